@@ -1,0 +1,1 @@
+"""Opens performance traces and shows their cost in the source."""

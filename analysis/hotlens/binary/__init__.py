@@ -1,0 +1,1 @@
+"""Internal. Reading bytes: compiled kernels and declared record layouts."""

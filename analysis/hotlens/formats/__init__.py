@@ -1,0 +1,1 @@
+"""Internal. One package for each trace format; none imports another."""

@@ -1,0 +1,1 @@
+"""EventPipe's .nettrace format, versions 4 to 6."""

@@ -1,0 +1,1 @@
+"""Internal. Turns the facts that readers report into a Trace."""

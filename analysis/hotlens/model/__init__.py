@@ -1,0 +1,1 @@
+"""Internal. The Trace and its tables: plain data that every other layer shares."""

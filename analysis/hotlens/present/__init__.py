@@ -1,0 +1,1 @@
+"""Internal. Words figures the same way for every front end."""

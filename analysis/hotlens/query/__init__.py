@@ -1,0 +1,1 @@
+"""Internal. Pure functions from a Trace and a Filter to figures."""

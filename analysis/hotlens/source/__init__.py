@@ -1,0 +1,1 @@
+"""Internal. Binds a trace's functions to declarations in source text."""

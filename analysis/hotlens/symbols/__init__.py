@@ -1,0 +1,1 @@
+"""Internal. Finds and reads symbol files."""

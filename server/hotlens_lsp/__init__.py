@@ -1,0 +1,1 @@
+"""Internal. The hotlens language server; its public surface is docs/protocol.md."""
