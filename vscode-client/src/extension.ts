@@ -1,0 +1,39 @@
+import * as vscode from "vscode";
+import { reportFailure } from "./failures";
+import { offerRestart } from "./server/recovery";
+import { Server } from "./server/server";
+import { TRACE_EDITOR } from "./supported";
+import { registerCommands } from "./ui/commands";
+import { showNeighbours } from "./ui/neighbours";
+import { createSideBar } from "./ui/sideBar";
+import { createStatusBar } from "./ui/statusBar";
+import { TraceEditor } from "./ui/traceEditor";
+
+let activeServer: Server | undefined;
+
+/** Only registers things. Python starts when the first trace is opened. */
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel("Hotlens", { log: true });
+  const server = (activeServer = new Server(context, log));
+  const media = vscode.Uri.joinPath(context.extensionUri, "media");
+  const report = (error: unknown) => reportFailure(error, log);
+  context.subscriptions.push(
+    log,
+    registerCommands(server, context.extension, log),
+    createSideBar(server),
+    createStatusBar(server),
+    vscode.window.registerCustomEditorProvider(TRACE_EDITOR, new TraceEditor(server, media, log)),
+    server.onDidChange(({ active }) => vscode.commands.executeCommand("setContext", "hotlens.hasTrace", !!active)),
+    server.onDidClickLens((target) => showNeighbours(server, target).catch(report)),
+    server.onDidCrash((lost) => offerRestart(server, lost, log)),
+    vscode.workspace.onDidChangeConfiguration(async (change) => {
+      if (change.affectsConfiguration("hotlens")) {
+        await server.sendSettings().catch(report);
+      }
+    }),
+  );
+}
+
+export async function deactivate(): Promise<void> {
+  await activeServer?.stop();
+}

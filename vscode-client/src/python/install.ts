@@ -1,0 +1,75 @@
+/** Fills an empty folder with an environment that runs the server, and explains what goes wrong. */
+import { SetupError } from "../failures";
+import { pythonOf } from "./environments";
+import { OLDEST_PYTHON } from "./interpreters";
+import { Outcome, Runner } from "./programs";
+
+interface Step {
+  progress: string;
+  action: string;
+}
+
+const CREATE: Step = { progress: "creating a Python environment", action: "create its Python environment" };
+const INSTALL: Step = { progress: "installing packages", action: "install its packages" };
+const COMPILE: Step = { progress: "compiling the trace readers", action: "compile its trace readers" };
+
+const CAUSES: [RegExp, string][] = [
+  [/No space left|not enough space/i, "The disk is full. Free about 500 MB and open the trace again."],
+  [
+    /ensurepip|No module named '?(venv|pip)/i,
+    "This Python lacks venv or ensurepip. Install them (on Debian and Ubuntu: apt install python3-venv) " +
+      "or install uv, then open the trace again.",
+  ],
+  [
+    /certificate/i,
+    "The package index's certificate is not trusted. " +
+      "Set PIP_CERT or SSL_CERT_FILE to your organisation's certificates and restart VS Code.",
+  ],
+  [
+    /ConnectionError|ProxyError|ConnectTimeout|timed out|Failed to (fetch|download|establish)|connection broken/i,
+    "The Python package index cannot be reached. Check your network or proxy and open the trace again, " +
+      "or set hotlens.pythonPath to a Python that has Hotlens installed.",
+  ],
+  [
+    /No matching distribution|No solution found|Failed (to build|building)/i,
+    "The package index has no build of a dependency for this Python. " +
+      "Set hotlens.pythonPath to another version of Python, or check the index that pip is set to use.",
+  ],
+];
+const UNKNOWN_CAUSE = "The log has the cause. To try another Python, set hotlens.pythonPath.";
+
+function check(outcome: Outcome, action: string): void {
+  if (!outcome.succeeded) {
+    const cause = CAUSES.find(([symptom]) => symptom.test(outcome.output))?.[1] ?? UNKNOWN_CAUSE;
+    throw new SetupError(`Hotlens could not ${action}. ${cause}`);
+  }
+}
+
+export class Installer {
+  constructor(
+    private readonly runner: Runner,
+    private readonly wheel: string,
+    private readonly report: (message: string) => void,
+  ) {}
+
+  async withUv(uv: string, folder: string, python = `>=${OLDEST_PYTHON}`): Promise<void> {
+    await this.step(CREATE, uv, ["venv", "--no-project", "--python", python, folder]);
+    await this.step(INSTALL, uv, ["pip", "install", "--python", pythonOf(folder), this.wheel]);
+  }
+
+  async withPip(python: string, folder: string): Promise<void> {
+    await this.step(CREATE, python, ["-I", "-m", "venv", folder]);
+    // Compiling every module of numba and numpy ahead would double the wait.
+    const options = ["--no-input", "--no-compile", "--prefer-binary", "--retries", "2", "--disable-pip-version-check"];
+    await this.step(INSTALL, pythonOf(folder), ["-I", "-m", "pip", "install", ...options, this.wheel]);
+  }
+
+  async compileKernels(folder: string): Promise<void> {
+    await this.step(COMPILE, pythonOf(folder), ["-I", "-u", "-m", "hotlens", "prepare"]);
+  }
+
+  private async step({ progress, action }: Step, program: string, args: string[]): Promise<void> {
+    this.report(`${progress}…`);
+    check(await this.runner.run(program, args), action);
+  }
+}

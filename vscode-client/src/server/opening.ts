@@ -1,0 +1,33 @@
+/** Opens traces with progress that can be cancelled. */
+import { randomUUID } from "node:crypto";
+import * as path from "node:path";
+import * as vscode from "vscode";
+import { WorkDoneProgress } from "vscode-languageclient/node";
+import { plain } from "../text";
+import { OPEN, Trace } from "./protocol";
+import { Server } from "./server";
+
+export async function openTrace(server: Server, file: string): Promise<Trace> {
+  const title = plain(`Opening ${path.basename(file)}`);
+  const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
+  return vscode.window.withProgress(options, async (progress, cancellation) => {
+    const client = await server.start((message) => progress.report({ message }), cancellation);
+    if (cancellation.isCancellationRequested) {
+      throw new vscode.CancellationError();
+    }
+    const workDoneToken = randomUUID();
+    let shownPercentage = 0;
+    const listener = client.onProgress(WorkDoneProgress.type, workDoneToken, (update) => {
+      if (update.kind !== "end") {
+        const increment = Math.max(0, (update.percentage ?? 0) - shownPercentage);
+        shownPercentage += increment;
+        progress.report({ message: plain(update.message ?? "reading…"), increment });
+      }
+    });
+    try {
+      return await server.request(OPEN, { path: file, workDoneToken }, cancellation);
+    } finally {
+      listener.dispose();
+    }
+  });
+}

@@ -1,0 +1,85 @@
+/** The parts of the server's protocol that this client uses. docs/protocol.md describes the whole. */
+import { Location, NotificationType, RequestType } from "vscode-languageclient/node";
+
+export interface Filter {
+  metric?: string | null;
+}
+
+export interface Metric {
+  id: string;
+  label: string;
+  estimated: boolean;
+}
+
+export interface Note {
+  code: string;
+  severity: "info" | "warning" | "error";
+  message: string;
+  remedy: string;
+}
+
+export type TraceId = string | number;
+
+export interface Trace {
+  traceId: TraceId;
+  path: string;
+  name: string;
+  format: string;
+  events: number | null;
+  lostEvents: number | null;
+  metrics: Metric[];
+  notes: Note[];
+}
+
+export interface Selection {
+  traceId: TraceId;
+  filter: Filter;
+  label: string;
+  summary: string;
+}
+
+export interface State {
+  active: Selection | null;
+  traces: Trace[];
+}
+
+export interface FunctionRow {
+  id: string | number;
+  name: string;
+  shortName: string;
+  module: string | null;
+  label: string;
+  location: Location | null;
+}
+
+export interface FunctionReference {
+  traceId: TraceId;
+  function: FunctionRow["id"];
+}
+
+interface Neighbours {
+  function: FunctionRow;
+  callers: FunctionRow[];
+  callees: FunctionRow[];
+}
+
+interface GcPauses {
+  label: string;
+  collections: { title: string; label: string }[];
+}
+
+export const OPEN = new RequestType<{ path: string; workDoneToken?: string }, Trace, void>("hotlens/open");
+export const CLOSE = new RequestType<{ traceId: TraceId }, unknown, void>("hotlens/close");
+export const SELECT = new RequestType<{ traceId: TraceId; filter: Filter }, unknown, void>("hotlens/select");
+export const HOT_FUNCTIONS = new RequestType<
+  { traceId: TraceId; limit: number; sort: "self" | "total"; ownFirst: boolean },
+  { functions: FunctionRow[] },
+  void
+>("hotlens/hotFunctions");
+export const NEIGHBOURS = new RequestType<FunctionReference, Neighbours, void>("hotlens/neighbours");
+export const GC_PAUSES = new RequestType<{ traceId: TraceId; limit: number }, GcPauses, void>("hotlens/gcPauses");
+export const DID_CHANGE = new NotificationType<State>("hotlens/didChange");
+
+export const SHOW_HOT_STACKS = "hotlens.server.showHotStacks";
+export const SHOW_NEIGHBOURS = "hotlens.server.showNeighbours";
+export const WHY_NO_LENS = "hotlens.server.whyNoLens";

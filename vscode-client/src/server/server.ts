@@ -1,0 +1,122 @@
+/** The server's life: started on demand, and the state it last reported. */
+import * as vscode from "vscode";
+import {
+  DidChangeConfigurationNotification,
+  ErrorCodes,
+  LanguageClient,
+  RequestParam,
+  RequestType,
+  ResponseError,
+} from "vscode-languageclient/node";
+import { ServerStoppedError, SetupError } from "../failures";
+import { serverPython } from "../python/bootstrap";
+import { serverSettings } from "../settings";
+import { WATCHED_FILES } from "../supported";
+import { createClient } from "./client";
+import { DID_CHANGE, FunctionReference, Selection, State, Trace } from "./protocol";
+
+const NO_TRACES: State = { active: null, traces: [] };
+
+export class Server {
+  private readonly changed = new vscode.EventEmitter<State>();
+  private readonly crashed = new vscode.EventEmitter<State>();
+  private readonly lensClicked = new vscode.EventEmitter<FunctionReference>();
+  readonly onDidChange = this.changed.event;
+  /** Carries the state that was lost. */
+  readonly onDidCrash = this.crashed.event;
+  readonly onDidClickLens = this.lensClicked.event;
+
+  state = NO_TRACES;
+  private client: LanguageClient | undefined;
+  private starting: Promise<LanguageClient> | undefined;
+  private watcher: vscode.FileSystemWatcher | undefined;
+
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly log: vscode.LogOutputChannel,
+  ) {}
+
+  get active(): (Selection & { trace: Trace }) | undefined {
+    const { active, traces } = this.state;
+    const trace = traces.find((each) => each.traceId === active?.traceId);
+    return active && trace ? { ...active, trace } : undefined;
+  }
+
+  /** Callers that arrive during a start share it, and its cancellation. */
+  async start(report: (message: string) => void, cancellation: vscode.CancellationToken): Promise<LanguageClient> {
+    if (this.client) {
+      return this.client;
+    }
+    this.starting ??= this.launch(report, cancellation).finally(() => (this.starting = undefined));
+    return this.starting;
+  }
+
+  async request<P, R>(
+    type: RequestType<P, R, void>,
+    params: RequestParam<P>,
+    cancellation?: vscode.CancellationToken,
+  ): Promise<R> {
+    if (!this.client) {
+      throw new ServerStoppedError();
+    }
+    try {
+      return await this.client.sendRequest(type, params, cancellation);
+    } catch (error) {
+      const stopped = error instanceof ResponseError && error.code === ErrorCodes.PendingResponseRejected;
+      throw stopped ? new ServerStoppedError() : error;
+    }
+  }
+
+  async sendSettings(): Promise<void> {
+    const settings = { hotlens: serverSettings() };
+    await this.client?.sendNotification(DidChangeConfigurationNotification.type, { settings });
+  }
+
+  async stop(): Promise<void> {
+    const { client } = this;
+    this.client = undefined;
+    this.watcher?.dispose();
+    await client?.stop();
+  }
+
+  private async launch(
+    report: (message: string) => void,
+    cancellation: vscode.CancellationToken,
+  ): Promise<LanguageClient> {
+    const python = await serverPython(this.context, this.log, report, cancellation);
+    report("starting the server…");
+    const client: LanguageClient = createClient({
+      python,
+      folder: this.context.globalStorageUri.fsPath,
+      log: this.log,
+      watcher: (this.watcher ??= vscode.workspace.createFileSystemWatcher(WATCHED_FILES)),
+      onLensClick: (target) => this.lensClicked.fire(target),
+      onCrash: () => this.handleCrash(client),
+    });
+    client.onNotification(DID_CHANGE, (state) => this.setState(state));
+    try {
+      await client.start();
+    } catch {
+      throw new SetupError(
+        `The Hotlens server could not start with ${python}. The log has the cause. ` +
+          "Repair or delete that environment, or change hotlens.pythonPath, then open the trace again.",
+      );
+    }
+    return (this.client = client);
+  }
+
+  private handleCrash(client: LanguageClient): void {
+    // A failure to start is reported by `launch`.
+    if (client === this.client) {
+      const lost = this.state;
+      this.client = undefined;
+      this.setState(NO_TRACES);
+      this.crashed.fire(lost);
+    }
+  }
+
+  private setState(state: State): void {
+    this.state = state;
+    this.changed.fire(state);
+  }
+}

@@ -1,0 +1,110 @@
+/** The commands of the palette. */
+import * as vscode from "vscode";
+import { ExecuteCommandRequest } from "vscode-languageclient/node";
+import { reportFailure } from "../failures";
+import { openTrace } from "../server/opening";
+import { CLOSE, OPEN, SELECT, SHOW_HOT_STACKS, WHY_NO_LENS } from "../server/protocol";
+import { Server } from "../server/server";
+import { traceExtensions } from "../supported";
+import { plain } from "../text";
+import { SHOW_SIDE_BAR } from "./summaryPage";
+
+function activeTrace(server: Server): NonNullable<Server["active"]> {
+  if (!server.active) {
+    throw new Error("No trace is open. Run Hotlens: Open Trace first.");
+  }
+  return server.active;
+}
+
+async function pickTraceFile(extension: vscode.Extension<unknown>): Promise<vscode.Uri | undefined> {
+  const files = await vscode.window.showOpenDialog({
+    title: "Open Trace",
+    defaultUri: vscode.workspace.workspaceFolders?.[0]?.uri,
+    filters: { Traces: traceExtensions(extension), "All files": ["*"] },
+  });
+  return files?.[0];
+}
+
+async function open(server: Server, extension: vscode.Extension<unknown>, given: unknown): Promise<void> {
+  const file = given instanceof vscode.Uri ? given : await pickTraceFile(extension);
+  if (!file) {
+    return;
+  }
+  const { name, notes } = await openTrace(server, file.fsPath);
+  await vscode.commands.executeCommand(SHOW_SIDE_BAR);
+  // Such a note changes how far the lenses can be trusted, or is why there are none.
+  const serious = notes.find((note) => note.severity !== "info");
+  if (serious) {
+    void vscode.window.showWarningMessage(plain(`${name}: ${serious.message} ${serious.remedy}`));
+  }
+}
+
+async function switchTrace(server: Server): Promise<void> {
+  const { traceId } = activeTrace(server);
+  const items = server.state.traces.map((trace) => ({
+    label: plain(trace.name),
+    description: trace.traceId === traceId ? "active" : undefined,
+    detail: plain(trace.path),
+    path: trace.path,
+  }));
+  const picked = await vscode.window.showQuickPick(items, { placeHolder: "Choose the trace that lenses show" });
+  if (picked) {
+    await server.request(OPEN, { path: picked.path });
+  }
+}
+
+async function selectMetric(server: Server): Promise<void> {
+  const { trace, filter } = activeTrace(server);
+  if (trace.metrics.length === 0) {
+    throw new Error(`${trace.name} has no samples, so there is no metric to select.`);
+  }
+  const current = filter.metric ?? trace.metrics[0]?.id;
+  const items = trace.metrics.map(({ id, label, estimated }) => ({
+    label: plain(label),
+    description: [estimated && "estimated", id === current && "active"].filter(Boolean).join(" · "),
+    metric: id,
+  }));
+  const picked = await vscode.window.showQuickPick(items, { placeHolder: "Choose the metric that lenses show" });
+  if (picked) {
+    await server.request(SELECT, { traceId: trace.traceId, filter: { ...filter, metric: picked.metric } });
+  }
+}
+
+async function runOnServer(server: Server, command: string, ...args: unknown[]): Promise<void> {
+  activeTrace(server);
+  await server.request(ExecuteCommandRequest.type, { command, arguments: args });
+}
+
+async function whyNoLens(server: Server): Promise<void> {
+  const editor = vscode.window.activeTextEditor;
+  if (!editor) {
+    throw new Error("Put the cursor in a method first.");
+  }
+  if (!vscode.workspace.getConfiguration("editor", editor.document).get("codeLens")) {
+    throw new Error("Code lenses are turned off. Turn on the setting editor.codeLens.");
+  }
+  const { line, character } = editor.selection.active;
+  await runOnServer(server, WHY_NO_LENS, { uri: editor.document.uri.toString(), position: { line, character } });
+}
+
+export function registerCommands(
+  server: Server,
+  extension: vscode.Extension<unknown>,
+  log: vscode.LogOutputChannel,
+): vscode.Disposable {
+  const commands: Record<string, (argument: unknown) => Promise<unknown>> = {
+    "hotlens.openTrace": (file) => open(server, extension, file),
+    "hotlens.closeTrace": async () => server.request(CLOSE, { traceId: activeTrace(server).traceId }),
+    "hotlens.switchTrace": () => switchTrace(server),
+    "hotlens.selectMetric": () => selectMetric(server),
+    "hotlens.showHotStacks": () => runOnServer(server, SHOW_HOT_STACKS),
+    "hotlens.whyNoLens": () => whyNoLens(server),
+  };
+  return vscode.Disposable.from(
+    ...Object.entries(commands).map(([id, run]) =>
+      vscode.commands.registerCommand(id, async (argument: unknown) => {
+        await run(argument).catch((error: unknown) => void reportFailure(error, log));
+      }),
+    ),
+  );
+}

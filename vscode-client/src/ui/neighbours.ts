@@ -1,0 +1,34 @@
+/** What a click on a lens shows: the function's callers and callees. */
+import * as vscode from "vscode";
+import { FunctionReference, FunctionRow, NEIGHBOURS } from "../server/protocol";
+import { Server } from "../server/server";
+import { plain } from "../text";
+import { jumpArguments } from "./locations";
+
+interface Item extends vscode.QuickPickItem {
+  row?: FunctionRow;
+}
+
+function section(title: string, icon: string, rows: FunctionRow[]): Item[] {
+  const items = rows.map((row) => ({
+    label: `$(${icon}) ${plain(row.shortName)}`,
+    description: plain(row.location ? row.label : `${row.label} · no source`),
+    row,
+  }));
+  return [{ label: title, kind: vscode.QuickPickItemKind.Separator }, ...items];
+}
+
+export async function showNeighbours(server: Server, target: FunctionReference): Promise<void> {
+  const { function: subject, callers, callees } = await server.request(NEIGHBOURS, target);
+  const items = [...section("Callers", "call-incoming", callers), ...section("Callees", "call-outgoing", callees)];
+  const picked = await vscode.window.showQuickPick(items, {
+    title: plain(subject.shortName),
+    placeHolder: callers.length + callees.length ? "Go to a caller or callee" : "No caller or callee was sampled",
+  });
+  if (picked?.row?.location) {
+    await vscode.window.showTextDocument(...jumpArguments(picked.row.location));
+  } else if (picked?.row) {
+    // With no source to go to, walk on, so that framework code is no dead end.
+    await showNeighbours(server, { traceId: target.traceId, function: picked.row.id });
+  }
+}

@@ -1,0 +1,108 @@
+/** The three lists of the side bar. */
+import * as vscode from "vscode";
+import { messageOf } from "../failures";
+import { FunctionRow, GC_PAUSES, HOT_FUNCTIONS, Note, SHOW_NEIGHBOURS, Trace } from "../server/protocol";
+import { Server } from "../server/server";
+import { plain } from "../text";
+import { jumpArguments } from "./locations";
+import { SourceEdits } from "./sourceEdits";
+
+const FUNCTION_LIMIT = 100;
+const PAUSE_LIMIT = 50;
+
+interface Listing {
+  items: vscode.TreeItem[];
+  message?: string;
+}
+
+function treeItem(label: string, details: Partial<vscode.TreeItem>): vscode.TreeItem {
+  return Object.assign(new vscode.TreeItem(label), details);
+}
+
+function functionItem(trace: Trace, row: FunctionRow): vscode.TreeItem {
+  const neighbours = { traceId: trace.traceId, function: row.id };
+  return treeItem(row.shortName, {
+    description: row.label,
+    tooltip: [row.name, row.module, row.label].filter(Boolean).join("\n"),
+    iconPath: new vscode.ThemeIcon(row.location ? "symbol-method" : "library"),
+    command: row.location
+      ? { title: "Go to Source", command: "vscode.open", arguments: jumpArguments(row.location) }
+      : { title: "Show Callers and Callees", command: SHOW_NEIGHBOURS, arguments: [neighbours] },
+  });
+}
+
+async function listFunctions(server: Server, trace: Trace): Promise<Listing> {
+  const params = { traceId: trace.traceId, limit: FUNCTION_LIMIT, sort: "self", ownFirst: true } as const;
+  const { functions } = await server.request(HOT_FUNCTIONS, params);
+  return {
+    items: functions.map((row) => functionItem(trace, row)),
+    message: functions.length ? undefined : "No function has samples of this metric.",
+  };
+}
+
+async function listPauses(server: Server, trace: Trace): Promise<Listing> {
+  const pauses = await server.request(GC_PAUSES, { traceId: trace.traceId, limit: PAUSE_LIMIT });
+  const items = pauses.collections.map(({ title, label }) =>
+    treeItem(title, {
+      description: label,
+      tooltip: `${title}\n${label}`,
+      iconPath: new vscode.ThemeIcon("debug-pause"),
+    }),
+  );
+  return { items, message: pauses.label };
+}
+
+function noteItem(note: Note): vscode.TreeItem {
+  return treeItem(note.message, {
+    tooltip: `${note.message}\n\n${note.remedy}`,
+    iconPath: new vscode.ThemeIcon(note.severity),
+  });
+}
+
+function listNotes(_server: Server, { notes }: Trace): Listing {
+  return { items: notes.map(noteItem), message: notes.length ? undefined : "Nothing to note about this trace." };
+}
+
+function createList(
+  server: Server,
+  viewId: string,
+  list: (server: Server, trace: Trace) => Listing | Promise<Listing>,
+  sourceChanged?: vscode.Event<unknown>,
+): vscode.Disposable {
+  const changed = new vscode.EventEmitter<void>();
+  let latestLoad = 0;
+  const load = async (): Promise<Listing> => {
+    try {
+      return server.active ? await list(server, server.active.trace) : { items: [] };
+    } catch (error) {
+      return { items: [], message: messageOf(error) };
+    }
+  };
+  const view: vscode.TreeView<vscode.TreeItem> = vscode.window.createTreeView(viewId, {
+    treeDataProvider: {
+      onDidChangeTreeData: changed.event,
+      getTreeItem: (item) => item,
+      getChildren: async () => {
+        const thisLoad = ++latestLoad;
+        const { items, message } = await load();
+        if (thisLoad === latestLoad) {
+          view.message = message && plain(message);
+        }
+        return items;
+      },
+    },
+  });
+  const triggers = sourceChanged ? [server.onDidChange, sourceChanged] : [server.onDidChange];
+  return vscode.Disposable.from(view, changed, ...triggers.map((trigger) => trigger(() => changed.fire())));
+}
+
+export function createSideBar(server: Server): vscode.Disposable {
+  const edits = new SourceEdits();
+  return vscode.Disposable.from(
+    edits,
+    // Its rows hold positions, which edits move.
+    createList(server, "hotlens.functions", listFunctions, edits.onDidSettle),
+    createList(server, "hotlens.gcPauses", listPauses),
+    createList(server, "hotlens.notes", listNotes),
+  );
+}
