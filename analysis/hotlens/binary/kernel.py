@@ -1,0 +1,56 @@
+"""Compiles byte loops with numba. Only the child process imports this.
+
+Kernels take writable int64, int32, uint8 and bool arrays: a read-only one would compile them a
+second time, and mixing uint64 with int64 yields floats. Addresses are therefore held as int64 bits.
+A kernel may call those of its own folder and of this one.
+"""
+
+import functools
+import hashlib
+import inspect
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def kernel(function: _Function) -> _Function:
+    folder = _compiled_folder(Path(inspect.getfile(function)).parent)
+    numba.config.CACHE_DIR = str(folder or "")
+    # Without bounds checks a damaged file crashes the process instead of raising IndexError.
+    return cast(_Function, numba.njit(cache=folder is not None, boundscheck=True, nogil=True)(function))
+
+
+@functools.cache
+def _compiled_folder(package: Path) -> Path | None:
+    """Named after the sources, because numba misses edits to callees in other files."""
+    digest = hashlib.sha256(numba.__version__.encode())
+    for source in sorted({*package.glob("*.py"), *Path(__file__).parent.glob("*.py")}):
+        text = source.read_bytes()
+        if b"@kernel" in text:
+            digest.update(text)
+    name = f"kernels-{digest.hexdigest()[:12]}"
+    for parent in (package / "__pycache__", platformdirs.user_cache_path("hotlens", False) / package.name):
+        folder = parent / name
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError:
+            continue
+        for outdated in parent.glob("kernels-*"):
+            if outdated != folder:
+                shutil.rmtree(outdated, ignore_errors=True)
+        return _past_path_limit(folder)
+    return None
+
+
+def _past_path_limit(folder: Path) -> Path:
+    """numba's file names inside an editor's storage folder can pass Windows' 260 characters."""
+    return Path(f"\\\\?\\{folder}") if os.name == "nt" and folder.drive.endswith(":") else folder

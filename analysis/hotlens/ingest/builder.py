@@ -1,0 +1,141 @@
+"""Collects what a reader has found, and makes the Trace of it."""
+
+from collections.abc import Hashable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from hotlens.binary.kernel import kernel
+from hotlens.ingest.address_map import AddressMap
+from hotlens.ingest.call_trees import build_call_tree
+from hotlens.ingest.raw_stacks import RawStacks
+from hotlens.ingest.resolving import ResolvedStacks
+from hotlens.model.code import Function, Module
+from hotlens.model.columns import UNKNOWN, Flags, Indexes
+from hotlens.model.gc import GcLog
+from hotlens.model.notes import SEVERITIES, Note
+from hotlens.model.stacks import ROOT, Frames, Role, Stacks
+from hotlens.model.trace import Metric, Process, Thread, Trace
+
+UNKNOWN_CODE = "[unknown]"
+NO_STACK_RECORDED = "[no stack]"
+ASYNC_CONTINUATION = "[async continuation]"
+
+
+class Symbol(NamedTuple):
+    """What a piece of code turned out to be."""
+
+    function: int
+    body: int = 0
+    role: Role = Role.PLAIN
+
+
+class TraceBuilder:
+    """A reader fills in the public fields as it goes. Then it resolves its samples' stacks, passes
+    them to `name_stacks` with a symbol for each code, adds its metrics and calls `build`."""
+
+    def __init__(self, format_name: str) -> None:
+        self._format = format_name
+        self.duration_ns = 0
+        self.events = 0
+        self.lost_events: int | None = None
+        self.processes: list[Process] = []
+        self.threads: list[Thread] = []
+        self.functions: list[Function] = []
+        self.raw_stacks = RawStacks()
+        self.address_map = AddressMap()
+        self.metrics: list[Metric] = []
+        self.gc: GcLog | None = None
+        self.notes: list[Note] = []
+        none = np.empty(0, np.int32)
+        self.frames = Frames(none, none, none.astype(np.int64), none.astype(np.int64), none.astype(np.uint8))
+        self.stacks = Stacks(np.array([-1], np.int32), np.array([-1], np.int32))
+        self._modules: dict[Module, int] = {}
+        self._placeholders: dict[str, int] = {}
+
+    def module(self, module: Module) -> int:
+        return self._modules.setdefault(module, len(self._modules))
+
+    def add_function(self, function: Function) -> int:
+        self.functions.append(function)
+        return len(self.functions) - 1
+
+    def placeholder(self, name: str) -> int:
+        """The function that stands for something other than known code."""
+        if name not in self._placeholders:
+            self._placeholders[name] = self.add_function(Function(name, name))
+        return self._placeholders[name]
+
+    def name_stacks(self, resolved: ResolvedStacks, symbols: Mapping[Hashable, Symbol]) -> Indexes:
+        """Returns each sample's stack. Code without a symbol, and no stack at all, get placeholders."""
+        named = [symbols.get(code) or Symbol(self.placeholder(UNKNOWN_CODE)) for code in resolved.codes]
+        function, body, role = np.array(named, np.int32).reshape(-1, 3)[resolved.frame_code].T
+        self.frames = Frames(
+            function.copy(), body.copy(), resolved.frame_address, resolved.frame_offset, role.astype(np.uint8)
+        )
+        self.stacks = resolved.stacks
+        stackless = resolved.sample_stack == ROOT
+        if not stackless.any():
+            return resolved.sample_stack
+        frame = self._add_frame(Symbol(self.placeholder(NO_STACK_RECORDED)))
+        self._add_stacks(np.array([ROOT], np.int32), np.array([frame], np.int32))
+        return np.where(stackless, np.int32(len(self.stacks.parent) - 1), resolved.sample_stack)
+
+    def put_under(self, placeholder: str, stack: Indexes, chosen: Flags) -> Indexes:
+        """Give the chosen samples an added outermost frame, and return every sample's stack."""
+        if not chosen.any():
+            return stack
+        frame = self._add_frame(Symbol(self.placeholder(placeholder), role=Role.ADDED))
+        copied = np.zeros(len(self.stacks.parent), np.bool_)
+        copied[stack[chosen]] = True
+        _mark_ancestors(self.stacks.parent, copied)
+        copy_of = (len(copied) - 1 + np.cumsum(copied)).astype(np.int32)
+        parents, frames = copy_of[self.stacks.parent[copied]], self.stacks.frame[copied]
+        parents[0], frames[0] = ROOT, frame  # the root's copy becomes the added frame
+        self._add_stacks(parents, frames)
+        return np.where(chosen, copy_of[stack], stack)
+
+    def build(self) -> Trace:
+        hands_over = bool((self.frames.role == Role.HANDOVER).any())
+        continuation_root = self.placeholder(ASYNC_CONTINUATION) if hands_over else -1
+        return Trace(
+            format=self._format,
+            # Time ranges exclude their end, and the whole trace must include its last sample.
+            duration_ns=max(
+                [self.duration_ns, *(int(m.time_ns[-1]) + 1 for m in self.metrics if len(m.time_ns))]
+            ),
+            events=self.events,
+            lost_events=self.lost_events,
+            processes=tuple(self.processes),
+            threads=tuple(self.threads),
+            modules=tuple(self._modules),
+            functions=tuple(self.functions),
+            frames=self.frames,
+            stacks=self.stacks,
+            calls=build_call_tree(self.stacks, self.frames, continuation_root, raw=False),
+            raw_calls=build_call_tree(self.stacks, self.frames, continuation_root, raw=True),
+            metrics=tuple(self.metrics),
+            gc=self.gc,
+            notes=tuple(sorted(self.notes, key=lambda note: SEVERITIES.index(note.severity))),
+        )
+
+    def _add_frame(self, symbol: Symbol) -> int:
+        old = self.frames
+        self.frames = Frames(
+            np.append(old.function, np.int32(symbol.function)),
+            np.append(old.body, np.int32(symbol.body)),
+            np.append(old.address, 0),
+            np.append(old.offset, UNKNOWN),
+            np.append(old.role, np.uint8(symbol.role)),
+        )
+        return len(old.function)
+
+    def _add_stacks(self, parents: Indexes, frames: Indexes) -> None:
+        self.stacks = Stacks(np.append(self.stacks.parent, parents), np.append(self.stacks.frame, frames))
+
+
+@kernel
+def _mark_ancestors(parent: Indexes, marked: Flags) -> None:
+    for node in range(len(parent) - 1, 0, -1):
+        if marked[node]:
+            marked[parent[node]] = True

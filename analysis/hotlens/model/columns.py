@@ -1,0 +1,12 @@
+"""The array types that tables are made of."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bytes = NDArray[np.uint8]
+Flags = NDArray[np.bool_]
+Indexes = NDArray[np.int32]
+Longs = NDArray[np.int64]
+
+UNKNOWN = -1
+"""In a column of counts or lengths: the trace cannot tell. Reported as null, never as 0."""

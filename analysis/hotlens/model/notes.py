@@ -1,0 +1,43 @@
+"""What a trace lacks or had wrong with it. Each format words its own, with a remedy."""
+
+from dataclasses import dataclass
+
+SEVERITIES = ("error", "warning", "info")
+
+SEVERITY_OF_CODE = {
+    "truncated": "warning",
+    "damaged": "warning",
+    "lost-events": "warning",
+    "no-samples": "warning",
+    "no-rundown": "warning",
+    "broken-stacks": "warning",
+    "unmerged": "warning",
+    "truncated-addresses": "info",
+    "unknown-records": "info",
+    "sampled-gc": "info",
+    "bad-source-map": "warning",
+    "stack-cap": "warning",
+    "unresolved-frames": "info",
+    "estimated-cpu": "info",
+    "no-gc-events": "info",
+    "incomplete-gcs": "info",
+    "pdb-mismatch": "info",
+    "pdb-unreadable": "info",
+}
+"""Every code that a note may have; docs/protocol.md explains them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    code: str
+    message: str
+    remedy: str
+    count: int | None = None  # of whatever the message counts
+
+    @property
+    def severity(self) -> str:
+        return SEVERITY_OF_CODE[self.code]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

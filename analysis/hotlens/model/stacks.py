@@ -1,0 +1,50 @@
+"""Stacks as recorded, and the call trees that queries run on.
+
+Both are prefix trees whose node 0 is an empty root and whose parents precede their children.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from hotlens.model.columns import Bytes, Flags, Indexes, Longs
+
+ROOT = 0
+
+
+class Role(IntEnum):
+    """How a frame takes part in the default view. With raw stacks only ADDED matters."""
+
+    PLAIN = 0
+    FOLDED = 1  # an artefact of the runtime or the sampler, charged to its caller
+    ADDED = 2  # not in the recording, so raw stacks leave it out
+    RESUMED_BODY = 3  # a state machine: one frame with the stub that has just started it
+    HANDOVER = 4  # runs someone else's continuation, which starts a stack of its own
+    PLUMBING = 5  # may stand between a handover and the continuation
+
+
+@dataclass(frozen=True)
+class Frames:
+    """One row for each distinct place in the code."""
+
+    function: Indexes
+    body: Indexes  # which of the function's compiled bodies
+    address: Longs  # the bits of an unsigned address; 0 where the format has none
+    offset: Longs  # from the start of the body or image that holds it; UNKNOWN outside any
+    role: Bytes
+
+
+@dataclass(frozen=True)
+class Stacks:
+    parent: Indexes  # -1 for the root
+    frame: Indexes  # -1 for the root
+
+
+@dataclass(frozen=True)
+class CallTree:
+    """Stacks merged by function, in depth-first order: a subtree is one run of rows."""
+
+    parent: Indexes  # -1 for the root
+    function: Indexes  # -1 for the root
+    end: Indexes  # one past the node's last descendant
+    outermost: Flags  # no ancestor has the same function, so recursion counts once
+    node_of_stack: Indexes  # for each row of Stacks

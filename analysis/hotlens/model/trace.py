@@ -1,0 +1,59 @@
+"""The Trace: all that is known of one recording. Times are nanoseconds from its start."""
+
+from dataclasses import dataclass
+
+from hotlens.model.code import Function, Module
+from hotlens.model.columns import Indexes, Longs
+from hotlens.model.gc import GcLog
+from hotlens.model.notes import Note
+from hotlens.model.stacks import CallTree, Frames, Stacks
+
+IDLE_PID = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Process:
+    """One life of a process: a reused pid gets another row."""
+
+    pid: int | None
+    name: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Thread:
+    process: int
+    tid: int | None
+    name: str | None = None
+
+
+@dataclass(frozen=True)
+class Metric:
+    """Weighted samples of one kind, in time order."""
+
+    id: str
+    unit: str  # of reported values; for "ms" the weights are nanoseconds
+    estimated: bool
+    time_ns: Longs
+    thread: Indexes
+    stack: Indexes  # into Trace.stacks, and never the root
+    weight: Longs
+    part_of: str | None = None  # the metric from whose samples these were chosen
+
+
+@dataclass(frozen=True)
+class Trace:
+    format: str
+    duration_ns: int
+    events: int
+    lost_events: int | None
+    processes: tuple[Process, ...]
+    threads: tuple[Thread, ...]
+    modules: tuple[Module, ...]
+    functions: tuple[Function, ...]
+    frames: Frames
+    stacks: Stacks
+    calls: CallTree
+    raw_calls: CallTree
+    metrics: tuple[Metric, ...]  # the default first; empty without samples
+    gc: GcLog | None  # None where GCs were not recorded
+    notes: tuple[Note, ...]

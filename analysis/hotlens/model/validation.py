@@ -1,0 +1,50 @@
+"""The invariants that queries rely on, checked on every Trace before it is stored."""
+
+import numpy as np
+
+from hotlens.model.code import NO_MODULE
+from hotlens.model.columns import Indexes
+from hotlens.model.notes import SEVERITY_OF_CODE
+from hotlens.model.trace import Trace
+
+
+def validate(trace: Trace) -> None:
+    """Raise ValueError if a reader has built an inconsistent Trace."""
+    stack_count = len(trace.stacks.parent)
+    _require(all(0 <= t.process < len(trace.processes) for t in trace.threads), "a thread has no process")
+    _require(all(NO_MODULE <= f.module < len(trace.modules) for f in trace.functions), "unknown module")
+    _require(_within(trace.frames.function, 0, len(trace.functions)), "a frame has no function")
+    _require(_within(trace.stacks.frame[1:], 0, len(trace.frames.function)), "a stack has no frame")
+    _require(_parents_first(trace.stacks.parent), "a stack precedes its parent")
+    for tree in (trace.calls, trace.raw_calls):
+        _require(_parents_first(tree.parent), "a call precedes its caller")
+        _require(_within(tree.function[1:], 0, len(trace.functions)), "a call has no function")
+        _require(len(tree.node_of_stack) == stack_count, "a stack has no call")
+    for metric in trace.metrics:
+        lengths = {len(metric.time_ns), len(metric.thread), len(metric.stack), len(metric.weight)}
+        _require(len(lengths) == 1, f"{metric.id}: columns differ in length")
+        _require(bool((np.diff(metric.time_ns) >= 0).all()), f"{metric.id}: samples are out of order")
+        _require(bool((metric.weight >= 0).all()), f"{metric.id}: negative weight")
+        inside = (metric.time_ns >= 0) & (metric.time_ns <= trace.duration_ns)
+        _require(bool(inside.all()), f"{metric.id}: a sample lies outside the trace")
+        _require(_within(metric.thread, 0, len(trace.threads)), f"{metric.id}: a sample has no thread")
+        _require(_within(metric.stack, 1, stack_count), f"{metric.id}: a sample has no stack")
+    if trace.gc is not None:
+        collections, pauses = trace.gc.collections, trace.gc.pauses
+        _require(_within(collections.process, 0, len(trace.processes)), "a GC has no process")
+        _require(_within(pauses.collection, 0, len(collections.process)), "a pause has no GC")
+        _require(bool((pauses.end_ns >= pauses.start_ns).all()), "a pause ends before it starts")
+    _require(all(note.code in SEVERITY_OF_CODE and note.remedy for note in trace.notes), "a malformed note")
+
+
+def _within(indexes: Indexes, low: int, high: int) -> bool:
+    return bool(((indexes >= low) & (indexes < high)).all())
+
+
+def _parents_first(parent: Indexes) -> bool:
+    return bool(parent[0] == -1 and ((parent[1:] >= 0) & (parent[1:] < np.arange(1, len(parent)))).all())
+
+
+def _require(holds: bool, fault: str) -> None:
+    if not holds:
+        raise ValueError(f"inconsistent trace: {fault}")
