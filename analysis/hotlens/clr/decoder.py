@@ -1,0 +1,41 @@
+"""The one door for CLR events, whether they come from a nettrace or an ETL."""
+
+from hotlens.clr import layouts
+from hotlens.clr.gc import GcEvents
+from hotlens.clr.layouts import GcEvent, Provider
+from hotlens.clr.methods import MethodLog
+from hotlens.ingest.events import Events
+
+WANTED_EVENTS = frozenset(
+    {
+        *layouts.METHOD_EVENTS,
+        *layouts.MODULE_EVENTS,
+        *layouts.RUNTIME_INFORMATION_EVENTS,
+        *((Provider.RUNTIME, kind.value) for kind in GcEvent),
+    }
+)
+
+
+class ClrDecoder:
+    def __init__(self) -> None:
+        self.methods = MethodLog()
+        self.gc = GcEvents()
+        self.major_version: dict[int, int] = {}
+        """Of the runtime in each process that told."""
+        self.processes_with_rundown: set[int] = set()
+        self.unreadable_events = 0
+
+    def add(self, provider: Provider, event_id: int, events: Events) -> None:
+        """Takes the kinds in WANTED_EVENTS."""
+        kind = provider, event_id
+        if kind in layouts.METHOD_EVENTS:
+            self.unreadable_events += self.methods.add_methods(layouts.METHOD_EVENTS[kind], events)
+            if kind == layouts.CLOSING_RUNDOWN_METHOD:
+                self.processes_with_rundown.update(events.process.tolist())
+        elif kind in layouts.MODULE_EVENTS:
+            self.unreadable_events += self.methods.add_modules(layouts.MODULE_EVENTS[kind], events)
+        elif kind in layouts.RUNTIME_INFORMATION_EVENTS:
+            majors = layouts.RUNTIME_INFORMATION.read(events.payloads).numbers("major")
+            self.major_version.update(zip(events.process.tolist(), majors.tolist(), strict=True))
+        else:
+            self.unreadable_events += self.gc.add(GcEvent(event_id), events)

@@ -1,0 +1,229 @@
+"""Assembles garbage collections from their events.
+
+A pause runs from SuspendEEBegin to RestartEEEnd on one thread, for the reason "GC" or "GC prep";
+the sampler's own suspensions have another reason. Each pause goes to the GCs that start inside it,
+or else, being a later pause of a background GC, to the one that is running. Time is never given
+out twice: a thread may ask for a suspension while another's is still in force.
+"""
+
+from bisect import bisect_right
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from hotlens.clr import layouts
+from hotlens.clr.layouts import GcEvent
+from hotlens.ingest.events import Events, Rows
+from hotlens.model.columns import UNKNOWN, Longs
+from hotlens.model.gc import Collections, GcLog, Pauses
+
+
+class _Suspension(NamedTuple):
+    begin_ns: int
+    stopped_ns: int  # UNKNOWN if that event was lost, as is restarted_ns
+    restarted_ns: int
+    reason: int
+
+
+class _Pause(NamedTuple):
+    start_ns: int
+    end_ns: int
+    stopping_ns: int
+
+
+@dataclass
+class _Collection:
+    process: int
+    number: int
+    generation: int
+    type: str
+    reason: str
+    start_ns: int
+    end_ns: int = UNKNOWN
+    heap_count: int = UNKNOWN
+    first_pause_known: bool = False
+    pauses: list[_Pause] = field(default_factory=list)
+
+
+class GcEvents:
+    def __init__(self) -> None:
+        self._suspensions = Rows(5)
+        self._starts = Rows(6)
+        self._ends = Rows(3)
+        self._histories = Rows(4)
+        self._seen = False
+
+    def add(self, kind: GcEvent, events: Events) -> int:
+        """Returns how many events were too short to read."""
+        self._seen = True
+        time, process = events.time_ns, events.process
+        if kind == GcEvent.START:
+            records = layouts.GC_START.read(events.payloads)
+            number, generation, reason, gc_type = map(
+                records.numbers, ("number", "generation", "reason", "type")
+            )
+            old = events.version == 0
+            generation, reason = np.where(old, UNKNOWN, generation), np.where(old, generation, reason)
+            whole = records.has("generation")
+            self._starts.add(*(c[whole] for c in (time, process, number, generation, reason, gc_type)))
+            return int((~whole).sum())
+        if kind == GcEvent.END:
+            self._ends.add(time, process, layouts.GC_END.read(events.payloads).numbers("number"))
+        elif kind == GcEvent.GLOBAL_HEAP_HISTORY:
+            records = layouts.GLOBAL_HEAP_HISTORY.read(events.payloads)
+            self._histories.add(time, process, records.numbers("heap_count"), records.numbers("generation"))
+        else:
+            reason = layouts.SUSPEND_BEGIN.read(events.payloads).numbers("reason")
+            self._suspensions.add(time, process, events.thread, np.full(len(time), kind, np.int64), reason)
+        return 0
+
+    def assemble(self) -> GcLog | None:
+        """None if the trace has no event of the GC keyword, so that it cannot tell."""
+        if not self._seen:
+            return None
+        collections = self._collections()
+        suspensions = self._gc_suspensions()
+        for process, of_process in collections.items():
+            _give_out_pauses(of_process, suspensions[process])
+        return _tabulate([gc for of_process in collections.values() for gc in of_process])
+
+    def _collections(self) -> dict[int, list[_Collection]]:
+        by_number: dict[tuple[int, int], _Collection] = {}
+        by_process: dict[int, list[_Collection]] = defaultdict(list)
+        for time, process, number, generation, reason, gc_type in _rows(self._starts.by_time()):
+            # .NET Framework 4.5.2 logs each start twice.
+            if (process, number) not in by_number:
+                type_name = layouts.GC_TYPES.get(gc_type, "unknown")
+                reason_name = layouts.GC_REASONS.get(reason, "unknown")
+                gc = _Collection(process, number, generation, type_name, reason_name, time)
+                by_number[process, number] = gc
+                by_process[process].append(gc)
+        for time, process, number in _rows(self._ends.by_time()):
+            ended = by_number.get((process, number))
+            if ended and time >= ended.start_ns:
+                ended.end_ns = time
+        histories: dict[tuple[int, int], list[tuple[int, ...]]] = defaultdict(list)
+        for time, process, heap_count, generation in _rows(self._histories.by_time()):
+            histories[process, generation].append((time, heap_count))
+        for gc in by_number.values():
+            # The history carries no GC number. It is logged just before the end.
+            of_generation = histories[gc.process, gc.generation]
+            last = bisect_right(of_generation, gc.end_ns, key=lambda history: history[0]) - 1
+            if last >= 0 and of_generation[last][0] >= gc.start_ns:
+                gc.heap_count = of_generation[last][1]
+        return by_process
+
+    def times_to_suspend(self) -> tuple[Longs, Longs]:
+        """When all threads stood still, for whatever reason, and how long that took. By time."""
+        _, begin, stopped, _, _ = self._paired()
+        order = np.argsort(stopped, kind="stable")
+        known = order[stopped[order] != UNKNOWN]
+        return stopped[known], (stopped - begin)[known]
+
+    def _gc_suspensions(self) -> dict[int, list[_Suspension]]:
+        columns = self._paired()
+        for_gc = np.isin(columns[-1], (layouts.SUSPEND_FOR_GC, layouts.SUSPEND_FOR_GC_PREP))
+        found: dict[int, list[_Suspension]] = defaultdict(list)
+        for process, *suspension in _rows([column[for_gc] for column in columns]):
+            found[process].append(_Suspension(*suspension))
+        return found
+
+    def _paired(self) -> list[Longs]:
+        """Each suspension's process, followed by the fields of a _Suspension."""
+        columns = self._suspensions.by_time()
+        order = np.argsort(columns[1] << 32 | columns[2] & 0xFFFFFFFF, kind="stable")
+        # Two rows of padding let every begin look two events ahead.
+        time, process, thread, kind, reason = (np.append(column[order], [-1, -1]) for column in columns)
+        begin = np.flatnonzero(kind == GcEvent.SUSPEND_BEGIN)
+
+        def time_of(rows: Longs, wanted: GcEvent) -> Longs:
+            same_thread = (thread[rows] == thread[begin]) & (process[rows] == process[begin])
+            return np.where(same_thread & (kind[rows] == wanted), time[rows], UNKNOWN)
+
+        stopped = time_of(begin + 1, GcEvent.SUSPEND_END)
+        restarted = time_of(begin + 1 + (stopped != UNKNOWN), GcEvent.RESTART_END)
+        return [process[begin], time[begin], stopped, restarted, reason[begin]]
+
+
+def _rows(columns: list[Longs]) -> list[tuple[int, ...]]:
+    return list(zip(*(column.tolist() for column in columns), strict=True))
+
+
+def _give_out_pauses(collections: list[_Collection], suspensions: list[_Suspension]) -> None:
+    starts = [gc.start_ns for gc in collections]
+    backgrounds = [gc for gc in collections if gc.type == "background"]
+    given_until = -1
+    whole = [suspension for suspension in suspensions if suspension.restarted_ns != UNKNOWN]
+    for suspension in sorted(whole, key=lambda s: max(s.begin_ns, s.stopped_ns)):
+        begin, end = max(suspension.begin_ns, given_until), suspension.restarted_ns
+        if end < begin:
+            continue
+        given_until = end
+        stopping = max(suspension.stopped_ns - begin, 0) if suspension.stopped_ns != UNKNOWN else UNKNOWN
+        if suspension.reason == layouts.SUSPEND_FOR_GC_PREP:
+            latest = bisect_right(backgrounds, end, key=lambda gc: gc.start_ns) - 1
+            if latest >= 0 and _is_running(backgrounds[latest], suspension.begin_ns):
+                backgrounds[latest].pauses.append(_Pause(begin, end, stopping))
+            continue
+        inside = collections[bisect_right(starts, begin - 1) : bisect_right(starts, end)]
+        if _spans_lost_events(inside):
+            continue
+        for gc, following in zip(inside, [*inside[1:], None], strict=False):
+            pause = _Pause(begin, end, stopping) if gc is inside[0] else _Pause(gc.start_ns, end, 0)
+            if following and gc.type == "background":
+                # It has yet to begin: the blocking GC that comes first does the work of this pause.
+                pause = pause._replace(end_ns=min(pause.start_ns + max(stopping, 0), following.start_ns))
+            elif following:
+                pause = pause._replace(end_ns=following.start_ns)
+            gc.first_pause_known = True
+            gc.pauses.append(pause)
+
+
+def _is_running(background: _Collection, time_ns: int) -> bool:
+    return background.end_ns == UNKNOWN or time_ns <= background.end_ns
+
+
+def _spans_lost_events(inside: list[_Collection]) -> bool:
+    """After a loss, one suspension's begin may be followed by a much later one's restart."""
+    return any(gc.type != "background" and gc.end_ns == UNKNOWN for gc in inside)
+
+
+def _tabulate(collections: list[_Collection]) -> GcLog:
+    def start_of(gc: _Collection) -> int:
+        return gc.pauses[0].start_ns if gc.first_pause_known else gc.start_ns
+
+    def total(gc: _Collection, parts: list[int]) -> int:
+        return sum(parts) if gc.first_pause_known and UNKNOWN not in parts else UNKNOWN
+
+    collections.sort(key=start_of)
+    labels = tuple(sorted({label for gc in collections for label in (gc.type, gc.reason)}))
+    rows = [
+        (
+            gc.process,
+            labels.index(gc.type),
+            labels.index(gc.reason),
+            gc.number,
+            gc.generation,
+            start_of(gc),
+            total(gc, [pause.end_ns - pause.start_ns for pause in gc.pauses]),
+            total(gc, [pause.stopping_ns for pause in gc.pauses]),
+            gc.end_ns - gc.start_ns if gc.end_ns != UNKNOWN else UNKNOWN,
+            gc.heap_count,
+        )
+        for gc in collections
+    ]
+    columns = np.array(rows, np.int64).reshape(-1, 10).T.copy()
+    process, gc_type, reason = columns[:3].astype(np.int32)
+    number, generation, start, pause, suspend, duration, heap_count = columns[3:]
+    pauses = [
+        (*pause[:2], row) for row, gc in enumerate(collections) if gc.first_pause_known for pause in gc.pauses
+    ]
+    pause_start, pause_end, owner = np.array(sorted(pauses), np.int64).reshape(-1, 3).T.copy()
+    return GcLog(
+        Collections(
+            process, number, generation, gc_type, reason, start, pause, suspend, duration, heap_count, labels
+        ),
+        Pauses(owner.astype(np.int32), pause_start, pause_end),
+    )

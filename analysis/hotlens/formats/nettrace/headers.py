@@ -1,0 +1,181 @@
+"""The records of a nettrace that occur once, or once for each kind of event or thread.
+
+Source: NetTraceFormat.md and NetTraceFormat_v5.md in microsoft/perfview.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import construct as c
+
+from hotlens.errors import TraceError
+
+_VARINT = c.ExprAdapter(c.VarInt, lambda value, _: value & (2**63 - 1), None)
+
+
+def _lenient_text(raw: Any, encoding: str) -> Any:
+    return c.ExprAdapter(raw, lambda value, _: value.decode(encoding, "replace"), None)
+
+
+_TEXT = _lenient_text(c.Prefixed(c.VarInt, c.GreedyBytes), "utf-8")
+_WIDE_TEXT = _lenient_text(c.NullTerminated(c.GreedyBytes, term=b"\0\0"), "utf-16-le")
+
+
+def _sized(*fields: Any) -> Any:
+    """Whatever the fields leave over is skipped, which is how the format grows."""
+    return c.Prefixed(c.Int16ul, c.Struct(*fields))
+
+
+_CLOCK = c.Struct(
+    c.Padding(16), "start_ticks" / c.Int64sl, "ticks_per_second" / c.Int64sl, "pointer_size" / c.Int32sl
+)
+TRACE_V4 = c.Struct(
+    "clock" / _CLOCK, "pid" / c.Int32ul, "processors" / c.Int32sl, "sample_interval_ns" / c.Int32sl
+)
+_TRACE_V6 = c.Struct("clock" / _CLOCK, "settings" / c.PrefixedArray(c.Int32ul, c.Sequence(_TEXT, _TEXT)))
+
+_METADATA_V4 = c.Struct(
+    "id" / c.Int32ul,
+    "provider" / _WIDE_TEXT,
+    "event_id" / c.Int32ul,
+    "name" / _WIDE_TEXT,
+    "keywords" / c.Int64ul,
+    "version" / c.Int32ul,
+)
+_VERSION_OPTION = 9
+_OPTION = c.Struct(
+    "kind" / c.Byte,
+    "value"
+    / c.Switch(
+        c.this.kind,
+        {1: c.Byte, 3: c.Int64ul, 4: _TEXT, 5: _TEXT, 6: _TEXT[2], 7: c.Bytes(16), 8: c.Byte, 9: c.Byte},
+        default=c.GreedyBytes,
+    ),
+)
+_METADATA_BLOCK_V6 = c.Struct(
+    _sized(),
+    "rows"
+    / c.GreedyRange(
+        _sized(
+            "id" / _VARINT,
+            "provider" / _TEXT,
+            "event_id" / _VARINT,
+            "name" / _TEXT,
+            c.PrefixedArray(c.Int16ul, _sized()),
+            "options" / c.Optional(c.Prefixed(c.Int16ul, c.GreedyRange(_OPTION))),
+        )
+    ),
+    c.Terminated,
+)
+
+_THREAD_NAME, _THREAD_PID, _THREAD_TID = 1, 2, 3
+_THREAD_ITEM = c.Struct(
+    "kind" / c.Byte,
+    "value"
+    / c.Switch(
+        c.this.kind,
+        {_THREAD_NAME: _TEXT, _THREAD_PID: _VARINT, _THREAD_TID: _VARINT, 4: _TEXT[2]},
+        default=c.GreedyBytes,
+    ),
+)
+_THREAD_BLOCK = c.Struct(
+    "rows" / c.GreedyRange(_sized("index" / _VARINT, "facts" / c.GreedyRange(_THREAD_ITEM))), c.Terminated
+)
+
+_SEQUENCE_POINT_V4 = c.Struct(
+    c.Padding(8),
+    "flags" / c.Computed(0),
+    "threads" / c.PrefixedArray(c.Int32ul, c.Sequence(c.Int64sl, c.Int32ul)),
+)
+_SEQUENCE_POINT_V6 = c.Struct(
+    c.Padding(8), "flags" / c.Int32ul, "threads" / c.PrefixedArray(c.Int32ul, _VARINT[2])
+)
+_REMOVED_THREADS = c.GreedyRange(_VARINT[2])
+
+Malformed = c.ConstructError
+
+
+@dataclass(frozen=True)
+class TraceHeader:
+    start_ticks: int
+    ticks_per_second: int
+    pointer_size: int
+    pid: int | None
+    processors: int | None
+    sample_interval_ns: int | None
+
+
+@dataclass(frozen=True)
+class EventType:
+    provider: str
+    event_id: int
+    name: str
+    version: int
+
+
+@dataclass(frozen=True)
+class ThreadEntry:
+    index: int
+    pid: int | None
+    tid: int | None
+    name: str | None
+
+
+@dataclass(frozen=True)
+class SequencePoint:
+    last_numbers: list[tuple[int, int]]  # each capture thread with the number of its last event
+    ends_threads: bool
+    ends_metadata: bool
+
+
+def parse_trace_header(body: bytes, version: int) -> TraceHeader:
+    try:
+        parsed = (_TRACE_V6 if version >= 6 else TRACE_V4).parse(body)
+    except Malformed:
+        raise TraceError("its nettrace header is cut short or damaged") from None
+    clock = parsed.clock
+    if clock.pointer_size not in (4, 8) or clock.ticks_per_second <= 0:
+        raise TraceError("its nettrace header is damaged: it has no valid clock or pointer size")
+    if version >= 6:
+        settings = {key: int(text) for key, text in parsed.settings if text.isdecimal() and len(text) < 18}
+        facts = [
+            settings.get(key, 0) for key in ("ProcessId", "HardwareThreadCount", "ExpectedCPUSamplingRate")
+        ]
+    else:
+        facts = [parsed.pid, parsed.processors, parsed.sample_interval_ns]
+    pid, processors, interval = (fact if fact > 0 else None for fact in facts)
+    return TraceHeader(
+        clock.start_ticks, clock.ticks_per_second, clock.pointer_size, pid, processors, interval
+    )
+
+
+def parse_metadata_v4(payload: bytes) -> tuple[int, EventType]:
+    row = _METADATA_V4.parse(payload)
+    return row.id, EventType(row.provider, row.event_id, row.name, row.version)
+
+
+def parse_metadata_v6(body: bytes) -> list[tuple[int, EventType]]:
+    def version(row: Any) -> int:
+        return next((option.value for option in row.options or () if option.kind == _VERSION_OPTION), 0)
+
+    rows = _METADATA_BLOCK_V6.parse(body).rows
+    return [(row.id, EventType(row.provider, row.event_id, row.name, version(row))) for row in rows]
+
+
+def parse_threads(body: bytes) -> list[ThreadEntry]:
+    entries = []
+    for row in _THREAD_BLOCK.parse(body).rows:
+        facts = {fact.kind: fact.value for fact in row.facts}
+        entries.append(ThreadEntry(row.index, *map(facts.get, (_THREAD_PID, _THREAD_TID, _THREAD_NAME))))
+    return entries
+
+
+def parse_sequence_point(body: bytes, version: int) -> SequencePoint:
+    point = (_SEQUENCE_POINT_V6 if version >= 6 else _SEQUENCE_POINT_V4).parse(body)
+    return SequencePoint(
+        [tuple(pair) for pair in point.threads], bool(point.flags & 1), bool(point.flags & 2)
+    )
+
+
+def parse_removed_threads(body: bytes) -> list[tuple[int, int]]:
+    return [tuple(pair) for pair in _REMOVED_THREADS.parse(body)]

@@ -1,0 +1,37 @@
+"""Counts the events that the runtime dropped, from gaps in each thread's numbering."""
+
+import numpy as np
+
+from hotlens.binary.pairs import Pairs
+from hotlens.formats.nettrace.rows import count_lost
+from hotlens.model.columns import Indexes, Longs
+
+
+class LossCounter:
+    def __init__(self) -> None:
+        self.lost = 0
+        self._threads = Pairs()
+        self._last_numbers = np.zeros(0, np.int64)
+
+    def add_events(self, capture_threads: Longs, numbers: Longs) -> None:
+        threads = self._number(capture_threads)
+        self.lost += count_lost(threads, numbers, self._last_numbers)
+
+    def add_checkpoint(self, last_numbers: list[tuple[int, int]], threads_end: bool) -> None:
+        """Each thread has written up to this number, whether or not those events arrived."""
+        capture_threads, numbers = np.array(last_numbers, np.int64).reshape(-1, 2).T
+        threads = self._number(capture_threads)
+        gaps = (numbers - self._last_numbers[threads]) & 0xFFFFFFFF
+        ahead = gaps < 0x80000000
+        self.lost += int(gaps[ahead].sum())
+        self._last_numbers[threads[ahead]] = numbers[ahead]
+        if threads_end:
+            self._last_numbers[threads] = 0
+
+    def forget_threads(self) -> None:
+        self._last_numbers[:] = 0
+
+    def _number(self, capture_threads: Longs) -> Indexes:
+        threads = self._threads.intern(capture_threads, np.zeros_like(capture_threads))
+        self._last_numbers = np.pad(self._last_numbers, (0, len(self._threads) - len(self._last_numbers)))
+        return threads

@@ -1,0 +1,93 @@
+"""Reads a nettrace into a Trace."""
+
+import re
+from dataclasses import replace
+
+from hotlens.binary.layout import Field, Layout
+from hotlens.clr.decoder import WANTED_EVENTS, ClrDecoder
+from hotlens.clr.layouts import PROVIDER_OF_NAME
+from hotlens.clr.methods import module_name
+from hotlens.formats.nettrace import notes
+from hotlens.formats.nettrace.blocks import BlockStream
+from hotlens.formats.nettrace.headers import EventType
+from hotlens.formats.nettrace.samples import Samples
+from hotlens.formats.nettrace.scanner import Handler, Scanner
+from hotlens.ingest.builder import TraceBuilder
+from hotlens.ingest.events import Events
+from hotlens.ingest.recording import Recording
+from hotlens.model.columns import UNKNOWN, Longs
+from hotlens.model.trace import Trace
+
+_SAMPLE_EVENT = ("microsoft-dotnetcore-sampleprofiler", 0)
+_PROCESS_INFO_EVENT = ("microsoft-dotnetcore-eventpipe", 1)
+_MACHINE_WIDE_PROVIDER = "universal.events"
+_PROCESS_INFO = Layout(command_line=Field.WIDE_TEXT)
+
+
+def read(recording: Recording) -> Trace:
+    return _Reader(recording).read()
+
+
+class _Reader:
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self._builder = TraceBuilder("nettrace")
+        self._clr = ClrDecoder()
+        self._samples = Samples()
+        self._is_machine_wide = False
+
+    def read(self) -> Trace:
+        builder = self._builder
+        with self._recording.parts[0].open() as source:
+            blocks = BlockStream(source)
+            scanner = Scanner(blocks, builder, self._handler_of)
+            scanner.run()
+        self._recording.stage("Naming stacks")
+        builder.gc = self._clr.gc.assemble()
+
+        unreadable = scanner.damaged_events + self._clr.unreadable_events
+        # A compressed stream fails its checksum only after its last byte.
+        fails_checksum = source.cut_short and blocks.reached_end
+        if scanner.damaged_blocks or unreadable or blocks.lost_framing or fails_checksum:
+            builder.notes.append(notes.damaged(scanner.damaged_blocks, unreadable, blocks.lost_framing))
+        if not blocks.reached_end and not blocks.lost_framing:
+            builder.notes.append(notes.truncated())
+        if builder.lost_events:
+            builder.notes.append(notes.lost_events(builder.lost_events))
+        self._samples.add_metrics(builder, self._clr, blocks.header)
+        if not builder.metrics:
+            builder.notes.append(
+                notes.machine_wide_samples() if self._is_machine_wide else notes.no_samples()
+            )
+        if builder.gc is None:
+            builder.notes.append(notes.no_gc_events())
+        elif incomplete := int((builder.gc.collections.pause_ns == UNKNOWN).sum()):
+            builder.notes.append(notes.incomplete_gcs(incomplete))
+        return builder.build()
+
+    def _handler_of(self, event_type: EventType) -> Handler | None:
+        name, event_id = event_type.provider.lower(), event_type.event_id
+        provider = PROVIDER_OF_NAME.get(name)
+        if provider is not None and (provider, event_id) in WANTED_EVENTS:
+            return lambda events, _: self._clr.add(provider, event_id, events)
+        self._is_machine_wide |= name == _MACHINE_WIDE_PROVIDER
+        return {_SAMPLE_EVENT: self._samples.add, _PROCESS_INFO_EVENT: self._name_process}.get(
+            (name, event_id)
+        )
+
+    def _name_process(self, events: Events, _: Longs) -> None:
+        processes = self._builder.processes
+        command_lines = _PROCESS_INFO.read(events.payloads).texts("command_line")
+        for process, command_line in zip(events.process.tolist(), command_lines, strict=True):
+            processes[process] = replace(processes[process], name=program_name(command_line))
+
+
+def program_name(command_line: str) -> str | None:
+    """The application's name, where a host such as `dotnet` runs it."""
+    words = [quoted or bare for quoted, bare in re.findall(r'"([^"]*)"|(\S+)', command_line)]
+    if not words:
+        return None
+    program = module_name(words[0])
+    if program.lower() in ("dotnet", "corerun"):
+        return next((module_name(word) for word in words if word.lower().endswith(".dll")), program)
+    return program or None

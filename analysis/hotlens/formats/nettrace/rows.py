@@ -1,0 +1,147 @@
+"""Kernels for the bodies of event and stack blocks. Each stops at the first row that is not whole."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from hotlens.binary.integers import read_fixed, read_varint
+from hotlens.binary.kernel import kernel
+from hotlens.model.columns import Bytes, Indexes, Longs
+
+
+class Column(IntEnum):
+    METADATA_ID = 0
+    SEQUENCE = 1
+    CAPTURE_THREAD = 2
+    THREAD = 3
+    STACK_ID = 4
+    TICKS = 5
+    PAYLOAD_START = 6
+    PAYLOAD_SIZE = 7
+
+
+_MIN_HEADER_BYTES = 20
+_MIN_ROW_BYTES = 2
+_COMPRESSED = 0x1
+
+_HAS_METADATA_ID = 0x01
+_HAS_CAPTURE = 0x02
+_HAS_THREAD = 0x04
+_HAS_STACK = 0x08
+_HAS_ACTIVITY = 0x10  # a label list in version 6
+_HAS_RELATED_ACTIVITY = 0x20
+_HAS_PAYLOAD_SIZE = 0x80
+
+
+def most_rows(body_size: int) -> int:
+    return body_size // _MIN_ROW_BYTES
+
+
+@kernel
+def decode_rows(data: Bytes, start: int, end: int, version: int, rows: Longs, count: int) -> tuple[int, bool]:
+    """Append a block's rows. Returns their new count, and whether all of the block was read."""
+    if end - start < _MIN_HEADER_BYTES:
+        return count, False
+    header_size = read_fixed(data, start, 2)
+    if header_size < _MIN_HEADER_BYTES:
+        return count, False
+    if read_fixed(data, start + 2, 2) & _COMPRESSED:
+        return _decode_compressed(data, start + header_size, end, version, rows, count)
+    return _decode_plain(data, start + header_size, end, version, rows, count)
+
+
+@kernel
+def _decode_compressed(
+    data: Bytes, at: int, end: int, version: int, rows: Longs, count: int
+) -> tuple[int, bool]:
+    metadata_id = sequence = capture = thread = stack = ticks = size = 0
+    while at < end:
+        flags = data[at]
+        at += 1
+        if flags & _HAS_METADATA_ID:
+            metadata_id, at = read_varint(data, at, end)
+        if flags & _HAS_CAPTURE:
+            step, at = read_varint(data, at, end)
+            sequence += step
+            capture, at = read_varint(data, at, end)
+            _, at = read_varint(data, at, end)
+        sequence = (sequence + 1) & 0xFFFFFFFF
+        if flags & _HAS_THREAD:
+            thread, at = read_varint(data, at, end)
+        if flags & _HAS_STACK:
+            stack, at = read_varint(data, at, end)
+        step, at = read_varint(data, at, end)
+        ticks += step
+        if version >= 6:
+            if flags & _HAS_ACTIVITY:
+                _, at = read_varint(data, at, end)
+        else:
+            at += (16 if flags & _HAS_ACTIVITY else 0) + (16 if flags & _HAS_RELATED_ACTIVITY else 0)
+        if flags & _HAS_PAYLOAD_SIZE:
+            size, at = read_varint(data, at, end)
+        if size < 0 or size > end - at:
+            return count, False
+        for column, value in enumerate((metadata_id, sequence, capture, thread, stack, ticks, at, size)):
+            rows[column, count] = value
+        count += 1
+        at += size
+    return count, at == end
+
+
+@kernel
+def _decode_plain(data: Bytes, at: int, end: int, version: int, rows: Longs, count: int) -> tuple[int, bool]:
+    """Row size, metadata id, sequence, thread, capture thread, processor, stack, time, labels, size."""
+    first = at
+    header_size = 52 if version >= 6 else 80
+    while at + header_size <= end:
+        payload, size = at + header_size, read_fixed(data, at + header_size - 4, 4)
+        if payload + size > end:
+            return count, False
+        rows[Column.METADATA_ID.value, count] = read_fixed(data, at + 4, 4) & 0x7FFFFFFF
+        rows[Column.SEQUENCE.value, count] = read_fixed(data, at + 8, 4)
+        rows[Column.THREAD.value, count] = read_fixed(data, at + 12, 8)
+        rows[Column.CAPTURE_THREAD.value, count] = read_fixed(data, at + 20, 8)
+        rows[Column.STACK_ID.value, count] = read_fixed(data, at + 32, 4)
+        rows[Column.TICKS.value, count] = read_fixed(data, at + 36, 8)
+        rows[Column.PAYLOAD_START.value, count] = payload
+        rows[Column.PAYLOAD_SIZE.value, count] = size
+        count += 1
+        at = max(payload + size, at + 4 + read_fixed(data, at, 4))
+        if version < 6:
+            at += (first - at) & 3
+    return count, end <= at < end + 4
+
+
+@kernel
+def decode_stacks(data: Bytes, pointer_size: int) -> tuple[int, Longs, Longs, bool]:
+    """The first id, all addresses, each stack's length, and whether all of the block was read."""
+    addresses = np.empty(len(data) // pointer_size, np.int64)
+    lengths = np.empty(len(data) // 4, np.int64)
+    if len(data) < 8:
+        return 0, addresses[:0], lengths[:0], False
+    declared = read_fixed(data, 4, 4)
+    at, count, filled = 8, 0, 0
+    while count < declared and at + 4 <= len(data):
+        size = read_fixed(data, at, 4)
+        if at + 4 + size > len(data):
+            break
+        lengths[count] = size // pointer_size
+        for frame in range(lengths[count]):
+            addresses[filled] = read_fixed(data, at + 4 + frame * pointer_size, pointer_size)
+            filled += 1
+        count += 1
+        at += 4 + size
+    return read_fixed(data, 0, 4), addresses[:filled], lengths[:count], count == declared
+
+
+@kernel
+def count_lost(capture_threads: Indexes, numbers: Longs, last_numbers: Longs) -> int:
+    """Each thread numbers its events from 1, the dropped ones too. Updates `last_numbers`."""
+    lost = 0
+    for row in range(len(numbers)):
+        gap = (numbers[row] - last_numbers[capture_threads[row]] - 1) & 0xFFFFFFFF
+        # A step back is a new thread with a recycled id.
+        if gap < 0x80000000:
+            lost += gap
+        last_numbers[capture_threads[row]] = numbers[row]
+    return lost

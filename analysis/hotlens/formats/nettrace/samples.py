@@ -1,0 +1,90 @@
+"""Makes the `cpu` and `wall` metrics of the sample profiler's events."""
+
+import numpy as np
+
+from hotlens.binary.layout import Field, Layout
+from hotlens.clr.decoder import ClrDecoder
+from hotlens.clr.symbols import managed_symbols
+from hotlens.formats.nettrace import notes
+from hotlens.formats.nettrace.activity import judge_activity
+from hotlens.formats.nettrace.headers import TraceHeader
+from hotlens.formats.nettrace.ticks import Ticks, find_ticks
+from hotlens.ingest.builder import TraceBuilder
+from hotlens.ingest.events import Events, Rows
+from hotlens.ingest.resolving import ResolvedStacks, resolve_stacks
+from hotlens.model.columns import UNKNOWN, Flags, Indexes, Longs
+from hotlens.model.trace import Metric
+
+TRUNCATED_ROOT = "[truncated]"
+STACK_CAP = 100
+
+_SAMPLE = Layout(kind=Field.U32)
+_MANAGED = 2
+
+
+class Samples:
+    def __init__(self) -> None:
+        self._rows = Rows(5)
+
+    def add(self, events: Events, raw_stacks: Longs) -> None:
+        kind = _SAMPLE.read(events.payloads).numbers("kind")
+        self._rows.add(events.time_ns, events.process, events.thread, raw_stacks, kind)
+
+    def add_metrics(self, builder: TraceBuilder, clr: ClrDecoder, header: TraceHeader) -> None:
+        """Call once, after the builder has its GCs. Adds nothing if there are no samples."""
+        time_ns, process, thread, raw_stack, kind = self._rows.by_time()
+        if len(time_ns) == 0:
+            return
+        known = clr.methods.map_code(builder.address_map)
+        resolved = resolve_stacks(builder.raw_stacks, builder.address_map, time_ns, process, raw_stack)
+        stack = builder.name_stacks(resolved, managed_symbols(builder, known, resolved))
+        capped = np.diff(builder.raw_stacks.columns()[1])[raw_stack] == STACK_CAP
+        stack = builder.put_under(TRUNCATED_ROOT, stack, capped)
+
+        ticks = find_ticks(
+            time_ns, thread, builder.gc.pauses if builder.gc else None, header.sample_interval_ns
+        )
+        activity = judge_activity(resolved, thread, kind == _MANAGED, _time_to_suspend(ticks, clr))
+        running, threads = activity.running, thread.astype(np.int32)
+        cpu_ns = _cpu_weights(ticks, running, header.processors)
+        wall_ns = ticks.elapsed_ns[ticks.of_sample]
+        builder.metrics += [
+            Metric(
+                "cpu", "ms", True, time_ns[running], threads[running], stack[running], cpu_ns, part_of="wall"
+            ),
+            Metric("wall", "ms", False, time_ns, threads, stack, wall_ns),
+        ]
+
+        builder.notes.append(
+            notes.estimated_cpu(activity.flag_is_sound, int(activity.parked_unexplained.sum()))
+        )
+        if capped.any():
+            builder.notes.append(notes.stack_cap(int(capped.sum()), STACK_CAP, TRUNCATED_ROOT))
+        if unnamed := int(_leaf_is_unnamed(resolved).sum()):
+            has_rundown = bool(clr.processes_with_rundown)
+            builder.notes.append(
+                (notes.unresolved if has_rundown else notes.no_rundown)(unnamed, len(time_ns))
+            )
+
+
+def _time_to_suspend(ticks: Ticks, clr: ClrDecoder) -> Longs:
+    """For each sample, how long its tick took to stop the runtime."""
+    stopped_ns, took_ns = clr.gc.times_to_suspend()
+    latest = np.searchsorted(stopped_ns, ticks.start_ns, "right") - 1
+    is_own = np.diff(latest, prepend=-1) > 0
+    of_tick: Longs = np.where(is_own, np.append(took_ns, UNKNOWN)[latest], UNKNOWN)
+    return of_tick[ticks.of_sample]
+
+
+def _cpu_weights(ticks: Ticks, running: Flags, processors: int | None) -> Longs:
+    """More threads may look busy than there are processors; they then share them."""
+    tick = ticks.of_sample[running]
+    busy = np.bincount(tick)[tick]
+    weights: Longs = ticks.unpaused_ns[tick] * (np.minimum(busy, processors) if processors else busy) // busy
+    return weights
+
+
+def _leaf_is_unnamed(resolved: ResolvedStacks) -> Flags:
+    is_unnamed = np.array([code is None for code in resolved.codes], np.bool_)[resolved.frame_code]
+    leaf: Indexes = resolved.stacks.frame[resolved.sample_stack]
+    return np.append(is_unnamed, False)[leaf]

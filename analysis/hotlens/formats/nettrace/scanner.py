@@ -1,0 +1,158 @@
+"""Reads a nettrace's blocks in order and hands on its events, in batches of one type.
+
+The ids of stacks, threads and metadata are reused, so pending rows are always delivered before a
+block that ends or redefines any of them.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from hotlens.binary.layout import Payloads
+from hotlens.binary.pairs import Pairs
+from hotlens.formats.nettrace import headers
+from hotlens.formats.nettrace.blocks import Block, BlockKind, BlockStream
+from hotlens.formats.nettrace.headers import EventType
+from hotlens.formats.nettrace.losses import LossCounter
+from hotlens.formats.nettrace.rows import Column, decode_rows, decode_stacks, most_rows
+from hotlens.formats.nettrace.stack_ids import StackIds
+from hotlens.formats.nettrace.threads import ThreadTable
+from hotlens.ingest.builder import TraceBuilder
+from hotlens.ingest.events import Events, ticks_to_ns
+from hotlens.model.columns import Bytes, Longs
+
+Handler = Callable[[Events, Longs], None]
+"""Takes events and their raw stacks."""
+
+_BATCH_BYTES = 2 * 2**20
+_LONGEST_TRACE_NS = 366 * 86_400 * 10**9
+
+
+class Scanner:
+    def __init__(
+        self, blocks: BlockStream, builder: TraceBuilder, handler_of: Callable[[EventType], Handler | None]
+    ) -> None:
+        self._blocks = blocks
+        self._builder = builder
+        self._handler_of = handler_of
+        self._threads = ThreadTable(builder, blocks.header.pid, blocks.version)
+        self._losses = LossCounter()
+        self._types: dict[int, EventType] = {}
+        self._stack_ids = StackIds(builder.raw_stacks)
+        self._data = np.empty(_BATCH_BYTES, np.uint8)
+        self._rows = np.empty((len(Column), most_rows(_BATCH_BYTES)), np.int64)
+        self._filled = self._row_count = 0
+        self.damaged_blocks = 0
+        self.damaged_events = 0
+
+    def run(self) -> None:
+        for block in self._blocks:
+            try:
+                is_whole = self._take(block)
+            except headers.Malformed:
+                is_whole = False
+            self.damaged_blocks += not is_whole and not block.is_cut
+        self._deliver()
+        self._builder.lost_events = self._losses.lost
+
+    def _take(self, block: Block) -> bool:
+        match block.kind:
+            case BlockKind.EVENTS:
+                return self._take_events(block.body)
+            case BlockKind.STACKS:
+                return self._take_stacks(block.body)
+            case BlockKind.METADATA:
+                return self._take_metadata(block.body)
+            case BlockKind.SEQUENCE_POINT:
+                self._take_sequence_point(block.body)
+            case BlockKind.THREADS:
+                entries = headers.parse_threads(block.body)
+                if self._threads.declares_again(entries):
+                    self._deliver()
+                self._threads.declare(entries)
+            case BlockKind.REMOVED_THREADS:
+                self._deliver()
+                self._losses.add_checkpoint(headers.parse_removed_threads(block.body), threads_end=True)
+        return True
+
+    def _take_events(self, body: bytes) -> bool:
+        if self._filled + len(body) > len(self._data):
+            self._deliver()
+        if len(body) > len(self._data):
+            self._data = np.empty(len(body), np.uint8)
+            self._rows = np.empty((len(Column), most_rows(len(body))), np.int64)
+        start, self._filled = self._filled, self._filled + len(body)
+        self._data[start : self._filled] = np.frombuffer(body, np.uint8)
+        self._row_count, is_whole = decode_rows(
+            self._data, start, self._filled, self._blocks.version, self._rows, self._row_count
+        )
+        return is_whole
+
+    def _take_stacks(self, body: bytes) -> bool:
+        first_id, addresses, lengths, is_whole = decode_stacks(
+            _writable(body), self._blocks.header.pointer_size
+        )
+        if first_id < self._stack_ids.next_id:
+            self._deliver()
+        self._stack_ids.define(first_id, addresses, lengths)
+        return is_whole
+
+    def _take_metadata(self, body: bytes) -> bool:
+        is_whole = True
+        if self._blocks.version >= 6:
+            definitions = headers.parse_metadata_v6(body)
+        else:
+            rows = np.empty((len(Column), most_rows(len(body))), np.int64)
+            count, is_whole = decode_rows(_writable(body), 0, len(body), self._blocks.version, rows, 0)
+            spans = rows[[Column.PAYLOAD_START, Column.PAYLOAD_SIZE], :count].T.tolist()
+            definitions = [headers.parse_metadata_v4(body[start : start + size]) for start, size in spans]
+        if any(metadata_id in self._types for metadata_id, _ in definitions):
+            self._deliver()
+        self._types.update(definitions)
+        return is_whole
+
+    def _take_sequence_point(self, body: bytes) -> None:
+        self._deliver()
+        self._stack_ids.forget()
+        point = headers.parse_sequence_point(body, self._blocks.version)
+        self._losses.add_checkpoint(point.last_numbers, threads_end=False)
+        if point.ends_threads:
+            self._threads.forget()
+            self._losses.forget_threads()
+        if point.ends_metadata:
+            self._types.clear()
+
+    def _deliver(self) -> None:
+        rows = self._rows[:, : self._row_count]
+        self._filled = self._row_count = 0
+        if rows.size == 0:
+            return
+        self._losses.add_events(rows[Column.CAPTURE_THREAD], rows[Column.SEQUENCE])
+        header = self._blocks.header
+        ticks = rows[Column.TICKS] - header.start_ticks
+        plausible = np.abs(ticks / header.ticks_per_second) < _LONGEST_TRACE_NS / 1e9
+        time_ns = np.maximum(ticks_to_ns(ticks, header.ticks_per_second), 0)
+        thread, process = self._threads.resolve(rows[Column.THREAD])
+
+        ids = Pairs()
+        id_number = ids.intern(rows[Column.METADATA_ID], plausible.astype(np.int64))
+        order = np.argsort(id_number.astype(np.uint16) if len(ids) < 2**16 else id_number, kind="stable")
+        groups = np.split(order, np.cumsum(np.bincount(id_number))[:-1])
+        for metadata_id, is_plausible, chosen in zip(*ids.columns(), groups, strict=True):
+            event_type = self._types.get(int(metadata_id))
+            if event_type is None or not is_plausible:
+                self.damaged_events += len(chosen)
+                continue
+            times = time_ns[chosen]
+            self._builder.events += len(chosen)
+            self._builder.duration_ns = max(self._builder.duration_ns, int(times.max()))
+            if handler := self._handler_of(event_type):
+                start, size = rows[Column.PAYLOAD_START][chosen], rows[Column.PAYLOAD_SIZE][chosen]
+                payloads = Payloads(self._data, start, size, np.full(len(chosen), header.pointer_size))
+                version = np.full(len(chosen), event_type.version)
+                events = Events(payloads, version, times, process[chosen], thread[chosen])
+                handler(events, self._stack_ids.resolve(rows[Column.STACK_ID][chosen]))
+
+
+def _writable(body: bytes) -> Bytes:
+    return np.frombuffer(body, np.uint8).copy()

@@ -1,0 +1,21 @@
+"""The smallest trace that runs every kernel of the reader, so that they can be compiled in advance."""
+
+import struct
+
+from hotlens.formats.nettrace.blocks import BlockKind
+
+
+def specimen() -> bytes:
+    provider = b"Microsoft-DotNETCore-SampleProfiler"
+    metadata = bytes([1, len(provider)]) + provider + bytes(6)
+    deepest_stack = bytes(8 * 100)
+    sample = bytes([0x89, 1, 1, 1, 4]) + bytes(4)  # metadata 1, stack 1, a tick later, 4 bytes of payload
+    blocks = {
+        BlockKind.TRACE: struct.pack("<16xqqiI", 0, 1000, 8, 0),
+        BlockKind.METADATA: struct.pack("<HH", 0, len(metadata)) + metadata,
+        BlockKind.STACKS: struct.pack("<III", 1, 1, len(deepest_stack)) + deepest_stack,
+        BlockKind.EVENTS: struct.pack("<HH16x", 20, 1) + sample * 2,
+        BlockKind.END: b"",
+    }
+    framed = (struct.pack("<I", kind << 24 | len(body)) + body for kind, body in blocks.items())
+    return struct.pack("<8sIII", b"Nettrace", 0, 6, 0) + b"".join(framed)
