@@ -1,0 +1,146 @@
+"""Finds the recording in a file, which may be a zip or gzip. Nothing is unpacked to disk."""
+
+import functools
+import gzip
+import io
+import posixpath
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+from hotlens.errors import TraceError
+from hotlens.ingest.recording import HEAD_BYTES, Part
+from hotlens.store.formats import KnownFormat, find_format, known_refusal, require_format
+from hotlens.store.stream_source import StreamSource
+
+_ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
+_GZIP_MAGIC = b"\x1f\x8b"
+_LISTED_MEMBERS = 8
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """A file on disk, or a member of a zip."""
+
+    path: Path
+    archive: zipfile.ZipFile | None = None
+    member: zipfile.ZipInfo | None = None
+
+    @property
+    def name(self) -> str:
+        return self.member.filename.replace("\\", "/") if self.member else self.path.name
+
+    @property
+    def size(self) -> int:
+        return self.member.file_size if self.member else self.path.stat().st_size
+
+    @contextmanager
+    def open(self, report: Callable[[int], None] = lambda position: None) -> Iterator[StreamSource]:
+        with ExitStack() as stack:
+            stream = file = stack.enter_context(self._open_raw())
+            source = StreamSource(stream, lambda: report(file.tell()))
+            if source.peek(2) == _GZIP_MAGIC:
+                file.seek(0)
+                stream = stack.enter_context(gzip.GzipFile(fileobj=file))
+                source = StreamSource(stream, lambda: report(file.tell()))
+            yield source
+
+    def head(self) -> bytes:
+        with self.open() as source:
+            head = source.peek(HEAD_BYTES)
+        if source.cut_short and not head:
+            raise TraceError(f"the compressed data of {self.name!r} is damaged")
+        return head
+
+    def _open_raw(self) -> io.BufferedIOBase:
+        if self.archive is None or self.member is None:
+            return self.path.open("rb")
+        try:
+            return cast(io.BufferedIOBase, self.archive.open(self.member))
+        except (zipfile.BadZipFile, NotImplementedError, RuntimeError, ValueError):
+            cause = "needs a password" if self.member.flag_bits & 1 else "is damaged, or packed in a rare way"
+            raise TraceError(f"{self.name!r} in this zip {cause}; unpack it first") from None
+
+
+def files_of_recording(path: Path) -> list[Path]:
+    """The file, and those beside it that will be read with it."""
+    return [path] if _is_zip(path) else [entry.path for entry in _on_disk(path)[1]]
+
+
+def find_recording(path: Path, report: Callable[[float], None]) -> tuple[KnownFormat, list[Part]]:
+    """`report` gets the share of the recording that has been read."""
+    found, entries = _in_zip(path) if _is_zip(path) else _on_disk(path)
+    whole = max(sum(entry.size for entry in entries), 1)
+    positions = [0] * len(entries)
+
+    def advance(index: int, position: int) -> None:
+        positions[index] = max(positions[index], position)
+        report(min(sum(positions) / whole, 1))
+
+    return found, [
+        Part(posixpath.basename(entry.name), functools.partial(entry.open, functools.partial(advance, index)))
+        for index, entry in enumerate(entries)
+    ]
+
+
+def _is_zip(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) in _ZIP_MAGIC
+
+
+def _on_disk(path: Path) -> tuple[KnownFormat, list[_Entry]]:
+    entries = [_Entry(path)]
+    found = require_format(entries[0].head())
+    with suppress(OSError):
+        for other in sorted(path.parent.iterdir()):
+            if other != path and found.format.is_companion(path.name, other.name) and other.is_file():
+                with suppress(OSError, TraceError):
+                    if find_format(_Entry(other).head()) == found:
+                        entries.append(_Entry(other))
+    return found, entries
+
+
+def _in_zip(path: Path) -> tuple[KnownFormat, list[_Entry]]:
+    try:
+        archive = zipfile.ZipFile(path)
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        raise TraceError("it is a zip that is cut short or damaged; copy it again") from None
+    members = [
+        _Entry(path, archive, member) for member in archive.infolist() if not member.filename.endswith("/")
+    ]
+    traces: list[tuple[KnownFormat, _Entry]] = []
+    refusals = []
+    for entry in members:
+        try:
+            head = entry.head()
+        except TraceError as error:
+            refusals.append(str(error))
+            continue
+        if found := find_format(head):
+            traces.append((found, entry))
+        elif head and (refusal := known_refusal(head)):
+            refusals.append(refusal)
+    # A log or a read-me beside the trace may pass for a format that has no signature.
+    traces = [trace for trace in traces if not trace[0].format.is_last_resort] or traces
+    if not traces:
+        raise TraceError(refusals[0] if refusals else f"this zip holds no trace, only: {_listing(members)}")
+    found, first = min(traces, key=lambda trace: len(trace[1].name))
+    others = [trace for trace in traces if trace[1] is not first]
+    if not all(other == found and _are_companions(found, first, entry) for other, entry in others):
+        listing = _listing([entry for _, entry in traces])
+        raise TraceError(f"this zip holds several unrelated traces ({listing}); unpack the one you want")
+    return found, [first, *(entry for _, entry in others)]
+
+
+def _are_companions(found: KnownFormat, first: _Entry, other: _Entry) -> bool:
+    (folder, name), (other_folder, other_name) = posixpath.split(first.name), posixpath.split(other.name)
+    return folder == other_folder and found.format.is_companion(name, other_name)
+
+
+def _listing(entries: list[_Entry]) -> str:
+    names = ", ".join(repr(entry.name) for entry in entries[:_LISTED_MEMBERS])
+    more = len(entries) - _LISTED_MEMBERS
+    return f"{names} and {more} more" if more > 0 else names or "nothing"

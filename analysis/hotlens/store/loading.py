@@ -1,0 +1,123 @@
+"""Opens a trace: from the cache, or by having a child process parse it into the cache first.
+
+A child can be stopped at once, gives its memory back, and may crash without taking us along.
+"""
+
+import json
+import os
+import stat
+import subprocess
+import sys
+import threading
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from hotlens.errors import CancelledError, TraceError
+from hotlens.model.trace import Trace
+from hotlens.progress import Progress, ignore_progress
+from hotlens.store import cache
+from hotlens.store.cache_file import DamagedCacheError, map_trace
+from hotlens.store.containers import files_of_recording
+
+_CANCEL_POLL_SECONDS = 0.05
+
+
+def load_trace(
+    path: Path, progress: Progress = ignore_progress, cancel: threading.Event | None = None
+) -> Trace:
+    try:
+        return _load(path.absolute(), progress, cancel or threading.Event())
+    except TraceError as error:
+        raise TraceError(f"Cannot open {path}: {error}") from None
+
+
+def fingerprint(path: Path) -> str | None:
+    """Changes when the file does."""
+    with suppress(TraceError):
+        return _entry_name(path.absolute())
+    return None
+
+
+def _load(path: Path, progress: Progress, cancel: threading.Event) -> Trace:
+    name = _entry_name(path)
+    entry = cache.cache_folder("traces") / name
+    with suppress(OSError, DamagedCacheError):
+        trace = map_trace(entry)
+        cache.mark_used(entry)
+        return trace
+
+    partial = entry.with_name(uuid.uuid4().hex + cache.PARTIAL_SUFFIX)
+    try:
+        parse_in_child(path, partial, progress, cancel)
+        try:
+            partial.replace(entry)
+        except OSError:
+            # Windows cannot replace a file that another editor has mapped.
+            entry = partial.replace(partial.with_suffix(cache.ENTRY_SUFFIX))
+        trace = map_trace(entry)
+    except (OSError, DamagedCacheError) as error:
+        raise TraceError(
+            f"the cache in {entry.parent} is unusable ({error!r}); set HOTLENS_CACHE_DIR"
+        ) from None
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+    cache.trim(entry.parent, keep=entry)
+    return trace
+
+
+def _entry_name(path: Path) -> str:
+    try:
+        mode = path.stat().st_mode
+        if not stat.S_ISREG(mode):
+            raise TraceError("it is a folder" if stat.S_ISDIR(mode) else "it is not a regular file")
+        return cache.entry_name(files_of_recording(path))
+    except FileNotFoundError:
+        raise TraceError("there is no such file") from None
+    except OSError as error:
+        raise TraceError(f"it cannot be read: {error.strerror}") from None
+    except ValueError:
+        raise TraceError("that is not a valid path") from None
+
+
+def parse_in_child(path: Path, output: Path, progress: Progress, cancel: threading.Event) -> None:
+    progress("Starting", 0)
+    # -P keeps the working folder, which may be an untrusted workspace, off the module path.
+    command = [sys.executable, "-P", "-m", "hotlens.store.worker", str(path), str(output)]
+    environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+    cause = None
+    last_output = ""
+    with subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        env=environment,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    ) as child:
+        assert child.stdout is not None
+        threading.Thread(target=_kill_on_cancel, args=(child, cancel), daemon=True).start()
+        try:
+            for line in child.stdout:
+                if not line.startswith(b'{"'):
+                    last_output = line.decode(errors="replace").strip() or last_output
+                elif "error" in (message := json.loads(line)):
+                    cause = message["error"]
+                else:
+                    progress(message["stage"], message["done"])
+            child.wait()
+        finally:
+            child.kill()
+    if cancel.is_set():
+        raise CancelledError("Opening the trace was cancelled")
+    if child.returncode != 0:
+        detail = last_output or "it may have run out of memory"
+        raise TraceError(cause or f"the process reading it ended with status {child.returncode}: {detail}")
+
+
+def _kill_on_cancel(child: subprocess.Popen[bytes], cancel: threading.Event) -> None:
+    while child.returncode is None:
+        if cancel.wait(_CANCEL_POLL_SECONDS):
+            child.kill()
+            return
