@@ -1,0 +1,3 @@
+from hotlens.cli.main import main
+
+main()

@@ -1,0 +1,113 @@
+"""The commands. Exit status: 0 also for a partial read, 1 for unusable input, 2 for wrong usage."""
+
+import io
+import sys
+from pathlib import Path
+
+import click
+
+from hotlens.cli.trace_command import trace_command
+from hotlens.errors import HotlensError, UsageError
+from hotlens.present.reports import Json
+from hotlens.present.text import printable
+from hotlens.query.filter import Filter
+from hotlens.query.profile import Sort
+from hotlens.session.session import MOST_BUCKETS, Session
+from hotlens.store.warm_up import compile_kernels
+
+_COUNT = click.IntRange(min=0)
+
+
+@click.group(
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110}
+)
+@click.version_option(package_name="hotlens", prog_name="hotlens")
+def commands() -> None:
+    """Opens a performance trace and shows where its cost is."""
+
+
+@commands.command()
+@trace_command
+def info(session: Session, _: Filter) -> Json:
+    """What the trace holds and lacks. Never filtered."""
+    return session.info()
+
+
+@commands.command()
+@trace_command
+@click.option("--sort", type=click.Choice(["self", "total"]), default="self")
+@click.option("--limit", type=_COUNT, default=30, metavar="N")
+@click.option("--own-first", is_flag=True, help="List the workspace's own functions first.")
+def top(session: Session, chosen: Filter, sort: Sort, limit: int, own_first: bool) -> Json:
+    """The hottest functions."""
+    return session.top(chosen, sort=sort, limit=limit, own_first=own_first)
+
+
+@commands.command()
+@trace_command
+@click.option("--limit", type=_COUNT, default=10, metavar="N")
+def stacks(session: Session, chosen: Filter, limit: int) -> Json:
+    """The hottest whole stacks."""
+    return session.stacks(chosen, limit=limit)
+
+
+@commands.command()
+@trace_command
+@click.option(
+    "--path", type=int, multiple=True, metavar="ID", help="Start below these functions, outermost first."
+)
+@click.option("--depth", type=_COUNT, metavar="N", help="Show only this many levels.")
+@click.option("--limit", type=_COUNT, default=60, metavar="N")
+def tree(session: Session, chosen: Filter, path: list[int], depth: int | None, limit: int) -> Json:
+    """The hottest part of the call tree."""
+    return session.tree(chosen, path=path, depth=depth, limit=limit)
+
+
+@commands.command()
+@trace_command
+@click.argument("function")
+@click.option("--limit", type=_COUNT, default=20, metavar="N")
+def callers(session: Session, chosen: Filter, function: str, limit: int) -> Json:
+    """The callers and callees of FUNCTION: a name, part of one, or an id."""
+    return session.callers(function, chosen, limit=limit)
+
+
+@commands.command()
+@trace_command
+@click.option("--buckets", type=click.IntRange(1, MOST_BUCKETS), default=40, metavar="N")
+def timeline(session: Session, chosen: Filter, buckets: int) -> Json:
+    """Cost and GC pauses over time."""
+    return session.timeline(chosen, buckets=buckets)
+
+
+@commands.command()
+@trace_command
+@click.option("--limit", type=_COUNT, default=20, metavar="N")
+def gc(session: Session, chosen: Filter, limit: int) -> Json:
+    """Garbage collections, longest pause first."""
+    return session.gc(chosen, limit=limit)
+
+
+@commands.command()
+@trace_command
+@click.argument("file", type=click.Path(readable=False, path_type=Path))
+def annotate(session: Session, chosen: Filter, file: Path) -> Json:
+    """The source of FILE, with the cost of each function."""
+    return session.annotate(file, chosen)
+
+
+@commands.command()
+def prepare() -> None:
+    """Compile the readers now, rather than while the first trace opens."""
+    compile_kernels(click.echo)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        commands(prog_name="hotlens")
+    except HotlensError as error:
+        click.echo(f"hotlens: {printable(str(error))}", err=True)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

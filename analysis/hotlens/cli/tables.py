@@ -1,0 +1,199 @@
+"""Prints the JSON results for people. Every string from a trace goes through `printable`."""
+
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from hotlens.present.reports import Json
+from hotlens.present.text import printable
+from hotlens.present.units import UNKNOWN_TEXT, format_moment, format_ms, format_share, format_value
+
+_PIPED_WIDTH = 100_000  # a pipe gets whole lines
+_BAR_WIDTH = 40
+_SEVERITY_STYLES = {"error": "bold red", "warning": "yellow", "info": "dim"}
+
+
+def _console(stderr: bool = False) -> Console:
+    console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = _PIPED_WIDTH
+    return console
+
+
+def _line(text: str = "", style: str = "") -> None:
+    _console().print(Text(printable(text), style), soft_wrap=True)
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[object]], text_columns: Sequence[str]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading in headings:
+        is_text = heading in text_columns
+        table.add_column(
+            heading, justify="left" if is_text else "right", no_wrap=not is_text, overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*(Text(UNKNOWN_TEXT if cell is None else printable(str(cell))) for cell in row))
+    if table.row_count:
+        console = _console()
+        console.print()
+        for line in console.render_lines(table, pad=False):
+            text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
+            text.rstrip()
+            console.print(text, soft_wrap=True)
+
+
+def notes(rows: Iterable[Json], stderr: bool = False) -> None:
+    console = _console(stderr)
+    for note in rows:
+        heading = Text(f"{note['severity']} ({note['code']}): ", _SEVERITY_STYLES[note["severity"]])
+        console.print(heading + Text(printable(note["message"])), soft_wrap=True)
+        console.print(Text(f"  {printable(note['remedy'])}", "dim"), soft_wrap=True)
+
+
+def info(result: Json) -> None:
+    lost = UNKNOWN_TEXT if result["lostEvents"] is None else f"{result['lostEvents']:,}"
+    _line(
+        f"{result['format']} · {format_ms(result['durationMs'])} · {result['events']:,} events · {lost} lost",
+        "bold",
+    )
+    _table(
+        ("Process", "Pid", "Samples"),
+        ((row["name"], row["pid"], f"{row['samples']:,}") for row in result["processes"]),
+        ("Process",),
+    )
+    _table(
+        ("Metric", "Total", "Samples"),
+        (
+            (
+                row["id"] + (" (estimated)" if row["estimated"] else ""),
+                format_value(row["total"], row["unit"]),
+                f"{row['samples']:,}",
+            )
+            for row in result["metrics"]
+        ),
+        ("Metric",),
+    )
+    _line()
+    notes(result["notes"])
+
+
+def _costs(result: Json, row: Json, first: str, second: str) -> list[str]:
+    cells = []
+    for kind in (first, second):
+        cells += [
+            format_share(row[kind], result["total"], result["estimated"]),
+            format_value(row[kind], result["unit"]),
+        ]
+    return [*cells, f"{row['totalSamples']:,}"]
+
+
+def top(result: Json) -> None:
+    _line(result["summary"], "bold")
+    _table(
+        ("Self %", "Self", "Total %", "Total", "Samples", "Function"),
+        (
+            (*_costs(result, row, "self", "total"), row["name"])
+            for row in result["functions"]
+            if row["totalSamples"]
+        ),
+        ("Function",),
+    )
+
+
+def stacks(result: Json) -> None:
+    _line(f"{result['summary']} Innermost frame first.", "bold")
+    for rank, stack in enumerate(result["stacks"], 1):
+        _line()
+        _line(f"Stack {rank}: {stack['label']}", "cyan")
+        for frame in reversed(stack["frames"]):
+            _line(f"  {frame['name']}")
+
+
+def tree(result: Json) -> None:
+    _line(result["summary"], "bold")
+    _table(
+        ("Total %", "Total", "Self %", "Self", "Samples", "Function"),
+        (
+            (*_costs(result, row, "total", "self"), "  " * row["depth"] + row["shortName"])
+            for row in result["nodes"]
+        ),
+        ("Function",),
+    )
+
+
+def callers(result: Json) -> None:
+    _line(result["function"]["name"], "bold")
+    _line(result["function"]["label"] + (" · recursive" if result["recursive"] else ""))
+    _line(f"100% is {result['summary']}", "dim")
+    for side, heading in (("callers", "Called by"), ("callees", "Calls")):
+        _table(
+            ("Share", "Cost", "Samples", heading),
+            (
+                (
+                    format_share(row["value"], result["function"]["total"]),
+                    format_value(row["value"], result["unit"]),
+                    f"{row['samples']:,}",
+                    row["name"],
+                )
+                for row in result[side]
+            ),
+            (heading,),
+        )
+
+
+def timeline(result: Json) -> None:
+    _line(result["summary"], "bold")
+    values, paused = result["values"], result["gcPauseMs"]
+    highest = max(values, default=0) or 1
+
+    def row(bucket: int) -> tuple[str, ...]:
+        value = values[bucket] if values else None
+        return (
+            format_moment(result["startMs"] + bucket * result["bucketMs"]),
+            format_value(value, result["unit"]),
+            format_ms(paused[bucket] if paused else None),
+            "█" * round(_BAR_WIDTH * (value or 0) / highest),
+        )
+
+    _table(
+        ("From", result["metric"] or "cpu", "GC pause", ""),
+        map(row, range(len(values or paused or ()))),
+        ("",),
+    )
+
+
+def gc(result: Json) -> None:
+    _line(result["label"], "bold")
+    _table(
+        ("Pause", "To suspend", "At", "Pid", "GC", "Gen", "Heaps", "Type", "Reason"),
+        (
+            (
+                format_ms(row["pauseMs"]),
+                format_ms(row["suspendMs"]),
+                format_moment(row["startMs"]),
+                *(row[name] for name in ("pid", "number", "generation", "heapCount", "type", "reason")),
+            )
+            for row in result["collections"]
+        ),
+        ("Type", "Reason"),
+    )
+
+
+def annotate(result: Json) -> None:
+    _line(result["summary"], "bold")
+    if not result["lenses"]:
+        _line("No sampled function was found in this file.")
+    titles: dict[int, list[str]] = {}
+    for lens in result["lenses"]:
+        titles.setdefault(lens["range"]["start"]["line"], []).append(lens["title"])
+    width = len(str(len(result["lines"])))
+    output = Text()
+    for number, line in enumerate(line.expandtabs(4) for line in result["lines"]):
+        for title in titles.get(number, ()):
+            indent = len(line) - len(line.lstrip())
+            output.append(f"\n{'':{width + 2 + indent}}» {title}", "bold cyan")
+        output.append(f"\n{number + 1:{width}}", "dim").append(f"  {printable(line)}".rstrip())
+    _console().print(output, soft_wrap=True)

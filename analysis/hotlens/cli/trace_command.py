@@ -1,0 +1,71 @@
+"""What all commands on a trace share: the filter flags, opening it, and printing the result."""
+
+import functools
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hotlens.cli.progress_bar import progress_bar
+from hotlens.present.reports import Json
+from hotlens.query.filter import Filter
+from hotlens.session.session import open_trace
+
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+_FILTER_OPTIONS = (
+    click.option("--metric", metavar="ID", help="What to measure, such as cpu or wall. `info` lists them."),
+    click.option("--process", metavar="PID|NAME", help="Only this process."),
+    click.option("--thread", type=int, metavar="TID", help="Only this thread."),
+    click.option("--from", "from_ms", type=float, metavar="MS", help="From this time in the trace."),
+    click.option("--to", "to_ms", type=float, metavar="MS", help="Up to this time."),
+    click.option("--raw-stacks", is_flag=True, help="Stacks as recorded: nothing folded or moved."),
+)
+_OTHER_OPTIONS = (
+    click.option(
+        "--workspace", type=_FOLDER, default=".", metavar="DIR", help="Where the source is."
+    ),
+    click.option("--symbols", type=_FOLDER, multiple=True, metavar="DIR", help="Also look for PDBs here."),
+    click.option(
+        "--path-map", multiple=True, metavar="PREFIX=DIR", help="Where a recorded path is on this machine."
+    ),
+    click.option("--json", "as_json", is_flag=True, help="Print JSON."),
+)
+
+
+def trace_command(ask: Callable[..., Json]) -> Callable[..., None]:
+    """Wraps `ask(session, filter, **own_options)`. Its result is printed by the function of the same
+    name in `tables`."""
+
+    @functools.wraps(ask)
+    def run(
+        trace: Path, workspace: Path, symbols: list[Path], path_map: list[str], as_json: bool, **options: Any
+    ) -> None:
+        if any("=" not in pair for pair in path_map):
+            raise click.BadParameter("write it as PREFIX=DIR", param_hint="--path-map")
+        mapped = {prefix: str(Path(to).absolute()) for prefix, _, to in (p.partition("=") for p in path_map)}
+        chosen = Filter(**{name: options.pop(name) for name in Filter.__dataclass_fields__})
+        with progress_bar() as progress:
+            session = open_trace(
+                trace, workspace=workspace, symbol_paths=symbols, path_map=mapped, progress=progress
+            )
+        result = ask(session, chosen, **options)
+        if as_json:
+            click.echo(json.dumps(result, allow_nan=False))
+            return
+        from hotlens.cli import tables
+
+        getattr(tables, ask.__name__)(result)
+        if "notes" not in result:
+            tables.notes(
+                (note for note in session.info()["notes"] if note["severity"] != "info"), stderr=True
+            )
+
+    own_parameters = getattr(ask, "__click_params__", [])
+    run.__dict__["__click_params__"] = []
+    for option in reversed((*_FILTER_OPTIONS, *_OTHER_OPTIONS)):
+        option(run)
+    run.__dict__["__click_params__"] += own_parameters
+    return click.argument("trace", type=click.Path(readable=False, path_type=Path))(run)

@@ -1,0 +1,160 @@
+"""The JSON results about samples, which the command line, the API and the server all return.
+
+Field names are public (docs/protocol.md). Only plain Python values go in: never numpy's.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from hotlens.model.code import NO_MODULE
+from hotlens.model.notes import Note
+from hotlens.model.trace import Metric, Trace
+from hotlens.present import wording
+from hotlens.present.units import metric_label, value_of
+from hotlens.query import calls
+from hotlens.query.profile import Cost, Profile
+
+Json = dict[str, Any]
+
+
+def info(trace: Trace, notes: Iterable[Note]) -> Json:
+    samples = np.zeros(len(trace.processes), np.int64)
+    if trace.metrics:
+        first = trace.metrics[0]
+        every_sample = next((metric for metric in trace.metrics if metric.id == first.part_of), first)
+        process_of_thread = np.array([thread.process for thread in trace.threads], np.int64)
+        np.add.at(samples, process_of_thread, np.bincount(every_sample.thread, minlength=len(trace.threads)))
+    return {
+        "format": trace.format,
+        "durationMs": trace.duration_ns / 1e6,
+        "events": trace.events,
+        "lostEvents": trace.lost_events,
+        "processes": [
+            {"pid": trace.processes[row].pid, "name": trace.processes[row].name, "samples": int(samples[row])}
+            for row in np.argsort(-samples, kind="stable").tolist()
+        ],
+        "metrics": [
+            {
+                "id": metric.id,
+                "label": metric_label(metric.id),
+                "unit": metric.unit,
+                "estimated": metric.estimated,
+                "samples": len(metric.weight),
+                "total": value_of(metric, int(metric.weight.sum())),
+            }
+            for metric in trace.metrics
+        ],
+        "notes": [
+            {
+                "code": n.code,
+                "severity": n.severity,
+                "message": n.message,
+                "remedy": n.remedy,
+                "count": n.count,
+            }
+            for n in notes
+        ],
+    }
+
+
+def totals(profile: Profile) -> Json:
+    """The fields that open every result about samples."""
+    metric = profile.scope.metric
+    whole = wording.whole_label(profile)
+    return {
+        "metric": metric.id if metric else None,
+        "unit": metric.unit if metric else None,
+        "estimated": metric.estimated if metric else False,
+        "samples": profile.whole.samples,
+        "total": value_of(metric, profile.whole.weight) if metric else None,
+        "summary": f"{whole[0].upper()}{whole[1:]}. {wording.load_label(profile) or ''}".strip(),
+    }
+
+
+def function_name(trace: Trace, function: int) -> Json:
+    found = trace.functions[function]
+    module = None if found.module == NO_MODULE else trace.modules[found.module].name
+    return {"id": function, "name": found.name, "shortName": found.short_name, "module": module}
+
+
+def cost_fields(metric: Metric, cost: Cost) -> Json:
+    return {
+        "self": value_of(metric, cost.self.weight),
+        "total": value_of(metric, cost.total.weight),
+        "selfSamples": cost.self.samples,
+        "totalSamples": cost.total.samples,
+    }
+
+
+def function_row(profile: Profile, metric: Metric, functions: Sequence[int]) -> Json:
+    """Several functions are one row where they turn out to share a declaration."""
+    return {
+        **function_name(profile.scope.trace, functions[0]),
+        **cost_fields(metric, profile.cost(functions)),
+        "label": wording.cost_label(profile, metric, functions),
+    }
+
+
+def hot_functions(profile: Profile, functions: Sequence[int]) -> Json:
+    metric = profile.scope.metric
+    rows = [function_row(profile, metric, [function]) for function in functions] if metric else []
+    return {**totals(profile), "functions": rows}
+
+
+def hot_stacks(profile: Profile, limit: int) -> Json:
+    trace, metric = profile.scope.trace, profile.scope.metric
+    stacks = [
+        {
+            "frames": [
+                {"id": function, "name": trace.functions[function].name} for function in stack.functions
+            ],
+            "value": value_of(metric, stack.amount.weight),
+            "samples": stack.amount.samples,
+            "label": wording.amount_label(metric, stack.amount, profile.whole),
+        }
+        for stack in calls.hot_stacks(profile, limit)
+        if metric
+    ]
+    return {**totals(profile), "stacks": stacks}
+
+
+def call_tree(profile: Profile, path: Sequence[int], depth: int | None, limit: int) -> Json:
+    """Flat and depth-first, because real stacks nest deeper than JSON parsers allow."""
+    metric = profile.scope.metric
+    nodes = []
+    pending = [(call, 0) for call in reversed(calls.call_tree(profile, path, depth, limit))]
+    while metric and pending:
+        call, level = pending.pop()
+        name = function_name(profile.scope.trace, call.function)
+        nodes.append(
+            {**name, **cost_fields(metric, call.cost), "depth": level, "childCount": call.child_count}
+        )
+        pending += [(child, level + 1) for child in reversed(call.children)]
+    return {**totals(profile), "nodes": nodes}
+
+
+def neighbours(profile: Profile, metric: Metric, functions: Sequence[int], limit: int) -> Json:
+    found = calls.neighbours(profile, functions)
+    whole = profile.cost(functions).total
+
+    def rows(side: list[calls.Neighbour]) -> list[Json]:
+        return [
+            {
+                **function_name(profile.scope.trace, function),
+                "value": value_of(metric, amount.weight),
+                "samples": amount.samples,
+                "share": amount.weight / whole.weight if whole.weight else None,
+                "label": wording.amount_label(metric, amount, whole),
+            }
+            for function, amount in side[:limit]
+        ]
+
+    return {
+        **totals(profile),
+        "function": function_row(profile, metric, functions),
+        "recursive": found.is_recursive,
+        "callers": rows(found.callers),
+        "callees": rows(found.callees),
+    }

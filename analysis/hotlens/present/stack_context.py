@@ -1,0 +1,91 @@
+"""A function's stack context, as the Markdown of a hover."""
+
+from collections.abc import Callable, Sequence
+
+from hotlens.model.trace import Metric
+from hotlens.present import wording
+from hotlens.present.text import markdown_code
+from hotlens.query import calls
+from hotlens.query.profile import Profile
+
+Linker = Callable[[int], str | None]
+"""A function's source as a percent-encoded URI with a line fragment."""
+
+_NEIGHBOURS = 4
+_FRAMES_AT_EACH_END = 3
+_FRAMES_AROUND = 3
+_ALTERNATIVES = 6
+
+
+class StackContext:
+    def __init__(self, profile: Profile, metric: Metric, trace_name: str, link: Linker) -> None:
+        self._profile = profile
+        self._metric = metric
+        self._trace_name = trace_name
+        self._link = link
+
+    def of(self, functions: Sequence[int], stale: bool = False) -> str:
+        profile = self._profile
+        name = markdown_code(profile.scope.trace.functions[functions[0]].name)
+        parts = [f"{name}  \n**{wording.cost_label(profile, self._metric, functions)}**", self._basis()]
+        if stale:
+            parts.append("**Stale:** this file has changed since the traced build.")
+        found = calls.neighbours(profile, functions)
+        if found.is_recursive:
+            parts.append("Recursive: each sample counts once, so callers and callees may exceed 100%.")
+        parts += self._neighbours("Callers", found.callers, functions)
+        parts += self._neighbours("Callees", found.callees, functions)
+        if stack := calls.hottest_stack_through(profile, functions):
+            share = wording.amount_label(self._metric, stack.amount, profile.cost(functions).total)
+            parts += [
+                f"**Hottest stack** · {share} · innermost first",
+                self._stack(stack.functions, functions),
+            ]
+        return "\n\n".join(parts)
+
+    def of_alternatives(self, candidates: Sequence[Sequence[int]]) -> str:
+        """For a call whose target the source alone does not settle."""
+        rows = [
+            f"- {self._frame(functions[0])} · {wording.cost_label(self._profile, self._metric, functions)}"
+            for functions in candidates[:_ALTERNATIVES]
+        ]
+        heading = "The source alone does not tell what this calls. Sampled functions that would fit:"
+        return "\n\n".join([heading, "\n".join(rows), self._basis()])
+
+    def _basis(self) -> str:
+        whole = wording.whole_label(self._profile)
+        load = wording.load_label(self._profile) or ""
+        return f"100% is {whole}, from {markdown_code(self._trace_name)}. {load}".strip()
+
+    def _neighbours(self, title: str, side: list[calls.Neighbour], functions: Sequence[int]) -> list[str]:
+        if not side:
+            return []
+        whole = self._profile.cost(functions).total
+        rows = [
+            f"- {self._frame(function)} · {wording.amount_label(self._metric, amount, whole)}"
+            for function, amount in side[:_NEIGHBOURS]
+        ]
+        if len(side) > _NEIGHBOURS:
+            rows.append(f"- and {len(side) - _NEIGHBOURS:,} more")
+        return [f"**{title}**", "\n".join(rows)]
+
+    def _stack(self, outermost_first: list[int], functions: Sequence[int]) -> str:
+        frames = outermost_first[::-1]
+        own = next(level for level, function in enumerate(frames) if function in functions)
+        rows = []
+        hidden = 0
+        for level, function in enumerate(frames):
+            at_end = min(level, len(frames) - 1 - level) < _FRAMES_AT_EACH_END
+            if not at_end and abs(level - own) > _FRAMES_AROUND:
+                hidden += 1
+                continue
+            if hidden:
+                rows.append(f"- … {hidden} more" if hidden > 1 else f"- {self._frame(frames[level - 1])}")
+                hidden = 0
+            rows.append(f"- **{self._frame(function)}**" if level == own else f"- {self._frame(function)}")
+        return "\n".join(rows)
+
+    def _frame(self, function: int) -> str:
+        name = markdown_code(self._profile.scope.trace.functions[function].short_name)
+        target = self._link(function)
+        return f"[{name}]({target})" if target else name

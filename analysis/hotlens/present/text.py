@@ -1,0 +1,19 @@
+"""Keeps text from a trace as text, in terminals, documents and Markdown."""
+
+import re
+
+# Controls, line separators and the marks that reorder text.
+_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """One line, with no terminal escapes."""
+    return _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def markdown_code(text: str) -> str:
+    """A code span: unlike backslash escapes, it also reads well where Markdown is shown as it is."""
+    text = printable(text) or " "
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    padding = " " if len(fence) > 1 else ""
+    return f"{fence}{padding}{text}{padding}{fence}"

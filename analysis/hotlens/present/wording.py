@@ -1,0 +1,76 @@
+"""The phrases for costs that lenses, hovers, lists and tables share."""
+
+from collections.abc import Sequence
+
+from hotlens.model.notes import counted
+from hotlens.model.trace import Metric
+from hotlens.present.text import printable
+from hotlens.present.units import format_moment, format_ms, format_share, format_value, metric_label, value_of
+from hotlens.query.filter import Scope
+from hotlens.query.profile import Amount, Profile
+
+NO_SAMPLES = "no CPU samples"
+STALE = "stale: source changed since the build"
+
+_IDLE_CORES = 0.05
+
+
+def weight_text(metric: Metric, weight: int) -> str:
+    return format_value(value_of(metric, weight), metric.unit)
+
+
+def cost_label(profile: Profile, metric: Metric, functions: Sequence[int]) -> str:
+    cost = profile.cost(functions)
+    share = (
+        f"{metric_label(metric.id)} {format_share(cost.total.weight, profile.whole.weight, metric.estimated)}"
+    )
+    if cost.total.samples == 0:
+        seen = max(int(profile.times_seen[function]) for function in functions)
+        return f"{share} · only seen waiting ({counted(seen, 'sample')})"
+    total, own = weight_text(metric, cost.total.weight), weight_text(metric, cost.self.weight)
+    return f"{share} · {total} total · {own} self · {counted(cost.total.samples, 'sample')}"
+
+
+def amount_label(metric: Metric, amount: Amount, whole: Amount) -> str:
+    share = format_share(amount.weight, whole.weight)
+    return f"{share} · {weight_text(metric, amount.weight)} · {counted(amount.samples, 'sample')}"
+
+
+def whole_label(profile: Profile) -> str:
+    """What percentages are of."""
+    scope, metric = profile.scope, profile.scope.metric
+    if metric is None:
+        return NO_SAMPLES
+    kind = {"cpu": "CPU", "wall": "wall time summed over threads"}.get(metric.id, metric_label(metric.id))
+    amount = (
+        f"{weight_text(metric, profile.whole.weight)} of {'estimated ' if metric.estimated else ''}{kind}"
+    )
+    return f"{amount} ({counted(profile.whole.samples, 'sample')}) in {scope_label(scope)}"
+
+
+def load_label(profile: Profile) -> str | None:
+    """Without this, the hottest method of an idle service would look like a problem."""
+    metric = profile.scope.metric
+    start, end = profile.scope.span_ns
+    if metric is None or metric.id != "cpu" or metric.unit != "ms" or end == start:
+        return None
+    cores = profile.whole.weight / (end - start)
+    about = "about " if metric.estimated else ""
+    if cores < _IDLE_CORES:
+        return f"Mostly idle: {about}{format_share(cores, 1)} of one core was busy."
+    return f"On average {about}{cores:.2f} cores were busy."
+
+
+def scope_label(scope: Scope) -> str:
+    chosen = scope.filter
+    start, end = (ns / 1e6 for ns in scope.span_ns)
+    parts = [f"the whole trace of {format_ms(end)}"]
+    if chosen.from_ms is not None or chosen.to_ms is not None:
+        parts = [f"{format_moment(start)} to {format_moment(end)}"]
+    if chosen.process is not None:
+        parts.append(f"process {printable(str(chosen.process))}")
+    if chosen.thread is not None:
+        parts.append(f"thread {chosen.thread}")
+    if chosen.raw_stacks:
+        parts.append("raw stacks")
+    return ", ".join(parts)

@@ -1,0 +1,98 @@
+"""Which samples a question is about."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from hotlens.errors import UsageError
+from hotlens.model.columns import Flags, Indexes, Longs
+from hotlens.model.stacks import CallTree
+from hotlens.model.trace import IDLE_PID, Metric, Process, Trace
+
+_LATEST_NS = 2**62
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filter:
+    """Chooses samples. The default is the first metric, the whole trace and every process but Idle."""
+
+    metric: str | None = None
+    process: int | str | None = None
+    """A process id or name."""
+    thread: int | None = None
+    from_ms: float | None = None
+    to_ms: float | None = None
+    """Exclusive, so that adjoining ranges add up."""
+    raw_stacks: bool = False
+    """Stacks as recorded: nothing folded, added or moved."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A Filter checked against one trace."""
+
+    trace: Trace
+    filter: Filter
+    metric: Metric | None  # None if the trace has no samples
+    tree: CallTree
+    processes: Flags
+    threads: Flags
+    from_ns: int
+    to_ns: int
+
+    @property
+    def span_ns(self) -> tuple[int, int]:
+        """The range, cut to the trace."""
+        start = min(max(self.from_ns, 0), self.trace.duration_ns)
+        return start, max(min(self.to_ns, self.trace.duration_ns), start)
+
+    def rows(self, metric: Metric) -> slice | Longs:
+        """The chosen samples of a metric."""
+        first, last = np.searchsorted(metric.time_ns, (self.from_ns, self.to_ns)).tolist()
+        if self.threads.all():
+            return slice(first, last)
+        rows: Longs = first + np.flatnonzero(self.threads[metric.thread[first:last]])
+        return rows
+
+
+def scope_of(trace: Trace, chosen: Filter) -> Scope:
+    processes = np.array([_matches(process, chosen.process) for process in trace.processes], np.bool_)
+    if chosen.process is not None and not processes.any():
+        known = ", ".join(f"{p.name or 'unnamed'} ({p.pid})" for p in trace.processes[:12])
+        raise UsageError(f"The trace has no process {chosen.process}. It has: {known or 'none'}")
+    process_of_thread: Indexes = np.array([thread.process for thread in trace.threads], np.int32)
+    threads = processes[process_of_thread]
+    if chosen.thread is not None:
+        threads &= np.array([thread.tid == chosen.thread for thread in trace.threads], np.bool_)
+        if not threads.any():
+            raise UsageError(f"The trace has no thread {chosen.thread} in the chosen processes")
+    from_ns, to_ns = _to_ns(chosen.from_ms, -_LATEST_NS), _to_ns(chosen.to_ms, _LATEST_NS)
+    if to_ns < from_ns:
+        raise UsageError(f"The time range ends ({chosen.to_ms} ms) before it starts ({chosen.from_ms} ms)")
+    tree = trace.raw_calls if chosen.raw_stacks else trace.calls
+    return Scope(trace, chosen, find_metric(trace, chosen.metric), tree, processes, threads, from_ns, to_ns)
+
+
+def find_metric(trace: Trace, metric_id: str | None) -> Metric | None:
+    if not trace.metrics:
+        return None
+    for metric in trace.metrics:
+        if metric_id in (None, metric.id):
+            return metric
+    raise UsageError(f"The trace has no metric {metric_id}. It has: {', '.join(m.id for m in trace.metrics)}")
+
+
+def _matches(process: Process, wanted: int | str | None) -> bool:
+    if wanted is None:
+        return process.pid != IDLE_PID
+    name = str(wanted).casefold().removesuffix(".exe")
+    return name == str(process.pid) or name == (process.name or "").casefold().removesuffix(".exe")
+
+
+def _to_ns(ms: float | None, default: int) -> int:
+    if ms is None:
+        return default
+    if isinstance(ms, float) and math.isnan(ms):
+        raise UsageError("A time must be a number of milliseconds")
+    return round(min(max(ms * 1_000_000, -_LATEST_NS), _LATEST_NS))

@@ -1,0 +1,34 @@
+"""The collections and pauses in a scope. They belong to processes, so its thread is ignored."""
+
+import numpy as np
+
+from hotlens.model.columns import Longs
+from hotlens.model.gc import GcLog
+from hotlens.query.filter import Scope
+
+
+def collections_by_pause(scope: Scope, log: GcLog) -> Longs:
+    """The rows of the GCs that start in the range, longest pause first and unknown ones last."""
+    table = log.collections
+    in_range = (table.start_ns >= scope.from_ns) & (table.start_ns < scope.to_ns)
+    rows = np.flatnonzero(in_range & scope.processes[table.process])
+    return rows[np.argsort(-table.pause_ns[rows], kind="stable")]
+
+
+def overlapping_pauses(scope: Scope, log: GcLog) -> Longs:
+    """The rows of the pauses that reach into the range, by time."""
+    pauses = log.pauses
+    overlaps = (pauses.end_ns > scope.from_ns) & (pauses.start_ns < scope.to_ns)
+    return np.flatnonzero(overlaps & scope.processes[log.collections.process[pauses.collection]])
+
+
+def paused_between(log: GcLog, rows: Longs, edges_ns: Longs) -> Longs:
+    """The time that these pauses take up between each two neighbouring edges."""
+
+    def time_since(moments: Longs) -> Longs:
+        moments = np.sort(moments)
+        passed = np.searchsorted(moments, edges_ns)
+        since: Longs = passed * edges_ns - np.append(0, np.cumsum(moments))[passed]
+        return since
+
+    return np.diff(time_since(log.pauses.start_ns[rows]) - time_since(log.pauses.end_ns[rows]))

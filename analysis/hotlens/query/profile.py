@@ -1,0 +1,125 @@
+"""The one aggregation that every table, lens and hover is read from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from hotlens.model.columns import Flags, Indexes, Longs
+from hotlens.model.stacks import ROOT, CallTree
+from hotlens.model.trace import Metric
+from hotlens.query.filter import Scope, find_metric
+
+Sort = Literal["self", "total"]
+
+
+class Amount(NamedTuple):
+    weight: int
+    samples: int
+
+
+class Cost(NamedTuple):
+    self: Amount
+    total: Amount
+
+
+@dataclass(frozen=True)
+class Amounts:
+    """A column of Amount."""
+
+    weight: Longs
+    samples: Longs
+
+    def at(self, row: int) -> Amount:
+        return Amount(int(self.weight[row]), int(self.samples[row]))
+
+    def take(self, rows: Longs | Flags) -> "Amounts":
+        return Amounts(self.weight[rows], self.samples[rows])
+
+    def sum(self) -> Amount:
+        return Amount(int(self.weight.sum()), int(self.samples.sum()))
+
+    def grouped(self, group: Indexes | Longs, count: int) -> "Amounts":
+        return Amounts(sum_by(group, self.weight, count), sum_by(group, self.samples, count))
+
+
+def sum_by(group: Indexes | Longs, values: Longs, count: int) -> Longs:
+    sums = np.zeros(count, np.int64)
+    np.add.at(sums, group, values)
+    return sums
+
+
+class Profile:
+    """The chosen samples, summed by call-tree node and by function."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.tree = tree = scope.tree
+        self.node_self = _per_node(scope, scope.metric)
+        self.node_total = Amounts(
+            _roll_up(tree, self.node_self.weight), _roll_up(tree, self.node_self.samples)
+        )
+        self.whole = self.node_total.at(ROOT)
+
+    @cached_property
+    def function_self(self) -> Amounts:
+        nodes = np.flatnonzero(self.node_self.samples)
+        return self.node_self.take(nodes).grouped(self.tree.function[nodes], len(self.scope.trace.functions))
+
+    @cached_property
+    def function_total(self) -> Amounts:
+        nodes = np.flatnonzero(self.tree.outermost & (self.node_total.samples > 0))
+        return self.node_total.take(nodes).grouped(self.tree.function[nodes], len(self.scope.trace.functions))
+
+    @cached_property
+    def times_seen(self) -> Longs:
+        """Each function's samples, counting those that the metric leaves out, such as waits."""
+        metric, tree = self.scope.metric, self.tree
+        if metric is None or metric.part_of is None:
+            return self.function_total.samples
+        seen = _roll_up(tree, _per_node(self.scope, find_metric(self.scope.trace, metric.part_of)).samples)
+        return sum_by(tree.function[tree.outermost], seen[tree.outermost], len(self.scope.trace.functions))
+
+    def ranked(self, sort: Sort) -> Longs:
+        """Every function that was seen, hottest first."""
+        seen = np.flatnonzero(self.times_seen)
+        own, total = self.function_self.weight[seen], self.function_total.weight[seen]
+        keys = (-total, -own) if sort == "self" else (-own, -total)
+        return seen[np.lexsort((-self.times_seen[seen], *keys))]
+
+    def cost(self, functions: Sequence[int]) -> Cost:
+        """Of several functions together: a sample that is in two of them counts once."""
+        if len(functions) == 1:
+            return Cost(self.function_self.at(functions[0]), self.function_total.at(functions[0]))
+        nodes = self.nodes_of(functions)
+        outermost = nodes[outermost_in_groups(self.tree, nodes, np.zeros_like(nodes))]
+        return Cost(self.node_self.take(nodes).sum(), self.node_total.take(outermost).sum())
+
+    def nodes_of(self, functions: Sequence[int]) -> Longs:
+        """Those with samples, in tree order."""
+        nodes = np.flatnonzero(np.isin(self.tree.function, functions))
+        return nodes[self.node_total.samples[nodes] > 0]
+
+
+def outermost_in_groups(tree: CallTree, nodes: Longs, group: Longs) -> Flags:
+    """Which nodes lie under no other of their group. They are sorted by group, then by node."""
+    base = group * (len(tree.end) + 1)
+    covered_until = np.maximum.accumulate(base + tree.end[nodes])
+    return base + nodes >= np.append(-1, covered_until[:-1])[: len(nodes)]
+
+
+def _per_node(scope: Scope, metric: Metric | None) -> Amounts:
+    count = len(scope.tree.parent)
+    if metric is None:
+        return Amounts(np.zeros(count, np.int64), np.zeros(count, np.int64))
+    rows = scope.rows(metric)
+    node = scope.tree.node_of_stack[metric.stack[rows]]
+    return Amounts(sum_by(node, metric.weight[rows], count), np.bincount(node, minlength=count))
+
+
+def _roll_up(tree: CallTree, own: Longs) -> Longs:
+    running = np.append(0, np.cumsum(own))
+    totals: Longs = running[tree.end] - running[:-1]
+    return totals

@@ -1,0 +1,143 @@
+"""An open trace, and the questions that it answers."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from hotlens.errors import TraceError, UsageError
+from hotlens.model.trace import Trace
+from hotlens.present import reports, time_reports, wording
+from hotlens.present.columns import split_lines
+from hotlens.present.reports import Json
+from hotlens.progress import Progress, ignore_progress
+from hotlens.query.filter import Filter, scope_of
+from hotlens.query.profile import Profile, Sort
+from hotlens.session.lookup import find_function
+from hotlens.session.sources import Sources
+from hotlens.source.workspace import Workspace
+from hotlens.store.loading import load_trace
+
+StrPath = str | os.PathLike[str]
+
+EVERYTHING = Filter()
+MOST_BUCKETS = 10_000
+_REMEMBERED_PROFILES = 4
+
+
+def open_trace(
+    path: StrPath,
+    *,
+    workspace: StrPath = ".",
+    symbol_paths: Iterable[StrPath] = (),
+    path_map: dict[str, str] | None = None,
+    progress: Progress = ignore_progress,
+) -> "Session":
+    """Open a trace, or raise TraceError. The first time, a child process parses it into the cache."""
+    trace_path = Path(path).absolute()
+    trace = load_trace(Path(path), progress)
+    folders = [Path(folder).absolute() for folder in symbol_paths]
+    return Session(
+        trace, Sources(trace, trace_path, Workspace([Path(workspace).absolute()], folders, path_map or {}))
+    )
+
+
+class Session:
+    """Made by `open_trace`, and for one thread at a time. Each method returns the JSON of the command
+    of the same name, and raises UsageError for a question that does not fit the trace.
+
+    The constructor, `trace`, `sources` and `profile` are internal.
+    """
+
+    def __init__(self, trace: Trace, sources: Sources) -> None:
+        self.trace = trace
+        self.sources = sources
+        self._profiles: dict[Filter, Profile] = {}
+
+    def info(self) -> Json:
+        """What the trace holds and lacks."""
+        return reports.info(self.trace, self.trace.notes)
+
+    def top(
+        self, filter: Filter = EVERYTHING, *, sort: Sort = "self", limit: int = 30, own_first: bool = False
+    ) -> Json:
+        """The hottest functions. `own_first` puts the workspace's first, and adds locations."""
+        if sort not in ("self", "total"):
+            raise UsageError('sort must be "self" or "total"')
+        profile = self.profile(filter)
+        ranked: list[int] = profile.ranked(sort).tolist()
+        if own_first:
+            own = self.sources.index.own_functions()
+            ranked.sort(
+                key=lambda function: (not profile.function_total.samples[function], function not in own)
+            )
+        result = reports.hot_functions(profile, ranked[: _count("limit", limit)])
+        if own_first:
+            self._add_locations(result["functions"])
+        return result
+
+    def stacks(self, filter: Filter = EVERYTHING, *, limit: int = 10) -> Json:
+        """The hottest whole stacks."""
+        return reports.hot_stacks(self.profile(filter), _count("limit", limit))
+
+    def tree(
+        self,
+        filter: Filter = EVERYTHING,
+        *,
+        path: Sequence[int] = (),
+        depth: int | None = None,
+        limit: int = 60,
+    ) -> Json:
+        """The hottest calls below a path of function ids, down to `depth` levels."""
+        depth = None if depth is None else _count("depth", depth)
+        return reports.call_tree(self.profile(filter), path, depth, _count("limit", limit))
+
+    def callers(self, function: int | str, filter: Filter = EVERYTHING, *, limit: int = 20) -> Json:
+        """The callers and callees of a function, given by id or name."""
+        profile = self.profile(filter)
+        if profile.scope.metric is None:
+            raise UsageError(f"The trace has {wording.NO_SAMPLES}, and so no functions")
+        functions = self.sources.declared_with(find_function(self.trace, function))
+        result = reports.neighbours(profile, profile.scope.metric, functions, _count("limit", limit))
+        self._add_locations([result["function"], *result["callers"], *result["callees"]])
+        return result
+
+    def timeline(self, filter: Filter = EVERYTHING, *, buckets: int = 40) -> Json:
+        """The metric and the GC pauses over time."""
+        if not 1 <= buckets <= MOST_BUCKETS:
+            raise UsageError(f"buckets must be from 1 to {MOST_BUCKETS}")
+        return time_reports.timeline(self.profile(filter), buckets)
+
+    def gc(self, filter: Filter = EVERYTHING, *, limit: int = 20) -> Json:
+        """Garbage collections, longest pause first."""
+        return time_reports.gc_pauses(scope_of(self.trace, filter), _count("limit", limit))
+
+    def annotate(self, file: StrPath, filter: Filter = EVERYTHING) -> Json:
+        """A source file's lines and its lenses."""
+        path = Path(file).absolute()
+        try:
+            lines = split_lines(self.sources.workspace.text(path))
+        except OSError as error:
+            raise TraceError(f"Cannot read {file}: {error.strerror}") from None
+        profile, columns = self.profile(filter), self.sources.columns(path)
+        lenses = [
+            {"range": columns.range(lens.span), "title": lens.title, "data": lens.data}
+            for lens in self.sources.lenses(profile, path)
+        ]
+        return {**reports.totals(profile), "lines": lines if lines[-1] else lines[:-1], "lenses": lenses}
+
+    def profile(self, filter: Filter) -> Profile:
+        profile = self._profiles.pop(filter, None) or Profile(scope_of(self.trace, filter))
+        self._profiles[filter] = profile
+        if len(self._profiles) > _REMEMBERED_PROFILES:
+            del self._profiles[next(iter(self._profiles))]
+        return profile
+
+    def _add_locations(self, rows: list[Json]) -> None:
+        for row, location in zip(rows, self.sources.locations([row["id"] for row in rows]), strict=True):
+            row["location"] = location
+
+
+def _count(name: str, value: int) -> int:
+    if value < 0:
+        raise UsageError(f"{name} must not be negative")
+    return min(value, 2**31)
