@@ -1,0 +1,3 @@
+from hotlens_lsp.main import main
+
+main()

@@ -1,0 +1,62 @@
+"""Stack context on hover, in source and in hot-stacks documents, and the way from a frame to source."""
+
+from lsprotocol import types
+
+from hotlens.present.columns import Columns
+from hotlens.present.stacks_document import INDENT
+from hotlens.source.outline import Position, Span
+from hotlens_lsp.ranges import lsp_range
+from hotlens_lsp.server import HotlensServer, path_of
+from hotlens_lsp.state import OpenTrace, ShownStacks, State
+
+
+def register(server: HotlensServer) -> None:
+    server.on_query(types.TEXT_DOCUMENT_HOVER, _hover)
+    server.on_query(types.TEXT_DOCUMENT_DEFINITION, _definition)
+
+
+def _hover(state: State, params: types.HoverParams) -> types.Hover | None:
+    line = params.position.line
+    if frame := _frame_at(state, params):
+        opened, shown, function = frame
+        markdown = opened.session.sources.hover_of(opened.session.profile(shown.filter), function)
+        span = Span(Position(line, len(INDENT)), Position(line, len(shown.document.lines[line])))
+        return (
+            _markdown_hover(markdown, Columns(shown.document.lines, state.encoding), span)
+            if markdown
+            else None
+        )
+    path = path_of(params.text_document.uri)
+    if state.active is None or path is None:
+        return None
+    sources = state.active.session.sources
+    columns = sources.columns(path)
+    found = sources.hover(state.active.profile, path, columns.position(line, params.position.character))
+    return _markdown_hover(found[0], columns, found[1]) if found else None
+
+
+def _markdown_hover(markdown: str, columns: Columns, span: Span) -> types.Hover:
+    contents = types.MarkupContent(kind=types.MarkupKind.Markdown, value=markdown)
+    return types.Hover(contents=contents, range=lsp_range(columns.range(span)))
+
+
+def _definition(state: State, params: types.DefinitionParams) -> types.Location | None:
+    if frame := _frame_at(state, params):
+        opened, _, function = frame
+        if location := opened.session.sources.locations([function])[0]:
+            return types.Location(uri=location["uri"], range=lsp_range(location["range"]))
+    return None
+
+
+def _frame_at(
+    state: State, params: types.HoverParams | types.DefinitionParams
+) -> tuple[OpenTrace, ShownStacks, int] | None:
+    path = path_of(params.text_document.uri)
+    shown = state.shown_stacks.get(path.name) if path else None
+    if path is None or shown is None or shown.trace_id not in state.traces:
+        return None
+    # An editor may let the user change a read-only file; its lines then mean nothing.
+    if state.buffers.get(path, shown.document.text).splitlines() != shown.document.lines:
+        return None
+    function = shown.document.function_on_line.get(params.position.line)
+    return None if function is None else (state.traces[shown.trace_id], shown, function)

@@ -1,0 +1,49 @@
+"""The custom requests that return what the command of the same purpose prints with --json."""
+
+from collections.abc import Callable
+from typing import Any
+
+from hotlens.errors import UsageError
+from hotlens.present.reports import Json
+from hotlens.query.filter import Filter
+from hotlens.session.session import Session
+from hotlens_lsp.params import Params
+from hotlens_lsp.server import HotlensServer
+from hotlens_lsp.state import State
+
+Query = Callable[[Session, Filter, Params], Json]
+
+
+def _neighbours(session: Session, chosen: Filter, params: Params) -> Json:
+    function = params.id_or_name("function")
+    if function is None:
+        raise UsageError("function must be a function's id or name")
+    return session.callers(function, chosen, **params.given(limit=int))
+
+
+QUERIES: dict[str, Query] = {
+    "hotlens/hotFunctions": lambda session, chosen, params: session.top(
+        chosen, **params.given(sort=str, limit=int, own_first=bool)
+    ),
+    "hotlens/hotStacks": lambda session, chosen, params: session.stacks(chosen, **params.given(limit=int)),
+    "hotlens/callTree": lambda session, chosen, params: session.tree(
+        chosen, path=params.items("path", int), **params.given(depth=int, limit=int)
+    ),
+    "hotlens/neighbours": _neighbours,
+    "hotlens/timeline": lambda session, chosen, params: session.timeline(chosen, **params.given(buckets=int)),
+    "hotlens/gcPauses": lambda session, chosen, params: session.gc(chosen, **params.given(limit=int)),
+}
+
+
+def ask(state: State, query: Query, raw: Any) -> Json:
+    params = Params(raw)
+    opened = state.trace_of(params)
+    return query(opened.session, params.filter() or opened.filter, params)
+
+
+def register(server: HotlensServer) -> None:
+    def add(method: str, query: Query) -> None:
+        server.on_query(method, lambda state, raw: ask(state, query, raw))
+
+    for method, query in QUERIES.items():
+        add(method, query)

@@ -1,0 +1,113 @@
+"""Opening, selecting and closing traces."""
+
+import asyncio
+import os
+import threading
+import uuid
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types
+
+from hotlens.errors import UsageError
+from hotlens.model.trace import Trace
+from hotlens.present.reports import Json
+from hotlens.present.text import printable
+from hotlens.query.filter import Filter
+from hotlens.store.loading import fingerprint, load_trace
+from hotlens_lsp.params import Params
+from hotlens_lsp.server import HotlensServer, path_of
+from hotlens_lsp.state import State
+
+
+def register(server: HotlensServer) -> None:
+    async def open_trace(raw: Any) -> Json:
+        params = Params(raw)
+        given, token = params.required("path", str), params.id_or_name("workDoneToken")
+        path = await server.work(lambda state: _resolve(state, given))
+        identity = await asyncio.to_thread(fingerprint, path)
+        known = await server.work(lambda state: state.find(path, identity))
+        trace = known.session.trace if known else await _load(server, path, token)
+
+        def activate(state: State) -> Json:
+            # Editors that watch no files would otherwise never see the build that was just traced.
+            state.workspace.files_changed()
+            opened = state.find(path, identity) or state.add(path, identity, trace)
+            state.select(opened, Filter())
+            return opened.describe()
+
+        result = await server.work(activate)
+        await server.announce_change()
+        return result
+
+    async def close(raw: Any) -> None:
+        await server.work(lambda state: state.traces.pop(state.trace_of(Params(raw)).id))
+        await server.announce_change()
+
+    async def select(raw: Any) -> None:
+        params = Params(raw)
+        await server.work(lambda state: state.select(state.trace_of(params), params.filter() or Filter()))
+        await server.announce_change()
+
+    async def select_metric(metric: Any) -> None:
+        opened = await server.work(lambda state: state.trace_of(Params(None)))
+        chosen = Params({"metric": metric}).optional("metric", str)
+        if chosen is None:
+            actions = [types.MessageActionItem(title=each.id) for each in opened.session.trace.metrics]
+            question = types.ShowMessageRequestParams(
+                type=types.MessageType.Info, message="Metric", actions=actions
+            )
+            answer = await server.window_show_message_request_async(question)
+            if answer is None:
+                return
+            chosen = answer.title
+        by_id = Params({"traceId": opened.id})  # it may have been closed meanwhile
+        await server.work(
+            lambda state: state.select(state.trace_of(by_id), replace(opened.filter, metric=chosen))
+        )
+        await server.announce_change()
+
+    server.on_request("hotlens/open", open_trace)
+    server.on_request("hotlens/close", close)
+    server.on_request("hotlens/select", select)
+    server.on_command("open", lambda path: open_trace({"path": path}))
+    server.on_command("close", lambda trace_id: close({"traceId": trace_id}))
+    server.on_command("selectMetric", select_metric)
+
+
+def _resolve(state: State, given: str) -> Path:
+    """A path, absolute or from the first workspace folder, or a file URI."""
+    if not given:
+        raise UsageError("path must not be empty")
+    path = path_of(given) or Path(os.path.expanduser(given))  # noqa: PTH111 (that of Path can raise)
+    return Path(os.path.normpath((state.roots[0] if state.roots else Path.cwd()) / path))
+
+
+async def _load(server: HotlensServer, path: Path, token: int | str | None) -> Trace:
+    """Cancelling the request, or its progress, ends the child process."""
+    loop, progress = asyncio.get_running_loop(), server.work_done_progress
+    cancel = threading.Event()
+    window = server.client_capabilities.window
+    if token is None and window and window.work_done_progress:
+        token = str(uuid.uuid4())
+        await progress.create_async(token)
+
+    def show(stage: str, done: float) -> None:
+        if token is not None and not cancel.is_set():
+            progress.report(token, types.WorkDoneProgressReport(message=stage, percentage=int(done * 100)))
+
+    def report(stage: str, done: float) -> None:
+        if not cancel.is_set():
+            loop.call_soon_threadsafe(show, stage, done)
+
+    if token is not None:
+        title = f"Opening {printable(path.name)}"
+        progress.begin(token, types.WorkDoneProgressBegin(title=title, cancellable=True, percentage=0))
+        progress.tokens[token].add_done_callback(lambda _: cancel.set())
+    try:
+        return await asyncio.to_thread(load_trace, path, report, cancel)
+    finally:
+        cancel.set()
+        if token is not None:
+            progress.end(token, types.WorkDoneProgressEnd())

@@ -1,0 +1,48 @@
+"""Follows the workspace's folders, its settings and its files on disk."""
+
+from pathlib import Path
+
+from lsprotocol import types
+
+from hotlens_lsp.server import HotlensServer, path_of
+from hotlens_lsp.state import State
+
+
+def register(server: HotlensServer) -> None:
+    def roots() -> list[Path]:
+        uris = [folder.uri for folder in server.workspace.folders.values()] or [server.workspace.root_uri]
+        return [path for uri in uris if uri and (path := path_of(uri))]
+
+    async def configure(settings: object) -> None:
+        folders = roots()
+        encoding = types.PositionEncodingKind(server.workspace.position_encoding or "utf-16").value
+
+        def apply(state: State) -> bool:
+            before = state.roots, state.settings, state.encoding
+            state.roots, state.encoding = folders, encoding
+            try:
+                state.settings = state.settings.updated(settings)
+            finally:
+                changed = before != (state.roots, state.settings, state.encoding)
+                if changed:
+                    state.rebuild_workspace()
+            return changed and bool(state.traces)
+
+        if await server.work(apply):
+            await server.announce_change()
+
+    async def files_changed(_: object) -> None:
+        def apply(state: State) -> bool:
+            state.workspace.files_changed()
+            return bool(state.traces)
+
+        if await server.work(apply):
+            server.refresh_lenses()
+
+    server.on_notification(types.INITIALIZE, lambda params: configure(params.initialization_options))
+    server.on_notification(
+        types.WORKSPACE_DID_CHANGE_CONFIGURATION, lambda params: configure(params.settings)
+    )
+    server.on_notification(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, lambda _: configure(None))
+    server.on_notification(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, files_changed)
+    server.on_notification(types.TEXT_DOCUMENT_DID_SAVE, files_changed)

@@ -1,0 +1,25 @@
+"""`hotlens-lsp`: serves LSP on standard input and output."""
+
+import logging
+import os
+import sys
+
+import click
+
+from hotlens_lsp.app import create_server
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # many clients pass it
+@click.option("--clientProcessId", hidden=True, expose_value=False)
+@click.version_option(package_name="hotlens", prog_name="hotlens-lsp")
+def main() -> None:
+    """The hotlens language server. An editor starts it, and speaks LSP on standard input and output."""
+    logging.basicConfig(level=logging.WARNING, stream=sys.stderr)
+    # pygls logs a traceback for every error reply, though most only tell the user of a mistake.
+    logging.getLogger("pygls.protocol.json_rpc").setLevel(logging.CRITICAL)
+    server = create_server()
+    server.start_io()
+    sys.stderr.flush()
+    # Waiting for a thread that is still busy would keep the editor waiting too.
+    os._exit(0 if server.was_shut_down else 1)

@@ -1,0 +1,60 @@
+"""Mends pygls so that every request gets a reply, and custom params arrive as plain JSON."""
+
+import logging
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, LanguageServerProtocol
+
+_log = logging.getLogger(__name__)
+
+
+class _Rejected:
+    def __init__(self, message_id: Any, reason: str) -> None:
+        self.id = message_id
+        self.reason = reason
+
+
+class Protocol(LanguageServerProtocol):
+    @property
+    def was_shut_down(self) -> bool:
+        return self._shutdown
+
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        method = data.get("method")
+        if "jsonrpc" not in data or not isinstance(method, str):
+            return super().structure_message(data)
+        is_request = "id" in data
+        if self.get_message_type(method) is None:
+            if is_request:
+                return JsonRPCRequestMessage(data["id"], method, data["jsonrpc"], data.get("params"))
+            return JsonRPCNotification(method, data["jsonrpc"], data.get("params"))
+        try:
+            return super().structure_message(data)
+        except JsonRpcException:
+            return _Rejected(data.get("id"), f"The params of {method} do not follow the protocol")
+
+    def handle_message(self, message: Any) -> None:
+        if isinstance(message, _Rejected):
+            self._refuse(message.id, types.ErrorCodes.InvalidParams, message.reason)
+        elif isinstance(message, dict):
+            self._refuse(message.get("id"), types.ErrorCodes.InvalidRequest, "Not a JSON-RPC 2.0 message")
+        elif hasattr(message, "method") and hasattr(message, "id") and self._shutdown:
+            self._refuse(message.id, types.ErrorCodes.InvalidRequest, "The server has been shut down")
+        elif self._workspace is None and getattr(message, "method", None) not in (
+            types.INITIALIZE,
+            types.EXIT,
+        ):
+            code = types.ErrorCodes.ServerNotInitialized
+            self._refuse(getattr(message, "id", None), code, "Send initialize first")
+        else:
+            super().handle_message(message)
+
+    def _refuse(self, message_id: Any, code: int, reason: str) -> None:
+        if message_id is None:
+            _log.warning("Ignored a notification: %s", reason)
+        else:
+            self._send_data(
+                {"jsonrpc": "2.0", "id": message_id, "error": {"code": int(code), "message": reason}}
+            )

@@ -1,0 +1,128 @@
+"""What the server knows: the open traces, the active one, and the editor's files.
+
+It is read and changed on one thread only; see HotlensServer.work.
+"""
+
+import itertools
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hotlens.errors import UsageError
+from hotlens.model.trace import Trace
+from hotlens.present import reports, wording
+from hotlens.present.reports import Json
+from hotlens.present.stacks_document import StacksDocument
+from hotlens.present.text import printable
+from hotlens.present.units import metric_label
+from hotlens.query.filter import Filter
+from hotlens.query.profile import Profile
+from hotlens.session.session import Session
+from hotlens.session.sources import Sources
+from hotlens.source.workspace import Workspace
+from hotlens_lsp.params import Params, filter_json
+from hotlens_lsp.settings import Settings
+
+
+@dataclass
+class OpenTrace:
+    id: str
+    path: Path
+    fingerprint: str | None
+    session: Session
+    filter: Filter = field(default_factory=Filter)
+
+    @property
+    def profile(self) -> Profile:
+        return self.session.profile(self.filter)
+
+    def describe(self) -> Json:
+        return {"traceId": self.id, "path": str(self.path), "name": self.path.name, **self.session.info()}
+
+
+@dataclass(frozen=True)
+class ShownStacks:
+    trace_id: str
+    filter: Filter
+    document: StacksDocument
+
+
+class State:
+    def __init__(self) -> None:
+        self.roots: list[Path] = []
+        self.settings = Settings()
+        self.encoding = "utf-16"
+        self.workspace = Workspace([])
+        self.buffers: dict[Path, str] = {}
+        self.traces: dict[str, OpenTrace] = {}  # the active one last
+        self.shown_stacks: dict[str, ShownStacks] = {}  # by file name
+        self._ids = itertools.count(1)
+
+    @property
+    def active(self) -> OpenTrace | None:
+        return next(reversed(self.traces.values()), None)
+
+    def trace_of(self, params: Params) -> OpenTrace:
+        trace_id = params.id_or_name("traceId")
+        found = self.active if trace_id is None else self.traces.get(str(trace_id))
+        if found is None:
+            raise UsageError(
+                "No trace is open" if trace_id is None else f"No open trace has the id {trace_id}"
+            )
+        return found
+
+    def find(self, path: Path, fingerprint: str | None) -> OpenTrace | None:
+        return next((t for t in self.traces.values() if (t.path, t.fingerprint) == (path, fingerprint)), None)
+
+    def add(self, path: Path, fingerprint: str | None, trace: Trace) -> OpenTrace:
+        """It takes the place of an older recording at the same path."""
+        self.traces = {trace_id: other for trace_id, other in self.traces.items() if other.path != path}
+        opened = OpenTrace(
+            str(next(self._ids)), path, fingerprint, Session(trace, self._sources(trace, path))
+        )
+        self.traces[opened.id] = opened
+        return opened
+
+    def select(self, opened: OpenTrace, chosen: Filter) -> None:
+        opened.session.profile(chosen)  # a filter that does not fit changes nothing
+        opened.filter = chosen
+        self.traces[opened.id] = self.traces.pop(opened.id)
+
+    def set_buffer(self, path: Path, text: str) -> None:
+        self.buffers[path] = text
+        self.workspace.set_buffer(path, text)
+
+    def drop_buffer(self, path: Path) -> None:
+        self.buffers.pop(path, None)
+        self.workspace.drop_buffer(path)
+
+    def rebuild_workspace(self) -> None:
+        """Call after a change of the roots or the settings."""
+        symbol_paths = [Path(folder).expanduser() for folder in self.settings.symbol_paths]
+        self.workspace = Workspace(self.roots, symbol_paths, self.settings.path_map)
+        for path, text in self.buffers.items():
+            self.workspace.set_buffer(path, text)
+        for opened in self.traces.values():
+            opened.session.sources = self._sources(opened.session.trace, opened.path)
+
+    def describe(self) -> Json:
+        """The params of hotlens/didChange."""
+        traces = [opened.describe() for opened in sorted(self.traces.values(), key=lambda t: int(t.id))]
+        if self.active is None:
+            return {"active": None, "traces": traces}
+        profile = self.active.profile
+        metric = profile.scope.metric
+        measure = (
+            metric_label(metric.id) + (" (estimated)" if metric.estimated else "")
+            if metric
+            else wording.NO_SAMPLES
+        )
+        active = {
+            "traceId": self.active.id,
+            "filter": filter_json(self.active.filter),
+            "label": f"{printable(self.active.path.name)} · {measure}",
+            "summary": reports.totals(profile)["summary"],
+        }
+        return {"active": active, "traces": traces}
+
+    def _sources(self, trace: Trace, path: Path) -> Sources:
+        return Sources(trace, path, self.workspace, self.encoding)
