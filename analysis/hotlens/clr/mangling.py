@@ -58,6 +58,7 @@ class Origin:
 _NUMBER = r"([0-9]{1,9})(?:#[0-9]+)?"  # hot reload appends a generation
 _MACHINE = re.compile(rf"<(.+)>d(?:__{_NUMBER}|__[0-9a-f]+)?")
 _HOLDER = re.compile(rf"<>c(?:__(?:DisplayClass)?{_NUMBER}(?:_[0-9#]+)?|__DisplayClass[0-9a-f]+)?")
+_NUMBERED_HOLDER = re.compile(r"<>c__DisplayClass[0-9#]+_[0-9#]+|<>c__[0-9#]+")
 _LAMBDA = re.compile(rf"<(.*)>b__(?:(?:{_NUMBER}_)?{_NUMBER}|[0-9a-f]+)")
 _LOCAL_FUNCTION = re.compile(rf"<(.*)>g__([^|]+)\|(?:{_NUMBER}_)?{_NUMBER}")
 _FILE_TYPE = re.compile(r"<([^<>]*)>F[0-9A-F]+__(.+)")
@@ -94,6 +95,9 @@ def origin_of(method: ClrMethod) -> Origin:
         of_member, of_closure = closure.groups()[-2:]
         member_ordinal = int(of_member) if of_member else member_ordinal
         closure_ordinal = int(of_closure) if of_closure else None
+        if not of_member and not _NUMBERED_HOLDER.fullmatch(place.holder):
+            # Compilers before C# 6 count through the whole type, so their numbers tell nothing.
+            member_ordinal = closure_ordinal = None
     elif place.holder:
         role = Role.CLOSURE_SETUP
     return Origin(

@@ -143,8 +143,8 @@ def _named(
     for clashing in _clashes(names):
         spelled = [names_of(group, qualified=True) for group in clashing]
         if len(set(spelled)) > 1:
-            for group, name in zip(clashing, spelled, strict=True):
-                names[group] = name
+            for group, both in zip(clashing, spelled, strict=True):
+                names[group] = both
     taken = {name for name, _ in names}
     for clashing in _clashes(names):
         # Tokens follow the order of the source.

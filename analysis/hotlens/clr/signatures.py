@@ -25,6 +25,7 @@ class TypeRef:
     name: str = ""  # without arity. The runtime prints a nested type without namespace or outer type.
     arguments: tuple["TypeRef", ...] = ()  # generic arguments, or the one element type
     number: int = 0  # a generic parameter's position, or an array's rank
+    is_struct: bool = False  # known only of types without a keyword
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,16 +115,16 @@ def _parse_type(text: str, depth: int) -> TypeRef:
         form = Form.TYPE_PARAMETER if parameter[1] == "!" else Form.METHOD_PARAMETER
         return TypeRef(form, number=int(parameter[2]))
     if prefix := _CLASS.match(text):
-        return _parse_class(text[prefix.end() :], depth)
+        return _parse_class(text[prefix.end() :], prefix.group() != "class ", depth)
     return UNKNOWN
 
 
-def _parse_class(text: str, depth: int) -> TypeRef:
+def _parse_class(text: str, is_struct: bool, depth: int) -> TypeRef:
     arguments: tuple[TypeRef, ...] = ()
     if text.endswith(">") and (opening := _opening_of_last(text, "<", ">")) > 0:
         arguments = tuple(_parse_type(part, depth + 1) for part in _split_list(text[opening + 1 : -1]))
         text = text[:opening]
-    return TypeRef(Form.NAMED, _ARITY.sub("", text), arguments)
+    return TypeRef(Form.NAMED, _ARITY.sub("", text), arguments, is_struct=is_struct)
 
 
 def _opening_of_last(text: str, opening: str, closing: str) -> int:

@@ -56,6 +56,7 @@ _SYMBOLS = {
     for table in (UNARY_OPERATORS, BINARY_OPERATORS, ASSIGNMENT_OPERATORS)
     for symbol, name in table.items()
 }
+_DYNAMIC = (("dynamicClass", 0),)  # the runtime's stand-in owner of stubs and emitted methods
 _OPERATOR = re.compile(r"op_(Checked)?(\w+)")
 _ACCESSOR = re.compile(r"(get|set|add|remove)_(.+)")
 _QUALIFIER = re.compile(r"(?:global::)?(?:\w+\.)*(?=\w)")
@@ -164,6 +165,9 @@ def _member_name(origin: Origin, signature: Signature | None, spelling: _Spellin
         return f"static {type_name}", True
     if origin.member == "Finalize" and not (signature and signature.parameters):
         return f"~{type_name}", True
+
+    if origin.owner.nesting == _DYNAMIC:
+        return origin.member, True
 
     interface, name = split_interface(origin.member)
     prefix = _QUALIFIER.sub("", interface).replace(",", ", ") + "." if interface else ""

@@ -1,0 +1,1 @@
+"""Binds .NET methods to C# source."""

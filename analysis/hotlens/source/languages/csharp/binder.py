@@ -1,0 +1,274 @@
+"""The source index's questions, answered for C#.
+
+    attribution   which files went into the module        (projects, PDB documents, the path map)
+    build         which text of each file to bind to      (the built one if known, else the first seen)
+    anchoring     which declaration each function is      (names and signatures, PDB positions, numbering)
+    edits         where that declaration is in the buffer
+
+Every answer comes from `bindings`, so that lenses, hovers and navigation cannot disagree.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from tree_sitter import Node
+
+from hotlens.clr.mangling import Role, TypeName
+from hotlens.model.code import Function, Module
+from hotlens.source.languages.csharp import reasons
+from hotlens.source.languages.csharp.build import Build
+from hotlens.source.languages.csharp.calls import Callees, CallResolver
+from hotlens.source.languages.csharp.catalog import SUFFIX, Catalog
+from hotlens.source.languages.csharp.closure_facts import ClosureFacts, Emitted
+from hotlens.source.languages.csharp.declarations import Declaration, Kind, Outline, TypeDeclaration
+from hotlens.source.languages.csharp.navigation import Navigation
+from hotlens.source.languages.csharp.outliner import outline_of
+from hotlens.source.languages.csharp.placement import Placer
+from hotlens.source.languages.csharp.sampled import Sampled, as_declared, sampled_by_module
+from hotlens.source.languages.csharp.syntax import covers, extent_of
+from hotlens.source.outline import Binding, Explanation, Location, Position, Target
+from hotlens.source.shift import shift_bindings
+from hotlens.source.workspace import Version, Workspace
+
+
+class CSharpBinder:
+    language = "C#"
+    suffixes: tuple[str, ...] = (SUFFIX,)
+
+    def __init__(
+        self, workspace: Workspace, trace_path: Path, functions: Sequence[Function], modules: Sequence[Module]
+    ) -> None:
+        self._workspace, self._trace_path = workspace, trace_path
+        self._functions, self._modules = functions, modules
+        self._catalog = workspace.shared(Catalog)
+        self._bindings: dict[Path, tuple[tuple[Version, int], list[Binding]]] = {}
+        self._last_clean: dict[Path, Version] = {}
+        self._outside: dict[Path, None] = {}  # files beyond the roots that were asked about
+
+    def bindings(self, path: Path) -> list[Binding]:
+        version = self._workspace.current(path)
+        state = version, self._workspace.revision
+        if path not in self._bindings or self._bindings[path][0] != state:
+            found = [] if not self._placers or self._catalog.is_copy(path) else self._bind_live(path, version)
+            self._bindings[path] = state, sorted(found, key=lambda binding: binding.name_span)
+            if found and not self._workspace.contains(path):
+                self._outside[path] = None
+        return list(self._bindings[path][1])
+
+    def locate(self, function: int) -> Location | None:
+        sampled = self._sampled.get(function)
+        if sampled is None:
+            return None
+        placer = self._placers[sampled.function.module]
+        for path in (*placer.attribution(sampled.origin.owner).paths, *self._outside):
+            with suppress(OSError):
+                for binding in self.bindings(path):
+                    if function in binding.functions:
+                        return Location(path, binding.name_span)
+        return None
+
+    def own_functions(self) -> frozenset[int]:
+        return frozenset(
+            function.index
+            for placer in self._placers.values()
+            for name, functions in placer.functions.items()
+            if placer.attribution(name).paths
+            for function in functions
+        )
+
+    def notes(self) -> list[tuple[str, str]]:
+        return [note for placer in self._placers.values() for note in placer.build.search.notes]
+
+    def at(self, path: Path, position: Position) -> Target | None:
+        named = [
+            each for each in self.bindings(path) if each.name_span.start <= position < each.name_span.end
+        ]
+        declared = Target(named[-1].name_span, (named[-1].functions,), certain=True) if named else None
+        navigation = Navigation(self._workspace, path)
+        outline = navigation.outline(path)
+        offset = outline.text.offset(position)
+        token = outline.parsed.root.descendant_for_byte_range(offset, offset + 1)
+        where = outline.enclosing((offset, offset))
+        # The lens of top-level statements stands on their first word, which may itself be a call.
+        if token is None or (declared and not (where and where.kind is Kind.TOP_LEVEL)):
+            return declared
+
+        def declarations_of(function: Sampled) -> list[TypeDeclaration]:
+            name = function.origin.owner
+            paths = self._placers[function.function.module].attribution(name, navigation.near).paths
+            return [part for part in navigation.types_in(paths) if part.name == as_declared(name)]
+
+        if accessors := _accessors_named_by(token, outline):
+            callees = Callees(accessors, certain=len(accessors) == 1)
+        elif where and token.child_count == 0:
+            resolver = CallResolver(
+                navigation.inference, lambda name: self._members.get(name, ()), declarations_of
+            )
+            callees = resolver.resolve(token, where)
+        else:
+            return declared
+        bound = (self._binding_of(navigation.path_of(each.owner), each) for each in callees.declarations)
+        candidates = [binding.functions for binding in bound if binding]
+        candidates += [(function.index,) for function in callees.library]
+        if not candidates:
+            return declared
+        return Target(outline.text.span(extent_of(token)), tuple(candidates), callees.certain)
+
+    def explain(self, path: Path, position: Position) -> Explanation:
+        outline = self._workspace.current(path).derive(outline_of)
+        if self._catalog.is_copy(path):
+            return Explanation((), reasons.COPY)
+        offset = outline.text.offset(position)
+        declaration = _meant_at(outline, offset)
+        binding = self._binding_of(path, declaration) if declaration else None
+        if binding is None and outline.has_errors and (declaration is None or declaration.parent is None):
+            around = [each for each in self.bindings(path) if each.span.start <= position <= each.span.end]
+            binding = around[-1] if around else None
+        if binding:
+            return Explanation(binding.functions, reasons.bound(binding.stale))
+        if any(covers(branch, (offset, offset)) for branch in outline.parsed.skipped):
+            return Explanation((), reasons.SKIPPED_BRANCH)
+        if declaration is None:
+            return Explanation((), reasons.SYNTAX_ERROR if outline.has_errors else reasons.OUTSIDE)
+        return Explanation((), self._why_not(path, declaration) if self._placers else reasons.NO_DOTNET)
+
+    @cached_property
+    def _placers(self) -> dict[int, Placer]:
+        by_module = sampled_by_module(self._functions)
+        modules = {at: self._modules[at] if 0 <= at < len(self._modules) else Module("") for at in by_module}
+        names = frozenset(module.name.casefold() for module in modules.values())
+        return {
+            at: Placer(
+                self._workspace,
+                Build(self._workspace, self._trace_path, module),
+                by_module[at],
+                names - {module.name.casefold()},
+            )
+            for at, module in modules.items()
+        }
+
+    @cached_property
+    def _owners(self) -> dict[TypeName, list[tuple[Placer, TypeName]]]:
+        """The sampled types, by the name that an outline gives them."""
+        owners: dict[TypeName, list[tuple[Placer, TypeName]]] = {}
+        for placer in self._placers.values():
+            for name in placer.functions:
+                owners.setdefault(as_declared(name), []).append((placer, name))
+        return owners
+
+    @cached_property
+    def _sampled(self) -> dict[int, Sampled]:
+        groups = (functions for placer in self._placers.values() for functions in placer.functions.values())
+        return {function.index: function for functions in groups for function in functions}
+
+    @cached_property
+    def _members(self) -> dict[str, list[Sampled]]:
+        by_name: dict[str, list[Sampled]] = {}
+        for function in self._sampled.values():
+            if function.origin.role is Role.MEMBER:
+                by_name.setdefault(function.name, []).append(function)
+        return by_name
+
+    def _bind_live(self, path: Path, version: Version) -> list[Binding]:
+        found = self._bind(path, version, version)
+        if not version.derive(outline_of).has_errors:
+            self._last_clean[path] = version
+            return found
+        # One open brace can hide the rest of the file from the parser. Lenses outside the edit stay.
+        try:
+            clean = self._last_clean.get(path) or self._workspace.saved(path)
+        except OSError:
+            return found
+        if clean.derive(outline_of).has_errors:
+            return found
+        kept = list(shift_bindings(self._bind(path, clean, version), clean.text, version.text))
+        functions = {function for binding in found for function in binding.functions}
+        places = {binding.name_span for binding in found}
+        return found + [
+            each for each in kept if functions.isdisjoint(each.functions) and each.name_span not in places
+        ]
+
+    def _bind(self, path: Path, version: Version, live: Version) -> list[Binding]:
+        outline = version.derive(outline_of)
+        functions: dict[Declaration, list[int]] = {}
+        stale: set[Declaration] = set()
+        for declared in dict.fromkeys(part.name for part in outline.types):
+            for placer, name in self._owners.get(declared, ()):
+                for function, declaration in placer.place(name, path, outline).functions.items():
+                    functions.setdefault(declaration, []).append(function.index)
+                    if placer.is_stale(function, path, live):
+                        stale.add(declaration)
+        span = outline.text.span
+        return [
+            Binding(tuple(sorted(indexes)), span(each.name_extent), span(each.extent), each in stale)
+            for each, indexes in functions.items()
+        ]
+
+    def _binding_of(self, path: Path, declaration: Declaration) -> Binding | None:
+        text = declaration.owner.outline.text
+        spans = text.span(declaration.name_extent), text.span(declaration.extent)
+        return next((each for each in self.bindings(path) if (each.name_span, each.span) == spans), None)
+
+    def _why_not(self, path: Path, declaration: Declaration) -> str:
+        owner = declaration.owner
+        if declaration.kind is Kind.LAMBDA:
+            facts = ClosureFacts([owner], self._catalog.global_usings(path))
+            if facts.emitted(declaration) is Emitted.NO:
+                return reasons.EXPRESSION_TREE
+        near = None if self._workspace.contains(path) else path
+        rejection, is_type_sampled = "", False
+        for placer, name in self._owners.get(owner.name, ()):
+            attribution = placer.attribution(name, near)
+            rejection = rejection or attribution.rejected.get(path, "")
+            is_type_sampled |= path in attribution.paths
+            placement = placer.place(name, path, owner.outline)
+            if declaration in placement.doubts:
+                return reasons.doubt(*placement.doubts[declaration], placer.build)
+            for function in placement.lost:
+                if function not in placement.functions and _is_namesake(function, declaration):
+                    return reasons.edited(function)
+        if rejection and not is_type_sampled:
+            return rejection
+        if declaration.member.node.has_error or (owner.node.has_error and not is_type_sampled):
+            return reasons.SYNTAX_ERROR
+        return reasons.not_sampled(declaration, is_type_sampled)
+
+
+def _is_namesake(function: Sampled, declaration: Declaration) -> bool:
+    if (function.origin.role is Role.MEMBER) != (declaration.parent is None):
+        return False
+    is_initializer = declaration.member.kind is Kind.INITIALIZER and function.name.startswith(".")
+    is_in_member = function.name == declaration.member.name or is_initializer
+    return is_in_member and (declaration.parent is None or function.origin.local_name == declaration.name)
+
+
+def _accessors_named_by(token: Node, outline: Outline) -> list[Declaration]:
+    """A property's accessors, if the token is the name in its declaration."""
+    declared = token.parent
+    if declared is None or declared.type not in (
+        "property_declaration",
+        "event_declaration",
+        "indexer_declaration",
+    ):
+        return []
+    if token.type != "this" and declared.child_by_field_name("name") != token:
+        return []
+    inside = extent_of(declared)
+    return [
+        each for each in outline.declarations if each.kind is Kind.ACCESSOR and covers(inside, each.extent)
+    ]
+
+
+def _meant_at(outline: Outline, offset: int) -> Declaration | None:
+    """The declaration around the offset. On the line of a name, that name's declaration counts too."""
+    around = outline.enclosing((offset, offset))
+    line = outline.text.position(offset).line
+    starts = outline.text.line_starts
+    end = starts[line + 1] if line + 1 < len(starts) else len(outline.text.data) + 1
+    named = [each for each in outline.declarations if starts[line] <= each.name_extent[0] < end]
+    if around is None:
+        token = outline.parsed.root.descendant_for_byte_range(offset, offset + 1)
+        named += _accessors_named_by(token, outline) if token else []
+    return around or next(iter(named), None)

@@ -1,0 +1,167 @@
+"""The outline of a C# file: its types, and everything in them that compiles to a method."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
+
+from tree_sitter import Node
+
+from hotlens.clr.mangling import TypeName
+from hotlens.clr.signatures import TypeRef
+from hotlens.source.languages.csharp.syntax import Extent, Parsed, compact, covers, extent_of, name_of
+from hotlens.source.languages.csharp.type_syntax import TypeScope
+from hotlens.source.text import SourceText
+
+
+class Kind(Enum):
+    METHOD = auto()  # also operators and finalizers
+    ACCESSOR = auto()
+    CONSTRUCTOR = auto()
+    IMPLICIT_CONSTRUCTOR = auto()  # runs the initializers of a type that declares no constructor
+    TOP_LEVEL = auto()
+    INITIALIZER = auto()  # of a field or property: not a method, but it can hold lambdas
+    LOCAL_FUNCTION = auto()
+    LAMBDA = auto()
+    QUERY_CLAUSE = auto()
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: Node | None  # None where a lambda leaves it out
+    by_reference: bool = False
+    is_optional: bool = False
+    is_params: bool = False
+    is_receiver: bool = False  # of an extension method
+
+
+@dataclass(eq=False)
+class Declaration:
+    kind: Kind
+    name: str  # as metadata spells it, without an explicit interface; empty for a lambda
+    owner: "TypeDeclaration"
+    node: Node
+    name_extent: Extent
+    extent: Extent
+    bodies: list[Node]
+    parameters: list[Parameter] | None  # None if any list would do, as in `delegate { }`
+    modifiers: frozenset[str] = frozenset()
+    returns: Node | None = None
+    generics: tuple[str, ...] = ()  # its own, after those of its extension block
+    interface: Node | None = None
+    parent: "Declaration | None" = None  # of a closure: the function or initializer around it
+    closures: list["Declaration"] = field(default_factory=list)  # of a member: at all depths, in text order
+    is_iterator: bool = False
+
+    @property
+    def is_state_machine(self) -> bool:
+        return self.is_iterator or "async" in self.modifiers
+
+    @property
+    def member(self) -> "Declaration":
+        member = self
+        while member.parent:
+            member = member.parent
+        return member
+
+    @cached_property
+    def scope(self) -> TypeScope:
+        inherited = self.parent.scope.of_method if self.parent else ()
+        return TypeScope(self.owner.generics, (*inherited, *self.generics), self.owner.aliases)
+
+    @cached_property
+    def key(self) -> tuple[object, ...]:
+        """What identifies a member across edits."""
+        return (
+            self.owner.name,
+            self.kind,
+            self.name,
+            compact(self.interface),
+            len(self.generics),
+            tuple((each.by_reference, compact(each.type)) for each in self.parameters or ()),
+            compact(self.returns) if self.name.endswith(("Implicit", "Explicit")) else "",
+            bool(self.bodies),
+        )
+
+    def holds(self, extent: Extent) -> bool:
+        """Whether the extent lies in this declaration's own code."""
+        return bool(self.bodies) and covers((self.bodies[0].start_byte, self.bodies[-1].end_byte), extent)
+
+
+@dataclass(eq=False)
+class TypeDeclaration:
+    """One part of a type; a partial type has several."""
+
+    name: TypeName
+    outline: "Outline"
+    node: Node
+    outer: "TypeDeclaration | None" = None
+    generics: tuple[str, ...] = ()  # those of the types around it first
+    modifiers: frozenset[str] = frozenset()
+    aliases: dict[str, TypeRef] = field(default_factory=dict)
+    members: list[Declaration] = field(default_factory=list)
+    values: dict[str, Node | None] = field(default_factory=dict)  # the type of each field and property
+
+    @cached_property
+    def scope(self) -> TypeScope:
+        return TypeScope(self.generics, (), self.aliases)
+
+    @cached_property
+    def members_by_name(self) -> dict[str, list[Declaration]]:
+        by_name: dict[str, list[Declaration]] = {}
+        for member in self.members:
+            by_name.setdefault(member.name, []).append(member)
+        return by_name
+
+    def named(self, name: str) -> list[Declaration]:
+        return self.members_by_name.get(name, [])
+
+
+@dataclass(eq=False)
+class Outline:
+    text: SourceText
+    parsed: Parsed
+    types: list[TypeDeclaration] = field(default_factory=list)
+    declarations: list[Declaration] = field(default_factory=list)  # members and closures, in text order
+    aliases: dict[str, TypeRef] = field(default_factory=dict)  # those outside any namespace
+    usings: list[str] = field(default_factory=list)
+    static_usings: list[TypeRef] = field(default_factory=list)
+
+    @property
+    def has_errors(self) -> bool:
+        return self.parsed.root.has_error
+
+    def enclosing(self, extent: Extent) -> Declaration | None:
+        """The innermost declaration around the extent."""
+        around = [each for each in self.declarations if covers(each.extent, extent)]
+        return min(reversed(around), key=lambda each: each.extent[1] - each.extent[0], default=None)
+
+    def enclosing_type(self, extent: Extent) -> TypeDeclaration | None:
+        around = [each for each in self.types if covers(extent_of(each.node), extent)]
+        return min(around, key=lambda each: each.node.end_byte - each.node.start_byte, default=None)
+
+
+def read_parameters(node: Node | None) -> list[Parameter]:
+    if node is None:
+        return []
+    if node.type in ("implicit_parameter", "identifier"):
+        return [Parameter(name_of(node), None)]
+    found = [read_parameter(each) for each in node.named_children if each.type == "parameter"]
+    # The grammar puts the pieces of a `params` parameter straight into the list.
+    if last := node.child_by_field_name("type"):
+        found.append(Parameter(name_of(node.child_by_field_name("name")), last, is_params=True))
+    return found
+
+
+def read_parameter(node: Node) -> Parameter:
+    written = node.child_by_field_name("type")
+    words = {compact(each) if each.type == "modifier" else each.type for each in node.children}
+    inner = written.child_by_field_name("type") if written and written.type == "scoped_type" else written
+    return Parameter(
+        name_of(node.child_by_field_name("name")),
+        written,
+        by_reference=bool(words & {"ref", "out", "in"}) or (inner is not None and inner.type == "ref_type"),
+        is_optional="=" in words,
+        is_params="params" in words,
+        is_receiver="this" in words,
+    )

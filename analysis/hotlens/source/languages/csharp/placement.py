@@ -1,0 +1,126 @@
+"""Places one module's sampled functions in the text that its files have now."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hotlens.clr.mangling import Role, TypeName
+from hotlens.source.languages.csharp.anchoring import Anchors, Doubt, anchor
+from hotlens.source.languages.csharp.attribution import Attribution, Attributor
+from hotlens.source.languages.csharp.build import Baseline, Build
+from hotlens.source.languages.csharp.catalog import Catalog
+from hotlens.source.languages.csharp.declarations import Declaration, Outline
+from hotlens.source.languages.csharp.edits import edit_between
+from hotlens.source.languages.csharp.matching import members_named, with_signature
+from hotlens.source.languages.csharp.outliner import outline_of
+from hotlens.source.languages.csharp.sampled import Sampled, as_declared
+from hotlens.source.workspace import Version, Workspace
+
+
+@dataclass
+class Placement:
+    """Of one type's functions in one file. Declarations are those of the text that was asked about."""
+
+    functions: dict[Sampled, Declaration] = field(default_factory=dict)
+    doubts: dict[Declaration, tuple[Doubt, Sampled]] = field(default_factory=dict)
+    lost: list[Sampled] = field(default_factory=list)  # their declarations did not survive the edits
+
+
+class Placer:
+    def __init__(
+        self,
+        workspace: Workspace,
+        build: Build,
+        functions: Mapping[TypeName, Sequence[Sampled]],
+        other_modules: frozenset[str],
+    ) -> None:
+        self.build, self.functions = build, functions
+        self._workspace, self._catalog = workspace, workspace.shared(Catalog)
+        self._attributor = Attributor(workspace, build, list(functions), other_modules)
+        self._anchors: dict[tuple[TypeName, Path | None], tuple[object, Anchors]] = {}
+
+    def attribution(self, name: TypeName, near: Path | None = None) -> Attribution:
+        return self._attributor.attribute(name, near)
+
+    def place(self, name: TypeName, path: Path, outline: Outline) -> Placement:
+        near = None if self._workspace.contains(path) else path
+        paths = self.attribution(name, near).paths
+        placement = Placement()
+        if path not in paths:
+            return placement
+        baselines = _readable(self.build.baseline, paths)
+        baseline = self.build.baseline(path)
+        anchors = self._anchored(name, near, baselines)
+        edit = edit_between(baseline.outline, outline)
+
+        for function, declaration in anchors.bound.items():
+            if declaration.owner.outline is baseline.outline:
+                if followed := edit.follow(declaration):
+                    placement.functions[function] = followed
+                else:
+                    placement.lost.append(function)
+        for refusal in anchors.refused:
+            for suspect in refusal.suspects:
+                if suspect.owner.outline is baseline.outline and (followed := edit.follow(suspect)):
+                    placement.doubts.setdefault(followed, (refusal.doubt, refusal.function))
+        if outline is not baseline.outline:
+            self._place_on_new_members(name, baseline, outline, baselines, anchors, placement)
+        return placement
+
+    def is_stale(self, function: Sampled, path: Path, version: Version) -> bool:
+        pdb = self.build.pdb
+        if pdb is None or self.build.is_current(path, version):
+            return False
+        # A file that the PDB does not list was renamed, or took the function from another.
+        documents = self.build.documents_named(path) or [point.document for point in function.points(pdb)]
+        return any(document.has_checksum for document in documents)
+
+    def _anchored(self, name: TypeName, near: Path | None, baselines: Sequence[Baseline]) -> Anchors:
+        pdb, usings = self.build.pdb, self._catalog.global_usings(baselines[0].path)
+        inputs = baselines, pdb, usings
+        if (name, near) not in self._anchors or self._anchors[name, near][0] != inputs:
+            self._anchors[name, near] = inputs, anchor(name, self.functions[name], baselines, pdb, usings)
+        return self._anchors[name, near][1]
+
+    def _place_on_new_members(
+        self,
+        name: TypeName,
+        baseline: Baseline,
+        outline: Outline,
+        baselines: Sequence[Baseline],
+        anchors: Anchors,
+        placement: Placement,
+    ) -> None:
+        """A member that was respelled, or moved here from another part, is found by its signature."""
+        aliases = self._catalog.global_usings(baseline.path).aliases
+        parts = [part for part in outline.types if part.name == as_declared(name)]
+        old_keys = {member.key for part in baseline.outline.types for member in part.members}
+        ambiguous = {refusal.function for refusal in anchors.refused if refusal.doubt is not Doubt.SIGNATURE}
+        for function in self.functions[name]:
+            if function in placement.functions or function in ambiguous:
+                continue
+            if function.origin.role is not Role.MEMBER or function.signature is None:
+                continue
+            fitting = with_signature(function, members_named(function, parts, aliases), aliases)
+            if len(fitting) != 1 or fitting[0].key in old_keys:
+                continue
+            old = anchors.bound.get(function)
+            if old is None or old.owner.outline is baseline.outline or self._has_left(old, baselines):
+                placement.functions[function] = fitting[0]
+
+    def _has_left(self, member: Declaration, baselines: Sequence[Baseline]) -> bool:
+        home = next(each for each in baselines if each.outline is member.owner.outline)
+        try:
+            now = self._workspace.current(home.path).derive(outline_of)
+        except OSError:
+            return True
+        return edit_between(home.outline, now).follow(member) is None
+
+
+def _readable(baseline_of: Callable[[Path], Baseline], paths: Sequence[Path]) -> list[Baseline]:
+    found = []
+    for path in paths:
+        with suppress(OSError):
+            found.append(baseline_of(path))
+    return found

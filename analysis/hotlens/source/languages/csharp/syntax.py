@@ -1,0 +1,167 @@
+"""Parses C#, and the small vocabulary that the rest of the package walks its trees with."""
+
+import re
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+import tree_sitter_c_sharp
+from tree_sitter import Language, Node, Parser
+
+Extent = tuple[int, int]  # byte offsets; the end is exclusive
+
+LAMBDAS = frozenset({"lambda_expression", "anonymous_method_expression"})
+FUNCTIONS = LAMBDAS | {"local_function_statement"}
+TYPES = frozenset({"class_declaration", "struct_declaration", "interface_declaration", "record_declaration"})
+
+_DIRECTIVE = re.compile(rb"^[ \t]*#[ \t]*(if|elif|else|endif)\b(.*)$", re.MULTILINE)
+_NOT_CODE = re.compile(rb"""//.*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'|(?m:^[ \t]*#.*)""")
+_VISIBLE = re.compile(rb"[^\n]")
+
+
+@dataclass(frozen=True)
+class Parsed:
+    root: Node
+    conditional: list[Extent]  # branches of `#if`: any of them may be missing from a build
+    skipped: list[Extent]  # those of them that are not in the tree
+
+
+@cache
+def language() -> Language:
+    return Language(tree_sitter_c_sharp.language())
+
+
+def parse(data: bytes) -> Parsed:
+    """The build's `#if` symbols are unknown, so all branches are read where they can stand side by side."""
+    code = bytearray(data)
+    conditional: list[Extent] = []
+    skipped: list[Extent] = []
+    chains: list[_Chain] = []
+    for directive in _DIRECTIVE.finditer(data):
+        _blank(code, directive.span())
+        word = directive[1]
+        if word == b"if":
+            chains.append(_Chain())
+        elif chains:
+            chains[-1].close(directive.start())
+        if chains and word != b"endif":
+            chains[-1].open(directive.end(), is_dead=directive[2].strip() == b"false")
+        elif chains:
+            chain = chains.pop()
+            conditional += chain.live
+            whole = all(_stands_alone(bytes(code[start:end])) for start, end in chain.live)
+            for branch in chain.dead + ([] if whole else chain.live[1:]):
+                skipped.append(branch)
+                _blank(code, branch)
+    return Parsed(Parser(language()).parse(bytes(code)).root_node, conditional, skipped)
+
+
+@dataclass
+class _Chain:
+    live: list[Extent] = field(default_factory=list)
+    dead: list[Extent] = field(default_factory=list)
+    _start: int = 0
+    _is_dead: bool = False
+
+    def open(self, start: int, is_dead: bool) -> None:
+        self._start, self._is_dead = start, is_dead
+
+    def close(self, end: int) -> None:
+        (self.dead if self._is_dead else self.live).append((self._start, end))
+
+
+def _stands_alone(branch: bytes) -> bool:
+    code = _NOT_CODE.sub(b"", branch).strip()
+    balanced = code.count(b"{") == code.count(b"}") and code.count(b"(") == code.count(b")")
+    return balanced and code[-1:] in (b"", b";", b"}") and not code.startswith((b"{", b"=", b".", b":"))
+
+
+def _blank(code: bytearray, extent: Extent) -> None:
+    code[extent[0] : extent[1]] = _VISIBLE.sub(b" ", code[extent[0] : extent[1]])
+
+
+def text_of(node: Node | None) -> str:
+    return (node.text or b"").decode("utf-8", "replace") if node else ""
+
+
+def name_of(node: Node | None) -> str:
+    """An identifier or generic name, without `@` or type arguments."""
+    if node and node.type == "generic_name":
+        node = node.children[0]
+    return text_of(node).removeprefix("@")
+
+
+def compact(node: Node | None) -> str:
+    return "".join(text_of(node).split())
+
+
+def extent_of(node: Node) -> Extent:
+    return node.start_byte, node.end_byte
+
+
+def covers(outer: Extent, inner: Extent) -> bool:
+    return outer[0] <= inner[0] and inner[1] <= outer[1]
+
+
+def child(node: Node | None, *kinds: str) -> Node | None:
+    return next((each for each in node.children if each.type in kinds), None) if node else None
+
+
+def parts(node: Node | None) -> list[Node]:
+    """The children, without punctuation, comments and directives."""
+    if node is None:
+        return []
+    return [
+        each
+        for each in node.children
+        if (each.is_named or each.type in ("this", "base")) and not each.is_extra
+    ]
+
+
+def after(node: Node, token: str) -> Node | None:
+    """The part that follows a token, such as the value after `=`."""
+    mark = child(node, token)
+    return next((each for each in parts(node) if each.start_byte >= mark.end_byte), None) if mark else None
+
+
+def modifiers_of(node: Node) -> frozenset[str]:
+    return frozenset(text_of(each) for each in node.children if each.type == "modifier")
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    parent = node.parent
+    while parent is not None:
+        yield parent
+        parent = parent.parent
+
+
+def descendants(node: Node, not_into: Container[str] = ()) -> Iterator[Node]:
+    """The node and all named nodes below it, in text order."""
+    pending = [node]
+    while pending:
+        current = pending.pop()
+        yield current
+        if current is node or current.type not in not_into:
+            pending += reversed(current.named_children)
+
+
+def called_name(invocation: Node) -> tuple[Node | None, Node | None]:
+    """The receiver, if one is written, and the name in `receiver.Name(...)`."""
+    return split_access(invocation.child_by_field_name("function"))
+
+
+def split_access(node: Node | None) -> tuple[Node | None, Node | None]:
+    if node is None or node.type in ("identifier", "generic_name"):
+        return None, node
+    if node.type == "member_access_expression":
+        return node.child_by_field_name("expression"), node.child_by_field_name("name")
+    if node.type == "member_binding_expression":  # the `.Name` of `receiver?.Name`
+        for outer in ancestors(node):
+            condition = outer.child_by_field_name("condition")
+            if (
+                outer.type == "conditional_access_expression"
+                and condition
+                and condition.end_byte <= node.start_byte
+            ):
+                return condition, node.child_by_field_name("name")
+    return None, None

@@ -1,0 +1,47 @@
+"""Places in source text, and what the index says about them. Nothing here depends on a language."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Position:
+    line: int  # from 0; lines end at \n, \r\n or \r
+    column: int  # from 0, in code points
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Span:
+    start: Position
+    end: Position  # exclusive
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    path: Path
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Binding:
+    """A declaration and the sampled functions compiled from it. Its cost is the union of theirs."""
+
+    functions: tuple[int, ...]
+    name_span: Span
+    span: Span
+    stale: bool  # the file is known to differ from the one that was built
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """A name in the source, and the sampled declarations that it may stand for."""
+
+    span: Span
+    candidates: tuple[tuple[int, ...], ...]  # the functions of each declaration; never empty
+    certain: bool  # there is one candidate, and it is known to be the one meant
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    functions: tuple[int, ...]  # empty if the declaration has no lens
+    reason: str

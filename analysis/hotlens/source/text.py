@@ -1,0 +1,85 @@
+"""Source text: decoding it, and moving between positions and the byte offsets that parsers use."""
+
+import codecs
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+
+from hotlens.source.outline import Position, Span
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),  # before UTF-16, whose mark it starts with
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+_LEGACY = ("cp1252", "latin-1")
+
+
+def decode(content: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if content.startswith(mark):
+            return content[len(mark) :].decode(encoding, "replace")
+    head = content[:256]
+    if head.count(0) > len(head) // 4:  # UTF-16 without a mark
+        return content.decode(
+            "utf-16-be" if head[::2].count(0) > head[1::2].count(0) else "utf-16-le", "replace"
+        )
+    for encoding in ("utf-8", "cp1252"):
+        try:
+            return content.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+    return content.decode("latin-1")
+
+
+def with_newlines(text: str) -> str:
+    """The text with every line ending made \\n, which moves no position."""
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def stored_forms(text: str) -> Iterator[bytes]:
+    """The bytes that this text may have had in a file, whatever its encoding and line endings."""
+    text = text.removeprefix("\ufeff")
+    plain = with_newlines(text)
+    endings = dict.fromkeys((text, plain, plain.replace("\n", "\r\n")))
+    encodings = [(b"", "utf-8"), *_MARKS[2:]]
+    if not text.isascii():
+        encodings += [(b"", encoding) for encoding in _LEGACY]
+    for mark, encoding in encodings:
+        for variant in endings:
+            try:
+                yield mark + variant.encode(encoding)
+            except UnicodeEncodeError:
+                continue
+
+
+class SourceText:
+    """One version of a file, as UTF-8 with \\n line endings."""
+
+    def __init__(self, text: str) -> None:
+        self.original = text
+        # A lone surrogate, which an editor can send, becomes one `?` and so moves no column.
+        self.data = with_newlines(text).encode("utf-8", "replace")
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(ending.end() for ending in re.finditer(b"\n", self.data))]
+
+    def position(self, offset: int) -> Position:
+        line = bisect_right(self.line_starts, offset) - 1
+        return Position(line, len(self.data[self.line_starts[line] : offset].decode("utf-8", "replace")))
+
+    def span(self, extent: tuple[int, int]) -> Span:
+        return Span(self.position(extent[0]), self.position(extent[1]))
+
+    def offset(self, position: Position) -> int:
+        """A position past the end of its line, or of the text, stands for that end."""
+        if position.line >= len(self.line_starts):
+            return len(self.data)
+        start = self.line_starts[max(position.line, 0)]
+        end = self.data.find(b"\n", start)
+        line = self.data[start : end if end >= 0 else None].decode()
+        return start + len(line[: max(position.column, 0)].encode())

@@ -1,0 +1,148 @@
+"""The user's files: their folders on disk, and the editor's unsaved text on top."""
+
+import errno
+import os
+import stat
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, TypeVar
+
+from hotlens.source.listing import Listing, holds_no_source
+from hotlens.source.paths import PathMap
+from hotlens.source.text import SourceText, decode
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Version:
+    """One text of one file. What is derived from it is computed once, for all open traces."""
+
+    text: SourceText
+    stored: bytes | None = None  # the file's bytes; None for an editor's buffer
+    _derived: dict[Callable[[SourceText], Any], Any] = field(default_factory=dict)
+
+    def derive(self, compute: Callable[[SourceText], T]) -> T:
+        if compute not in self._derived:
+            self._derived[compute] = compute(self.text)
+        result: T = self._derived[compute]
+        return result
+
+
+class Workspace:
+    """Paths given to it may be spelled in any way. Those it lists are canonical: see `canonical`."""
+
+    def __init__(
+        self,
+        roots: Sequence[Path],
+        symbol_paths: Sequence[Path] = (),
+        path_map: Mapping[str, str] = MappingProxyType({}),
+    ) -> None:
+        base = roots[0] if roots else Path()
+        mapped = {prefix: _real(base / os.path.expanduser(to)) for prefix, to in path_map.items()}  # noqa: PTH111
+        self.path_map = PathMap(mapped)
+        self._spellings = {_real(root): Path(os.path.abspath(root)) for root in roots}  # noqa: PTH100
+        self._roots = list(dict.fromkeys([*self._spellings, *mapped.values()]))
+        self._symbol_paths = [_real(base / path) for path in symbol_paths]
+        self._buffers: dict[Path, Version] = {}
+        self._saved: dict[Path, Version] = {}
+        self._listings: dict[tuple[tuple[Path, ...], bool], Listing] = {}
+        self._shared: dict[Callable[[Workspace], Any], Any] = {}
+        self.disk_revision = 0  # rises when files change on disk
+        self.revision = 0  # rises with any change
+
+    def set_buffer(self, path: Path, text: str) -> None:
+        path = self.canonical(path)
+        known = self._buffers.get(path)
+        if known is None or known.text.original != text:
+            self._buffers[path] = Version(SourceText(text))
+            self.revision += 1
+
+    def drop_buffer(self, path: Path) -> None:
+        if self._buffers.pop(self.canonical(path), None):
+            self.revision += 1
+
+    def files_changed(self) -> None:
+        self._listings.clear()
+        self.disk_revision += 1
+        self.revision += 1
+
+    def text(self, path: Path) -> str:
+        return self.current(self.canonical(path)).text.original
+
+    def canonical(self, path: Path) -> Path:
+        """One name for a file, however its folder is reached."""
+        return _real(path.parent) / path.name
+
+    def as_given(self, path: Path) -> Path:
+        """A canonical path under its root as the user spelled it, which is how the editor knows it."""
+        for root, spelling in self._spellings.items():
+            if root != spelling and path.is_relative_to(root):
+                return spelling / path.relative_to(root)
+        return path
+
+    def current(self, path: Path) -> Version:
+        buffer = self._buffers.get(path)
+        if buffer is None:
+            return self.saved(path)
+        saved = self._saved.get(path)
+        # An opened but unchanged file need not be parsed a second time.
+        return saved if saved and saved.text.original == buffer.text.original else buffer
+
+    def saved(self, path: Path) -> Version:
+        if not stat.S_ISREG(path.stat().st_mode):  # reading a pipe would never end
+            raise OSError(errno.EINVAL, "Not a regular file", str(path))
+        content = path.read_bytes()
+        if path not in self._saved or self._saved[path].stored != content:
+            self._saved[path] = Version(SourceText(decode(content)), content)
+        return self._saved[path]
+
+    def buffers(self, suffix: str) -> dict[Path, Version]:
+        return {path: buffer for path, buffer in self._buffers.items() if path.suffix.lower() == suffix}
+
+    def contains(self, path: Path) -> bool:
+        """Whether the file lies where the roots are searched for source."""
+        return any(
+            path.is_relative_to(root) and not holds_no_source(path.relative_to(root).parts[:-1])
+            for root in self._roots
+        )
+
+    def is_copy(self, path: Path) -> bool:
+        """Whether the file is in the roots, but under build output or other people's code."""
+        return any(path.is_relative_to(root) for root in self._roots) and not self.contains(path)
+
+    def sources(self, suffix: str) -> list[Path]:
+        return self.listing(self._roots).sources(suffix)
+
+    def listing(self, folders: Sequence[Path], recursive: bool = True) -> Listing:
+        key = tuple(folders), recursive
+        if key not in self._listings:
+            self._listings[key] = Listing(folders, recursive)
+        return self._listings[key]
+
+    def symbol_files(self, name: str, trace_path: Path) -> list[Path]:
+        """Files of this name beside the trace, in the roots and under the symbol paths."""
+        return [
+            *self.listing([_real(trace_path.parent)], recursive=False).named(name),
+            *self.listing(self._roots).named(name),
+            *(
+                path
+                for path in self._symbol_paths
+                if path.name.casefold() == name.casefold() and path.is_file()
+            ),
+            *self.listing(self._symbol_paths).named(name),
+        ]
+
+    def shared(self, create: Callable[["Workspace"], T]) -> T:
+        """The one `create(self)` of this workspace: a language's state that no trace owns."""
+        if create not in self._shared:
+            self._shared[create] = create(self)
+        result: T = self._shared[create]
+        return result
+
+
+def _real(path: Path) -> Path:
+    # Unlike Path.resolve before Python 3.13, this does not raise on a link that loops.
+    return Path(os.path.realpath(path))
