@@ -12,9 +12,9 @@ from hotlens.model.code import NO_MODULE
 from hotlens.model.notes import Note
 from hotlens.model.trace import Metric, Trace
 from hotlens.present import wording
-from hotlens.present.units import metric_label, value_of
+from hotlens.present.units import format_share, metric_label, value_of
 from hotlens.query import calls
-from hotlens.query.profile import Cost, Profile
+from hotlens.query.profile import Cost, Profile, Sort
 
 Json = dict[str, Any]
 
@@ -97,10 +97,12 @@ def function_row(profile: Profile, metric: Metric, functions: Sequence[int]) -> 
     }
 
 
-def hot_functions(profile: Profile, functions: Sequence[int]) -> Json:
-    metric = profile.scope.metric
+def hot_functions(profile: Profile, functions: Sequence[int], sort: Sort) -> Json:
+    metric, result = profile.scope.metric, totals(profile)
     rows = [function_row(profile, metric, [function]) for function in functions] if metric else []
-    return {**totals(profile), "functions": rows}
+    for row in rows:
+        row["title"] = f"{format_share(row[sort], result['total'], result['estimated'])} · {row['shortName']}"
+    return {**result, "functions": rows}
 
 
 def hot_stacks(profile: Profile, limit: int) -> Json:

@@ -70,7 +70,7 @@ class Session:
             ranked.sort(
                 key=lambda function: (not profile.function_total.samples[function], function not in own)
             )
-        result = reports.hot_functions(profile, ranked[: _count("limit", limit)])
+        result = reports.hot_functions(profile, ranked[: _count("limit", limit)], sort)
         if own_first:
             self._add_locations(result["functions"])
         return result

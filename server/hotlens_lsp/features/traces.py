@@ -46,8 +46,12 @@ def register(server: HotlensServer) -> None:
         await server.announce_change()
 
     async def select(raw: Any) -> None:
-        params = Params(raw)
-        await server.work(lambda state: state.select(state.trace_of(params), params.filter() or Filter()))
+        def apply(state: State) -> None:
+            params = Params(raw)
+            opened = state.trace_of(params)
+            state.select(opened, params.filter() or opened.filter)
+
+        await server.work(apply)
         await server.announce_change()
 
     async def select_metric(metric: Any) -> None:
