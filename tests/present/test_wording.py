@@ -1,0 +1,38 @@
+import pytest
+from markdown_it import MarkdownIt
+
+from hotlens.present.text import markdown_code, printable
+from hotlens.present.units import format_ms, format_share
+
+
+@pytest.mark.parametrize(
+    ("ms", "text"),
+    [
+        (None, "unknown"),
+        (0, "0 ms"),
+        (0.001, "<0.01 ms"),
+        (0.999, "1.0 ms"),
+        (57.26, "57.3 ms"),
+        (999.6, "1.0 s"),
+    ],
+)
+def test_durations(ms, text):
+    assert format_ms(ms) == text
+
+
+@pytest.mark.parametrize(
+    ("part", "text"),
+    [(0, "~0%"), (1, "<0.1%"), (420, "~4.2%"), (999, "~10%"), (9999, ">99%"), (10_000, "~100%")],
+)
+def test_a_share_is_never_rounded_to_none_or_all(part, text):
+    assert format_share(part, 10_000, estimated=True) == text
+
+
+@pytest.mark.parametrize(
+    "name", ["List<int>.Add", "`a`` [x](command:quit) <img src=x>", "a]b[*c*\n\n# d\x1b[2J`"]
+)
+def test_a_name_stays_text_inside_a_markdown_link(name):
+    (_, inline, _) = MarkdownIt().parse(f"[{markdown_code(name)}](https://example.com/a.cs#L1)")
+    assert [token.type for token in inline.children] == ["link_open", "code_inline", "link_close"]
+    assert inline.children[1].content == printable(name)
+    assert not {"\n", "\x1b"} & set(printable(name))
