@@ -106,8 +106,13 @@ class _Starters:
             rivals = [group for group in able if group != seen[0] and group not in taken]
             may_be_wrapper = any(self._width(rival) >= self._width(seen[0]) for rival in rivals)
             return None if may_be_wrapper else seen[0]
-        if len(able) == 1 and len(machines) == 1 and self._starts_unoptimized:
-            return able[0]
+        if len(able) == len(machines) and self._starts_unoptimized:
+            # Every starter is here, and both ordinals and tokens follow the order of the source.
+            machines = sorted(
+                machines, key=lambda each: self._origins[self._groups[each][0]].member_ordinal or 0
+            )
+            able.sort(key=lambda each: self._methods[self._groups[each][0]].token)
+            return able[machines.index(machine)]
         return None
 
     def _width(self, group: int) -> int:

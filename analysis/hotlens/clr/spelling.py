@@ -59,7 +59,7 @@ _SYMBOLS = {
 _DYNAMIC = (("dynamicClass", 0),)  # the runtime's stand-in owner of stubs and emitted methods
 _OPERATOR = re.compile(r"op_(Checked)?(\w+)")
 _ACCESSOR = re.compile(r"(get|set|add|remove)_(.+)")
-_QUALIFIER = re.compile(r"(?:global::)?(?:\w+\.)*(?=\w)")
+_DOTTED_NAME = re.compile(r"(?:global::)?([\w.]+)")
 _ANONYMOUS = re.compile(r"<>f__Anonymous(Type|Delegate)([0-9]+)")
 _GENERATED = re.compile(r"<([^<>]*)>(?:[a-zA-Z]__|\$)?")
 
@@ -170,7 +170,7 @@ def _member_name(origin: Origin, signature: Signature | None, spelling: _Spellin
         return origin.member, True
 
     interface, name = split_interface(origin.member)
-    prefix = _QUALIFIER.sub("", interface).replace(",", ", ") + "." if interface else ""
+    prefix = _DOTTED_NAME.sub(_unqualified, interface).replace(",", ", ") + "." if interface else ""
     if accessor := _ACCESSOR.fullmatch(name):
         keyword, name = accessor.groups()
         indexes = signature.parameters if signature else ()
@@ -187,6 +187,10 @@ def _member_name(origin: Origin, signature: Signature | None, spelling: _Spellin
             target = spelling.type(signature.returns) if signature else ""
             return f"{prefix}{operator[2].lower()} operator {checked}{target}".rstrip(), True
     return prefix + _readable(name), True
+
+
+def _unqualified(name: re.Match[str]) -> str:
+    return KEYWORD_OF_TYPE.get(name[1], name[1].rpartition(".")[2])
 
 
 def _readable(name: str) -> str:

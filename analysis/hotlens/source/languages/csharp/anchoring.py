@@ -99,9 +99,17 @@ class _Anchoring:
 
     def _members_of(self, function: Sampled) -> list[Declaration]:
         members = members_named(function, self._parts, self._aliases)
-        files = {recorded_name(point.document.path) for point in self._points[function]}
         if function.name in (".ctor", ".cctor"):  # their points may all be in another part's initializers
             return members
+        documents = {point.document for point in self._points[function] if point.document.has_checksum}
+        # A file that is known to be another cannot hold the code, only a partial member's definition.
+        members = [
+            member
+            for member in members
+            if not (documents and member.bodies)
+            or self._baselines[member.owner.outline].document in (None, *documents)
+        ]
+        files = {recorded_name(document.path) for document in documents}
         return [member for member in members if self._file_of(member) in files] or members
 
     def _file_of(self, declaration: Declaration) -> str:
@@ -127,7 +135,10 @@ class _Anchoring:
                 return
             fitting = []
         elif function.signature and not fitting and not placed:
-            self._refuse(function, Doubt.SIGNATURE, members)
+            # The compiler adds overloads of these to a record, so a stranger is no sign of change.
+            is_record = any(part.node.type == "record_declaration" for part in self._parts)
+            is_generated = is_record and function.name in (".ctor", "Equals", "Deconstruct")
+            self._refuse(function, Doubt.SIGNATURE, [] if is_generated else members)
             return
         if placed or fitting:
             self._settle(function, placed or fitting, Doubt.OVERLOADS)
@@ -183,8 +194,8 @@ class _Anchoring:
                 self._settle(function, machines, Doubt.MACHINE)
                 continue
             found = list(dict.fromkeys(each for solution in solutions for each in solution[function]))
-            # A query's clauses make lambdas of their own too, so a number alone does not prove a clause.
-            is_unproven = bool(found) and found[0].kind is Kind.QUERY_CLAUSE and not self._points[function]
+            # The last lambda of a `from` or `join` may hold the code of the `select` after it.
+            is_unproven = bool(found) and found[0].node.type in ("from_clause", "join_clause")
             if found and all(solution[function] for solution in solutions) and not is_unproven:
                 self._settle(function, found, Doubt.CLOSURES)
             else:
@@ -197,7 +208,7 @@ class _Anchoring:
     def _solve(self, functions: Sequence[Sampled], member: Declaration) -> dict[Sampled, list[Declaration]]:
         """The closures of this member that each function can be."""
         fitting = {function: self._fitting(function, member) for function in functions}
-        numbering = Numbering(self._closures_of(member), self._facts.emitted)
+        numbering = Numbering(self._closures_of(member), self._facts.may_be_left_out)
         options = {
             function: [closure for closure in closures if numbering.allows(closure, number)]
             for function, closures in fitting.items()

@@ -140,11 +140,11 @@ class Attributor:
         if project and self._is_built(project):
             return ""
         where = f"this file belongs to {project.label}" if project else "this file is in no project"
-        if (
-            self._catalog.has_project_named(self._module)
-            or (project and project.assemblies & self._other_modules)
-            or _FRAMEWORK.fullmatch(self._module)
-        ):
+        # A file in no project may be shared source that the module's project links to.
+        is_anothers = project is not None and (
+            self._catalog.has_project_named(self._module) or bool(project.assemblies & self._other_modules)
+        )
+        if is_anothers or _FRAMEWORK.fullmatch(self._module):
             return f"The sampled type of this name is in {self._module}, and {where}."
         is_anyones = not name.namespace and name.nesting[0] == PROGRAM.nesting[0]
         if is_anyones and not self._is_related(project, path, near):

@@ -21,7 +21,7 @@ from hotlens.source.languages.csharp import reasons
 from hotlens.source.languages.csharp.build import Build
 from hotlens.source.languages.csharp.calls import Callees, CallResolver
 from hotlens.source.languages.csharp.catalog import SUFFIX, Catalog
-from hotlens.source.languages.csharp.closure_facts import ClosureFacts, Emitted
+from hotlens.source.languages.csharp.closure_facts import ClosureFacts
 from hotlens.source.languages.csharp.declarations import Declaration, Kind, Outline, TypeDeclaration
 from hotlens.source.languages.csharp.navigation import Navigation
 from hotlens.source.languages.csharp.outliner import outline_of
@@ -215,7 +215,7 @@ class CSharpBinder:
         owner = declaration.owner
         if declaration.kind is Kind.LAMBDA:
             facts = ClosureFacts([owner], self._catalog.global_usings(path))
-            if facts.emitted(declaration) is Emitted.NO:
+            if facts.is_expression_tree(declaration):
                 return reasons.EXPRESSION_TREE
         near = None if self._workspace.contains(path) else path
         rejection, is_type_sampled = "", False

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from hotlens.clr.mangling import TypeName
 from hotlens.clr.signatures import TypeRef
-from hotlens.source.languages.csharp.syntax import Extent, Parsed, compact, covers, extent_of, name_of
+from hotlens.source.languages.csharp.syntax import Extent, Parsed, compact, covers, name_of
 from hotlens.source.languages.csharp.type_syntax import TypeScope
 from hotlens.source.text import SourceText
 
@@ -85,6 +85,8 @@ class Declaration:
 
     def holds(self, extent: Extent) -> bool:
         """Whether the extent lies in this declaration's own code."""
+        if self.kind is Kind.QUERY_CLAUSE:  # the lambda that pairs up range variables spans the clause
+            return covers(self.extent, extent)
         return bool(self.bodies) and covers((self.bodies[0].start_byte, self.bodies[-1].end_byte), extent)
 
 
@@ -135,10 +137,6 @@ class Outline:
         """The innermost declaration around the extent."""
         around = [each for each in self.declarations if covers(each.extent, extent)]
         return min(reversed(around), key=lambda each: each.extent[1] - each.extent[0], default=None)
-
-    def enclosing_type(self, extent: Extent) -> TypeDeclaration | None:
-        around = [each for each in self.types if covers(extent_of(each.node), extent)]
-        return min(around, key=lambda each: each.node.end_byte - each.node.start_byte, default=None)
 
 
 def read_parameters(node: Node | None) -> list[Parameter]:

@@ -52,13 +52,22 @@ def _pair_closures(before: Declaration, after: Declaration) -> dict[Declaration,
     old, new = before.closures, after.closures
     if len(old) == len(new) and _code(before) == _code(after):
         return dict(zip(old, new, strict=True))
-    pairs = _pair_by(old, new, lambda closure: (_role(closure), _code(closure)))
-    pairs |= _pair_by(old, new, lambda closure: (_role(closure), _code(closure), _statement(closure)))
+    roles = {closure: _role(closure) for closure in (*old, *new)}
+    codes = {closure: _code(closure) for closure in roles}
+    pairs = _pair_by(old, new, lambda each: (roles[each], codes[each]))
+    pairs |= _pair_by(old, new, lambda each: (roles[each], codes[each], _statement(each)))
     taken = set(pairs.values())
     old, new = [each for each in old if each not in pairs], [each for each in new if each not in taken]
 
     # What is left was edited or moved. A copy keeps the code and an edit the role, so both must be weighed.
-    heirs = {each: [other for other in new if _resembles(each, other)] for each in old}
+    heirs = {
+        each: [
+            other
+            for other in new
+            if codes[each] == codes[other] or (roles[each] == roles[other] and _resembles(each, other))
+        ]
+        for each in old
+    }
     claims = Counter(other for others in heirs.values() for other in others)
     return pairs | {
         each: others[0] for each, others in heirs.items() if len(others) == 1 and claims[others[0]] == 1
@@ -66,12 +75,8 @@ def _pair_closures(before: Declaration, after: Declaration) -> dict[Declaration,
 
 
 def _resembles(old: Declaration, new: Declaration) -> bool:
-    if old.kind is not new.kind or old.name != new.name:
-        return False
-    if _code(old) == _code(new) or (old.name and _role(old) == _role(new)):
+    if old.name:  # a local function is known by its name and parameters, whatever its code
         return True
-    if _role(old) != _role(new):
-        return False
     before, after = (_TOKEN.findall(text_of(each.node))[:_MOST_TOKENS_COMPARED] for each in (old, new))
     return SequenceMatcher(None, before, after, autojunk=False).ratio() >= _LEAST_LIKENESS
 
@@ -102,7 +107,6 @@ def _statement(closure: Declaration) -> str:
     return compact(next((each for each in ancestors(closure.node) if each.type.endswith("_statement")), None))
 
 
-@lru_cache(maxsize=4096)
 def _role(closure: Declaration) -> tuple[object, ...]:
     """What the closure is called, assigned to or passed to, and so on for those around it."""
     outer = _role(closure.parent) if closure.parent and closure.parent.parent else ()

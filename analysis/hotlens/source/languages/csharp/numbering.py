@@ -16,7 +16,6 @@ from typing import TypeVar
 
 from tree_sitter import Node
 
-from hotlens.source.languages.csharp.closure_facts import Emitted
 from hotlens.source.languages.csharp.declarations import Declaration, Kind
 from hotlens.source.languages.csharp.syntax import (
     FUNCTIONS,
@@ -30,22 +29,29 @@ from hotlens.source.languages.csharp.syntax import (
 K = TypeVar("K", bound=Hashable)
 
 # Syntax that makes no scope of its own, unless it holds one of the _TEMPORARIES.
+# Operators and casts are not among them: on nullable values they make temporaries.
 _TRANSPARENT = frozenset({
     "global_statement", "expression_statement", "local_declaration_statement", "return_statement",
     "variable_declaration", "variable_declarator", "field_declaration", "property_declaration",
     "arrow_expression_clause", "invocation_expression", "member_access_expression", "argument_list",
-    "object_creation_expression", "assignment_expression", "binary_expression", "parenthesized_expression",
-    "argument", "cast_expression",
+    "argument", "object_creation_expression", "parenthesized_expression", "query_expression",
 })  # fmt: skip
 _TEMPORARIES = frozenset({
     "await_expression", "switch_expression", "conditional_access_expression", "is_pattern_expression",
     "declaration_expression", "initializer_expression", "collection_expression", "tuple_expression",
     "interpolated_string_expression", "with_expression", "stackalloc_expression", "range_expression",
-    "implicit_stackalloc_expression", "query_expression",
+    "implicit_stackalloc_expression",
 })  # fmt: skip
 # Syntax whose parts are compiled in the order in which they are written.
 _SEQUENCES = frozenset({"block", "compilation_unit", "declaration_list"})
-_MOST_LAMBDAS_PER_CLAUSE = 4
+_ONE_LAMBDA_CLAUSES = ("where_clause", "let_clause", "select_clause")
+# A `select` can be dropped, or become the last lambda of the `from` or `join` before it.
+_LAMBDAS_OF_CLAUSE = {
+    "from_clause": (2, 2),
+    "join_clause": (3, 3),
+    "group_clause": (1, 2),
+    "select_clause": (0, 1),
+}
 
 
 @dataclass(frozen=True)
@@ -58,35 +64,37 @@ class _Step:
 class Numbering:
     """For the closures that are compiled into one member."""
 
-    def __init__(self, closures: Sequence[Declaration], emitted: Callable[[Declaration], Emitted]) -> None:
-        self._closures = [closure for closure in closures if emitted(closure) is not Emitted.NO]
-        self._emitted = emitted
-        self._paths = {closure: _path_to(closure) for closure in self._closures}
+    def __init__(
+        self, closures: Sequence[Declaration], may_be_left_out: Callable[[Declaration], bool]
+    ) -> None:
+        self._paths = {closure: _path_to(closure) for closure in closures}
+        self._most = {closure: _lambdas_in(closure)[1] for closure in closures}
+        self._least = {each: 0 if may_be_left_out(each) else _lambdas_in(each)[0] for each in closures}
         self._ranges: dict[Declaration, range] = {}
+        self._order: dict[tuple[Declaration, Declaration], bool] = {}
 
     def allows(self, closure: Declaration, number: int) -> bool:
-        if closure not in self._paths:
-            return False
         if closure not in self._ranges:
-            least, most = 0, _most_methods(closure) - 1
-            for other in self._closures:
-                if other is not closure:
-                    least += self._emitted(other) is Emitted.YES and self.precedes(other, closure)
-                    most += 0 if self.precedes(closure, other) else _most_methods(other)
-            self._ranges[closure] = range(least, most + 1)
+            least = sum(count for other, count in self._least.items() if self.precedes(other, closure))
+            limit = sum(count for other, count in self._most.items() if not self.precedes(closure, other))
+            self._ranges[closure] = range(least, limit)
         return number in self._ranges[closure]
 
     def precedes(self, first: Declaration, second: Declaration) -> bool:
         """Whether `first` surely has the lower number."""
+        if (first, second) not in self._order:
+            self._order[first, second] = self._precedes(first, second)
+        return self._order[first, second]
+
+    def _precedes(self, first: Declaration, second: Declaration) -> bool:
         ours, theirs = self._paths[first], self._paths[second]
         if first.owner is not second.owner or first is second:
             return False
         if covers(first.extent, second.extent) or covers(second.extent, first.extent):
-            return covers(first.extent, second.extent) and first.kind is not Kind.QUERY_CLAUSE
-        # Initializers run before the constructor's own code, wherever they are written.
-        early = [each.member.kind is Kind.INITIALIZER for each in (first, second)]
-        if early[0] != early[1]:
-            return early[0] and _step_at(ours, first.owner.node.child_by_field_name("body")).is_flat
+            is_function = first.kind is not Kind.QUERY_CLAUSE or first.node.type in _ONE_LAMBDA_CLAUSES
+            return is_function and covers(first.extent, second.extent)
+        if (first.member.kind is Kind.INITIALIZER) != (second.member.kind is Kind.INITIALIZER):
+            return False
         shared = sum(
             1 for _ in takewhile(lambda pair: pair[0].node == pair[1].node, zip(ours, theirs, strict=False))
         )
@@ -131,29 +139,28 @@ def narrow(
     return left
 
 
-def _most_methods(closure: Declaration) -> int:
-    is_clause = closure.kind is Kind.QUERY_CLAUSE
-    return max(_MOST_LAMBDAS_PER_CLAUSE, len(closure.bodies)) if is_clause else 1
-
-
-def _step_at(path: Sequence[_Step], node: Node | None) -> _Step:
-    return next((step for step in path if step.node == node), path[0])
+def _lambdas_in(closure: Declaration) -> tuple[int, int]:
+    """How many numbers it takes, at least and at most."""
+    if closure.node.type == "order_by_clause":
+        return len(closure.bodies), len(closure.bodies)
+    return _LAMBDAS_OF_CLAUSE.get(closure.node.type, (1, 1))
 
 
 def _path_to(closure: Declaration) -> list[_Step]:
     """From the root of the file down to the closure's parent node."""
     steps, below = [], closure.node
-    is_flat, is_scoped = closure.kind is not Kind.QUERY_CLAUSE, False
+    is_flat, is_scoped = True, False
     for node in ancestors(closure.node):
         steps.append(_Step(node, is_flat, is_scoped))
-        is_flat = is_flat and _is_transparent(node)
+        # Arguments of a `params` span are gathered in a temporary. A lambda itself is hardly ever one.
+        is_flat = is_flat and _is_transparent(node) and (node.type != "argument" or below == closure.node)
         is_scoped = is_scoped or _is_scope(node, below)
         below = node
     return steps[::-1]
 
 
 def _is_scope(node: Node, below: Node) -> bool:
-    if node.type in FUNCTIONS:
+    if node.type in FUNCTIONS or node.type in _ONE_LAMBDA_CLAUSES:
         return True
     if node.type == "foreach_statement":
         return node.child_by_field_name("body") == below
@@ -164,7 +171,9 @@ def _is_scope(node: Node, below: Node) -> bool:
 
 
 def _is_transparent(node: Node) -> bool:
-    return node.type in _TRANSPARENT and not _makes_temporaries(node)
+    is_statement = node.parent is not None and node.parent.type == "expression_statement"
+    is_plain = node.type in _TRANSPARENT or (node.type == "assignment_expression" and is_statement)
+    return is_plain and not _makes_temporaries(node)
 
 
 def _is_in_text_order(node: Node) -> bool:
