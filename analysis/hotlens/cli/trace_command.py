@@ -24,9 +24,7 @@ _FILTER_OPTIONS = (
     click.option("--raw-stacks", is_flag=True, help="Stacks as recorded: nothing folded or moved."),
 )
 _OTHER_OPTIONS = (
-    click.option(
-        "--workspace", type=_FOLDER, default=".", metavar="DIR", help="Where the source is."
-    ),
+    click.option("--workspace", type=_FOLDER, default=".", metavar="DIR", help="Where the source is."),
     click.option("--symbols", type=_FOLDER, multiple=True, metavar="DIR", help="Also look for PDBs here."),
     click.option(
         "--path-map", multiple=True, metavar="PREFIX=DIR", help="Where a recorded path is on this machine."
