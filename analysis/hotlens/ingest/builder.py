@@ -14,7 +14,7 @@ from hotlens.model.code import Function, Module
 from hotlens.model.columns import UNKNOWN, Flags, Indexes
 from hotlens.model.gc import GcLog
 from hotlens.model.notes import SEVERITIES, Note
-from hotlens.model.stacks import ROOT, Frames, Role, Stacks
+from hotlens.model.stacks import ROOT, Frames, LineTicks, Role, Stacks
 from hotlens.model.trace import Metric, Process, Thread, Trace
 
 UNKNOWN_CODE = "[unknown]"
@@ -47,8 +47,11 @@ class TraceBuilder:
         self.metrics: list[Metric] = []
         self.gc: GcLog | None = None
         self.notes: list[Note] = []
+        self.line_ticks: LineTicks | None = None
         none = np.empty(0, np.int32)
-        self.frames = Frames(none, none, none.astype(np.int64), none.astype(np.int64), none.astype(np.uint8))
+        self.frames = Frames(
+            none, none, none.astype(np.int64), none.astype(np.int64), none.astype(np.uint8), none
+        )
         self.stacks = Stacks(np.array([-1], np.int32), np.array([-1], np.int32))
         self._modules: dict[Module, int] = {}
         self._placeholders: dict[str, int] = {}
@@ -71,7 +74,12 @@ class TraceBuilder:
         named = [symbols.get(code) or Symbol(self.placeholder(UNKNOWN_CODE)) for code in resolved.codes]
         function, body, role = np.array(named, np.int32).reshape(-1, 3)[resolved.frame_code].T
         self.frames = Frames(
-            function.copy(), body.copy(), resolved.frame_address, resolved.frame_offset, role.astype(np.uint8)
+            function.copy(),
+            body.copy(),
+            resolved.frame_address,
+            resolved.frame_offset,
+            role.astype(np.uint8),
+            np.full(len(function), UNKNOWN, np.int32),
         )
         self.stacks = resolved.stacks
         stackless = resolved.sample_stack == ROOT
@@ -88,7 +96,7 @@ class TraceBuilder:
         frame = self._add_frame(Symbol(self.placeholder(placeholder), role=Role.ADDED))
         copied = np.zeros(len(self.stacks.parent), np.bool_)
         copied[stack[chosen]] = True
-        _mark_ancestors(self.stacks.parent, copied)
+        mark_ancestors(self.stacks.parent, copied)
         copy_of = (len(copied) - 1 + np.cumsum(copied)).astype(np.int32)
         parents, frames = copy_of[self.stacks.parent[copied]], self.stacks.frame[copied]
         parents[0], frames[0] = ROOT, frame  # the root's copy becomes the added frame
@@ -117,6 +125,7 @@ class TraceBuilder:
             metrics=tuple(self.metrics),
             gc=self.gc,
             notes=tuple(sorted(self.notes, key=lambda note: SEVERITIES.index(note.severity))),
+            line_ticks=self.line_ticks,
         )
 
     def _add_frame(self, symbol: Symbol) -> int:
@@ -127,6 +136,7 @@ class TraceBuilder:
             np.append(old.address, 0),
             np.append(old.offset, UNKNOWN),
             np.append(old.role, np.uint8(symbol.role)),
+            np.append(old.line, np.int32(UNKNOWN)),
         )
         return len(old.function)
 
@@ -135,7 +145,7 @@ class TraceBuilder:
 
 
 @kernel
-def _mark_ancestors(parent: Indexes, marked: Flags) -> None:
+def mark_ancestors(parent: Indexes, marked: Flags) -> None:
     for node in range(len(parent) - 1, 0, -1):
         if marked[node]:
             marked[parent[node]] = True

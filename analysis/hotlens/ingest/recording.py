@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 HEAD_BYTES = 4096
 
@@ -23,6 +23,14 @@ class Format:
     """Tells from their names whether another file in the same folder is of the same recording."""
     is_last_resort: bool = False
     """It has no signature, so every other format is tried first."""
+    is_same_run: Callable[["Head", "Head"], bool] | None = None
+    """Tells from their content whether two files are of one recording. Companions in a folder must
+    pass this too. In a zip, whose files someone chose, it is enough whatever their names."""
+
+
+class Head(NamedTuple):
+    name: str
+    content: bytes  # the first HEAD_BYTES
 
 
 class ByteSource(Protocol):

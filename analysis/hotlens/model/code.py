@@ -1,6 +1,7 @@
 """What ran: modules, and the source-level functions in them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import IntEnum
 
 NO_MODULE = -1
 
@@ -19,6 +20,7 @@ class Module:
     name: str  # file name without .dll or .exe
     path: str = ""  # on the recorded machine: a hint, never opened as it stands
     pdb: PdbIdentity | None = None
+    source: bytes | None = field(default=None, repr=False)  # a script as it ran, in UTF-8, if recorded
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,38 @@ class ClrMethod:
 
 
 @dataclass(frozen=True, slots=True)
+class Deoptimization:
+    """Optimized code was thrown away, `count` times for this reason at this place."""
+
+    reason: str
+    kind: str
+    place: str
+    count: int
+
+
+@dataclass(frozen=True, slots=True)
+class ScriptFunction:
+    """A JavaScript function, as V8 reports it. Its place is that of its parameters."""
+
+    name: str  # empty if anonymous; may be inferred, as in `exports.below`
+    line: int  # from 1; 0 if unknown
+    column: int  # from 1, in UTF-16 units; 0 if unknown
+    deoptimizations: tuple[Deoptimization, ...] = ()
+
+
+class Tier(IntEnum):
+    """The `body` of a frame of a ScriptFunction: how V8 ran it."""
+
+    UNKNOWN = 0
+    UNOPTIMIZED = 1  # before V8 had an interpreter
+    INTERPRETED = 2
+    BASELINE = 3
+    MAGLEV = 4
+    OPTIMIZED = 5
+    INLINED = 6
+
+
+@dataclass(frozen=True, slots=True)
 class Function:
     """One function as its author sees it, however many compiled bodies it has."""
 
@@ -39,3 +73,4 @@ class Function:
     short_name: str  # PriceEngine.Quote(int)
     module: int = NO_MODULE  # index into Trace.modules
     clr_methods: tuple[ClrMethod, ...] = ()  # its bodies; empty unless it is .NET code
+    script: ScriptFunction | None = None

@@ -35,3 +35,5 @@ class Pauses:
 class GcLog:
     collections: Collections
     pauses: Pauses
+    estimated: bool = False  # each GC is a run of samples; those of different threads may overlap
+    interrupted: Indexes | None = None  # for each GC, the function that was running, or UNKNOWN

@@ -15,6 +15,8 @@ SEVERITY_OF_CODE = {
     "truncated-addresses": "info",
     "unknown-records": "info",
     "sampled-gc": "info",
+    "joined-logs": "info",
+    "no-times": "info",
     "bad-source-map": "warning",
     "stack-cap": "warning",
     "unresolved-frames": "info",

@@ -31,6 +31,16 @@ class Frames:
     address: Longs  # the bits of an unsigned address; 0 where the format has none
     offset: Longs  # from the start of the body or image that holds it; UNKNOWN outside any
     role: Bytes
+    line: Indexes  # that was running in the function's file, from 1; UNKNOWN unless the recording tells
+
+
+@dataclass(frozen=True)
+class LineTicks:
+    """How the samples of a stack divide among its innermost function's lines, where only sums are known."""
+
+    stack: Indexes
+    line: Indexes  # from 1
+    ticks: Longs
 
 
 @dataclass(frozen=True)

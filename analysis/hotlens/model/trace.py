@@ -6,7 +6,7 @@ from hotlens.model.code import Function, Module
 from hotlens.model.columns import Indexes, Longs
 from hotlens.model.gc import GcLog
 from hotlens.model.notes import Note
-from hotlens.model.stacks import CallTree, Frames, Stacks
+from hotlens.model.stacks import CallTree, Frames, LineTicks, Stacks
 
 IDLE_PID = 0
 
@@ -57,3 +57,4 @@ class Trace:
     metrics: tuple[Metric, ...]  # the default first; empty without samples
     gc: GcLog | None  # None where GCs were not recorded
     notes: tuple[Note, ...]
+    line_ticks: LineTicks | None = None

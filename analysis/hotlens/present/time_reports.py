@@ -7,6 +7,7 @@ from hotlens.model.gc import GcLog
 from hotlens.model.notes import counted
 from hotlens.model.trace import Trace
 from hotlens.present.reports import Json, totals
+from hotlens.present.text import printable
 from hotlens.present.units import format_moment, format_ms, known, to_ms, value_of
 from hotlens.query import gc
 from hotlens.query.filter import Scope
@@ -54,12 +55,12 @@ def gc_pauses(scope: Scope, limit: int) -> Json:
     log = scope.trace.gc
     if log is None:
         label = "GC pauses are unknown: the trace has no GC events"
-        return {"count": None, "totalPauseMs": None, "label": label, "collections": []}
+        return {"count": None, "totalPauseMs": None, "estimated": False, "label": label, "collections": []}
     rows = gc.collections_by_pause(scope, log)
     pause_ns = log.collections.pause_ns[rows]
     measured = pause_ns[pause_ns != UNKNOWN]
     total_ms = int(measured.sum()) / 1e6 if len(measured) or not len(rows) else None
-    label = "No GC ran"
+    label = "No GC was sampled" if log.estimated else "No GC ran"
     if len(rows):
         at_least = (
             "at least "
@@ -68,17 +69,32 @@ def gc_pauses(scope: Scope, limit: int) -> Json:
         )
         label = f"{counted(len(rows), 'GC')} · paused {at_least}{format_ms(total_ms)}"
         label += f" · longest {format_ms(to_ms(pause_ns[0]))}"
+        if log.estimated:
+            label += " · estimated from samples"
     collections = [_collection(scope.trace, log, row) for row in rows[:limit].tolist()]
-    return {"count": len(rows), "totalPauseMs": total_ms, "label": label, "collections": collections}
+    return {
+        "count": len(rows),
+        "totalPauseMs": total_ms,
+        "estimated": log.estimated,
+        "label": label,
+        "collections": collections,
+    }
 
 
 def _collection(trace: Trace, log: GcLog, row: int) -> Json:
     table = log.collections
     number, generation = known(table.number[row]), known(table.generation[row])
-    gc_type, reason = table.labels[table.type[row]], table.labels[table.reason[row]]
+    gc_type, reason = (
+        None if at == UNKNOWN else table.labels[at] for at in (table.type[row], table.reason[row])
+    )
+    function = None if log.interrupted is None else known(log.interrupted[row])
+    interrupted = None if function is None else trace.functions[function].name
     start_ms, pause_ms = int(table.start_ns[row]) / 1e6, to_ms(table.pause_ns[row])
-    title = f"{format_ms(pause_ms)} · GC{'' if number is None else f' {number}'}"
-    facts = [gc_type, reason, f"at {format_moment(start_ms)}"]
+    title = (
+        f"{'~' if log.estimated else ''}{format_ms(pause_ms)} · GC{'' if number is None else f' {number}'}"
+    )
+    during = interrupted and f"in {printable(interrupted)}"
+    facts = [fact for fact in (gc_type, reason, during, f"at {format_moment(start_ms)}") if fact]
     return {
         "pid": trace.processes[table.process[row]].pid,
         "number": number,
@@ -90,6 +106,8 @@ def _collection(trace: Trace, log: GcLog, row: int) -> Json:
         "suspendMs": to_ms(table.suspend_ns[row]),
         "durationMs": to_ms(table.duration_ns[row]),
         "heapCount": known(table.heap_count[row]),
+        "estimated": log.estimated,
+        "interrupted": interrupted,
         "title": title,
         "label": " · ".join(facts if generation is None else [f"gen {generation}", *facts]),
     }
@@ -106,6 +124,7 @@ def _longest_pauses(trace: Trace, log: GcLog, rows: Longs) -> list[Json]:
             "generation": known(table.generation[collection]),
             "startMs": int(pauses.start_ns[row]) / 1e6,
             "pauseMs": int(length[row]) / 1e6,
+            "estimated": log.estimated,
         }
         for row, collection in zip(longest.tolist(), pauses.collection[longest].tolist(), strict=True)
     ]

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import cast
 
 from hotlens.errors import TraceError
-from hotlens.ingest.recording import HEAD_BYTES, Part
+from hotlens.ingest.recording import HEAD_BYTES, Head, Part
 from hotlens.store.formats import KnownFormat, find_format, known_refusal, require_format
 from hotlens.store.stream_source import StreamSource
 
@@ -98,7 +98,9 @@ def _on_disk(path: Path) -> tuple[KnownFormat, list[_Entry]]:
         for other in sorted(path.parent.iterdir()):
             if other != path and found.format.is_companion(path.name, other.name) and other.is_file():
                 with suppress(OSError, TraceError):
-                    if find_format(_Entry(other).head()) == found:
+                    if find_format(_Entry(other).head()) == found and _are_companions(
+                        found, entries[0], _Entry(other)
+                    ):
                         entries.append(_Entry(other))
     return found, entries
 
@@ -137,6 +139,8 @@ def _in_zip(path: Path) -> tuple[KnownFormat, list[_Entry]]:
 
 def _are_companions(found: KnownFormat, first: _Entry, other: _Entry) -> bool:
     (folder, name), (other_folder, other_name) = posixpath.split(first.name), posixpath.split(other.name)
+    if found.format.is_same_run:
+        return found.format.is_same_run(Head(name, first.head()), Head(other_name, other.head()))
     return folder == other_folder and found.format.is_companion(name, other_name)
 
 
