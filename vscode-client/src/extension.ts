@@ -23,7 +23,9 @@ export function activate(context: vscode.ExtensionContext): void {
     createSideBar(server),
     createStatusBar(server),
     vscode.window.registerCustomEditorProvider(TRACE_EDITOR, new TraceEditor(server, media, log)),
-    server.onDidChange(({ active }) => vscode.commands.executeCommand("setContext", "hotlens.hasTrace", !!active)),
+    server.onDidChange(({ active }) =>
+      vscode.commands.executeCommand("setContext", "hotlens.hasTrace", !!active),
+    ),
     server.onDidClickLens((target) => showNeighbours(server, target).catch(report)),
     server.onDidCrash((lost) => offerRestart(server, lost, log)),
     vscode.workspace.onDidChangeConfiguration(async (change) => {

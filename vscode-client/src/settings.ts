@@ -32,7 +32,9 @@ export function serverSettings(): ServerSettings {
       .filter((folder) => typeof folder === "string")
       .map(resolveFolder),
     pathMap: Object.fromEntries(
-      pathMap.flatMap(([prefix, folder]) => (typeof folder === "string" ? [[prefix, resolveFolder(folder)]] : [])),
+      pathMap.flatMap(([prefix, folder]) =>
+        typeof folder === "string" ? [[prefix, resolveFolder(folder)]] : [],
+      ),
     ),
   };
 }

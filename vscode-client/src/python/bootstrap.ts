@@ -15,7 +15,9 @@ async function bundledWheel(context: vscode.ExtensionContext): Promise<{ file: s
   const name = (await fs.readdir(folder)).find((file) => file.endsWith(".whl"));
   const version = name?.split("-")[1];
   if (name === undefined || version === undefined) {
-    throw new SetupError("This build of Hotlens lacks its server. Install one made by `python3 dev.py package`.");
+    throw new SetupError(
+      "This build of Hotlens lacks its server. Install one made by `python3 dev.py package`.",
+    );
   }
   return { file: path.join(folder, name), version };
 }
@@ -23,13 +25,17 @@ async function bundledWheel(context: vscode.ExtensionContext): Promise<{ file: s
 /** Tries uv, then pip: uv ignores pip's configuration, which may be the only way to a package index. */
 function installMethods(runner: Runner, installer: Installer, configured: string) {
   const [uv] = findPrograms("uv");
-  const withPip = async (folder: string) => installer.withPip(configured || (await findPython(runner)), folder);
+  const withPip = async (folder: string) =>
+    installer.withPip(configured || (await findPython(runner)), folder);
   return uv === undefined
     ? [withPip]
     : [(folder: string) => installer.withUv(uv, folder, configured || undefined), withPip];
 }
 
-async function install(environments: Environments, methods: ((folder: string) => Promise<void>)[]): Promise<string> {
+async function install(
+  environments: Environments,
+  methods: ((folder: string) => Promise<void>)[],
+): Promise<string> {
   let firstFailure: unknown;
   for (const method of methods) {
     const folder = await environments.createFolder();

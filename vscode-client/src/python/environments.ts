@@ -15,7 +15,9 @@ const KEEP_UNFINISHED_MS = DAY_MS;
 const KEEP_UNUSED_MS = 30 * DAY_MS;
 
 export function pythonOf(environment: string): string {
-  return IS_WINDOWS ? path.join(environment, "Scripts", "python.exe") : path.join(environment, "bin", "python");
+  return IS_WINDOWS
+    ? path.join(environment, "Scripts", "python.exe")
+    : path.join(environment, "bin", "python");
 }
 
 async function ageMs(file: string): Promise<number | undefined> {
@@ -62,7 +64,9 @@ export class Environments {
     for (const folder of await this.list()) {
       const unusedMs = await ageMs(path.join(folder, READY_MARKER));
       const abandoned =
-        unusedMs === undefined ? ((await ageMs(folder)) ?? 0) > KEEP_UNFINISHED_MS : unusedMs > KEEP_UNUSED_MS;
+        unusedMs === undefined
+          ? ((await ageMs(folder)) ?? 0) > KEEP_UNFINISHED_MS
+          : unusedMs > KEEP_UNUSED_MS;
       if (abandoned) {
         await this.remove(folder);
       }

@@ -60,7 +60,14 @@ export class Installer {
   async withPip(python: string, folder: string): Promise<void> {
     await this.step(CREATE, python, ["-I", "-m", "venv", folder]);
     // Compiling every module of numba and numpy ahead would double the wait.
-    const options = ["--no-input", "--no-compile", "--prefer-binary", "--retries", "2", "--disable-pip-version-check"];
+    const options = [
+      "--no-input",
+      "--no-compile",
+      "--prefer-binary",
+      "--retries",
+      "2",
+      "--disable-pip-version-check",
+    ];
     await this.step(INSTALL, pythonOf(folder), ["-I", "-m", "pip", "install", ...options, this.wheel]);
   }
 

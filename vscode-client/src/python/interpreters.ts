@@ -31,7 +31,9 @@ export async function checkConfiguredPython(runner: Runner, program: string): Pr
     throw new SetupError(`The setting hotlens.pythonPath (${program}) is not a Python that runs. ${remedy}`);
   }
   if (!found.isNewEnough) {
-    throw new SetupError(`The setting hotlens.pythonPath names Python ${found.version}, which is too old. ${remedy}`);
+    throw new SetupError(
+      `The setting hotlens.pythonPath names Python ${found.version}, which is too old. ${remedy}`,
+    );
   }
 }
 
@@ -53,7 +55,8 @@ export async function findPython(runner: Runner): Promise<string> {
 
 /** Also tells whether an environment still works: upgrading the Python behind it can break it. */
 export async function hasHotlens(runner: Runner, python: string, version: string): Promise<boolean> {
-  const script = "import sys, importlib.metadata as m; print(*(d.version for d in m.distributions(name='hotlens')))";
+  const script =
+    "import sys, importlib.metadata as m; print(*(d.version for d in m.distributions(name='hotlens')))";
   const { succeeded, output } = await runner.run(python, ["-I", "-c", script]);
   return succeeded && output.split(/\s+/).includes(version);
 }

@@ -52,6 +52,11 @@ export interface FunctionRow {
   location: Location | null;
 }
 
+export interface HotFunction extends FunctionRow {
+  /** The name with its cost in front, for narrow lists. */
+  title: string;
+}
+
 export interface FunctionReference {
   traceId: TraceId;
   function: FunctionRow["id"];
@@ -70,14 +75,16 @@ interface GcPauses {
 
 export const OPEN = new RequestType<{ path: string; workDoneToken?: string }, Trace, void>("hotlens/open");
 export const CLOSE = new RequestType<{ traceId: TraceId }, unknown, void>("hotlens/close");
-export const SELECT = new RequestType<{ traceId: TraceId; filter: Filter }, unknown, void>("hotlens/select");
+export const SELECT = new RequestType<{ traceId: TraceId; filter?: Filter }, unknown, void>("hotlens/select");
 export const HOT_FUNCTIONS = new RequestType<
   { traceId: TraceId; limit: number; sort: "self" | "total"; ownFirst: boolean },
-  { functions: FunctionRow[] },
+  { functions: HotFunction[] },
   void
 >("hotlens/hotFunctions");
 export const NEIGHBOURS = new RequestType<FunctionReference, Neighbours, void>("hotlens/neighbours");
-export const GC_PAUSES = new RequestType<{ traceId: TraceId; limit: number }, GcPauses, void>("hotlens/gcPauses");
+export const GC_PAUSES = new RequestType<{ traceId: TraceId; limit: number }, GcPauses, void>(
+  "hotlens/gcPauses",
+);
 export const DID_CHANGE = new NotificationType<State>("hotlens/didChange");
 
 export const SHOW_HOT_STACKS = "hotlens.server.showHotStacks";

@@ -43,7 +43,10 @@ export class Server {
   }
 
   /** Callers that arrive during a start share it, and its cancellation. */
-  async start(report: (message: string) => void, cancellation: vscode.CancellationToken): Promise<LanguageClient> {
+  async start(
+    report: (message: string) => void,
+    cancellation: vscode.CancellationToken,
+  ): Promise<LanguageClient> {
     if (this.client) {
       return this.client;
     }

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { ExecuteCommandRequest } from "vscode-languageclient/node";
 import { reportFailure } from "../failures";
 import { openTrace } from "../server/opening";
-import { CLOSE, OPEN, SELECT, SHOW_HOT_STACKS, WHY_NO_LENS } from "../server/protocol";
+import { CLOSE, SELECT, SHOW_HOT_STACKS, WHY_NO_LENS } from "../server/protocol";
 import { Server } from "../server/server";
 import { traceExtensions } from "../supported";
 import { plain } from "../text";
@@ -45,11 +45,13 @@ async function switchTrace(server: Server): Promise<void> {
     label: plain(trace.name),
     description: trace.traceId === traceId ? "active" : undefined,
     detail: plain(trace.path),
-    path: trace.path,
+    traceId: trace.traceId,
   }));
-  const picked = await vscode.window.showQuickPick(items, { placeHolder: "Choose the trace that lenses show" });
+  const picked = await vscode.window.showQuickPick(items, {
+    placeHolder: "Choose the trace that lenses show",
+  });
   if (picked) {
-    await server.request(OPEN, { path: picked.path });
+    await server.request(SELECT, { traceId: picked.traceId });
   }
 }
 
@@ -64,7 +66,9 @@ async function selectMetric(server: Server): Promise<void> {
     description: [estimated && "estimated", id === current && "active"].filter(Boolean).join(" · "),
     metric: id,
   }));
-  const picked = await vscode.window.showQuickPick(items, { placeHolder: "Choose the metric that lenses show" });
+  const picked = await vscode.window.showQuickPick(items, {
+    placeHolder: "Choose the metric that lenses show",
+  });
   if (picked) {
     await server.request(SELECT, { traceId: trace.traceId, filter: { ...filter, metric: picked.metric } });
   }
@@ -84,7 +88,10 @@ async function whyNoLens(server: Server): Promise<void> {
     throw new Error("Code lenses are turned off. Turn on the setting editor.codeLens.");
   }
   const { line, character } = editor.selection.active;
-  await runOnServer(server, WHY_NO_LENS, { uri: editor.document.uri.toString(), position: { line, character } });
+  await runOnServer(server, WHY_NO_LENS, {
+    uri: editor.document.uri.toString(),
+    position: { line, character },
+  });
 }
 
 export function registerCommands(

@@ -20,10 +20,14 @@ function section(title: string, icon: string, rows: FunctionRow[]): Item[] {
 
 export async function showNeighbours(server: Server, target: FunctionReference): Promise<void> {
   const { function: subject, callers, callees } = await server.request(NEIGHBOURS, target);
-  const items = [...section("Callers", "call-incoming", callers), ...section("Callees", "call-outgoing", callees)];
+  const items = [
+    ...section("Callers", "call-incoming", callers),
+    ...section("Callees", "call-outgoing", callees),
+  ];
   const picked = await vscode.window.showQuickPick(items, {
     title: plain(subject.shortName),
-    placeHolder: callers.length + callees.length ? "Go to a caller or callee" : "No caller or callee was sampled",
+    placeHolder:
+      callers.length + callees.length ? "Go to a caller or callee" : "No caller or callee was sampled",
   });
   if (picked?.row?.location) {
     await vscode.window.showTextDocument(...jumpArguments(picked.row.location));

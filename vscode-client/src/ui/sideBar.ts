@@ -1,8 +1,9 @@
 /** The three lists of the side bar. */
 import * as vscode from "vscode";
 import { messageOf } from "../failures";
-import { FunctionRow, GC_PAUSES, HOT_FUNCTIONS, Note, SHOW_NEIGHBOURS, Trace } from "../server/protocol";
+import { HotFunction, GC_PAUSES, HOT_FUNCTIONS, Note, SHOW_NEIGHBOURS, Trace } from "../server/protocol";
 import { Server } from "../server/server";
+import { TRACE_EDITOR } from "../supported";
 import { plain } from "../text";
 import { jumpArguments } from "./locations";
 import { SourceEdits } from "./sourceEdits";
@@ -19,10 +20,9 @@ function treeItem(label: string, details: Partial<vscode.TreeItem>): vscode.Tree
   return Object.assign(new vscode.TreeItem(label), details);
 }
 
-function functionItem(trace: Trace, row: FunctionRow): vscode.TreeItem {
+function functionItem(trace: Trace, row: HotFunction): vscode.TreeItem {
   const neighbours = { traceId: trace.traceId, function: row.id };
-  return treeItem(row.shortName, {
-    description: row.label,
+  return treeItem(row.title, {
     tooltip: [row.name, row.module, row.label].filter(Boolean).join("\n"),
     iconPath: new vscode.ThemeIcon(row.location ? "symbol-method" : "library"),
     command: row.location
@@ -52,15 +52,22 @@ async function listPauses(server: Server, trace: Trace): Promise<Listing> {
   return { items, message: pauses.label };
 }
 
-function noteItem(note: Note): vscode.TreeItem {
+function noteItem(trace: Trace, note: Note): vscode.TreeItem {
   return treeItem(note.message, {
     tooltip: `${note.message}\n\n${note.remedy}`,
     iconPath: new vscode.ThemeIcon(note.severity),
+    // A row has room for a few words only; the trace's tab has the whole note.
+    command: {
+      title: "Show Notes",
+      command: "vscode.openWith",
+      arguments: [vscode.Uri.file(trace.path), TRACE_EDITOR],
+    },
   });
 }
 
-function listNotes(_server: Server, { notes }: Trace): Listing {
-  return { items: notes.map(noteItem), message: notes.length ? undefined : "Nothing to note about this trace." };
+function listNotes(_server: Server, trace: Trace): Listing {
+  const items = trace.notes.map((note) => noteItem(trace, note));
+  return { items, message: items.length ? undefined : "Nothing to note about this trace." };
 }
 
 function createList(

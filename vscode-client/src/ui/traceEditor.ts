@@ -29,7 +29,10 @@ export class TraceEditor implements vscode.CustomReadonlyEditorProvider {
       webview.html = messagePage(frame, "Opening…");
       void this.load(uri.fsPath, panel, frame);
     } else {
-      webview.html = messagePage(frame, "Hotlens reads traces from disk. Save a copy of this file and open that.");
+      webview.html = messagePage(
+        frame,
+        "Hotlens reads traces from disk. Save a copy of this file and open that.",
+      );
     }
   }
 
