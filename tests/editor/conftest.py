@@ -1,0 +1,101 @@
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import Browser, expect, sync_playwright
+
+import dev
+from tests.editor.code_server import CodeServer
+from tests.editor.tools import require
+from tests.editor.workbench import TIMEOUT_MS, Workbench
+from tests.support.paths import ORDERS
+
+CHROMIUM_OPTIONS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture(scope="package")
+def browser() -> Iterator[Browser]:
+    program = require("chromium", "chromium-browser", "google-chrome")
+    expect.set_options(timeout=TIMEOUT_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=CHROMIUM_OPTIONS)
+
+
+@pytest.fixture(scope="package")
+def vsix() -> Path:
+    require("code-server")
+    subprocess.run([sys.executable, dev.__file__, "package"], check=True)
+    return dev.VSIX
+
+
+@pytest.fixture(scope="package")
+def trace_cache(tmp_path_factory) -> Path:
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(scope="package")
+def start_vscode(browser, vsix, trace_cache, tmp_path_factory) -> Iterator[Callable[..., CodeServer]]:
+    """Starts a VS Code that has never been used, with extra environment variables."""
+    started = []
+
+    def start(**environment: str) -> CodeServer:
+        environment.setdefault("HOTLENS_CACHE_DIR", str(trace_cache))
+        started.append(CodeServer(require("code-server"), tmp_path_factory.mktemp("vscode"), environment))
+        started[-1].start(vsix)
+        return started[-1]
+
+    yield start
+    for server in started:
+        server.stop()
+        for environment in server.environments:
+            shutil.rmtree(environment, ignore_errors=True)
+
+
+@pytest.fixture(scope="package")
+def vscode(start_vscode) -> CodeServer:
+    """Shared, so that only the first test to open a trace waits for the environment."""
+    return start_vscode()
+
+
+@pytest.fixture
+def open_window(browser, tmp_path) -> Iterator[Callable[[CodeServer, Path], Workbench]]:
+    """Opens a folder. Every window leaves a screenshot and the extension's log for a failure's report."""
+    windows = []
+
+    def open_folder(server: CodeServer, workspace: Path) -> Workbench:
+        context = browser.new_context(viewport={"width": 1400, "height": 850})
+        context.set_default_timeout(TIMEOUT_MS)
+        context.route(lambda url: urlsplit(url).hostname != "127.0.0.1", lambda route: route.abort())
+        window = Workbench(context.new_page(), workspace)
+        windows.append((server, window))
+        window.load(server.url)
+        return window
+
+    yield open_folder
+    for number, (server, window) in enumerate(windows):
+        screenshot = tmp_path / f"window-{number}.png"
+        window.page.screenshot(path=screenshot)
+        print(screenshot, *window.notifications.all_inner_texts(), server.extension_log()[-6000:], sep="\n")
+        window.page.context.close()
+
+
+@pytest.fixture
+def orders(tmp_path) -> Path:
+    """A copy of the bundled sample that a test may edit."""
+    return shutil.copytree(ORDERS, tmp_path / "orders")
+
+
+@pytest.fixture
+def window(vscode, open_window, orders) -> Workbench:
+    return open_window(vscode, orders)
