@@ -10,10 +10,10 @@ import pytest
 
 def require(*names: str) -> Path:
     """The first of these programs on PATH."""
-    for name in names:
-        if found := shutil.which(name):
-            return Path(found)
-    unavailable(f"{names[0]} is not on PATH (.ci/run shows how to install it)")
+    found = next(filter(None, map(shutil.which, names)), None)
+    if found is None:
+        unavailable(f"{names[0]} is not on PATH (.ci/run shows how to install it)")
+    return Path(found)
 
 
 def unavailable(reason: str) -> NoReturn:
