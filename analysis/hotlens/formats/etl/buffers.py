@@ -1,0 +1,158 @@
+"""Cuts a file into its buffers, in batches. Source: WMI_BUFFER_HEADER in ntwmi.h.
+
+Buffers lie end to end, and each says its own size. After a damaged one, reading resumes at the
+next bytes that look like a buffer's header, so damage costs only the buffers that it touches.
+"""
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from hotlens.binary.kernel import kernel
+from hotlens.binary.xpress import decompress
+from hotlens.formats.etl.header import LogHeader
+from hotlens.ingest.recording import ByteSource
+from hotlens.model.columns import Bytes, Longs
+
+BATCH_BYTES = 8 * 2**20
+MAX_BUFFER_BYTES = 16 * 2**20  # ETW's own limit
+
+_HEADER = struct.Struct("<II32xH6xIHH16x")
+_HAS_WIDE_CPU, _IS_COMPRESSED = 0x20, 0x40
+_BUFFER_TYPES = 8
+_SEARCH_BYTES = 2**18
+
+
+class _Buffer(NamedTuple):
+    size: int  # on disk
+    used: int  # once decompressed; both count the header
+    cpu: int
+    is_compressed: bool
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The records of some buffers. Each buffer's start is a multiple of 8, as is the data's length."""
+
+    data: Bytes
+    start: Longs
+    end: Longs
+    cpu: Longs
+    packed_size: Longs  # not 0 where the buffer's place still holds compressed bytes
+    is_cut: bool  # the file ends within the last buffer
+
+    def unpack(self) -> int:
+        """Returns how many buffers were damaged. They are left empty."""
+        return _unpack(self.data, self.start, self.end, self.packed_size)
+
+
+class BufferStream:
+    def __init__(self, source: ByteSource, header: LogHeader) -> None:
+        self._source = source
+        self._header = header
+        self.buffers = 0
+        self.damaged = 0
+        self.is_cut = False
+
+    def batches(self, batch_bytes: int = BATCH_BYTES) -> Iterator[Batch]:
+        data, rows = bytearray(), []
+        for buffer, body in self._buffers():
+            size = buffer.used - _HEADER.size if buffer.is_compressed else len(body)
+            rows.append((len(data), len(data) + size, buffer.cpu, len(body) * buffer.is_compressed))
+            room = max(size, len(body))
+            data += body
+            data += bytes(room - len(body) + -room % 8)
+            if len(data) >= batch_bytes or len(rows) * _HEADER.size >= batch_bytes:
+                yield self._batch(data, rows)
+                data, rows = bytearray(), []
+        if rows:
+            yield self._batch(data, rows)
+        self.is_cut |= self._source.cut_short or (
+            not self.damaged and self.buffers < self._header.buffers_expected
+        )
+
+    def _batch(self, data: bytearray, rows: list[tuple[int, int, int, int]]) -> Batch:
+        start, end, cpu, packed_size = np.array(rows, np.int64).T.copy()
+        return Batch(np.frombuffer(data, np.uint8), start, end, cpu, packed_size, self.is_cut)
+
+    def _buffers(self) -> Iterator[tuple[_Buffer, memoryview]]:
+        source = self._source
+        while head := source.peek(_HEADER.size):
+            buffer = _parse(head, 0)
+            if buffer is None:
+                self.is_cut |= len(head) < _HEADER.size
+                is_blank = self._skip_to_buffer()
+                # A file that was allocated in advance ends in zeros.
+                self.damaged += not self.is_cut and not (is_blank and not source.peek(1))
+                continue
+            content = source.peek(buffer.size + _HEADER.size)
+            size = self._true_size(buffer, content)
+            source.read(size)
+            self.buffers += 1
+            self.is_cut = len(content) < size
+            if size != buffer.size:
+                self.damaged += 1
+            elif not buffer.is_compressed:
+                yield buffer, memoryview(content)[_HEADER.size : buffer.used]
+            elif not self.is_cut and size > _HEADER.size:
+                yield buffer, memoryview(content)[_HEADER.size : size]
+
+    def _true_size(self, buffer: _Buffer, content: bytes) -> int:
+        """A damaged size must not swallow the buffers that follow."""
+        ends_well = len(content) == buffer.size or _parse(content, buffer.size) is not None
+        if ends_well and buffer.size <= self._header.buffer_size:
+            return buffer.size
+        inside = self._find_buffer(content[1:])
+        return buffer.size if inside is None else min(inside + 1, buffer.size)
+
+    def _skip_to_buffer(self) -> bool:
+        """Returns whether only zeros were skipped."""
+        is_blank = True
+        while window := self._source.peek(_SEARCH_BYTES + _HEADER.size):
+            found = self._find_buffer(window)
+            is_blank &= not self._source.read(_SEARCH_BYTES if found is None else found).strip(b"\0")
+            if found is not None:
+                break
+        return is_blank
+
+    def _find_buffer(self, window: bytes) -> int | None:
+        """Stricter than `_parse`, since records may hold anything."""
+        places = len(window) - _HEADER.size + 1
+        if places <= 0:
+            return None
+
+        def field(offset: int) -> Longs:
+            return np.ndarray(places, "<u4", window, offset, (1,))
+
+        size, saved, used, flags = field(0), field(4), field(48), field(52)
+        likely = np.where(flags & _IS_COMPRESSED, saved == used, size == self._header.buffer_size)
+        likely &= (used > _HEADER.size) & (used <= self._header.buffer_size) & (flags & 0xFFF8FF00 == 0)
+        likely &= (size > _HEADER.size) & (size <= 2 * self._header.buffer_size % 2**32)
+        return next((at for at in np.flatnonzero(likely).tolist() if _parse(window, at)), None)
+
+
+def _parse(content: bytes, at: int) -> _Buffer | None:
+    if at + _HEADER.size > len(content):
+        return None
+    size, _, cpu, used, flags, kind = _HEADER.unpack_from(content, at)
+    is_compressed = bool(flags & _IS_COMPRESSED)
+    if kind >= _BUFFER_TYPES or not _HEADER.size <= size <= MAX_BUFFER_BYTES:
+        return None
+    if not _HEADER.size <= used <= (MAX_BUFFER_BYTES if is_compressed else size):
+        return None
+    return _Buffer(size, used, cpu if flags & _HAS_WIDE_CPU else cpu & 0xFF, is_compressed)
+
+
+@kernel
+def _unpack(data: Bytes, start: Longs, end: Longs, packed_size: Longs) -> int:
+    damaged = 0
+    for buffer in range(len(start)):
+        if packed_size[buffer]:
+            packed = data[start[buffer] : start[buffer] + packed_size[buffer]].copy()
+            if not decompress(packed, data[start[buffer] : end[buffer]]):
+                end[buffer] = start[buffer]
+                damaged += 1
+    return damaged

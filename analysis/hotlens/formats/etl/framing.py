@@ -1,0 +1,146 @@
+"""Finds the records in buffers and reads their headers. Sources: ntwmi.h and evntcons.h."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from hotlens.binary.integers import read_fixed
+from hotlens.binary.kernel import kernel
+from hotlens.binary.pairs import PairTable, intern_pair, with_room
+from hotlens.model.columns import Bytes, Indexes, Longs
+
+HOOKS = 2**16
+"""Kinds below this are the kernel's hooks, and the others are numbered as they are found."""
+CLASSIC = 2**16
+"""Added to the opcode of a provider that has no event ids."""
+UNREAD = HOOKS - 1
+"""The kind of records that are only counted, such as WPP messages."""
+
+_EVENT_HEADER_BYTES = 80
+_HAS_EXTENDED_ITEMS, _WAS_CLASSIC = 0x1, 0x100
+_MESSAGE_MARKER, _TYPED_MARKER = 0x90, 0xC0
+
+
+class _Family(IntEnum):
+    NONE = 0
+    PERF = 1  # a hook and a time
+    SYSTEM = 2  # and a thread
+    CLASSIC = 3  # a GUID and an opcode
+    EVENT = 4  # a GUID and an event descriptor
+    OTHER = 5
+
+
+def _header_types() -> Longs:
+    """For each type: its family, its size and its pointer size."""
+    table = np.zeros((256, 3), np.int64)
+    for narrow, wide, family, size in (
+        (0x01, 0x02, _Family.SYSTEM, 32),
+        (0x03, 0x04, _Family.SYSTEM, 24),  # compact
+        (0x10, 0x11, _Family.PERF, 16),
+        (0x0A, 0x14, _Family.CLASSIC, 48),
+        (0x0B, 0x15, _Family.CLASSIC, 72),  # instance
+        (0x12, 0x13, _Family.EVENT, _EVENT_HEADER_BYTES),
+    ):
+        table[narrow], table[wide] = (family, size, 4), (family, size, 8)
+    table[0x0C:0x10] = _Family.OTHER, 8, 8
+    return table
+
+
+_TYPES = _header_types()
+_MESSAGE_TYPE = 0x0F
+
+
+@kernel
+def index_records(
+    data: Bytes, words: Longs, starts: Longs, ends: Longs, providers: PairTable, kinds: PairTable
+) -> tuple[Indexes, Indexes, Indexes, Longs, Longs, Longs, PairTable, PairTable]:
+    """Each record's place, kind, buffer, ticks and pid << 32 | tid (or -1); where each buffer's whole
+    records end; and the grown tables. `words` is `data` as int64: records are aligned to 8."""
+    most = len(words)
+    place, kind, owner = np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most, np.int32)
+    ticks, ids = np.empty(most, np.int64), np.empty(most, np.int64)
+    reached = ends.copy()
+    count = 0
+    for buffer in range(len(starts)):
+        at, end = starts[buffer], ends[buffer]
+        while at < end:
+            word = at >> 3
+            first = words[word]
+            if first & 0xFFFFFFFF == 0xFFFFFFFF:  # padding
+                break
+            marker = (first >> 24) & 0xF0
+            header_type = _MESSAGE_TYPE if marker == _MESSAGE_MARKER else (first >> 16) & 0xFF
+            family = _TYPES[header_type, 0]
+            size = (first >> 32 if family <= _Family.SYSTEM.value else first) & 0xFFFF
+            is_known = family != _Family.NONE.value and marker >= 0x80
+            if not is_known or size < _TYPES[header_type, 1] or at + size > end:
+                reached[buffer] = at
+                break
+            place[count], owner[count] = at, buffer
+            if family == _Family.OTHER.value:
+                kind[count], ticks[count], ids[count] = UNREAD, 0, -1
+            elif family == _Family.PERF.value:
+                kind[count], ticks[count], ids[count] = (first >> 48) & 0xFFFF, words[word + 1], -1
+            else:
+                kind[count], ticks[count], ids[count] = (first >> 48) & 0xFFFF, words[word + 2], words[word + 1]
+                if family != _Family.SYSTEM.value:
+                    if family == _Family.CLASSIC.value:
+                        event = CLASSIC + ((first >> 32) & 0xFF)
+                    elif (first >> 32) & _WAS_CLASSIC:
+                        event = CLASSIC + ((words[word + 5] >> 40) & 0xFF)
+                    else:
+                        event = words[word + 5] & 0xFFFF
+                    if kinds[0][-1] == len(kinds[1]):  # there are never more providers than kinds
+                        providers, kinds = with_room(providers, len(kinds[1]) * 2), with_room(kinds, 1)
+                    provider = intern_pair(providers, words[word + 3], words[word + 4])
+                    kind[count] = HOOKS + intern_pair(kinds, provider, event)
+            count += 1
+            at += (size + 7) & ~7
+    return place[:count], kind[:count], owner[:count], ticks[:count], ids[:count], reached, providers, kinds
+
+
+@kernel
+def read_headers(data: Bytes, words: Longs, places: Longs) -> Longs:
+    """Four rows: each payload's start, size, pointer size and version."""
+    found = np.empty((4, len(places)), np.int64)
+    for row in range(len(places)):
+        at = places[row]
+        first = words[at >> 3]
+        header_type = (first >> 16) & 0xFF
+        family, start = _TYPES[header_type, 0], at + _TYPES[header_type, 1]
+        if family <= _Family.SYSTEM.value:
+            end, version = at + ((first >> 32) & 0xFFFF), first & 0xFF
+            start += 8 * (((first >> 8) & 7) + ((first >> 15) & 1))  # processor counters, and a PEBS index
+        elif family == _Family.EVENT.value:
+            end, version = at + (first & 0xFFFF), read_fixed(data, at + 42, 1)
+            more = (first >> 32) & _HAS_EXTENDED_ITEMS
+            while more and start + 8 <= end:
+                more = read_fixed(data, start + 4, 2) & 1
+                start += _item_bytes(data, start)
+        else:
+            end, version = at + (first & 0xFFFF), (first >> 48) & 0xFFFF
+        start = min(start, end)
+        found[0, row], found[1, row] = start, end - start
+        found[2, row], found[3, row] = _TYPES[header_type, 2], version
+    return found
+
+
+@kernel
+def find_items(data: Bytes, header_start: Longs, payload_start: Longs, item_type: int) -> tuple[Longs, Longs]:
+    """The start and size of each record's extended item of one type. The size is 0 without one."""
+    starts, sizes = header_start.copy(), np.zeros(len(header_start), np.int64)
+    for row in range(len(header_start)):
+        at = header_start[row] + _EVENT_HEADER_BYTES
+        if _TYPES[data[header_start[row] + 2], 0] != _Family.EVENT.value:
+            continue
+        while at + 8 <= payload_start[row]:
+            if read_fixed(data, at + 2, 2) == item_type:
+                starts[row], sizes[row] = at + 8, min(read_fixed(data, at + 6, 2), payload_start[row] - at - 8)
+                break
+            at += _item_bytes(data, at)
+    return starts, sizes
+
+
+@kernel
+def _item_bytes(data: Bytes, at: int) -> int:
+    return (8 + read_fixed(data, at + 6, 2) + 7) & ~7

@@ -1,0 +1,139 @@
+"""What an ETL may lack, and how to record one that does not."""
+
+from hotlens.model.notes import Note, counted
+from hotlens.model.trace import Process
+
+_MERGE = "On the machine that recorded it, run PerfView merge FILE.etl, or xperf -merge FILES MERGED.etl."
+_LISTED_FILES = 4
+
+
+def _share(count: int, samples: int) -> str:
+    percent = 100 * count / samples
+    return f"{count:,} of {counted(samples, 'sample')} ({f'{percent:.1f}' if percent >= 0.1 else 'under 0.1'}%)"
+
+
+def truncated() -> Note:
+    return Note(
+        "truncated",
+        "The file ends before the recording did. Method names and many stacks are written last, "
+        "so they may be missing.",
+        "Copy the file again, or record again and let the tool finish stopping and merging.",
+    )
+
+
+def damaged(buffers: int, events: int) -> Note:
+    parts = [counted(count, noun) for count, noun in ((buffers, "buffer"), (events, "event")) if count]
+    return Note(
+        "damaged",
+        f"The file is damaged: {' and '.join(parts)} could not be read in full. The rest was read.",
+        "Copy the file again in binary mode, or record it again.",
+        buffers + events,
+    )
+
+
+def lost_events(events: int, buffers: int) -> Note:
+    parts = [counted(count, noun) for count, noun in ((events, "event"), (buffers, "buffer")) if count]
+    return Note(
+        "lost-events",
+        f"Windows dropped {' and '.join(parts)} while recording. Counts and GC figures are lower bounds.",
+        "Record with more buffer space (PerfView /BufferSizeMB:1024, or xperf -BufferSize 1024 "
+        "-MinBuffers 512 -MaxBuffers 1024), with fewer providers, or to a faster disk.",
+        events or None,
+    )
+
+
+def unmerged(files: int) -> Note:
+    read = f" Its {files} files were read as one." if files > 1 else ""
+    return Note(
+        "unmerged",
+        f"The trace was not merged, so it does not say which PDBs its native modules need.{read}",
+        f"{_MERGE} Until then, keep its .kernel.etl and .clrRundown.etl files beside it.",
+    )
+
+
+def no_kernel_session() -> Note:
+    return Note(
+        "unmerged",
+        "The file has no kernel events, so its processes have no names. It may be one file of several.",
+        f"Put the recording's .kernel.etl file beside it, or merge them. {_MERGE}",
+    )
+
+
+def files_left_out(names: list[str]) -> Note:
+    listing = ", ".join(repr(name) for name in names[:_LISTED_FILES])
+    return Note(
+        "unmerged",
+        f"Left out, as damaged or recorded at another time: {listing}{', ...' * (len(names) > _LISTED_FILES)}.",
+        f"Keep only the files of one recording together, or merge them. {_MERGE}",
+        len(names),
+    )
+
+
+def no_samples() -> Note:
+    return Note(
+        "no-samples",
+        "The trace has no CPU samples.",
+        "Record with PerfView collect (without /GCCollectOnly), wpr -start CPU, "
+        "or xperf -on PROC_THREAD+LOADER+PROFILE -stackwalk Profile.",
+    )
+
+
+def broken_stacks(count: int, samples: int) -> Note:
+    return Note(
+        "broken-stacks",
+        f"The stacks of {_share(count, samples)} stop short of their thread's start. They are under BROKEN, "
+        "and the totals of their missing callers are too low.",
+        "A few percent is usual. Windows keeps at most 192 frames, and cannot walk 32-bit code without frame "
+        "pointers (build with /Oy-) or, before Windows 8, 64-bit JIT-compiled code.",
+        count,
+    )
+
+
+def no_stacks(count: int, samples: int) -> Note:
+    return Note(
+        "no-stacks",
+        f"No stack was recorded for {_share(count, samples)}. They count for the code that was running, "
+        "but not for its callers.",
+        "Record with stacks: PerfView collect, wpr -start CPU, or xperf with -stackwalk Profile.",
+        count,
+    )
+
+
+def unresolved(in_image: int, nowhere: int, samples: int) -> Note:
+    return Note(
+        "unresolved-frames",
+        f"{_share(in_image + nowhere, samples)} end in code without a name: {in_image:,} in native or "
+        f"precompiled modules (module!?) and {nowhere:,} outside any module (?!?).",
+        "Managed code is named by the CLR's rundown, which PerfView collect and wpr -start DotNET record. "
+        "For native code, --addresses shows each frame's offset in its module.",
+        in_image + nowhere,
+    )
+
+
+def no_rundown(count: int, processes: int, worst: Process) -> Note:
+    others = f" and {processes - 1} more" if processes > 1 else ""
+    return Note(
+        "no-rundown",
+        f"The list of method names that closes a recording is missing for {worst.name or 'process'} "
+        f"({worst.pid}){others}, so {counted(count, 'sample')} end in ?!? code.",
+        "Record with PerfView collect, without /NoRundown, and stop it while the process still runs. "
+        "If the rundown timed out, raise /RundownTimeout. Keep any .clrRundown.etl file beside the trace.",
+        count,
+    )
+
+
+def no_gc_events() -> Note:
+    return Note(
+        "no-gc-events",
+        "The trace has no GC events, so its GC pauses are unknown.",
+        "Record with PerfView collect, or for GCs alone with PerfView /GCCollectOnly collect.",
+    )
+
+
+def incomplete_gcs(count: int) -> Note:
+    return Note(
+        "incomplete-gcs",
+        f"The pause of {counted(count, 'GC')} is unknown, and not in the total: events of it are missing.",
+        "This is usual for a GC at the very start or end. Otherwise record with a larger /BufferSizeMB.",
+        count,
+    )

@@ -1,0 +1,94 @@
+"""Passes the CLR's events to the decoders that nettrace uses too, and finds their stacks."""
+
+import uuid
+
+import numpy as np
+
+from hotlens.binary.layout import Field, Layout, Payloads
+from hotlens.clr.decoder import WANTED_EVENTS
+from hotlens.clr.layouts import Provider
+from hotlens.formats.etl import notes
+from hotlens.formats.etl.decoder import Machine
+from hotlens.formats.etl.records import Kind, Records
+from hotlens.formats.etl.spool import Spool
+from hotlens.ingest.events import Events
+from hotlens.ingest.history import MISSING, History, take
+from hotlens.ingest.raw_stacks import NO_STACK
+from hotlens.ingest.table import Table
+from hotlens.model.columns import UNKNOWN, Indexes, Longs
+
+RUNTIME = uuid.UUID("e13c0d23-ccbc-4e12-931b-d9cc2eee27e4")
+RUNDOWN = uuid.UUID("a669021c-c450-4609-a035-5af59af4df18")
+
+_PROVIDER_OF_GUID = {RUNTIME: Provider.RUNTIME, RUNDOWN: Provider.RUNDOWN}
+_STACK_WALK = Kind(RUNTIME, 82)
+_STACK_HEAD = Layout(clr_instance=Field.U16, reserved=Field.U16, depth=Field.U32)
+_STACK_HEAD_BYTES = 8
+
+
+class RuntimeEvents:
+    """They wait in a spool, since a pid names a process only once all process events are in."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._spool = Spool()
+        machine.scanner.subscribe(
+            lambda kind: (_PROVIDER_OF_GUID.get(kind.provider), kind.id) in WANTED_EVENTS, self._spool.add
+        )
+
+    def resolve(self) -> None:
+        machine = self._machine
+        for records in self._spool.replay():
+            process = machine.lives.process_at(records.pid, records.time_ns).astype(np.int64)
+            thread = machine.lives.thread_at(records.tid, records.time_ns).astype(np.int64)
+            events = Events(records.payloads, records.version, records.time_ns, process, thread)
+            machine.clr.add(_PROVIDER_OF_GUID[records.kind.provider], records.kind.id, events)
+        machine.scanner.damaged_records += machine.clr.unreadable_events
+        machine.builder.gc = machine.clr.gc.assemble()
+
+    def report(self) -> None:
+        builder = self._machine.builder
+        if builder.gc is None:
+            if self._machine.images.processes_with_clr or self._machine.clr.major_version:
+                builder.notes.append(notes.no_gc_events())
+        elif incomplete := int((builder.gc.collections.pause_ns == UNKNOWN).sum()):
+            builder.notes.append(notes.incomplete_gcs(incomplete))
+
+
+class RuntimeStacks:
+    """The stacks of the runtime's events, for a decoder that wants them.
+
+    Where ETW did not walk the stack, the runtime may have: it then logs a stack event as the
+    thread's next event.
+    """
+
+    def __init__(self, machine: Machine, event_ids: frozenset[int]) -> None:
+        self._stacks = machine.stacks
+        self._events = Table(tid=np.int32, time_ns=np.int64)
+        self._walks = Table(tid=np.int32, time_ns=np.int64, stack=np.int32)
+        self._by_target: tuple[History, Indexes] | None = None
+        subscribe = machine.scanner.subscribe
+        subscribe(lambda kind: kind.provider == RUNTIME and kind.id in event_ids, machine.stacks.keep_carried)
+        subscribe(lambda kind: kind.provider == RUNTIME and kind != _STACK_WALK, self._add_events)
+        subscribe(lambda kind: kind == _STACK_WALK, self._add_walks)
+
+    def of(self, time_ns: Longs, tid: Longs, cpu: Longs) -> Indexes:
+        """The raw stack of each event, or NO_STACK. Call when decoders resolve."""
+        self._by_target = walks, stacks = self._by_target or self._match_walks()
+        walked = self._stacks.of(time_ns, tid, cpu)
+        return np.where(walked == NO_STACK, take(stacks, walks.exact(tid, time_ns), NO_STACK), walked)
+
+    def _match_walks(self) -> tuple[History, Indexes]:
+        event_ns, tid = self._events.take("time_ns"), self._walks.take("tid")
+        target = History(self._events.take("tid"), event_ns).latest(tid, self._walks.take("time_ns"))
+        found = target != MISSING
+        return History(tid[found], event_ns[target[found]]), self._walks.take("stack")[found]
+
+    def _add_events(self, records: Records) -> None:
+        self._events.add(tid=records.tid, time_ns=records.time_ns)
+
+    def _add_walks(self, records: Records) -> None:
+        depth, rest = _STACK_HEAD.read(records.payloads).numbers("depth"), records.after(_STACK_HEAD_BYTES)
+        size = np.clip(depth * rest.pointer_size, 0, rest.size)
+        stack = self._stacks.intern(Payloads(rest.data, rest.start, size, rest.pointer_size))
+        self._walks.add(tid=records.tid, time_ns=records.time_ns, stack=stack)

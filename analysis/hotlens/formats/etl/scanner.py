@@ -1,0 +1,158 @@
+"""Streams a file's records to the decoders that asked for them, a batch of one kind at a time.
+
+Three threads overlap: one reads and unzips, one decompresses and frames, and the caller's decodes.
+"""
+
+import struct
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from hotlens.binary.layout import Payloads
+from hotlens.binary.pairs import new_pair_table
+from hotlens.errors import TraceError
+from hotlens.formats.etl import framing
+from hotlens.formats.etl.buffers import Batch, BufferStream
+from hotlens.formats.etl.header import Clock, LogHeader
+from hotlens.formats.etl.records import KERNEL, NO_ID, Kind, Records
+from hotlens.formats.etl.sightings import Sightings
+from hotlens.ingest.read_ahead import read_ahead
+from hotlens.ingest.recording import ByteSource
+from hotlens.model.columns import Indexes, Longs
+
+Handler = Callable[[Records], None]
+
+_LONGEST_SECONDS = 400 * 24 * 3600  # a time stamp further than this from the start is damaged
+_MOST_KINDS = 2**18
+
+# Tools that rewrite a trace may give a kernel record its class's GUID in place of a hook.
+_GROUP_OF_CLASS = {
+    uuid.UUID("3d6fa8d4-fe05-11d0-9dda-00c04fd7ba7c"): 0x01,
+    uuid.UUID("3d6fa8d3-fe05-11d0-9dda-00c04fd7ba7c"): 0x02,
+    uuid.UUID("3d6fa8d0-fe05-11d0-9dda-00c04fd7ba7c"): 0x03,
+    uuid.UUID("90cbdc39-4a3e-11d1-84f4-0000f80464e3"): 0x04,
+    uuid.UUID("3d6fa8d1-fe05-11d0-9dda-00c04fd7ba7c"): 0x05,
+    uuid.UUID("ce1dbfb4-137e-4da6-87b0-3f59aa102cbc"): 0x0F,
+    uuid.UUID("2cb15d1d-5fc1-11d2-abe1-00a0c911f518"): 0x14,
+    uuid.UUID("def2fe46-7bd6-4b80-bd94-f57fe20d0ce3"): 0x18,
+}
+
+
+class Landmark(NamedTuple):
+    """One record, by which a file is recognised inside a merged one."""
+
+    kind: Kind
+    ticks: int
+
+
+@dataclass(frozen=True)
+class _Framed:
+    batch: Batch
+    place: Indexes
+    owner: Indexes
+    ticks: Longs
+    ids: Longs
+    rows_of_kind: list[tuple[Kind, Longs]]
+    damaged_buffers: int
+
+
+class Scanner:
+    def __init__(self) -> None:
+        self.counts: dict[Kind, int] = {}
+        """Of every record, wanted or not."""
+        self.last_ns = 0
+        self.damaged_buffers = 0
+        self.damaged_records = 0
+        """Decoders add those that are too short to read."""
+        self.is_cut = False
+        self.sightings = Sightings()
+        self.unseen_landmarks: set[Landmark] = set()
+        self._subscriptions: list[tuple[Callable[[Kind], bool], Handler]] = []
+        self._handlers: dict[Kind, list[Handler]] = {}
+        self._kinds: dict[int, Kind] = {}
+        self._provider_table, self._kind_table = new_pair_table(256), new_pair_table(256)
+
+    def subscribe(self, wants: Callable[[Kind], bool], handler: Handler) -> None:
+        """Call before the first scan. `wants` is asked once for each kind that the trace has."""
+        self._subscriptions.append((wants, handler))
+
+    def scan(self, source: ByteSource, header: LogHeader, clock: Clock) -> None:
+        stream = BufferStream(source, header)
+        with (
+            closing(read_ahead(stream.batches())) as batches,
+            closing(read_ahead(map(self._frame, batches))) as framed,
+        ):
+            for each in framed:
+                self._hand_out(each, clock)
+        self.damaged_buffers += stream.damaged
+        self.is_cut |= stream.is_cut
+
+    def landmark(self, source: ByteSource, header: LogHeader) -> Landmark | None:
+        """An early record of the file that is not about its session."""
+        batches: Iterator[Batch] = BufferStream(source, header).batches(batch_bytes=1)
+        for framed in map(self._frame, batches):
+            for kind, rows in framed.rows_of_kind:
+                if kind.provider != KERNEL or 0xFF < kind.id < framing.UNREAD:
+                    return Landmark(kind, int(framed.ticks[rows[0]]))
+        return None
+
+    def _frame(self, batch: Batch) -> _Framed:
+        damaged = batch.unpack()
+        place, kind, owner, ticks, ids, reached, self._provider_table, self._kind_table = framing.index_records(
+            batch.data, batch.data.view(np.int64), batch.start, batch.end, self._provider_table, self._kind_table
+        )
+        if self._kind_table[0][-1] > _MOST_KINDS:
+            raise TraceError("it has far more kinds of event than any real trace")
+        damaged += int((reached != batch.end)[: -1 if batch.is_cut else None].sum())
+        counts = np.bincount(kind)
+        present = np.flatnonzero(counts)
+        # Sorting 16-bit numbers takes linear time.
+        dense = (np.cumsum(counts > 0) - 1).astype(np.uint16 if len(present) <= 2**16 else np.int32)
+        groups = np.split(np.argsort(dense[kind], kind="stable"), np.cumsum(counts[present])[:-1])
+        rows_of_kind = [(self._kind(number), rows) for number, rows in zip(present.tolist(), groups, strict=False)]
+        return _Framed(batch, place, owner, ticks, ids, rows_of_kind, damaged)
+
+    def _kind(self, number: int) -> Kind:
+        if number < framing.HOOKS:
+            return Kind(KERNEL, number)
+        if number not in self._kinds:
+            provider, event = self._kind_table[1][number - framing.HOOKS].tolist()
+            guid = uuid.UUID(bytes_le=struct.pack("<2q", *self._provider_table[1][provider].tolist()))
+            group, event = _GROUP_OF_CLASS.get(guid), event % framing.CLASSIC
+            self._kinds[number] = Kind(guid, event) if group is None else Kind(KERNEL, group << 8 | event & 0xFF)
+        return self._kinds[number]
+
+    def _hand_out(self, framed: _Framed, clock: Clock) -> None:
+        self.damaged_buffers += framed.damaged_buffers
+        reach = min(_LONGEST_SECONDS * clock.ticks_per_second, 2**61)
+        is_sound = (framed.ticks > clock.origin_ticks - reach) & (framed.ticks < clock.origin_ticks + reach)
+        time_ns = clock.to_ns(np.where(is_sound, framed.ticks, clock.origin_ticks))
+        self.last_ns = int(time_ns.max(initial=self.last_ns))
+        has_ids = np.flatnonzero(is_sound & (framed.ids != -1))
+        self.sightings.add(framed.ids[has_ids] >> 32, framed.ids[has_ids], time_ns[has_ids])
+        for kind, rows in framed.rows_of_kind:
+            self.counts[kind] = self.counts.get(kind, 0) + len(rows)
+            self.unseen_landmarks -= {
+                mark for mark in self.unseen_landmarks if mark.kind == kind and mark.ticks in framed.ticks[rows]
+            }
+            if kind not in self._handlers:
+                self._handlers[kind] = [handler for wants, handler in self._subscriptions if wants(kind)]
+            if self._handlers[kind] and kind != (KERNEL, framing.UNREAD):
+                sound = rows[is_sound[rows]]
+                self.damaged_records += len(rows) - len(sound)
+                records = _records(kind, framed, sound, time_ns[sound], clock)
+                for handler in self._handlers[kind]:
+                    handler(records)
+
+
+def _records(kind: Kind, framed: _Framed, rows: Longs, time_ns: Longs, clock: Clock) -> Records:
+    data, place, ids = framed.batch.data, framed.place[rows].astype(np.int64), framed.ids[rows]
+    start, size, pointer_size, version = framing.read_headers(data, data.view(np.int64), place)
+    pid, tid = np.maximum(ids >> 32, NO_ID), np.maximum(ids << 32 >> 32, NO_ID)
+    cpu = framed.batch.cpu[framed.owner[rows]]
+    payloads = Payloads(data, start, size, pointer_size)
+    return Records(kind, payloads, place, version, time_ns, cpu, pid, tid, clock.to_ns)

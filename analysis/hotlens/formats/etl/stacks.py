@@ -1,0 +1,215 @@
+"""Finds the stack of any event from its time and thread.
+
+ETW logs a stack apart from its event, in up to two halves. The kernel half is logged at once, and
+the user half when the thread leaves the kernel, by which time it may have logged several kernel
+halves: that one user half completes them all. Either half may be a key, which is defined only
+when it is evicted or the trace ends, and is then reused. File order is not time order, so nothing
+is joined while reading: halves are interned and listed, and looked up afterwards.
+"""
+
+import uuid
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hotlens.binary.integers import read_fixed
+from hotlens.binary.kernel import kernel
+from hotlens.binary.layout import Field, Layout, Payloads
+from hotlens.binary.pairs import Pairs
+from hotlens.formats.etl.framing import find_items
+from hotlens.formats.etl.images import is_kernel_address
+from hotlens.formats.etl.lives import IDLE_TID, Lives
+from hotlens.formats.etl.records import Kind, Records, hooks
+from hotlens.formats.etl.scanner import Scanner
+from hotlens.ingest.address_map import expand_ranges
+from hotlens.ingest.history import MISSING, History, take
+from hotlens.ingest.raw_stacks import NO_STACK, RawStacks
+from hotlens.ingest.table import Table
+from hotlens.model.columns import Bytes, Flags, Indexes, Longs
+
+_WALK, _KEY_EVICTED, _KEY_RUNDOWN, _KERNEL_KEY, _USER_KEY = 0x1820, 0x1823, 0x1824, 0x1825, 0x1826
+LATE_USER_HALF = Kind(uuid.UUID("b675ec37-bdb6-4648-bc92-f3fdc74d3ca2"), 18)
+_POINTER_SIZE_OF_ITEM = {5: 4, 6: 8}
+_MATCH_ID_BYTES = 8
+_JOINED_AT_ONCE = 2**16
+
+_TARGET = Layout(ticks=Field.U64, pid=Field.U32, tid=Field.U32, key=Field.POINTER)
+_TARGET_BYTES = 16
+_KEY = Layout(key=Field.POINTER)
+
+_Ids = NDArray[np.integer]
+
+
+def _new_halves() -> Table:
+    """`half` is a raw stack, or the complement of a key's number."""
+    return Table(walker=np.int32, target_ns=np.int64, logged_ns=np.int64, half=np.int32, completes=np.bool_)
+
+
+@dataclass(frozen=True)
+class _Halves:
+    by_target: History
+    walker: Indexes
+    logged_ns: Longs
+    half: Indexes
+    completes: Flags
+
+
+class StackLog:
+    def __init__(self, scanner: Scanner, raw: RawStacks, lives: Lives, pointer_size: int) -> None:
+        self._scanner, self._raw, self._lives, self._pointer_size = scanner, raw, lives, pointer_size
+        self._kernel_rows, self._user_rows = _new_halves(), _new_halves()
+        self._keys = Pairs()
+        self._definitions = Table(key=np.int32, time_ns=np.int64, stack=np.int32)
+        scanner.subscribe(hooks(_WALK), self._add_walks)
+        scanner.subscribe(hooks(_KERNEL_KEY, _USER_KEY), self._add_key_uses)
+        scanner.subscribe(hooks(_KEY_EVICTED, _KEY_RUNDOWN), self._add_key_definitions)
+        scanner.subscribe(lambda kind: kind == LATE_USER_HALF, self.keep_carried)
+
+    def keep_carried(self, records: Records) -> None:
+        """Keep the stacks that these records carry in their extended data, as all but the kernel's do."""
+        data = records.payloads.data
+        for item, pointer_size in _POINTER_SIZE_OF_ITEM.items():
+            start, size = find_items(data, records.header_start, records.payloads.start, item)
+            has = size >= _MATCH_ID_BYTES + pointer_size
+            if has.any():
+                widths = np.full(int(has.sum()), pointer_size, np.int64)
+                frames = Payloads(data, start[has] + _MATCH_ID_BYTES, size[has] - _MATCH_ID_BYTES, widths)
+                own = records.where(has)
+                self._add_frames(own, own.tid, own.time_ns, frames, records.kind == LATE_USER_HALF)
+
+    def intern(self, frames: Payloads) -> Indexes:
+        """Raw stacks for lists of addresses."""
+        return self._raw.intern(*_addresses_of(frames))
+
+    def settle(self) -> None:
+        """Call once, after the scan and before any lookup."""
+        definitions = History(self._definitions.take("key"), self._definitions.take("time_ns"))
+        defined = self._definitions.take("stack")
+
+        def settled(rows: Table) -> _Halves:
+            walker, logged_ns, half = rows.take("walker"), rows.take("logged_ns"), rows.take("half")
+            keyed = np.flatnonzero(half < 0)
+            half[keyed] = take(defined, definitions.next(~half[keyed], logged_ns[keyed]), NO_STACK)
+            return _Halves(History(walker, rows.take("target_ns")), walker, logged_ns, half, rows.take("completes"))
+
+        self._kernel, self._user = settled(self._kernel_rows), settled(self._user_rows)
+
+    def release(self) -> None:
+        """Free the tables, after the last lookup."""
+        del self._kernel, self._user
+
+    def of(self, time_ns: Longs, tid: _Ids, cpu: _Ids) -> Indexes:
+        """The raw stack of each event, or NO_STACK."""
+        return self.join(*self.halves_of(time_ns, tid, cpu))
+
+    def halves_of(self, time_ns: Longs, tid: _Ids, cpu: _Ids) -> tuple[Indexes, Indexes]:
+        """The inner and the outer half. A stack that was logged in one piece is an outer half."""
+        walker = _walker(tid, cpu)
+        inner = self._kernel.by_target.exact(walker, time_ns)
+        outer = self._user.by_target.exact(walker, time_ns)
+        waiting = np.flatnonzero((inner != MISSING) & (outer == MISSING))
+        if len(waiting):
+            outer[waiting] = self._next_user_half(walker[waiting], self._kernel.logged_ns[inner[waiting]])
+        return (
+            take(self._kernel.half, inner, NO_STACK).astype(np.int32, copy=False),
+            take(self._user.half, outer, NO_STACK).astype(np.int32, copy=False),
+        )
+
+    def join(self, inner: Indexes, outer: Indexes) -> Indexes:
+        whole = np.where(inner == NO_STACK, outer, inner)
+        split = np.flatnonzero((inner != NO_STACK) & (outer != NO_STACK))
+        pairs = Pairs()
+        pair_of_split = pairs.intern(inner[split], outer[split])
+        halves = np.stack(pairs.columns(), axis=1)
+        addresses, bounds = self._raw.columns()
+        joined = np.empty(len(halves), np.int32)
+        for first in range(0, len(halves), _JOINED_AT_ONCE):
+            some = halves[first : first + _JOINED_AT_ONCE].ravel()
+            depths = bounds[some + 1] - bounds[some]
+            frames = addresses[expand_ranges(bounds[some], depths)]
+            joined[first : first + _JOINED_AT_ONCE] = self._raw.intern(frames, depths[::2] + depths[1::2])
+        whole[split] = joined[pair_of_split]
+        return whole
+
+    def _next_user_half(self, walker: Indexes, logged_ns: Longs) -> Indexes:
+        user = self._user
+        able = np.flatnonzero(user.completes & np.isin(user.walker, np.unique(walker))).astype(np.int32)
+        found = take(able, History(user.walker[able], user.logged_ns[able]).next(walker, logged_ns), MISSING)
+        rows = np.flatnonzero(found != MISSING)
+        # A thread may end in the kernel, and its id pass to another.
+        then = self._lives.thread_at(walker[rows], user.logged_ns[found[rows]])
+        found[rows[then != self._lives.thread_at(walker[rows], logged_ns[rows])]] = MISSING
+        return found.astype(np.int32, copy=False)
+
+    def _targets(self, records: Records) -> tuple[Records, Longs, Longs, Longs]:
+        """The records that hold at least one address or key, with their targets' tid and time, and the key."""
+        fields = _TARGET.read(records.payloads)
+        whole = fields.has("key")
+        self._scanner.damaged_records += int((~fields.has("tid")).sum())
+        ticks, pid, tid, key = (fields.numbers(name)[whole] for name in ("ticks", "pid", "tid", "key"))
+        records = records.where(whole)
+        self._scanner.sightings.add(pid, tid, records.time_ns)
+        return records, tid, records.to_ns(ticks), key
+
+    def _add_walks(self, records: Records) -> None:
+        records, tid, target_ns, _ = self._targets(records)
+        self._add_frames(records, tid, target_ns, records.after(_TARGET_BYTES), may_complete=True)
+
+    def _add_frames(
+        self, records: Records, tid: Longs, target_ns: Longs, frames: Payloads, may_complete: bool
+    ) -> None:
+        addresses, depths = _addresses_of(frames)
+        ends = np.cumsum(depths)
+        is_inner = is_kernel_address(addresses[ends - 1], self._pointer_size)
+        completes = may_complete & ~is_kernel_address(addresses[ends - depths], self._pointer_size)
+        self._add_halves(records, tid, target_ns, self._raw.intern(addresses, depths), is_inner, completes)
+
+    def _add_key_uses(self, records: Records) -> None:
+        records, tid, target_ns, key = self._targets(records)
+        is_inner = np.full(len(records), records.kind.id == _KERNEL_KEY)
+        self._add_halves(records, tid, target_ns, ~self._keys.intern(key, np.zeros_like(key)), is_inner, ~is_inner)
+
+    def _add_halves(
+        self, records: Records, tid: Longs, target_ns: Longs, half: Indexes, is_inner: Flags, completes: Flags
+    ) -> None:
+        walker = _walker(tid, records.cpu)
+        for table, chosen in ((self._kernel_rows, is_inner), (self._user_rows, ~is_inner)):
+            table.add(
+                walker=walker[chosen],
+                target_ns=target_ns[chosen],
+                logged_ns=records.time_ns[chosen],
+                half=half[chosen],
+                completes=completes[chosen],
+            )
+
+    def _add_key_definitions(self, records: Records) -> None:
+        key = _KEY.read(records.payloads).numbers("key")
+        stack = self.intern(records.after(records.payloads.pointer_size))
+        self._definitions.add(key=self._keys.intern(key, np.zeros_like(key)), time_ns=records.time_ns, stack=stack)
+
+
+def _walker(tid: _Ids, cpu: _Ids) -> Indexes:
+    """Tells threads apart. Each CPU has an idle thread of its own, and all have the id 0."""
+    return np.where(tid == IDLE_TID, -2 - cpu.astype(np.int32), tid.astype(np.int32))
+
+
+def _addresses_of(frames: Payloads) -> tuple[Longs, Longs]:
+    depths = frames.size // frames.pointer_size
+    return _gather(frames.data, frames.data.view(np.int64), frames.start, depths, frames.pointer_size), depths
+
+
+@kernel
+def _gather(data: Bytes, words: Longs, starts: Longs, depths: Longs, widths: Longs) -> Longs:
+    addresses = np.empty(depths.sum(), np.int64)
+    filled = 0
+    for row in range(len(starts)):
+        start, width = starts[row], widths[row]
+        if width == 8 and start & 7 == 0:
+            for level in range(depths[row]):
+                addresses[filled + level] = words[(start >> 3) + level]
+        else:
+            for level in range(depths[row]):
+                addresses[filled + level] = read_fixed(data, start + level * width, width)
+        filled += depths[row]
+    return addresses
