@@ -14,8 +14,9 @@ from hotlens.formats.etl.lives import Lives
 from hotlens.formats.etl.records import Kind, Records, hooks
 from hotlens.formats.etl.scanner import Scanner
 from hotlens.ingest.address_map import ALWAYS, EVERY_PROCESS, FOREVER, Mapping
+from hotlens.ingest.addresses import UNNAMED_SUFFIX
 from hotlens.ingest.builder import Symbol, TraceBuilder
-from hotlens.model.code import UNNAMED_SUFFIX, Function, Module, PdbIdentity
+from hotlens.model.code import Function, Module, PdbIdentity
 from hotlens.model.columns import Flags, Longs
 
 MERGE_PROVIDER = uuid.UUID("b3e675d7-2554-4f18-830b-2762732560de")
