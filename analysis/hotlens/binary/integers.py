@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from hotlens.binary.kernel import kernel
+from hotlens.binary.kernel import kernel, lean_kernel
 
 
-@kernel
+@lean_kernel
 def read_fixed(data: NDArray[np.uint8], at: int, width: int) -> int:
     """An unsigned integer of up to 8 bytes; one of 8 bytes wraps to int64."""
     value = 0

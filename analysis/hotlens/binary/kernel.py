@@ -22,10 +22,21 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def kernel(function: _Function) -> _Function:
+    return _compiled(function)
+
+
+def lean_kernel(function: _Function) -> _Function:
+    """For one that neither makes nor returns an array. It counts no references, which in a small
+    function that is called for every record takes several times as long as the work."""
+    return _compiled(function, _nrt=False)
+
+
+def _compiled(function: _Function, **options: bool) -> _Function:
     folder = _compiled_folder(Path(inspect.getfile(function)).parent)
     numba.config.CACHE_DIR = str(folder or "")
     # Without bounds checks a damaged file crashes the process instead of raising IndexError.
-    return cast(_Function, numba.njit(cache=folder is not None, boundscheck=True, nogil=True)(function))
+    compile_it = numba.njit(cache=folder is not None, boundscheck=True, nogil=True, **options)
+    return cast(_Function, compile_it(function))
 
 
 @functools.cache
@@ -34,7 +45,7 @@ def _compiled_folder(package: Path) -> Path | None:
     digest = hashlib.sha256(numba.__version__.encode())
     for source in sorted({*package.glob("*.py"), *Path(__file__).parent.glob("*.py")}):
         text = source.read_bytes()
-        if b"@kernel" in text:
+        if b"@kernel" in text or b"@lean_kernel" in text:
             digest.update(text)
     name = f"kernels-{digest.hexdigest()[:12]}"
     for parent in (package / "__pycache__", platformdirs.user_cache_path("hotlens", False) / package.name):

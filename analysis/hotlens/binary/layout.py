@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hotlens.binary.integers import read_fixed
-from hotlens.binary.kernel import kernel
+from hotlens.binary.kernel import lean_kernel
 
 
 class Field(IntEnum):
@@ -78,7 +78,7 @@ class Records:
         return [blob.decode(encoding, "replace") for blob in self.blobs(name)]
 
 
-@kernel
+@lean_kernel
 def _read_fields(
     data: NDArray[np.uint8],
     starts: NDArray[np.int64],

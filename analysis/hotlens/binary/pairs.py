@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from hotlens.binary.kernel import kernel
+from hotlens.binary.kernel import kernel, lean_kernel
 
 PairTable = tuple[NDArray[np.int32], NDArray[np.int64]]
 """Hash slots, and the pairs by number. The last slot holds their count."""
@@ -23,7 +23,7 @@ def mix(first: int, second: int) -> int:
     return mixed ^ (mixed >> 32)
 
 
-@kernel
+@lean_kernel
 def intern_pair(table: PairTable, first: int, second: int) -> int:
     """The pair's number. The caller has made room."""
     slots, pairs = table
@@ -41,6 +41,12 @@ def intern_pair(table: PairTable, first: int, second: int) -> int:
         if pairs[number, 0] == first and pairs[number, 1] == second:
             return number
         slot = (slot + 1) & mask
+
+
+@lean_kernel
+def lacks_room(table: PairTable, more: int) -> bool:
+    """Far cheaper than `with_room`, so ask it first in a hot loop."""
+    return bool(table[0][-1] + more > len(table[1]))
 
 
 @kernel

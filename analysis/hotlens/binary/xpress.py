@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hotlens.binary.integers import read_fixed
-from hotlens.binary.kernel import kernel
+from hotlens.binary.kernel import lean_kernel
 
 
-@kernel
+@lean_kernel
 def decompress(packed: NDArray[np.uint8], out: NDArray[np.uint8]) -> bool:
     """Fill `out`. False if the stream is damaged or ends first."""
     at = filled = flags = flags_left = 0
@@ -53,7 +53,7 @@ def decompress(packed: NDArray[np.uint8], out: NDArray[np.uint8]) -> bool:
     return True
 
 
-@kernel
+@lean_kernel
 def _long_length(packed: NDArray[np.uint8], at: int) -> tuple[int, int]:
     """A match's length less 3, and the position after it, which is past the end if it is cut."""
     if at < len(packed) and packed[at] < 255:

@@ -8,7 +8,7 @@ that merely finished. It is moved under a root of its own instead.
 import numpy as np
 
 from hotlens.binary.kernel import kernel
-from hotlens.binary.pairs import PairTable, intern_pair, new_pair_table, pair_columns, with_room
+from hotlens.binary.pairs import PairTable, intern_pair, lacks_room, new_pair_table, pair_columns, with_room
 from hotlens.model.columns import Bytes, Flags, Indexes, Longs
 from hotlens.model.stacks import ROOT, CallTree, Frames, Role, Stacks
 
@@ -52,7 +52,8 @@ def _merge(
             node_of_stack[stack] = node
             handing_over[stack], in_body[stack] = handing_over[parent], in_body[parent]
             continue
-        table = with_room(table, 2)
+        if lacks_room(table, 2):
+            table = with_room(table, 2)
         in_body[stack] = role == Role.RESUMED_BODY.value
         if role == Role.HANDOVER.value or role == Role.PLUMBING.value:
             handing_over[stack] = handing_over[parent] or role == Role.HANDOVER.value

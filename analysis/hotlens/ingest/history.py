@@ -1,5 +1,7 @@
 """Looks up ids that are reused, such as thread ids, stack keys and file keys, at a point in time."""
 
+from typing import TypeVar
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,6 +12,7 @@ from hotlens.model.columns import Indexes, Longs
 MISSING = -1
 
 _Ids = NDArray[np.integer]
+_Value = TypeVar("_Value", bound=np.generic)
 _BEFORE, _AT, _AFTER = range(3)
 _CHUNK = 2**18
 
@@ -51,9 +54,9 @@ class History:
         return numbers
 
 
-def take(column: NDArray[np.integer], rows: Indexes, missing: int) -> NDArray[np.integer]:
+def take(column: NDArray[_Value], rows: Indexes, missing: int) -> NDArray[_Value]:
     """The column's value for each row that a lookup gave."""
-    return np.append(column, column.dtype.type(missing))[rows]
+    return np.append(column, np.array(missing, column.dtype))[rows]
 
 
 @kernel

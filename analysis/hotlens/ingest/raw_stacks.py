@@ -29,8 +29,14 @@ class RawStacks:
 
     def columns(self) -> tuple[Longs, Longs]:
         """All addresses, and the bounds of each stack in them (one more than there are stacks)."""
-        self._addresses = [np.concatenate(self._addresses)]
+        if len(self._addresses) > 1:
+            self._addresses = [np.concatenate(self._addresses)]
         return self._addresses[0], np.cumsum(np.concatenate([np.zeros(1, np.int64), *self._lengths]))
+
+    def innermost(self) -> Longs:
+        """Each stack's first address, and 0 for the empty one."""
+        addresses, bounds = self.columns()
+        return np.append(0, addresses[bounds[1:-1]])
 
 
 @kernel

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hotlens.binary.kernel import kernel
-from hotlens.binary.pairs import Pairs, PairTable, intern_pair, new_pair_table, pair_columns, with_room
+from hotlens.binary.pairs import Pairs, PairTable, intern_pair, lacks_room, new_pair_table, pair_columns, with_room
 from hotlens.ingest.address_map import ALWAYS, FOREVER, AddressMap
 from hotlens.ingest.raw_stacks import RawStacks
 from hotlens.model.columns import UNKNOWN, Indexes, Longs
@@ -110,7 +110,8 @@ def _walk(
         time, use = time_ns[sample], sample_use[sample]
         if not use_memo[use, 1] <= time < use_memo[use, 2]:
             depth = use_bounds[use + 1] - use_bounds[use]
-            nodes, frames = with_room(nodes, depth), with_room(frames, depth)
+            if lacks_room(nodes, depth) or lacks_room(frames, depth):
+                nodes, frames = with_room(nodes, depth), with_room(frames, depth)
             node, since, until = ROOT, ALWAYS, FOREVER
             for index in range(use_bounds[use], use_bounds[use + 1]):
                 site = use_sites[index] + 0

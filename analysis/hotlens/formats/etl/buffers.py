@@ -17,7 +17,7 @@ from hotlens.formats.etl.header import LogHeader
 from hotlens.ingest.recording import ByteSource
 from hotlens.model.columns import Bytes, Longs
 
-BATCH_BYTES = 8 * 2**20
+BATCH_BYTES = 4 * 2**20
 MAX_BUFFER_BYTES = 16 * 2**20  # ETW's own limit
 
 _HEADER = struct.Struct("<II32xH6xIHH16x")

@@ -5,8 +5,8 @@ from enum import IntEnum
 import numpy as np
 
 from hotlens.binary.integers import read_fixed
-from hotlens.binary.kernel import kernel
-from hotlens.binary.pairs import PairTable, intern_pair, with_room
+from hotlens.binary.kernel import kernel, lean_kernel
+from hotlens.binary.pairs import PairTable, intern_pair, lacks_room, with_room
 from hotlens.model.columns import Bytes, Indexes, Longs
 
 HOOKS = 2**16
@@ -90,7 +90,7 @@ def index_records(
                         event = CLASSIC + ((words[word + 5] >> 40) & 0xFF)
                     else:
                         event = words[word + 5] & 0xFFFF
-                    if kinds[0][-1] == len(kinds[1]):  # there are never more providers than kinds
+                    if lacks_room(kinds, 1):  # there are never more providers than kinds
                         providers, kinds = with_room(providers, len(kinds[1]) * 2), with_room(kinds, 1)
                     provider = intern_pair(providers, words[word + 3], words[word + 4])
                     kind[count] = HOOKS + intern_pair(kinds, provider, event)
@@ -141,6 +141,6 @@ def find_items(data: Bytes, header_start: Longs, payload_start: Longs, item_type
     return starts, sizes
 
 
-@kernel
+@lean_kernel
 def _item_bytes(data: Bytes, at: int) -> int:
     return (8 + read_fixed(data, at + 6, 2) + 7) & ~7

@@ -20,7 +20,7 @@ from hotlens.formats.etl.records import Records, hooks
 from hotlens.formats.etl.scanner import Scanner
 from hotlens.ingest.address_map import ALWAYS
 from hotlens.ingest.builder import TraceBuilder
-from hotlens.ingest.history import MISSING, History, take
+from hotlens.ingest.history import MISSING, History
 from hotlens.model.columns import Indexes, Longs
 from hotlens.model.trace import IDLE_PID, Process, Thread
 
@@ -120,7 +120,7 @@ class Lives:
 
     def process_of(self, thread: Indexes) -> Longs:
         owners = np.array([each.process for each in self._builder.threads], np.int64)
-        return take(owners, thread, MISSING).astype(np.int64, copy=False)
+        return owners[thread]
 
     def name_if_unnamed(self, process: int, name: str) -> None:
         if self._builder.processes[process].name is None:

@@ -99,6 +99,16 @@ def no_stacks(count: int, samples: int) -> Note:
     )
 
 
+def lost_stack_keys(count: int) -> Note:
+    return Note(
+        "no-stacks",
+        f"Compressed stacks are missing from the trace: {counted(count, 'sample')} would have been given "
+        "another sample's stack, so such stacks were left out.",
+        "Use the trace as it was recorded, not a trimmed copy, or record without PerfView's /StackCompression.",
+        count,
+    )
+
+
 def unresolved(in_image: int, nowhere: int, samples: int) -> Note:
     return Note(
         "unresolved-frames",

@@ -8,6 +8,7 @@ from hotlens.formats.etl.decoder import Machine
 from hotlens.formats.etl.images import is_kernel_address
 from hotlens.formats.etl.lives import IDLE_TID
 from hotlens.formats.etl.records import Records, hooks
+from hotlens.formats.etl.stacks import Found
 from hotlens.ingest.events import Rows
 from hotlens.ingest.raw_stacks import NO_STACK
 from hotlens.ingest.table import Table
@@ -20,6 +21,7 @@ _IN_DPC_OR_ISR = 0x3
 _INTERVAL = Layout(source=Field.U32, new=Field.U32, old=Field.U32)
 _TIMER_SOURCE = 0
 _INTERVAL_UNIT_NS = 100
+_TOLERATED_WRONG_KEYS = 0.05  # beyond this share, keys that cannot be checked are not used either
 
 
 class CpuSamples:
@@ -37,7 +39,7 @@ class CpuSamples:
         address, tid, cpu = (self._rows.take(name)[order] for name in ("address", "tid", "cpu"))
         del order
         self._thread = machine.lives.thread_at(tid, time_ns)
-        raw_stack, self._is_walked = self._stacks(address, *machine.stacks.halves_of(time_ns, tid, cpu))
+        raw_stack, self._is_walked = self._stacks(address, machine.stacks.halves_of(time_ns, tid, cpu))
         self._named = machine.namer.ask(time_ns, self._thread, raw_stack, self._is_walked)
 
     def report(self) -> None:
@@ -51,21 +53,28 @@ class CpuSamples:
         builder.metrics.append(Metric("cpu", unit, False, time_ns, self._thread, self._named.stack, weight))
         self._add_notes()
 
-    def _stacks(self, address: Longs, inner: Indexes, outer: Indexes) -> tuple[Indexes, Flags]:
+    def _stacks(self, address: Longs, found: Found) -> tuple[Indexes, Flags]:
         """Each sample's raw stack, and whether it is more than the instruction pointer."""
         machine, raw = self._machine, self._machine.builder.raw_stacks
-        addresses, bounds = raw.columns()
-        leaf_of_stack = addresses[np.minimum(bounds[:-1], len(addresses) - 1)] if len(addresses) else bounds[:-1]
-        leaf = leaf_of_stack[np.where(inner == NO_STACK, outer, inner)]
-        del addresses
+        inner, outer, has_inner = found.inner, found.outer, found.inner != NO_STACK
+        leaf = raw.innermost()[np.where(has_inner, inner, outer)]
         in_kernel = is_kernel_address(address, machine.header.pointer_size)
-        lacks_kernel_half = (outer != NO_STACK) & in_kernel & ~is_kernel_address(leaf, machine.header.pointer_size)
-        if machine.scanner.damaged_buffers or machine.builder.lost_events or machine.header.buffers_lost:
-            # If a key's definition is lost, its uses get the next one, which is some other stack.
-            is_wrong = (leaf != address) & ~lacks_kernel_half
-            inner[is_wrong] = outer[is_wrong] = NO_STACK
+        lacks_kernel_half = in_kernel & ~is_kernel_address(leaf, machine.header.pointer_size)
+
+        # A sample's stack begins at its instruction pointer. If it does not, the key's definition is
+        # lost, and the next one, which is of some other stack, has been taken for it.
+        is_checked = np.where(has_inner, found.inner_is_keyed, found.outer_is_keyed & (outer != NO_STACK))
+        is_checked &= ~lacks_kernel_half
+        is_wrong = is_checked & (leaf != address)
+        self._wrong_keys = int(is_wrong.sum())
+        if self._wrong_keys > _TOLERATED_WRONG_KEYS * is_checked.sum():
+            machine.stacks.trusts_keys = False
+            outer[found.outer_is_keyed & in_kernel] = NO_STACK
+        inner[is_wrong] = NO_STACK
+        outer[is_wrong & found.outer_is_keyed] = NO_STACK
+
         is_walked = (inner != NO_STACK) | (outer != NO_STACK)
-        bare = np.flatnonzero((~is_walked | lacks_kernel_half) & (address != 0))
+        bare = np.flatnonzero((~is_walked | lacks_kernel_half | is_wrong) & (address != 0))
         inner[bare] = raw.intern(address[bare], np.ones(len(bare), np.int64))
         return machine.stacks.join(inner, outer), is_walked
 
@@ -85,6 +94,8 @@ class CpuSamples:
         broken, stackless = int((named.is_broken & shown).sum()), int((~self._is_walked & shown).sum())
         if broken:
             builder.notes.append(notes.broken_stacks(broken, samples))
+        if self._wrong_keys:
+            builder.notes.append(notes.lost_stack_keys(self._wrong_keys))
         if stackless:
             builder.notes.append(notes.no_stacks(stackless, samples))
         in_image, nowhere = int((named.ends_in_image & shown).sum()), named.ends_nowhere & shown

@@ -9,6 +9,7 @@ is joined while reading: halves are interned and listed, and looked up afterward
 
 import uuid
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,7 +53,17 @@ class _Halves:
     walker: Indexes
     logged_ns: Longs
     half: Indexes
+    is_keyed: Flags
     completes: Flags
+
+
+class Found(NamedTuple):
+    """For each event. A stack that was logged in one piece is an outer half."""
+
+    inner: Indexes
+    outer: Indexes
+    inner_is_keyed: Flags
+    outer_is_keyed: Flags
 
 
 class StackLog:
@@ -60,6 +71,8 @@ class StackLog:
         self._scanner, self._raw, self._lives, self._pointer_size = scanner, raw, lives, pointer_size
         self._kernel_rows, self._user_rows = _new_halves(), _new_halves()
         self._keys = Pairs()
+        self.trusts_keys = True
+        """Where definitions were lost, a key leads to some later stack. Only samples can show that."""
         self._definitions = Table(key=np.int32, time_ns=np.int64, stack=np.int32)
         scanner.subscribe(hooks(_WALK), self._add_walks)
         scanner.subscribe(hooks(_KERNEL_KEY, _USER_KEY), self._add_key_uses)
@@ -89,9 +102,10 @@ class StackLog:
 
         def settled(rows: Table) -> _Halves:
             walker, logged_ns, half = rows.take("walker"), rows.take("logged_ns"), rows.take("half")
-            keyed = np.flatnonzero(half < 0)
+            keyed = half < 0
             half[keyed] = take(defined, definitions.next(~half[keyed], logged_ns[keyed]), NO_STACK)
-            return _Halves(History(walker, rows.take("target_ns")), walker, logged_ns, half, rows.take("completes"))
+            by_target = History(walker, rows.take("target_ns"))
+            return _Halves(by_target, walker, logged_ns, half, keyed, rows.take("completes"))
 
         self._kernel, self._user = settled(self._kernel_rows), settled(self._user_rows)
 
@@ -101,19 +115,23 @@ class StackLog:
 
     def of(self, time_ns: Longs, tid: _Ids, cpu: _Ids) -> Indexes:
         """The raw stack of each event, or NO_STACK."""
-        return self.join(*self.halves_of(time_ns, tid, cpu))
+        found = self.halves_of(time_ns, tid, cpu)
+        if not self.trusts_keys:
+            found.inner[found.inner_is_keyed] = found.outer[found.outer_is_keyed] = NO_STACK
+        return self.join(found.inner, found.outer)
 
-    def halves_of(self, time_ns: Longs, tid: _Ids, cpu: _Ids) -> tuple[Indexes, Indexes]:
-        """The inner and the outer half. A stack that was logged in one piece is an outer half."""
+    def halves_of(self, time_ns: Longs, tid: _Ids, cpu: _Ids) -> Found:
         walker = _walker(tid, cpu)
         inner = self._kernel.by_target.exact(walker, time_ns)
         outer = self._user.by_target.exact(walker, time_ns)
         waiting = np.flatnonzero((inner != MISSING) & (outer == MISSING))
         if len(waiting):
             outer[waiting] = self._next_user_half(walker[waiting], self._kernel.logged_ns[inner[waiting]])
-        return (
-            take(self._kernel.half, inner, NO_STACK).astype(np.int32, copy=False),
-            take(self._user.half, outer, NO_STACK).astype(np.int32, copy=False),
+        return Found(
+            take(self._kernel.half, inner, NO_STACK),
+            take(self._user.half, outer, NO_STACK),
+            take(self._kernel.is_keyed, inner, False),
+            take(self._user.is_keyed, outer, False),
         )
 
     def join(self, inner: Indexes, outer: Indexes) -> Indexes:
@@ -140,7 +158,7 @@ class StackLog:
         # A thread may end in the kernel, and its id pass to another.
         then = self._lives.thread_at(walker[rows], user.logged_ns[found[rows]])
         found[rows[then != self._lives.thread_at(walker[rows], logged_ns[rows])]] = MISSING
-        return found.astype(np.int32, copy=False)
+        return found
 
     def _targets(self, records: Records) -> tuple[Records, Longs, Longs, Longs]:
         """The records that hold at least one address or key, with their targets' tid and time, and the key."""

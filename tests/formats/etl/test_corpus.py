@@ -1,0 +1,108 @@
+"""Real traces against TraceEvent's answers, and generated ones against what was planted in them."""
+
+import json
+import struct
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from hotlens import Filter
+from hotlens.formats.etl.records import hooks
+from hotlens.formats.etl.scanner import Scanner
+from hotlens.formats.etl.sessions import Sessions
+from hotlens.store.containers import find_recording
+from tests.support.paths import CORPUS, needs_corpus
+from tests.support.sessions import folded_stacks, note_codes, session_of
+
+pytestmark = needs_corpus
+
+REAL = [path.with_name(path.name.removesuffix(".expected.json")) for path in sorted(CORPUS.glob("etl/*.json"))]
+FRAMEWORK = CORPUS / "etl/perfview-net.4.5.2.x64.etl.zip"
+TRIMMED = CORPUS / "etl/filtrace-etw.etl"
+
+
+def expected(path):
+    return json.loads(path.with_name(f"{path.name}.expected.json").read_text(encoding="utf-8"))
+
+
+def samples_by_name(session, process, field):
+    """Spelled as the reference answers are."""
+    found = Counter()
+    for row in session.top(Filter(process=process, raw_stacks=True), limit=10**6)["functions"]:
+        methods = session.trace.functions[row["id"]].clr_methods
+        name = row["name"]
+        if methods:
+            parameters = methods[0].signature[methods[0].signature.index("(") :]
+            name = f"{(row['module'] or '').lower()}!{methods[0].type_name}.{methods[0].name}{parameters}"
+        found[name] += row[field]
+    return found
+
+
+@pytest.mark.parametrize("path", REAL, ids=lambda path: path.name)
+def test_events_samples_and_gcs(path):
+    session, reference = session_of(path), expected(path)
+    info = session.info()
+    assert (info["events"], info["lostEvents"]) == (reference["events"]["total"], reference["events"]["lost"])
+    assert info["durationMs"] == pytest.approx(reference["trace"]["last_event_ms"], abs=0.001)
+    assert not note_codes(session) & {"damaged", "truncated"}
+    assert {row["pid"]: row["samples"] for row in info["processes"] if row["samples"]} == {
+        pid: samples for pid, _, _, samples in reference["processes"]["list"] if samples
+    }
+    collections = session.gc(limit=10**6)["collections"]
+    assert len(collections) == sum(process["count"] for process in reference["gc"])
+    ours = {(gc["pid"], gc["number"]): (gc["generation"], gc["startMs"], gc["pauseMs"]) for gc in collections}
+    for process in reference["gc"]:
+        for number, generation, _, _, start, pause, *_ in process["list"]:
+            assert ours[process["pid"], number] == pytest.approx((generation, start, pause), abs=0.001)
+
+
+@pytest.mark.parametrize("scope", ["non_idle", "pid=1632", "pid=3676", "pid=3988"])
+def test_self_samples_of_the_hottest_functions(scope):
+    reference = dict(expected(FRAMEWORK)["hot"][scope]["exclusive"])
+    ours = samples_by_name(session_of(FRAMEWORK), None if scope == "non_idle" else scope[4:], "selfSamples")
+    assert {name: ours[name] for name in reference} == reference
+
+
+def test_total_samples_of_the_hottest_functions():
+    reference = dict(expected(FRAMEWORK)["hot"]["non_idle"]["inclusive"])
+    ours = samples_by_name(session_of(FRAMEWORK), None, "totalSamples")
+    assert {name[:60]: ours[name] - count for name, count in reference.items() if ours[name] != count} == {}
+
+
+def test_broken_stacks():
+    session = session_of(FRAMEWORK)
+    broken = {stack: count for stack, count in folded_stacks(session).items() if stack.startswith("BROKEN;")}
+    assert (sum(broken.values()), {s: c for s, c in broken.items() if s.count(";") == 1}) == 0
+
+
+def test_a_trimmed_trace_charges_each_sample_to_its_instruction_pointer():
+    """Its evicted keys were removed, so most keys lead to a later, unrelated stack. TraceEvent takes
+    those, and its figures for functions are not a reference here. The samples' own addresses are."""
+    scanner, addresses = Scanner(), []
+    scanner.subscribe(
+        hooks(0x0F2E),
+        lambda records: addresses.extend(
+            struct.unpack_from("<q", records.payloads.data, start)[0] for start in records.payloads.start
+        ),
+    )
+    Sessions(find_recording(TRIMMED, lambda _: None)[1]).scan(scanner)
+    trace = session_of(TRIMMED).trace
+    leaves = trace.frames.address[trace.stacks.frame[trace.metrics[0].stack]]
+    assert np.sort(leaves).tolist() == sorted(addresses)
+    assert any("another sample's stack" in note.message for note in trace.notes)
+
+
+def test_the_files_of_a_visual_studio_session_are_one_trace():
+    info = session_of(CORPUS / "etl/perfview-diaghub-dotnetcore3.1-win-x64-diagsession.zip").info()
+    assert info["events"] == 62_379 + 16_335 + 4 + 22_035
+
+
+@pytest.mark.parametrize("path", sorted(CORPUS.glob("synthetic/*.etl")), ids=lambda path: path.name)
+def test_planted_samples(path):
+    session, truth = session_of(path), json.loads(path.with_suffix(".truth.json").read_text(encoding="utf-8"))
+    assert session.top()["total"] == truth["trace"]["samples"] * truth["trace"]["sample_interval_ms"]
+    for process in truth["processes"]:
+        for field, key in (("selfSamples", "exclusive"), ("totalSamples", "inclusive")):
+            ours = samples_by_name(session, process["pid"], field)
+            assert {name.removesuffix("()"): count for name, count in ours.items() if count} == process[key]
