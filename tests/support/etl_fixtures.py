@@ -51,7 +51,15 @@ def orders():
     us = 1000
     for number, (name, samples) in enumerate({"Quote(int)": 120, "Quote(string)": 80}.items()):
         method, start = methods[f"PriceEngine.{name}"][0], JIT + number * 0x100
-        etl.method(900_000, ORDERS_PID, 10, start, f"{method.type_name}.{method.name}", method.signature, method.token)
+        etl.method(
+            900_000,
+            ORDERS_PID,
+            10,
+            start,
+            f"{method.type_name}.{method.name}",
+            method.signature,
+            method.token,
+        )
         for _ in range(samples):
             etl.sampled(us, ORDERS_PID, 10, start + 4, EXE + 4, ROOT, cpu=1)
             us += 1000

@@ -32,7 +32,9 @@ def xpress(data):
         earlier = seen.get(data[at : at + 3], -(2**20))
         seen[data[at : at + 3]] = at
         length = 0
-        while at - earlier <= 8192 and at + length < len(data) and data[earlier + length] == data[at + length]:
+        while (
+            at - earlier <= 8192 and at + length < len(data) and data[earlier + length] == data[at + length]
+        ):
             length += 1
         if length < 3:
             out.append(data[at])
@@ -88,7 +90,9 @@ class Etl:
     def classic(self, us, provider, opcode, body, version=2, instance=False):
         kind = 0xC000 + (0x0A if self.pointer == 4 else 0x14) + instance
         rest = provider.bytes_le + bytes(32 if instance else 8) + body
-        self.raw(us, struct.pack("<HHBxHiiq", 24 + len(rest), kind, opcode, version, -1, -1, self.ticks(us)) + rest)
+        self.raw(
+            us, struct.pack("<HHBxHiiq", 24 + len(rest), kind, opcode, version, -1, -1, self.ticks(us)) + rest
+        )
 
     def event(self, us, pid, tid, provider, event_id, body=b"", version=1, stack=(), pointer=None, cpu=0):
         pointer, items = pointer or self.pointer, b""
@@ -99,7 +103,9 @@ class Etl:
             items += struct.pack("<4H", 8 + len(padded), 5 + (pointer == 8), 0, len(frames)) + padded
         size, kind = 80 + len(items) + len(body), 0xC012 + (pointer == 8)
         header = struct.pack("<4HIIq", size, kind, bool(stack), 0, tid, pid, self.ticks(us))
-        self.raw(us, header + provider.bytes_le + struct.pack("<HB37x", event_id, version) + items + body, cpu)
+        self.raw(
+            us, header + provider.bytes_le + struct.pack("<HB37x", event_id, version) + items + body, cpu
+        )
 
     def process(self, us, pid, name, opcode=OPENING):
         key = self.kernel + 0x1000000 + pid * 0x100 + sum(name.encode())
@@ -140,7 +146,9 @@ class Etl:
         self.hook(us, 0x0F2E, self.pointers(address) + struct.pack("<IHBx", tid, 1, flags), cpu=cpu, **header)
 
     def walk(self, us, target_us, pid, tid, frames, cpu=0, hook=0x1820):
-        self.hook(us, hook, struct.pack("<qII", self.ticks(target_us), pid, tid) + self.pointers(*frames), cpu=cpu)
+        self.hook(
+            us, hook, struct.pack("<qII", self.ticks(target_us), pid, tid) + self.pointers(*frames), cpu=cpu
+        )
 
     def use_key(self, us, target_us, pid, tid, key, kernel=False, cpu=0):
         self.walk(us, target_us, pid, tid, [key], cpu, 0x1825 if kernel else 0x1826)
@@ -157,10 +165,14 @@ class Etl:
         body += pdb_guid + struct.pack("<I", 1) + wide(f"{name}.pdb") + bytes(20) + wide("")
         self.event(us, pid, tid, RUNDOWN, 154, body, 2, pointer=pointer)
 
-    def method(self, us, pid, tid, start, name, signature="void  ()", token=1, event=(RUNDOWN, 144), **header):
+    def method(
+        self, us, pid, tid, start, name, signature="void  ()", token=1, event=(RUNDOWN, 144), **header
+    ):
         owner, _, own = name.rpartition(".")
         body = struct.pack("<QQQIII", start, 0x5000, start, 0x100, 0x06000000 | token, 8)
-        self.event(us, pid, tid, *event, body + wide(owner) + wide(own) + wide(signature) + bytes(2), **header)
+        self.event(
+            us, pid, tid, *event, body + wide(owner) + wide(own) + wide(signature) + bytes(2), **header
+        )
 
     def gc(self, us, pid, tid, number, pause_us):
         for at, event_id, body in (

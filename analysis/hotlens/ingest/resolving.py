@@ -6,7 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from hotlens.binary.kernel import kernel
-from hotlens.binary.pairs import Pairs, PairTable, intern_pair, lacks_room, new_pair_table, pair_columns, with_room
+from hotlens.binary.pairs import (
+    Pairs,
+    PairTable,
+    intern_pair,
+    lacks_room,
+    new_pair_table,
+    pair_columns,
+    with_room,
+)
 from hotlens.ingest.address_map import ALWAYS, FOREVER, AddressMap
 from hotlens.ingest.raw_stacks import RawStacks
 from hotlens.model.columns import UNKNOWN, Indexes, Longs

@@ -11,6 +11,7 @@ SEVERITY_OF_CODE = {
     "no-samples": "warning",
     "no-rundown": "warning",
     "broken-stacks": "warning",
+    "no-stacks": "info",
     "unmerged": "warning",
     "truncated-addresses": "info",
     "unknown-records": "info",

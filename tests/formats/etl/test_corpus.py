@@ -17,7 +17,9 @@ from tests.support.sessions import folded_stacks, note_codes, session_of
 
 pytestmark = needs_corpus
 
-REAL = [path.with_name(path.name.removesuffix(".expected.json")) for path in sorted(CORPUS.glob("etl/*.json"))]
+REAL = [
+    path.with_name(path.name.removesuffix(".expected.json")) for path in sorted(CORPUS.glob("etl/*.json"))
+]
 FRAMEWORK = CORPUS / "etl/perfview-net.4.5.2.x64.etl.zip"
 TRIMMED = CORPUS / "etl/filtrace-etw.etl"
 
@@ -67,13 +69,35 @@ def test_self_samples_of_the_hottest_functions(scope):
 def test_total_samples_of_the_hottest_functions():
     reference = dict(expected(FRAMEWORK)["hot"]["non_idle"]["inclusive"])
     ours = samples_by_name(session_of(FRAMEWORK), None, "totalSamples")
-    assert {name[:60]: ours[name] - count for name, count in reference.items() if ours[name] != count} == {}
+    differences = {name.partition("(")[0]: ours[name] - count for name, count in reference.items()}
+    assert {name: by for name, by in differences.items() if by} == {
+        # Six samples whose user half TraceEvent misses: see test_broken_stacks.
+        **dict.fromkeys(["ntdll!?", "kernel32!?", "clr!?", "wow64!?", "wow64cpu!?"], 6),
+        "mscorlib!System.Threading.ExecutionContext.Run": 6,
+        # Callers in Test.x64 that lie in code which was loaded at their sample's time, and that
+        # TraceEvent leaves unnamed. It looks up a keyed stack only when the key is defined.
+        "?!?": -45,
+        "kernelbase!?": 6 + 1,
+    }
 
 
 def test_broken_stacks():
-    session = session_of(FRAMEWORK)
-    broken = {stack: count for stack, count in folded_stacks(session).items() if stack.startswith("BROKEN;")}
-    assert (sum(broken.values()), {s: c for s, c in broken.items() if s.count(";") == 1}) == 0
+    """TraceEvent has 120, and leaves six samples of PerfView's thread 3780 without their user half.
+    Yet each kernel half of that thread is followed by a user half which names the first of its run.
+    We also count two stacks that it does not; one is a lone frame in clr, where no thread starts."""
+    session, reference = session_of(FRAMEWORK), expected(FRAMEWORK)["hot"]
+
+    def broken(**chosen):
+        stacks = folded_stacks(session, Filter(**chosen))
+        return {stack: count for stack, count in stacks.items() if stack.startswith("BROKEN;")}
+
+    for pid in (1632, 3676):
+        assert sum(broken(process=pid).values()) == reference[f"pid={pid}"]["broken"]
+    assert broken(thread=3780) == {}
+    assert broken(process=3988)["BROKEN;clr!?"] == 1
+    assert sum(broken(process=3988).values()) == reference["pid=3988"]["broken"] - 6 + 1
+    note = next(note for note in session.trace.notes if note.code == "broken-stacks")
+    assert note.count == sum(broken().values()) == reference["non_idle"]["broken"] - 6 + 2
 
 
 def test_a_trimmed_trace_charges_each_sample_to_its_instruction_pointer():

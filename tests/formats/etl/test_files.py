@@ -25,7 +25,11 @@ def test_xpress_reads_the_example_of_its_specification():
     assert unpacked(bytes.fromhex("ffffff1f 616263 1700 0fff 2601"), 300) == b"abc" * 100
 
 
-@given(st.lists(st.tuples(st.binary(min_size=1, max_size=5), st.sampled_from([1, 4, 12, 30, 290, 70_000])), max_size=3))
+@given(
+    st.lists(
+        st.tuples(st.binary(min_size=1, max_size=5), st.sampled_from([1, 4, 12, 30, 290, 70_000])), max_size=3
+    )
+)
 def test_xpress_gives_back_the_bytes_and_refuses_a_cut_stream(runs):
     data = b"".join((piece * count)[:70_000] for piece, count in runs)
     packed = xpress(data)
@@ -97,7 +101,9 @@ def test_a_damaged_buffer_costs_only_itself(damage, compressed, tmp_path):
     assert note_codes(session) & {"damaged", "truncated"} == {"damaged"}
 
 
-@pytest.mark.parametrize(("compressed", "kept", "samples"), [(False, 0, 90), (False, 30, 90), (False, 150, 92), (True, 90, 90)])
+@pytest.mark.parametrize(
+    ("compressed", "kept", "samples"), [(False, 0, 90), (False, 30, 90), (False, 150, 92), (True, 90, 90)]
+)
 def test_a_cut_file_keeps_its_whole_records(compressed, kept, samples, tmp_path):
     *buffers, last = ten_buffers_of_ten(compressed)
     session = session_of_bytes(b"".join(buffers) + last[:kept], tmp_path)
@@ -143,7 +149,12 @@ def write_sessions(folder, rundown_start_us=20_000):
     kernel.end_us = 10_000
     user.gc(2000, 100, 7, 1, 500)
     rundown.method(rundown_start_us + 1, 100, 7, JIT, "A.Work")
-    for name, etl in {"x.etl": user, "x.kernel.etl": kernel, "x.clrRundown.etl": rundown, "y.etl": reuse()}.items():
+    for name, etl in {
+        "x.etl": user,
+        "x.kernel.etl": kernel,
+        "x.clrRundown.etl": rundown,
+        "y.etl": reuse(),
+    }.items():
         (folder / name).write_bytes(etl.bytes())
     return kernel, rundown
 
@@ -153,7 +164,9 @@ def test_unmerged_files_are_one_trace(opened, tmp_path):
     write_sessions(tmp_path)
     session = session_of(tmp_path / opened)
     assert folded_stacks(session) == {"ntdll!?;A.Work()": 1}
-    assert [(gc["pid"], gc["startMs"], gc["pauseMs"]) for gc in session.gc()["collections"]] == [(100, 2, 0.5)]
+    assert [(gc["pid"], gc["startMs"], gc["pauseMs"]) for gc in session.gc()["collections"]] == [
+        (100, 2, 0.5)
+    ]
 
 
 def test_a_file_of_another_recording_is_left_out(tmp_path):

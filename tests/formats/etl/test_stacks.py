@@ -54,7 +54,10 @@ def test_only_interrupts_are_kept_of_idle_and_each_cpu_has_its_own(read):
         etl.walk(1001, 1000, 0, 0, [leaf, etl.kernel], cpu)
     session = read(etl)
     assert session.top()["samples"] == 0
-    assert folded_stacks(session, Filter(process=0)) == {"ntoskrnl!?;ntoskrnl!?": 1, "ntoskrnl!?;disk.sys!?": 1}
+    assert folded_stacks(session, Filter(process=0)) == {
+        "ntoskrnl!?;ntoskrnl!?": 1,
+        "ntoskrnl!?;disk.sys!?": 1,
+    }
 
 
 def test_nothing_is_dropped(read):

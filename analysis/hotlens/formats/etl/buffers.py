@@ -103,7 +103,9 @@ class BufferStream:
     def _true_size(self, buffer: _Buffer, content: bytes) -> int:
         """A damaged size must not swallow the buffers that follow."""
         ends_well = len(content) == buffer.size or _parse(content, buffer.size) is not None
-        if ends_well and buffer.size <= self._header.buffer_size:
+        # Another buffer inside a compressed one would have the same flags and type.
+        may_hold_more = buffer.is_compressed and content.find(content[52:56], _HEADER.size, buffer.size) >= 0
+        if ends_well and not may_hold_more and buffer.size <= self._header.buffer_size:
             return buffer.size
         inside = self._find_buffer(content[1:])
         return buffer.size if inside is None else min(inside + 1, buffer.size)

@@ -82,7 +82,11 @@ def index_records(
             elif family == _Family.PERF.value:
                 kind[count], ticks[count], ids[count] = (first >> 48) & 0xFFFF, words[word + 1], -1
             else:
-                kind[count], ticks[count], ids[count] = (first >> 48) & 0xFFFF, words[word + 2], words[word + 1]
+                kind[count], ticks[count], ids[count] = (
+                    (first >> 48) & 0xFFFF,
+                    words[word + 2],
+                    words[word + 1],
+                )
                 if family != _Family.SYSTEM.value:
                     if family == _Family.CLASSIC.value:
                         event = CLASSIC + ((first >> 32) & 0xFF)
@@ -135,7 +139,10 @@ def find_items(data: Bytes, header_start: Longs, payload_start: Longs, item_type
             continue
         while at + 8 <= payload_start[row]:
             if read_fixed(data, at + 2, 2) == item_type:
-                starts[row], sizes[row] = at + 8, min(read_fixed(data, at + 6, 2), payload_start[row] - at - 8)
+                starts[row], sizes[row] = (
+                    at + 8,
+                    min(read_fixed(data, at + 6, 2), payload_start[row] - at - 8),
+                )
                 break
             at += _item_bytes(data, at)
     return starts, sizes

@@ -107,7 +107,9 @@ class Images:
     def _add_pdbs(self, records: Records) -> None:
         fields = _PDB.read(records.payloads)
         places = zip(records.time_ns.tolist(), fields.numbers("base").tolist(), strict=True)
-        rows = zip(fields.blobs("guid"), fields.numbers("age").tolist(), fields.texts("path", "utf-8"), strict=True)
+        rows = zip(
+            fields.blobs("guid"), fields.numbers("age").tolist(), fields.texts("path", "utf-8"), strict=True
+        )
         for place, (guid, age, path) in zip(places, rows, strict=True):
             if path:
                 self._pdbs[place] = PdbIdentity(uuid.UUID(bytes_le=guid).hex, age, path)

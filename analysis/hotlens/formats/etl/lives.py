@@ -107,7 +107,9 @@ class Lives:
         rows = self._processes.latest(pid, time_ns)
         unknown = np.flatnonzero(rows == MISSING)
         pids, position = np.unique(pid[unknown], return_inverse=True)
-        rows[unknown] = np.array([self._undeclared_process(each) for each in pids.tolist()], np.int32)[position]
+        rows[unknown] = np.array([self._undeclared_process(each) for each in pids.tolist()], np.int32)[
+            position
+        ]
         return rows
 
     def thread_at(self, tid: NDArray[np.integer], time_ns: Longs) -> Indexes:
@@ -115,7 +117,9 @@ class Lives:
         rows = self._threads.latest(tid, time_ns)
         unknown = np.flatnonzero(rows == MISSING)
         tids, position = np.unique(tid[unknown], return_inverse=True)
-        rows[unknown] = np.array([self._undeclared_thread(each) for each in tids.tolist()], np.int32)[position]
+        rows[unknown] = np.array([self._undeclared_thread(each) for each in tids.tolist()], np.int32)[
+            position
+        ]
         return rows
 
     def process_of(self, thread: Indexes) -> Longs:

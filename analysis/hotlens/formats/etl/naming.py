@@ -48,7 +48,8 @@ class StackNamer:
         if not counts:
             return
         time_ns, thread, raw_stack, is_walked = (
-            np.concatenate(column) if len(column) > 1 else column[0] for column in zip(*self._asked, strict=True)
+            np.concatenate(column) if len(column) > 1 else column[0]
+            for column in zip(*self._asked, strict=True)
         )
         self._asked.clear()
         process = self._lives.process_of(thread)
@@ -71,7 +72,9 @@ class StackNamer:
         numbers = {_THREAD_STARTER: 0}
         module_of_code = [numbers.setdefault(_module_name(code), len(numbers)) for code in resolved.codes]
         own_module = [
-            numbers.get(_KERNEL_IMAGE if each.pid in (IDLE_PID, SYSTEM_PID) else (each.name or "\0").lower(), 0)
+            numbers.get(
+                _KERNEL_IMAGE if each.pid in (IDLE_PID, SYSTEM_PID) else (each.name or "\0").lower(), 0
+            )
             for each in self._builder.processes
         ]
         parent = resolved.stacks.parent

@@ -9,7 +9,9 @@ _LISTED_FILES = 4
 
 def _share(count: int, samples: int) -> str:
     percent = 100 * count / samples
-    return f"{count:,} of {counted(samples, 'sample')} ({f'{percent:.1f}' if percent >= 0.1 else 'under 0.1'}%)"
+    return (
+        f"{count:,} of {counted(samples, 'sample')} ({f'{percent:.1f}' if percent >= 0.1 else 'under 0.1'}%)"
+    )
 
 
 def truncated() -> Note:
@@ -60,10 +62,10 @@ def no_kernel_session() -> Note:
 
 
 def files_left_out(names: list[str]) -> Note:
-    listing = ", ".join(repr(name) for name in names[:_LISTED_FILES])
+    listing = ", ".join([*map(repr, names[:_LISTED_FILES]), *["..."] * (len(names) > _LISTED_FILES)])
     return Note(
         "unmerged",
-        f"Left out, as damaged or recorded at another time: {listing}{', ...' * (len(names) > _LISTED_FILES)}.",
+        f"Left out, as damaged or recorded at another time: {listing}.",
         f"Keep only the files of one recording together, or merge them. {_MERGE}",
         len(names),
     )
@@ -104,7 +106,7 @@ def lost_stack_keys(count: int) -> Note:
         "no-stacks",
         f"Compressed stacks are missing from the trace: {counted(count, 'sample')} would have been given "
         "another sample's stack, so such stacks were left out.",
-        "Use the trace as it was recorded, not a trimmed copy, or record without PerfView's /StackCompression.",
+        "Use the trace as it was recorded, not a trimmed copy, or record without stack compression.",
         count,
     )
 

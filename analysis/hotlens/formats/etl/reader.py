@@ -38,7 +38,9 @@ def read(recording: Recording, decoders: Sequence[Callable[[Machine], Decoder]] 
     return builder.build()
 
 
-def _decode(recording: Recording, builder: TraceBuilder, makers: Sequence[Callable[[Machine], Decoder]]) -> None:
+def _decode(
+    recording: Recording, builder: TraceBuilder, makers: Sequence[Callable[[Machine], Decoder]]
+) -> None:
     sessions, scanner = Sessions(recording.parts), Scanner()
     pointer_size = sessions.header.pointer_size
     lives, images = Lives(scanner, builder), Images(scanner, pointer_size)

@@ -102,8 +102,15 @@ class Scanner:
 
     def _frame(self, batch: Batch) -> _Framed:
         damaged = batch.unpack()
-        place, kind, owner, ticks, ids, reached, self._provider_table, self._kind_table = framing.index_records(
-            batch.data, batch.data.view(np.int64), batch.start, batch.end, self._provider_table, self._kind_table
+        place, kind, owner, ticks, ids, reached, self._provider_table, self._kind_table = (
+            framing.index_records(
+                batch.data,
+                batch.data.view(np.int64),
+                batch.start,
+                batch.end,
+                self._provider_table,
+                self._kind_table,
+            )
         )
         if self._kind_table[0][-1] > _MOST_KINDS:
             raise TraceError("it has far more kinds of event than any real trace")
@@ -113,7 +120,9 @@ class Scanner:
         # Sorting 16-bit numbers takes linear time.
         dense = (np.cumsum(counts > 0) - 1).astype(np.uint16 if len(present) <= 2**16 else np.int32)
         groups = np.split(np.argsort(dense[kind], kind="stable"), np.cumsum(counts[present])[:-1])
-        rows_of_kind = [(self._kind(number), rows) for number, rows in zip(present.tolist(), groups, strict=False)]
+        rows_of_kind = [
+            (self._kind(number), rows) for number, rows in zip(present.tolist(), groups, strict=False)
+        ]
         return _Framed(batch, place, owner, ticks, ids, rows_of_kind, damaged)
 
     def _kind(self, number: int) -> Kind:
@@ -123,7 +132,9 @@ class Scanner:
             provider, event = self._kind_table[1][number - framing.HOOKS].tolist()
             guid = uuid.UUID(bytes_le=struct.pack("<2q", *self._provider_table[1][provider].tolist()))
             group, event = _GROUP_OF_CLASS.get(guid), event % framing.CLASSIC
-            self._kinds[number] = Kind(guid, event) if group is None else Kind(KERNEL, group << 8 | event & 0xFF)
+            self._kinds[number] = (
+                Kind(guid, event) if group is None else Kind(KERNEL, group << 8 | event & 0xFF)
+            )
         return self._kinds[number]
 
     def _hand_out(self, framed: _Framed, clock: Clock) -> None:
@@ -137,7 +148,9 @@ class Scanner:
         for kind, rows in framed.rows_of_kind:
             self.counts[kind] = self.counts.get(kind, 0) + len(rows)
             self.unseen_landmarks -= {
-                mark for mark in self.unseen_landmarks if mark.kind == kind and mark.ticks in framed.ticks[rows]
+                mark
+                for mark in self.unseen_landmarks
+                if mark.kind == kind and mark.ticks in framed.ticks[rows]
             }
             if kind not in self._handlers:
                 self._handlers[kind] = [handler for wants, handler in self._subscriptions if wants(kind)]

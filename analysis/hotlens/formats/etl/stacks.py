@@ -161,7 +161,7 @@ class StackLog:
         return found
 
     def _targets(self, records: Records) -> tuple[Records, Longs, Longs, Longs]:
-        """The records that hold at least one address or key, with their targets' tid and time, and the key."""
+        """The records that hold an address or a key, with their targets' tid and time, and the key."""
         fields = _TARGET.read(records.payloads)
         whole = fields.has("key")
         self._scanner.damaged_records += int((~fields.has("tid")).sum())
@@ -186,7 +186,9 @@ class StackLog:
     def _add_key_uses(self, records: Records) -> None:
         records, tid, target_ns, key = self._targets(records)
         is_inner = np.full(len(records), records.kind.id == _KERNEL_KEY)
-        self._add_halves(records, tid, target_ns, ~self._keys.intern(key, np.zeros_like(key)), is_inner, ~is_inner)
+        self._add_halves(
+            records, tid, target_ns, ~self._keys.intern(key, np.zeros_like(key)), is_inner, ~is_inner
+        )
 
     def _add_halves(
         self, records: Records, tid: Longs, target_ns: Longs, half: Indexes, is_inner: Flags, completes: Flags
@@ -204,7 +206,9 @@ class StackLog:
     def _add_key_definitions(self, records: Records) -> None:
         key = _KEY.read(records.payloads).numbers("key")
         stack = self.intern(records.after(records.payloads.pointer_size))
-        self._definitions.add(key=self._keys.intern(key, np.zeros_like(key)), time_ns=records.time_ns, stack=stack)
+        self._definitions.add(
+            key=self._keys.intern(key, np.zeros_like(key)), time_ns=records.time_ns, stack=stack
+        )
 
 
 def _walker(tid: _Ids, cpu: _Ids) -> Indexes:
