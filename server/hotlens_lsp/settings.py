@@ -9,6 +9,7 @@ from hotlens_lsp.params import Params
 class Settings:
     symbol_paths: list[str] = field(default_factory=list)
     path_map: dict[str, str] = field(default_factory=dict)
+    show_addresses: bool = False
 
     def updated(self, raw: object) -> "Settings":
         """Takes the settings bare or under a `hotlens` key. Raises UsageError for a wrong type."""
@@ -29,4 +30,6 @@ class Settings:
             result = replace(
                 result, path_map={prefix: Params(pairs).required(prefix, str) for prefix in pairs}
             )
+        if isinstance(raw, dict) and "showAddresses" in raw:
+            result = replace(result, show_addresses=bool(params.optional("showAddresses", bool)))
         return result

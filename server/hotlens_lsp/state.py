@@ -14,7 +14,7 @@ from hotlens.present.reports import Json
 from hotlens.present.stacks_document import StacksDocument
 from hotlens.present.text import printable
 from hotlens.present.units import metric_label
-from hotlens.query.filter import Filter
+from hotlens.query.filter import Filter, Scope
 from hotlens.query.profile import Profile
 from hotlens.session.session import Session
 from hotlens.session.sources import Sources
@@ -116,6 +116,8 @@ class State:
             if metric
             else wording.NO_SAMPLES
         )
+        if self.active.filter.process is not None:
+            measure += f" · {_processes_label(profile.scope)}"
         active = {
             "traceId": self.active.id,
             "filter": filter_json(self.active.filter),
@@ -126,3 +128,9 @@ class State:
 
     def _sources(self, trace: Trace, path: Path) -> Sources:
         return Sources(trace, path, self.workspace, self.encoding)
+
+
+def _processes_label(scope: Scope) -> str:
+    chosen = [process for process, is_in in zip(scope.trace.processes, scope.processes, strict=True) if is_in]
+    name = chosen[0].name or "process"
+    return printable(f"{name} ({chosen[0].pid})" if len(chosen) == 1 else f"{len(chosen)} processes")

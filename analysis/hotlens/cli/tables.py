@@ -12,6 +12,7 @@ from hotlens.present.text import printable
 from hotlens.present.units import UNKNOWN_TEXT, format_moment, format_ms, format_share, format_value
 
 _PIPED_WIDTH = 100_000  # a pipe gets whole lines
+_LISTED_PROCESSES = 20
 _BAR_WIDTH = 40
 _SEVERITY_STYLES = {"error": "bold red", "warning": "yellow", "info": "dim"}
 
@@ -59,11 +60,15 @@ def info(result: Json) -> None:
         f"{result['format']} · {format_ms(result['durationMs'])} · {result['events']:,} events · {lost} lost",
         "bold",
     )
+    processes = [row for row in result["processes"] if row["samples"] or row["gcs"]] or result["processes"]
+    processes = processes[:_LISTED_PROCESSES]
     _table(
-        ("Process", "Pid", "Samples"),
-        ((row["name"], row["pid"], f"{row['samples']:,}") for row in result["processes"]),
+        ("Process", "Pid", "Samples", "GCs"),
+        ((row["name"], row["pid"], f"{row['samples']:,}", row["gcs"]) for row in processes),
         ("Process",),
     )
+    if result["processCount"] > len(processes):
+        _line(f"and {result['processCount'] - len(processes):,} more; --json lists them", "dim")
     _table(
         ("Metric", "Total", "Samples"),
         (

@@ -29,6 +29,7 @@ _OTHER_OPTIONS = (
     click.option(
         "--path-map", multiple=True, metavar="PREFIX=DIR", help="Where a recorded path is on this machine."
     ),
+    click.option("--addresses", is_flag=True, help="Show the address of each frame that has no name."),
     click.option("--json", "as_json", is_flag=True, help="Print JSON."),
 )
 
@@ -39,7 +40,13 @@ def trace_command(ask: Callable[..., Json]) -> Callable[..., None]:
 
     @functools.wraps(ask)
     def run(
-        trace: Path, workspace: Path, symbols: list[Path], path_map: list[str], as_json: bool, **options: Any
+        trace: Path,
+        workspace: Path,
+        symbols: list[Path],
+        path_map: list[str],
+        addresses: bool,
+        as_json: bool,
+        **options: Any,
     ) -> None:
         if any("=" not in pair for pair in path_map):
             raise click.BadParameter("write it as PREFIX=DIR", param_hint="--path-map")
@@ -47,7 +54,12 @@ def trace_command(ask: Callable[..., Json]) -> Callable[..., None]:
         chosen = Filter(**{name: options.pop(name) for name in Filter.__dataclass_fields__})
         with progress_bar() as progress:
             session = open_trace(
-                trace, workspace=workspace, symbol_paths=symbols, path_map=mapped, progress=progress
+                trace,
+                workspace=workspace,
+                symbol_paths=symbols,
+                path_map=mapped,
+                addresses=addresses,
+                progress=progress,
             )
         result = ask(session, chosen, **options)
         if as_json:

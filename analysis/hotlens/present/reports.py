@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from hotlens.model.code import NO_MODULE
+from hotlens.model.columns import Longs
 from hotlens.model.notes import Note
 from hotlens.model.trace import Metric, Trace
 from hotlens.present import wording
@@ -18,22 +19,37 @@ from hotlens.query.profile import Cost, Profile, Sort
 
 Json = dict[str, Any]
 
+_MOST_PROCESSES = 1000
 
-def info(trace: Trace, notes: Iterable[Note]) -> Json:
+
+def activity_of_processes(trace: Trace) -> tuple[Longs, Longs]:
+    """Each one's samples, and its GCs."""
     samples = np.zeros(len(trace.processes), np.int64)
     if trace.metrics:
         first = trace.metrics[0]
         every_sample = next((metric for metric in trace.metrics if metric.id == first.part_of), first)
         process_of_thread = np.array([thread.process for thread in trace.threads], np.int64)
         np.add.at(samples, process_of_thread, np.bincount(every_sample.thread, minlength=len(trace.threads)))
+    collected = trace.gc.collections.process if trace.gc else np.empty(0, np.int32)
+    return samples, np.bincount(collected, minlength=len(samples))
+
+
+def info(trace: Trace, notes: Iterable[Note]) -> Json:
+    samples, collections = activity_of_processes(trace)
     return {
         "format": trace.format,
         "durationMs": trace.duration_ns / 1e6,
         "events": trace.events,
         "lostEvents": trace.lost_events,
+        "processCount": len(trace.processes),
         "processes": [
-            {"pid": trace.processes[row].pid, "name": trace.processes[row].name, "samples": int(samples[row])}
-            for row in np.argsort(-samples, kind="stable").tolist()
+            {
+                "pid": trace.processes[row].pid,
+                "name": trace.processes[row].name,
+                "samples": int(samples[row]),
+                "gcs": int(collections[row]) if trace.gc else None,
+            }
+            for row in np.lexsort((-collections, -samples))[:_MOST_PROCESSES].tolist()
         ],
         "metrics": [
             {

@@ -30,11 +30,12 @@ def open_trace(
     workspace: StrPath = ".",
     symbol_paths: Iterable[StrPath] = (),
     path_map: dict[str, str] | None = None,
+    addresses: bool = False,
     progress: Progress = ignore_progress,
 ) -> "Session":
     """Open a trace, or raise TraceError. The first time, a child process parses it into the cache."""
     trace_path = Path(path).absolute()
-    trace = load_trace(Path(path), progress)
+    trace = load_trace(Path(path), progress, addresses=addresses)
     folders = [Path(folder).absolute() for folder in symbol_paths]
     return Session(
         trace, Sources(trace, trace_path, Workspace([Path(workspace).absolute()], folders, path_map or {}))

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from hotlens.source.listing import Listing, holds_no_source
 from hotlens.source.paths import PathMap
 from hotlens.source.text import SourceText, decode
+from hotlens.symbols.archive import ZippedFile, zipped_files
 
 T = TypeVar("T")
 
@@ -49,6 +50,7 @@ class Workspace:
         self._buffers: dict[Path, Version] = {}
         self._saved: dict[Path, Version] = {}
         self._listings: dict[tuple[tuple[Path, ...], bool], Listing] = {}
+        self._zipped: dict[Path, dict[str, list[ZippedFile]]] = {}
         self._shared: dict[Callable[[Workspace], Any], Any] = {}
         self.disk_revision = 0  # rises when files change on disk
         self.revision = 0  # rises with any change
@@ -66,6 +68,7 @@ class Workspace:
 
     def files_changed(self) -> None:
         self._listings.clear()
+        self._zipped.clear()
         self.disk_revision += 1
         self.revision += 1
 
@@ -122,8 +125,10 @@ class Workspace:
             self._listings[key] = Listing(folders, recursive)
         return self._listings[key]
 
-    def symbol_files(self, name: str, trace_path: Path) -> list[Path]:
-        """Files of this name beside the trace, in the roots and under the symbol paths."""
+    def symbol_files(self, name: str, trace_path: Path) -> list[Path | ZippedFile]:
+        """Files of this name beside the trace, in the roots, under the symbol paths and in its zip."""
+        if trace_path not in self._zipped:
+            self._zipped[trace_path] = zipped_files(trace_path)
         return [
             *self.listing([_real(trace_path.parent)], recursive=False).named(name),
             *self.listing(self._roots).named(name),
@@ -133,6 +138,7 @@ class Workspace:
                 if path.name.casefold() == name.casefold() and path.is_file()
             ),
             *self.listing(self._symbol_paths).named(name),
+            *self._zipped[trace_path].get(name.casefold(), ()),
         ]
 
     def shared(self, create: Callable[["Workspace"], T]) -> T:

@@ -19,6 +19,7 @@ from hotlens.store.stream_source import StreamSource
 _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 _GZIP_MAGIC = b"\x1f\x8b"
 _LISTED_MEMBERS = 8
+_DIAGSESSION_INDEX = "metadata.xml"
 
 
 @dataclass(frozen=True)
@@ -129,6 +130,11 @@ def _in_zip(path: Path) -> tuple[KnownFormat, list[_Entry]]:
     traces = [trace for trace in traces if not trace[0].format.is_last_resort] or traces
     if not traces:
         raise TraceError(refusals[0] if refusals else f"this zip holds no trace, only: {_listing(members)}")
+    if any(entry.name.lower() == _DIAGSESSION_INDEX for entry in members):
+        # Visual Studio gives each file a folder of its own, among the files of its other tools.
+        sessions = [trace for trace in traces if trace[1].name.lower().endswith(".etl")]
+        if sessions:
+            return sessions[0][0], [entry for found, entry in sessions if found == sessions[0][0]]
     found, first = min(traces, key=lambda trace: len(trace[1].name))
     others = [trace for trace in traces if trace[1] is not first]
     if not all(other == found and _are_companions(found, first, entry) for other, entry in others):

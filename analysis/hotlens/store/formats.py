@@ -41,6 +41,11 @@ _REFUSALS: tuple[tuple[Callable[[bytes], bool], str], ...] = (
         "record a .nettrace on .NET Core 3.0 or later",
     ),
     (
+        lambda head: head.startswith(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"),
+        "it is a compound file, which hotlens does not read; if it is a .diagsession, "
+        "unpack it with VSDiagnostics.exe expandDiagSession and open the .etl inside",
+    ),
+    (
         lambda head: head.startswith(b"version https://git-lfs"),
         "it is a Git LFS pointer, not the trace itself; run git lfs pull",
     ),

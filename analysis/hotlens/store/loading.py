@@ -24,23 +24,27 @@ _CANCEL_POLL_SECONDS = 0.05
 
 
 def load_trace(
-    path: Path, progress: Progress = ignore_progress, cancel: threading.Event | None = None
+    path: Path,
+    progress: Progress = ignore_progress,
+    cancel: threading.Event | None = None,
+    addresses: bool = False,
 ) -> Trace:
+    """With `addresses`, each frame without a name is a function of its own."""
     try:
-        return _load(path.absolute(), progress, cancel or threading.Event())
+        return _load(path.absolute(), progress, cancel or threading.Event(), addresses)
     except TraceError as error:
         raise TraceError(f"Cannot open {path}: {error}") from None
 
 
-def fingerprint(path: Path) -> str | None:
+def fingerprint(path: Path, addresses: bool = False) -> str | None:
     """Changes when the file does."""
     with suppress(TraceError):
-        return _entry_name(path.absolute())
+        return _entry_name(path.absolute(), addresses)
     return None
 
 
-def _load(path: Path, progress: Progress, cancel: threading.Event) -> Trace:
-    name = _entry_name(path)
+def _load(path: Path, progress: Progress, cancel: threading.Event, addresses: bool) -> Trace:
+    name = _entry_name(path, addresses)
     entry = cache.cache_folder("traces") / name
     with suppress(OSError, DamagedCacheError):
         trace = map_trace(entry)
@@ -49,7 +53,7 @@ def _load(path: Path, progress: Progress, cancel: threading.Event) -> Trace:
 
     partial = entry.with_name(uuid.uuid4().hex + cache.PARTIAL_SUFFIX)
     try:
-        parse_in_child(path, partial, progress, cancel)
+        parse_in_child(path, partial, progress, cancel, addresses)
         try:
             partial.replace(entry)
         except OSError:
@@ -67,12 +71,12 @@ def _load(path: Path, progress: Progress, cancel: threading.Event) -> Trace:
     return trace
 
 
-def _entry_name(path: Path) -> str:
+def _entry_name(path: Path, addresses: bool) -> str:
     try:
         mode = path.stat().st_mode
         if not stat.S_ISREG(mode):
             raise TraceError("it is a folder" if stat.S_ISDIR(mode) else "it is not a regular file")
-        return cache.entry_name(files_of_recording(path))
+        return "addresses-" * addresses + cache.entry_name(files_of_recording(path))
     except FileNotFoundError:
         raise TraceError("there is no such file") from None
     except OSError as error:
@@ -81,10 +85,13 @@ def _entry_name(path: Path) -> str:
         raise TraceError("that is not a valid path") from None
 
 
-def parse_in_child(path: Path, output: Path, progress: Progress, cancel: threading.Event) -> None:
+def parse_in_child(
+    path: Path, output: Path, progress: Progress, cancel: threading.Event, addresses: bool = False
+) -> None:
     progress("Starting", 0)
     # -P keeps the working folder, which may be an untrusted workspace, off the module path.
     command = [sys.executable, "-P", "-m", "hotlens.store.worker", str(path), str(output)]
+    command += ["addresses"] * addresses
     environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
     cause = None
     last_output = ""

@@ -1,4 +1,4 @@
-"""The child process: `python -m hotlens.store.worker TRACE OUTPUT` parses one trace into a cache file.
+"""The child process: `python -m hotlens.store.worker TRACE OUTPUT [addresses]` fills one cache file.
 
 It prints one JSON object a line: `stage` and `done` for progress, or `error`. It ends when its
 standard input closes, so it never outlives its parent.
@@ -18,7 +18,7 @@ from hotlens.store.cache_file import write_trace
 from hotlens.store.parsing import parse_trace
 
 
-def main(trace_path: Path, output: Path) -> int:
+def main(trace_path: Path, output: Path, addresses: bool) -> int:
     last_report = ("", -1)
 
     def report(stage: str, done: float) -> None:
@@ -28,7 +28,7 @@ def main(trace_path: Path, output: Path) -> int:
             _send(stage=stage, done=done)
 
     try:
-        trace = parse_trace(trace_path, report)
+        trace = parse_trace(trace_path, report, addresses)
     except TraceError as error:
         return _fail(str(error))
     except OSError as error:
@@ -83,8 +83,8 @@ def _wait_for_closed_pipe_on_windows() -> None:
 
 
 if __name__ == "__main__":
-    source, destination = map(Path, sys.argv[1:])
+    source, destination = map(Path, sys.argv[1:3])
     threading.Thread(target=_end_with_parent, args=(destination,), daemon=True).start()
     # The process is short-lived: looking for cycles, and tearing numba down, would only cost time.
     gc.disable()
-    os._exit(main(source, destination))
+    os._exit(main(source, destination, addresses="addresses" in sys.argv[3:]))

@@ -15,10 +15,13 @@ from hotlens.model.trace import Trace
 from hotlens.present.reports import Json
 from hotlens.present.text import printable
 from hotlens.query.filter import Filter
+from hotlens.session.processes import preselect
 from hotlens.store.loading import fingerprint, load_trace
 from hotlens_lsp.params import Params
 from hotlens_lsp.server import HotlensServer, path_of
 from hotlens_lsp.state import State
+
+_OFFERED_PROCESSES = 20
 
 
 def register(server: HotlensServer) -> None:
@@ -26,16 +29,20 @@ def register(server: HotlensServer) -> None:
         params = Params(raw)
         given, token = params.required("path", str), params.id_or_name("workDoneToken")
         path = await server.work(lambda state: _resolve(state, given))
-        identity = await asyncio.to_thread(fingerprint, path)
+        preselects = params.optional("preselect", bool)
+        addresses = await server.work(lambda state: state.settings.show_addresses)
+        identity = await asyncio.to_thread(fingerprint, path, addresses)
         known = await server.work(lambda state: state.find(path, identity))
-        trace = known.session.trace if known else await _load(server, path, token)
+        trace = known.session.trace if known else await _load(server, path, token, addresses)
 
         def activate(state: State) -> Json:
             # Editors that watch no files would otherwise never see the build that was just traced.
             state.workspace.files_changed()
             opened = state.find(path, identity) or state.add(path, identity, trace)
-            state.select(opened, Filter())
-            return opened.describe()
+            chosen = preselect(trace, opened.session.sources.index.own_functions) if preselects else None
+            state.select(opened, Filter(process=chosen.pid if chosen else None))
+            preselected = {"pid": chosen.pid, "message": chosen.message} if chosen else None
+            return {**opened.describe(), **({"preselected": preselected} if preselects else {})}
 
         result = await server.work(activate)
         await server.announce_change()
@@ -72,12 +79,40 @@ def register(server: HotlensServer) -> None:
         )
         await server.announce_change()
 
+    async def open_and_preselect(path: Any) -> Json:
+        result = await open_trace({"path": path, "preselect": True})
+        if result["preselected"]:
+            message = f"{result['preselected']['message']} hotlens.server.selectProcess chooses another."
+            server.window_show_message(types.ShowMessageParams(types.MessageType.Info, message))
+        return result
+
+    async def select_process(process: Any) -> None:
+        opened = await server.work(lambda state: state.trace_of(Params(None)))
+        chosen = Params({"process": process}).id_or_name("process")
+        if chosen is None:
+            rows = (await server.work(lambda _: opened.session.info()))["processes"][:_OFFERED_PROCESSES]
+            offered = {"All processes": None} | {
+                printable(f"{row['name'] or 'process'} ({row['pid']})"): row["pid"]
+                for row in rows
+                if row["pid"] is not None
+            }
+            actions = [types.MessageActionItem(title=title) for title in offered]
+            question = types.ShowMessageRequestParams(types.MessageType.Info, "Process", actions)
+            answer = await server.window_show_message_request_async(question)
+            if answer is None:
+                return
+            chosen = offered.get(answer.title)
+        by_id, narrowed = Params({"traceId": opened.id}), replace(opened.filter, process=chosen, thread=None)
+        await server.work(lambda state: state.select(state.trace_of(by_id), narrowed))
+        await server.announce_change()
+
     server.on_request("hotlens/open", open_trace)
     server.on_request("hotlens/close", close)
     server.on_request("hotlens/select", select)
-    server.on_command("open", lambda path: open_trace({"path": path}))
+    server.on_command("open", open_and_preselect)
     server.on_command("close", lambda trace_id: close({"traceId": trace_id}))
     server.on_command("selectMetric", select_metric)
+    server.on_command("selectProcess", select_process)
 
 
 def _resolve(state: State, given: str) -> Path:
@@ -88,7 +123,7 @@ def _resolve(state: State, given: str) -> Path:
     return Path(os.path.normpath((state.roots[0] if state.roots else Path.cwd()) / path))
 
 
-async def _load(server: HotlensServer, path: Path, token: int | str | None) -> Trace:
+async def _load(server: HotlensServer, path: Path, token: int | str | None, addresses: bool) -> Trace:
     """Cancelling the request, or its progress, ends the child process."""
     loop, progress = asyncio.get_running_loop(), server.work_done_progress
     cancel = threading.Event()
@@ -110,7 +145,7 @@ async def _load(server: HotlensServer, path: Path, token: int | str | None) -> T
         progress.begin(token, types.WorkDoneProgressBegin(title=title, cancellable=True, percentage=0))
         progress.tokens[token].add_done_callback(lambda _: cancel.set())
     try:
-        return await asyncio.to_thread(load_trace, path, report, cancel)
+        return await asyncio.to_thread(load_trace, path, report, cancel, addresses)
     finally:
         cancel.set()
         if token is not None:

@@ -191,4 +191,4 @@ def test_an_unmerged_file_says_so(tmp_path):
     etl.image(0, 100, EXE, "App.exe", merged=False)
     session = session_of_bytes(etl.bytes(), tmp_path)
     assert note_codes(session) == {"unmerged", "no-samples"}
-    assert {"pid": 100, "name": "App", "samples": 0} in session.info()["processes"]
+    assert {"pid": 100, "name": "App", "samples": 0, "gcs": None} in session.info()["processes"]

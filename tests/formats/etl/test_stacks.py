@@ -78,7 +78,7 @@ def test_nothing_is_dropped(read):
         "app!?;app!?": 1,
         "ntdll!?;app!?;ntoskrnl!?": 1,
     }
-    assert {"pid": None, "name": None, "samples": 1} in session.info()["processes"]
+    assert {"pid": None, "name": None, "samples": 1, "gcs": None} in session.info()["processes"]
     assert "?!?;app!?" in folded_stacks(session, Filter(raw_stacks=True))
 
 
