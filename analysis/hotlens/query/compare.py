@@ -1,0 +1,203 @@
+"""One profile against a baseline: what changed, and whether by more than noise.
+
+The baseline's costs are first multiplied by one scale, which takes out the length of the recordings
+and the speed of the machines. docs/compare.md gives the reasoning.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+
+from hotlens.errors import UsageError
+from hotlens.model.columns import Longs
+from hotlens.query import calls
+from hotlens.query.matching import UNMATCHED, Matching
+from hotlens.query.noise import Estimates, Floats, discoveries, estimates_of
+from hotlens.query.profile import Profile
+
+Basis = Literal["auto", "total", "rate", "share"]
+BASES: tuple[Basis, ...] = get_args(Basis)
+
+LEAST_REGRESSION = 0.01
+"""Of the whole. A smaller growth fails nothing, however large for its function."""
+
+_FALSE_DISCOVERY_RATE = 0.01
+_FEWEST_TESTED = 8  # samples of both sides: fewer can prove nothing, and would only raise the bar for all
+_FEWEST_VOTING = 10  # samples of each side
+_MOST_VOTERS = 500
+_STEADY_PART = 0.1
+_LEAST_DRIFT, _MOST_DRIFT = 0.03, 0.15
+_FEWEST_VOTERS_FOR_DRIFT = 6
+_DEVIATIONS_PER_MEDIAN = 1.4826
+
+
+class Change(NamedTuple):
+    before: int | None  # unscaled; None where the baseline cannot tell
+    after: int | None
+    change: float | None  # after / (before * scale) - 1; None also for a new function
+    significant: bool
+
+
+class Row(NamedTuple):
+    function: int | None
+    in_baseline: int | None
+    total: Change
+    self: Change
+
+
+class Comparison:
+    """Its rows are the trace's functions, then those that only the baseline has."""
+
+    def __init__(self, before: Profile, after: Profile, matching: Matching, basis: Basis) -> None:
+        if basis not in BASES:
+            raise UsageError(f"basis must be one of {', '.join(BASES)}")
+        self.before, self.after, self.matching = before, after, matching
+        self.is_possible = before.whole.weight > 0 and after.whole.weight > 0
+        old_count, new_count = (len(profile.scope.trace.functions) for profile in (before, after))
+        gone = np.setdiff1d(np.arange(old_count), matching.in_baseline)
+        self._old = np.append(matching.in_baseline, gone)
+        self._new = np.append(np.arange(new_count), np.full(len(gone), UNMATCHED))
+        self._count = len(self._new)
+        self._doubtful = np.append(matching.doubtful, matching.doubtful_in_baseline[gone])
+
+        def aligned(profile: Profile, functions: Longs, count: int) -> Estimates:
+            own = np.where(functions < 0, UNMATCHED, functions + count)
+            return estimates_of(profile).take(np.concatenate([functions, own, [2 * count]]))
+
+        self._was, self._now = aligned(before, self._old, old_count), aligned(after, self._new, new_count)
+        is_one_trace = before.scope.trace is after.scope.trace
+        self.basis: Basis = "rate" if basis == "auto" and is_one_trace else basis
+        self.scale, self.drift = 1.0, 0.0
+        self._significant = np.zeros(len(self._now.weight), np.bool_)
+        if self.is_possible:
+            typical, self.drift = (1.0, 0.0) if is_one_trace else self._typical_ratio()
+            self.scale = typical if self.basis == "auto" else self._fixed_scale()
+            self._test()
+
+    @property
+    def whole(self) -> Change:
+        return self._change(2 * self._count)
+
+    def of(self, functions: Sequence[int]) -> Change:
+        """The total of the trace's functions, of which a lens may have several."""
+        if len(functions) == 1:
+            return self._change(functions[0])
+        after = self.after.cost(functions).total.weight
+        if not self.is_possible or self._doubtful[list(functions)].any():
+            return Change(None, after, None, False)
+        old = [int(self._old[function]) for function in functions if self._old[function] != UNMATCHED]
+        before = self.before.cost(old).total.weight
+        # Cost that only moved from one of them to another is no change.
+        largest = max(abs(self._growth[function]) for function in functions)
+        significant = self._significant[list(functions)].any() and abs(after - before * self.scale) > largest / 2
+        return Change(before, after, self._ratio(before, after), bool(significant))
+
+    def rows(self, limit: int) -> list[Row]:
+        """Significant changes first, and among them those of functions' own code, largest first."""
+        count = self._count
+        sampled = np.flatnonzero(self._was.weight[:count] + self._now.weight[:count])
+        size, significant = np.abs(self._growth), self._significant
+        own = sampled + count
+        keys = -size[sampled], -size[own], ~significant[own], ~(significant[sampled] | significant[own])
+        return [self._row(row) for row in sampled[np.lexsort(keys)][:limit].tolist()]
+
+    def regressions(self, above: float) -> list[Row]:
+        """Those whose total grew by more than this fraction, beyond noise; the cause comes first."""
+        count, growth = self._count, self._growth
+        expected = self._was.weight[:count] * self.scale
+        grew = self._significant[:count] & (expected > 0) & (growth[:count] > above * expected)
+        grew &= growth[:count] >= LEAST_REGRESSION * self.before.whole.weight * self.scale
+        rows = np.flatnonzero(grew)
+        rows = rows[np.argsort(-growth[rows + count], kind="stable")]
+        return [self._row(row) for row in rows.tolist() if not self._came_from_callers(row)]
+
+    @cached_property
+    def _growth(self) -> Floats:
+        return self._now.weight - self._was.weight * self.scale
+
+    def _came_from_callers(self, function: int) -> bool:
+        """The JIT may inline a function in one run and not in the next."""
+        callers = [caller for caller, _ in calls.neighbours(self.after, [function]).callers]
+        own = np.array(callers, np.int64) + self._count
+        growth = self._growth
+        return bool(-growth[own][self._significant[own]].sum() > growth[function] / 2)
+
+    def _row(self, row: int) -> Row:
+        new, old = (None if ids[row] == UNMATCHED else int(ids[row]) for ids in (self._new, self._old))
+        return Row(new, old, self._change(row), self._change(row + self._count))
+
+    def _change(self, figure: int) -> Change:
+        before = int(self._was.weight[figure]) if self.before.whole.weight else None
+        after = int(self._now.weight[figure]) if self.after.scope.metric else None
+        if figure < 2 * self._count and self._doubtful[row := figure % self._count]:
+            before, after = (before, None) if self._new[row] == UNMATCHED else (None, after)
+        return Change(before, after, self._ratio(before, after), bool(self._significant[figure]))
+
+    def _ratio(self, before: int | None, after: int | None) -> float | None:
+        if before is None or after is None or not self.is_possible:
+            return None
+        return after / (before * self.scale) - 1 if before else None if after else 0.0
+
+    def _fixed_scale(self) -> float:
+        if self.basis == "share":
+            return self.after.whole.weight / self.before.whole.weight
+        if self.basis == "total":
+            return 1.0
+        before, after = (end - start for start, end in (self.before.scope.span_ns, self.after.scope.span_ns))
+        if min(before, after) <= 1:
+            raise UsageError("A trace without times has no rate. Use the basis total or share")
+        return after / before
+
+    def _typical_ratio(self) -> tuple[float, float]:
+        """The ratio on which most functions' own costs agree, and how far they scatter beyond sampling."""
+        own = np.arange(self._count, 2 * self._count)
+        was, now = self._was.take(own), self._now.take(own)
+        samples = np.minimum(was.weight / was.sample_weight, now.weight / now.sample_weight)
+        voters = np.argsort(-samples, kind="stable")[:_MOST_VOTERS]
+        voters = voters[samples[voters] >= _FEWEST_VOTING]
+        if len(voters) < 2:
+            return 1.0, _LEAST_DRIFT
+        was, now = was.take(voters), now.take(voters)
+        ratio = np.log(now.weight / was.weight)
+        variance = was.variance / was.weight**2 + now.variance / now.weight**2 + _LEAST_DRIFT**2
+        # A vote grows only slowly with cost, so that one hot function cannot outvote the rest.
+        votes = samples[voters] ** 0.25
+        candidates = np.append(0, ratio)
+        agree = (candidates[:, None] - ratio) ** 2 <= 4 * variance
+        support = agree @ votes
+        best = int(support.argmax())
+        # Where a fair part of the program costs what it did, it is the rest that changed.
+        steady = agree[0] & ~agree[best]
+        has_steady_part = steady.sum() >= 3 and was.weight[steady].sum() >= _STEADY_PART * was.weight.sum()
+        if has_steady_part or support[0] >= support[best] / 2:
+            best = 0
+        elif agree[best].sum() < 2:
+            return 1.0, _LEAST_DRIFT
+        typical = float(candidates[best])
+        for _ in range(5):
+            precision = ((typical - ratio) ** 2 <= 4 * variance) / variance
+            typical = float(precision @ ratio / precision.sum()) if precision.any() else typical
+        drift = _LEAST_DRIFT
+        if len(voters) >= _FEWEST_VOTERS_FOR_DRIFT:
+            # The least drift at which the median voter lies where noise would put it.
+            excess = (_DEVIATIONS_PER_MEDIAN * (ratio - typical)) ** 2 - variance
+            drift = min(float(np.sqrt(_LEAST_DRIFT**2 + max(np.median(excess), 0))), _MOST_DRIFT)
+        is_one = typical**2 * precision.sum() <= 4 or abs(typical) < _LEAST_DRIFT
+        return 1.0 if is_one else float(np.exp(typical)), drift
+
+    def _test(self) -> None:
+        was, now, scale = self._was, self._now, self.scale
+        # Without a change both sides would tell the same cost; a side that saw nothing is not exact.
+        samples = was.weight / was.sample_weight + now.weight / now.sample_weight
+        pooled = samples / (1 / was.sample_weight + scale / now.sample_weight)
+        variance = (
+            np.maximum(was.variance, pooled * was.sample_weight) * scale**2
+            + np.maximum(now.variance, pooled * scale * now.sample_weight)
+            + (self.drift * pooled * scale) ** 2
+        )
+        tested = (samples >= _FEWEST_TESTED) & ~np.concatenate([self._doubtful, self._doubtful, [False]])
+        self._significant[tested] = discoveries(
+            self._growth[tested] / np.sqrt(variance[tested]), _FALSE_DISCOVERY_RATE
+        )
