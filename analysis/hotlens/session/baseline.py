@@ -10,7 +10,7 @@ from hotlens.query.filter import Filter, Scope
 def counterpart(scope: Scope, baseline: Trace, given: Filter | None) -> Filter:
     """The given filter, or else the selection's own. The metric and the kind of stacks are always its."""
     metric = scope.metric
-    chosen = given or _translated(scope, baseline)
+    chosen = given or translated(scope, baseline)
     if metric and baseline.metrics:
         if chosen.metric not in (None, metric.id):
             raise UsageError(f"{metric.id} cannot be compared with {chosen.metric}")
@@ -20,7 +20,7 @@ def counterpart(scope: Scope, baseline: Trace, given: Filter | None) -> Filter:
     return replace(chosen, metric=metric.id if metric else None, raw_stacks=scope.filter.raw_stacks)
 
 
-def _translated(scope: Scope, baseline: Trace) -> Filter:
+def translated(scope: Scope, baseline: Trace) -> Filter:
     """Process and thread ids differ from run to run, so they go by name."""
     chosen, trace = scope.filter, scope.trace
     if baseline is trace:
