@@ -38,7 +38,11 @@ def test_every_note_code_is_documented():
 
 
 def test_the_python_api_is_documented_and_its_example_runs():
-    methods = [name for name in vars(hotlens.Session) if not name.startswith("_") and name != "profile"]
+    methods = [
+        name
+        for name in vars(hotlens.Session)
+        if not name.startswith("_") and name not in ("profile", "comparison")
+    ]
     assert missing_from("python-api.md", [*hotlens.__all__, *methods]) == []
     example = (ROOT / "docs/python-api.md").read_text(encoding="utf-8").split("```")[1].removeprefix("python")
     done = subprocess.run(

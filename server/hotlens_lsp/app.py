@@ -1,11 +1,11 @@
 """Builds the server."""
 
-from hotlens_lsp.features import documents, hot_stacks, hover, lenses, queries, traces, workspace
+from hotlens_lsp.features import compare, documents, hot_stacks, hover, lenses, queries, traces, workspace
 from hotlens_lsp.server import HotlensServer
 
 
 def create_server() -> HotlensServer:
     server = HotlensServer()
-    for feature in (workspace, documents, traces, queries, lenses, hover, hot_stacks):
+    for feature in (workspace, documents, traces, queries, compare, lenses, hover, hot_stacks):
         feature.register(server)
     return server

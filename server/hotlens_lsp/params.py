@@ -47,10 +47,14 @@ class Params:
         value: Any = self.optional(name, int, str)
         return None if value is None else value if isinstance(value, int) else str(value)
 
-    def filter(self) -> Filter | None:
-        if self._raw.get("filter") is None:
+    def has(self, name: str) -> bool:
+        """For the few fields whose null means "none", while leaving them out keeps what there is."""
+        return name in self._raw
+
+    def filter(self, name: str = "filter") -> Filter | None:
+        if self._raw.get(name) is None:
             return None
-        fields = Params(self._raw["filter"], "filter")
+        fields = Params(self._raw[name], name)
         given = fields.given(metric=str, thread=int, from_ms=float, to_ms=float, raw_stacks=bool)
         return Filter(process=fields.id_or_name("process"), **given)
 

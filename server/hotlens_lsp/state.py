@@ -4,16 +4,17 @@ It is read and changed on one thread only; see HotlensServer.work.
 """
 
 import itertools
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hotlens.errors import UsageError
 from hotlens.model.trace import Trace
-from hotlens.present import reports, wording
+from hotlens.present import changes, reports, wording
 from hotlens.present.reports import Json
 from hotlens.present.stacks_document import StacksDocument
 from hotlens.present.text import printable
 from hotlens.present.units import metric_label
+from hotlens.query.compare import BASES, Basis, Comparison
 from hotlens.query.filter import Filter, Scope
 from hotlens.query.profile import Profile
 from hotlens.session.session import Session
@@ -23,17 +24,57 @@ from hotlens_lsp.params import Params, filter_json
 from hotlens_lsp.settings import Settings
 
 
-@dataclass
+@dataclass(frozen=True)
+class Baseline:
+    trace: "OpenTrace"
+    filter: Filter | None = None  # None follows the selection
+    basis: Basis = "auto"
+
+
+@dataclass(eq=False)
 class OpenTrace:
     id: str
     path: Path
     fingerprint: str | None
     session: Session
     filter: Filter = field(default_factory=Filter)
+    baseline: Baseline | None = None
 
     @property
     def profile(self) -> Profile:
         return self.session.profile(self.filter)
+
+    @property
+    def comparison(self) -> Comparison | None:
+        """None also while the baseline lacks the selected metric, process or thread."""
+        try:
+            return self.compare(self.baseline, self.filter) if self.baseline else None
+        except UsageError:
+            return None
+
+    def compare(self, baseline: Baseline, chosen: Filter) -> Comparison:
+        return self.session.comparison(baseline.trace.session, chosen, baseline.filter, baseline.basis)
+
+    def describe_baseline(self) -> Json | None:
+        baseline = self.baseline
+        if baseline is None:
+            return None
+        label = f"vs {printable(baseline.trace.path.name)}"
+        try:
+            comparison = self.compare(baseline, self.filter)
+            summary = f"{reports.totals(comparison.before)['summary']} {changes.basis_label(comparison)}"
+            if baseline.trace is self:
+                label = f"vs {wording.scope_label(comparison.before.scope)}"
+        except UsageError as error:
+            summary = f"The baseline does not fit the selection. {printable(str(error))}"
+        chosen = baseline.filter and filter_json(baseline.filter)
+        return {
+            "traceId": baseline.trace.id,
+            "filter": chosen,
+            "basis": baseline.basis,
+            "label": label,
+            "summary": summary,
+        }
 
     def describe(self) -> Json:
         return {"traceId": self.id, "path": str(self.path), "name": self.path.name, **self.session.info()}
@@ -70,15 +111,41 @@ class State:
             )
         return found
 
+    def baseline_of(self, params: Params, opened: OpenTrace) -> Baseline | None:
+        """The trace's baseline, with whatever the params change in it."""
+        baseline, chosen = opened.baseline, params.filter("baselineFilter")
+        if params.has("baselineId"):
+            if (baseline_id := params.id_or_name("baselineId")) is None:
+                return None
+            baseline = Baseline(self.trace_of(Params({"traceId": baseline_id})))
+        if chosen is not None:
+            baseline = replace(baseline or Baseline(opened), filter=chosen)
+        if (wanted := params.optional("basis", str)) is not None:
+            basis = next((each for each in BASES if each == wanted), None)
+            if basis is None:
+                raise UsageError(f"basis must be one of {', '.join(BASES)}")
+            baseline = baseline and replace(baseline, basis=basis)
+        return baseline
+
+    def close(self, closed: OpenTrace) -> None:
+        del self.traces[closed.id]
+        for opened in self.traces.values():
+            if opened.baseline and opened.baseline.trace is closed:
+                opened.baseline = None
+
     def find(self, path: Path, fingerprint: str | None) -> OpenTrace | None:
         return next((t for t in self.traces.values() if (t.path, t.fingerprint) == (path, fingerprint)), None)
 
     def add(self, path: Path, fingerprint: str | None, trace: Trace) -> OpenTrace:
-        """It takes the place of an older recording at the same path."""
-        self.traces = {trace_id: other for trace_id, other in self.traces.items() if other.path != path}
+        """It takes the place of an older recording at the same path, and keeps that one's baseline."""
+        older = next((other for other in self.traces.values() if other.path == path), None)
+        if older:
+            self.close(older)
         opened = OpenTrace(
             str(next(self._ids)), path, fingerprint, Session(trace, self._sources(trace, path))
         )
+        if older and older.baseline and older.baseline.trace is not older:
+            opened.baseline = older.baseline
         self.traces[opened.id] = opened
         return opened
 
@@ -123,6 +190,7 @@ class State:
             "filter": filter_json(self.active.filter),
             "label": f"{printable(self.active.path.name)} · {measure}",
             "summary": reports.totals(profile)["summary"],
+            "baseline": self.active.describe_baseline(),
         }
         return {"active": active, "traces": traces}
 

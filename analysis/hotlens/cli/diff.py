@@ -60,4 +60,6 @@ def diff(
         theirs = replace(theirs, process=baseline_process)
     if baseline_thread is not None:
         theirs = replace(theirs, thread=baseline_thread)
-    return session.diff(before, chosen, baseline_filter=theirs, basis=basis, limit=limit, fail_above=fail_above)
+    return session.diff(
+        before, chosen, baseline_filter=theirs, basis=basis, limit=limit, fail_above=fail_above
+    )

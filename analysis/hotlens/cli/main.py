@@ -1,4 +1,5 @@
-"""The commands. Exit status: 0 also for a partial read, 1 for unusable input, 2 for wrong usage."""
+"""The commands. Exit status: 0 also for a partial read, 1 for unusable input, 2 for wrong usage,
+3 for a regression."""
 
 import io
 import sys
@@ -6,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from hotlens.cli.diff import diff
 from hotlens.cli.trace_command import trace_command
 from hotlens.errors import HotlensError, UsageError
 from hotlens.present.reports import Json
@@ -94,6 +96,9 @@ def gc(session: Session, chosen: Filter, limit: int) -> Json:
 def annotate(session: Session, chosen: Filter, file: Path) -> Json:
     """The source of FILE, with the cost of each function."""
     return session.annotate(file, chosen)
+
+
+commands.add_command(diff)
 
 
 @commands.command()

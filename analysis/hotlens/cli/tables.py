@@ -7,12 +7,14 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from hotlens.present.changes import format_change
 from hotlens.present.reports import Json
 from hotlens.present.text import printable
 from hotlens.present.units import UNKNOWN_TEXT, format_moment, format_ms, format_share, format_value
 
 _PIPED_WIDTH = 100_000  # a pipe gets whole lines
 _LISTED_PROCESSES = 20
+_LISTED_REGRESSIONS = 10
 _BAR_WIDTH = 40
 _SEVERITY_STYLES = {"error": "bold red", "warning": "yellow", "info": "dim"}
 
@@ -185,6 +187,44 @@ def gc(result: Json) -> None:
         ),
         ("Type", "Reason"),
     )
+
+
+def diff(result: Json) -> None:
+    def change(before: float | None, after: float | None, ratio: float | None, significant: bool) -> str:
+        if before is None or after is None or result["scale"] is None:
+            return UNKNOWN_TEXT
+        text = "new" if ratio is None else format_change(ratio)
+        return text if significant or ratio == 0 else f"({text})"
+
+    def cells(row: Json) -> tuple[str, ...]:
+        return (
+            change(row["before"], row["after"], row["change"], row["significant"]),
+            *(format_value(row[side], result["unit"] or "ms") for side in ("before", "after")),
+            change(row["selfBefore"], row["selfAfter"], row["selfChange"], row["selfSignificant"]),
+            row["name"],
+        )
+
+    _line(f"Baseline: {result['baseline']['summary']}")
+    _line(f"Trace:    {result['summary']}")
+    _line(result["comparison"], "dim")
+    for warning in result["warnings"]:
+        _line(warning, "yellow")
+    _line(f"The whole: {result['whole']['label']}", "bold")
+    _table(
+        ("Change", "Before", "After", "Self change", "Function"),
+        map(cells, result["functions"]),
+        ("Function",),
+    )
+    _line()
+    _line("A change in brackets is within noise.", "dim")
+    if result["failed"] is False:
+        _line("No regression.", "bold green")
+    elif result["failed"]:
+        rows = result["regressions"] or [{**result["whole"], "name": "the whole"}]
+        for row in rows[:_LISTED_REGRESSIONS]:
+            _line(f"Regression: {row['name']} {row['label']}", "bold red")
+        if len(rows) > _LISTED_REGRESSIONS:
+            _line(f"And {len(rows) - _LISTED_REGRESSIONS} more.", "bold red")
 
 
 def annotate(result: Json) -> None:

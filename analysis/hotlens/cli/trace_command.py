@@ -11,8 +11,9 @@ import click
 from hotlens.cli.progress_bar import progress_bar
 from hotlens.present.reports import Json
 from hotlens.query.filter import Filter
-from hotlens.session.session import open_trace
+from hotlens.session.session import Session, open_trace
 
+_REGRESSION_STATUS = 3
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 _FILTER_OPTIONS = (
@@ -62,6 +63,11 @@ def trace_command(ask: Callable[..., Json]) -> Callable[..., None]:
                 progress=progress,
             )
         result = ask(session, chosen, **options)
+        show(session, result, as_json)
+        if result.get("failed"):
+            click.get_current_context().exit(_REGRESSION_STATUS)
+
+    def show(session: Session, result: Json, as_json: bool) -> None:
         if as_json:
             click.echo(json.dumps(result, allow_nan=False))
             return

@@ -81,8 +81,8 @@ def basis_label(comparison: Comparison) -> str:
     scaled = f"the baseline's costs are multiplied by {comparison.scale:.3g}"
     if comparison.basis == "auto":
         return (
-            f"Most functions differ by one factor, as in a recording of another length or machine, so {scaled}. "
-            "If both did the same work on equal machines, use the basis total."
+            "Most functions differ by one factor, as in a recording of another length or machine, "
+            f"so {scaled}. If both did the same work on equal machines, use the basis total."
         )
     kind = "per second" if comparison.basis == "rate" else "as shares of the whole"
     return f"Costs are compared {kind}{'' if comparison.scale == 1 else f', so {scaled}'}."

@@ -68,6 +68,7 @@ class Comparison:
 
         self._was, self._now = aligned(before, self._old, old_count), aligned(after, self._new, new_count)
         is_one_trace = before.scope.trace is after.scope.trace
+        self.asked_basis = basis
         self.basis: Basis = "rate" if basis == "auto" and is_one_trace else basis
         self.scale, self.drift = 1.0, 0.0
         self._significant = np.zeros(len(self._now.weight), np.bool_)
@@ -91,7 +92,9 @@ class Comparison:
         before = self.before.cost(old).total.weight
         # Cost that only moved from one of them to another is no change.
         largest = max(abs(self._growth[function]) for function in functions)
-        significant = self._significant[list(functions)].any() and abs(after - before * self.scale) > largest / 2
+        significant = (
+            self._significant[list(functions)].any() and abs(after - before * self.scale) > largest / 2
+        )
         return Change(before, after, self._ratio(before, after), bool(significant))
 
     def rows(self, limit: int) -> list[Row]:

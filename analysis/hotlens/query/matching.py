@@ -49,7 +49,10 @@ def match_functions(baseline: Trace, trace: Trace) -> Matching:
     unchanged = _unchanged_modules(baseline, trace)
 
     def exact_key(owner: Trace, function: Function) -> Hashable:
-        if function.module == NO_MODULE or (build := _build_of(owner.modules[function.module])) not in unchanged:
+        if (
+            function.module == NO_MODULE
+            or (build := _build_of(owner.modules[function.module])) not in unchanged
+        ):
             return None
         return build, _key(owner, function), _order(function)
 

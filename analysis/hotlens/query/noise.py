@@ -79,4 +79,5 @@ def discoveries(scores: Floats, false_rate: float) -> Flags:
     chances = np.array([math.erfc(abs(score) / math.sqrt(2)) for score in scores.tolist()])
     ordered = np.sort(chances)
     passing = ordered[ordered <= false_rate * np.arange(1, len(ordered) + 1) / len(ordered)]
-    return chances <= passing.max(initial=-1)
+    found: Flags = chances <= passing.max(initial=-1)
+    return found

@@ -1,17 +1,21 @@
 """An open trace, and the questions that it answers."""
 
+import math
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from hotlens.errors import TraceError, UsageError
 from hotlens.model.trace import Trace
-from hotlens.present import reports, time_reports, wording
+from hotlens.present import changes, reports, time_reports, wording
 from hotlens.present.columns import split_lines
 from hotlens.present.reports import Json
 from hotlens.progress import Progress, ignore_progress
+from hotlens.query.compare import Basis, Comparison
 from hotlens.query.filter import Filter, scope_of
+from hotlens.query.matching import match_functions
 from hotlens.query.profile import Profile, Sort
+from hotlens.session.baseline import counterpart
 from hotlens.session.lookup import find_function
 from hotlens.session.sources import Sources
 from hotlens.source.workspace import Workspace
@@ -46,13 +50,14 @@ class Session:
     """Made by `open_trace`, and for one thread at a time. Each method returns the JSON of the command
     of the same name, and raises UsageError for a question that does not fit the trace.
 
-    The constructor, `trace`, `sources` and `profile` are internal.
+    The constructor, `trace`, `sources`, `profile` and `comparison` are internal.
     """
 
     def __init__(self, trace: Trace, sources: Sources) -> None:
         self.trace = trace
         self.sources = sources
         self._profiles: dict[Filter, Profile] = {}
+        self._comparison: Comparison | None = None
 
     def info(self) -> Json:
         """What the trace holds and lacks."""
@@ -112,6 +117,24 @@ class Session:
         """Garbage collections, longest pause first."""
         return time_reports.gc_pauses(scope_of(self.trace, filter), _count("limit", limit))
 
+    def diff(
+        self,
+        baseline: "Session",
+        filter: Filter = EVERYTHING,
+        *,
+        baseline_filter: Filter | None = None,
+        basis: Basis = "auto",
+        limit: int = 30,
+        fail_above: float | None = None,
+    ) -> Json:
+        """What changed since a baseline, which may be another range of this session."""
+        comparison = self.comparison(baseline, filter, baseline_filter, basis)
+        if fail_above is not None and not 0 <= fail_above < math.inf:
+            raise UsageError("The percentage to fail above must be a number, 0 or more")
+        if fail_above is not None and not comparison.is_possible:
+            raise TraceError(changes.basis_label(comparison))  # a gate must not pass on no evidence
+        return changes.diff(comparison, _count("limit", limit), fail_above)
+
     def annotate(self, file: StrPath, filter: Filter = EVERYTHING) -> Json:
         """A source file's lines and its lenses."""
         path = Path(file).absolute()
@@ -132,6 +155,23 @@ class Session:
         if len(self._profiles) > _REMEMBERED_PROFILES:
             del self._profiles[next(iter(self._profiles))]
         return profile
+
+    def comparison(
+        self,
+        baseline: "Session",
+        filter: Filter,
+        baseline_filter: Filter | None = None,
+        basis: Basis = "auto",
+    ) -> Comparison:
+        after = self.profile(filter)
+        before = baseline.profile(counterpart(after.scope, baseline.trace, baseline_filter))
+        last = self._comparison
+        if last is None or last.before.scope.trace is not baseline.trace:
+            last = Comparison(before, after, match_functions(baseline.trace, self.trace), basis)
+        elif (last.before, last.after, last.asked_basis) != (before, after, basis):
+            last = Comparison(before, after, last.matching, basis)
+        self._comparison = last
+        return last
 
     def _add_locations(self, rows: list[Json]) -> None:
         for row, location in zip(rows, self.sources.locations([row["id"] for row in rows]), strict=True):

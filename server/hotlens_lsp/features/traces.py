@@ -17,7 +17,7 @@ from hotlens.present.text import printable
 from hotlens.query.filter import Filter
 from hotlens.session.processes import preselect
 from hotlens.store.loading import fingerprint, load_trace
-from hotlens_lsp.params import Params
+from hotlens_lsp.params import Params, filter_json
 from hotlens_lsp.server import HotlensServer, path_of
 from hotlens_lsp.state import State
 
@@ -49,14 +49,18 @@ def register(server: HotlensServer) -> None:
         return result
 
     async def close(raw: Any) -> None:
-        await server.work(lambda state: state.traces.pop(state.trace_of(Params(raw)).id))
+        await server.work(lambda state: state.close(state.trace_of(Params(raw))))
         await server.announce_change()
 
     async def select(raw: Any) -> None:
         def apply(state: State) -> None:
             params = Params(raw)
             opened = state.trace_of(params)
-            state.select(opened, params.filter() or opened.filter)
+            chosen, baseline = params.filter() or opened.filter, state.baseline_of(params, opened)
+            if baseline and baseline != opened.baseline:
+                opened.compare(baseline, chosen)  # a baseline that does not fit changes nothing
+            state.select(opened, chosen)
+            opened.baseline = baseline
 
         await server.work(apply)
         await server.announce_change()
@@ -106,6 +110,16 @@ def register(server: HotlensServer) -> None:
         await server.work(lambda state: state.select(state.trace_of(by_id), narrowed))
         await server.announce_change()
 
+    async def select_baseline(path: Any) -> None:
+        opened = await server.work(lambda state: state.trace_of(Params(None)))
+        back = {"traceId": opened.id, "filter": filter_json(opened.filter)}
+        baseline_id = None
+        if path is not None:
+            baseline_id = (await open_trace({"path": path}))["traceId"]
+            await select(back)
+        await select({**back, "baselineId": baseline_id})
+
+    server.on_command("selectBaseline", select_baseline)
     server.on_request("hotlens/open", open_trace)
     server.on_request("hotlens/close", close)
     server.on_request("hotlens/select", select)
