@@ -1,11 +1,13 @@
 """Collects what a reader has found, and makes the Trace of it."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from hotlens.binary.kernel import kernel
+from hotlens.binary.pairs import Pairs
 from hotlens.ingest.address_map import AddressMap
 from hotlens.ingest.call_trees import build_call_tree
 from hotlens.ingest.raw_stacks import RawStacks
@@ -85,7 +87,7 @@ class TraceBuilder:
         stackless = resolved.sample_stack == ROOT
         if not stackless.any():
             return resolved.sample_stack
-        frame = self._add_frame(Symbol(self.placeholder(NO_STACK_RECORDED)))
+        frame = self._add_frames([NO_STACK_RECORDED], Role.PLAIN)
         self._add_stacks(np.array([ROOT], np.int32), np.array([frame], np.int32))
         return np.where(stackless, np.int32(len(self.stacks.parent) - 1), resolved.sample_stack)
 
@@ -93,7 +95,7 @@ class TraceBuilder:
         """Give the chosen samples an added outermost frame, and return every sample's stack."""
         if not chosen.any():
             return stack
-        frame = self._add_frame(Symbol(self.placeholder(placeholder), role=Role.ADDED))
+        frame = self._add_frames([placeholder], Role.ADDED)
         copied = np.zeros(len(self.stacks.parent), np.bool_)
         copied[stack[chosen]] = True
         mark_ancestors(self.stacks.parent, copied)
@@ -102,6 +104,36 @@ class TraceBuilder:
         parents[0], frames[0] = ROOT, frame  # the root's copy becomes the added frame
         self._add_stacks(parents, frames)
         return np.where(chosen, copy_of[stack], stack)
+
+    def put_on_top(self, placeholders: Sequence[str], stack: Indexes, which: Indexes) -> Indexes:
+        """Give each sample the added innermost frame `placeholders[which]`, or none where `which` is
+        negative, and return every sample's stack."""
+        chosen, leaves = np.flatnonzero(which >= 0), Pairs()
+        grown = stack.copy()
+        grown[chosen] = len(self.stacks.parent) + leaves.intern(stack[chosen], which[chosen])
+        parents, placeholder = leaves.columns()
+        used, frames = np.unique(placeholder, return_inverse=True)
+        first = self._add_frames([placeholders[each] for each in used.tolist()], Role.ADDED)
+        self._add_stacks(parents.astype(np.int32), (first + frames).astype(np.int32))
+        return grown
+
+    def add_metric(self, metric: Metric) -> None:
+        """Its samples may be in any order, and from before the trace's start. Without any, it is left out."""
+        if len(metric.time_ns) == 0:
+            return
+        is_sorted = (metric.time_ns[1:] >= metric.time_ns[:-1]).all()
+        order = slice(None) if is_sorted else np.argsort(metric.time_ns, kind="stable")
+        tags = metric.tags
+        self.metrics.append(
+            replace(
+                metric,
+                time_ns=np.maximum(metric.time_ns[order], 0),
+                thread=metric.thread[order].astype(np.int32, copy=False),
+                stack=metric.stack[order].astype(np.int32, copy=False),
+                weight=metric.weight[order].astype(np.int64, copy=False),
+                tags=replace(tags, of_sample=tags.of_sample[order].astype(np.int32)) if tags else None,
+            )
+        )
 
     def build(self) -> Trace:
         hands_over = bool((self.frames.role == Role.HANDOVER).any())
@@ -128,15 +160,16 @@ class TraceBuilder:
             line_ticks=self.line_ticks,
         )
 
-    def _add_frame(self, symbol: Symbol) -> int:
-        old = self.frames
+    def _add_frames(self, placeholders: Sequence[str], role: Role) -> int:
+        """Returns the number of the first."""
+        old, count = self.frames, len(placeholders)
         self.frames = Frames(
-            np.append(old.function, np.int32(symbol.function)),
-            np.append(old.body, np.int32(symbol.body)),
-            np.append(old.address, 0),
-            np.append(old.offset, UNKNOWN),
-            np.append(old.role, np.uint8(symbol.role)),
-            np.append(old.line, np.int32(UNKNOWN)),
+            np.append(old.function, np.array([self.placeholder(name) for name in placeholders], np.int32)),
+            np.append(old.body, np.zeros(count, np.int32)),
+            np.append(old.address, np.zeros(count, np.int64)),
+            np.append(old.offset, np.full(count, UNKNOWN, np.int64)),
+            np.append(old.role, np.full(count, role, np.uint8)),
+            np.append(old.line, np.full(count, UNKNOWN, np.int32)),
         )
         return len(old.function)
 

@@ -27,6 +27,15 @@ class Thread:
 
 
 @dataclass(frozen=True)
+class Tags:
+    """What each sample of a metric is about, apart from its stack: a type, or a file."""
+
+    title: str  # Types allocated
+    names: tuple[str, ...]
+    of_sample: Indexes  # into names
+
+
+@dataclass(frozen=True)
 class Metric:
     """Weighted samples of one kind, in time order."""
 
@@ -38,6 +47,7 @@ class Metric:
     stack: Indexes  # into Trace.stacks, and never the root
     weight: Longs
     part_of: str | None = None  # the metric from whose samples these were chosen
+    tags: Tags | None = None
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,9 @@ def validate(trace: Trace) -> None:
         _require(bool(inside.all()), f"{metric.id}: a sample lies outside the trace")
         _require(_within(metric.thread, 0, len(trace.threads)), f"{metric.id}: a sample has no thread")
         _require(_within(metric.stack, 1, stack_count), f"{metric.id}: a sample has no stack")
+        if tags := metric.tags:
+            is_tagged = len(tags.of_sample) in lengths and _within(tags.of_sample, 0, len(tags.names))
+            _require(is_tagged, f"{metric.id}: a sample has no tag")
     if trace.gc is not None:
         collections, pauses = trace.gc.collections, trace.gc.pauses
         _require(_within(collections.process, 0, len(trace.processes)), "a GC has no process")

@@ -10,6 +10,7 @@ from hotlens.clr.methods import module_name
 from hotlens.formats.nettrace import notes
 from hotlens.formats.nettrace.blocks import BlockStream
 from hotlens.formats.nettrace.headers import EventType
+from hotlens.formats.nettrace.naming import StackNamer
 from hotlens.formats.nettrace.samples import Samples
 from hotlens.formats.nettrace.scanner import Handler, Scanner
 from hotlens.ingest.builder import TraceBuilder
@@ -44,6 +45,9 @@ class _Reader:
             scanner.run()
         self._recording.stage("Naming stacks")
         builder.gc = self._clr.gc.assemble()
+        namer = StackNamer(builder)
+        self._samples.resolve(namer)
+        namer.name_all(self._clr.methods)
 
         unreadable = scanner.damaged_events + self._clr.unreadable_events
         # A compressed stream fails its checksum only after its last byte.

@@ -4,19 +4,16 @@ import numpy as np
 
 from hotlens.binary.layout import Field, Layout
 from hotlens.clr.decoder import ClrDecoder
-from hotlens.clr.symbols import managed_symbols
 from hotlens.formats.nettrace import notes
 from hotlens.formats.nettrace.activity import judge_activity
 from hotlens.formats.nettrace.headers import TraceHeader
+from hotlens.formats.nettrace.naming import STACK_CAP, TRUNCATED_ROOT, StackNamer
 from hotlens.formats.nettrace.ticks import Ticks, find_ticks
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.events import Events, Rows
-from hotlens.ingest.resolving import ResolvedStacks, resolve_stacks
+from hotlens.ingest.resolving import ResolvedStacks
 from hotlens.model.columns import UNKNOWN, Flags, Indexes, Longs
 from hotlens.model.trace import Metric
-
-TRUNCATED_ROOT = "[truncated]"
-STACK_CAP = 100
 
 _SAMPLE = Layout(kind=Field.U32)
 _MANAGED = 2
@@ -30,16 +27,16 @@ class Samples:
         kind = _SAMPLE.read(events.payloads).numbers("kind")
         self._rows.add(events.time_ns, events.process, events.thread, raw_stacks, kind)
 
+    def resolve(self, namer: StackNamer) -> None:
+        self._time_ns, process, self._thread, raw_stack, self._kind = self._rows.by_time()
+        self._named = namer.ask(self._time_ns, process, raw_stack)
+
     def add_metrics(self, builder: TraceBuilder, clr: ClrDecoder, header: TraceHeader) -> None:
-        """Call once, after the builder has its GCs. Adds nothing if there are no samples."""
-        time_ns, process, thread, raw_stack, kind = self._rows.by_time()
+        """Call once, after the builder has its GCs and stacks. Adds nothing if there are no samples."""
+        time_ns, thread, kind = self._time_ns, self._thread, self._kind
         if len(time_ns) == 0:
             return
-        known = clr.methods.map_code(builder.address_map)
-        resolved = resolve_stacks(builder.raw_stacks, builder.address_map, time_ns, process, raw_stack)
-        stack = builder.name_stacks(resolved, managed_symbols(builder, known, resolved))
-        capped = np.diff(builder.raw_stacks.columns()[1])[raw_stack] == STACK_CAP
-        stack = builder.put_under(TRUNCATED_ROOT, stack, capped)
+        resolved, stack, capped = self._named.resolved, self._named.stack, self._named.is_capped
 
         ticks = find_ticks(
             time_ns, thread, builder.gc.pauses if builder.gc else None, header.sample_interval_ns
