@@ -5,6 +5,7 @@ import * as vscode from "vscode";
 export interface ServerSettings {
   symbolPaths: string[];
   pathMap: Record<string, string>;
+  showAddresses: boolean;
 }
 
 function expandHome(file: string): string {
@@ -31,6 +32,7 @@ export function serverSettings(): ServerSettings {
       .flat()
       .filter((folder) => typeof folder === "string")
       .map(resolveFolder),
+    showAddresses: settings.get<unknown>("showAddresses") === true,
     pathMap: Object.fromEntries(
       pathMap.flatMap(([prefix, folder]) =>
         typeof folder === "string" ? [[prefix, resolveFolder(folder)]] : [],

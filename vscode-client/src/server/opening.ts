@@ -7,6 +7,12 @@ import { plain } from "../text";
 import { OPEN, Trace } from "./protocol";
 import { Server } from "./server";
 
+async function offerOtherProcesses(message: string): Promise<void> {
+  if (await vscode.window.showInformationMessage(plain(message), "Select Process")) {
+    await vscode.commands.executeCommand("hotlens.selectProcess");
+  }
+}
+
 export async function openTrace(server: Server, file: string): Promise<Trace> {
   const title = plain(`Opening ${path.basename(file)}`);
   const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
@@ -25,7 +31,11 @@ export async function openTrace(server: Server, file: string): Promise<Trace> {
       }
     });
     try {
-      return await server.request(OPEN, { path: file, workDoneToken }, cancellation);
+      const trace = await server.request(OPEN, { path: file, preselect: true, workDoneToken }, cancellation);
+      if (trace.preselected) {
+        void offerOtherProcesses(trace.preselected.message);
+      }
+      return trace;
     } finally {
       listener.dispose();
     }

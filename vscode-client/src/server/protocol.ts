@@ -3,6 +3,14 @@ import { Location, NotificationType, RequestType } from "vscode-languageclient/n
 
 export interface Filter {
   metric?: string | null;
+  process?: number | string | null;
+}
+
+export interface Process {
+  pid: number | null;
+  name: string | null;
+  samples: number;
+  gcs: number | null;
 }
 
 export interface Metric {
@@ -27,8 +35,11 @@ export interface Trace {
   format: string;
   events: number | null;
   lostEvents: number | null;
+  processes: Process[];
   metrics: Metric[];
   notes: Note[];
+  /** Only in the reply to a request that asked for it. */
+  preselected?: { message: string } | null;
 }
 
 export interface Selection {
@@ -73,7 +84,9 @@ interface GcPauses {
   collections: { title: string; label: string }[];
 }
 
-export const OPEN = new RequestType<{ path: string; workDoneToken?: string }, Trace, void>("hotlens/open");
+export const OPEN = new RequestType<{ path: string; preselect: boolean; workDoneToken?: string }, Trace, void>(
+  "hotlens/open",
+);
 export const CLOSE = new RequestType<{ traceId: TraceId }, unknown, void>("hotlens/close");
 export const SELECT = new RequestType<{ traceId: TraceId; filter?: Filter }, unknown, void>("hotlens/select");
 export const HOT_FUNCTIONS = new RequestType<

@@ -74,6 +74,29 @@ async function selectMetric(server: Server): Promise<void> {
   }
 }
 
+async function selectProcess(server: Server): Promise<void> {
+  const { trace, filter } = activeTrace(server);
+  const choices = [
+    { label: "All processes", facts: ["without Idle"], pid: null },
+    ...trace.processes
+      .filter(({ pid }) => pid !== null)
+      .map(({ pid, name, samples, gcs }) => ({
+        label: plain(`${name ?? "process"} (${String(pid)})`),
+        facts: [`samples: ${samples.toLocaleString()}`, ...(gcs ? [`GCs: ${gcs.toLocaleString()}`] : [])],
+        pid,
+      })),
+  ];
+  const items = choices.map(({ label, facts, pid }) => ({
+    label,
+    description: [...facts, ...(pid === (filter.process ?? null) ? ["active"] : [])].join(" · "),
+    pid,
+  }));
+  const picked = await vscode.window.showQuickPick(items, { placeHolder: "Choose the process that lenses show" });
+  if (picked) {
+    await server.request(SELECT, { traceId: trace.traceId, filter: { ...filter, process: picked.pid } });
+  }
+}
+
 async function runOnServer(server: Server, command: string, ...args: unknown[]): Promise<void> {
   activeTrace(server);
   await server.request(ExecuteCommandRequest.type, { command, arguments: args });
@@ -104,6 +127,7 @@ export function registerCommands(
     "hotlens.closeTrace": async () => server.request(CLOSE, { traceId: activeTrace(server).traceId }),
     "hotlens.switchTrace": () => switchTrace(server),
     "hotlens.selectMetric": () => selectMetric(server),
+    "hotlens.selectProcess": () => selectProcess(server),
     "hotlens.showHotStacks": () => runOnServer(server, SHOW_HOT_STACKS),
     "hotlens.whyNoLens": () => whyNoLens(server),
   };
