@@ -10,6 +10,11 @@ from hotlens.binary.kernel import kernel, lean_kernel
 def read_fixed(data: NDArray[np.uint8], at: int, width: int) -> int:
     """An unsigned integer of up to 8 bytes; one of 8 bytes wraps to int64."""
     value = 0
+    if 0 <= at <= len(data) - 8 and width > 0:
+        # With no test left between them, the compiler makes one load of these eight.
+        for index in range(8):
+            value |= int(np.int64(data[np.uint64(at) + np.uint64(index)])) << (8 * index)
+        return value if width >= 8 else value & ((1 << (8 * width)) - 1)
     for index in range(width):
         value |= int(np.int64(data[at + index])) << (8 * index)
     return value

@@ -49,6 +49,20 @@ def lacks_room(table: PairTable, more: int) -> bool:
     return bool(table[0][-1] + more > len(table[1]))
 
 
+@lean_kernel
+def _refill(table: PairTable, pairs: NDArray[np.int64], count: int) -> None:
+    """The pairs are distinct, so none need be compared."""
+    slots, copies = table
+    mask = len(slots) - 2
+    for number in range(count):
+        slot = mix(pairs[number, 0], pairs[number, 1]) & mask
+        while slots[slot] >= 0:
+            slot = (slot + 1) & mask
+        slots[slot] = number
+        copies[number, 0], copies[number, 1] = pairs[number, 0], pairs[number, 1]
+    slots[-1] = count
+
+
 @kernel
 def with_room(table: PairTable, more: int) -> PairTable:
     slots, pairs = table
@@ -59,8 +73,7 @@ def with_room(table: PairTable, more: int) -> PairTable:
     while capacity < count + more:
         capacity *= 2
     grown = new_pair_table(capacity)
-    for number in range(count):
-        intern_pair(grown, pairs[number, 0], pairs[number, 1])
+    _refill(grown, pairs, count)
     return grown
 
 
@@ -70,9 +83,16 @@ def _intern_all(
 ) -> PairTable:
     for start in range(0, len(firsts), 4096):
         table = with_room(table, 4096)
-        for row in range(start, min(start + 4096, len(firsts))):
-            numbers[row] = intern_pair(table, firsts[row], seconds[row])
+        _intern_some(table, firsts[start : start + 4096], seconds[start:], numbers[start:])
     return table
+
+
+@lean_kernel
+def _intern_some(
+    table: PairTable, firsts: NDArray[np.int64], seconds: NDArray[np.int64], numbers: NDArray[np.int32]
+) -> None:
+    for row in range(len(firsts)):
+        numbers[row] = intern_pair(table, firsts[row], seconds[row])
 
 
 class Pairs:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hotlens.binary.kernel import kernel
+from hotlens.binary.kernel import kernel, lean_kernel
 from hotlens.binary.pairs import (
     Pairs,
     PairTable,
@@ -83,7 +83,7 @@ def _intern_sites(
     return table, bounds, sites
 
 
-@kernel
+@lean_kernel
 def _mapping_at(time: int, mappings: Longs, from_ns: Longs, until_ns: Longs) -> tuple[int, int, int]:
     """The first live mapping or -1, and the stretch of time for which that answer holds."""
     since, until = ALWAYS, FOREVER
@@ -120,17 +120,35 @@ def _walk(
             depth = use_bounds[use + 1] - use_bounds[use]
             if lacks_room(nodes, depth) or lacks_room(frames, depth):
                 nodes, frames = with_room(nodes, depth), with_room(frames, depth)
-            node, since, until = ROOT, ALWAYS, FOREVER
-            for index in range(use_bounds[use], use_bounds[use + 1]):
-                site = use_sites[index] + 0
-                if not site_memo[site, 1] <= time < site_memo[site, 2]:
-                    mappings = site_mappings[site_bounds[site] : site_bounds[site + 1]]
-                    mapping, site_memo[site, 1], site_memo[site, 2] = _mapping_at(
-                        time, mappings, from_ns, until_ns
-                    )
-                    site_memo[site, 0] = intern_pair(frames, site, mapping)
-                node = intern_pair(nodes, node, site_memo[site, 0])
-                since, until = max(since, site_memo[site, 1]), min(until, site_memo[site, 2])
+            sites = use_sites[use_bounds[use] : use_bounds[use + 1]]
+            node, since, until = _descend(
+                time, sites, nodes, frames, site_memo, site_bounds, site_mappings, from_ns, until_ns
+            )
             use_memo[use, 0], use_memo[use, 1], use_memo[use, 2] = node, since, until
         sample_stack[sample] = use_memo[use, 0]
     return nodes, frames, sample_stack
+
+
+@lean_kernel
+def _descend(
+    time: int,
+    sites: Indexes,
+    nodes: PairTable,
+    frames: PairTable,
+    site_memo: Longs,
+    site_bounds: Longs,
+    site_mappings: Longs,
+    from_ns: Longs,
+    until_ns: Longs,
+) -> tuple[int, int, int]:
+    """The node of one stack at one time, and the stretch of time for which that answer holds."""
+    node, since, until = ROOT, ALWAYS, FOREVER
+    for index in range(len(sites)):
+        site = sites[index] + 0
+        if not site_memo[site, 1] <= time < site_memo[site, 2]:
+            mappings = site_mappings[site_bounds[site] : site_bounds[site + 1]]
+            mapping, site_memo[site, 1], site_memo[site, 2] = _mapping_at(time, mappings, from_ns, until_ns)
+            site_memo[site, 0] = intern_pair(frames, site, mapping)
+        node = intern_pair(nodes, node, site_memo[site, 0])
+        since, until = max(since, site_memo[site, 1]), min(until, site_memo[site, 2])
+    return node, since, until
