@@ -139,6 +139,7 @@ def demo() -> None:
     run(code, "--install-extension", VSIX, "--force")
     run(code, "--new-window", SAMPLE, SAMPLE_TRACE)
     print(f"Once the trace has loaded, open {SAMPLE_SOURCE.relative_to(SAMPLE)} to see its lenses.")
+    print(f"If VS Code calls it a binary file, close that tab and double-click {SAMPLE_TRACE.name}.")
 
 
 def lint() -> None:

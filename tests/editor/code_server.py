@@ -105,6 +105,10 @@ class CodeServer:
         logs = sorted(self.folder.glob("user/logs/*/exthost*/hotlens.hotlens/*.log"), key=os.path.getmtime)
         return logs[-1].read_text() if logs else ""
 
+    def started_extension_hosts(self) -> int:
+        logs = self.folder.glob("user/logs/*/exthost*/remoteexthost.log")
+        return sum("Eager extensions activated" in log.read_text() for log in logs)
+
     def language_server_pids(self) -> set[int]:
         assert self._process
         listing = subprocess.check_output(["ps", "-A", "-ww", "-o", "pid=,pgid=,args="], text=True)

@@ -79,7 +79,10 @@ def open_window(browser, tmp_path) -> Iterator[Callable[[CodeServer, Path], Work
         context.route(lambda url: urlsplit(url).hostname != "127.0.0.1", lambda route: route.abort())
         window = Workbench(context.new_page(), workspace)
         windows.append((server, window))
+        hosts = server.started_extension_hosts()
         window.load(server.url)
+        # Until its host has started, VS Code knows no custom editor and opens a trace as a binary file.
+        window.wait_until(lambda: server.started_extension_hosts() > hosts, "the extension host")
         return window
 
     yield open_folder
