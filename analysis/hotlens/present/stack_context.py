@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from hotlens.model.trace import Metric
 from hotlens.present import wording
+from hotlens.present.compilation import compilation
 from hotlens.present.text import markdown_code
 from hotlens.query import calls
 from hotlens.query.profile import Profile
@@ -30,6 +31,7 @@ class StackContext:
         parts = [f"{name}  \n**{wording.cost_label(profile, self._metric, functions)}**", self._basis()]
         if stale:
             parts.append("**Stale:** this file has changed since the traced build.")
+        parts += compilation(profile, self._metric, functions)
         found = calls.neighbours(profile, functions)
         if found.is_recursive:
             parts.append("Recursive: each sample counts once, so callers and callees may exceed 100%.")

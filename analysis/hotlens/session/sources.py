@@ -17,6 +17,7 @@ from hotlens.source.outline import Binding, Position, Span
 from hotlens.source.workspace import Workspace
 
 _PDB_REMEDY = "Put the PDB of the traced build beside the trace, in the workspace or under symbolPaths."
+_MAP_REMEDY = "Put the map of the traced build beside its script, or under symbolPaths."
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,10 @@ class Sources:
         return binding.functions if binding else (function,)
 
     def notes(self) -> list[Note]:
-        return [Note(code, detail, _PDB_REMEDY) for code, detail in self.index.notes()]
+        return [
+            Note(code, detail, _MAP_REMEDY if code == "bad-source-map" else _PDB_REMEDY)
+            for code, detail in self.index.notes()
+        ]
 
     def _binding(self, function: int) -> Binding | None:
         location = self.index.locate(function)

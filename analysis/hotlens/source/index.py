@@ -6,6 +6,7 @@ from pathlib import Path
 from hotlens.model.code import Function, Module
 from hotlens.source.language import Binder
 from hotlens.source.languages.csharp.binder import CSharpBinder
+from hotlens.source.languages.javascript.binder import JavaScriptBinder
 from hotlens.source.outline import Binding, Explanation, Location, Position, Target
 from hotlens.source.workspace import Workspace
 
@@ -22,7 +23,9 @@ class SourceIndex:
         self, workspace: Workspace, trace_path: Path, functions: Sequence[Function], modules: Sequence[Module]
     ) -> None:
         self._workspace = workspace
-        self._binders: list[Binder] = [CSharpBinder(workspace, trace_path, functions, modules)]
+        self._binders: list[Binder] = [
+            binder(workspace, trace_path, functions, modules) for binder in (CSharpBinder, JavaScriptBinder)
+        ]
 
     def bindings(self, path: Path) -> list[Binding]:
         """One for each declaration with samples, in file order."""

@@ -1,0 +1,20 @@
+"""The .cpuprofile of Node, Chrome and Deno: the DevTools protocol's Profile, as JSON."""
+
+import re
+
+from hotlens.ingest.recording import Format
+from hotlens.ingest.text import head_text
+
+_FIRST_KEY = re.compile(
+    r'\s*\{\s*"(nodes|head|startTime|endTime|samples|timeDeltas|profile|typeId|title|\$vscode)"'
+)
+_TELLING_KEY = re.compile(r'"(callFrame|functionName|timeDeltas|startTime|endTime)"\s*:')
+
+
+def _matches(head: bytes) -> bool:
+    text = head_text(head)
+    is_heap_profile = '"selfSize"' in text
+    return bool(_FIRST_KEY.match(text) and _TELLING_KEY.search(text)) and not is_heap_profile
+
+
+FORMAT = Format(".cpuprofile", _matches)

@@ -1,0 +1,152 @@
+"""Reads a cpuprofile into a Trace."""
+
+import numpy as np
+
+from hotlens.errors import TraceError
+from hotlens.formats.cpuprofile.document import CallFrame, Document, parse_document
+from hotlens.ingest.builder import UNKNOWN_CODE, TraceBuilder
+from hotlens.ingest.named_stacks import NamedStacks, Runs
+from hotlens.ingest.recording import Recording
+from hotlens.ingest.text import utf8_chunks
+from hotlens.model.columns import Indexes, Longs
+from hotlens.model.notes import Note, counted
+from hotlens.model.stacks import ROOT, LineTicks
+from hotlens.model.trace import Process, Thread, Trace
+from hotlens.v8.functions import GARBAGE_COLLECTOR, IDLE, Functions
+from hotlens.v8.samples import STACK_CAP, Samples, add_samples, usual_gap
+
+_RECORD = "node --cpu-prof app.js"
+_DEFAULT_INTERVAL_NS = 1_000_000
+_LONGEST_US = 1e13  # four months
+_MOST_HITS = 20_000_000
+
+
+def read(recording: Recording) -> Trace:
+    with recording.parts[0].open() as source:
+        document = parse_document(b"".join(utf8_chunks(source)))
+    recording.stage("Naming stacks")
+    builder = TraceBuilder("cpuprofile")
+    builder.processes.append(Process(None, None))
+    builder.threads.append(Thread(0, None))
+    if document.is_cut:
+        message = "The file ends before the profile did. The samples whose times it still holds were read."
+        builder.notes.append(Note("truncated", message, "Copy the file again."))
+    node, time_ns, end_ns = _samples_of(document, builder)
+    builder.events = len(node)
+    if len(node):
+        _add_stacks(builder, document, node, time_ns, _weights(time_ns, end_ns))
+    else:
+        remedy = f"Record for longer, and let the program end by itself: {_RECORD}"
+        builder.notes.append(Note("no-samples", "The profile has no samples.", remedy))
+    return builder.build()
+
+
+def _samples_of(document: Document, builder: TraceBuilder) -> tuple[Longs, Longs, int]:
+    """In time order, each sample's node (a row, or -1) and time; and when the profile ends."""
+    numbers, start_us, end_us = document.numbers, document.start_us, document.end_us
+    if "samples" in numbers:
+        node = _rows_of(document, numbers.pop("samples"))
+    elif sum(document.node_hits) <= _MOST_HITS:
+        node = np.repeat(np.arange(len(document.node_hits)), document.node_hits)
+    else:
+        raise TraceError("its hit counts are far above those of any real profile")
+    length_us = end_us - start_us if start_us is not None and end_us is not None else 0
+    time_us: np.ndarray
+    if "timeDeltas" in numbers:
+        time_us = np.cumsum(numbers.pop("timeDeltas"))
+    elif "timestamps" in numbers:
+        # This layout's start and end may be rounded to seconds.
+        time_us, length_us = numbers["timestamps"] - numbers["timestamps"][:1], 0
+    elif document.is_cut:
+        raise TraceError("it is cut short before the times of its samples; copy it again")
+    elif len(node):
+        if not length_us > 0:
+            raise TraceError("it tells neither when its samples were taken nor how long it ran")
+        time_us = np.arange(len(node)) * (length_us / len(node))
+        message = "The profile has no sample times. Totals hold, but timelines, ranges and GC pauses do not."
+        builder.notes.append(Note("no-times", message, f"Record with a current version: {_RECORD}"))
+    else:
+        time_us = np.empty(0)
+    count = min(len(node), len(time_us))
+    if not (np.abs(time_us) < _LONGEST_US).all() or not abs(length_us) < _LONGEST_US:
+        raise TraceError("its times are far beyond those of any real profile")
+    if (faulty := len(node) - count + int((node[:count] < 0).sum())) and not document.is_cut:
+        message = f"The file is damaged: {counted(faulty, 'sample')} without a time or a known function."
+        builder.notes.append(Note("damaged", message, "Copy the file again, or record it again.", faulty))
+    time_ns = np.rint(time_us[:count] * 1000).astype(np.int64)
+    origin = int(time_ns.min(initial=0))
+    order = np.argsort(time_ns, kind="stable")
+    builder.duration_ns = 0 if document.is_cut else max(round(length_us * 1000) - origin, 0)
+    return node[order], time_ns[order] - origin, builder.duration_ns
+
+
+def _weights(time_ns: Longs, end_ns: int) -> Longs:
+    """A sample lasts until the next. The last gets one interval at most: stopping can take long."""
+    last = usual_gap(time_ns) or _DEFAULT_INTERVAL_NS
+    if end_ns > time_ns[-1]:
+        last = min(last, end_ns - int(time_ns[-1]))
+    return np.append(np.diff(time_ns), last)
+
+
+def _rows_of(document: Document, ids: np.ndarray) -> Longs:
+    try:
+        known = np.array(document.node_id, np.float64)
+    except OverflowError:
+        raise TraceError("its node ids are far beyond those of any real profile") from None
+    order = np.argsort(known)
+    rows = order[np.minimum(np.searchsorted(known[order], ids), len(known) - 1)]
+    return np.where(known[rows] == ids, rows, -1)
+
+
+def _add_stacks(
+    builder: TraceBuilder, document: Document, node: Longs, time_ns: Longs, weight: Longs
+) -> None:
+    functions, named = Functions(builder), NamedStacks()
+    order, parent, depth = _parents_first(document)
+    calls = list(document.frames)
+    call_of_node = np.array(document.node_frame)
+
+    def is_named(name: str) -> np.ndarray:
+        return np.append(np.array([call[:2] == (name, "") for call in calls])[call_of_node], False)
+
+    is_gc, is_idle = is_named(GARBAGE_COLLECTOR), is_named(IDLE)
+    frame_of_call = named.frames([_function_of(functions, call) for call in calls])
+    frame = np.where((is_gc | is_named("(root)"))[:-1], -1, frame_of_call[call_of_node]).astype(np.int32)
+    stack_of_node = np.full(len(frame) + 1, ROOT, np.int32)
+    stack_of_node[order] = named.add_tree(parent, Runs.single(frame[order]))
+    stack = stack_of_node[node]
+    if (nameless := (stack == ROOT) & ~is_gc[node]).any():
+        stack[nameless] = named.add(Runs.single(named.frames(builder.placeholder(UNKNOWN_CODE))))
+    thread = np.zeros(len(node), np.int32)
+    samples = Samples(thread, time_ns, weight, stack, is_gc[node], is_idle[node], depth[node] >= STACK_CAP)
+    stack_of_node[:] = ROOT
+    stack_of_node[node] = add_samples(builder, functions, named, samples)
+    functions.finish({})
+
+    row, line, ticks = np.array(document.line_ticks, np.int64).reshape(-1, 3).T
+    kept = (stack_of_node[row] != ROOT) & (line > 0)
+    if kept.any():
+        builder.line_ticks = LineTicks(stack_of_node[row[kept]], line[kept].astype(np.int32), ticks[kept])
+
+
+def _function_of(functions: Functions, call: CallFrame) -> int:
+    if not call.url and not call.line and call.name:
+        return functions.without_source(call.name)
+    return functions.in_script(functions.module(call.url), call.name, call.line, call.column)
+
+
+def _parents_first(document: Document) -> tuple[list[int], Indexes, Longs]:
+    """The rows that hang from a root, their parents' places among them, and every row's depth."""
+    row_of_id = {node_id: row for row, node_id in enumerate(document.node_id)}
+    children: dict[int, list[int]] = {}
+    for row, node_id in enumerate(document.node_id):
+        parent_id = document.parent_of_id.get(node_id)
+        children.setdefault(-1 if parent_id is None else row_of_id.get(parent_id, -1), []).append(row)
+    order = children.pop(-1, [])
+    parent, depth = [-1] * len(order), [0] * (len(document.node_id) + 1)
+    for place, row in enumerate(order):  # which grows meanwhile
+        for child in children.pop(row, ()):
+            order.append(child)
+            parent.append(place)
+            depth[child] = depth[row] + 1
+    return order, np.array(parent, np.int32), np.array(depth)

@@ -1,0 +1,95 @@
+"""What a V8 log can lack, and how to record a better one."""
+
+from collections.abc import Collection, Mapping
+
+from hotlens.model.notes import Note, counted
+
+_RECORD = "node --prof app.js"
+_LISTED = 5
+
+
+def truncated() -> Note:
+    return Note(
+        "truncated",
+        "The log ends in the middle of a line. Every whole line was read.",
+        "Copy the file again, or record again and let the program end by itself.",
+    )
+
+
+def damaged(lines: int) -> Note:
+    return Note(
+        "damaged",
+        f"{counted(lines, 'line')} of the log could not be read, so ticks or names may be missing.",
+        "Copy the file again. If several threads wrote to it, record without --no-logfile-per-isolate.",
+        lines,
+    )
+
+
+def unknown_records(records: Mapping[str, int], states: Collection[str]) -> Note:
+    count = sum(records.values())
+    parts = []
+    if count:
+        names = ", ".join(sorted(filter(None, records))[:_LISTED])
+        parts.append(f"Skipped {counted(count, 'line')} of an unknown kind{f' ({names})' if names else ''}.")
+    if states:
+        parts.append(
+            f"Code in an unknown state ({' '.join(sorted(states)[:_LISTED])}) counts under an unknown tier."
+        )
+    return Note(
+        "unknown-records", " ".join(parts), "No tick is lost. A newer hotlens may know them.", count or None
+    )
+
+
+def no_samples() -> Note:
+    return Note(
+        "no-samples",
+        "The log has no ticks, so it tells nothing about time.",
+        f"Record with --prof: {_RECORD}",
+    )
+
+
+def lost_ticks(times: int) -> Note:
+    return Note(
+        "lost-events",
+        f"V8 dropped ticks {counted(times, 'time')}, so the figures are lower bounds.",
+        "Record to a faster disk, or less often: node --prof --prof-sampling-interval=5000 app.js",
+        times,
+    )
+
+
+def no_times() -> Note:
+    return Note(
+        "no-times",
+        "This old log has no times. Its ticks are taken to be one sampling interval apart.",
+        f"Record with a current version: {_RECORD}",
+    )
+
+
+def truncated_addresses(ticks: int) -> Note:
+    return Note(
+        "truncated-addresses",
+        f"This Windows build cut library addresses to 32 bits. The libraries of {counted(ticks, 'tick')} "
+        "were recovered from the low bits.",
+        "Nothing needs doing. Current versions of Node log whole addresses.",
+        ticks,
+    )
+
+
+def unresolved(unnamed: int, ticks: int) -> Note:
+    return Note(
+        "unresolved-frames",
+        f"{unnamed:,} of {counted(ticks, 'tick')} end in code that the log does not name. "
+        "They show as [unknown].",
+        "V8 does not log native add-ons that load later. A system profiler such as perf names native code.",
+        unnamed,
+    )
+
+
+def joined_logs(count: int) -> Note:
+    return Note(
+        "joined-logs",
+        f"{count} logs of one run are shown as threads 0 to {count - 1}, the main thread first. Each log's "
+        "clock starts with its own thread, so their times do not line up.",
+        "Choose one with --thread, or move a log to a folder of its own to open it alone.",
+        count,
+    )

@@ -1,0 +1,176 @@
+"""Reads the V8 logs of one run into a Trace, with a thread for each."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from hotlens.formats.v8log import notes, pid_in_name
+from hotlens.formats.v8log.copied_builtins import map_copied_builtins
+from hotlens.formats.v8log.isolate import Isolate
+from hotlens.formats.v8log.libraries import map_libraries
+from hotlens.formats.v8log.lines import Tick
+from hotlens.formats.v8log.states import State, states_of
+from hotlens.formats.v8log.symbols import Symbols, is_javascript
+from hotlens.ingest.builder import TraceBuilder
+from hotlens.ingest.named_stacks import NamedStacks, Runs
+from hotlens.ingest.raw_stacks import NO_STACK
+from hotlens.ingest.recording import Recording
+from hotlens.ingest.resolving import resolve_stacks
+from hotlens.model.columns import UNKNOWN, Indexes, Longs
+from hotlens.model.stacks import ROOT, Role
+from hotlens.model.trace import Process, Thread, Trace
+from hotlens.v8.functions import IDLE, Functions
+from hotlens.v8.samples import STACK_CAP, Samples, add_samples, usual_gap
+
+_DEFAULT_INTERVAL_NS = 1_000_000
+_LATEST_US = 10**13
+_FEWEST_TO_MEASURE = 20
+_OLD_STACK_CAP = 64
+_WAITS = {State.IDLE: IDLE, State.ATOMICS_WAIT: "(Atomics.wait)"}
+_ENGINE_WORK = {State.PARSER: "(parser)", State.COMPILER: "(compiler)", State.LOGGING: "(logging)"}
+
+
+def read(recording: Recording) -> Trace:
+    builder = TraceBuilder("v8log")
+    isolates = [Isolate(number, part.name, builder) for number, part in enumerate(recording.parts)]
+    for isolate, part in zip(isolates, recording.parts, strict=True):
+        isolate.read(part)
+        map_copied_builtins(builder.address_map, isolate)
+    recording.stage("Naming stacks")
+    builder.processes.append(Process(pid_in_name(isolates[0].name), _program(isolates[0])))
+    threads = sorted(isolates, key=lambda isolate: (isolate.is_worker, isolate.name))
+    builder.threads += [
+        Thread(0, tid, each.name if len(threads) > 1 else None) for tid, each in enumerate(threads)
+    ]
+
+    functions = Functions(builder)
+    symbols = Symbols(builder, functions, isolates)
+    if recovered := sum(map_libraries(builder.address_map, isolate) for isolate in isolates):
+        builder.notes.append(notes.truncated_addresses(recovered))
+    if any(len(isolate.ticks) for isolate in isolates):
+        named = NamedStacks()
+        add_samples(builder, functions, named, _samples(builder, functions, symbols, named, threads))
+        functions.finish(symbols.deoptimizations())
+    else:
+        builder.notes.append(notes.no_samples())
+
+    if any(isolate.is_cut for isolate in isolates):
+        builder.notes.append(notes.truncated())
+    if unreadable := sum(isolate.unreadable for isolate in isolates):
+        builder.notes.append(notes.damaged(unreadable))
+    unknown = sum((isolate.unknown for isolate in isolates), Counter[str]())
+    if unknown or symbols.unknown_states:
+        builder.notes.append(notes.unknown_records(unknown, symbols.unknown_states))
+    if len(isolates) > 1:
+        builder.notes.append(notes.joined_logs(len(isolates)))
+    return builder.build()
+
+
+def _samples(
+    builder: TraceBuilder,
+    functions: Functions,
+    symbols: Symbols,
+    named: NamedStacks,
+    threads: Sequence[Isolate],
+) -> Samples:
+    ticks = np.concatenate([each.ticks for each in threads])
+    thread = np.repeat(np.arange(len(threads), dtype=np.int32), [len(each.ticks) for each in threads])
+    isolate = np.array([each.number for each in threads])[thread]
+    state = np.concatenate([_states(each) for each in threads])
+    time_ns, weight_ns = np.concatenate([_times(each) for each in threads], axis=1)
+    callers = np.concatenate([each.callers for each in threads])
+    stack = _stacks(builder, functions, symbols, named, ticks, isolate, state, callers)
+
+    if overflows := int(ticks[:, Tick.OVERFLOWED].sum()):
+        builder.notes.append(notes.lost_ticks(overflows))
+    if (ticks[:, Tick.TIME_US] == UNKNOWN).any():
+        builder.notes.append(notes.no_times())
+    depth = ticks[:, Tick.DEPTH]
+    cap = _OLD_STACK_CAP if threads[0].version is None and depth.max() == _OLD_STACK_CAP else STACK_CAP
+    order = np.lexsort((time_ns, thread))
+    state = state[order]
+    is_gc, is_waiting = state == State.GC, np.isin(state, list(_WAITS))
+    return Samples(
+        thread[order], time_ns[order], weight_ns[order], stack[order], is_gc, is_waiting, depth[order] >= cap
+    )
+
+
+def _stacks(
+    builder: TraceBuilder,
+    functions: Functions,
+    symbols: Symbols,
+    named: NamedStacks,
+    ticks: Longs,
+    isolate: Longs,
+    state: Longs,
+    callers: Indexes,
+) -> Indexes:
+    """Each tick's callers, then the caller that only the top of the stack tells, then its own code."""
+    # A callback stays registered while the JavaScript that it called runs.
+    is_external = ticks[:, Tick.IS_EXTERNAL] != 0
+    pc = np.where(is_external & (state != State.JS), ticks[:, Tick.TOS], ticks[:, Tick.PC])
+    ones = np.ones(len(ticks), np.int64)
+    leaves = builder.raw_stacks.intern(pc, ones)
+    tops = np.where(is_external, NO_STACK, builder.raw_stacks.intern(ticks[:, Tick.TOS].copy(), ones))
+    raw = np.stack((callers, tops, leaves), axis=1).astype(np.int64).ravel()
+    resolved = resolve_stacks(
+        builder.raw_stacks, builder.address_map, ticks[:, Tick.OFFSET].repeat(3), isolate.repeat(3), raw
+    )
+    tree = resolved.stacks
+    caller_node, top_node, leaf_node = resolved.sample_stack.reshape(-1, 3).T
+    top = np.where(np.append(is_javascript(resolved), False)[tree.frame[top_node]], tree.frame[top_node], -1)
+    has_own_frame = (state != State.GC) & ~np.isin(state, list(_WAITS))
+    leaf = np.where(has_own_frame, tree.frame[leaf_node], -1)
+
+    def runs(frames: Longs | Indexes, are_leaves: bool) -> Runs:
+        rows = np.unique(frames[frames >= 0]).astype(np.int64)
+        found = symbols.runs(named, resolved, rows, are_leaves)
+        return found.take(np.where(frames >= 0, np.searchsorted(rows, frames), -1))
+
+    is_caller = np.zeros(len(tree.parent), np.bool_)
+    is_caller[caller_node] = is_caller[tree.parent[1:]] = True
+    stack = named.add_tree(tree.parent, runs(np.where(is_caller, tree.frame, -1), are_leaves=False))[
+        caller_node
+    ]
+    stack = named.extend(stack, runs(top, are_leaves=False))
+    stack = named.extend(stack, runs(leaf, are_leaves=True))
+
+    # Native code has no names here, so what V8 says it was doing is the better leaf.
+    is_native = ~np.append(is_javascript(resolved), False)[leaf]
+    for activity, name in (_WAITS | _ENGINE_WORK).items():
+        if len(rows := np.flatnonzero((state == activity) & is_native)):
+            frame = named.frames(
+                functions.without_source(name), role=Role.PLAIN if activity in _WAITS else Role.ADDED
+            )
+            stack[rows] = named.extend(stack[rows], Runs.single(frame.repeat(len(rows))))
+    if (is_bare := (stack == ROOT) & has_own_frame).any():
+        stack[is_bare] = named.add(Runs.single(named.frames(functions.without_source("(interpreter)"))))
+    is_unknown = np.array([code is None for code in resolved.codes], np.bool_)[resolved.frame_code]
+    if unnamed := int(is_unknown[leaf[has_own_frame]].sum()):
+        builder.notes.append(notes.unresolved(unnamed, len(ticks)))
+    return stack
+
+
+def _states(isolate: Isolate) -> Longs:
+    numbers = isolate.ticks[:, Tick.STATE]
+    return states_of(numbers, isolate.version, isolate.has_embedder, not isolate.has_code_kinds)
+
+
+def _times(isolate: Isolate) -> Longs:
+    """Two rows: when each tick was taken, and what it weighs."""
+    time_us = isolate.ticks[:, Tick.TIME_US]
+    interval = isolate.interval_ns or _DEFAULT_INTERVAL_NS
+    if (time_us == UNKNOWN).all():
+        time_ns = np.arange(len(time_us)) * interval
+    else:
+        time_ns = np.clip(time_us, 0, _LATEST_US) * 1000
+        # Not the gap before each tick: Node takes none while its event loop waits.
+        if len(time_ns) >= _FEWEST_TO_MEASURE:
+            interval = usual_gap(time_ns) or interval
+    return np.stack((time_ns, np.full(len(time_ns), interval)))
+
+
+def _program(isolate: Isolate) -> str | None:
+    names = (library.path.replace("\\", "/").rpartition("/")[2] for library in isolate.libraries)
+    return next((name.removesuffix(".exe") for name in names if "." not in name.removesuffix(".exe")), None)

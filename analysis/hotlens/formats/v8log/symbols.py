@@ -1,0 +1,191 @@
+"""Names the code that ticks landed in, and expands places in it into frames."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hotlens.formats.v8log.code import Code, Library, Script
+from hotlens.formats.v8log.isolate import Isolate
+from hotlens.formats.v8log.positions import OWN_FUNCTION, look_up
+from hotlens.formats.v8log.spelling import script_units, split_function, text_of
+from hotlens.ingest.builder import UNKNOWN_CODE, TraceBuilder
+from hotlens.ingest.named_stacks import NamedStacks, Runs
+from hotlens.ingest.resolving import ResolvedStacks
+from hotlens.model.code import Deoptimization, Module, Tier
+from hotlens.model.columns import UNKNOWN, Flags, Longs
+from hotlens.model.stacks import Role
+from hotlens.v8.functions import Functions, file_name
+
+# Node 24 adds ' to code that is specialized to one closure.
+_TIERS = {
+    b"": Tier.UNOPTIMIZED,
+    b"~": Tier.INTERPRETED,
+    b"^": Tier.BASELINE,
+    b"+": Tier.MAGLEV,
+    b"*": Tier.OPTIMIZED,
+}
+_FIRST_WITH_INTERPRETER = (5, 9)
+_GLUE = re.compile(
+    r"Trampoline|Adaptor|^(JS|C)Entry|^JS(Construct|Builtins|RunMicro)|^(Call|Construct)|^Interpreter|^Baseline"
+)
+_NODE_SCRIPTS = ("node:", "internal/", "native ")
+_NO_SCRIPT = _NO_FRAME = -1
+
+
+class _Symbol(NamedTuple):
+    function: int
+    tier: int = Tier.UNKNOWN
+    script: int = _NO_SCRIPT  # into Symbols._line_ends
+    role_as_leaf: int = Role.PLAIN
+    role_as_caller: int = Role.PLAIN
+
+
+class Symbols:
+    def __init__(self, builder: TraceBuilder, functions: Functions, isolates: Sequence[Isolate]) -> None:
+        self._builder, self._functions, self._isolates = builder, functions, isolates
+        self._symbols: dict[Hashable, _Symbol] = {}
+        self._in_script: dict[tuple[int, bytes, int | None], tuple[int, int]] = {}
+        self._scripts: dict[Script | str, tuple[int, int]] = {}
+        self._line_ends: list[Longs] = []
+        self._script_of_url: list[dict[str, Script]] = [
+            {text_of(script.url): script for script in isolate.scripts.values()} for isolate in isolates
+        ]
+        self.unknown_states: set[str] = set()
+
+    def runs(self, named: NamedStacks, resolved: ResolvedStacks, rows: Longs, are_leaves: bool) -> Runs:
+        """For each of these rows of the resolved frames its function, then those inlined at its address."""
+        numbers, code_of_row = np.unique(resolved.frame_code[rows], return_inverse=True)
+        codes = [resolved.codes[number] for number in numbers.tolist()]
+        # A return address lies just past its call. The interpreter points at the call itself.
+        is_past = [not are_leaves and isinstance(code, Code) and code.state != b"~" for code in codes]
+        offset = resolved.frame_offset[rows] - np.array(is_past, np.int64)[code_of_row]
+        tables = [code.positions if isinstance(code, Code) else b"" for code in codes]
+        row, inlined, position = look_up(tables, code_of_row, offset)
+
+        keys, owner_of_level = np.unique(code_of_row[row] << 41 | inlined + 1, return_inverse=True)
+        owners = [_owner(codes[key >> 41], key % 2**41 - 1) for key in keys.tolist()]
+        symbols = np.array([self._symbol(owner) for owner in owners], np.int64).reshape(-1, 5)
+        function, tier, script, as_leaf, as_caller = symbols[owner_of_level].T
+        extents = np.array([_extent(owner) for owner in owners], np.int64).reshape(-1, 2)[owner_of_level]
+        is_inside = (extents[:, 0] <= position) & (position <= extents[:, 1])
+        is_library = np.array([isinstance(owner, Library) for owner in owners], np.bool_)[owner_of_level]
+        is_own = np.diff(row, prepend=-1) > 0
+        # Inlined functions are given by address. One that does not hold the position has been replaced.
+        kept = (is_own | is_inside) & (function != _NO_FRAME)
+        frames = named.frames(
+            function[kept],
+            body=np.where(is_own, tier, Tier.INLINED)[kept],
+            role=np.where(is_own, as_leaf if are_leaves else as_caller, Role.ADDED)[kept],
+            line=self._lines(np.where(is_inside, script, _NO_SCRIPT), position)[kept],
+            address=np.where(is_library, resolved.frame_address[rows][row], 0)[kept],
+            offset=np.where(is_library, resolved.frame_offset[rows][row], UNKNOWN)[kept],
+        )
+        return Runs.end_to_end(frames, np.bincount(row[kept], minlength=len(rows)))
+
+    def deoptimizations(self) -> dict[int, tuple[Deoptimization, ...]]:
+        counts: dict[int, Counter[tuple[str, str, str]]] = defaultdict(Counter)
+        for isolate in self._isolates:
+            for code in isolate.deoptimized:
+                for (kind, place, reason), count in (code.deoptimizations or {}).items():
+                    innermost = file_name(text_of(place).partition(">")[0].removeprefix("<"))
+                    key = text_of(reason), text_of(kind).removeprefix("deopt-"), innermost
+                    counts[self._symbol(code).function][key] += count
+        return {
+            function: tuple(Deoptimization(*key, count) for key, count in counted.most_common())
+            for function, counted in counts.items()
+        }
+
+    def _symbol(self, code: Hashable) -> _Symbol:
+        if code not in self._symbols:
+            self._symbols[code] = self._name(code)
+        return self._symbols[code]
+
+    def _name(self, code: Hashable) -> _Symbol:
+        if isinstance(code, Library):
+            name = re.sub(r"(?i)\.(exe|dll)$", "", file_name(code.path))
+            module = self._builder.module(Module(name, code.path))
+            return _Symbol(self._functions.without_source(f"{name}!?", module), role_as_caller=Role.FOLDED)
+        if not isinstance(code, Code):
+            return _Symbol(self._builder.placeholder(UNKNOWN_CODE), role_as_caller=Role.FOLDED)
+        if code.state is not None:
+            key = code.isolate, code.name, code.script_id
+            if key not in self._in_script:
+                self._in_script[key] = self._script_function(code)
+            function, script = self._in_script[key]
+            return _Symbol(function, self._tier(code.state, self._isolates[code.isolate]), script)
+        kind, name = text_of(code.kind), text_of(code.name)
+        # A bytecode handler is its caller, being interpreted. Raw stacks follow node --prof-process,
+        # which sees it that way only outside a library.
+        if kind == "BytecodeHandler" and not code.is_in_library:
+            return _Symbol(_NO_FRAME)
+        function = self._functions.without_source(f"{kind}: {name}")
+        if kind == "BytecodeHandler":
+            return _Symbol(function, role_as_leaf=Role.FOLDED, role_as_caller=Role.FOLDED)
+        # Other leaves keep their own time: if they have no frame, V8 leaves their caller out of the stack.
+        return _Symbol(function, role_as_caller=Role.FOLDED if _GLUE.search(name) else Role.PLAIN)
+
+    def _tier(self, state: bytes, isolate: Isolate) -> Tier:
+        tier = _TIERS.get(state.rstrip(b"'"), Tier.UNKNOWN)
+        if tier is Tier.UNKNOWN:
+            self.unknown_states.add(text_of(state))
+        if tier is Tier.INTERPRETED and (isolate.version or (0, 0)) < _FIRST_WITH_INTERPRETER:
+            return Tier.UNOPTIMIZED
+        return tier
+
+    def _script_function(self, code: Code) -> tuple[int, int]:
+        name, url, line, column = split_function(text_of(code.name))
+        scripts = self._isolates[code.isolate].scripts
+        script = (
+            self._script_of_url[code.isolate].get(url)
+            if code.script_id is None
+            else scripts.get(code.script_id)
+        )
+        # The script's own record settles where the name ends and the URL begins.
+        if (
+            script
+            and script.url
+            and (whole := f"{name} {url}").endswith(f" {(logged := text_of(script.url))}")
+        ):
+            name, url = whole[: -len(logged) - 1], logged
+        key = script or url
+        if key not in self._scripts:
+            self._scripts[key] = self._add_script(url, script.text if script else None)
+        module, lines = self._scripts[key]
+        return self._functions.in_script(module, name, line, column), lines
+
+    def _add_script(self, url: str, text: bytes | None) -> tuple[int, int]:
+        if text is None:
+            return self._functions.module(url), _NO_SCRIPT
+        units = script_units(text)
+        self._line_ends.append(np.flatnonzero(np.frombuffer(units, "<u2") == ord("\n")))
+        source = None if url.startswith(_NODE_SCRIPTS) else units.decode("utf-16-le", "replace").encode()
+        return self._functions.module(url, source), len(self._line_ends) - 1
+
+    def _lines(self, script: Longs, position: Longs) -> Longs:
+        line = np.full(len(script), UNKNOWN)
+        order = np.argsort(script, kind="stable")
+        bounds = np.searchsorted(script[order], np.arange(len(self._line_ends) + 1)).tolist()
+        for ends, first, last in zip(self._line_ends, bounds, bounds[1:], strict=False):
+            line[order[first:last]] = np.searchsorted(ends, position[order[first:last]]) + 1
+        return line
+
+
+def is_javascript(resolved: ResolvedStacks) -> Flags:
+    """For each resolved frame."""
+    flags = [isinstance(code, Code) and code.state is not None for code in resolved.codes]
+    return np.array(flags, np.bool_)[resolved.frame_code]
+
+
+def _owner(code: Hashable, inlined: int) -> Hashable:
+    if inlined == OWN_FUNCTION or not isinstance(code, Code):
+        return code
+    return code.inlined[inlined] if inlined < len(code.inlined) else None
+
+
+def _extent(code: Hashable) -> tuple[int, int]:
+    if isinstance(code, Code) and code.extent and 0 <= code.extent[0] <= code.extent[1] < 2**40:
+        return code.extent
+    return 0, -2

@@ -1,0 +1,1 @@
+"""Binds V8's functions to JavaScript and TypeScript source."""

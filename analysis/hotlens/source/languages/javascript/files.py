@@ -1,0 +1,89 @@
+"""Which local file a recorded URL or path stands for. It is only compared, and never opened as it stands."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from urllib.parse import unquote
+
+from hotlens.source.paths import recorded_name, recorded_parts, shared_tail
+from hotlens.source.workspace import Workspace
+
+_BUNDLER = re.compile(r"(?:webpack(?:-internal)?|turbopack|rollup|ng)://[^/]*/(?:\([\w-]+\)/|\[project\]/)?")
+_ORIGIN = re.compile(r"(?!file:)[a-z][\w+.-]+://[^/]*")
+_ABSOLUTE = re.compile(r"[\\/]|[A-Za-z]:[\\/]|[a-z][\w+.-]+:/")
+_PACKAGES = "node_modules"
+
+
+def path_of(url: str) -> str:
+    if url.startswith("file:") or _ORIGIN.match(url):
+        url = re.split(r"[?#]", url)[0]
+    prefix = _BUNDLER.match(url) or _ORIGIN.match(url)
+    return f"/{unquote(url[prefix.end() :])}" if prefix else url
+
+
+def resolve(url: str, base: str) -> str:
+    """The path of a URL that was found in the file at `base`."""
+    if _ABSOLUTE.match(url):
+        return path_of(url)
+    return "/".join(("", *recorded_parts(base)[:-1], unquote(url.partition("?")[0])))
+
+
+class Files:
+    def __init__(self, workspace: Workspace, trace_path: Path) -> None:
+        self._workspace, self._trace_path = workspace, trace_path
+        self._met: dict[str, set[Path]] = {}
+        self._wanted: set[str] = set()
+
+    def meet(self, path: Path) -> bool:
+        """Take in a file that the user has opened. Returns whether that may change an earlier answer.
+
+        Listings leave out dependencies, hidden folders and whatever lies beyond the roots.
+        """
+        name = path.name.casefold()
+        if path in self._named(name):
+            return False
+        self._met.setdefault(name, set()).add(path)
+        return name in self._wanted
+
+    def find(self, recorded: str) -> list[Path]:
+        """The files that fit best. There are several only if they fit equally well."""
+        mapped = self._workspace.path_map.apply(recorded)
+        if mapped and _is_file(mapped):
+            return [self._workspace.canonical(mapped)]
+        name = recorded_name(recorded)
+        self._wanted.add(name)
+        return _best(recorded, (path for path in self._named(name) if _same_package(recorded, path)))
+
+    def is_beside_script(self, source_map: Path) -> bool:
+        """Whether the map lies next to a script that it is named after, and so belongs to that."""
+        return _is_file(source_map.with_suffix(""))
+
+    def fit(self, recorded: str, path: Path) -> int:
+        """Higher is better."""
+        mapped = self._workspace.path_map.apply(recorded)
+        return 1000 if mapped and self._workspace.canonical(mapped) == path else shared_tail(recorded, path)
+
+    def _named(self, name: str) -> set[Path]:
+        listed = self._workspace.symbol_files(name, self._trace_path)
+        return {*(path for path in listed if isinstance(path, Path)), *self._met.get(name, ())}
+
+
+def _best(recorded: str, paths: Iterable[Path]) -> list[Path]:
+    tails = {path: shared_tail(recorded, path) for path in paths}
+    longest = max(tails.values(), default=0)
+    return sorted(path for path, tail in tails.items() if tail == longest)
+
+
+def _same_package(recorded: str, path: Path) -> bool:
+    """A dependency's index.js is not the user's, but a workspace may be that very package."""
+    parts = recorded_parts(recorded)
+    if _PACKAGES not in parts:
+        return _PACKAGES not in path.parts
+    return shared_tail(recorded, path) >= parts[::-1].index(_PACKAGES)
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except (OSError, ValueError):
+        return False

@@ -1,0 +1,244 @@
+"""The functions that a JavaScript or TypeScript text declares."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+
+import tree_sitter_javascript
+import tree_sitter_typescript
+from tree_sitter import Language, Node, Parser, Query, QueryCursor
+
+from hotlens.source.text import SourceText
+from hotlens.symbols.source_map import Place
+
+Extent = tuple[int, int]  # byte offsets; the end is exclusive
+
+SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
+CLASS = "class"
+
+_FUNCTIONS = (
+    "function_declaration function_expression generator_function generator_function_declaration "
+    "arrow_function method_definition class class_declaration class_static_block"
+)
+_NAMING_FIELDS = {
+    "variable_declarator": "name",
+    "assignment_expression": "left",
+    "augmented_assignment_expression": "left",
+    "assignment_pattern": "left",
+    "pair": "key",
+    "field_definition": "property",
+    "public_field_definition": "name",
+}
+_WRAPPERS = frozenset({"parenthesized_expression", "as_expression", "satisfies_expression"})
+_MINIFIED_LINE_LENGTH = 250
+
+
+@dataclass(eq=False)
+class Declaration:
+    """A function, or a class: that stands for its implicit constructor and its field initializers."""
+
+    kind: str  # CLASS, "get", "set", "constructor" or "function"
+    name: str  # its own, or that of what it is assigned to; empty if it has neither
+    label: Extent  # where its lens goes
+    extent: Extent  # with what it is assigned to
+    start: int  # of the function itself
+    parameters: int
+    body: int
+    role: str  # what tells it from its namesakes: whose property it is, or which call it is passed to
+    parent: "Declaration | None" = None
+    children: list["Declaration"] = field(default_factory=list)
+
+    @property
+    def called(self) -> str:
+        """The name that V8 knows it by."""
+        return self.parent.name if self.kind == "constructor" and self.parent else self.name
+
+
+class Outline:
+    def __init__(self, text: SourceText, grammar: str) -> None:
+        self.text = text
+        language, query = _grammar(grammar)
+        self.root = Parser(language).parse(text.data).root_node
+        nodes = QueryCursor(query).captures(self.root).get("declaration", [])
+        self.declarations = sorted(
+            filter(None, map(_declare, nodes)), key=lambda each: (each.extent[0], -each.extent[1])
+        )
+        self.top: list[Declaration] = []
+        around: list[Declaration] = []
+        for declaration in self.declarations:
+            while around and around[-1].extent[1] < declaration.extent[1]:
+                around.pop()
+            declaration.parent = around[-1] if around else None
+            (around[-1].children if around else self.top).append(declaration)
+            around.append(declaration)
+        self._starts = [each.extent[0] for each in self.declarations]
+        self._wide_lines: dict[int, bytes] = {}
+
+    @cached_property
+    def is_minified(self) -> bool:
+        code = self.text.data.partition(b"//# sourceMappingURL=data:")[0]
+        return 2 * sum(len(line) for line in code.split(b"\n") if len(line) > _MINIFIED_LINE_LENGTH) > len(
+            code
+        )
+
+    @cached_property
+    def by_name(self) -> dict[str, list[Declaration]]:
+        """By the name that V8 knows. A class with a constructor is found as that constructor."""
+        found = defaultdict(list)
+        for each in self.declarations:
+            if each.called and not any(child.kind == "constructor" for child in each.children):
+                found[each.called].append(each)
+        return dict(found)
+
+    def enclosing(self, offset: int) -> Declaration | None:
+        index = bisect_right(self._starts, offset) - 1
+        found = self.declarations[index] if index >= 0 else None
+        while found and found.extent[1] <= offset:
+            found = found.parent
+        return found
+
+    def headed_at(self, place: Place) -> Declaration | None:
+        """The declaration that has this place before its body."""
+        offset = self.offset(place)
+        found = None if offset is None else self.enclosing(offset)
+        return found if found and offset is not None and offset < found.body else None
+
+    def starting_on(self, line: int) -> list[Declaration]:
+        return self._by_line.get(line, [])
+
+    def offset(self, place: Place) -> int | None:
+        line, column = place
+        starts = self.text.line_starts
+        if not 0 <= line < len(starts) or column < 0:
+            return None
+        if units := self._units(line):
+            if 2 * column > len(units):
+                return None
+            column = len(units[: 2 * column].decode("utf-16-le", "ignore").encode())
+        return starts[line] + column if starts[line] + column <= self._line_end(line) else None
+
+    def place(self, offset: int) -> Place:
+        line = bisect_right(self.text.line_starts, offset) - 1
+        start = self.text.line_starts[line]
+        if not self._units(line):
+            return line, offset - start
+        return line, len(self.text.data[start:offset].decode("utf-8", "ignore").encode("utf-16-le")) // 2
+
+    def code(self, declaration: Declaration) -> bytes:
+        """Without its name and white space."""
+        return b"".join(self.text.data[declaration.parameters : declaration.extent[1]].split())
+
+    @cached_property
+    def _by_line(self) -> dict[int, list[Declaration]]:
+        found = defaultdict(list)
+        for each in self.declarations:
+            found[bisect_right(self.text.line_starts, each.parameters) - 1].append(each)
+        return dict(found)
+
+    def _line_end(self, line: int) -> int:
+        starts = self.text.line_starts
+        return starts[line + 1] - 1 if line + 1 < len(starts) else len(self.text.data)
+
+    def _units(self, line: int) -> bytes:
+        """The line in UTF-16; empty if it is ASCII, where columns are bytes."""
+        if line not in self._wide_lines:
+            data = self.text.data[self.text.line_starts[line] : self._line_end(line)]
+            self._wide_lines[line] = b"" if data.isascii() else data.decode().encode("utf-16-le")
+        return self._wide_lines[line]
+
+
+def outliner_for(file_name: str) -> Callable[[SourceText], Outline]:
+    suffix = file_name.lower().rpartition(".")[2]
+    return _outliner(
+        "typescript" if suffix in ("ts", "mts", "cts") else "tsx" if suffix == "tsx" else "javascript"
+    )
+
+
+def text_of(node: Node | None) -> str:
+    return (node.text or b"").decode("utf-8", "replace") if node else ""
+
+
+@cache
+def _outliner(grammar: str) -> Callable[[SourceText], Outline]:
+    """One function for each grammar, because a Version remembers results by function."""
+    return lambda text: Outline(text, grammar)
+
+
+@cache
+def _grammar(name: str) -> tuple[Language, Query]:
+    loaders = {
+        "javascript": tree_sitter_javascript.language,
+        "typescript": tree_sitter_typescript.language_typescript,
+        "tsx": tree_sitter_typescript.language_tsx,
+    }
+    language = Language(loaders[name]())
+    kinds = _FUNCTIONS.split() + ([] if name == "javascript" else ["abstract_class_declaration"])
+    return language, Query(language, f"[{' '.join(f'({kind})' for kind in kinds)}] @declaration")
+
+
+def _declare(node: Node) -> Declaration | None:
+    body, name = node.child_by_field_name("body"), node.child_by_field_name("name")
+    if body is None:
+        return None
+    words = {child.type: child for child in node.children if not child.is_named}
+    parameters = node.child_by_field_name("parameters") or node.child_by_field_name("parameter")
+    start = next(child for child in node.children if child.type not in ("decorator", "comment"))
+    kind = "function"
+    if "class" in words:
+        kind = CLASS
+    elif node.type == "method_definition":
+        is_constructor = text_of(name) == "constructor" and node.parent and node.parent.type == "class_body"
+        kind = next(
+            (word for word in ("get", "set") if word in words), "constructor" if is_constructor else kind
+        )
+
+    holder, target = _holder(node)
+    first = holder.start_byte if holder and (target or holder.type == "export_statement") else node.start_byte
+    role = _role(holder, target)
+    if target and target.type == "member_expression":
+        target = target.child_by_field_name("property")
+    if target and target.type.endswith("pattern"):
+        target = None
+    named = name or target
+    label = named or (parameters if node.type == "arrow_function" and "async" not in words else None) or start
+    return Declaration(
+        kind=kind,
+        name=text_of(named).strip("'\""),
+        label=(label.start_byte, label.end_byte),
+        extent=(first, node.end_byte),
+        start=start.start_byte,
+        parameters=(parameters or body).start_byte,
+        body=body.start_byte,
+        role=role + " static" * ("static" in words),
+    )
+
+
+def _holder(node: Node) -> tuple[Node | None, Node | None]:
+    """What the function stands in, and the name that this gives it."""
+    holder = node.parent
+    while holder and holder.type in _WRAPPERS:
+        holder = holder.parent
+    if holder is None or holder.type not in _NAMING_FIELDS:
+        return holder, None
+    return holder, holder.child_by_field_name(_NAMING_FIELDS[holder.type])
+
+
+def _role(holder: Node | None, target: Node | None) -> str:
+    if holder is None:
+        return ""
+    if target and target.type == "member_expression":
+        return text_of(target.child_by_field_name("object"))[:100]
+    if holder.type == "arguments" and (call := holder.parent):
+        callee = call.child_by_field_name("function") or call.child_by_field_name("constructor")
+        name = callee and (callee.child_by_field_name("property") or callee)
+        first = holder.named_child(0)
+        # As in app.get("/orders", ...) and it("adds", ...).
+        title = text_of(first) if first and first.type == "string" else ""
+        return f"{text_of(name) if name and not name.child_count else ''}({title[:100]}"
+    literal = holder.parent if holder.type == "pair" else holder
+    if literal and literal.type == "object":
+        return re.sub(r"\s+", "", text_of(_holder(literal)[1]))[:100]
+    return ""
