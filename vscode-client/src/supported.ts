@@ -3,10 +3,17 @@ import * as vscode from "vscode";
 export const TRACE_EDITOR = "hotlens.trace";
 
 /** Languages whose documents the server sees. */
-export const LANGUAGES = ["csharp", "hotstacks"];
+export const LANGUAGES = [
+  "csharp",
+  "javascript",
+  "javascriptreact",
+  "typescript",
+  "typescriptreact",
+  "hotstacks",
+];
 
 /** Files whose changes can move a function or its symbols. */
-export const WATCHED_FILES = "**/*.{cs,csproj,pdb,dll}";
+export const WATCHED_FILES = "**/*.{cs,csproj,pdb,dll,js,mjs,cjs,jsx,ts,mts,cts,tsx,map}";
 
 interface Manifest {
   contributes: { customEditors: { selector: { filenamePattern: string }[] }[] };

@@ -61,7 +61,7 @@ class Session:
 
     def info(self) -> Json:
         """What the trace holds and lacks."""
-        return reports.info(self.trace, self.trace.notes)
+        return reports.info(self.trace, [*self.trace.notes, *self.sources.notes()])
 
     def top(
         self, filter: Filter = EVERYTHING, *, sort: Sort = "self", limit: int = 30, own_first: bool = False
