@@ -30,4 +30,4 @@ def test_the_workspaces_process_is_chosen_and_can_be_changed(vscode, open_window
     window.run_command("Hotlens: Select Process")
     window.pick("Indexer (5100)")
     expect(window.lenses).to_have_count(0)
-    expect(window.view_rows("Hot Functions").first).to_contain_text("indexer!?")
+    expect(window.trace_status).to_contain_text("Indexer (5100)")
