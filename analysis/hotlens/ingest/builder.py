@@ -1,6 +1,7 @@
 """Collects what a reader has found, and makes the Trace of it."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -138,6 +139,9 @@ class TraceBuilder:
     def build(self) -> Trace:
         hands_over = bool((self.frames.role == Role.HANDOVER).any())
         continuation_root = self.placeholder(ASYNC_CONTINUATION) if hands_over else -1
+        with ThreadPoolExecutor(1) as pool:
+            raw_calls = pool.submit(build_call_tree, self.stacks, self.frames, continuation_root, raw=True)
+            calls = build_call_tree(self.stacks, self.frames, continuation_root, raw=False)
         return Trace(
             format=self._format,
             # Time ranges exclude their end, and the whole trace must include its last sample.
@@ -152,8 +156,8 @@ class TraceBuilder:
             functions=tuple(self.functions),
             frames=self.frames,
             stacks=self.stacks,
-            calls=build_call_tree(self.stacks, self.frames, continuation_root, raw=False),
-            raw_calls=build_call_tree(self.stacks, self.frames, continuation_root, raw=True),
+            calls=calls,
+            raw_calls=raw_calls.result(),
             metrics=tuple(self.metrics),
             gc=self.gc,
             notes=tuple(sorted(self.notes, key=lambda note: SEVERITIES.index(note.severity))),

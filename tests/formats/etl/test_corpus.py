@@ -75,7 +75,7 @@ def test_total_samples_of_the_hottest_functions():
         **dict.fromkeys(["ntdll!?", "kernel32!?", "clr!?", "wow64!?", "wow64cpu!?"], 6),
         "mscorlib!System.Threading.ExecutionContext.Run": 6,
         # Callers in Test.x64 that lie in code which was loaded at their sample's time, and that
-        # TraceEvent leaves unnamed. It looks up a keyed stack only when the key is defined.
+        # TraceEvent leaves unnamed, probably as it looks up a keyed stack only when the key is defined.
         "?!?": -45,
         "kernelbase!?": 6 + 1,
     }
