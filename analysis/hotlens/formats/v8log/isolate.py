@@ -175,7 +175,8 @@ class Isolate:
             code = live[0]
             code.script_id, code.extent = int(script), (int(start), int(end))
             code.positions = positions + inlinings
-            code.inlined = tuple(self._functions.get(int(each, 16)) for each in functions.split(b"S")[1:])
+            if functions:
+                code.inlined = tuple(self._functions.get(int(each, 16)) for each in functions.split(b"S")[1:])
 
     def _script(self, fields: bytes) -> None:
         script, url, text = fields.split(b",", 2)

@@ -124,9 +124,10 @@ def _stacks(
     leaf = np.where(has_own_frame, tree.frame[leaf_node], -1)
 
     def runs(frames: Longs | Indexes, are_leaves: bool) -> Runs:
-        rows = np.unique(frames[frames >= 0]).astype(np.int64)
+        is_used = np.bincount(frames[frames >= 0], minlength=1) > 0
+        rows = np.flatnonzero(is_used)
         found = symbols.runs(named, resolved, rows, are_leaves)
-        return found.take(np.where(frames >= 0, np.searchsorted(rows, frames), -1))
+        return found.take(np.where(frames >= 0, (np.cumsum(is_used) - 1)[frames], -1))
 
     is_caller = np.zeros(len(tree.parent), np.bool_)
     is_caller[caller_node] = is_caller[tree.parent[1:]] = True

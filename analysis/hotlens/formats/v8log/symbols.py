@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -67,9 +68,9 @@ class Symbols:
 
         keys, owner_of_level = np.unique(code_of_row[row] << 41 | inlined + 1, return_inverse=True)
         owners = [_owner(codes[key >> 41], key % 2**41 - 1) for key in keys.tolist()]
-        symbols = np.array([self._symbol(owner) for owner in owners], np.int64).reshape(-1, 5)
+        symbols = _table(map(self._symbol, owners), len(_Symbol._fields))
         function, tier, script, as_leaf, as_caller = symbols[owner_of_level].T
-        extents = np.array([_extent(owner) for owner in owners], np.int64).reshape(-1, 2)[owner_of_level]
+        extents = _table(map(_extent, owners), 2)[owner_of_level]
         is_inside = (extents[:, 0] <= position) & (position <= extents[:, 1])
         is_library = np.array([isinstance(owner, Library) for owner in owners], np.bool_)[owner_of_level]
         is_own = np.diff(row, prepend=-1) > 0
@@ -177,6 +178,10 @@ def is_javascript(resolved: ResolvedStacks) -> Flags:
     """For each resolved frame."""
     flags = [isinstance(code, Code) and code.state is not None for code in resolved.codes]
     return np.array(flags, np.bool_)[resolved.frame_code]
+
+
+def _table(rows: Iterable[tuple[int, ...]], width: int) -> Longs:
+    return np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, width)
 
 
 def _owner(code: Hashable, inlined: int) -> Hashable:

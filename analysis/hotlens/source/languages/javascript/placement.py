@@ -105,9 +105,9 @@ def _at(
             )
             candidates = [found] if found and (is_landmark or not exactly) else []
         else:
-            candidates = _anchored_at(outline, place)
+            candidates = _anchored_at(outline, place, claim.name)
             if not candidates and line == 0:
-                candidates = _anchored_at(outline, (shift, column - _MODULE_WRAPPER))
+                candidates = _anchored_at(outline, (shift, column - _MODULE_WRAPPER), claim.name)
         if checks_name or column == NO_COLUMN:
             candidates = [
                 each for each in candidates if _may_be_called(each, claim, exactly or column == NO_COLUMN)
@@ -117,12 +117,15 @@ def _at(
     return None
 
 
-def _anchored_at(outline: Outline, place: Place) -> list[Declaration]:
+def _anchored_at(outline: Outline, place: Place, name: str) -> list[Declaration]:
     offset = outline.offset(place)
     found = None if offset is None else outline.enclosing(offset)
     if found is None or offset is None:
         return []
-    if offset in _anchors(found) or (found.kind == CLASS and offset <= found.body):
+    # Node 24 puts a class's initializer, under the name of the class, at its first field.
+    if offset in _anchors(found) or (
+        found.kind == CLASS and (offset <= found.body or name == found.name != "")
+    ):
         return [found]
     return []
 
