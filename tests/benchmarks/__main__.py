@@ -35,7 +35,8 @@ def measure(trace, runs):
     gzip, cold, warm = map(statistics.median, (gzip, cold, warm))
     print(
         f"{trace.name}: {trace.stat().st_size / 1e6:,.0f} MB, {info['events']:,} events\n"
-        f"  hotlens top {cold:.2f} s, gzip -1 {gzip:.2f} s, ratio {cold / gzip:.2f}; from the cache {warm:.2f} s"
+        f"  hotlens top {cold:.2f} s, gzip -1 {gzip:.2f} s, ratio {cold / gzip:.2f}; "
+        f"from the cache {warm:.2f} s"
     )
 
 

@@ -110,7 +110,7 @@ def test_call_trees_apply_each_frames_role(nodes):
     parent = np.array([-1, *(max(index - back, 0) for index, (back, _, _) in enumerate(nodes))], np.int32)
     _, functions, roles = zip(*nodes, strict=True)
     unused = np.zeros(len(nodes), np.int64)
-    frames = Frames(np.array(functions, np.int32), unused, unused, unused, np.array(roles, np.uint8))
+    frames = Frames(np.array(functions, np.int32), unused, unused, unused, np.array(roles, np.uint8), unused)
     stacks = Stacks(parent, np.arange(-1, len(nodes), dtype=np.int32))
     tree, raw = (build_call_tree(stacks, frames, CONTINUATION, raw) for raw in (False, True))
     for stack in range(len(parent)):
