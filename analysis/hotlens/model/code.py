@@ -66,6 +66,16 @@ class Tier(IntEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class Origin:
+    """What a recording or a symbol file says of a function's source. Its lens goes by this."""
+
+    name: str  # demangled and without its module: geo::Grid<int>::at(int) const, main.(*Cart).Add
+    file: str = ""  # on the build machine: a hint, never opened as it stands
+    line: int = 0  # any line of the function in that file, from 1; 0 if unknown
+    checksum: str = ""  # of the file as it was built: hashlib's name, a colon and lower-case hex
+
+
+@dataclass(frozen=True, slots=True)
 class Function:
     """One function as its author sees it, however many compiled bodies it has."""
 
@@ -74,3 +84,4 @@ class Function:
     module: int = NO_MODULE  # index into Trace.modules
     clr_methods: tuple[ClrMethod, ...] = ()  # its bodies; empty unless it is .NET code
     script: ScriptFunction | None = None
+    origin: Origin | None = None  # of code that is neither .NET's nor V8's
