@@ -1,11 +1,21 @@
 """Builds the server."""
 
-from hotlens_lsp.features import compare, documents, hot_stacks, hover, lenses, queries, traces, workspace
+from hotlens_lsp.features import (
+    compare,
+    documents,
+    hot_stacks,
+    hover,
+    lenses,
+    queries,
+    trace_view,
+    traces,
+    workspace,
+)
 from hotlens_lsp.server import HotlensServer
 
 
 def create_server() -> HotlensServer:
     server = HotlensServer()
-    for feature in (workspace, documents, traces, queries, compare, lenses, hover, hot_stacks):
+    for feature in (workspace, documents, traces, queries, compare, lenses, hover, hot_stacks, trace_view):
         feature.register(server)
     return server

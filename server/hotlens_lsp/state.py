@@ -5,6 +5,7 @@ It is read and changed on one thread only; see HotlensServer.work.
 
 import itertools
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from hotlens.errors import UsageError
@@ -13,10 +14,11 @@ from hotlens.present import changes, reports, wording
 from hotlens.present.reports import Json
 from hotlens.present.stacks_document import StacksDocument
 from hotlens.present.text import printable
-from hotlens.present.units import metric_label
+from hotlens.present.units import format_moment, metric_label
 from hotlens.query.compare import BASES, Basis, Comparison
 from hotlens.query.filter import Filter, Scope
 from hotlens.query.profile import Profile
+from hotlens.session.explorer import Explorer
 from hotlens.session.session import Session
 from hotlens.session.sources import Sources
 from hotlens.source.workspace import Workspace
@@ -39,6 +41,10 @@ class OpenTrace:
     session: Session
     filter: Filter = field(default_factory=Filter)
     baseline: Baseline | None = None
+
+    @cached_property
+    def explorer(self) -> Explorer:
+        return Explorer(self.session)
 
     @property
     def profile(self) -> Profile:
@@ -185,6 +191,10 @@ class State:
         )
         if self.active.filter.process is not None:
             measure += f" · {_processes_label(profile.scope)}"
+        if self.active.filter.thread is not None:
+            measure += f" · thread {self.active.filter.thread}"
+        if (self.active.filter.from_ms, self.active.filter.to_ms) != (None, None):
+            measure += " · " + " to ".join(format_moment(ns / 1e6) for ns in profile.scope.span_ns)
         active = {
             "traceId": self.active.id,
             "filter": filter_json(self.active.filter),

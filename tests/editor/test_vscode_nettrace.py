@@ -125,12 +125,14 @@ def test_double_click_opens_a_trace_and_several_can_be_open(vscode, open_window,
     window.double_click_in_explorer(TRACE)
     window.wait_for_trace(TRACE)
     expect(window.webview().locator("h1")).to_have_text(TRACE)
-    expect(window.webview().locator("table")).to_contain_text("nettrace")
+    window.webview().get_by_role("tab", name="Notes").click()
+    expect(window.webview().locator(".facts")).to_contain_text("nettrace")
 
     window.double_click_in_explorer(packed)
     window.wait_for_trace("(bug)")
     expect(window.trace_status.locator(".codicon-bug")).to_have_count(0)
     expect(window.webview().locator("h1")).to_have_text(packed)
+    window.webview().get_by_role("tab", name="Notes").click()
     expect(window.webview().locator(".note.warning").first).to_be_visible()
 
     window.run_command("Hotlens: Switch Trace")
@@ -138,7 +140,7 @@ def test_double_click_opens_a_trace_and_several_can_be_open(vscode, open_window,
     window.wait_for_trace(TRACE)
     window.run_command("Hotlens: Close Trace")
     expect(window.tabs).to_have_text([re.compile("bug")])
-    expect(window.webview().locator("body")).to_contain_text("Show hot functions")
+    expect(window.webview().locator(".summary")).not_to_contain_text("another trace")
 
 
 def test_a_bad_file_gets_its_cause_and_a_crash_can_be_recovered(vscode, open_window, orders):

@@ -2,12 +2,12 @@ import * as vscode from "vscode";
 import { reportFailure } from "./failures";
 import { offerRestart } from "./server/recovery";
 import { Server } from "./server/server";
-import { TRACE_EDITOR } from "./supported";
 import { registerCommands } from "./ui/commands";
 import { showNeighbours } from "./ui/neighbours";
 import { createSideBar } from "./ui/sideBar";
 import { createStatusBar } from "./ui/statusBar";
-import { TraceEditor } from "./ui/traceEditor";
+import { registerViewCommands } from "./view/commands";
+import { TraceEditor } from "./view/traceEditor";
 
 let activeServer: Server | undefined;
 
@@ -15,14 +15,15 @@ let activeServer: Server | undefined;
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("Hotlens", { log: true });
   const server = (activeServer = new Server(context, log));
-  const media = vscode.Uri.joinPath(context.extensionUri, "media");
+  const editor = new TraceEditor(server, context.extensionUri, log);
   const report = (error: unknown) => reportFailure(error, log);
   context.subscriptions.push(
     log,
     registerCommands(server, context.extension, log),
     createSideBar(server),
     createStatusBar(server),
-    vscode.window.registerCustomEditorProvider(TRACE_EDITOR, new TraceEditor(server, media, log)),
+    editor.register(),
+    registerViewCommands(server, editor, context.extension, log),
     server.onDidChange(({ active }) =>
       vscode.commands.executeCommand("setContext", "hotlens.hasTrace", !!active),
     ),

@@ -1,4 +1,4 @@
-"""Samples binned over time, in all and for the busiest threads."""
+"""Samples binned over time, in all and for the busiest processes or threads."""
 
 from dataclasses import dataclass
 
@@ -8,31 +8,45 @@ from hotlens.model.columns import Longs
 from hotlens.query.filter import Scope
 from hotlens.query.profile import sum_by
 
+_SAMPLES_IN_A_BUCKET = 4
+
 
 @dataclass(frozen=True)
 class Timeline:
     edges_ns: Longs  # one more than there are buckets
     weights: Longs
-    tracks: list[tuple[int, Longs]]  # threads with their weights, busiest first
-    thread_count: int  # with samples, whether or not they have a track
+    tracks: list[tuple[int, Longs]]  # threads or processes with their weights, busiest first
+    thread_count: int  # or that of processes: with samples, whether or not they have a track
 
 
-def timeline(scope: Scope, buckets: int, track_limit: int) -> Timeline:
+def timeline(scope: Scope, buckets: int, track_limit: int, by_process: bool = False) -> Timeline:
     start, end = scope.span_ns
     edges = np.linspace(start, end, buckets + 1).round().astype(np.int64)
     if scope.metric is None:
         return Timeline(edges, np.zeros(buckets, np.int64), [], 0)
     rows = scope.rows(scope.metric)
-    weight, thread = scope.metric.weight[rows], scope.metric.thread[rows]
+    weight, owner = scope.metric.weight[rows], scope.metric.thread[rows]
+    if by_process:
+        owner = np.array([thread.process for thread in scope.trace.threads], np.int32)[owner]
     bounds = np.searchsorted(scope.metric.time_ns[rows], edges[1:-1])
     bucket = np.repeat(np.arange(buckets), np.diff(bounds, prepend=0, append=len(weight)))
 
-    thread_weights = sum_by(thread, weight, len(scope.trace.threads))
-    active = np.flatnonzero(thread_weights)
-    busiest = active[np.argsort(-thread_weights[active], kind="stable")[:track_limit]]
-    # All other threads share one last track, so that the tracks sum to the whole.
-    track_of_thread = np.full(len(thread_weights), len(busiest))
-    track_of_thread[busiest] = np.arange(len(busiest))
-    grid = sum_by(track_of_thread[thread] * buckets + bucket, weight, (len(busiest) + 1) * buckets)
+    owner_weights = sum_by(owner, weight, len(scope.trace.processes if by_process else scope.trace.threads))
+    active = np.flatnonzero(owner_weights)
+    busiest = active[np.argsort(-owner_weights[active], kind="stable")[:track_limit]]
+    # All others share one last track, so that the tracks sum to the whole.
+    track_of_owner = np.full(len(owner_weights), len(busiest))
+    track_of_owner[busiest] = np.arange(len(busiest))
+    grid = sum_by(track_of_owner[owner] * buckets + bucket, weight, (len(busiest) + 1) * buckets)
     grid = grid.reshape(-1, buckets)
     return Timeline(edges, grid.sum(axis=0), list(zip(busiest.tolist(), grid, strict=False)), len(active))
+
+
+def useful_buckets(scope: Scope, wanted: int) -> int:
+    """Buckets about as short as a sample would show the sampler's rhythm as spikes."""
+    metric = scope.metric
+    if metric is None or metric.id not in ("cpu", "wall") or metric.unit != "ms" or len(metric.weight) == 0:
+        return wanted
+    interval = int(np.median(metric.weight[:: len(metric.weight) // 1000 + 1]))
+    start, end = scope.span_ns
+    return min(wanted, max(1, (end - start) // max(1, _SAMPLES_IN_A_BUCKET * interval)))

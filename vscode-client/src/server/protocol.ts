@@ -4,6 +4,9 @@ import { Location, NotificationType, RequestType } from "vscode-languageclient/n
 export interface Filter {
   metric?: string | null;
   process?: number | string | null;
+  thread?: number | null;
+  fromMs?: number | null;
+  toMs?: number | null;
 }
 
 export interface Process {
@@ -33,6 +36,7 @@ export interface Trace {
   path: string;
   name: string;
   format: string;
+  durationMs: number;
   events: number | null;
   lostEvents: number | null;
   processes: Process[];
@@ -47,6 +51,7 @@ export interface Selection {
   filter: Filter;
   label: string;
   summary: string;
+  baseline: { traceId: TraceId; filter: Filter | null; label: string; summary: string } | null;
 }
 
 export interface State {
@@ -81,14 +86,29 @@ interface Neighbours {
 
 interface GcPauses {
   label: string;
-  collections: { title: string; label: string }[];
+  collections: (Pause & { title: string; label: string })[];
 }
 
-export const OPEN = new RequestType<{ path: string; preselect: boolean; workDoneToken?: string }, Trace, void>(
-  "hotlens/open",
-);
+/** Enough of a GC to select it and to ask for its verdict. */
+export interface Pause {
+  pid: number | null;
+  number: number | null;
+  startMs: number;
+  pauseMs: number | null;
+  endMs?: number | null;
+}
+
+export const OPEN = new RequestType<
+  { path: string; preselect: boolean; workDoneToken?: string },
+  Trace,
+  void
+>("hotlens/open");
 export const CLOSE = new RequestType<{ traceId: TraceId }, unknown, void>("hotlens/close");
-export const SELECT = new RequestType<{ traceId: TraceId; filter?: Filter }, unknown, void>("hotlens/select");
+export const SELECT = new RequestType<
+  { traceId: TraceId; filter?: Filter; baselineId?: TraceId | null; baselineFilter?: Filter | null },
+  unknown,
+  void
+>("hotlens/select");
 export const HOT_FUNCTIONS = new RequestType<
   { traceId: TraceId; limit: number; sort: "self" | "total"; ownFirst: boolean },
   { functions: HotFunction[] },
@@ -97,6 +117,9 @@ export const HOT_FUNCTIONS = new RequestType<
 export const NEIGHBOURS = new RequestType<FunctionReference, Neighbours, void>("hotlens/neighbours");
 export const GC_PAUSES = new RequestType<{ traceId: TraceId; limit: number }, GcPauses, void>(
   "hotlens/gcPauses",
+);
+export const STACK_CONTEXT = new RequestType<object, { location: Location | null }, void>(
+  "hotlens/stackContext",
 );
 export const DID_CHANGE = new NotificationType<State>("hotlens/didChange");
 

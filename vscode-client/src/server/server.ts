@@ -13,7 +13,7 @@ import { serverPython } from "../python/bootstrap";
 import { serverSettings } from "../settings";
 import { WATCHED_FILES } from "../supported";
 import { createClient } from "./client";
-import { DID_CHANGE, FunctionReference, Selection, State, Trace } from "./protocol";
+import { DID_CHANGE, FunctionReference, Selection, State, Trace, TraceId } from "./protocol";
 
 const NO_TRACES: State = { active: null, traces: [] };
 
@@ -27,6 +27,7 @@ export class Server {
   readonly onDidClickLens = this.lensClicked.event;
 
   state = NO_TRACES;
+  private readonly selections = new Map<TraceId, Selection>();
   private client: LanguageClient | undefined;
   private starting: Promise<LanguageClient> | undefined;
   private watcher: vscode.FileSystemWatcher | undefined;
@@ -40,6 +41,11 @@ export class Server {
     const { active, traces } = this.state;
     const trace = traces.find((each) => each.traceId === active?.traceId);
     return active && trace ? { ...active, trace } : undefined;
+  }
+
+  /** The server reports only the active trace's, and no other can change. */
+  selectionOf(traceId: TraceId): Selection | undefined {
+    return this.selections.get(traceId);
   }
 
   /** Callers that arrive during a start share it, and its cancellation. */
@@ -120,6 +126,9 @@ export class Server {
 
   private setState(state: State): void {
     this.state = state;
+    if (state.active) {
+      this.selections.set(state.active.traceId, state.active);
+    }
     this.changed.fire(state);
   }
 }

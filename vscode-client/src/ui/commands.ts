@@ -7,18 +7,22 @@ import { CLOSE, SELECT, SHOW_HOT_STACKS, WHY_NO_LENS } from "../server/protocol"
 import { Server } from "../server/server";
 import { traceExtensions } from "../supported";
 import { plain } from "../text";
-import { SHOW_SIDE_BAR } from "./summaryPage";
 
-function activeTrace(server: Server): NonNullable<Server["active"]> {
+const SHOW_SIDE_BAR = "workbench.view.extension.hotlens";
+
+export function activeTrace(server: Server): NonNullable<Server["active"]> {
   if (!server.active) {
     throw new Error("No trace is open. Run Hotlens: Open Trace first.");
   }
   return server.active;
 }
 
-async function pickTraceFile(extension: vscode.Extension<unknown>): Promise<vscode.Uri | undefined> {
+export async function pickTraceFile(
+  extension: vscode.Extension<unknown>,
+  title = "Open Trace",
+): Promise<vscode.Uri | undefined> {
   const files = await vscode.window.showOpenDialog({
-    title: "Open Trace",
+    title,
     defaultUri: vscode.workspace.workspaceFolders?.[0]?.uri,
     filters: { Traces: traceExtensions(extension), "All files": ["*"] },
   });
@@ -91,7 +95,9 @@ async function selectProcess(server: Server): Promise<void> {
     description: [...facts, ...(pid === (filter.process ?? null) ? ["active"] : [])].join(" · "),
     pid,
   }));
-  const picked = await vscode.window.showQuickPick(items, { placeHolder: "Choose the process that lenses show" });
+  const picked = await vscode.window.showQuickPick(items, {
+    placeHolder: "Choose the process that lenses show",
+  });
   if (picked) {
     await server.request(SELECT, { traceId: trace.traceId, filter: { ...filter, process: picked.pid } });
   }
@@ -122,7 +128,7 @@ export function registerCommands(
   extension: vscode.Extension<unknown>,
   log: vscode.LogOutputChannel,
 ): vscode.Disposable {
-  const commands: Record<string, (argument: unknown) => Promise<unknown>> = {
+  return registerAll(log, {
     "hotlens.openTrace": (file) => open(server, extension, file),
     "hotlens.closeTrace": async () => server.request(CLOSE, { traceId: activeTrace(server).traceId }),
     "hotlens.switchTrace": () => switchTrace(server),
@@ -130,7 +136,14 @@ export function registerCommands(
     "hotlens.selectProcess": () => selectProcess(server),
     "hotlens.showHotStacks": () => runOnServer(server, SHOW_HOT_STACKS),
     "hotlens.whyNoLens": () => whyNoLens(server),
-  };
+  });
+}
+
+/** A command that fails shows why. */
+export function registerAll(
+  log: vscode.LogOutputChannel,
+  commands: Record<string, (argument: unknown) => Promise<unknown>>,
+): vscode.Disposable {
   return vscode.Disposable.from(
     ...Object.entries(commands).map(([id, run]) =>
       vscode.commands.registerCommand(id, async (argument: unknown) => {

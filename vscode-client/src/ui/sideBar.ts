@@ -3,8 +3,9 @@ import * as vscode from "vscode";
 import { messageOf } from "../failures";
 import { HotFunction, GC_PAUSES, HOT_FUNCTIONS, Note, SHOW_NEIGHBOURS, Trace } from "../server/protocol";
 import { Server } from "../server/server";
-import { TRACE_EDITOR } from "../supported";
 import { plain } from "../text";
+import { Reveal } from "../view/messages";
+import { SHOW_TRACE_VIEW } from "../view/traceEditor";
 import { jumpArguments } from "./locations";
 import { SourceEdits } from "./sourceEdits";
 
@@ -18,6 +19,10 @@ interface Listing {
 
 function treeItem(label: string, details: Partial<vscode.TreeItem>): vscode.TreeItem {
   return Object.assign(new vscode.TreeItem(label), details);
+}
+
+function showInView(title: string, reveal: Reveal): vscode.Command {
+  return { title, command: SHOW_TRACE_VIEW, arguments: [reveal] };
 }
 
 function functionItem(trace: Trace, row: HotFunction): vscode.TreeItem {
@@ -42,31 +47,28 @@ async function listFunctions(server: Server, trace: Trace): Promise<Listing> {
 
 async function listPauses(server: Server, trace: Trace): Promise<Listing> {
   const pauses = await server.request(GC_PAUSES, { traceId: trace.traceId, limit: PAUSE_LIMIT });
-  const items = pauses.collections.map(({ title, label }) =>
-    treeItem(title, {
-      description: label,
-      tooltip: `${title}\n${label}`,
+  const items = pauses.collections.map((pause) =>
+    treeItem(pause.title, {
+      description: pause.label,
+      tooltip: `${pause.title}\n${pause.label}`,
+      command: showInView("Explain Pause", { tab: "gc", pause }),
       iconPath: new vscode.ThemeIcon("debug-pause"),
     }),
   );
   return { items, message: pauses.label };
 }
 
-function noteItem(trace: Trace, note: Note): vscode.TreeItem {
+function noteItem(note: Note): vscode.TreeItem {
   return treeItem(note.message, {
     tooltip: `${note.message}\n\n${note.remedy}`,
     iconPath: new vscode.ThemeIcon(note.severity),
     // A row has room for a few words only; the trace's tab has the whole note.
-    command: {
-      title: "Show Notes",
-      command: "vscode.openWith",
-      arguments: [vscode.Uri.file(trace.path), TRACE_EDITOR],
-    },
+    command: showInView("Show Notes", { tab: "notes" }),
   });
 }
 
 function listNotes(_server: Server, trace: Trace): Listing {
-  const items = trace.notes.map((note) => noteItem(trace, note));
+  const items = trace.notes.map((note) => noteItem(note));
   return { items, message: items.length ? undefined : "Nothing to note about this trace." };
 }
 

@@ -10,8 +10,10 @@ export function createStatusBar(server: Server): vscode.Disposable {
       item.hide();
       return;
     }
-    item.text = `$(flame) ${plain(active.label)}`;
-    item.tooltip = active.summary;
+    item.text = `$(flame) ${plain([active.label, active.baseline?.label].filter(Boolean).join(" · "))}`;
+    item.tooltip = active.baseline
+      ? `${active.summary}\nBaseline: ${active.baseline.summary}`
+      : active.summary;
     item.command = traces.length > 1 ? "hotlens.switchTrace" : "hotlens.selectMetric";
     item.show();
   });

@@ -1,0 +1,135 @@
+"""Other ways to look at the same samples: grouped, folded, focused, or only the user's code.
+
+A view turns a Trace into another Trace, so every query works on it, and it holds under any filter.
+Its call tree may have siblings of the same function: merging them would cost a sort at every depth.
+"""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hotlens.errors import UsageError
+from hotlens.model.code import NO_MODULE, Function
+from hotlens.model.columns import Flags, Indexes
+from hotlens.model.stacks import ROOT, CallTree
+from hotlens.model.trace import Trace
+from hotlens.query.profile import outermost_in_groups
+
+GROUPINGS = ("function", "namespace", "module")
+
+
+@dataclass(frozen=True, kw_only=True)
+class View:
+    """Applied in the order of its fields, so `fold` and `focus` name groups if there are any."""
+
+    only_mine: bool = False  # keeps the workspace's functions, and those that they call directly
+    group: str = "function"
+    fold: tuple[int, ...] = ()  # charged to their callers
+    focus: int | None = None  # becomes the root; stacks without it are left out
+
+    @property
+    def is_grouped(self) -> bool:
+        return self.group != "function"
+
+
+@dataclass(frozen=True)
+class Viewed:
+    trace: Trace  # any view but the plain one adds a function, for the stacks of which it leaves nothing
+    hidden: int | None  # that function, where it is not to be shown
+    own: Flags  # for each function: it is, or holds, code of the workspace
+    group_of: Indexes | None = None  # for each function of the original trace
+
+
+def apply_view(trace: Trace, raw_stacks: bool, view: View, own: Flags) -> Viewed:
+    if view.group not in GROUPINGS:
+        raise UsageError(f"group must be one of: {', '.join(GROUPINGS)}")
+    tree, functions = trace.raw_calls if raw_stacks else trace.calls, trace.functions
+    if view == View():
+        return Viewed(trace, None, own)
+    if view.only_mine:
+        is_own = np.append(own, False)[tree.function]
+        tree = _keep(tree, is_own | is_own[tree.parent])
+    group_of = None
+    if view.is_grouped:
+        functions, group_of = groups(trace, view.group)
+        own = np.bincount(group_of[own], minlength=len(functions)) > 0
+        tree = replace(tree, function=np.append(group_of, np.int32(-1))[tree.function])
+    for function in (*view.fold, *(() if view.focus is None else (view.focus,))):
+        if not 0 <= function <= len(functions):
+            raise UsageError(f"The view has no function with the id {function}")
+    if view.fold:
+        tree = _keep(tree, ~np.isin(tree.function, view.fold))
+    if view.is_grouped:
+        tree = _keep(tree, tree.function != tree.function[tree.parent])
+    if view.focus is not None:
+        tree = _keep(tree, within(tree, tree.function == view.focus))
+    if view.is_grouped or view.focus is not None:
+        tree = replace(tree, outermost=_outermost(tree))
+    tree = _with_rest(tree, len(functions))
+    rest = "(other code)" if view.only_mine else "(folded)"
+    viewed = replace(trace, functions=(*functions, Function(rest, rest)), calls=tree, raw_calls=tree)
+    return Viewed(viewed, None if view.focus is None else len(functions), np.append(own, False), group_of)
+
+
+def within(tree: CallTree, chosen: Flags) -> Flags:
+    """The chosen nodes and all that lie under them."""
+    covered_until = np.maximum.accumulate(np.where(chosen, tree.end, 0))
+    return np.arange(len(chosen)) < covered_until
+
+
+def _keep(tree: CallTree, kept: Flags) -> CallTree:
+    """The samples and children of every other node go to its nearest kept ancestor."""
+    kept[ROOT] = True
+    heir = np.where(kept, np.arange(len(kept), dtype=np.int32), tree.parent)
+    unsettled = np.flatnonzero(~kept[heir])
+    while len(unsettled):
+        heir[unsettled] = heir[heir[unsettled]]
+        unsettled = unsettled[~kept[heir[unsettled]]]
+    kept_before = np.append(0, np.cumsum(kept)).astype(np.int32)
+    place = kept_before[heir]
+    parent = place[tree.parent[kept]]
+    parent[ROOT] = -1
+    end = kept_before[tree.end[kept]]
+    return CallTree(parent, tree.function[kept], end, tree.outermost[kept], place[tree.node_of_stack])
+
+
+def _outermost(tree: CallTree) -> Flags:
+    function = tree.function[1:]
+    # numpy sorts 16-bit keys in linear time.
+    keys = function.astype(np.uint16) if function.max(initial=0) < 2**16 else function
+    nodes = 1 + np.argsort(keys, kind="stable")
+    outermost = np.zeros(len(tree.parent), np.bool_)
+    outermost[nodes] = outermost_in_groups(tree, nodes, tree.function[nodes].astype(np.int64))
+    return outermost
+
+
+def _with_rest(tree: CallTree, function: int) -> CallTree:
+    """The root has no samples of its own, so those that a view left there get a node."""
+    node = np.int32(len(tree.parent))
+    end = np.append(tree.end, node + np.int32(1))
+    end[ROOT] = node + 1
+    return CallTree(
+        np.append(tree.parent, np.int32(ROOT)),
+        np.append(tree.function, np.int32(function)),
+        end,
+        np.append(tree.outermost, True),
+        np.where(tree.node_of_stack == ROOT, node, tree.node_of_stack),
+    )
+
+
+def groups(trace: Trace, grouping: str) -> tuple[tuple[Function, ...], Indexes]:
+    numbers: dict[str, int] = {}
+    group_of = np.zeros(len(trace.functions), np.int32)
+    for row, function in enumerate(trace.functions):
+        module = function.name if function.module == NO_MODULE else trace.modules[function.module].name
+        name = (_namespace(function) if grouping == "namespace" else "") or module
+        group_of[row] = numbers.setdefault(name, len(numbers))
+    return tuple(Function(name, name) for name in numbers), group_of
+
+
+def _namespace(function: Function) -> str:
+    if function.clr_methods:
+        return re.split(r"[+`\[<]", function.clr_methods[0].type_name, maxsplit=1)[0].rpartition(".")[0]
+    qualified = re.search(r"(\w+)::", function.name.partition("(")[0])
+    return qualified[1] if qualified else ""

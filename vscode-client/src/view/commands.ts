@@ -1,0 +1,74 @@
+/** The commands that show the trace view and choose a baseline. */
+import * as vscode from "vscode";
+import { openTrace } from "../server/opening";
+import { SELECT, TraceId } from "../server/protocol";
+import { Server } from "../server/server";
+import { plain } from "../text";
+import { activeTrace, pickTraceFile, registerAll } from "../ui/commands";
+import { Reveal } from "./messages";
+import { SHOW_TRACE_VIEW, TraceEditor } from "./traceEditor";
+
+interface Choice extends vscode.QuickPickItem {
+  baselineId?: TraceId;
+}
+
+async function pickBaseline(server: Server, traceId: TraceId): Promise<Choice | undefined> {
+  const { fromMs = null, toMs = null } = server.selectionOf(traceId)?.filter ?? {};
+  const others = server.state.traces.filter((trace) => trace.traceId !== traceId);
+  const choices: Choice[] = others.map((trace) => ({
+    label: plain(trace.name),
+    description: plain(trace.path),
+    baselineId: trace.traceId,
+  }));
+  if (fromMs !== null || toMs !== null) {
+    choices.push({ label: "The selected range", description: "then select another", baselineId: traceId });
+  }
+  const browse = { label: "Another trace…" };
+  const placeHolder = "Choose the baseline to compare with";
+  return choices.length ? vscode.window.showQuickPick([...choices, browse], { placeHolder }) : browse;
+}
+
+async function setBaseline(
+  server: Server,
+  extension: vscode.Extension<unknown>,
+  given: unknown,
+  traceId: TraceId,
+): Promise<void> {
+  const { filter } = server.selectionOf(traceId) ?? {};
+  const choice =
+    given instanceof vscode.Uri ? { baselineId: undefined } : await pickBaseline(server, traceId);
+  let baselineId = choice?.baselineId;
+  if (choice && baselineId === undefined) {
+    const file = given instanceof vscode.Uri ? given : await pickTraceFile(extension, "Choose Baseline");
+    if (file) {
+      baselineId = (await openTrace(server, file.fsPath)).traceId;
+      // Opening made the baseline active, and it must not stay so if it is refused.
+      await server.request(SELECT, { traceId, filter });
+    }
+  }
+  if (baselineId !== undefined) {
+    await server.request(SELECT, {
+      traceId,
+      baselineId,
+      baselineFilter: baselineId === traceId ? filter : null,
+    });
+  }
+}
+
+export function registerViewCommands(
+  server: Server,
+  editor: TraceEditor,
+  extension: vscode.Extension<unknown>,
+  log: vscode.LogOutputChannel,
+): vscode.Disposable {
+  return registerAll(log, {
+    [SHOW_TRACE_VIEW]: async (argument) => {
+      // A button in a view's title passes that view's selected row.
+      const isReveal = typeof argument === "object" && argument !== null && "tab" in argument;
+      await editor.show(activeTrace(server).trace.path, isReveal ? (argument as Reveal) : undefined);
+    },
+    "hotlens.setBaseline": async (file) => setBaseline(server, extension, file, activeTrace(server).traceId),
+    "hotlens.clearBaseline": async () =>
+      server.request(SELECT, { traceId: activeTrace(server).traceId, baselineId: null }),
+  });
+}

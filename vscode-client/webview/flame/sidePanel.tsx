@@ -1,0 +1,112 @@
+/** Beside the flame graph: the function table, and the callers and callees of the chosen function. */
+import { formatCount } from "../format";
+import { useKept, useQuery } from "../host";
+import type { FunctionRow, Neighbour } from "../replies";
+import { Column, Table } from "../table";
+import { Meter } from "../widgets";
+import type { FrameActions } from "./flameCanvas";
+
+interface Props {
+  asked: object;
+  chosen: number | null;
+  onChoose: (id: number) => void;
+  actions: FrameActions;
+}
+
+export function FunctionTable({ asked, search, chosen, onChoose, actions }: Props & { search: string }) {
+  const [sort, setSort] = useKept("functionSort", "self");
+  const { data, isBusy } = useQuery("functionTable", { ...asked, sort, search });
+  const cost = (kind: "self" | "total", title: string): Column<FunctionRow> => ({
+    title,
+    sort: kind,
+    width: 106,
+    isFigure: true,
+    cell: (row) => (
+      <Meter share={row[kind] / (data?.total ?? 1)}>
+        <span class="muted">{row[`${kind}Label`]}</span>
+        <span class="share">{row[`${kind}Share`]}</span>
+      </Meter>
+    ),
+  });
+  const rows = data?.functions ?? [];
+  return (
+    <Table
+      label="Functions"
+      columns={[
+        cost("self", "Self"),
+        cost("total", "Total"),
+        {
+          title: "Function",
+          sort: "name",
+          cell: (row) => <span class={row.own ? "own" : ""}>{row.shortName}</span>,
+        },
+      ]}
+      rows={rows}
+      isSelected={({ id }) => id === chosen}
+      hint={({ name, module }) => (module ? `${name}\n${module}` : name)}
+      onSelect={({ id }) => onChoose(id)}
+      onOpen={({ id }) => actions.open(id)}
+      sort={sort}
+      onSort={setSort}
+      isBusy={isBusy}
+    >
+      {data?.count === 0 && "No function matches."}
+      {data &&
+        data.count > rows.length &&
+        `${rows.length} of ${formatCount(data.count)}. Search to find the others.`}
+    </Table>
+  );
+}
+
+function Side(props: { title: string; rows: Neighbour[]; count: number; onChoose: (id: number) => void }) {
+  return (
+    <>
+      <h3>{props.title}</h3>
+      {props.rows.map(({ id, name, shortName, share, label }) => (
+        <button class="neighbour" title={name} onClick={() => props.onChoose(id)}>
+          <Meter share={share ?? 0}>
+            <span class="title">{shortName}</span>
+            <span class="muted">{label}</span>
+          </Meter>
+        </button>
+      ))}
+      {props.count === 0 && <p class="muted">None was sampled.</p>}
+      {props.count > props.rows.length && <p class="muted">and {props.count - props.rows.length} more</p>}
+    </>
+  );
+}
+
+export function Neighbours({ asked, chosen, onChoose, actions }: Props) {
+  const { data, error, isBusy } = useQuery(
+    "stackContext",
+    chosen === null ? null : { ...asked, function: chosen },
+  );
+  if (!data || chosen === null) {
+    return (
+      <p class="neighbours footer">
+        {error ?? "Choose a frame or a function to see its callers and callees."}
+      </p>
+    );
+  }
+  const { name, shortName, label } = data.function;
+  return (
+    <section class="neighbours" aria-label="Callers and callees" aria-busy={isBusy}>
+      <div class="name">{name}</div>
+      <div class="muted">{label}</div>
+      <div class="bar">
+        <button disabled={!data.location} onClick={() => actions.open(chosen)}>
+          Source
+        </button>
+        <button title="Show only what runs under it (F)" onClick={() => actions.focus(chosen, shortName)}>
+          Focus
+        </button>
+        <button title="Charge it to its callers (X)" onClick={() => actions.fold(chosen, shortName)}>
+          Fold
+        </button>
+      </div>
+      {data.recursive && <p class="muted">Recursive: callers and callees may add up to more than 100%.</p>}
+      <Side title="Callers" rows={data.callers} count={data.callerCount} onChoose={onChoose} />
+      <Side title="Callees" rows={data.callees} count={data.calleeCount} onChoose={onChoose} />
+    </section>
+  );
+}

@@ -1,0 +1,103 @@
+/** The page's only way out: messages to the extension, and the state that VS Code keeps over a reload. */
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { FromPage, PageRequest, SavedSelection, ToPage } from "../src/view/messages";
+import type { Replies } from "./replies";
+
+interface Kept {
+  selection?: SavedSelection;
+  /** Tells recordings apart, since `values` holds function ids and times. */
+  recording?: string;
+  values?: Record<string, unknown>;
+}
+
+const api = acquireVsCodeApi<Kept>();
+let kept: Kept = api.getState() ?? {};
+const awaited = new Map<number, (reply: { result?: unknown; error?: string }) => void>();
+let lastId = 0;
+
+export function post(message: FromPage): void {
+  api.postMessage(message);
+}
+
+export function connect(listener: (message: ToPage) => void): void {
+  window.addEventListener("message", ({ data, origin }: MessageEvent<ToPage>) => {
+    if (origin !== window.origin) {
+      return;
+    }
+    if (data.kind === "reply") {
+      awaited.get(data.id)?.(data);
+      awaited.delete(data.id);
+      return;
+    }
+    if (data.kind === "trace") {
+      const { trace, saved } = data.shown;
+      const recording = `${trace.events ?? 0} ${trace.durationMs}`;
+      keep({ selection: saved, recording, values: recording === kept.recording ? kept.values : {} });
+    }
+    listener(data);
+  });
+  post({ kind: "ready", saved: kept.selection });
+}
+
+function keep(change: Kept): void {
+  kept = api.setState({ ...kept, ...change });
+}
+
+/** As `useState`, but the value is there again after a reload or a visit to another tab. */
+export function useKept<T>(name: string, initial: T): [T, (value: T) => void] {
+  const [value, setValue] = useState(kept.values && name in kept.values ? (kept.values[name] as T) : initial);
+  return [
+    value,
+    (next) => {
+      keep({ values: { ...kept.values, [name]: next } });
+      setValue(next);
+    },
+  ];
+}
+
+export function request<M extends PageRequest>(method: M, params: object): Promise<Replies[M]> {
+  const id = ++lastId;
+  post({ kind: "request", id, method, params });
+  return new Promise((resolve, reject) =>
+    awaited.set(id, ({ result, error }) =>
+      error === undefined ? resolve(result as Replies[M]) : reject(new Error(error)),
+    ),
+  );
+}
+
+export interface Answer<T> {
+  /** While `isBusy`, that of an earlier question. */
+  data?: T;
+  error?: string;
+  isBusy: boolean;
+}
+
+/**
+ * The answer to the latest params, or nothing for `null`. One request is under way at a time, so a drag
+ * or a wheel never queues up work. A change of `version` asks again.
+ */
+export function useQuery<M extends PageRequest>(
+  method: M,
+  params: object | null,
+  version: unknown = null,
+): Answer<Replies[M]> {
+  const question = params && JSON.stringify([params, version]);
+  const [last, setLast] = useState<{ question?: string; data?: Replies[M]; error?: string }>({});
+  const isAsking = useRef(false);
+  useEffect(() => {
+    if (params && question && question !== last.question && !isAsking.current) {
+      isAsking.current = true;
+      void request(method, params)
+        .then(
+          (data) => ({ data }),
+          (error: unknown) => ({ error: error instanceof Error ? error.message : String(error) }),
+        )
+        .then((outcome) => {
+          isAsking.current = false;
+          setLast({ question, ...outcome });
+        });
+    }
+  }, [question, last]);
+  const isBusy = question !== last.question;
+  return question ? { data: last.data, error: isBusy ? undefined : last.error, isBusy } : { isBusy: false };
+}

@@ -1,0 +1,106 @@
+/** The trace view: a toolbar, the timeline and the tabs, all on one selection. */
+import { render } from "preact";
+import { useEffect } from "preact/hooks";
+import type { Pause } from "../src/server/protocol";
+import type { Reveal, Shown, Tab } from "../src/view/messages";
+import { FlameTab } from "./flame/flameTab";
+import { connect, useKept } from "./host";
+import { useSelection } from "./selection";
+import { Splitter } from "./splitter";
+import { CompareTab } from "./tabs/compare";
+import { GcTab } from "./tabs/gc";
+import { NotesTab } from "./tabs/notes";
+import { Timeline } from "./timeline/timeline";
+import { Toolbar } from "./toolbar";
+import { Empty } from "./widgets";
+import { handleKey } from "./windowing";
+import "./styles/base.css";
+import "./styles/charts.css";
+import "./styles/tabs.css";
+
+const TABS: [Tab, string][] = [
+  ["flame", "Flame graph"],
+  ["compare", "Compare"],
+  ["gc", "GC"],
+  ["notes", "Notes"],
+];
+
+function TabBar({ tab, noteCount, onChange }: { tab: Tab; noteCount: number; onChange: (tab: Tab) => void }) {
+  const step = (by: number) => () => {
+    const [next] = TABS.at((TABS.findIndex(([id]) => id === tab) + by) % TABS.length) ?? [tab];
+    onChange(next);
+    document.getElementById(`tab-${next}`)?.focus();
+  };
+  return (
+    <nav role="tablist" onKeyDown={(event) => handleKey(event, { ArrowLeft: step(-1), ArrowRight: step(1) })}>
+      {TABS.map(([id, title]) => (
+        <button
+          id={`tab-${id}`}
+          role="tab"
+          aria-selected={id === tab}
+          tabIndex={id === tab ? 0 : -1}
+          onClick={() => onChange(id)}
+        >
+          {title}
+          {id === "notes" && noteCount > 0 && <span class="badge">{noteCount}</span>}
+        </button>
+      ))}
+    </nav>
+  );
+}
+
+function TraceView({ shown, reveal }: { shown: Shown; reveal: Reveal | undefined }) {
+  const selecting = useSelection(shown);
+  const [tab, setTab] = useKept<Tab>("tab", shown.trace.metrics.length ? "flame" : "notes");
+  const [pause, setPause] = useKept<Pause | null>("pause", null);
+  const [timelineHeight, setTimelineHeight] = useKept<number | null>("timelineHeight", null);
+
+  const showPause = (chosen: Pause) => {
+    setTab("gc");
+    setPause(chosen);
+    if (chosen.pauseMs) {
+      selecting.pick([chosen.startMs, chosen.startMs + chosen.pauseMs]);
+    }
+  };
+  useEffect(() => {
+    if (reveal?.pause) {
+      showPause(reveal.pause);
+    } else if (reveal) {
+      setTab(reveal.tab);
+    }
+  }, [reveal]);
+
+  return (
+    <>
+      <Toolbar selecting={selecting} />
+      <Timeline selecting={selecting} height={timelineHeight} onPause={showPause} />
+      <Splitter label="Height of the timeline" axis="y" onResize={setTimelineHeight} />
+      <TabBar tab={tab} noteCount={shown.trace.notes.length} onChange={setTab} />
+      <div class="tab" role="tabpanel" aria-labelledby={`tab-${tab}`}>
+        {tab === "flame" && <FlameTab selecting={selecting} />}
+        {tab === "compare" && <CompareTab selecting={selecting} />}
+        {tab === "gc" && <GcTab selecting={selecting} pause={pause} onPause={showPause} />}
+        {tab === "notes" && <NotesTab selecting={selecting} />}
+      </div>
+    </>
+  );
+}
+
+const root = document.getElementById("view") ?? document.body;
+let shown: Shown | undefined;
+let reveal: Reveal | undefined;
+
+connect((message) => {
+  if (message.kind === "status") {
+    render(
+      <Empty title={message.title}>
+        <p>{message.message}</p>
+      </Empty>,
+      root,
+    );
+    return;
+  }
+  shown = message.kind === "trace" ? message.shown : shown;
+  reveal = message.kind === "reveal" ? message.reveal : reveal;
+  render(shown && <TraceView shown={shown} reveal={reveal} />, root);
+});

@@ -1,0 +1,62 @@
+/** The one selection, as the parts of the page see and change it. */
+import { useEffect, useState } from "preact/hooks";
+import type { Filter } from "../src/server/protocol";
+import type { Shown } from "../src/view/messages";
+import { request, useKept } from "./host";
+
+export type Range = [fromMs: number, toMs: number];
+
+export interface Selecting extends Shown {
+  /** Ahead of the server's during a drag, and while a change is on its way. */
+  filter: Filter;
+  range: Range | null;
+  /** For lists whose rows select a range: without it, a click would leave that row alone in the list. */
+  listFilter: Filter;
+  /** Set by a click on such a row. */
+  picked: Range | null;
+  error: string | undefined;
+  select: (change: Filter) => void;
+  preview: (range: Range) => void;
+  pick: (range: Range) => void;
+}
+
+export function rangeFields(range: Range | null): Filter {
+  return { fromMs: range?.[0] ?? null, toMs: range?.[1] ?? null };
+}
+
+export function useSelection(shown: Shown): Selecting {
+  const [ahead, setAhead] = useState<Filter | null>(null);
+  const [error, setError] = useState<string>();
+  const [lastPick, setLastPick] = useKept<{ range: Range; outer: Filter } | null>("pick", null);
+  const settled = JSON.stringify(shown.selection.filter);
+  useEffect(() => setError(undefined), [settled]);
+
+  const filter = ahead ?? shown.selection.filter;
+  const { fromMs = null, toMs = null } = filter;
+  const picked = lastPick?.range[0] === fromMs && lastPick.range[1] === toMs ? lastPick : null;
+  const listFilter = { ...filter, ...picked?.outer };
+
+  const select = (change: Filter) => {
+    const next = { ...filter, ...change };
+    setAhead(next);
+    setError(undefined);
+    // The server announces a change before it replies.
+    void request("select", { filter: next })
+      .catch((refusal: unknown) => setError(refusal instanceof Error ? refusal.message : String(refusal)))
+      .then(() => setAhead((current) => (current === next ? null : current)));
+  };
+  return {
+    ...shown,
+    filter,
+    range: fromMs === null && toMs === null ? null : [fromMs ?? 0, toMs ?? shown.trace.durationMs],
+    listFilter,
+    picked: picked?.range ?? null,
+    error,
+    select,
+    preview: (range) => setAhead({ ...filter, ...rangeFields(range) }),
+    pick: (range) => {
+      setLastPick({ range, outer: { fromMs: listFilter.fromMs ?? null, toMs: listFilter.toMs ?? null } });
+      select(rangeFields(range));
+    },
+  };
+}

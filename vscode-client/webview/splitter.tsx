@@ -1,0 +1,43 @@
+/** A line that resizes the element before it, by a drag or the arrow keys. A double click undoes that. */
+import { useRef } from "preact/hooks";
+import { handleKey } from "./windowing";
+
+const STEP = 24;
+
+export function Splitter(props: {
+  label: string;
+  axis: "x" | "y";
+  onResize: (pixels: number | null) => void;
+}) {
+  const line = useRef<HTMLDivElement>(null);
+  const isAcross = props.axis === "y";
+  const resize = (size: (box: DOMRect) => number) => {
+    const box = line.current?.previousElementSibling?.getBoundingClientRect();
+    props.onResize(box ? Math.max(STEP, size(box)) : null);
+  };
+  const step = (by: number) => () => resize((box) => (isAcross ? box.height : box.width) + by);
+  const keys = {
+    ArrowUp: step(-STEP),
+    ArrowLeft: step(-STEP),
+    ArrowDown: step(STEP),
+    ArrowRight: step(STEP),
+  };
+  return (
+    <div
+      ref={line}
+      class={`splitter ${props.axis}`}
+      role="separator"
+      tabIndex={0}
+      aria-label={props.label}
+      aria-orientation={isAcross ? "horizontal" : "vertical"}
+      onPointerDown={(event) => event.currentTarget.setPointerCapture(event.pointerId)}
+      onPointerMove={(event) => {
+        if (event.currentTarget.hasPointerCapture(event.pointerId)) {
+          resize((box) => (isAcross ? event.clientY - box.top : event.clientX - box.left));
+        }
+      }}
+      onDblClick={() => props.onResize(null)}
+      onKeyDown={(event) => handleKey(event, keys)}
+    />
+  );
+}

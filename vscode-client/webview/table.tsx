@@ -1,0 +1,97 @@
+/** A table that is one stop for the Tab key. The arrow keys move in it, and the server sorts it. */
+import { ComponentChildren } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import { clamp, handleKey } from "./windowing";
+
+export interface Column<Row> {
+  title: string;
+  cell: (row: Row) => ComponentChildren;
+  /** In pixels. Columns without one share the rest. */
+  width?: number;
+  isFigure?: boolean;
+  sort?: string;
+}
+
+interface Props<Row> {
+  label: string;
+  columns: Column<Row>[];
+  rows: Row[];
+  isSelected?: (row: Row) => boolean;
+  hint?: (row: Row) => string;
+  onSelect?: (row: Row) => void;
+  /** On Enter and on a double click. */
+  onOpen?: (row: Row) => void;
+  sort?: string;
+  onSort?: (sort: string) => void;
+  isBusy?: boolean;
+  children?: ComponentChildren;
+}
+
+const ASCENDING = ["name", "time", "path"];
+
+export function Table<Row>({ columns, rows, onSelect, onOpen, ...props }: Props<Row>) {
+  const body = useRef<HTMLTableSectionElement>(null);
+  const selected = props.isSelected ? rows.findIndex(props.isSelected) : -1;
+  useEffect(() => body.current?.rows[selected]?.scrollIntoView({ block: "nearest" }), [selected]);
+
+  const move = (step: number) => () => {
+    const row = rows[clamp(selected + step, 0, rows.length - 1)];
+    if (row) {
+      onSelect?.(row);
+    }
+  };
+  const open = () => rows[selected] && onOpen?.(rows[selected]);
+  const keys = {
+    ArrowDown: move(1),
+    ArrowUp: move(-1),
+    PageDown: move(10),
+    PageUp: move(-10),
+    Home: move(-Infinity),
+    End: move(Infinity),
+    Enter: open,
+  };
+  const heading = ({ title, sort, width, isFigure }: Column<Row>) => {
+    const order = sort && ASCENDING.includes(sort) ? "ascending" : "descending";
+    return (
+      <th
+        class={isFigure ? "figure" : undefined}
+        style={{ width: width ? `${width}px` : "auto" }}
+        aria-sort={sort && sort === props.sort ? order : undefined}
+      >
+        {sort ? <button onClick={() => props.onSort?.(sort)}>{title}</button> : title}
+      </th>
+    );
+  };
+  const leastWidth = columns.reduce((sum, { width }) => sum + (width ?? 110), 0);
+  return (
+    <div
+      class="table"
+      tabIndex={0}
+      role="group"
+      aria-label={props.label}
+      aria-busy={props.isBusy}
+      onKeyDown={(event) => onSelect && event.target === event.currentTarget && handleKey(event, keys)}
+    >
+      <table role="grid" style={{ minWidth: `${leastWidth}px` }}>
+        <thead>
+          <tr>{columns.map(heading)}</tr>
+        </thead>
+        <tbody ref={body}>
+          {rows.map((row, index) => (
+            <tr
+              aria-selected={onSelect && index === selected}
+              title={props.hint?.(row)}
+              onClick={() => onSelect?.(row)}
+              onDblClick={() => onOpen?.(row)}
+            >
+              {columns.map(({ cell, isFigure }) => (
+                <td class={isFigure ? "figure" : undefined}>{cell(row)}</td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {props.children && <div class="footer">{props.children}</div>}
+    </div>
+  );
+}

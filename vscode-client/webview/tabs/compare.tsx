@@ -1,0 +1,86 @@
+/** Before and after: the differential flame graph, beside the functions that changed most. */
+import { FlameTab } from "../flame/flameTab";
+import { formatValue } from "../format";
+import { post, request, useQuery } from "../host";
+import type { Change } from "../replies";
+import type { Selecting } from "../selection";
+import { Table } from "../table";
+import { Empty } from "../widgets";
+
+const LIMIT = 200;
+
+function trend({ change, significant }: Change): string {
+  return significant ? ((change ?? 1) > 0 ? "more" : "less") : "muted";
+}
+
+function NoBaseline({ selecting: { trace, filter, range } }: { selecting: Selecting }) {
+  if (!trace.metrics.length) {
+    return (
+      <Empty title="No samples to compare" notes={trace.notes.filter(({ code }) => code === "no-samples")} />
+    );
+  }
+  const useRange = () => void request("select", { baselineId: trace.traceId, baselineFilter: filter });
+  return (
+    <Empty title="Compare with a baseline">
+      <p>
+        Choose a trace from before your change. Or select a range, make it the baseline, and then select
+        another. The lenses and this tab will show what changed.
+      </p>
+      <div class="bar">
+        <button class="primary" onClick={() => post({ kind: "chooseBaseline" })}>
+          Choose a trace…
+        </button>
+        <button disabled={!range} onClick={useRange}>
+          Use the selected range
+        </button>
+      </div>
+    </Empty>
+  );
+}
+
+export function CompareTab({ selecting }: { selecting: Selecting }) {
+  const { filter, selection } = selecting;
+  const { data, error, isBusy } = useQuery(
+    "diff",
+    selection.baseline ? { filter, limit: LIMIT } : null,
+    selection.baseline,
+  );
+  if (!selection.baseline) {
+    return <NoBaseline selecting={selecting} />;
+  }
+  if (error) {
+    return <Empty title={error} />;
+  }
+  const unit = data?.unit ?? null;
+  return (
+    <>
+      <div class="lead" aria-busy={isBusy}>
+        {data && <b class={trend(data.whole)}>{data.whole.label}</b>} {data?.comparison}
+        {data?.warnings.map((warning) => (
+          <div class="warning">{warning}</div>
+        ))}
+      </div>
+      <FlameTab
+        selecting={selecting}
+        isDifferential
+        table={(chosen, onChoose) => (
+          <Table
+            label="Changes"
+            columns={[
+              { title: "Function", cell: (row) => row.shortName },
+              { title: "Before", width: 66, isFigure: true, cell: (row) => formatValue(row.before, unit) },
+              { title: "After", width: 66, isFigure: true, cell: (row) => formatValue(row.after, unit) },
+              { title: "Change", width: 130, cell: (row) => <span class={trend(row)}>{row.label}</span> },
+            ]}
+            rows={data?.functions ?? []}
+            hint={({ name, label }) => `${name}\n${label}`}
+            isSelected={({ id }) => id !== null && id === chosen}
+            onSelect={({ id }) => id !== null && onChoose(id)}
+            onOpen={({ id }) => id !== null && post({ kind: "source", params: { function: id } })}
+            isBusy={isBusy}
+          />
+        )}
+      />
+    </>
+  );
+}

@@ -1,0 +1,91 @@
+/** The lanes of the selected metric: all of it, then each process with its threads. */
+import { formatMs, formatValue } from "../format";
+import type { Track, Tracks } from "../replies";
+import type { Selecting } from "../selection";
+import { bucketAt, drawBars, drawPeak, Lane, peakOf } from "./lanes";
+
+function sampleLane(tracks: Tracks, track: Track, peak: number, isCpu: boolean) {
+  const worded = (value: number) =>
+    isCpu
+      ? `${(value / tracks.bucketMs).toFixed(2)} cores`
+      : `${formatValue(value, tracks.unit)} in ${formatMs(tracks.bucketMs)}`;
+  const lane: Omit<Lane, "key" | "title" | "height"> = {
+    detail: track.label,
+    data: [track],
+    draw: (surface, x) => {
+      drawBars(surface, x, tracks, [{ color: "samples", values: track.values }], peak);
+      if (track === tracks.all && peak > 0) {
+        drawPeak(surface, `peak ${worded(peak)}`);
+      }
+    },
+    find: (ms) => {
+      const value = track.values[bucketAt(tracks, ms)];
+      return value === undefined ? null : { lines: [worded(value)] };
+    },
+  };
+  return lane;
+}
+
+function metricOf({ trace, filter }: Selecting) {
+  return trace.metrics.find(({ id }) => id === filter.metric) ?? trace.metrics[0];
+}
+
+export function totalLane(tracks: Tracks, selecting: Selecting): Lane[] {
+  const [{ all }, metric] = [tracks, metricOf(selecting)];
+  if (!all || !metric) {
+    return [];
+  }
+  const lane = sampleLane(tracks, all, peakOf([all.values]), metric.id === "cpu" && tracks.unit === "ms");
+  return [{ ...lane, key: "all", title: metric.label, height: 44 }];
+}
+
+/** `order` remembers where each lane first stood, so that lanes keep their places during a zoom. */
+export function threadLanes(tracks: Tracks, selecting: Selecting, order: Map<string, number>): Lane[] {
+  const { filter, select, trace } = selecting;
+  const isCpu = metricOf(selecting)?.id === "cpu" && tracks.unit === "ms";
+  const hasProcesses = trace.processes.length > 1;
+  const keyOf = ({ pid, tid }: Track) => `${String(pid)} ${String(tid)}`;
+  const inOrder = (list: Track[]) => {
+    list.forEach((track) => order.set(keyOf(track), order.get(keyOf(track)) ?? order.size));
+    return [...list].sort((a, b) => (order.get(keyOf(a)) ?? 0) - (order.get(keyOf(b)) ?? 0));
+  };
+  const peak = (list: Track[]) => Math.max(...list.map(({ values }) => peakOf([values])));
+  const [processPeak, threadPeak] = [peak(tracks.processes), isCpu ? tracks.bucketMs : peak(tracks.threads)];
+
+  const threadLane = (track: Track): Lane => {
+    const { pid = null, tid = null, name } = track;
+    const isChosen = tid !== null && filter.thread === tid;
+    const toggle = () =>
+      select(isChosen ? { thread: null } : { thread: tid, ...(hasProcesses && { process: pid }) });
+    return {
+      ...sampleLane(tracks, track, threadPeak, isCpu),
+      key: keyOf(track),
+      title: tid === null ? (name ?? "Thread") : name ? `${name} (${tid})` : `Thread ${tid}`,
+      height: 20,
+      isNested: hasProcesses,
+      isDimmed: !isChosen && typeof filter.thread === "number",
+      choice: tid === null ? undefined : { isChosen, toggle },
+    };
+  };
+  const processLane = (track: Track): Lane => {
+    const { pid = null, name } = track;
+    const isChosen = pid !== null && String(filter.process) === String(pid);
+    return {
+      ...sampleLane(tracks, track, processPeak, isCpu),
+      key: keyOf(track),
+      title: `${name ?? "Process"}${pid === null ? "" : ` (${pid})`}`,
+      height: 26,
+      choice:
+        pid === null
+          ? undefined
+          : { isChosen, toggle: () => select({ process: isChosen ? null : pid, thread: null }) },
+    };
+  };
+  if (hasProcesses && tracks.processCount > 1) {
+    return inOrder(tracks.processes).map(processLane);
+  }
+  return [
+    ...(hasProcesses ? tracks.processes.map(processLane) : []),
+    ...inOrder(tracks.threads).map(threadLane),
+  ];
+}

@@ -1,0 +1,195 @@
+/** The lanes over one time axis, with the selected range on top of them. */
+import { scaleLinear } from "d3-scale";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { Pause } from "../../src/server/protocol";
+import { Canvas, Surface, useSize } from "../canvas";
+import { formatMoment, formatMs } from "../format";
+import { useKept } from "../host";
+import { Range, rangeFields, Selecting } from "../selection";
+import { Point, Tooltip } from "../widgets";
+import { clamp, fitted, handleKey, panned, wheeled, zoomed } from "../windowing";
+import { endOpposite, useDragging } from "./dragging";
+import type { Lane, TimeScale } from "./lanes";
+import { useLanes } from "./useLanes";
+
+const SHORTEST_MS = 0.01;
+const HELP =
+  "Timeline. Drag to select a range. Plus and minus zoom, the arrow keys pan, Enter selects what is in view, " +
+  "Z zooms to the selection, 0 shows all and Escape clears the range.";
+
+function drawAxis({ pen, theme, width, height }: Surface, x: TimeScale): void {
+  const ticks = x.ticks(Math.max(2, width / 100));
+  const step = (ticks[1] ?? 1) - (ticks[0] ?? 0);
+  for (const ms of ticks) {
+    const [at, text] = [Math.round(x(ms)), formatMoment(ms, Math.abs(step))];
+    pen.fillStyle = theme.color("muted");
+    pen.fillRect(at, height - 6, 1, 6);
+    if (at + 4 + pen.measureText(text).width < width) {
+      pen.fillText(text, at + 4, height / 2);
+    }
+  }
+}
+
+function LaneRow({ lane, x }: { lane: Lane; x: TimeScale }) {
+  const heading = [<span class="title">{lane.title}</span>, <span class="muted">{lane.detail}</span>];
+  const classes = ["lane", lane.isNested && "nested", lane.isDimmed && "dimmed"].filter(Boolean).join(" ");
+  return (
+    <div class={classes} data-lane={lane.key} style={{ height: `${lane.height}px` }}>
+      {lane.choice ? (
+        <button
+          class="heading"
+          title={lane.title}
+          aria-pressed={lane.choice.isChosen}
+          onClick={lane.choice.toggle}
+        >
+          {heading}
+        </button>
+      ) : (
+        <div class="heading">{heading}</div>
+      )}
+      <div class="plot">
+        <Canvas
+          draw={(surface) => lane.draw(surface, x)}
+          inputs={[...lane.data, ...x.domain(), ...x.range()]}
+        />
+      </div>
+    </div>
+  );
+}
+
+interface Props {
+  selecting: Selecting;
+  height: number | null;
+  onPause: (pause: Pause) => void;
+}
+
+export function Timeline({ selecting, height, onPause }: Props) {
+  const { range, picked, select } = selecting;
+  const end = Math.max(selecting.trace.durationMs, SHORTEST_MS);
+  const [shown, show] = useKept<Range>("shown", [0, end]);
+  const [pointer, setPointer] = useState<(Point & { pixel: number; lane?: string }) | null>(null);
+  const axis = useRef<HTMLDivElement>(null);
+  const { width } = useSize(axis);
+  const x = scaleLinear(shown, [0, width]);
+  const { lanes, remark } = useLanes(selecting, shown, width, onPause);
+  const dragging = useDragging(selecting, x, shown, show);
+
+  const showAround = ([from, to]: Range, margin: number) => {
+    const room = Math.max((to - from) * margin, SHORTEST_MS);
+    show(fitted([from - room, to + room], end));
+  };
+  useEffect(() => {
+    // A pause or span that was picked from a list may be out of view, or too short to see.
+    if (picked && (picked[0] < shown[0] || picked[1] > shown[1] || x(picked[1]) - x(picked[0]) < 8)) {
+      showAround(picked, 6);
+    }
+  }, [picked?.[0], picked?.[1]]);
+
+  const zoom = (factor: number) => () => {
+    const middle = range ? x((range[0] + range[1]) / 2) / width : 0.5;
+    show(zoomed(shown, factor, middle > 0 && middle < 1 ? middle : 0.5, end, SHORTEST_MS));
+  };
+  const pan = (share: number) => () => show(panned(shown, share, end));
+  const zoomToRange = () => range && showAround(range, 0.05);
+  const showAll = () => show([0, end]);
+  const keys = {
+    "+": zoom(0.5),
+    "=": zoom(0.5),
+    "-": zoom(2),
+    ArrowLeft: pan(-0.2),
+    ArrowRight: pan(0.2),
+    z: zoomToRange,
+    "0": showAll,
+    Enter: () => select(rangeFields(shown)),
+    Escape: () => select(rangeFields(null)),
+  };
+  const pixelOf = (event: MouseEvent) => event.clientX - (axis.current?.getBoundingClientRect().left ?? 0);
+  const msPerPixel = (shown[1] - shown[0]) / width;
+  const lane = lanes.find(({ key }) => key === pointer?.lane);
+  const found = pointer && lane?.find(x.invert(pointer.pixel), msPerPixel);
+  const isOnEnd = pointer && endOpposite(range, x, pointer.pixel) !== undefined;
+  const [left = 0, right = 0] = range?.map((ms) => clamp(x(ms), -2, width + 2)) ?? [];
+  const isZoomed = shown[1] - shown[0] < end;
+
+  return (
+    <section class="timeline" style={height === null ? {} : { height: `${height}px`, maxHeight: "70vh" }}>
+      <div
+        class="lanes"
+        tabIndex={0}
+        role="group"
+        aria-label={HELP}
+        style={{ "--cursor": found?.onClick ? "pointer" : isOnEnd ? "ew-resize" : "crosshair" }}
+        onKeyDown={(event) => event.target === event.currentTarget && handleKey(event, keys)}
+        onWheel={(event) => {
+          const next =
+            axis.current && wheeled(event, axis.current.getBoundingClientRect(), shown, end, SHORTEST_MS);
+          if (next) {
+            event.preventDefault();
+            event.stopPropagation();
+            show(next);
+          }
+        }}
+        onPointerDown={(event) => {
+          if (pixelOf(event) >= 0 && event.button < 2) {
+            event.currentTarget.setPointerCapture(event.pointerId);
+            dragging.start(pixelOf(event), event.shiftKey || event.button === 1);
+          }
+        }}
+        onPointerMove={(event) => {
+          const pixel = pixelOf(event);
+          const row = (event.target as Element).closest<HTMLElement>("[data-lane]");
+          dragging.move(pixel);
+          const isInside = pixel >= 0 && pixel <= width;
+          setPointer(
+            isInside ? { x: event.clientX, y: event.clientY, pixel, lane: row?.dataset.lane } : null,
+          );
+        }}
+        onPointerUp={(event) => dragging.end(pixelOf(event)) && found?.onClick?.()}
+        onPointerLeave={() => setPointer(null)}
+        onDblClick={(event) => pixelOf(event) >= 0 && !found?.onClick && (range ? zoomToRange : showAll)()}
+      >
+        <div class="lane axis">
+          <div class="heading">
+            <button aria-label="Zoom in" title="Zoom in (Ctrl+wheel)" onClick={zoom(0.5)}>
+              +
+            </button>
+            <button aria-label="Zoom out" title="Zoom out" disabled={!isZoomed} onClick={zoom(2)}>
+              −
+            </button>
+            <button title="Zoom to the selected range" disabled={!range} onClick={zoomToRange}>
+              Range
+            </button>
+            <button title="Show the whole trace" disabled={!isZoomed} onClick={showAll}>
+              All
+            </button>
+          </div>
+          <div class="plot" ref={axis}>
+            <Canvas draw={(surface) => drawAxis(surface, x)} inputs={[...shown, width]} />
+          </div>
+        </div>
+        {lanes.map((each) => (
+          <LaneRow key={each.key} lane={each} x={x} />
+        ))}
+        {remark && <p class="footer">{remark}</p>}
+        <div class="overlay">
+          {range && (
+            <div class="selected" style={{ left: `${left}px`, width: `${right - left}px` }}>
+              {right - left > 56 && <span>{formatMs(range[1] - range[0])}</span>}
+            </div>
+          )}
+          {pointer && <div class="cursor" style={{ left: `${pointer.pixel}px` }} />}
+        </div>
+      </div>
+      {pointer && (
+        <Tooltip at={pointer}>
+          <div class="muted">
+            {[formatMoment(x.invert(pointer.pixel), msPerPixel), lane?.title].filter(Boolean).join(" · ")}
+          </div>
+          {found?.lines.map((line) => (
+            <div>{line}</div>
+          ))}
+        </Tooltip>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,112 @@
+/** Small parts that several tabs use. */
+import { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Note } from "../src/server/protocol";
+import { clamp } from "./windowing";
+
+const GAP = 14;
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+/** Beside a point of the window, and wholly inside the window. */
+export function Tooltip({ at, children }: { at: Point; children: ComponentChildren }) {
+  const box = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    if (box.current) {
+      const { offsetWidth: width, offsetHeight: height, style } = box.current;
+      const fitsBelow = at.y + GAP + height < innerHeight;
+      const fitsAbove = at.y - GAP - height > 0;
+      const fitsRight = at.x + GAP + width < innerWidth;
+      const left = fitsRight || fitsBelow || fitsAbove ? at.x + GAP : at.x - GAP - width;
+      style.left = `${clamp(left, 0, Math.max(0, innerWidth - width - 4))}px`;
+      style.top = `${Math.max(0, fitsBelow ? at.y + GAP : at.y - GAP - height)}px`;
+    }
+  });
+  return (
+    <div class="tooltip" role="tooltip" ref={box}>
+      {children}
+    </div>
+  );
+}
+
+/** In place of what the trace cannot show. Its notes tell how to record it. */
+export function Empty({
+  title,
+  notes = [],
+  children,
+}: {
+  title: string;
+  notes?: Note[];
+  children?: ComponentChildren;
+}) {
+  return (
+    <div class="empty">
+      <h2>{title}</h2>
+      {notes.map((note) => (
+        <p>
+          {note.message} {note.remedy}
+        </p>
+      ))}
+      {children}
+    </div>
+  );
+}
+
+export function Chip({ text, onRemove }: { text: string; onRemove: () => void }) {
+  return (
+    <button class="chip" title={`Remove ${text}`} aria-label={`Remove ${text}`} onClick={onRemove}>
+      <span>{text}</span>×
+    </button>
+  );
+}
+
+export function Toggle(props: {
+  text: string;
+  hint: string;
+  isOn: boolean;
+  onChange: (isOn: boolean) => void;
+}) {
+  return (
+    <button aria-pressed={props.isOn} title={props.hint} onClick={() => props.onChange(!props.isOn)}>
+      {props.text}
+    </button>
+  );
+}
+
+export function Search(props: { label: string; text: string; onChange: (text: string) => void }) {
+  return (
+    <input
+      type="search"
+      aria-label={props.label}
+      placeholder={props.label}
+      spellcheck={false}
+      value={props.text}
+      onInput={(event) => props.onChange(event.currentTarget.value)}
+    />
+  );
+}
+
+export function Legend({ items }: { items: [color: string, text: string][] }) {
+  return (
+    <span class="legend">
+      {items.map(([color, text]) => (
+        <span>
+          <i style={{ background: `var(--${color})` }} />
+          {text}
+        </span>
+      ))}
+    </span>
+  );
+}
+
+/** Text on a bar whose length is a share from 0 to 1. */
+export function Meter({ share, children }: { share: number; children: ComponentChildren }) {
+  return (
+    <div class="meter" style={{ "--share": `${clamp(share, 0, 1) * 100}%` }}>
+      {children}
+    </div>
+  );
+}
