@@ -18,6 +18,7 @@ def test_lenses_on_typescript_from_a_minified_bundle(vscode, open_window, tmp_pa
     window = open_window(vscode, project)
     window.double_click_in_explorer(LOG)
     window.wait_for_trace(LOG)
+    window.page.locator('.activitybar [aria-label^="Hotlens"]').first.click()
     expect(window.view_rows("GC Pauses").first).to_contain_text("~")
 
     window.open_file("stock.ts")
