@@ -6,6 +6,7 @@ from hotlens_lsp.features import (
     hot_stacks,
     hover,
     lenses,
+    line_heat,
     queries,
     trace_view,
     traces,
@@ -16,6 +17,17 @@ from hotlens_lsp.server import HotlensServer
 
 def create_server() -> HotlensServer:
     server = HotlensServer()
-    for feature in (workspace, documents, traces, queries, compare, lenses, hover, hot_stacks, trace_view):
+    for feature in (
+        workspace,
+        documents,
+        traces,
+        queries,
+        compare,
+        line_heat,
+        lenses,
+        hover,
+        hot_stacks,
+        trace_view,
+    ):
         feature.register(server)
     return server

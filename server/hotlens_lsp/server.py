@@ -86,6 +86,8 @@ class HotlensServer(LanguageServer):
         workspace = self.client_capabilities.workspace
         if workspace and workspace.code_lens and workspace.code_lens.refresh_support:
             self.workspace_code_lens_refresh(None)
+        if workspace and workspace.inlay_hint and workspace.inlay_hint.refresh_support:
+            self.workspace_inlay_hint_refresh(None)
 
     def show_document(self, uri: str, selection: types.Range | None = None) -> Future[Any] | None:
         window = self.client_capabilities.window

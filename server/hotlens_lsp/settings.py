@@ -10,6 +10,7 @@ class Settings:
     symbol_paths: list[str] = field(default_factory=list)
     path_map: dict[str, str] = field(default_factory=dict)
     show_addresses: bool = False
+    line_heat: bool = True
 
     def updated(self, raw: object) -> "Settings":
         """Takes the settings bare or under a `hotlens` key. Raises UsageError for a wrong type."""
@@ -32,4 +33,6 @@ class Settings:
             )
         if isinstance(raw, dict) and "showAddresses" in raw:
             result = replace(result, show_addresses=bool(params.optional("showAddresses", bool)))
+        if isinstance(raw, dict) and "lineHeat" in raw:
+            result = replace(result, line_heat=params.optional("lineHeat", bool) is not False)
         return result

@@ -94,7 +94,7 @@ def gc(session: Session, chosen: Filter, limit: int) -> Json:
 @trace_command
 @click.argument("file", type=click.Path(readable=False, path_type=Path))
 def annotate(session: Session, chosen: Filter, file: Path) -> Json:
-    """The source of FILE, with the cost of each function."""
+    """The source of FILE, with the cost of each function and line."""
     return session.annotate(file, chosen)
 
 

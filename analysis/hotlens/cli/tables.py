@@ -234,6 +234,9 @@ def annotate(result: Json) -> None:
     titles: dict[int, list[str]] = {}
     for lens in result["lenses"]:
         titles.setdefault(lens["range"]["start"]["line"], []).append(lens["title"])
+    heat = {row["line"]: row for row in result["lineHeat"]}
+    if result["caveat"]:
+        _line(result["caveat"], "dim")
     width = len(str(len(result["lines"])))
     output = Text()
     for number, line in enumerate(line.expandtabs(4) for line in result["lines"]):
@@ -241,4 +244,6 @@ def annotate(result: Json) -> None:
             indent = len(line) - len(line.lstrip())
             output.append(f"\n{'':{width + 2 + indent}}» {title}", "bold cyan")
         output.append(f"\n{number + 1:{width}}", "dim").append(f"  {printable(line)}".rstrip())
+        if number in heat:
+            output.append(f"  « {heat[number]['label']}", "red" if heat[number]["heat"] >= 0.5 else "yellow")
     _console().print(output, soft_wrap=True)

@@ -2,6 +2,7 @@
 
 from hotlens.clr import layouts
 from hotlens.clr.gc import GcEvents
+from hotlens.clr.il_maps import MAP_EVENTS, IlMaps
 from hotlens.clr.layouts import GcEvent, Provider
 from hotlens.clr.methods import MethodLog
 from hotlens.ingest.events import Events
@@ -9,6 +10,7 @@ from hotlens.ingest.events import Events
 WANTED_EVENTS = frozenset(
     {
         *layouts.METHOD_EVENTS,
+        *MAP_EVENTS,
         *layouts.MODULE_EVENTS,
         *layouts.RUNTIME_INFORMATION_EVENTS,
         *((Provider.RUNTIME, kind.value) for kind in GcEvent),
@@ -19,6 +21,7 @@ WANTED_EVENTS = frozenset(
 class ClrDecoder:
     def __init__(self) -> None:
         self.methods = MethodLog()
+        self.il_maps = IlMaps()
         self.gc = GcEvents()
         self.major_version: dict[int, int] = {}
         """Of the runtime in each process that told."""
@@ -30,8 +33,11 @@ class ClrDecoder:
         kind = provider, event_id
         if kind in layouts.METHOD_EVENTS:
             self.unreadable_events += self.methods.add_methods(layouts.METHOD_EVENTS[kind], events)
+            self.il_maps.add_bodies(events)
             if kind == layouts.CLOSING_RUNDOWN_METHOD:
                 self.processes_with_rundown.update(events.process.tolist())
+        elif kind in MAP_EVENTS:
+            self.il_maps.add_maps(MAP_EVENTS[kind], events)
         elif kind in layouts.MODULE_EVENTS:
             self.unreadable_events += self.methods.add_modules(layouts.MODULE_EVENTS[kind], events)
         elif kind in layouts.RUNTIME_INFORMATION_EVENTS:

@@ -50,6 +50,9 @@ MODULE_EVENTS = {
 CLOSING_RUNDOWN_METHOD = (Provider.RUNDOWN, 144)
 RUNTIME_INFORMATION_EVENTS = {(Provider.RUNTIME, 187), (Provider.RUNDOWN, 187)}
 
+METHOD_HEAD = Layout(
+    method_id=Field.U64, module_id=Field.U64, start=Field.U64, size=Field.U32, token=Field.U32
+)
 METHOD = Layout(
     method_id=Field.U64,
     module_id=Field.U64,

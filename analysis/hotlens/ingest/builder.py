@@ -51,6 +51,7 @@ class TraceBuilder:
         self.gc: GcLog | None = None
         self.notes: list[Note] = []
         self.line_ticks: LineTicks | None = None
+        self.il_offsets: Indexes | None = None
         none = np.empty(0, np.int32)
         self.frames = Frames(
             none, none, none.astype(np.int64), none.astype(np.int64), none.astype(np.uint8), none
@@ -162,6 +163,7 @@ class TraceBuilder:
             gc=self.gc,
             notes=tuple(sorted(self.notes, key=lambda note: SEVERITIES.index(note.severity))),
             line_ticks=self.line_ticks,
+            il_offsets=self.il_offsets,
         )
 
     def _add_frames(self, placeholders: Sequence[str], role: Role) -> int:

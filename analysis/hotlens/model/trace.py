@@ -10,6 +10,9 @@ from hotlens.model.stacks import CallTree, Frames, LineTicks, Stacks
 
 IDLE_PID = 0
 
+OR_LATER = 2**30
+"""Added to an IL offset if the code may be anywhere from there to its method's end."""
+
 
 @dataclass(frozen=True, slots=True)
 class Process:
@@ -68,3 +71,4 @@ class Trace:
     gc: GcLog | None  # None where GCs were not recorded
     notes: tuple[Note, ...]
     line_ticks: LineTicks | None = None
+    il_offsets: Indexes | None = None  # of each frame, or UNKNOWN; None without IL-to-native maps

@@ -26,6 +26,9 @@ class Columns:
     def character(self, position: Position) -> int:
         return len(self._encode(self._line(position.line)[: position.column])) // self._unit
 
+    def length(self, line: int) -> int:
+        return len(self._encode(self._line(line))) // self._unit
+
     def range(self, span: Span) -> Json:
         ends = {"start": span.start, "end": span.end}
         return {name: {"line": end.line, "character": self.character(end)} for name, end in ends.items()}

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 
 from hotlens.model.trace import Metric
-from hotlens.present import wording
+from hotlens.present import changes, wording
 from hotlens.present.compilation import compilation
 from hotlens.present.text import markdown_code
 from hotlens.query import calls
+from hotlens.query.compare import Comparison
 from hotlens.query.profile import Profile
 
 Linker = Callable[[int], str | None]
@@ -19,7 +20,15 @@ _ALTERNATIVES = 6
 
 
 class StackContext:
-    def __init__(self, profile: Profile, metric: Metric, trace_name: str, link: Linker) -> None:
+    def __init__(
+        self,
+        profile: Profile,
+        metric: Metric,
+        trace_name: str,
+        link: Linker,
+        comparison: Comparison | None = None,
+    ) -> None:
+        self._comparison = comparison
         self._profile = profile
         self._metric = metric
         self._trace_name = trace_name
@@ -29,6 +38,8 @@ class StackContext:
         profile = self._profile
         name = markdown_code(profile.scope.trace.functions[functions[0]].name)
         parts = [f"{name}  \n**{wording.cost_label(profile, self._metric, functions)}**", self._basis()]
+        if self._comparison:
+            parts.append(changes.hover_paragraph(self._comparison, self._metric, functions))
         if stale:
             parts.append("**Stale:** this file has changed since the traced build.")
         parts += compilation(profile, self._metric, functions)

@@ -69,6 +69,7 @@ class Comparison:
         self._was, self._now = aligned(before, self._old, old_count), aligned(after, self._new, new_count)
         is_one_trace = before.scope.trace is after.scope.trace
         self.asked_basis = basis
+        self.asked_basis = basis
         self.basis: Basis = "rate" if basis == "auto" and is_one_trace else basis
         self.scale, self.drift = 1.0, 0.0
         self._significant = np.zeros(len(self._now.weight), np.bool_)

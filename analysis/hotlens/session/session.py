@@ -16,6 +16,7 @@ from hotlens.query.filter import Filter, scope_of
 from hotlens.query.matching import match_functions
 from hotlens.query.profile import Profile, Sort
 from hotlens.session.baseline import counterpart
+from hotlens.session.line_heat import LineHeat
 from hotlens.session.lookup import find_function
 from hotlens.session.sources import Sources
 from hotlens.source.workspace import Workspace
@@ -57,6 +58,7 @@ class Session:
         self.trace = trace
         self.sources = sources
         self._profiles: dict[Filter, Profile] = {}
+        self._line_heat = LineHeat()
         self._comparison: Comparison | None = None
 
     def info(self) -> Json:
@@ -136,7 +138,7 @@ class Session:
         return changes.diff(comparison, _count("limit", limit), fail_above)
 
     def annotate(self, file: StrPath, filter: Filter = EVERYTHING) -> Json:
-        """A source file's lines and its lenses."""
+        """A source file's lines, its lenses and the cost of its lines."""
         path = Path(file).absolute()
         try:
             lines = split_lines(self.sources.workspace.text(path))
@@ -147,7 +149,18 @@ class Session:
             {"range": columns.range(lens.span), "title": lens.title, "data": lens.data}
             for lens in self.sources.lenses(profile, path)
         ]
-        return {**reports.totals(profile), "lines": lines if lines[-1] else lines[:-1], "lenses": lenses}
+        heat = self.line_heat(path, filter)
+        return {
+            **reports.totals(profile),
+            "lines": lines if lines[-1] else lines[:-1],
+            "lenses": lenses,
+            "lineHeat": heat["lines"],
+            "caveat": heat["caveat"],
+        }
+
+    def line_heat(self, file: StrPath, filter: Filter = EVERYTHING) -> Json:
+        """The cost of a source file's lines."""
+        return self._line_heat.of(self.sources.index, self.profile(filter), Path(file).absolute())
 
     def profile(self, filter: Filter) -> Profile:
         profile = self._profiles.pop(filter, None) or Profile(scope_of(self.trace, filter))

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from hotlens.model.notes import Note
 from hotlens.model.trace import Trace
-from hotlens.present import reports, wording
+from hotlens.present import changes, reports, wording
 from hotlens.present.columns import Columns, split_lines
 from hotlens.present.reports import Json
 from hotlens.present.stack_context import StackContext
 from hotlens.present.text import printable
+from hotlens.query.compare import Comparison
 from hotlens.query.profile import Profile
 from hotlens.source.index import SourceIndex
 from hotlens.source.outline import Binding, Position, Span
@@ -44,7 +45,7 @@ class Sources:
         except OSError:
             return Columns([], self._encoding)
 
-    def lenses(self, profile: Profile, path: Path) -> list[Lens]:
+    def lenses(self, profile: Profile, path: Path, comparison: Comparison | None = None) -> list[Lens]:
         metric = profile.scope.metric
         lenses = []
         for binding in self.index.bindings(path):
@@ -52,13 +53,20 @@ class Sources:
                 title = wording.cost_label(profile, metric, binding.functions)
                 cost = reports.cost_fields(metric, profile.cost(binding.functions))
                 data = {"id": binding.functions[0], **cost, "stale": binding.stale}
+                if comparison:
+                    change = comparison.of(binding.functions)
+                    data |= changes.change_fields(metric, change)
+                    if change.before or change.after:  # a function that only waits has nothing to compare
+                        title += f" · {changes.change_label(change)}"
                 lenses.append(
                     Lens(binding.name_span, f"{title} · {wording.STALE}" if binding.stale else title, data)
                 )
         return lenses
 
-    def hover(self, profile: Profile, path: Path, position: Position) -> tuple[str, Span] | None:
-        target, context = self.index.at(path, position), self._context(profile)
+    def hover(
+        self, profile: Profile, path: Path, position: Position, comparison: Comparison | None = None
+    ) -> tuple[str, Span] | None:
+        target, context = self.index.at(path, position), self._context(profile, comparison)
         if target is None or context is None:
             return None
         candidates = [functions for functions in target.candidates if _seen(profile, functions)]
@@ -119,9 +127,11 @@ class Sources:
         binding = self._binding(functions[0])
         return context.of(functions, stale=binding is not None and binding.stale)
 
-    def _context(self, profile: Profile) -> StackContext | None:
+    def _context(self, profile: Profile, comparison: Comparison | None = None) -> StackContext | None:
         metric = profile.scope.metric
-        return StackContext(profile, metric, self._trace_path.name, self._link) if metric else None
+        return (
+            StackContext(profile, metric, self._trace_path.name, self._link, comparison) if metric else None
+        )
 
     def _link(self, function: int) -> str | None:
         location = self.index.locate(function)

@@ -7,7 +7,7 @@ from hotlens.model.code import Function, Module
 from hotlens.source.language import Binder
 from hotlens.source.languages.csharp.binder import CSharpBinder
 from hotlens.source.languages.javascript.binder import JavaScriptBinder
-from hotlens.source.outline import Binding, Explanation, Location, Position, Target
+from hotlens.source.outline import Binding, CodePlace, Explanation, Location, Position, Target
 from hotlens.source.workspace import Workspace
 
 __all__ = ["Binding", "Explanation", "Location", "SourceIndex", "Target"]
@@ -63,6 +63,22 @@ class SourceIndex:
             return binder.explain(self._workspace.canonical(path), position)
         except OSError as error:
             return Explanation((), f"{path.name} cannot be read: {error.strerror or error}.")
+
+    def functions_in(self, path: Path) -> list[int]:
+        """Those that may have lines in the file."""
+        binder = self._binder_of(path)
+        try:
+            return binder.functions_in(self._workspace.canonical(path)) if binder else []
+        except OSError:
+            return []
+
+    def lines(self, path: Path, places: Sequence[CodePlace]) -> dict[CodePlace, int]:
+        """The line that each place is on now, from 0. A place whose line is in doubt is left out."""
+        binder = self._binder_of(path)
+        try:
+            return binder.lines(self._workspace.canonical(path), places) if binder else {}
+        except OSError:
+            return {}
 
     def notes(self) -> list[tuple[str, str]]:
         """The code and detail of each symbol file that was found but not used."""

@@ -1,9 +1,10 @@
 """What a language must offer to stand behind the source index."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
-from hotlens.source.outline import Binding, Explanation, Location, Position, Target
+from hotlens.source.outline import Binding, CodePlace, Explanation, Location, Position, Target
 
 
 class Binder(Protocol):
@@ -24,5 +25,9 @@ class Binder(Protocol):
     def at(self, path: Path, position: Position) -> Target | None: ...
 
     def explain(self, path: Path, position: Position) -> Explanation: ...
+
+    def functions_in(self, path: Path) -> list[int]: ...
+
+    def lines(self, path: Path, places: Sequence[CodePlace]) -> dict[CodePlace, int]: ...
 
     def notes(self) -> list[tuple[str, str]]: ...

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 
 @dataclass(frozen=True, order=True, slots=True)
@@ -45,3 +46,11 @@ class Target:
 class Explanation:
     functions: tuple[int, ...]  # empty if the declaration has no lens
     reason: str
+
+
+class CodePlace(NamedTuple):
+    """A place in a function's compiled code."""
+
+    function: int
+    body: int
+    position: int  # for .NET an IL offset; for a script a line of the text that ran, from 1

@@ -10,8 +10,8 @@ from hotlens.source.text import SourceText
 def shift_bindings(bindings: Sequence[Binding], old: SourceText, new: SourceText) -> Iterator[Binding]:
     """Those whose name is on a line before the first change or after the last one."""
     before, now = old.data.split(b"\n"), new.data.split(b"\n")
-    head = _shared(before, now)
-    tail = len(before) - _shared(before[head:][::-1], now[head:][::-1])
+    head = shared_start(before, now)
+    tail = len(before) - shared_start(before[head:][::-1], now[head:][::-1])
     added = len(now) - len(before)
 
     def moved(position: Position) -> Position:
@@ -29,6 +29,6 @@ def shift_bindings(bindings: Sequence[Binding], old: SourceText, new: SourceText
             yield replace(binding, name_span=name, span=whole)
 
 
-def _shared(left: Sequence[bytes], right: Sequence[bytes]) -> int:
+def shared_start(left: Sequence[bytes], right: Sequence[bytes]) -> int:
     pairs = enumerate(zip(left, right, strict=False))
     return next((count for count, (ours, theirs) in pairs if ours != theirs), min(len(left), len(right)))

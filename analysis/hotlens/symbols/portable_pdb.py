@@ -37,6 +37,7 @@ class SequencePoint:
     start_column: int
     end_line: int
     end_column: int
+    il_offset: int
 
 
 class PortablePdb:
@@ -125,9 +126,10 @@ class PortablePdb:
         reader.unsigned()  # the signature of the locals
         document = document or reader.unsigned()
         start: tuple[int, int] | None = None
-        is_first = True
+        is_first, il_offset = True, 0
         while reader.has_more():
-            if reader.unsigned() == 0 and not is_first:  # no step in the code: the document changes
+            il_offset += (step := reader.unsigned())
+            if step == 0 and not is_first:  # no step in the code: the document changes
                 document = reader.unsigned()
                 continue
             is_first = False
@@ -141,7 +143,9 @@ class PortablePdb:
                 start = start[0] + reader.signed(), start[1] + reader.signed()
             if not 1 <= document <= len(self.documents):
                 raise SymbolError("it refers to a file that it does not list")
-            yield SequencePoint(self.documents[document - 1], *start, start[0] + lines, start[1] + columns)
+            yield SequencePoint(
+                self.documents[document - 1], *start, start[0] + lines, start[1] + columns, il_offset
+            )
 
 
 def _digest(content: bytes, size: int) -> bytes:

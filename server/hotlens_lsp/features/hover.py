@@ -31,7 +31,8 @@ def _hover(state: State, params: types.HoverParams) -> types.Hover | None:
         return None
     sources = state.active.session.sources
     columns = sources.columns(path)
-    found = sources.hover(state.active.profile, path, columns.position(line, params.position.character))
+    position = columns.position(line, params.position.character)
+    found = sources.hover(state.active.profile, path, position, state.active.comparison)
     return _markdown_hover(found[0], columns, found[1]) if found else None
 
 

@@ -68,7 +68,7 @@ def _lenses(state: State, params: types.CodeLensParams) -> list[types.CodeLens]:
             ),
             data=lens.data,
         )
-        for lens in sources.lenses(opened.profile, path)
+        for lens in sources.lenses(opened.profile, path, opened.comparison)
     ]
 
 

@@ -65,6 +65,7 @@ def _decode(
     builder.notes += _notes_on_files(sessions, machine)
     for decoder in decoders:
         decoder.report()
+    builder.il_offsets = machine.clr.il_maps.offsets_of(builder)
 
 
 def _notes_on_files(sessions: Sessions, machine: Machine) -> list[Note]:

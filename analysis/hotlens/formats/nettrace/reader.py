@@ -67,6 +67,7 @@ class _Reader:
             builder.notes.append(notes.no_gc_events())
         elif incomplete := int((builder.gc.collections.pause_ns == UNKNOWN).sum()):
             builder.notes.append(notes.incomplete_gcs(incomplete))
+        builder.il_offsets = self._clr.il_maps.offsets_of(builder)
         return builder.build()
 
     def _handler_of(self, event_type: EventType) -> Handler | None:

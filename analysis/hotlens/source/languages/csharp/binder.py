@@ -11,6 +11,7 @@ Every answer comes from `bindings`, so that lenses, hovers and navigation cannot
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 
 from tree_sitter import Node
@@ -23,12 +24,14 @@ from hotlens.source.languages.csharp.calls import Callees, CallResolver
 from hotlens.source.languages.csharp.catalog import SUFFIX, Catalog
 from hotlens.source.languages.csharp.closure_facts import ClosureFacts
 from hotlens.source.languages.csharp.declarations import Declaration, Kind, Outline, TypeDeclaration
+from hotlens.source.languages.csharp.lines import built_lines
 from hotlens.source.languages.csharp.navigation import Navigation
 from hotlens.source.languages.csharp.outliner import outline_of
 from hotlens.source.languages.csharp.placement import Placer
 from hotlens.source.languages.csharp.sampled import Sampled, as_declared, sampled_by_module
 from hotlens.source.languages.csharp.syntax import covers, extent_of
-from hotlens.source.outline import Binding, Explanation, Location, Position, Target
+from hotlens.source.lines import follow_line
+from hotlens.source.outline import Binding, CodePlace, Explanation, Location, Position, Span, Target
 from hotlens.source.shift import shift_bindings
 from hotlens.source.workspace import Version, Workspace
 
@@ -77,6 +80,30 @@ class CSharpBinder:
             if placer.attribution(name).paths
             for function in functions
         )
+
+    def functions_in(self, path: Path) -> list[int]:
+        return [function for binding in self.bindings(path) for function in binding.functions]
+
+    def lines(self, path: Path, places: Sequence[CodePlace]) -> dict[CodePlace, int]:
+        text, found = self._workspace.current(path).text, {}
+        spans = {function: binding.span for binding in self.bindings(path) for function in binding.functions}
+        built_spans: dict[Version, dict[int, Span]] = {}
+        for index, own in groupby(sorted(places), key=lambda place: place.function):
+            function = self._functions[index]
+            build = self._placers[function.module].build
+            built = build.baseline(path)
+            if build.pdb is None or built.document is None:
+                continue
+            if built.version not in built_spans:
+                bindings = self._bind(path, built.version, built.version)
+                built_spans[built.version] = {each: it.span for it in bindings for each in it.functions}
+            if index not in built_spans[built.version]:
+                continue
+            both = built_spans[built.version][index], spans[index]
+            for place, line in built_lines(function, list(own), build.pdb, built):
+                if (now := follow_line(line, built.version.text, text, both)) is not None:
+                    found[place] = now
+        return found
 
     def notes(self) -> list[tuple[str, str]]:
         return [note for placer in self._placers.values() for note in placer.build.search.notes]

@@ -20,8 +20,9 @@ from hotlens.source.languages.javascript.edits import follow
 from hotlens.source.languages.javascript.files import Files
 from hotlens.source.languages.javascript.outline import SUFFIXES, Declaration, Outline, outliner_for
 from hotlens.source.languages.javascript.placement import checkable_name
-from hotlens.source.languages.javascript.scripts import Link, Script, Site
-from hotlens.source.outline import Binding, Explanation, Location, Position, Target
+from hotlens.source.languages.javascript.scripts import Link, Script, Site, is_top_level
+from hotlens.source.lines import follow_line
+from hotlens.source.outline import Binding, CodePlace, Explanation, Location, Position, Target
 from hotlens.source.shift import shift_bindings
 from hotlens.source.workspace import Version, Workspace
 
@@ -86,6 +87,40 @@ class JavaScriptBinder:
             if self._is_own(link.path)
             for function in script.functions_of(link)
         )
+
+    def functions_in(self, path: Path) -> list[int]:
+        """Top-level code has no lens, but it has lines."""
+        bound = [function for binding in self.bindings(path) for function in binding.functions]
+        links = self._links.get(path, ())
+        return bound + [
+            function
+            for script in self._scripts.values()
+            if any(link.path == path for link in script.links if links)
+            for function, each in script.functions.items()
+            if is_top_level(each)
+        ]
+
+    def lines(self, path: Path, places: Sequence[CodePlace]) -> dict[CodePlace, int]:
+        text, found = self._workspace.current(path).text, {}
+        spans = {function: binding.span for binding in self.bindings(path) for function in binding.functions}
+        for link, site in self._sites(path):
+            ran = site.outline.text
+            for place in () if site.is_stale else places:
+                script = self._scripts[self._functions[place.function].module]
+                line = script.line_in(link, place.position - 1) if link in script.links else None
+                if line is None:
+                    continue
+                both = None
+                if not is_top_level(script.functions[place.function]):
+                    if place.function not in site.declarations or place.function not in spans:
+                        continue
+                    both = ran.span(site.declarations[place.function].extent), spans[place.function]
+                    # V8 may give a function the lines of what it inlined, even from another script.
+                    if not both[0].start.line <= line <= both[0].end.line:
+                        continue
+                if (now := follow_line(line, ran, text, both)) is not None:
+                    found[place] = now
+        return found
 
     def notes(self) -> list[tuple[str, str]]:
         self._link()
@@ -189,7 +224,7 @@ class JavaScriptBinder:
     def _bind(self, path: Path, outline: Outline, is_edited: bool = False) -> list[Binding]:
         functions: dict[Declaration, set[int]] = defaultdict(set)
         stale: set[Declaration] = set()
-        for site in self._sites(path):
+        for _, site in self._sites(path):
             for function, declaration in site.declarations.items():
                 if now := follow(declaration, site.outline, outline):
                     functions[now].add(function)
@@ -201,7 +236,7 @@ class JavaScriptBinder:
             for each, found in functions.items()
         ]
 
-    def _sites(self, path: Path) -> Iterator[Site]:
+    def _sites(self, path: Path) -> Iterator[tuple[Link, Site]]:
         """Where paths leave a doubt about which script a file is, its content must settle it."""
         links = self._links[path]
         fits = {link.recorded: self._files.fit(link.recorded, path) for link in links}
@@ -210,9 +245,9 @@ class JavaScriptBinder:
             site = link.site()
             if link.is_sole and best == [link.recorded]:
                 if not site.is_recorded or fits[link.recorded] > 1 or self._resembles(site, path):
-                    yield site
+                    yield link, site
             elif site.is_confirmed and not site.is_stale and not site.is_recorded:
-                yield site
+                yield link, site
 
     def _resembles(self, site: Site, path: Path) -> bool:
         local = self._saved(path).derive(outliner_for(path.name))

@@ -4,6 +4,7 @@ Nothing here knows of unsaved edits. A Site holds declarations in some known tex
 binder follows them from there.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
@@ -22,6 +23,7 @@ from hotlens.source.languages.javascript.placement import (
     place_exactly,
     place_with_care,
 )
+from hotlens.source.outline import Position
 from hotlens.source.paths import recorded_name
 from hotlens.source.text import SourceText, with_newlines
 from hotlens.source.workspace import Version
@@ -30,6 +32,7 @@ from hotlens.symbols.source_map import Original, SourceMap, SourceMapError, inli
 Saved = Callable[[Path], Version]
 """A file's text on disk when it was first needed. Raises OSError."""
 
+_END_OF_LINE = 2**30
 _INITIALIZERS = ("<instance_members_initializer>", "<static_initializer>")
 
 
@@ -85,6 +88,27 @@ class Script:
         if link.original is None:
             return self.functions
         return self._claims.get(link.original, {})
+
+    def line_in(self, link: Link, line: int) -> int | None:
+        """The line of the link's file that a line of the script came from. Both count from 0."""
+        if link.original is None:
+            return line
+        generated = self._mapped_text
+        try:
+            origins = self._map[0].between((line, 0), (line, _END_OF_LINE)) if self._map else []
+        except SourceMapError:
+            return None
+        if not origins or any(origin.original is not link.original for origin in origins):
+            return None
+        if any(origin.place[0] != origins[0].place[0] for origin in origins):
+            # V8 gives no column, so several lines made one can be told only if they are one statement.
+            if generated is None or generated.outline.is_minified:
+                return None
+            text = generated.outline.text
+            code = text.data[text.offset(Position(line, 0)) : text.offset(Position(line, _END_OF_LINE))]
+            if re.search(rb"[;{]\s*[^\s;)}]", code):
+                return None
+        return origins[0].place[0]
 
     def has_new_files(self) -> bool:
         """Whether files have come or gone, or a broken map may have been mended."""
@@ -152,7 +176,7 @@ class Script:
         outline = version.derive(outliner_for(path.name if path else recorded_name(self._path)))
         place = place_exactly if self._copy else place_with_care
         placed = place(
-            [claims[each] for each, script in self.functions.items() if not _is_top_level(script)], outline
+            [claims[each] for each, script in self.functions.items() if not is_top_level(script)], outline
         )
         found = {
             function: placed.declarations[claim]
@@ -280,7 +304,7 @@ def _claim_of(script: ScriptFunction) -> Claim:
     return Claim(((script.line - 1, script.column - 1),), checkable_name(script.name))
 
 
-def _is_top_level(script: ScriptFunction) -> bool:
+def is_top_level(script: ScriptFunction) -> bool:
     return not script.line or (not script.name and script.line == 1 and script.column <= 1)
 
 

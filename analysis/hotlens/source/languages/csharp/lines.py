@@ -1,0 +1,33 @@
+"""Finds the lines of IL offsets, from a PDB's sequence points."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+
+from hotlens.model.code import Function
+from hotlens.model.trace import OR_LATER
+from hotlens.source.languages.csharp.build import Baseline
+from hotlens.source.languages.csharp.points import extents_of
+from hotlens.source.outline import CodePlace
+from hotlens.symbols.portable_pdb import PortablePdb, SequencePoint
+
+
+def built_lines(
+    function: Function, places: Sequence[CodePlace], pdb: PortablePdb, built: Baseline
+) -> Iterator[tuple[CodePlace, int]]:
+    """The line on which each place's statement starts. Hidden code counts to the statement before it."""
+    text = built.version.text
+    tokens = {place.body: function.clr_methods[place.body].token for place in places}
+    points_of_body = {body: pdb.sequence_points(token) for body, token in tokens.items()}
+    for place in places:
+        points = points_of_body[place.body]
+        at = bisect_right(points, place.position % OR_LATER, key=lambda point: point.il_offset)
+        if place.position >= OR_LATER and any(_may_cost(point, points[at - 1]) for point in points[at:]):
+            continue
+        if at and points[at - 1].document == built.document and (found := extents_of([points[at - 1]], text)):
+            yield place, text.position(found[0][0]).line
+
+
+def _may_cost(later: SequencePoint, found: SequencePoint) -> bool:
+    """Whether it is on another line, and more than a brace."""
+    is_brace = (later.end_line, later.end_column) == (later.start_line, later.start_column + 1)
+    return later.start_line != found.start_line and not is_brace

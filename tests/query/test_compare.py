@@ -1,0 +1,194 @@
+"""Comparing with a baseline: real recordings first, then planted ones for what they do not hold."""
+
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from hotlens import Filter, TraceError, UsageError
+from hotlens.ingest.builder import TraceBuilder
+from hotlens.ingest.named_stacks import NamedStacks, Runs
+from hotlens.model.code import Function
+from hotlens.model.trace import Metric, Process, Thread
+from hotlens.query.matching import match_functions
+from hotlens.session.session import Session
+from tests.support.command_line import hotlens, hotlens_json
+from tests.support.paths import FIXTURES, ORDERS
+from tests.support.sessions import parsed, rows_by_name, session_of
+
+SAMPLE, NET8, SLOWER = (
+    ORDERS / name for name in ("cpu-gc.nettrace", "net8-cpu-gc.nettrace", "slower.nettrace.gz")
+)
+PROGRAM = {f"main;step{number}": cost for number, cost in enumerate((900, 700, 500, 400, 300, 300, 200, 100))}
+
+
+def by_name(result):
+    return {row["shortName"]: row for row in result["functions"]}
+
+
+def regressions(result):
+    return [row["shortName"] for row in result["regressions"]]
+
+
+def recording(costs, seed, length=1.0, interval_ms=1.0, burst=1):
+    """Of a program that picks its next piece of work at random. `costs` are {"outer;inner": ms}."""
+    chance, builder, named = random.Random(seed), TraceBuilder("planted"), NamedStacks()
+    paths = [path.split(";") for path in costs]
+    names = sorted({name for path in paths for name in path})
+    builder.functions += [Function(name, name) for name in names]
+    frames = named.frames([names.index(name) for path in paths for name in path])
+    stacks = named.add(Runs.end_to_end(frames, np.array([len(path) for path in paths])))
+    named.finish(builder)
+    bursts = round(sum(costs.values()) * length / interval_ms / burst)
+    stack = np.repeat(chance.choices(stacks.tolist(), list(costs.values()), k=bursts), burst).astype(np.int32)
+    weight = np.full(len(stack), round(interval_ms * 1e6))
+    builder.processes, builder.threads = [Process(1, "app")], [Thread(0, 1)]
+    builder.metrics.append(Metric("cpu", "ms", False, np.cumsum(weight), np.zeros_like(stack), stack, weight))
+    return Session(builder.build(), None)
+
+
+def test_a_trace_does_not_differ_from_itself():
+    result = session_of(SAMPLE).diff(session_of(SAMPLE), limit=10**6, fail_above=0)
+    top = rows_by_name(session_of(SAMPLE))
+    assert {(row["change"], row["significant"]) for row in result["functions"]} == {(0, False)}
+    assert all(row["before"] == row["after"] == top[name]["total"] for name, row in by_name(result).items())
+    assert result["failed"] is False
+
+
+@pytest.mark.parametrize(("before", "after"), [(SAMPLE, NET8), (NET8, SAMPLE)])
+def test_two_recordings_of_one_program_pass(before, after):
+    assert session_of(after).diff(session_of(before), fail_above=5)["failed"] is False
+
+
+def test_a_regression_fails_the_job_though_the_machine_and_the_length_differ():
+    done = hotlens("diff", SAMPLE, SLOWER, "--fail-above", 20)
+    assert done.returncode == 3
+    assert "Regression: Orders.Pricing.PriceEngine.Quote(string) +" in done.stdout
+    result = hotlens_json("diff", SAMPLE, SLOWER, "--fail-above", 300)
+    assert result["functions"][0]["shortName"] == "PriceEngine.Quote(string)"
+    assert result["functions"][0]["change"] == pytest.approx(1, abs=0.35)
+    assert (
+        result["functions"][0]["before"]
+        == rows_by_name(session_of(SAMPLE))["PriceEngine.Quote(string)"]["total"]
+    )
+
+
+def test_a_range_is_compared_with_another_per_second():
+    result = hotlens_json(
+        "diff", SAMPLE, SAMPLE, "--baseline-from", 500, "--baseline-to", 1500, "--from", 2000, "--to", 5000
+    )
+    assert (result["basis"], result["scale"]) == ("rate", 3)
+    assert result["baseline"]["total"] == session_of(SAMPLE).top(Filter(from_ms=500, to_ms=1500))["total"]
+    assert not by_name(result)["PriceEngine.Quote(int)"]["significant"]
+
+
+def paired_names(before, after):
+    old, new = parsed(before), parsed(after)
+    matches = match_functions(old, new).in_baseline.tolist()
+    return {
+        ours.short_name: old.functions[at].short_name
+        for ours, at in zip(new.functions, matches, strict=True)
+        if at >= 0
+    }
+
+
+def test_lambdas_match_after_one_was_added_before_them():
+    pairs = paired_names(SAMPLE, SLOWER)
+    assert pairs["PriceEngine.Rank.lambda#2(int)"] == "PriceEngine.Rank.lambda#1(int)"
+    assert pairs["PriceEngine.Rank.lambda#3(int)"] == "PriceEngine.Rank.lambda#2(int)"
+    assert all(pairs[name] == name for name in pairs if "PriceEngine.Quote" in name)
+
+
+def test_scripts_match_after_their_lines_moved_unless_a_namesake_came():
+    trace = parsed(FIXTURES / "shop/node24-shop.cpuprofile.gz")
+
+    def moved(function):
+        if not function.script or function.script.line <= 1:
+            return function
+        return replace(function, name="moved", script=replace(function.script, line=function.script.line + 7))
+
+    edited = replace(trace, functions=tuple(map(moved, trace.functions)))
+    assert match_functions(trace, edited).in_baseline.tolist() == list(range(len(trace.functions)))
+    twin = next(
+        at for at, each in enumerate(edited.functions) if each.name == "moved" and not each.script.name
+    )
+    matching = match_functions(trace, replace(edited, functions=(*edited.functions, edited.functions[twin])))
+    assert (matching.in_baseline[twin], matching.doubtful[twin]) == (-1, True)
+
+
+@pytest.mark.parametrize("other", [{}, {"length": 3}, {"length": 0.2}, {"interval_ms": 0.125}, {"burst": 25}])
+def test_noise_hardly_ever_fails_a_job_however_many_functions_there_are(other):
+    costs = PROGRAM | {f"main;small{number}": 40 for number in range(150)}
+    failures = [
+        recording(costs, seed, **other).diff(
+            recording(costs, -seed, burst=other.get("burst", 1)), fail_above=5
+        )["failed"]
+        for seed in range(1, 41)
+    ]
+    assert sum(failures) <= 1
+
+
+@pytest.mark.parametrize("other", [{}, {"length": 3}, {"interval_ms": 0.125}])
+def test_only_the_function_that_grew_is_reported(other):
+    result = recording(PROGRAM | {"main;step0": 1350}, 1, **other).diff(recording(PROGRAM, 2), fail_above=25)
+    assert regressions(result) == ["step0"]
+    assert by_name(result)["step0"]["change"] == pytest.approx(0.5, abs=0.15)
+    assert [row["name"] for row in result["functions"] if row["selfSignificant"]] == ["step0"]
+
+
+def test_most_of_a_program_may_grow_while_the_rest_stays():
+    costs = PROGRAM | {f"main;work;part{number}": 400 for number in range(24)}
+    doubled = {path: cost * (2 if "work" in path else 1) for path, cost in costs.items()}
+    result = recording(doubled, 1).diff(recording(costs, 2), fail_above=50)
+    assert result["scale"] == 1
+    assert "work" in regressions(result)
+
+
+def test_a_slowdown_of_everything_shows_only_as_recorded():
+    slow, baseline = recording(PROGRAM, 1, length=1.5), recording(PROGRAM, 2)
+    result = slow.diff(baseline, fail_above=10)
+    assert not result["failed"]
+    assert "use the basis total" in result["comparison"]
+    assert slow.diff(baseline, basis="total", fail_above=10)["failed"]
+
+
+def test_cost_that_only_moved_fails_nothing():
+    before = PROGRAM | {"main;step0;helper": 50, "main;old": 400}
+    after = PROGRAM | {"main;step0": 150, "main;step0;helper": 800, "main;renamed": 400}
+    result = recording(after, 1).diff(recording(before, 2), fail_above=10)
+    rows = by_name(result)
+    assert result["failed"] is False
+    assert rows["helper"]["significant"]
+    assert (rows["renamed"]["change"], rows["renamed"]["label"]) == (None, "not in baseline")
+    assert (rows["old"]["id"], rows["old"]["after"], rows["old"]["change"]) == (None, 0, -1)
+
+
+def test_a_new_function_fails_through_its_caller():
+    result = recording(PROGRAM | {"main;step3;added": 600}, 1).diff(recording(PROGRAM, 2), fail_above=50)
+    assert regressions(result) == ["step3"]
+
+
+def test_without_samples_changes_are_unknown_and_a_gate_does_not_pass():
+    full, empty = session_of(SAMPLE), session_of(ORDERS / "gc-only.nettrace")
+    for after, before in ((full, empty), (empty, full)):
+        result = after.diff(before)
+        assert {(row["change"], row["label"]) for row in result["functions"]} == {(None, "change unknown")}
+        with pytest.raises(TraceError, match="no samples"):
+            after.diff(before, fail_above=10)
+
+
+def test_questions_that_do_not_fit_are_refused():
+    session = session_of(SAMPLE)
+    with pytest.raises(UsageError, match="no metric wall"):
+        session.diff(recording(PROGRAM, 1), Filter(metric="wall"))
+    with pytest.raises(UsageError, match="cannot be compared"):
+        session.diff(session, baseline_filter=Filter(metric="wall"))
+    with pytest.raises(UsageError, match="percentage"):
+        session.diff(session, fail_above=float("nan"))
+
+
+def test_a_process_id_finds_its_counterpart_in_the_baseline():
+    after, before = session_of(SLOWER), session_of(SAMPLE)
+    pid = after.info()["processes"][0]["pid"]
+    assert after.diff(before, Filter(process=pid))["baseline"]["total"] == before.top()["total"]
