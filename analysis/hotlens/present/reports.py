@@ -3,7 +3,7 @@
 Field names are public (docs/protocol.md). Only plain Python values go in: never numpy's.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,20 +12,23 @@ from hotlens.model.code import NO_MODULE
 from hotlens.model.columns import Longs
 from hotlens.model.notes import Note
 from hotlens.model.trace import Metric, Trace
-from hotlens.present import wording
+from hotlens.present import health, wording
 from hotlens.present.units import format_share, metric_label, value_of
 from hotlens.query import calls
-from hotlens.query.profile import Cost, Profile, Sort
+from hotlens.query.breakdown import Parts
+from hotlens.query.profile import Amount, Cost, Profile, Sort
 
 Json = dict[str, Any]
 
 _MOST_PROCESSES = 1000
+_MOST_TAGS = 20
+_MOST_TAGS_OF_STACK = 3
 
 
 def activity_of_processes(trace: Trace) -> tuple[Longs, Longs]:
     """Each one's samples, and its GCs."""
     samples = np.zeros(len(trace.processes), np.int64)
-    if trace.metrics:
+    if not wording.lacks_cpu_samples(trace):
         first = trace.metrics[0]
         every_sample = next((metric for metric in trace.metrics if metric.id == first.part_of), first)
         process_of_thread = np.array([thread.process for thread in trace.threads], np.int64)
@@ -34,7 +37,7 @@ def activity_of_processes(trace: Trace) -> tuple[Longs, Longs]:
     return samples, np.bincount(collected, minlength=len(samples))
 
 
-def info(trace: Trace, notes: Iterable[Note]) -> Json:
+def info(trace: Trace, notes: Sequence[Note]) -> Json:
     samples, collections = activity_of_processes(trace)
     return {
         "format": trace.format,
@@ -62,16 +65,20 @@ def info(trace: Trace, notes: Iterable[Note]) -> Json:
             }
             for metric in trace.metrics
         ],
-        "notes": [
-            {
-                "code": n.code,
-                "severity": n.severity,
-                "message": n.message,
-                "remedy": n.remedy,
-                "count": n.count,
-            }
-            for n in notes
-        ],
+        "health": health.verdict(trace, notes),
+        "notes": [note_fields(note) for note in notes],
+    }
+
+
+def note_fields(note: Note) -> Json:
+    return {name: getattr(note, name) for name in ("code", "severity", "message", "remedy", "count")}
+
+
+def health_report(trace: Trace, notes: Sequence[Note]) -> Json:
+    return {
+        **health.verdict(trace, notes),
+        "notes": [note_fields(note) for note in notes],
+        "answers": health.answers(trace, notes),
     }
 
 
@@ -118,7 +125,24 @@ def hot_functions(profile: Profile, functions: Sequence[int], sort: Sort) -> Jso
     rows = [function_row(profile, metric, [function]) for function in functions] if metric else []
     for row in rows:
         row["title"] = f"{format_share(row[sort], result['total'], result['estimated'])} · {row['shortName']}"
-    return {**result, "functions": rows}
+    parts = profile.breakdown.whole(_MOST_TAGS) if profile.breakdown else None
+    return {**result, "functions": rows, "breakdown": breakdown(profile, parts, profile.whole)}
+
+
+def breakdown(profile: Profile, parts: Parts | None, whole: Amount) -> Json | None:
+    metric = profile.scope.metric
+    if parts is None or metric is None or metric.tags is None:
+        return None
+    rows = [
+        {
+            "name": name,
+            "value": value_of(metric, weight),
+            "samples": samples,
+            "label": wording.amount_label(metric, Amount(weight, samples), whole),
+        }
+        for name, weight, samples in parts.heaviest
+    ]
+    return {"title": metric.tags.title, "count": parts.in_all, "rows": rows}
 
 
 def hot_stacks(profile: Profile, limit: int) -> Json:
@@ -131,6 +155,11 @@ def hot_stacks(profile: Profile, limit: int) -> Json:
             "value": value_of(metric, stack.amount.weight),
             "samples": stack.amount.samples,
             "label": wording.amount_label(metric, stack.amount, profile.whole),
+            "breakdown": breakdown(
+                profile,
+                profile.breakdown.at(stack.node, _MOST_TAGS_OF_STACK) if profile.breakdown else None,
+                stack.amount,
+            ),
         }
         for stack in calls.hot_stacks(profile, limit)
         if metric
@@ -156,6 +185,7 @@ def call_tree(profile: Profile, path: Sequence[int], depth: int | None, limit: i
 def neighbours(profile: Profile, metric: Metric, functions: Sequence[int], limit: int) -> Json:
     found = calls.neighbours(profile, functions)
     whole = profile.cost(functions).total
+    parts = profile.breakdown.under(profile.nodes_of(functions), _MOST_TAGS) if profile.breakdown else None
 
     def rows(side: list[calls.Neighbour]) -> list[Json]:
         return [
@@ -172,6 +202,7 @@ def neighbours(profile: Profile, metric: Metric, functions: Sequence[int], limit
     return {
         **totals(profile),
         "function": function_row(profile, metric, functions),
+        "breakdown": breakdown(profile, parts, whole),
         "recursive": found.is_recursive,
         "callers": rows(found.callers),
         "callees": rows(found.callees),

@@ -23,6 +23,10 @@ def stacks_document(trace_name: str, hot_stacks: Json) -> StacksDocument:
     function_on_line = {}
     for rank, stack in enumerate(hot_stacks["stacks"], 1):
         lines += ["", f"Stack {rank}: {stack['label']}"]
+        if parts := stack["breakdown"]:
+            lines += [
+                printable(f"# {parts['title']}: {row['name']} · {row['label']}") for row in parts["rows"]
+            ]
         for frame in reversed(stack["frames"]):
             function_on_line[len(lines)] = frame["id"]
             lines.append(INDENT + printable(frame["name"]))

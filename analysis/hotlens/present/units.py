@@ -5,7 +5,14 @@ from hotlens.model.trace import Metric
 
 UNKNOWN_TEXT = "unknown"
 
-_METRIC_LABELS = {"cpu": "CPU", "wall": "Wall"}
+_METRIC_LABELS = {
+    "cpu": "CPU",
+    "wall": "Wall",
+    "alloc": "Alloc",
+    "contention": "Lock waits",
+    "exceptions": "Exceptions",
+    "io": "I/O",
+}
 
 
 def metric_label(metric_id: str) -> str:
@@ -28,7 +35,22 @@ def value_of(metric: Metric, weight: int) -> float:
 def format_value(value: float | None, unit: str | None) -> str:
     if value is None or unit == "ms":
         return format_ms(value)
-    return f"{value:,.0f} {unit}"
+    if unit == "bytes":
+        return format_bytes(value)
+    return f"{value:,.0f} {'exception' if (value, unit) == (1, 'exceptions') else unit}"
+
+
+def format_bytes(count: float | None) -> str:
+    """In powers of 1000."""
+    if count is None:
+        return UNKNOWN_TEXT
+    if abs(count) < 999.5:
+        return f"{count:.0f} B"
+    for prefix in "KMGT":
+        count /= 1000
+        if abs(count) < 999.5 or prefix == "T":
+            break
+    return f"{count:,.{1 if abs(count) < 99.95 else 0}f} {prefix}B"
 
 
 def format_ms(ms: float | None) -> str:

@@ -1,9 +1,10 @@
 """The phrases for costs that lenses, hovers, lists and tables share."""
 
+import re
 from collections.abc import Sequence
 
 from hotlens.model.notes import counted
-from hotlens.model.trace import Metric
+from hotlens.model.trace import Metric, Trace
 from hotlens.present.text import printable
 from hotlens.present.units import format_moment, format_ms, format_share, format_value, metric_label, value_of
 from hotlens.query.filter import Scope
@@ -13,6 +14,20 @@ NO_SAMPLES = "no CPU samples"
 STALE = "stale: source changed since the build"
 
 _IDLE_CORES = 0.05
+_MOSTLY = 0.6
+_LONGEST_TAG = 40
+_TAGGED_ON_LENSES = ("alloc", "exceptions", "io")
+_SAMPLE_NOUNS = {"contention": "wait", "exceptions": "throw", "io": "transfer"}
+_SUBJECTS = {"alloc": "allocations", "contention": "waiting for locks"}
+
+
+def lacks_cpu_samples(trace: Trace) -> bool:
+    """It may still have other metrics."""
+    return not trace.metrics or any(note.code == "no-samples" for note in trace.notes)
+
+
+def samples_text(metric: Metric, samples: int) -> str:
+    return counted(samples, _SAMPLE_NOUNS.get(metric.id, "sample"))
 
 
 def weight_text(metric: Metric, weight: int) -> str:
@@ -28,12 +43,35 @@ def cost_label(profile: Profile, metric: Metric, functions: Sequence[int]) -> st
         seen = max(int(profile.times_seen[function]) for function in functions)
         return f"{share} · only seen waiting ({counted(seen, 'sample')})"
     total, own = weight_text(metric, cost.total.weight), weight_text(metric, cost.self.weight)
-    return f"{share} · {total} total · {own} self · {counted(cost.total.samples, 'sample')}"
+    if metric.unit == "exceptions":
+        figures = f"{cost.total.weight:,} thrown · {cost.self.weight:,} by itself"
+    else:
+        about = "~" if metric.estimated and metric.unit == "bytes" else ""
+        figures = f"{about}{total} total · {about if cost.self.weight else ''}{own} self"
+        figures += f" · {samples_text(metric, cost.total.samples)}"
+    return f"{share} · {figures}{_main_tag(profile, functions, cost.total.weight)}"
+
+
+def _main_tag(profile: Profile, functions: Sequence[int], weight: int) -> str:
+    """The type or file that has most of the cost, without namespaces and folders."""
+    if (
+        profile.breakdown is None
+        or profile.scope.metric is None
+        or profile.scope.metric.id not in _TAGGED_ON_LENSES
+    ):
+        return ""
+    (first,), count = profile.breakdown.under(profile.nodes_of(functions), 1)
+    if first.weight < _MOSTLY * weight or first.name.startswith("["):
+        return ""
+    name = first.name.rpartition("\\")[2] if "\\" in first.name else re.sub(r"\w+\.|`\d+", "", first.name)
+    name = name if len(name) <= _LONGEST_TAG else f"{name[: _LONGEST_TAG - 1]}…"
+    return f" · {'mostly ' * (count > 1 or profile.scope.metric.estimated)}{printable(name)}"
 
 
 def amount_label(metric: Metric, amount: Amount, whole: Amount) -> str:
     share = format_share(amount.weight, whole.weight)
-    return f"{share} · {weight_text(metric, amount.weight)} · {counted(amount.samples, 'sample')}"
+    label = f"{share} · {weight_text(metric, amount.weight)}"
+    return label if metric.unit == "exceptions" else f"{label} · {samples_text(metric, amount.samples)}"
 
 
 def whole_label(profile: Profile) -> str:
@@ -41,16 +79,22 @@ def whole_label(profile: Profile) -> str:
     scope, metric = profile.scope, profile.scope.metric
     if metric is None:
         return NO_SAMPLES
-    kind = {"cpu": "CPU", "wall": "wall time summed over threads"}.get(metric.id, metric_label(metric.id))
+    if metric.unit == "exceptions":
+        return f"{weight_text(metric, profile.whole.weight)} thrown in {scope_label(scope)}"
+    kind = {**_SUBJECTS, "cpu": "CPU", "wall": "wall time summed over threads"}.get(
+        metric.id, metric_label(metric.id)
+    )
     amount = (
         f"{weight_text(metric, profile.whole.weight)} of {'estimated ' if metric.estimated else ''}{kind}"
     )
-    return f"{amount} ({counted(profile.whole.samples, 'sample')}) in {scope_label(scope)}"
+    return f"{amount} ({samples_text(metric, profile.whole.samples)}) in {scope_label(scope)}"
 
 
 def load_label(profile: Profile) -> str | None:
     """Without this, the hottest method of an idle service would look like a problem."""
     metric = profile.scope.metric
+    if metric is not None and lacks_cpu_samples(profile.scope.trace):
+        return f"The trace has {NO_SAMPLES}."
     start, end = profile.scope.span_ns
     if metric is None or metric.id != "cpu" or metric.unit != "ms" or end == start:
         return None

@@ -15,6 +15,7 @@ from hotlens.query.profile import Amount, Cost, Profile, outermost_in_groups
 class Stack(NamedTuple):
     functions: list[int]  # outermost first
     amount: Amount
+    node: int
 
 
 class Neighbour(NamedTuple):
@@ -117,4 +118,4 @@ def _stack(profile: Profile, leaf: int) -> Stack:
     while node != ROOT:
         functions.append(int(profile.tree.function[node]))
         node = int(profile.tree.parent[node])
-    return Stack(functions[::-1], profile.node_self.at(leaf))
+    return Stack(functions[::-1], profile.node_self.at(leaf), leaf)

@@ -10,6 +10,7 @@ import numpy as np
 from hotlens.model.columns import Flags, Indexes, Longs
 from hotlens.model.stacks import ROOT, CallTree
 from hotlens.model.trace import Metric
+from hotlens.query.breakdown import Breakdown
 from hotlens.query.filter import Scope, find_metric
 
 Sort = Literal["self", "total"]
@@ -81,6 +82,18 @@ class Profile:
             return self.function_total.samples
         seen = _roll_up(tree, _per_node(self.scope, find_metric(self.scope.trace, metric.part_of)).samples)
         return sum_by(tree.function[tree.outermost], seen[tree.outermost], len(self.scope.trace.functions))
+
+    @cached_property
+    def breakdown(self) -> Breakdown | None:
+        """None unless the metric's samples have tags."""
+        metric = self.scope.metric
+        if metric is None or metric.tags is None:
+            return None
+        rows = self.scope.rows(metric)
+        node, tag = self.tree.node_of_stack[metric.stack[rows]], metric.tags.of_sample[rows]
+        return Breakdown(
+            self.tree, metric.tags, node.astype(np.int64), tag.astype(np.int64), metric.weight[rows]
+        )
 
     def ranked(self, sort: Sort) -> Longs:
         """Every function that was seen, hottest first."""

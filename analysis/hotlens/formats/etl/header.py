@@ -24,7 +24,8 @@ _HEADER = c.Struct(
     c.Padding(8),
     "processors" / c.Int32ul,
     "end_filetime" / c.Int64sl,
-    c.Padding(8),
+    c.Padding(4),
+    "most_megabytes" / c.Int32ul,
     "mode" / c.Int32ul,
     "buffers_written" / c.Int32ul,
     c.Padding(4),
@@ -46,6 +47,8 @@ class LogHeader:
     processors: int
     pointer_size: int  # the kernel's
     is_circular: bool
+    most_bytes: int  # 0 if the file's size had no limit
+    written_bytes: int
     buffers_expected: int  # 0 if the header cannot tell
     events_lost: int
     buffers_lost: int
@@ -79,6 +82,8 @@ def parse_header(head: bytes) -> LogHeader:
         processors=found.processors,
         pointer_size=4 if found.pointer_size == 4 else 8,
         is_circular=bool(found.mode & _CIRCULAR_MODE),
+        most_bytes=found.most_megabytes * 2**20,
+        written_bytes=found.buffers_written * found.buffer_size,
         buffers_expected=0 if found.mode & (_CIRCULAR_MODE | _NEW_FILE_MODE) else found.buffers_written,
         events_lost=found.events_lost,
         buffers_lost=found.buffers_lost,

@@ -7,7 +7,7 @@ from hotlens.clr.decoder import ClrDecoder
 from hotlens.formats.nettrace import notes
 from hotlens.formats.nettrace.activity import judge_activity
 from hotlens.formats.nettrace.headers import TraceHeader
-from hotlens.formats.nettrace.naming import STACK_CAP, TRUNCATED_ROOT, StackNamer
+from hotlens.formats.nettrace.naming import STACK_CAP, TRUNCATED_ROOT, NamedStacks, StackNamer
 from hotlens.formats.nettrace.ticks import Ticks, find_ticks
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.events import Events, Rows
@@ -36,7 +36,7 @@ class Samples:
         time_ns, thread, kind = self._time_ns, self._thread, self._kind
         if len(time_ns) == 0:
             return
-        resolved, stack, capped = self._named.resolved, self._named.stack, self._named.is_capped
+        resolved, stack = self._named.resolved, self._named.stack
 
         ticks = find_ticks(
             time_ns, thread, builder.gc.pauses if builder.gc else None, header.sample_interval_ns
@@ -55,13 +55,16 @@ class Samples:
         builder.notes.append(
             notes.estimated_cpu(activity.flag_is_sound, int(activity.parked_unexplained.sum()))
         )
-        if capped.any():
-            builder.notes.append(notes.stack_cap(int(capped.sum()), STACK_CAP, TRUNCATED_ROOT))
-        if unnamed := int(_leaf_is_unnamed(resolved).sum()):
-            has_rundown = bool(clr.processes_with_rundown)
-            builder.notes.append(
-                (notes.unresolved if has_rundown else notes.no_rundown)(unnamed, len(time_ns))
-            )
+        add_stack_notes(builder, clr, self._named)
+
+
+def add_stack_notes(builder: TraceBuilder, clr: ClrDecoder, named: NamedStacks) -> None:
+    """On the stacks of the default metric."""
+    if capped := int(named.is_capped.sum()):
+        builder.notes.append(notes.stack_cap(capped, STACK_CAP, TRUNCATED_ROOT))
+    if unnamed := int(_leaf_is_unnamed(named.resolved).sum()):
+        note = notes.unresolved if clr.processes_with_rundown else notes.no_rundown
+        builder.notes.append(note(unnamed, len(named.stack)))
 
 
 def _time_to_suspend(ticks: Ticks, clr: ClrDecoder) -> Longs:

@@ -1,0 +1,83 @@
+"""How far a trace can be trusted, and which questions it answers."""
+
+from collections.abc import Iterable, Sequence
+
+from hotlens.model.notes import Note
+from hotlens.model.trace import Trace
+
+_DATA_LOST = frozenset({"truncated", "damaged", "lost-events"})
+_USUAL_IN_FEW = frozenset({"broken-stacks", "stack-cap", "no-rundown"})
+"""Nearly every real trace has these for some samples, which is no reason to interrupt anyone."""
+_FEW = 0.05
+
+_HEADLINES = {
+    "truncated": "the file is cut short",
+    "damaged": "the file is damaged",
+    "lost-events": "events were lost",
+    "wrapped-buffer": "its start was overwritten",
+    "no-samples": "it has no CPU samples",
+    "no-rundown": "method names are missing",
+    "broken-stacks": "many stacks are broken",
+    "stack-cap": "deep stacks are cut",
+    "unmerged": "it was not merged",
+    "unnamed-files": "file names are missing",
+    "costly-events": "the recording lengthened GC pauses",
+    "bad-source-map": "a source map is unusable",
+}
+
+_DOTNET_FORMATS = ("etl", "nettrace")
+_CLR_EVENTS = "dotnet-trace collect --clrevents {} --clreventlevel {}"
+_TOPICS = (
+    ("alloc", "Allocations", _CLR_EVENTS.format("gc", "verbose"), "PerfView collect"),
+    ("contention", "Lock contention", _CLR_EVENTS.format("contention", "informational"), "PerfView collect"),
+    ("exceptions", "Exceptions", _CLR_EVENTS.format("exception", "informational"), "PerfView collect"),
+    ("blocked", "Blocked time", "", "PerfView /ThreadTime collect"),
+    ("io", "File I/O", "", "PerfView /KernelEvents=Default+FileIOInit+FileIO collect"),
+)
+"""A metric, its subject, and the commands that record it in a nettrace and in an ETL."""
+
+
+def verdict(trace: Trace, notes: Iterable[Note]) -> dict[str, str | bool]:
+    serious = [note for note in notes if _matters(trace, note)]
+    if not serious:
+        return {"status": "ok", "matters": False, "summary": "Nothing serious is wrong with this trace."}
+    is_unreliable = any(note.code in _DATA_LOST or note.severity == "error" for note in serious)
+    headlines = dict.fromkeys(_HEADLINES.get(note.code, note.code.replace("-", " ")) for note in serious)
+    opening = "Figures from this trace may be too low" if is_unreliable else "This trace has limits"
+    return {
+        "status": "unreliable" if is_unreliable else "limited",
+        "matters": True,
+        "summary": f"{opening}: {'; '.join(headlines)}.",
+    }
+
+
+def answers(trace: Trace, notes: Sequence[Note]) -> list[dict[str, str | bool]]:
+    remedies = {note.code: note.remedy for note in notes}
+    has_samples = bool(trace.metrics) and "no-samples" not in remedies
+    found = [
+        _answer("CPU", has_samples, f"not recorded. {remedies.get('no-samples', '')}"),
+        _answer("GC pauses", trace.gc is not None, f"not recorded. {remedies.get('no-gc-events', '')}"),
+    ]
+    if trace.format not in _DOTNET_FORMATS:
+        return found[: 1 + (trace.gc is not None)]
+    metrics = {metric.id for metric in trace.metrics}
+    for metric, topic, in_nettrace, in_etl in _TOPICS:
+        command = (trace.format == "nettrace" and in_nettrace) or f"{in_etl} (Windows)"
+        why = "not recorded" if metric == "blocked" else "none in the trace, or not recorded"
+        found.append(_answer(topic, metric in metrics, f"{why}. To record: {command}"))
+    return found
+
+
+def _answer(topic: str, available: bool, otherwise: str) -> dict[str, str | bool]:
+    label = f"{topic}: {'recorded' if available else otherwise}".strip()
+    return {"topic": topic, "available": available, "label": label}
+
+
+def _matters(trace: Trace, note: Note) -> bool:
+    if note.severity == "info":
+        return False
+    if note.code in _USUAL_IN_FEW and note.count is not None and trace.metrics:
+        first = trace.metrics[0]
+        every_sample = next((metric for metric in trace.metrics if metric.id == first.part_of), first)
+        return note.count >= _FEW * len(every_sample.weight)
+    return True
