@@ -31,7 +31,7 @@ export function connect(listener: (message: ToPage) => void): void {
     }
     if (data.kind === "trace") {
       const { trace, saved } = data.shown;
-      const recording = `${trace.events ?? 0} ${trace.durationMs}`;
+      const recording = JSON.stringify([trace.events, trace.durationMs, trace.metrics]);
       keep({ selection: saved, recording, values: recording === kept.recording ? kept.values : {} });
     }
     listener(data);

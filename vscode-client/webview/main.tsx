@@ -5,10 +5,12 @@ import type { Pause } from "../src/server/protocol";
 import type { Reveal, Shown, Tab } from "../src/view/messages";
 import { FlameTab } from "./flame/flameTab";
 import { connect, useKept } from "./host";
-import { useSelection } from "./selection";
+import { Range, rangeFields, useSelection } from "./selection";
 import { Splitter } from "./splitter";
 import { CompareTab } from "./tabs/compare";
+import { EventsTab } from "./tabs/events";
 import { GcTab } from "./tabs/gc";
+import { IoTab } from "./tabs/io";
 import { NotesTab } from "./tabs/notes";
 import { Timeline } from "./timeline/timeline";
 import { Toolbar } from "./toolbar";
@@ -22,6 +24,8 @@ const TABS: [Tab, string][] = [
   ["flame", "Flame graph"],
   ["compare", "Compare"],
   ["gc", "GC"],
+  ["io", "File I/O"],
+  ["events", "Events"],
   ["notes", "Notes"],
 ];
 
@@ -59,8 +63,12 @@ function TraceView({ shown, reveal }: { shown: Shown; reveal: Reveal | undefined
     setTab("gc");
     setPause(chosen);
     if (chosen.pauseMs) {
-      selecting.pick([chosen.startMs, chosen.startMs + chosen.pauseMs]);
+      selecting.pick([chosen.startMs, chosen.endMs ?? chosen.startMs + chosen.pauseMs]);
     }
+  };
+  const showEvents = (range: Range) => {
+    setTab("events");
+    selecting.select(rangeFields(range));
   };
   useEffect(() => {
     if (reveal?.pause) {
@@ -73,13 +81,15 @@ function TraceView({ shown, reveal }: { shown: Shown; reveal: Reveal | undefined
   return (
     <>
       <Toolbar selecting={selecting} />
-      <Timeline selecting={selecting} height={timelineHeight} onPause={showPause} />
-      <Splitter label="Height of the timeline" axis="y" onResize={setTimelineHeight} />
+{selecting.durationMs > 0 && <><Timeline selecting={selecting} height={timelineHeight} onPause={showPause} onEvents={showEvents} />
+      <Splitter label="Height of the timeline" axis="y" onResize={setTimelineHeight} /></>}
       <TabBar tab={tab} noteCount={shown.trace.notes.length} onChange={setTab} />
       <div class="tab" role="tabpanel" aria-labelledby={`tab-${tab}`}>
         {tab === "flame" && <FlameTab selecting={selecting} />}
         {tab === "compare" && <CompareTab selecting={selecting} />}
         {tab === "gc" && <GcTab selecting={selecting} pause={pause} onPause={showPause} />}
+        {tab === "io" && <IoTab selecting={selecting} />}
+        {tab === "events" && <EventsTab selecting={selecting} />}
         {tab === "notes" && <NotesTab selecting={selecting} />}
       </div>
     </>

@@ -1,5 +1,5 @@
 /** The parts of the server's replies that the page draws. docs/protocol.md describes the whole. */
-import type { Pause } from "../src/server/protocol";
+import type { Events, FileIo, GcPauses, HeapSizes, IoTimeline, ThreadStates, Verdict } from "./runtimeReplies";
 
 export interface Totals {
   unit: string | null;
@@ -90,15 +90,6 @@ export interface StackContext {
   location: object | null;
 }
 
-export interface Collection extends Pause {
-  generation: number | null;
-  type: string | null;
-  reason: string | null;
-  suspendMs: number | null;
-  title: string;
-  label: string;
-}
-
 export interface Change {
   before: number | null;
   after: number | null;
@@ -121,6 +112,12 @@ export interface Replies {
   flameGraph: FlameGraph;
   functionTable: Totals & { count: number; functions: FunctionRow[] };
   stackContext: StackContext;
-  gcPauses: { count: number | null; label: string; collections: Collection[] };
+  gcPauses: GcPauses;
+  explainPause: Verdict;
+  heapSizes: HeapSizes;
+  threadStates: ThreadStates;
+  fileIo: FileIo;
+  ioTimeline: IoTimeline;
+  events: Events;
   diff: Diff;
 }

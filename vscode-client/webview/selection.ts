@@ -10,6 +10,8 @@ export interface Selecting extends Shown {
   /** Ahead of the server's during a drag, and while a change is on its way. */
   filter: Filter;
   range: Range | null;
+  /** 0 for a trace without times. */
+  durationMs: number;
   /** For lists whose rows select a range: without it, a click would leave that row alone in the list. */
   listFilter: Filter;
   /** Set by a click on such a row. */
@@ -31,6 +33,7 @@ export function useSelection(shown: Shown): Selecting {
   const settled = JSON.stringify(shown.selection.filter);
   useEffect(() => setError(undefined), [settled]);
 
+  const durationMs = shown.trace.durationMs ?? 0;
   const filter = ahead ?? shown.selection.filter;
   const { fromMs = null, toMs = null } = filter;
   const picked = lastPick?.range[0] === fromMs && lastPick.range[1] === toMs ? lastPick : null;
@@ -48,7 +51,8 @@ export function useSelection(shown: Shown): Selecting {
   return {
     ...shown,
     filter,
-    range: fromMs === null && toMs === null ? null : [fromMs ?? 0, toMs ?? shown.trace.durationMs],
+    range: fromMs === null && toMs === null ? null : [fromMs ?? 0, toMs ?? durationMs],
+    durationMs,
     listFilter,
     picked: picked?.range ?? null,
     error,

@@ -1,5 +1,7 @@
 /** A line that resizes the element before it, by a drag or the arrow keys. A double click undoes that. */
+import { ComponentChildren } from "preact";
 import { useRef } from "preact/hooks";
+import { useKept } from "./host";
 import { handleKey } from "./windowing";
 
 const STEP = 24;
@@ -39,5 +41,17 @@ export function Splitter(props: {
       onDblClick={() => props.onResize(null)}
       onKeyDown={(event) => handleKey(event, keys)}
     />
+  );
+}
+
+/** Two panes, side by side or in a narrow view one above the other. `share` is the first one's at first. */
+export function Split(props: { name: string; share: string; children: [ComponentChildren, ComponentChildren] }) {
+  const [width, setWidth] = useKept<number | null>(`width of ${props.name}`, null);
+  return (
+    <div class="split" style={{ "--first": width === null ? props.share : `${width}px` }}>
+      <div class="pane">{props.children[0]}</div>
+      <Splitter label={`Width of the ${props.name}`} axis="x" onResize={setWidth} />
+      <aside class="pane">{props.children[1]}</aside>
+    </div>
   );
 }

@@ -27,7 +27,7 @@ interface Props<Row> {
   children?: ComponentChildren;
 }
 
-const ASCENDING = ["name", "time", "path"];
+const ASCENDING = ["name", "time"];
 
 export function Table<Row>({ columns, rows, onSelect, onOpen, ...props }: Props<Row>) {
   const body = useRef<HTMLTableSectionElement>(null);

@@ -71,7 +71,7 @@ export function Toolbar({ selecting }: { selecting: Selecting }) {
           </select>
         )}
         {thread !== null && <Chip text={`Thread ${thread}`} onRemove={() => select({ thread: null })} />}
-        <span class="range">
+        {selecting.durationMs > 0 && <span class="range">
           <Moment
             label="From"
             ms={fromMs}
@@ -84,13 +84,13 @@ export function Toolbar({ selecting }: { selecting: Selecting }) {
           <Moment
             label="To"
             ms={toMs}
-            fallbackMs={trace.durationMs}
+            fallbackMs={selecting.durationMs}
             onChange={(ms) => select({ toMs: ms })}
           />
           <button disabled={!selecting.range} onClick={() => select(rangeFields(null))}>
             Whole trace
           </button>
-        </span>
+        </span>}
         <span class="spacer" />
         {selection.baseline ? (
           <Chip

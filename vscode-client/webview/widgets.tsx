@@ -55,6 +55,19 @@ export function Empty({
   );
 }
 
+export function NoteList({ notes }: { notes: Note[] }) {
+  return (
+    <>
+      {notes.map(({ severity, message, remedy }) => (
+        <div class={`note ${severity}`}>
+          {message}
+          <div class="muted">{remedy}</div>
+        </div>
+      ))}
+    </>
+  );
+}
+
 export function Chip({ text, onRemove }: { text: string; onRemove: () => void }) {
   return (
     <button class="chip" title={`Remove ${text}`} aria-label={`Remove ${text}`} onClick={onRemove}>

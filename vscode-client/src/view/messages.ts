@@ -9,6 +9,12 @@ export const PAGE_REQUESTS = [
   "functionTable",
   "stackContext",
   "gcPauses",
+  "explainPause",
+  "heapSizes",
+  "threadStates",
+  "fileIo",
+  "ioTimeline",
+  "events",
   "diff",
 ] as const;
 

@@ -3,7 +3,7 @@ import { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { post, useKept, useQuery } from "../host";
 import type { Range, Selecting } from "../selection";
-import { Splitter } from "../splitter";
+import { Split } from "../splitter";
 import { Chip, Empty, Legend, Search, Toggle } from "../widgets";
 import { FlameCanvas, FrameActions } from "./flameCanvas";
 import { framesOf, pathOf } from "./frames";
@@ -43,7 +43,6 @@ export function FlameTab({ selecting, isDifferential = false, table }: Props) {
     group: "function",
   });
   const [search, setSearch] = useKept("search", "");
-  const [graphWidth, setGraphWidth] = useKept<number | null>("graphWidth", null);
   const [part, setPart] = useState<Range>([0, 1]);
   const { inverted, onlyMine, group, fold, focus, zoom, chosen } = look;
   const change = (changed: Partial<Look>) => {
@@ -151,8 +150,8 @@ export function FlameTab({ selecting, isDifferential = false, table }: Props) {
           )
         )}
       </div>
-      <div class="split" style={{ "--first": graphWidth === null ? "62%" : `${graphWidth}px` }}>
-        <div class="pane" aria-busy={isBusy}>
+      <Split name="flame graph" share="62%">
+<div class="pane" aria-busy={isBusy}>
           {error && <Empty title={error} />}
           {root?.total === 0 && (
             <Empty title="No samples in this selection">
@@ -168,16 +167,14 @@ export function FlameTab({ selecting, isDifferential = false, table }: Props) {
             />
           )}
         </div>
-        <Splitter label="Width of the flame graph" axis="x" onResize={setGraphWidth} />
-        <aside class="pane">
+<>
           {table ? (
             table(group === "function" ? chosen : null, chooseFunction)
           ) : (
             <FunctionTable {...side} search={search} />
           )}
           <Neighbours {...side} />
-        </aside>
-      </div>
+</></Split>
     </>
   );
 }

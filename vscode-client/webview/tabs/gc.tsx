@@ -1,12 +1,14 @@
 /** The pauses, and the verdict on the chosen one. */
 import type { Pause } from "../../src/server/protocol";
-import { formatCount, formatMoment, formatMs, UNKNOWN } from "../format";
-import { useQuery } from "../host";
-import type { Collection } from "../replies";
+import { formatBytes, formatCount, formatMoment, formatMs, UNKNOWN } from "../format";
+import { useKept, useQuery } from "../host";
+import type { Collection } from "../runtimeReplies";
 import type { Selecting } from "../selection";
+import { Split } from "../splitter";
 import { Column, Table } from "../table";
 import { generationColor } from "../timeline/gcLanes";
 import { Empty, Legend, Meter } from "../widgets";
+import { VerdictPane } from "./verdict";
 
 const LIMIT = 300;
 
@@ -21,7 +23,8 @@ function isSame(a: Pause, b: Pause | null): boolean {
 }
 
 export function GcTab({ selecting: { listFilter, trace }, pause, onPause }: Props) {
-  const { data, error, isBusy } = useQuery("gcPauses", { filter: listFilter, limit: LIMIT });
+  const [sort, setSort] = useKept("gcSort", "pause");
+  const { data, error, isBusy } = useQuery("gcPauses", { filter: listFilter, sort, limit: LIMIT });
   if (!data) {
     return error ? <Empty title={error} /> : null;
   }
@@ -30,35 +33,50 @@ export function GcTab({ selecting: { listFilter, trace }, pause, onPause }: Prop
   }
   const rows = data.collections;
   const longest = Math.max(...rows.map((row) => row.pauseMs ?? 0));
+  const bytes = (title: string, sort: string, field: "heapBeforeBytes" | "heapAfterBytes" | "promotedBytes") =>
+    rows.some((row) => row[field] !== null)
+      ? [{ title, sort, width: 76, isFigure: true, cell: (row: Collection) => formatBytes(row[field]) }]
+      : [];
   const columns: Column<Collection>[] = [
-    { title: "GC", width: 52, isFigure: true, cell: (row) => row.number },
+    { title: "GC", width: 48, isFigure: true, cell: (row) => row.number },
     {
       title: "Pause",
-      width: 110,
+      sort: "pause",
+      width: 84,
       isFigure: true,
       cell: (row) => <Meter share={(row.pauseMs ?? 0) / longest}>{formatMs(row.pauseMs)}</Meter>,
     },
-    { title: "At", width: 80, isFigure: true, cell: (row) => formatMoment(row.startMs) },
+    { title: "At", sort: "time", width: 70, isFigure: true, cell: (row) => formatMoment(row.startMs) },
     {
       title: "Gen",
+      sort: "generation",
       width: 50,
-      cell: ({ generation }) =>
-        generation !== null && <Legend items={[[generationColor(generation), `${generation}`]]} />,
+      cell: ({ generation }) => generation !== null && <Legend items={[[generationColor(generation), `${generation}`]]} />,
     },
-    { title: "Kind", cell: (row) => [row.type, row.reason].filter(Boolean).join(" · ") || UNKNOWN },
+    ...bytes("Before", "before", "heapBeforeBytes"),
+    ...bytes("After", "after", "heapAfterBytes"),
+    { title: "Reason", cell: (row) => [row.reason ?? row.interrupted, row.type].filter(Boolean).join(" · ") || UNKNOWN },
+    ...bytes("Promoted", "promoted", "promotedBytes"),
   ];
+  if (typeof listFilter.process !== "number" && new Set(rows.map(({ pid }) => pid)).size > 1) {
+    columns.unshift({ title: "Process", width: 62, isFigure: true, cell: (row) => row.pid });
+  }
   return (
     <>
-      <div class="lead">{data.label}</div>
-      <Table
-        label="GC pauses"
-        {...{ columns, rows, isBusy }}
-        isSelected={(row) => isSame(row, pause)}
-        onSelect={onPause}
-      >
-        {data.count > rows.length &&
-          `${rows.length} of ${formatCount(data.count)}. Select a range to see the others.`}
-      </Table>
+      <div class="bar">{data.label}</div>
+      <Split name="pauses" share="46%">
+        <Table
+          label="GC pauses"
+          {...{ columns, rows, isBusy, sort }}
+          hint={({ title, label }) => `${title}\n${label}`}
+          isSelected={(row) => isSame(row, pause)}
+          onSelect={onPause}
+          onSort={setSort}
+        >
+          {data.count > rows.length && `${rows.length} of ${formatCount(data.count)}. Select a range to see the others.`}
+        </Table>
+        <VerdictPane pause={pause} filter={listFilter} />
+      </Split>
     </>
   );
 }

@@ -1,6 +1,7 @@
 /** What the recording holds, what it lacks, and how to record that. */
 import { formatCount, formatMs } from "../format";
 import type { Selecting } from "../selection";
+import { NoteList } from "../widgets";
 
 export function NotesTab({ selecting: { trace } }: { selecting: Selecting }) {
   const facts = [
@@ -17,12 +18,7 @@ export function NotesTab({ selecting: { trace } }: { selecting: Selecting }) {
       <section>
         <h2>Notes</h2>
         {trace.notes.length === 0 && <p class="muted">Nothing to note about this trace.</p>}
-        {trace.notes.map(({ severity, message, remedy }) => (
-          <div class={`note ${severity}`}>
-            {message}
-            <div class="muted">{remedy}</div>
-          </div>
-        ))}
+        <NoteList notes={trace.notes} />
       </section>
       <section>
         <h2>Recording</h2>

@@ -22,7 +22,7 @@ export function endOpposite(range: Range | null, x: TimeScale, pixel: number): n
 
 export function useDragging(selecting: Selecting, x: TimeScale, shown: Range, show: (range: Range) => void) {
   const drag = useRef<Drag | null>(null);
-  const { durationMs } = selecting.trace;
+  const { durationMs } = selecting;
   const width = x(shown[1]);
   const msAt = (pixel: number) => {
     // No more digits than a pixel can tell.

@@ -1,10 +1,12 @@
 /** GC pauses, coloured by generation. */
 import type { Pause } from "../../src/server/protocol";
-import { formatCount, formatMs } from "../format";
+import { formatBytes, formatCount, formatMs } from "../format";
 import type { PauseColumns } from "../replies";
-import type { Lane } from "./lanes";
+import type { HeapSizes } from "../runtimeReplies";
+import { drawPeak, Lane } from "./lanes";
 
 const REACH_PIXELS = 4;
+const MOST_HEAP_LANES = 3;
 
 export function generationColor(generation: number | null | undefined): string {
   return `gen${Math.min(generation ?? 1, 2)}`;
@@ -50,4 +52,38 @@ export function pauseLane(gc: PauseColumns, onPause: (pause: Pause) => void): La
       };
     },
   };
+}
+
+/** The heap is measured only at GCs, so the line between two of them is a guess. */
+export function heapLanes(sizes: HeapSizes): Lane[] {
+  const processes = sizes.processes ?? [];
+  return processes.slice(0, MOST_HEAP_LANES).flatMap(({ pid, name, beforeBytes, afterBytes }): Lane[] => {
+    const points = afterBytes
+      .map((after, bucket) => ({ ms: sizes.startMs + (bucket + 0.5) * sizes.bucketMs, before: beforeBytes[bucket] ?? null, after }))
+      .filter(({ before, after }) => before !== null || after !== null);
+    const line = points.flatMap(({ ms, before, after }) => [before, after].flatMap((bytes) => (bytes === null ? [] : [{ ms, bytes }])));
+    const peak = Math.max(1, ...line.map(({ bytes }) => bytes));
+    const lane: Lane = {
+      key: `heap ${String(pid)}`,
+      title: processes.length > 1 ? `Heap of ${name ?? String(pid)}` : "Heap size",
+      height: 28,
+      data: [sizes],
+      draw: (surface, x) => {
+        const { pen, theme, height } = surface;
+        pen.strokeStyle = pen.fillStyle = theme.color("heap");
+        pen.beginPath();
+        line.forEach(({ ms, bytes }) => pen.lineTo(x(ms), height - (bytes / peak) * (height - 3)));
+        pen.stroke();
+        [line.at(-1), line[0]].forEach((point) => pen.lineTo(x(point?.ms ?? 0), height));
+        pen.globalAlpha = 0.25;
+        pen.fill();
+        drawPeak(surface, `peak ${formatBytes(peak)}`);
+      },
+      find: (ms) => {
+        const [near] = [...points].sort((a, b) => Math.abs(a.ms - ms) - Math.abs(b.ms - ms));
+        return near ? { lines: [`Nearest GC: ${formatBytes(near.before)} before, ${formatBytes(near.after)} after`] } : null;
+      },
+    };
+    return points.length ? [lane] : [];
+  });
 }

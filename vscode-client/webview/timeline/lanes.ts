@@ -24,7 +24,7 @@ export interface Lane {
   /** What `draw` draws, to tell when it must run again. */
   data: unknown[];
   draw: (surface: Surface, x: TimeScale) => void;
-  find: (ms: number, msPerPixel: number) => Found | null;
+  find: (ms: number, msPerPixel: number, y: number) => Found | null;
 }
 
 export interface Series {

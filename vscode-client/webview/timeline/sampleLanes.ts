@@ -1,8 +1,11 @@
 /** The lanes of the selected metric: all of it, then each process with its threads. */
 import { formatMs, formatValue } from "../format";
 import type { Track, Tracks } from "../replies";
+import type { ThreadStates } from "../runtimeReplies";
 import type { Selecting } from "../selection";
 import { bucketAt, drawBars, drawPeak, Lane, peakOf } from "./lanes";
+
+const STRIP_HEIGHT = 8;
 
 function sampleLane(tracks: Tracks, track: Track, peak: number, isCpu: boolean) {
   const worded = (value: number) =>
@@ -26,6 +29,33 @@ function sampleLane(tracks: Tracks, track: Track, peak: number, isCpu: boolean) 
   return lane;
 }
 
+/** Adds a strip under the samples, in which each bucket is split by the thread's state. */
+function withStates(lane: ReturnType<typeof sampleLane>, { pid, tid }: Track, states: ThreadStates | undefined): typeof lane {
+  const track = states?.threads?.find((thread) => thread.pid === pid && thread.tid === tid)?.track;
+  if (!states || !track) {
+    return lane;
+  }
+  const series = [
+    { color: "working", name: "running", values: track.runningMs },
+    { color: "stolen", name: "ready", values: track.readyMs },
+    { color: "waiting", name: "blocked", values: track.blockedMs },
+  ];
+  return {
+    ...lane,
+    data: [...lane.data, track],
+    draw: (surface, x) => {
+      const above = surface.height - STRIP_HEIGHT;
+      lane.draw({ ...surface, height: above + 1 }, x);
+      surface.pen.translate(0, above);
+      drawBars({ ...surface, height: STRIP_HEIGHT }, x, states, series, states.bucketMs);
+    },
+    find: (ms, msPerPixel, y) => {
+      const times = series.map(({ name, values }) => `${name} ${formatMs(values[bucketAt(states, ms)] ?? 0)}`);
+      return { lines: [...(lane.find(ms, msPerPixel, y)?.lines ?? []), times.join(" · ")] };
+    },
+  };
+}
+
 function metricOf({ trace, filter }: Selecting) {
   return trace.metrics.find(({ id }) => id === filter.metric) ?? trace.metrics[0];
 }
@@ -40,7 +70,7 @@ export function totalLane(tracks: Tracks, selecting: Selecting): Lane[] {
 }
 
 /** `order` remembers where each lane first stood, so that lanes keep their places during a zoom. */
-export function threadLanes(tracks: Tracks, selecting: Selecting, order: Map<string, number>): Lane[] {
+export function threadLanes(tracks: Tracks, selecting: Selecting, states: ThreadStates | undefined, order: Map<string, number>): Lane[] {
   const { filter, select, trace } = selecting;
   const isCpu = metricOf(selecting)?.id === "cpu" && tracks.unit === "ms";
   const hasProcesses = trace.processes.length > 1;
@@ -58,10 +88,10 @@ export function threadLanes(tracks: Tracks, selecting: Selecting, order: Map<str
     const toggle = () =>
       select(isChosen ? { thread: null } : { thread: tid, ...(hasProcesses && { process: pid }) });
     return {
-      ...sampleLane(tracks, track, threadPeak, isCpu),
+      ...withStates(sampleLane(tracks, track, threadPeak, isCpu), track, states),
       key: keyOf(track),
       title: tid === null ? (name ?? "Thread") : name ? `${name} (${tid})` : `Thread ${tid}`,
-      height: 20,
+      height: states?.threads ? 24 : 20,
       isNested: hasProcesses,
       isDimmed: !isChosen && typeof filter.thread === "number",
       choice: tid === null ? undefined : { isChosen, toggle },

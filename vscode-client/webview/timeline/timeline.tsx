@@ -1,7 +1,6 @@
 /** The lanes over one time axis, with the selected range on top of them. */
 import { scaleLinear } from "d3-scale";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Pause } from "../../src/server/protocol";
 import { Canvas, Surface, useSize } from "../canvas";
 import { formatMoment, formatMs } from "../format";
 import { useKept } from "../host";
@@ -10,7 +9,7 @@ import { Point, Tooltip } from "../widgets";
 import { clamp, fitted, handleKey, panned, wheeled, zoomed } from "../windowing";
 import { endOpposite, useDragging } from "./dragging";
 import type { Lane, TimeScale } from "./lanes";
-import { useLanes } from "./useLanes";
+import { LaneActions, useLanes } from "./useLanes";
 
 const SHORTEST_MS = 0.01;
 const HELP =
@@ -57,21 +56,20 @@ function LaneRow({ lane, x }: { lane: Lane; x: TimeScale }) {
   );
 }
 
-interface Props {
+interface Props extends LaneActions {
   selecting: Selecting;
   height: number | null;
-  onPause: (pause: Pause) => void;
 }
 
-export function Timeline({ selecting, height, onPause }: Props) {
+export function Timeline({ selecting, height, ...actions }: Props) {
   const { range, picked, select } = selecting;
-  const end = Math.max(selecting.trace.durationMs, SHORTEST_MS);
+  const end = Math.max(selecting.durationMs, SHORTEST_MS);
   const [shown, show] = useKept<Range>("shown", [0, end]);
-  const [pointer, setPointer] = useState<(Point & { pixel: number; lane?: string }) | null>(null);
+  const [pointer, setPointer] = useState<(Point & { pixel: number; lane?: string; inLane: number }) | null>(null);
   const axis = useRef<HTMLDivElement>(null);
   const { width } = useSize(axis);
   const x = scaleLinear(shown, [0, width]);
-  const { lanes, remark } = useLanes(selecting, shown, width, onPause);
+  const { lanes, remark } = useLanes(selecting, shown, width, actions);
   const dragging = useDragging(selecting, x, shown, show);
 
   const showAround = ([from, to]: Range, margin: number) => {
@@ -106,7 +104,7 @@ export function Timeline({ selecting, height, onPause }: Props) {
   const pixelOf = (event: MouseEvent) => event.clientX - (axis.current?.getBoundingClientRect().left ?? 0);
   const msPerPixel = (shown[1] - shown[0]) / width;
   const lane = lanes.find(({ key }) => key === pointer?.lane);
-  const found = pointer && lane?.find(x.invert(pointer.pixel), msPerPixel);
+  const found = pointer && lane?.find(x.invert(pointer.pixel), msPerPixel, pointer.inLane);
   const isOnEnd = pointer && endOpposite(range, x, pointer.pixel) !== undefined;
   const [left = 0, right = 0] = range?.map((ms) => clamp(x(ms), -2, width + 2)) ?? [];
   const isZoomed = shown[1] - shown[0] < end;
@@ -137,11 +135,13 @@ export function Timeline({ selecting, height, onPause }: Props) {
         }}
         onPointerMove={(event) => {
           const pixel = pixelOf(event);
-          const row = (event.target as Element).closest<HTMLElement>("[data-lane]");
+          // While the pointer is captured, the event's target is not what lies under it.
+          const row = document.elementFromPoint(event.clientX, event.clientY)?.closest<HTMLElement>("[data-lane]");
+          const inLane = event.clientY - (row?.getBoundingClientRect().top ?? 0);
           dragging.move(pixel);
           const isInside = pixel >= 0 && pixel <= width;
           setPointer(
-            isInside ? { x: event.clientX, y: event.clientY, pixel, lane: row?.dataset.lane } : null,
+            isInside ? { x: event.clientX, y: event.clientY, pixel, lane: row?.dataset.lane, inLane } : null,
           );
         }}
         onPointerUp={(event) => dragging.end(pixelOf(event)) && found?.onClick?.()}

@@ -1,10 +1,13 @@
 /** Asks for the tracks of the visible stretch, binned to its width, and makes lanes of them. */
-import { useMemo } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import type { Pause } from "../../src/server/protocol";
+import type { PageRequest } from "../../src/view/messages";
 import { useQuery } from "../host";
+import type { Replies } from "../replies";
 import { Range, rangeFields, Selecting } from "../selection";
 import { clamp } from "../windowing";
-import { pauseLane } from "./gcLanes";
+import { eventLanes, ioLanes } from "./activityLanes";
+import { heapLanes, pauseLane } from "./gcLanes";
 import type { Lane } from "./lanes";
 import { threadLanes, totalLane } from "./sampleLanes";
 
@@ -13,17 +16,29 @@ export interface Lanes {
   remark: string | undefined;
 }
 
-export function useLanes(
-  selecting: Selecting,
-  shown: Range,
-  width: number,
-  onPause: (pause: Pause) => void,
-): Lanes {
+export interface LaneActions {
+  onPause: (pause: Pause) => void;
+  onEvents: (range: Range) => void;
+}
+
+/** Not asked for again once the whole trace has turned out to have none. */
+function useTrack<M extends PageRequest>(method: M, params: object | null, isRecorded: (reply: Replies[M]) => boolean) {
+  const isAbsent = useRef(false);
+  const { data } = useQuery(method, isAbsent.current ? null : params);
+  isAbsent.current ||= data !== undefined && !isRecorded(data);
+  return data;
+}
+
+export function useLanes(selecting: Selecting, shown: Range, width: number, { onPause, onEvents }: LaneActions): Lanes {
   const { metric, process } = selecting.filter;
-  const isWhole = shown[0] <= 0 && shown[1] >= selecting.trace.durationMs;
+  const isWhole = shown[0] <= 0 && shown[1] >= selecting.durationMs;
   const filter = { metric, process, ...rangeFields(isWhole ? null : shown) };
   const params = width ? { filter, buckets: clamp(Math.round(width / 2), 1, 1000) } : null;
   const { data: tracks, error } = useQuery("tracks", params);
+  const { data: sizes } = useQuery("heapSizes", tracks?.gc ? params : null);
+  const io = useTrack("ioTimeline", params, (reply) => !!(reply.readBytes ?? reply.diskReadBytes));
+  const states = useTrack("threadStates", tracks?.processCount === 1 ? params : null, (reply) => !!reply.threads);
+  const { data: events } = useQuery("events", params && { ...params, limit: 0 });
   const order = useMemo(() => new Map<string, number>(), [tracks?.unit, metric, process]);
   if (!tracks) {
     return { lanes: [], remark: error };
@@ -35,7 +50,10 @@ export function useLanes(
   const lanes = [
     ...totalLane(tracks, selecting),
     ...(tracks.gc ? [pauseLane(tracks.gc, onPause)] : []),
-    ...threadLanes(tracks, selecting, order),
+    ...(sizes ? heapLanes(sizes) : []),
+    ...(io ? ioLanes(io) : []),
+    ...(events ? eventLanes(events, selecting.pick, onEvents) : []),
+    ...threadLanes(tracks, selecting, states, order),
   ];
   const cut = count > listed ? `The ${listed} busiest of ${count} ${kind}.` : undefined;
   return { lanes, remark: lanes.length ? cut : "This trace has nothing to draw over time." };

@@ -1,0 +1,106 @@
+/** The files that were read and written, and by which processes and stacks. */
+import { formatBytes, formatCount, formatMs } from "../format";
+import { useKept, useQuery } from "../host";
+import type { FileRow } from "../runtimeReplies";
+import type { Selecting } from "../selection";
+import { Split } from "../splitter";
+import { Column, Table } from "../table";
+import { Empty, NoteList } from "../widgets";
+import { Stack } from "./stack";
+
+const LIMIT = 300;
+
+type FigureName = Exclude<keyof FileRow, "id" | "path" | "title" | "label">;
+
+const FIGURES: [FigureName, title: string, format: (value: number | null) => string][] = [
+  ["readBytes", "Read", formatBytes],
+  ["writeBytes", "Written", formatBytes],
+  ["reads", "Reads", formatCount],
+  ["writes", "Writes", formatCount],
+  ["timeMs", "Time", formatMs],
+  ["diskReadBytes", "From disk", formatBytes],
+  ["diskWriteBytes", "To disk", formatBytes],
+  ["failures", "Failed", formatCount],
+];
+
+const SORTS = { bytes: "bytes", operations: "operations", time: "time", disk: "disk bytes", failures: "failures" };
+
+function FileName({ path }: { path: string | null }) {
+  const cut = Math.max(path?.lastIndexOf("\\") ?? -1, path?.lastIndexOf("/") ?? -1) + 1;
+  return path === null ? (
+    <span class="muted">(never named)</span>
+  ) : (
+    <>
+      {path.slice(cut)} <span class="muted">{path.slice(0, cut)}</span>
+    </>
+  );
+}
+
+export function IoTab({ selecting: { filter } }: { selecting: Selecting }) {
+  const [sort, setSort] = useKept("ioSort", "bytes");
+  const [chosen, setChosen] = useKept<number | null>("file", null);
+  const { data, error, isBusy } = useQuery("fileIo", { filter, sort, limit: LIMIT });
+  const file = data?.files.find(({ id }) => id === chosen);
+  const ofFile = useQuery("fileIo", file ? { filter, file: file.id, limit: 10 } : null);
+  if (!data) {
+    return error ? <Empty title={error} /> : null;
+  }
+  if (!data.files.length) {
+    return (
+      <Empty title={data.recorded ? "No file I/O in this selection" : "File I/O is unknown"}>
+        <p>{data.label}</p>
+      </Empty>
+    );
+  }
+  const rows = data.files;
+  const columns: Column<FileRow>[] = [
+    { title: "File", cell: ({ path }) => <FileName path={path} /> },
+    ...FIGURES.filter(([name]) => rows.some((row) => row[name] !== null)).map(([name, title, format]) => ({
+      title,
+      width: format === formatCount ? 56 : 72,
+      isFigure: true,
+      cell: (row: FileRow) => <span class={row[name] ? "" : "muted"}>{format(row[name])}</span>,
+    })),
+  ];
+  const { processes = [], stacks } = (file ? ofFile.data : data) ?? {};
+  return (
+    <>
+      <div class="bar">
+        <select aria-label="Order of the files" value={sort} onChange={(event) => setSort(event.currentTarget.value)}>
+          {Object.entries(SORTS).map(([id, text]) => (
+            <option value={id}>Most {text} first</option>
+          ))}
+        </select>
+        {data.label}
+      </div>
+      <Split name="files" share="70%">
+        <Table
+          label="Files"
+          {...{ columns, rows, isBusy }}
+          hint={({ path, label }) => `${path ?? ""}\n${label}`.trim()}
+          isSelected={(row) => row === file}
+          onSelect={({ id }) => setChosen(id)}
+        >
+          {(data.fileCount ?? 0) > rows.length && `${rows.length} of ${formatCount(data.fileCount)} files.`}
+        </Table>
+        <section class="details" tabIndex={0} aria-label="Processes and stacks" aria-busy={ofFile.isBusy}>
+          <h2>{file ? (file.path ?? "Files that were never named") : "All files"}</h2>
+          {file && (
+            <button class="link" onClick={() => setChosen(null)}>
+              Show all files
+            </button>
+          )}
+          <NoteList notes={data.notes} />
+          <h3>Processes</h3>
+          {processes.slice(0, 10).map(({ name, pid, label }) => (
+            <p>
+              {name ?? "Process"} ({pid ?? "unknown"}) <span class="muted">{label}</span>
+            </p>
+          ))}
+          {!!stacks?.length && <h3>Stacks, innermost first</h3>}
+          {stacks?.slice(0, 10).map(({ label, frames }) => <Stack key={label} {...{ label, frames }} />)}
+        </section>
+      </Split>
+    </>
+  );
+}
