@@ -5,7 +5,6 @@ It is read and changed on one thread only; see HotlensServer.work.
 
 import itertools
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 
 from hotlens.errors import UsageError
@@ -41,10 +40,13 @@ class OpenTrace:
     session: Session
     filter: Filter = field(default_factory=Filter)
     baseline: Baseline | None = None
+    _explorer: Explorer | None = field(default=None, init=False)
 
-    @cached_property
+    @property
     def explorer(self) -> Explorer:
-        return Explorer(self.session)
+        if self._explorer is None or self._explorer.session is not self.session:
+            self._explorer = Explorer(self.session)
+        return self._explorer
 
     @property
     def profile(self) -> Profile:

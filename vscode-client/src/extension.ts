@@ -3,6 +3,7 @@ import { reportFailure } from "./failures";
 import { offerRestart } from "./server/recovery";
 import { Server } from "./server/server";
 import { registerCommands } from "./ui/commands";
+import { createLineHeat } from "./ui/lineHeat";
 import { showNeighbours } from "./ui/neighbours";
 import { createSideBar } from "./ui/sideBar";
 import { createStatusBar } from "./ui/statusBar";
@@ -22,6 +23,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerCommands(server, context.extension, log),
     createSideBar(server),
     createStatusBar(server),
+    createLineHeat(server, log),
     editor.register(),
     registerViewCommands(server, editor, context.extension, log),
     server.onDidChange(({ active }) =>

@@ -6,6 +6,7 @@ export interface ServerSettings {
   symbolPaths: string[];
   pathMap: Record<string, string>;
   showAddresses: boolean;
+  lineHeat: boolean;
 }
 
 function expandHome(file: string): string {
@@ -32,6 +33,7 @@ export function serverSettings(): ServerSettings {
       .flat()
       .filter((folder) => typeof folder === "string")
       .map(resolveFolder),
+    lineHeat: settings.get<unknown>("lineHeat") !== false,
     showAddresses: settings.get<unknown>("showAddresses") === true,
     pathMap: Object.fromEntries(
       pathMap.flatMap(([prefix, folder]) =>

@@ -81,8 +81,12 @@ function TraceView({ shown, reveal }: { shown: Shown; reveal: Reveal | undefined
   return (
     <>
       <Toolbar selecting={selecting} />
-{selecting.durationMs > 0 && <><Timeline selecting={selecting} height={timelineHeight} onPause={showPause} onEvents={showEvents} />
-      <Splitter label="Height of the timeline" axis="y" onResize={setTimelineHeight} /></>}
+      {selecting.durationMs > 0 && (
+        <>
+          <Timeline selecting={selecting} height={timelineHeight} onPause={showPause} onEvents={showEvents} />
+          <Splitter label="Height of the timeline" axis="y" onResize={setTimelineHeight} />
+        </>
+      )}
       <TabBar tab={tab} noteCount={shown.trace.notes.length} onChange={setTab} />
       <div class="tab" role="tabpanel" aria-labelledby={`tab-${tab}`}>
         {tab === "flame" && <FlameTab selecting={selecting} />}

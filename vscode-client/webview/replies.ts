@@ -1,5 +1,13 @@
 /** The parts of the server's replies that the page draws. docs/protocol.md describes the whole. */
-import type { Events, FileIo, GcPauses, HeapSizes, IoTimeline, ThreadStates, Verdict } from "./runtimeReplies";
+import type {
+  Events,
+  FileIo,
+  GcPauses,
+  HeapSizes,
+  IoTimeline,
+  ThreadStates,
+  Verdict,
+} from "./runtimeReplies";
 
 export interface Totals {
   unit: string | null;

@@ -45,7 +45,11 @@ export function Splitter(props: {
 }
 
 /** Two panes, side by side or in a narrow view one above the other. `share` is the first one's at first. */
-export function Split(props: { name: string; share: string; children: [ComponentChildren, ComponentChildren] }) {
+export function Split(props: {
+  name: string;
+  share: string;
+  children: [ComponentChildren, ComponentChildren];
+}) {
   const [width, setWidth] = useKept<number | null>(`width of ${props.name}`, null);
   return (
     <div class="split" style={{ "--first": width === null ? props.share : `${width}px` }}>

@@ -71,26 +71,28 @@ export function Toolbar({ selecting }: { selecting: Selecting }) {
           </select>
         )}
         {thread !== null && <Chip text={`Thread ${thread}`} onRemove={() => select({ thread: null })} />}
-        {selecting.durationMs > 0 && <span class="range">
-          <Moment
-            label="From"
-            ms={fromMs}
-            fallbackMs={0}
-            onChange={(ms) =>
-              select({ fromMs: ms, toMs: ms !== null && toMs !== null && toMs <= ms ? null : toMs })
-            }
-          />
-          to
-          <Moment
-            label="To"
-            ms={toMs}
-            fallbackMs={selecting.durationMs}
-            onChange={(ms) => select({ toMs: ms })}
-          />
-          <button disabled={!selecting.range} onClick={() => select(rangeFields(null))}>
-            Whole trace
-          </button>
-        </span>}
+        {selecting.durationMs > 0 && (
+          <span class="range">
+            <Moment
+              label="From"
+              ms={fromMs}
+              fallbackMs={0}
+              onChange={(ms) =>
+                select({ fromMs: ms, toMs: ms !== null && toMs !== null && toMs <= ms ? null : toMs })
+              }
+            />
+            to
+            <Moment
+              label="To"
+              ms={toMs}
+              fallbackMs={selecting.durationMs}
+              onChange={(ms) => select({ toMs: ms })}
+            />
+            <button disabled={!selecting.range} onClick={() => select(rangeFields(null))}>
+              Whole trace
+            </button>
+          </span>
+        )}
         <span class="spacer" />
         {selection.baseline ? (
           <Chip

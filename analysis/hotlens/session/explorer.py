@@ -27,14 +27,14 @@ _SORTS = ("self", "total", "name")
 
 class Explorer:
     def __init__(self, session: Session) -> None:
-        self._session = session
+        self.session = session
         self._own: frozenset[int] = frozenset()
         self._views: dict[tuple[bool, View], Viewed] = {}
         self._profiles: dict[tuple[Filter, View], Profile] = {}
 
     def tracks(self, chosen: Filter, *, buckets: int = 500) -> Json:
         _check_range("buckets", buckets, tracks.MOST_BUCKETS)
-        return tracks.tracks(scope_of(self._session.trace, chosen), buckets)
+        return tracks.tracks(scope_of(self.session.trace, chosen), buckets)
 
     def flame_graph(
         self,
@@ -96,15 +96,15 @@ class Explorer:
             raise UsageError("Give a function or a path")
         if profile.scope.metric is None:
             raise UsageError(f"The trace has {wording.NO_SAMPLES}, and so no functions")
-        sources, subject = self._session.sources, named[-1]
-        is_code = not view.is_grouped and subject < len(self._session.trace.functions)
+        sources, subject = self.session.sources, named[-1]
+        is_code = not view.is_grouped and subject < len(self.session.trace.functions)
         functions = sources.declared_with(subject) if is_code else (subject,)
         frame = frame_cost(profile, inverted, path) if function is None else None
         result = flame_reports.stack_context(profile, profile.scope.metric, functions, frame)
         return {**result, "location": sources.locations([subject])[0] if is_code else None}
 
     def _own_flags(self) -> Flags:
-        own = np.zeros(len(self._session.trace.functions), np.bool_)
+        own = np.zeros(len(self.session.trace.functions), np.bool_)
         own[list(self._own)] = True
         return own
 
@@ -118,12 +118,12 @@ class Explorer:
         )
 
     def _refresh_own(self) -> None:
-        own = self._session.sources.index.own_functions()
+        own = self.session.sources.index.own_functions()
         if own != self._own:
             self._own, self._views, self._profiles = own, {}, {}
 
     def _look(self, chosen: Filter, view: View) -> tuple[Viewed, Profile]:
-        trace = self._session.trace
+        trace = self.session.trace
 
         def make_view() -> Viewed:
             self._refresh_own()
@@ -131,7 +131,7 @@ class Explorer:
 
         viewed = _remembered(self._views, (chosen.raw_stacks, view), make_view)
         if view == View():
-            return viewed, self._session.profile(chosen)
+            return viewed, self.session.profile(chosen)
         return viewed, _remembered(
             self._profiles, (chosen, view), lambda: Profile(scope_of(viewed.trace, chosen))
         )

@@ -36,7 +36,7 @@ export interface Trace {
   path: string;
   name: string;
   format: string;
-  durationMs: number;
+  durationMs: number | null;
   events: number | null;
   lostEvents: number | null;
   processes: Process[];
@@ -120,6 +120,9 @@ export const GC_PAUSES = new RequestType<{ traceId: TraceId; limit: number }, Gc
 );
 export const STACK_CONTEXT = new RequestType<object, { location: Location | null }, void>(
   "hotlens/stackContext",
+);
+export const LINE_HEAT = new RequestType<{ uri: string }, { lines: { line: number; heat: number }[] }, void>(
+  "hotlens/lineHeat",
 );
 export const DID_CHANGE = new NotificationType<State>("hotlens/didChange");
 

@@ -2,6 +2,7 @@
 import * as vscode from "vscode";
 import { LINE_HEAT } from "../server/protocol";
 import { Server } from "../server/server";
+import { serverSettings } from "../settings";
 import { LANGUAGES } from "../supported";
 import { SourceEdits } from "./sourceEdits";
 
@@ -21,14 +22,10 @@ function decorationOf(color: string, level: number): vscode.TextEditorDecoration
   });
 }
 
-function isOn(): boolean {
-  return vscode.workspace.getConfiguration("hotlens").get<unknown>(SETTING) !== false;
-}
-
 export function toggleLineHeat(): Thenable<void> {
   const settings = vscode.workspace.getConfiguration("hotlens");
   const isOfWorkspace = settings.inspect(SETTING)?.workspaceValue !== undefined;
-  return settings.update(SETTING, !isOn(), !isOfWorkspace);
+  return settings.update(SETTING, !serverSettings().lineHeat, !isOfWorkspace);
 }
 
 export function createLineHeat(server: Server, log: vscode.LogOutputChannel): vscode.Disposable {
@@ -39,13 +36,22 @@ export function createLineHeat(server: Server, log: vscode.LogOutputChannel): vs
   const tint = async (editor: vscode.TextEditor, round: number): Promise<void> => {
     const { document } = editor;
     const { version } = document;
-    const isWanted = server.active && isOn() && document.uri.scheme === "file" && LANGUAGES.includes(document.languageId);
+    const isWanted =
+      server.active &&
+      serverSettings().lineHeat &&
+      document.uri.scheme === "file" &&
+      LANGUAGES.includes(document.languageId);
     const lines = isWanted ? (await server.request(LINE_HEAT, { uri: document.uri.toString() })).lines : [];
     // VS Code moves the old tint with an edit, and the edit brings another round.
     if (round === latest && version === document.version) {
       levels.forEach((decoration, level) => {
-        const ofLevel = lines.filter(({ heat }) => Math.min(Math.floor(heat * levels.length), levels.length - 1) === level);
-        editor.setDecorations(decoration, ofLevel.map(({ line }) => new vscode.Range(line, 0, line, 0)));
+        const ofLevel = lines.filter(
+          ({ heat }) => Math.min(Math.floor(heat * levels.length), levels.length - 1) === level,
+        );
+        editor.setDecorations(
+          decoration,
+          ofLevel.map(({ line }) => new vscode.Range(line, 0, line, 0)),
+        );
       });
     }
   };

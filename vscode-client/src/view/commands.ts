@@ -1,10 +1,11 @@
-/** The commands that show the trace view and choose a baseline. */
+/** The commands that show the trace view, choose a baseline and switch line heat. */
 import * as vscode from "vscode";
 import { openTrace } from "../server/opening";
 import { SELECT, TraceId } from "../server/protocol";
 import { Server } from "../server/server";
 import { plain } from "../text";
 import { activeTrace, pickTraceFile, registerAll } from "../ui/commands";
+import { toggleLineHeat } from "../ui/lineHeat";
 import { Reveal } from "./messages";
 import { SHOW_TRACE_VIEW, TraceEditor } from "./traceEditor";
 
@@ -67,6 +68,7 @@ export function registerViewCommands(
       const isReveal = typeof argument === "object" && argument !== null && "tab" in argument;
       await editor.show(activeTrace(server).trace.path, isReveal ? (argument as Reveal) : undefined);
     },
+    "hotlens.toggleLineHeat": async () => toggleLineHeat(),
     "hotlens.setBaseline": async (file) => setBaseline(server, extension, file, activeTrace(server).traceId),
     "hotlens.clearBaseline": async () =>
       server.request(SELECT, { traceId: activeTrace(server).traceId, baselineId: null }),

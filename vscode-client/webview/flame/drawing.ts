@@ -43,10 +43,10 @@ function colorOf(frame: Frame, { isDark }: Theme, hasOwnCode: boolean): string {
     frame.module < 0 ? hash(frame.name) : (frame.module * 0.618) % 1,
   ];
   if (frame.isOwn) {
-    return shade(45 + 30 * ofName, 0.105, 0.03 + 0.03 * ofName);
+    return shade(42 + 26 * ofName, isDark ? 0.135 : 0.1, (isDark ? 0.08 : 0.01) + 0.02 * ofName);
   }
   return hasOwnCode
-    ? shade(200 + 80 * ofModule, 0.04, 0.04 * ofName - 0.04)
+    ? shade(220 + 60 * ofModule, 0.045, 0.04 * ofName - 0.04)
     : shade(60 + 300 * ofModule, 0.07, 0.04 * ofName - 0.02);
 }
 
@@ -77,7 +77,10 @@ export function drawFlame({ pen, theme, width, height }: Surface, scene: Scene):
       const change = isChanged
         ? `${typeof frame.change === "number" ? formatChange(frame.change) : "new"} · `
         : "";
-      fillFitted(pen, change + frame.name, left + 4, top + ROW_HEIGHT / 2, length - 8);
+      // Neighbours often share their type or module, so that is the first thing to go.
+      const fits = pen.measureText(change + frame.name).width <= length - 8;
+      const name = fits || frame.module < 0 ? frame.name : frame.name.replace(/^[^.!( ]+[.!](?=[^?])/, "");
+      fillFitted(pen, change + name, left + 4, top + ROW_HEIGHT / 2, length - 8);
     }
   }
 }

@@ -70,6 +70,9 @@ export function FlameCanvas({ frames, root, zoomPath, selectedPath, part, action
   };
   useEffect(() => scroller.current?.scrollTo({ top: (top.depth - 3) * ROW_HEIGHT }), [top.depth]);
 
+  // The frame under a pointer that has not moved is another once the view has.
+  useEffect(() => setPointer(null), [width, height]);
+
   const go = (next: (from: Frame) => Frame | undefined) => () => {
     const frame = selected ? next(selected) : (top.children[0] ?? top);
     setUsesKeys(true);

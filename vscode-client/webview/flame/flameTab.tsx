@@ -150,8 +150,8 @@ export function FlameTab({ selecting, isDifferential = false, table }: Props) {
           )
         )}
       </div>
-      <Split name="flame graph" share="62%">
-<div class="pane" aria-busy={isBusy}>
+      <Split name="flame graph" share="58%">
+        <div class="pane" aria-busy={isBusy}>
           {error && <Empty title={error} />}
           {root?.total === 0 && (
             <Empty title="No samples in this selection">
@@ -167,14 +167,15 @@ export function FlameTab({ selecting, isDifferential = false, table }: Props) {
             />
           )}
         </div>
-<>
+        <>
           {table ? (
             table(group === "function" ? chosen : null, chooseFunction)
           ) : (
             <FunctionTable {...side} search={search} />
           )}
           <Neighbours {...side} />
-</></Split>
+        </>
+      </Split>
     </>
   );
 }

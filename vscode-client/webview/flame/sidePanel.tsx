@@ -1,10 +1,13 @@
 /** Beside the flame graph: the function table, and the callers and callees of the chosen function. */
+import { useSize } from "../canvas";
 import { formatCount } from "../format";
 import { useKept, useQuery } from "../host";
 import type { FunctionRow, Neighbour } from "../replies";
 import { Column, Table } from "../table";
 import { Meter } from "../widgets";
 import type { FrameActions } from "./flameCanvas";
+
+const NARROW_PIXELS = 900;
 
 interface Props {
   asked: object;
@@ -16,14 +19,15 @@ interface Props {
 export function FunctionTable({ asked, search, chosen, onChoose, actions }: Props & { search: string }) {
   const [sort, setSort] = useKept("functionSort", "self");
   const { data, isBusy } = useQuery("functionTable", { ...asked, sort, search });
+  const isNarrow = useSize({ current: document.body }).width < NARROW_PIXELS;
   const cost = (kind: "self" | "total", title: string): Column<FunctionRow> => ({
     title,
     sort: kind,
-    width: 106,
+    width: isNarrow ? 56 : 108,
     isFigure: true,
     cell: (row) => (
       <Meter share={row[kind] / (data?.total ?? 1)}>
-        <span class="muted">{row[`${kind}Label`]}</span>
+        {!isNarrow && <span class="muted">{row[`${kind}Label`]}</span>}
         <span class="share">{row[`${kind}Share`]}</span>
       </Meter>
     ),

@@ -33,7 +33,11 @@ function Fields({ event }: { event: AppEvent }) {
       <h2>{event.name}</h2>
       {list(facts)}
       <h3>Fields</h3>
-      {event.fields ? list(event.fields) : <p class="muted">The trace does not describe this event's fields.</p>}
+      {event.fields ? (
+        list(event.fields)
+      ) : (
+        <p class="muted">The trace does not describe this event's fields.</p>
+      )}
     </section>
   );
 }
@@ -45,7 +49,13 @@ export function EventsTab({ selecting: { listFilter: filter, pick } }: { selecti
   const [paging, setPaging] = useState({ question: "", offsets: [0] });
   const question = JSON.stringify([filter, search, kind]);
   const offsets = paging.question === question ? paging.offsets : [0];
-  const { data, error, isBusy } = useQuery("events", { filter, search, ...kind, offset: offsets.at(-1), limit: PAGE });
+  const { data, error, isBusy } = useQuery("events", {
+    filter,
+    search,
+    ...kind,
+    offset: offsets.at(-1),
+    limit: PAGE,
+  });
   if (!data) {
     return error ? <Empty title={error} /> : null;
   }
@@ -82,10 +92,16 @@ export function EventsTab({ selecting: { listFilter: filter, pick } }: { selecti
         {(offsets.length > 1 || nextOffset !== null) && (
           <>
             {formatCount(data.offset + 1)} to {formatCount(data.offset + events.length)}
-            <button disabled={offsets.length === 1} onClick={() => setPaging({ question, offsets: offsets.slice(0, -1) })}>
+            <button
+              disabled={offsets.length === 1}
+              onClick={() => setPaging({ question, offsets: offsets.slice(0, -1) })}
+            >
               Earlier
             </button>
-            <button disabled={nextOffset === null || isBusy} onClick={() => setPaging({ question, offsets: [...offsets, nextOffset ?? 0] })}>
+            <button
+              disabled={nextOffset === null || isBusy}
+              onClick={() => setPaging({ question, offsets: [...offsets, nextOffset ?? 0] })}
+            >
               Later
             </button>
           </>

@@ -33,8 +33,12 @@ export function GcTab({ selecting: { listFilter, trace }, pause, onPause }: Prop
   }
   const rows = data.collections;
   const longest = Math.max(...rows.map((row) => row.pauseMs ?? 0));
-  const bytes = (title: string, sort: string, field: "heapBeforeBytes" | "heapAfterBytes" | "promotedBytes") =>
-    rows.some((row) => row[field] !== null)
+  const bytes = (
+    title: string,
+    sort: string,
+    field: "heapBeforeBytes" | "heapAfterBytes" | "promotedBytes",
+  ) =>
+    rows.some((row) => typeof row[field] === "number")
       ? [{ title, sort, width: 76, isFigure: true, cell: (row: Collection) => formatBytes(row[field]) }]
       : [];
   const columns: Column<Collection>[] = [
@@ -51,11 +55,15 @@ export function GcTab({ selecting: { listFilter, trace }, pause, onPause }: Prop
       title: "Gen",
       sort: "generation",
       width: 50,
-      cell: ({ generation }) => generation !== null && <Legend items={[[generationColor(generation), `${generation}`]]} />,
+      cell: ({ generation }) =>
+        generation !== null && <Legend items={[[generationColor(generation), `${generation}`]]} />,
     },
     ...bytes("Before", "before", "heapBeforeBytes"),
     ...bytes("After", "after", "heapAfterBytes"),
-    { title: "Reason", cell: (row) => [row.reason ?? row.interrupted, row.type].filter(Boolean).join(" · ") || UNKNOWN },
+    {
+      title: "Reason",
+      cell: (row) => [row.reason ?? row.interrupted, row.type].filter(Boolean).join(" · ") || UNKNOWN,
+    },
     ...bytes("Promoted", "promoted", "promotedBytes"),
   ];
   if (typeof listFilter.process !== "number" && new Set(rows.map(({ pid }) => pid)).size > 1) {
@@ -73,7 +81,8 @@ export function GcTab({ selecting: { listFilter, trace }, pause, onPause }: Prop
           onSelect={onPause}
           onSort={setSort}
         >
-          {data.count > rows.length && `${rows.length} of ${formatCount(data.count)}. Select a range to see the others.`}
+          {data.count > rows.length &&
+            `${rows.length} of ${formatCount(data.count)}. Select a range to see the others.`}
         </Table>
         <VerdictPane pause={pause} filter={listFilter} />
       </Split>

@@ -23,7 +23,13 @@ const FIGURES: [FigureName, title: string, format: (value: number | null) => str
   ["failures", "Failed", formatCount],
 ];
 
-const SORTS = { bytes: "bytes", operations: "operations", time: "time", disk: "disk bytes", failures: "failures" };
+const SORTS = {
+  bytes: "bytes",
+  operations: "operations",
+  time: "time",
+  disk: "disk bytes",
+  failures: "failures",
+};
 
 function FileName({ path }: { path: string | null }) {
   const cut = Math.max(path?.lastIndexOf("\\") ?? -1, path?.lastIndexOf("/") ?? -1) + 1;
@@ -66,7 +72,11 @@ export function IoTab({ selecting: { filter } }: { selecting: Selecting }) {
   return (
     <>
       <div class="bar">
-        <select aria-label="Order of the files" value={sort} onChange={(event) => setSort(event.currentTarget.value)}>
+        <select
+          aria-label="Order of the files"
+          value={sort}
+          onChange={(event) => setSort(event.currentTarget.value)}
+        >
           {Object.entries(SORTS).map(([id, text]) => (
             <option value={id}>Most {text} first</option>
           ))}
@@ -98,7 +108,9 @@ export function IoTab({ selecting: { filter } }: { selecting: Selecting }) {
             </p>
           ))}
           {!!stacks?.length && <h3>Stacks, innermost first</h3>}
-          {stacks?.slice(0, 10).map(({ label, frames }) => <Stack key={label} {...{ label, frames }} />)}
+          {stacks?.slice(0, 10).map(({ label, frames }) => (
+            <Stack key={label} {...{ label, frames }} />
+          ))}
         </section>
       </Split>
     </>

@@ -35,7 +35,9 @@ function HeapChart({ heaps, slowest }: { heaps: Heap[]; slowest: number | null }
     const ms = scaleLinear([box.left, box.right], [from, to])(event.clientX);
     const span = heap.spans.find(({ startMs, endMs }) => startMs <= ms && ms < endMs);
     const facts = span && [stateOf(span.state)[1], formatMs(span.endMs - span.startMs), span.stage];
-    setPointed(facts ? { at: { x: event.clientX, y: event.clientY }, text: facts.filter(Boolean).join(" · ") } : null);
+    setPointed(
+      facts ? { at: { x: event.clientX, y: event.clientY }, text: facts.filter(Boolean).join(" · ") } : null,
+    );
   };
   return (
     <>
@@ -51,7 +53,10 @@ function HeapChart({ heaps, slowest }: { heaps: Heap[]; slowest: number | null }
         </thead>
         <tbody>
           {heaps.map((heap) => (
-            <tr class={heap.heap === slowest ? "name" : undefined} title={heap.heap === slowest ? "The slowest heap" : undefined}>
+            <tr
+              class={heap.heap === slowest ? "name" : undefined}
+              title={heap.heap === slowest ? "The slowest heap" : undefined}
+            >
               <td>{heap.heap}</td>
               <td>
                 <div onPointerMove={(event) => point(heap, event)} onPointerLeave={() => setPointed(null)}>
@@ -109,7 +114,9 @@ export function VerdictPane({ pause, filter }: { pause: Pause | null; filter: Fi
         <p>{advice}</p>
       ))}
       {!!data.culprits?.length && <h3>Who held it up</h3>}
-      {data.culprits?.map(({ label, stack }) => <Stack key={label} label={label} frames={stack} />)}
+      {data.culprits?.map(({ label, stack }) => (
+        <Stack key={label} label={label} frames={stack} />
+      ))}
       {data.unknowns.length > 0 && <h3>What the trace cannot tell</h3>}
       {data.unknowns.map(({ message, remedy }) => (
         <p>

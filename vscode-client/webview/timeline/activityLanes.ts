@@ -40,7 +40,11 @@ export function ioLanes(io: IoTimeline): Lane[] {
   });
 }
 
-export function eventLanes(events: Events, pick: (range: Range) => void, showEvents: (range: Range) => void): Lane[] {
+export function eventLanes(
+  events: Events,
+  pick: (range: Range) => void,
+  showEvents: (range: Range) => void,
+): Lane[] {
   const { markers } = events;
   const lanes: Lane[] = [];
   if (markers?.counts.some(Boolean)) {
@@ -60,7 +64,9 @@ export function eventLanes(events: Events, pick: (range: Range) => void, showEve
         }
         const [from, count] = [markers.startMs + bucket * markers.bucketMs, markers.counts[bucket] ?? 0];
         return {
-          lines: [`${formatCount(count)} ${count === 1 ? "event" : "events"} in ${formatMs(markers.bucketMs)}`],
+          lines: [
+            `${formatCount(count)} ${count === 1 ? "event" : "events"} in ${formatMs(markers.bucketMs)}`,
+          ],
           onClick: () => showEvents([from, from + markers.bucketMs]),
         };
       },
@@ -99,9 +105,14 @@ function spanLane(events: Events, pick: (range: Range) => void): Lane[] {
     },
     find: (ms, msPerPixel, y) => {
       const row = Math.floor((y - 1) / SPAN_HEIGHT);
-      const span = placed.findLast((each) => each.row === row && each.startMs - msPerPixel <= ms && ms <= each.endMs + msPerPixel);
+      const span = placed.findLast(
+        (each) => each.row === row && each.startMs - msPerPixel <= ms && ms <= each.endMs + msPerPixel,
+      );
       return span
-        ? { lines: [`${span.name} · ${formatMs(span.endMs - span.startMs)}`], onClick: () => pick([span.startMs, span.endMs]) }
+        ? {
+            lines: [`${span.name} · ${formatMs(span.endMs - span.startMs)}`],
+            onClick: () => pick([span.startMs, span.endMs]),
+          }
         : null;
     },
   };

@@ -59,9 +59,15 @@ export function heapLanes(sizes: HeapSizes): Lane[] {
   const processes = sizes.processes ?? [];
   return processes.slice(0, MOST_HEAP_LANES).flatMap(({ pid, name, beforeBytes, afterBytes }): Lane[] => {
     const points = afterBytes
-      .map((after, bucket) => ({ ms: sizes.startMs + (bucket + 0.5) * sizes.bucketMs, before: beforeBytes[bucket] ?? null, after }))
+      .map((after, bucket) => ({
+        ms: sizes.startMs + (bucket + 0.5) * sizes.bucketMs,
+        before: beforeBytes[bucket] ?? null,
+        after,
+      }))
       .filter(({ before, after }) => before !== null || after !== null);
-    const line = points.flatMap(({ ms, before, after }) => [before, after].flatMap((bytes) => (bytes === null ? [] : [{ ms, bytes }])));
+    const line = points.flatMap(({ ms, before, after }) =>
+      [before, after].flatMap((bytes) => (bytes === null ? [] : [{ ms, bytes }])),
+    );
     const peak = Math.max(1, ...line.map(({ bytes }) => bytes));
     const lane: Lane = {
       key: `heap ${String(pid)}`,
@@ -81,7 +87,9 @@ export function heapLanes(sizes: HeapSizes): Lane[] {
       },
       find: (ms) => {
         const [near] = [...points].sort((a, b) => Math.abs(a.ms - ms) - Math.abs(b.ms - ms));
-        return near ? { lines: [`Nearest GC: ${formatBytes(near.before)} before, ${formatBytes(near.after)} after`] } : null;
+        return near
+          ? { lines: [`Nearest GC: ${formatBytes(near.before)} before, ${formatBytes(near.after)} after`] }
+          : null;
       },
     };
     return points.length ? [lane] : [];

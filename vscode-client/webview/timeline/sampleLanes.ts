@@ -30,7 +30,11 @@ function sampleLane(tracks: Tracks, track: Track, peak: number, isCpu: boolean) 
 }
 
 /** Adds a strip under the samples, in which each bucket is split by the thread's state. */
-function withStates(lane: ReturnType<typeof sampleLane>, { pid, tid }: Track, states: ThreadStates | undefined): typeof lane {
+function withStates(
+  lane: ReturnType<typeof sampleLane>,
+  { pid, tid }: Track,
+  states: ThreadStates | undefined,
+): typeof lane {
   const track = states?.threads?.find((thread) => thread.pid === pid && thread.tid === tid)?.track;
   if (!states || !track) {
     return lane;
@@ -50,7 +54,9 @@ function withStates(lane: ReturnType<typeof sampleLane>, { pid, tid }: Track, st
       drawBars({ ...surface, height: STRIP_HEIGHT }, x, states, series, states.bucketMs);
     },
     find: (ms, msPerPixel, y) => {
-      const times = series.map(({ name, values }) => `${name} ${formatMs(values[bucketAt(states, ms)] ?? 0)}`);
+      const times = series.map(
+        ({ name, values }) => `${name} ${formatMs(values[bucketAt(states, ms)] ?? 0)}`,
+      );
       return { lines: [...(lane.find(ms, msPerPixel, y)?.lines ?? []), times.join(" · ")] };
     },
   };
@@ -70,7 +76,12 @@ export function totalLane(tracks: Tracks, selecting: Selecting): Lane[] {
 }
 
 /** `order` remembers where each lane first stood, so that lanes keep their places during a zoom. */
-export function threadLanes(tracks: Tracks, selecting: Selecting, states: ThreadStates | undefined, order: Map<string, number>): Lane[] {
+export function threadLanes(
+  tracks: Tracks,
+  selecting: Selecting,
+  states: ThreadStates | undefined,
+  order: Map<string, number>,
+): Lane[] {
   const { filter, select, trace } = selecting;
   const isCpu = metricOf(selecting)?.id === "cpu" && tracks.unit === "ms";
   const hasProcesses = trace.processes.length > 1;

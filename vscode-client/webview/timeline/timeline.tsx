@@ -65,7 +65,9 @@ export function Timeline({ selecting, height, ...actions }: Props) {
   const { range, picked, select } = selecting;
   const end = Math.max(selecting.durationMs, SHORTEST_MS);
   const [shown, show] = useKept<Range>("shown", [0, end]);
-  const [pointer, setPointer] = useState<(Point & { pixel: number; lane?: string; inLane: number }) | null>(null);
+  const [pointer, setPointer] = useState<(Point & { pixel: number; lane?: string; inLane: number }) | null>(
+    null,
+  );
   const axis = useRef<HTMLDivElement>(null);
   const { width } = useSize(axis);
   const x = scaleLinear(shown, [0, width]);
@@ -136,7 +138,9 @@ export function Timeline({ selecting, height, ...actions }: Props) {
         onPointerMove={(event) => {
           const pixel = pixelOf(event);
           // While the pointer is captured, the event's target is not what lies under it.
-          const row = document.elementFromPoint(event.clientX, event.clientY)?.closest<HTMLElement>("[data-lane]");
+          const row = document
+            .elementFromPoint(event.clientX, event.clientY)
+            ?.closest<HTMLElement>("[data-lane]");
           const inLane = event.clientY - (row?.getBoundingClientRect().top ?? 0);
           dragging.move(pixel);
           const isInside = pixel >= 0 && pixel <= width;
@@ -174,7 +178,7 @@ export function Timeline({ selecting, height, ...actions }: Props) {
         <div class="overlay">
           {range && (
             <div class="selected" style={{ left: `${left}px`, width: `${right - left}px` }}>
-              {right - left > 56 && <span>{formatMs(range[1] - range[0])}</span>}
+              {right - left > 70 && <span>↔ {formatMs(range[1] - range[0])}</span>}
             </div>
           )}
           {pointer && <div class="cursor" style={{ left: `${pointer.pixel}px` }} />}

@@ -22,14 +22,23 @@ export interface LaneActions {
 }
 
 /** Not asked for again once the whole trace has turned out to have none. */
-function useTrack<M extends PageRequest>(method: M, params: object | null, isRecorded: (reply: Replies[M]) => boolean) {
+function useTrack<M extends PageRequest>(
+  method: M,
+  params: object | null,
+  isRecorded: (reply: Replies[M]) => boolean,
+) {
   const isAbsent = useRef(false);
   const { data } = useQuery(method, isAbsent.current ? null : params);
   isAbsent.current ||= data !== undefined && !isRecorded(data);
   return data;
 }
 
-export function useLanes(selecting: Selecting, shown: Range, width: number, { onPause, onEvents }: LaneActions): Lanes {
+export function useLanes(
+  selecting: Selecting,
+  shown: Range,
+  width: number,
+  { onPause, onEvents }: LaneActions,
+): Lanes {
   const { metric, process } = selecting.filter;
   const isWhole = shown[0] <= 0 && shown[1] >= selecting.durationMs;
   const filter = { metric, process, ...rangeFields(isWhole ? null : shown) };
@@ -37,7 +46,11 @@ export function useLanes(selecting: Selecting, shown: Range, width: number, { on
   const { data: tracks, error } = useQuery("tracks", params);
   const { data: sizes } = useQuery("heapSizes", tracks?.gc ? params : null);
   const io = useTrack("ioTimeline", params, (reply) => !!(reply.readBytes ?? reply.diskReadBytes));
-  const states = useTrack("threadStates", tracks?.processCount === 1 ? params : null, (reply) => !!reply.threads);
+  const states = useTrack(
+    "threadStates",
+    tracks?.processCount === 1 ? params : null,
+    (reply) => !!reply.threads,
+  );
   const { data: events } = useQuery("events", params && { ...params, limit: 0 });
   const order = useMemo(() => new Map<string, number>(), [tracks?.unit, metric, process]);
   if (!tracks) {
