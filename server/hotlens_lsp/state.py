@@ -191,6 +191,8 @@ class State:
             if metric
             else wording.NO_SAMPLES
         )
+        if metric and wording.lacks_cpu_samples(profile.scope.trace):
+            measure += f" · {wording.NO_SAMPLES}"
         if self.active.filter.process is not None:
             measure += f" · {_processes_label(profile.scope)}"
         if self.active.filter.thread is not None:

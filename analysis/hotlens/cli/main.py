@@ -10,6 +10,7 @@ import click
 from hotlens.cli.diff import diff
 from hotlens.cli.trace_command import trace_command
 from hotlens.errors import HotlensError, UsageError
+from hotlens.present.io_reports import IO_SORTS, IoSort
 from hotlens.present.reports import Json
 from hotlens.present.text import printable
 from hotlens.query.filter import Filter
@@ -33,6 +34,13 @@ def commands() -> None:
 def info(session: Session, _: Filter) -> Json:
     """What the trace holds and lacks. Never filtered."""
     return session.info()
+
+
+@commands.command()
+@trace_command
+def health(session: Session, _: Filter) -> Json:
+    """How far the trace can be trusted, and what it can answer. Never filtered."""
+    return session.health()
 
 
 @commands.command()
@@ -99,6 +107,16 @@ def annotate(session: Session, chosen: Filter, file: Path) -> Json:
 
 
 commands.add_command(diff)
+
+
+@commands.command("io")
+@trace_command
+@click.option("--sort", type=click.Choice(list(IO_SORTS)), default="bytes")
+@click.option("--limit", type=_COUNT, default=30, metavar="N")
+@click.option("--file", type=int, metavar="ID", help="Show the stacks of this file only.")
+def file_io(session: Session, chosen: Filter, sort: IoSort, limit: int, file: int | None) -> Json:
+    """File and disk I/O by file and by process."""
+    return session.io(chosen, sort=sort, limit=limit, file=file)
 
 
 @commands.command()

@@ -16,6 +16,18 @@ _PIPED_WIDTH = 100_000  # a pipe gets whole lines
 _LISTED_PROCESSES = 20
 _LISTED_REGRESSIONS = 10
 _BAR_WIDTH = 40
+_IO_COLUMNS = {
+    "Reads": "reads",
+    "Read": "readBytes",
+    "Writes": "writes",
+    "Written": "writeBytes",
+    "Time": "timeMs",
+    "Failed": "failures",
+    "From disk": "diskReadBytes",
+    "To disk": "diskWriteBytes",
+    "Disk time": "diskTimeMs",
+    "Faults": "hardFaults",
+}
 _SEVERITY_STYLES = {"error": "bold red", "warning": "yellow", "info": "dim"}
 
 
@@ -84,7 +96,28 @@ def info(result: Json) -> None:
         ("Metric",),
     )
     _line()
+    if result["health"]["matters"]:
+        _line(result["health"]["summary"], "bold")
     notes(result["notes"])
+
+
+def health(result: Json) -> None:
+    _line(result["summary"], "bold")
+    notes(result["notes"])
+    _line()
+    for answer in result["answers"]:
+        _line(answer["label"], "" if answer["available"] else "dim")
+
+
+def _breakdown(result: Json) -> None:
+    if parts := result["breakdown"]:
+        rows = (
+            (format_value(row["value"], result["unit"]), f"{row['samples']:,}", row["name"])
+            for row in parts["rows"]
+        )
+        _table(("Total", "Samples", parts["title"]), rows, (parts["title"],))
+        if parts["count"] > len(parts["rows"]):
+            _line(f"and {parts['count'] - len(parts['rows']):,} more", "dim")
 
 
 def _costs(result: Json, row: Json, first: str, second: str) -> list[str]:
@@ -108,13 +141,20 @@ def top(result: Json) -> None:
         ),
         ("Function",),
     )
+    _breakdown(result)
 
 
 def stacks(result: Json) -> None:
     _line(f"{result['summary']} Innermost frame first.", "bold")
-    for rank, stack in enumerate(result["stacks"], 1):
+    _stacks(result["stacks"])
+
+
+def _stacks(rows: list[Json]) -> None:
+    for rank, stack in enumerate(rows, 1):
         _line()
         _line(f"Stack {rank}: {stack['label']}", "cyan")
+        for row in stack["breakdown"]["rows"] if stack["breakdown"] else ():
+            _line(f"  # {stack['breakdown']['title']}: {row['name']} · {row['label']}", "dim")
         for frame in reversed(stack["frames"]):
             _line(f"  {frame['name']}")
 
@@ -149,6 +189,7 @@ def callers(result: Json) -> None:
             ),
             (heading,),
         )
+    _breakdown(result)
 
 
 def timeline(result: Json) -> None:
@@ -225,6 +266,28 @@ def diff(result: Json) -> None:
             _line(f"Regression: {row['name']} {row['label']}", "bold red")
         if len(rows) > _LISTED_REGRESSIONS:
             _line(f"And {len(rows) - _LISTED_REGRESSIONS} more.", "bold red")
+
+
+def file_io(result: Json) -> None:
+    _line(result["label"], "bold")
+    shown = {heading: name for heading, name in _IO_COLUMNS.items() if result["totals"][name] is not None}
+
+    def cells(row: Json) -> list[str]:
+        return [
+            format_value(row[name], "ms" if name.endswith("Ms") else "bytes")
+            if name.endswith(("Ms", "Bytes"))
+            else f"{row[name]:,}"
+            for name in shown.values()
+        ]
+
+    _table(
+        (*shown, "Id", "File"), ((*cells(row), row["id"], row["title"]) for row in result["files"]), ("File",)
+    )
+    if more := (result["fileCount"] or 0) - len(result["files"]):
+        _line(f"and {more:,} more", "dim")
+    _table((*shown, "Process"), ((*cells(row), row["title"]) for row in result["processes"]), ("Process",))
+    _stacks(result["stacks"] or [])
+    notes(result["notes"], stderr=True)
 
 
 def annotate(result: Json) -> None:

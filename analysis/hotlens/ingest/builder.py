@@ -16,6 +16,7 @@ from hotlens.ingest.resolving import ResolvedStacks
 from hotlens.model.code import Function, Module
 from hotlens.model.columns import UNKNOWN, Flags, Indexes
 from hotlens.model.gc import GcLog
+from hotlens.model.io import IoLog
 from hotlens.model.notes import SEVERITIES, Note
 from hotlens.model.stacks import ROOT, Frames, LineTicks, Role, Stacks
 from hotlens.model.trace import Metric, Process, Thread, Trace
@@ -49,6 +50,7 @@ class TraceBuilder:
         self.address_map = AddressMap()
         self.metrics: list[Metric] = []
         self.gc: GcLog | None = None
+        self.io: IoLog | None = None
         self.notes: list[Note] = []
         self.line_ticks: LineTicks | None = None
         self.il_offsets: Indexes | None = None
@@ -59,6 +61,10 @@ class TraceBuilder:
         self.stacks = Stacks(np.array([-1], np.int32), np.array([-1], np.int32))
         self._modules: dict[Module, int] = {}
         self._placeholders: dict[str, int] = {}
+
+    @property
+    def modules(self) -> tuple[Module, ...]:
+        return tuple(self._modules)
 
     def module(self, module: Module) -> int:
         return self._modules.setdefault(module, len(self._modules))
@@ -153,7 +159,7 @@ class TraceBuilder:
             lost_events=self.lost_events,
             processes=tuple(self.processes),
             threads=tuple(self.threads),
-            modules=tuple(self._modules),
+            modules=self.modules,
             functions=tuple(self.functions),
             frames=self.frames,
             stacks=self.stacks,
@@ -161,6 +167,7 @@ class TraceBuilder:
             raw_calls=raw_calls.result(),
             metrics=tuple(self.metrics),
             gc=self.gc,
+            io=self.io,
             notes=tuple(sorted(self.notes, key=lambda note: SEVERITIES.index(note.severity))),
             line_ticks=self.line_ticks,
             il_offsets=self.il_offsets,

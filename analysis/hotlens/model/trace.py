@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from hotlens.model.code import Function, Module
 from hotlens.model.columns import Indexes, Longs
 from hotlens.model.gc import GcLog
+from hotlens.model.io import IoLog
 from hotlens.model.notes import Note
 from hotlens.model.stacks import CallTree, Frames, LineTicks, Stacks
 
@@ -71,4 +72,5 @@ class Trace:
     gc: GcLog | None  # None where GCs were not recorded
     notes: tuple[Note, ...]
     line_ticks: LineTicks | None = None
+    io: IoLog | None = None  # None where I/O was not recorded
     il_offsets: Indexes | None = None  # of each frame, or UNKNOWN; None without IL-to-native maps

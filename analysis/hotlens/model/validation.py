@@ -37,6 +37,9 @@ def validate(trace: Trace) -> None:
         _require(_within(collections.process, 0, len(trace.processes)), "a GC has no process")
         _require(_within(pauses.collection, 0, len(collections.process)), "a pause has no GC")
         _require(bool((pauses.end_ns >= pauses.start_ns).all()), "a pause ends before it starts")
+    if trace.io is not None:
+        _require(_within(trace.io.thread, 0, len(trace.threads)), "an I/O operation has no thread")
+        _require(_within(trace.io.file, 0, len(trace.io.paths)), "an I/O operation has no file")
     _require(all(note.code in SEVERITY_OF_CODE and note.remedy for note in trace.notes), "a malformed note")
 
 

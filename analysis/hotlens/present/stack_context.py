@@ -8,7 +8,7 @@ from hotlens.present.compilation import compilation
 from hotlens.present.text import markdown_code
 from hotlens.query import calls
 from hotlens.query.compare import Comparison
-from hotlens.query.profile import Profile
+from hotlens.query.profile import Amount, Profile
 
 Linker = Callable[[int], str | None]
 """A function's source as a percent-encoded URI with a line fragment."""
@@ -46,6 +46,7 @@ class StackContext:
         found = calls.neighbours(profile, functions)
         if found.is_recursive:
             parts.append("Recursive: each sample counts once, so callers and callees may exceed 100%.")
+        parts += self._breakdown(functions)
         parts += self._neighbours("Callers", found.callers, functions)
         parts += self._neighbours("Callees", found.callees, functions)
         if stack := calls.hottest_stack_through(profile, functions):
@@ -69,6 +70,19 @@ class StackContext:
         whole = wording.whole_label(self._profile)
         load = wording.load_label(self._profile) or ""
         return f"100% is {whole}, from {markdown_code(self._trace_name)}. {load}".strip()
+
+    def _breakdown(self, functions: Sequence[int]) -> list[str]:
+        profile, whole = self._profile, self._profile.cost(functions).total
+        if profile.breakdown is None:
+            return []
+        parts, count = profile.breakdown.under(profile.nodes_of(functions), _NEIGHBOURS)
+        rows = [
+            f"- {markdown_code(name)} · {wording.amount_label(self._metric, Amount(weight, samples), whole)}"
+            for name, weight, samples in parts
+        ]
+        if count > len(parts):
+            rows.append(f"- and {count - len(parts):,} more")
+        return [f"**{profile.breakdown.title}**", "\n".join(rows)]
 
     def _neighbours(self, title: str, side: list[calls.Neighbour], functions: Sequence[int]) -> list[str]:
         if not side:

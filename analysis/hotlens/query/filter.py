@@ -80,6 +80,8 @@ def find_metric(trace: Trace, metric_id: str | None) -> Metric | None:
     for metric in trace.metrics:
         if metric_id in (None, metric.id):
             return metric
+    if metric_id in ("cpu", "wall") and any(note.code == "no-samples" for note in trace.notes):
+        return None  # the same answer as from a trace without any metric
     raise UsageError(f"The trace has no metric {metric_id}. It has: {', '.join(m.id for m in trace.metrics)}")
 
 

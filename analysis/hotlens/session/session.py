@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hotlens.errors import TraceError, UsageError
 from hotlens.model.trace import Trace
-from hotlens.present import changes, reports, time_reports, wording
+from hotlens.present import changes, io_reports, reports, time_reports, wording
 from hotlens.present.columns import split_lines
 from hotlens.present.reports import Json
 from hotlens.progress import Progress, ignore_progress
@@ -64,6 +64,10 @@ class Session:
     def info(self) -> Json:
         """What the trace holds and lacks."""
         return reports.info(self.trace, [*self.trace.notes, *self.sources.notes()])
+
+    def health(self) -> Json:
+        """How far the trace can be trusted, and which questions it answers."""
+        return reports.health_report(self.trace, [*self.trace.notes, *self.sources.notes()])
 
     def top(
         self, filter: Filter = EVERYTHING, *, sort: Sort = "self", limit: int = 30, own_first: bool = False
@@ -136,6 +140,17 @@ class Session:
         if fail_above is not None and not comparison.is_possible:
             raise TraceError(changes.basis_label(comparison))  # a gate must not pass on no evidence
         return changes.diff(comparison, _count("limit", limit), fail_above)
+
+    def io(
+        self,
+        filter: Filter = EVERYTHING,
+        *,
+        sort: io_reports.IoSort = "bytes",
+        limit: int = 30,
+        file: int | None = None,
+    ) -> Json:
+        """File and disk I/O by file and by process. `file` is the id of the one whose stacks to give."""
+        return io_reports.file_io(scope_of(self.trace, filter), sort, _count("limit", limit), file)
 
     def annotate(self, file: StrPath, filter: Filter = EVERYTHING) -> Json:
         """A source file's lines, its lenses and the cost of its lines."""

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from hotlens.errors import UsageError
+from hotlens.present import io_reports
 from hotlens.present.reports import Json
-from hotlens.query.filter import Filter
-from hotlens.session.session import Session
+from hotlens.query.filter import Filter, scope_of
+from hotlens.session.session import MOST_BUCKETS, Session
 from hotlens_lsp.params import Params
 from hotlens_lsp.server import HotlensServer
 from hotlens_lsp.state import State
@@ -21,6 +22,13 @@ def _neighbours(session: Session, chosen: Filter, params: Params) -> Json:
     return session.callers(function, chosen, **params.given(limit=int))
 
 
+def _io_timeline(session: Session, chosen: Filter, params: Params) -> Json:
+    buckets = params.given(buckets=int).get("buckets", 40)
+    if not 1 <= buckets <= MOST_BUCKETS:
+        raise UsageError(f"buckets must be from 1 to {MOST_BUCKETS}")
+    return io_reports.io_timeline(scope_of(session.trace, chosen), buckets)
+
+
 QUERIES: dict[str, Query] = {
     "hotlens/hotFunctions": lambda session, chosen, params: session.top(
         chosen, **params.given(sort=str, limit=int, own_first=bool)
@@ -29,6 +37,11 @@ QUERIES: dict[str, Query] = {
     "hotlens/callTree": lambda session, chosen, params: session.tree(
         chosen, path=params.items("path", int), **params.given(depth=int, limit=int)
     ),
+    "hotlens/fileIo": lambda session, chosen, params: session.io(
+        chosen, **params.given(sort=str, limit=int, file=int)
+    ),
+    "hotlens/ioTimeline": _io_timeline,
+    "hotlens/health": lambda session, chosen, params: session.health(),
     "hotlens/neighbours": _neighbours,
     "hotlens/timeline": lambda session, chosen, params: session.timeline(chosen, **params.given(buckets=int)),
     "hotlens/gcPauses": lambda session, chosen, params: session.gc(chosen, **params.given(limit=int)),

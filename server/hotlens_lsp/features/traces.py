@@ -88,7 +88,22 @@ def register(server: HotlensServer) -> None:
         if result["preselected"]:
             message = f"{result['preselected']['message']} hotlens.server.selectProcess chooses another."
             server.window_show_message(types.ShowMessageParams(types.MessageType.Info, message))
+        if result["health"]["matters"]:
+            message = f"{result['health']['summary']} hotlens.server.showHealth tells more."
+            server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, message))
         return result
+
+    async def show_health(trace_id: Any) -> Json:
+        by_id = Params({"traceId": trace_id})
+        report = await server.work(lambda state: state.trace_of(by_id).session.health())
+        lines = [
+            report["summary"],
+            *(f"{note['severity']}: {note['message']} {note['remedy']}" for note in report["notes"]),
+            *(answer["label"] for answer in report["answers"]),
+        ]
+        message = "\n".join(map(printable, lines))
+        server.window_show_message(types.ShowMessageParams(types.MessageType.Info, message))
+        return report
 
     async def select_process(process: Any) -> None:
         opened = await server.work(lambda state: state.trace_of(Params(None)))
@@ -125,6 +140,7 @@ def register(server: HotlensServer) -> None:
     server.on_request("hotlens/select", select)
     server.on_command("open", open_and_preselect)
     server.on_command("close", lambda trace_id: close({"traceId": trace_id}))
+    server.on_command("showHealth", show_health)
     server.on_command("selectMetric", select_metric)
     server.on_command("selectProcess", select_process)
 

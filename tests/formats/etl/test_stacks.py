@@ -1,17 +1,11 @@
 import struct
 import uuid
 
-import numpy as np
 import pytest
 
 from hotlens import Filter
-from hotlens.formats.etl import reader
-from hotlens.formats.etl.runtime import RuntimeStacks
 from hotlens.ingest.addresses import with_addresses
-from hotlens.ingest.recording import Recording
-from hotlens.model.trace import Metric
 from hotlens.session.session import Session
-from hotlens.store.containers import find_recording
 from tests.support.etl_fixtures import ETL, JIT, SCENARIOS
 from tests.support.etl_writer import CLOSING, END, EXE, ROOT, RUNTIME, START, Etl, wide
 from tests.support.sessions import folded_stacks, note_codes, session_of, session_of_bytes
@@ -170,29 +164,6 @@ def test_addresses_can_stand_in_for_missing_names(read):
     assert folded_stacks(session) == {"ntdll!+0x10;app!+0x1a": 2, "ntdll!+0x10;?!0xffff900000000010": 1}
 
 
-class Throws:
-    """The least that a decoder of events with stacks must do."""
-
-    def __init__(self, machine):
-        self.machine, self.batches = machine, []
-        self.stacks = RuntimeStacks(machine, frozenset({80}))
-        machine.scanner.subscribe(
-            lambda kind: kind == (RUNTIME, 80), lambda r: self.batches.append((r.time_ns, r.tid, r.cpu))
-        )
-
-    def resolve(self):
-        self.time_ns, tid, cpu = map(np.concatenate, zip(*self.batches, strict=True))
-        self.thread = self.machine.lives.thread_at(tid, self.time_ns)
-        stack = self.stacks.of(self.time_ns, tid, cpu)
-        self.named = self.machine.namer.ask(self.time_ns, self.thread, stack, stack != 0)
-
-    def report(self):
-        weight = np.ones_like(self.time_ns)
-        self.machine.builder.metrics.append(
-            Metric("exceptions", "throws", False, self.time_ns, self.thread, self.named.stack, weight)
-        )
-
-
 def test_any_event_gets_its_stack_however_that_was_logged(tmp_path):
     etl = machine()
     for number, name in enumerate(("Carried", "Narrow", "Late", "Walked", "Own")):
@@ -210,11 +181,9 @@ def test_any_event_gets_its_stack_however_that_was_logged(tmp_path):
     etl.event(6000, 100, 7, RUNTIME, 80)
     etl.event(6100, 100, 7, RUNTIME, 10)  # the stack that follows is this event's
     etl.event(6101, 100, 7, RUNTIME, 82, own_stack)
-    (tmp_path / "t.etl").write_bytes(etl.bytes())
-    recording = Recording(find_recording(tmp_path / "t.etl", lambda _: None)[1], lambda _: None)
-    session = Session(reader.read(recording, [*reader.DECODERS, Throws]), None)
+    session = session_of_bytes(etl.bytes(), tmp_path)
     assert folded_stacks(session) == {"ntdll!?;app!?": 1}
-    assert folded_stacks(session, Filter(metric="exceptions")) == {
+    assert folded_stacks(session, Filter(metric="exceptions", raw_stacks=True)) == {
         "ntdll!?;A.Carried()": 1,
         "ntdll!?;app!?;A.Narrow()": 1,
         "ntdll!?;A.Late();ntoskrnl!?": 1,

@@ -84,7 +84,7 @@ def test_counts(path):
 def test_hot_methods(path):
     hot = (expected_of(path)["hot"] or {}).get("all")
     trace = parsed(path)
-    assert bool(hot) == bool(trace.metrics)
+    assert bool(hot) == any(metric.id == "wall" for metric in trace.metrics)
     for kind, ours in samples_by_compiled_method(trace, end_of_reference_ms(path)).items() if hot else ():
         theirs = {key_of(name): count for name, count in hot[kind] if not name.endswith("!?")}
         assert {name: ours[name] for name in theirs} == theirs

@@ -14,7 +14,9 @@ from collections.abc import Callable, Sequence
 
 from hotlens.clr.decoder import ClrDecoder
 from hotlens.formats.etl import notes
+from hotlens.formats.etl.costs import RuntimeCosts
 from hotlens.formats.etl.decoder import Decoder, Machine
+from hotlens.formats.etl.file_io import FileIo
 from hotlens.formats.etl.images import MERGE_PROVIDER, Images
 from hotlens.formats.etl.lives import Lives
 from hotlens.formats.etl.naming import StackNamer
@@ -23,12 +25,19 @@ from hotlens.formats.etl.samples import CpuSamples
 from hotlens.formats.etl.scanner import Scanner
 from hotlens.formats.etl.sessions import Sessions
 from hotlens.formats.etl.stacks import StackLog
+from hotlens.formats.etl.wrapping import Wrapping
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.recording import Recording
 from hotlens.model.notes import Note
 from hotlens.model.trace import Trace
 
-DECODERS: tuple[Callable[[Machine], Decoder], ...] = (CpuSamples, RuntimeEvents)
+DECODERS: tuple[Callable[[Machine], Decoder], ...] = (
+    CpuSamples,
+    RuntimeEvents,
+    RuntimeCosts,
+    FileIo,
+    Wrapping,
+)
 """In the order of their metrics."""
 
 

@@ -4,14 +4,15 @@ import re
 from dataclasses import replace
 
 from hotlens.binary.layout import Field, Layout
+from hotlens.clr.costs import COST_EVENTS, CostEvents
 from hotlens.clr.decoder import WANTED_EVENTS, ClrDecoder
-from hotlens.clr.layouts import PROVIDER_OF_NAME
+from hotlens.clr.layouts import PROVIDER_OF_NAME, Provider
 from hotlens.clr.methods import module_name
 from hotlens.formats.nettrace import notes
 from hotlens.formats.nettrace.blocks import BlockStream
 from hotlens.formats.nettrace.headers import EventType
 from hotlens.formats.nettrace.naming import StackNamer
-from hotlens.formats.nettrace.samples import Samples
+from hotlens.formats.nettrace.samples import Samples, add_stack_notes
 from hotlens.formats.nettrace.scanner import Handler, Scanner
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.events import Events
@@ -35,6 +36,7 @@ class _Reader:
         self._builder = TraceBuilder("nettrace")
         self._clr = ClrDecoder()
         self._samples = Samples()
+        self._costs = CostEvents()
         self._is_machine_wide = False
 
     def read(self) -> Trace:
@@ -47,6 +49,7 @@ class _Reader:
         builder.gc = self._clr.gc.assemble()
         namer = StackNamer(builder)
         self._samples.resolve(namer)
+        costs = [(each, namer.ask(each.time_ns, each.process, each.mark)) for each in self._costs.measure()]
         namer.name_all(self._clr.methods)
 
         unreadable = scanner.damaged_events + self._clr.unreadable_events
@@ -63,6 +66,11 @@ class _Reader:
             builder.notes.append(
                 notes.machine_wide_samples() if self._is_machine_wide else notes.no_samples()
             )
+        if costs and not builder.metrics:
+            add_stack_notes(builder, self._clr, costs[0][1])
+        for found, named in costs:
+            self._costs.add_metric(builder, found, found.thread, named.stack)
+        builder.notes += self._costs.notes()
         if builder.gc is None:
             builder.notes.append(notes.no_gc_events())
         elif incomplete := int((builder.gc.collections.pause_ns == UNKNOWN).sum()):
@@ -75,10 +83,15 @@ class _Reader:
         provider = PROVIDER_OF_NAME.get(name)
         if provider is not None and (provider, event_id) in WANTED_EVENTS:
             return lambda events, _: self._clr.add(provider, event_id, events)
+        if provider == Provider.RUNTIME and event_id in COST_EVENTS:
+            return lambda events, raw_stacks: self._add_cost(event_id, events, raw_stacks)
         self._is_machine_wide |= name == _MACHINE_WIDE_PROVIDER
         return {_SAMPLE_EVENT: self._samples.add, _PROCESS_INFO_EVENT: self._name_process}.get(
             (name, event_id)
         )
+
+    def _add_cost(self, event_id: int, events: Events, raw_stacks: Longs) -> None:
+        self._clr.unreadable_events += self._costs.add(event_id, events, raw_stacks)
 
     def _name_process(self, events: Events, _: Longs) -> None:
         processes = self._builder.processes
