@@ -21,6 +21,8 @@ class Module:
     path: str = ""  # on the recorded machine: a hint, never opened as it stands
     pdb: PdbIdentity | None = None
     source: bytes | None = field(default=None, repr=False)  # a script as it ran, in UTF-8, if recorded
+    is_image: bool = False  # its unnamed frames have its row as their body, and their offset in it
+    code_ends: tuple[int, ...] = ()  # the file offset at which each mapping of its code ends, if recorded
 
 
 @dataclass(frozen=True, slots=True)

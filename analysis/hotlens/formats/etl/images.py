@@ -87,7 +87,8 @@ class Images:
                 pdb = next(filter(None, (self._pdbs.get((event.time_ns, start)) for event in life)), None)
                 from_ns = first.time_ns if first.sighting == Sighting.LOADED else ALWAYS
                 mapping = Mapping(owner, start, first.size, from_ns, until_ns, _IMAGE_LAYER)
-                builder.address_map.add(mapping, Module(image_name(first.path), first.path, pdb))
+                module = Module(image_name(first.path), first.path, pdb, is_image=True)
+                builder.address_map.add(mapping, module)
 
     def _add_images(self, records: Records) -> None:
         pointer = records.payloads.pointer_size

@@ -38,7 +38,7 @@ _NO_SCRIPT = _NO_FRAME = -1
 
 class _Symbol(NamedTuple):
     function: int
-    tier: int = Tier.UNKNOWN
+    tier: int = Tier.UNKNOWN  # in a library, its row in the modules
     script: int = _NO_SCRIPT  # into Symbols._line_ends
     role_as_leaf: int = Role.PLAIN
     role_as_caller: int = Role.PLAIN
@@ -107,8 +107,14 @@ class Symbols:
     def _name(self, code: Hashable) -> _Symbol:
         if isinstance(code, Library):
             name = re.sub(r"(?i)\.(exe|dll)$", "", file_name(code.path))
-            module = self._builder.module(Module(name, code.path))
-            return _Symbol(self._functions.without_source(f"{name}!?", module), role_as_caller=Role.FOLDED)
+            # V8 logs each mapping as starting where the file would, so its length is a file offset.
+            mapped = (each for isolate in self._isolates for each in isolate.libraries)
+            ends = tuple(
+                sorted({(each.end - each.start) % 2**63 for each in mapped if each.path == code.path})
+            )
+            module = self._builder.module(Module(name, code.path, is_image=True, code_ends=ends))
+            function = self._functions.without_source(f"{name}!?", module)
+            return _Symbol(function, module, role_as_caller=Role.FOLDED)
         if not isinstance(code, Code):
             return _Symbol(self._builder.placeholder(UNKNOWN_CODE), role_as_caller=Role.FOLDED)
         if code.state is not None:

@@ -1,0 +1,72 @@
+"""Spells linker names of C++ (MSVC and Itanium) and Rust as their authors would. Loads no numba."""
+
+import re
+
+import pycxxfilt
+
+# LLVM's demanglers recurse, and MSVC itself hashes any longer name.
+_LONGEST_MANGLED = 4096
+_LEGACY_RUST = re.compile(r"_ZN(.+)17h[0-9a-f]{16}E(?:\.[\w.]+)?")
+_RUST_ESCAPES = {"SP": "@", "BP": "*", "RF": "&", "LT": "<", "GT": ">", "LP": "(", "RP": ")", "C": ","}
+_CLONE = re.compile(r"(?:\.(?:cold|part|isra|constprop|llvm|lto_priv|localalias)(?:\.\d+)*)+$")
+_CONVENTION = re.compile(r"__(?:cdecl|stdcall|thiscall|fastcall|vectorcall|clrcall|regcall) ")
+_MSVC_NOISE = re.compile(rf"\b(?:class|struct|union|enum) | __ptr64|{_CONVENTION.pattern}| (?=[*&])")
+_OPERATOR = re.compile(r"operator\s*(?:\(\)|<=>|<<=?|>>=?|->\*?|[<>]=?)")
+
+
+def demangle(name: str) -> str:
+    """`geo::Route::scaled(int) const`. Any other name is returned as it is.
+
+    The parts that a compiler splits off a function, such as `.cold`, get that function's name.
+    """
+    if len(name) > _LONGEST_MANGLED:
+        return name
+    bare = _CLONE.sub("", name[1:] if name.startswith(("__Z", "__R")) else name)  # macOS adds an underscore
+    if rust := _legacy_rust(bare):
+        return rust
+    if not bare.startswith(("?", "_Z", "_R")):
+        return _CLONE.sub("", name) or name
+    try:
+        spelled = pycxxfilt.demangle(bare)
+    except ValueError:
+        return name
+    return name if not spelled else _tidy_msvc(spelled) if bare.startswith("?") else spelled
+
+
+def outline_of(name: str) -> str:
+    """The name with whatever is inside brackets blanked, so that its own punctuation can be found."""
+    depth, kept = 0, []
+    for letter in _OPERATOR.sub(lambda found: "o" * len(found[0]), name):
+        depth -= letter in ">)]}'" and depth > 0
+        kept.append("_" if depth else letter)
+        depth += letter in "<([{`"
+    return "".join(kept)
+
+
+def short_name(name: str) -> str:
+    """Its last two parts: `Route::scaled(int) const`."""
+    cuts = [found.end() for found in re.finditer("::", outline_of(name))]
+    return name[cuts[-2] :] if len(cuts) > 1 else name
+
+
+def _tidy_msvc(spelled: str) -> str:
+    """Drops the access, the return type and the calling convention, which precede the name."""
+    if convention := _CONVENTION.search(outline_of(spelled)):
+        spelled = spelled[convention.end() :]
+    return _MSVC_NOISE.sub("", spelled).replace("(void)", "()")
+
+
+def _legacy_rust(name: str) -> str | None:
+    found = _LEGACY_RUST.fullmatch(name)
+    rest, parts = found[1] if found else "", []
+    while length := re.match(r"\d{1,4}", rest):
+        end = length.end() + int(length[0])
+        parts.append(re.sub(r"^_(?=\$)", "", rest[length.end() : end]).replace("..", "::"))
+        rest = rest[end:]
+    if rest or not parts:
+        return None
+    return re.sub(
+        r"\$(?:u([0-7][0-9a-f])|([A-Z]{1,2}))\$",
+        lambda escape: chr(int(escape[1], 16)) if escape[1] else _RUST_ESCAPES.get(escape[2], escape[0]),
+        "::".join(parts),
+    )
