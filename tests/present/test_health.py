@@ -32,6 +32,7 @@ def test_only_what_changes_the_answers_matters(options, status, words, tmp_path)
     session = session_of_bytes(sampled(**options), tmp_path)
     health = session.info()["health"]
     assert (health["status"], health["matters"]) == (status, status != "ok")
+    assert bool(health["remedy"]) == health["matters"]
     assert words in health["summary"]
     assert ("wrapped-buffer" in note_codes(session)) == (words == "overwritten")
 

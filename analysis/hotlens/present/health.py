@@ -37,10 +37,11 @@ _TOPICS = (
 """A metric, its subject, and the commands that record it in a nettrace and in an ETL."""
 
 
-def verdict(trace: Trace, notes: Iterable[Note]) -> dict[str, str | bool]:
+def verdict(trace: Trace, notes: Iterable[Note]) -> dict[str, str | bool | None]:
     serious = [note for note in notes if _matters(trace, note)]
     if not serious:
-        return {"status": "ok", "matters": False, "summary": "Nothing serious is wrong with this trace."}
+        summary = "Nothing serious is wrong with this trace."
+        return {"status": "ok", "matters": False, "summary": summary, "remedy": None}
     is_unreliable = any(note.code in _DATA_LOST or note.severity == "error" for note in serious)
     headlines = dict.fromkeys(_HEADLINES.get(note.code, note.code.replace("-", " ")) for note in serious)
     opening = "Figures from this trace may be too low" if is_unreliable else "This trace has limits"
@@ -48,6 +49,7 @@ def verdict(trace: Trace, notes: Iterable[Note]) -> dict[str, str | bool]:
         "status": "unreliable" if is_unreliable else "limited",
         "matters": True,
         "summary": f"{opening}: {'; '.join(headlines)}.",
+        "remedy": serious[0].remedy,
     }
 
 

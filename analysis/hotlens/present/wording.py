@@ -94,7 +94,7 @@ def load_label(profile: Profile) -> str | None:
     """Without this, the hottest method of an idle service would look like a problem."""
     metric = profile.scope.metric
     if metric is not None and lacks_cpu_samples(profile.scope.trace):
-        return f"The trace has {NO_SAMPLES}."
+        return f"It has {NO_SAMPLES}."
     start, end = profile.scope.span_ns
     if metric is None or metric.id != "cpu" or metric.unit != "ms" or end == start:
         return None

@@ -42,6 +42,7 @@ export interface Trace {
   processes: Process[];
   metrics: Metric[];
   notes: Note[];
+  health: { matters: boolean; summary: string; remedy: string | null };
   /** Only in the reply to a request that asked for it. */
   preselected?: { message: string } | null;
 }

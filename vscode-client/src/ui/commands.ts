@@ -34,12 +34,10 @@ async function open(server: Server, extension: vscode.Extension<unknown>, given:
   if (!file) {
     return;
   }
-  const { name, notes } = await openTrace(server, file.fsPath);
+  const { name, health } = await openTrace(server, file.fsPath);
   await vscode.commands.executeCommand(SHOW_SIDE_BAR);
-  // Such a note changes how far the lenses can be trusted, or is why there are none.
-  const serious = notes.find((note) => note.severity !== "info");
-  if (serious) {
-    void vscode.window.showWarningMessage(plain(`${name}: ${serious.message} ${serious.remedy}`));
+  if (health.matters) {
+    void vscode.window.showWarningMessage(plain(`${name}: ${health.summary} ${health.remedy ?? ""}`));
   }
 }
 
