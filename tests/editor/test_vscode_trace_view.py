@@ -1,0 +1,129 @@
+"""What a user does in the trace view."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.editor.trace_view import TraceView
+from tests.editor.workbench import line_of
+from tests.support.nettrace_writer import NettraceWriter
+
+TRACE = "cpu-gc.nettrace"
+QUOTE = "public long Quote(int id)"
+MARKUP = "<img src=x onerror=alert(1)> **b** [a](command:workbench.action.quit) $(bug)"
+
+
+def test_from_a_frame_to_source_and_from_a_range_to_its_lens(window, orders):
+    view = TraceView.open(window, TRACE)
+    view.wait_for_drawing(view.lane("CPU"))
+    view.button("Inverted").click()
+    hottest = view.leftmost_frame(1)
+    view.flame.hover(position=hottest)
+    expect(view.tooltip).to_contain_text("Orders.Pricing.PriceEngine.Quote(int)")
+    expect(view.tooltip).to_contain_text("PriceEverything")
+    in_tooltip = view.tooltip.locator("dd").nth(1).inner_text()
+
+    view.flame.click(position=hottest)
+    expect(window.active_tab).to_contain_text("PriceEngine.cs")
+    window.expect_cursor_on(line_of(orders / "src/Pricing/PriceEngine.cs", QUOTE))
+    expect(window.lens_above(QUOTE)).to_have_text(in_tooltip)
+    tint = window.editor.locator(".glyph-margin-widgets [class*=TextEditorDecorationType]")
+    expect(tint.first).to_be_visible()
+    window.run_command("Hotlens: Toggle Line Heat")
+    expect(tint).to_have_count(0)
+    window.run_command("Hotlens: Toggle Line Heat")
+    expect(tint.first).to_be_visible()
+
+    view.drag_range(0.3, 0.6)
+    expect(window.trace_status).to_contain_text(re.compile(r"1\.\d+ s to 3\.\d+ s"))
+    details = view.page.locator("section.neighbours > .muted").first
+    expect(details).not_to_have_text(in_tooltip)
+    expect(view.page.locator('[aria-busy="true"]')).to_have_count(0)
+    window.editor.click(position={"x": 300, "y": 5})
+    expect(window.lens_above(QUOTE)).to_have_text(details.inner_text())
+
+    view.show_tab("Compare")
+    view.button("Use the selected range").click()
+    view.type_range("3.2", "5000 ms")
+    expect(window.trace_status).to_contain_text("3.200 s to 5.000 s · vs 1.")
+    expect(view.rows("Changes").first).to_be_visible()
+    view.wait_for_drawing(view.flame)
+    window.editor.click(position={"x": 300, "y": 5})
+    expect(window.lens_above(QUOTE)).to_contain_text(re.compile(r"%\svs\sbaseline"))
+
+
+def test_keys_views_a_baseline_trace_and_a_reload(window):
+    view = TraceView.open(window, TRACE)
+    view.button("Only my code").click()
+    view.leftmost_frame(1)
+    for key in ("ArrowDown", "ArrowDown"):
+        view.flame.press(key)
+    expect(view.page.locator("section.neighbours .name")).to_contain_text("PriceEverything")
+    view.flame.press("f")
+    expect(view.rows("Functions").filter(has_text="top-level")).to_have_count(0)
+    view.page.get_by_label("Search functions").fill("quote")
+    expect(view.rows("Functions")).to_have_count(3)
+    view.lane("Thread").get_by_role("button").click()
+    expect(window.trace_status).to_contain_text("thread")
+    view.button("Set baseline…").click()
+    expect(window.page.locator(".quick-input-title")).to_have_text("Choose Baseline")
+    window.page.keyboard.press("Escape")
+    view.page.get_by_role("button", name="Remove Thread").click()
+    view.type_range("1", "4")
+    view.button("Set baseline…").click()
+    window.pick("Another trace")
+    window.pick("net8-cpu-gc.nettrace")
+    selection = re.compile(rf"\s{TRACE}.*1\.000 s to 4\.000 s · vs net8")
+    expect(window.trace_status).to_contain_text(selection)
+
+    # VS Code writes an editor's state to storage every few seconds.
+    window.page.wait_for_timeout(6000)
+    window.run_command("Developer: Reload Window")
+    expect(window.trace_status).to_have_count(0)
+    expect(window.trace_status).to_contain_text(selection)
+    view = TraceView(window, TRACE)
+    expect(view.page.locator(".chip", has_text="Focus")).to_contain_text("PriceEverything")
+    expect(view.rows("Functions")).to_have_count(3)
+
+
+def test_a_pause_selects_its_range_and_shows_its_verdict(window):
+    window.open_trace(TRACE)
+    row = window.view_rows("GC Pauses").first
+    name = re.search(r"GC \d+", row.inner_text())[0]
+    row.click()
+    view = TraceView(window, TRACE)
+    verdict = view.page.get_by_role("region", name="Verdict")
+    expect(verdict.locator("h2")).to_contain_text(name)
+    expect(verdict.locator(".sentence")).to_contain_text(re.compile(r"\d ms"))
+    expect(window.trace_status).to_contain_text(" s to ")
+    expect(window.view_rows("GC Pauses").nth(1)).to_be_visible()
+
+    second = view.rows("GC pauses").nth(1)
+    number, _, start = second.locator("td").all_inner_texts()[:3]
+    second.click()
+    expect(verdict.locator("h2")).to_contain_text(f"GC {number}")
+    expect(window.trace_status).to_contain_text(f"{start} to")
+
+
+def test_names_stay_text_and_every_tab_of_a_bare_trace_says_what_is_missing(vscode, open_window, orders):
+    writer = NettraceWriter()
+    stack = [writer.method(f"{MARKUP}\x1b[31m", "T")]
+    for ms in range(50):
+        writer.sample(ms, stack)
+    (orders / "names.nettrace").write_bytes(writer.finish())
+    window = open_window(vscode, orders)
+    view = TraceView.open(window, "names.nettrace")
+    view.page.get_by_label("Metric").select_option("wall")
+    written = f"{MARKUP}\\x1b[31m"
+    view.rows("Functions").first.click()
+    view.flame.hover(position=view.leftmost_frame(1))
+    for place in (view.rows("Functions").first, view.page.locator("section.neighbours"), view.tooltip):
+        expect(place).to_contain_text(written)
+    expect(view.page.locator("img, a")).to_have_count(0)
+    for tab, text in (("GC", "unknown"), ("File I/O", "unknown"), ("Events", "No application events")):
+        view.show_tab(tab)
+        expect(view.page.locator(".empty h2")).to_contain_text(text)
+    window.run_command("View: Show Hotlens")
+    row = window.view_rows("Hot Functions").first
+    expect(row).to_contain_text(written)
+    expect(row.locator("img, .codicon-bug")).to_have_count(0)
