@@ -1,7 +1,16 @@
 /** The three lists of the side bar. */
 import * as vscode from "vscode";
 import { messageOf } from "../failures";
-import { HotFunction, GC_PAUSES, HOT_FUNCTIONS, Note, SHOW_NEIGHBOURS, Trace } from "../server/protocol";
+import {
+  Filter,
+  HotFunction,
+  GC_PAUSES,
+  HOT_FUNCTIONS,
+  Note,
+  SHOW_NEIGHBOURS,
+  Trace,
+  TraceId,
+} from "../server/protocol";
 import { Server } from "../server/server";
 import { plain } from "../text";
 import { Reveal } from "../view/messages";
@@ -45,8 +54,19 @@ async function listFunctions(server: Server, trace: Trace): Promise<Listing> {
   };
 }
 
-async function listPauses(server: Server, trace: Trace): Promise<Listing> {
-  const pauses = await server.request(GC_PAUSES, { traceId: trace.traceId, limit: PAUSE_LIMIT });
+/** Selecting a pause's own range would leave it alone in the list, so the range from before then stays. */
+const listedRanges = new Map<TraceId, Filter>();
+
+async function listPauses(server: Server, { traceId }: Trace): Promise<Listing> {
+  const filter = server.selectionOf(traceId)?.filter ?? {};
+  const params = { traceId, limit: PAUSE_LIMIT, filter };
+  let pauses = await server.request(GC_PAUSES, params);
+  if (pauses.collections.some(({ startMs }) => startMs === filter.fromMs)) {
+    const wider = { ...filter, fromMs: null, toMs: null, ...listedRanges.get(traceId) };
+    pauses = await server.request(GC_PAUSES, { ...params, filter: wider });
+  } else {
+    listedRanges.set(traceId, { fromMs: filter.fromMs, toMs: filter.toMs });
+  }
   const items = pauses.collections.map((pause) =>
     treeItem(pause.title, {
       description: pause.label,
