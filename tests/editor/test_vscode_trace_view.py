@@ -39,7 +39,7 @@ def test_from_a_frame_to_source_and_from_a_range_to_its_lens(window, orders):
     details = view.page.locator("section.neighbours > .muted").first
     expect(details).not_to_have_text(in_tooltip)
     expect(view.page.locator('[aria-busy="true"]')).to_have_count(0)
-    window.editor.click(position={"x": 300, "y": 5})
+    window.tabs.filter(has_text="PriceEngine.cs").click()
     expect(window.lens_above(QUOTE)).to_have_text(details.inner_text())
 
     view.show_tab("Compare")
@@ -48,7 +48,7 @@ def test_from_a_frame_to_source_and_from_a_range_to_its_lens(window, orders):
     expect(window.trace_status).to_contain_text("3.200 s to 5.000 s · vs 1.")
     expect(view.rows("Changes").first).to_be_visible()
     view.wait_for_drawing(view.flame)
-    window.editor.click(position={"x": 300, "y": 5})
+    window.tabs.filter(has_text="PriceEngine.cs").click()
     expect(window.lens_above(QUOTE)).to_contain_text(re.compile(r"%\svs\sbaseline"))
 
 

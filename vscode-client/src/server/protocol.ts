@@ -116,7 +116,7 @@ export const HOT_FUNCTIONS = new RequestType<
   void
 >("hotlens/hotFunctions");
 export const NEIGHBOURS = new RequestType<FunctionReference, Neighbours, void>("hotlens/neighbours");
-export const GC_PAUSES = new RequestType<{ traceId: TraceId; limit: number }, GcPauses, void>(
+export const GC_PAUSES = new RequestType<{ traceId: TraceId; limit: number; filter: Filter }, GcPauses, void>(
   "hotlens/gcPauses",
 );
 export const STACK_CONTEXT = new RequestType<object, { location: Location | null }, void>(
