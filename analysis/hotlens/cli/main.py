@@ -4,6 +4,7 @@
 import io
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -104,6 +105,19 @@ def gc(session: Session, chosen: Filter, limit: int) -> Json:
 def annotate(session: Session, chosen: Filter, file: Path) -> Json:
     """The source of FILE, with the cost of each function and line."""
     return session.annotate(file, chosen)
+
+
+@commands.command()
+@trace_command
+@click.option("--search", default="", metavar="TEXT", help="Only events with this in a name or a field.")
+@click.option("--provider", metavar="NAME", help="Only this provider's events.")
+@click.option("--name", metavar="NAME", help="Only events of this name.")
+@click.option("--offset", type=_COUNT, default=0, metavar="N", help="Skip this many.")
+@click.option("--limit", type=_COUNT, default=100, metavar="N")
+@click.option("--buckets", type=_COUNT, default=0, metavar="N", help="Add markers and spans to the JSON.")
+def events(session: Session, chosen: Filter, **options: Any) -> Json:
+    """The application's own events, with their fields."""
+    return session.events(chosen, **options)
 
 
 commands.add_command(diff)

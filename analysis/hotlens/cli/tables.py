@@ -230,6 +230,27 @@ def gc(result: Json) -> None:
     )
 
 
+def events(result: Json) -> None:
+    _line(result["label"], "bold")
+    _table(
+        ("At", "Pid", "Tid", "Span", "Event", "Fields"),
+        (
+            (
+                format_moment(row["timeMs"]),
+                row["pid"],
+                row["tid"],
+                format_ms(row["span"]["durationMs"]) if row["span"] else "",
+                f"{row['provider']}/{row['name']}",
+                row["text"],
+            )
+            for row in result["events"]
+        ),
+        ("Event", "Fields"),
+    )
+    if result["nextOffset"] is not None:
+        _line(f"For more, add --offset {result['nextOffset']}.", "dim")
+
+
 def diff(result: Json) -> None:
     def change(before: float | None, after: float | None, ratio: float | None, significant: bool) -> str:
         if before is None or after is None or result["scale"] is None:

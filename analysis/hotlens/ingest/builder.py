@@ -13,6 +13,7 @@ from hotlens.ingest.address_map import AddressMap
 from hotlens.ingest.call_trees import build_call_tree
 from hotlens.ingest.raw_stacks import RawStacks
 from hotlens.ingest.resolving import ResolvedStacks
+from hotlens.model.app_events import AppEvents
 from hotlens.model.code import Function, Module
 from hotlens.model.columns import UNKNOWN, Flags, Indexes
 from hotlens.model.gc import GcLog
@@ -54,6 +55,7 @@ class TraceBuilder:
         self.notes: list[Note] = []
         self.line_ticks: LineTicks | None = None
         self.il_offsets: Indexes | None = None
+        self.app_events: AppEvents | None = None
         none = np.empty(0, np.int32)
         self.frames = Frames(
             none, none, none.astype(np.int64), none.astype(np.int64), none.astype(np.uint8), none
@@ -171,6 +173,7 @@ class TraceBuilder:
             notes=tuple(sorted(self.notes, key=lambda note: SEVERITIES.index(note.severity))),
             line_ticks=self.line_ticks,
             il_offsets=self.il_offsets,
+            app_events=self.app_events,
         )
 
     def _add_frames(self, placeholders: Sequence[str], role: Role) -> int:

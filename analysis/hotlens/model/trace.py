@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from hotlens.model.app_events import AppEvents
 from hotlens.model.code import Function, Module
 from hotlens.model.columns import Indexes, Longs
 from hotlens.model.gc import GcLog
@@ -74,3 +75,4 @@ class Trace:
     line_ticks: LineTicks | None = None
     io: IoLog | None = None  # None where I/O was not recorded
     il_offsets: Indexes | None = None  # of each frame, or UNKNOWN; None without IL-to-native maps
+    app_events: AppEvents | None = None

@@ -15,6 +15,7 @@ from hotlens.query.compare import Basis, Comparison
 from hotlens.query.filter import Filter, scope_of
 from hotlens.query.matching import match_functions
 from hotlens.query.profile import Profile, Sort
+from hotlens.session.app_events import EventPages
 from hotlens.session.baseline import counterpart
 from hotlens.session.line_heat import LineHeat
 from hotlens.session.lookup import find_function
@@ -58,6 +59,7 @@ class Session:
         self.trace = trace
         self.sources = sources
         self._profiles: dict[Filter, Profile] = {}
+        self._event_pages = EventPages()
         self._line_heat = LineHeat()
         self._comparison: Comparison | None = None
 
@@ -122,6 +124,23 @@ class Session:
     def gc(self, filter: Filter = EVERYTHING, *, limit: int = 20) -> Json:
         """Garbage collections, longest pause first."""
         return time_reports.gc_pauses(scope_of(self.trace, filter), _count("limit", limit))
+
+    def events(
+        self,
+        filter: Filter = EVERYTHING,
+        *,
+        search: str = "",
+        provider: str | None = None,
+        name: str | None = None,
+        offset: int = 0,
+        limit: int = 100,
+        buckets: int = 0,
+    ) -> Json:
+        """A page of the application's own events. `buckets` adds markers and spans for a timeline."""
+        if not 0 <= buckets <= MOST_BUCKETS:
+            raise UsageError(f"buckets must be from 0 to {MOST_BUCKETS}")
+        page = _count("offset", offset), _count("limit", limit)
+        return self._event_pages.page(scope_of(self.trace, filter), search, provider, name, *page, buckets)
 
     def diff(
         self,

@@ -14,7 +14,7 @@ import msgpack
 import numpy as np
 from numpy.typing import NDArray
 
-from hotlens.model import code, gc, io, notes, stacks, trace
+from hotlens.model import app_events, code, gc, io, notes, stacks, trace
 from hotlens.model.trace import Trace
 
 _MAGIC = b"hotlens\0"
@@ -24,7 +24,7 @@ _TYPE_KEY = "@"
 _ARRAY = "array"
 _RECORDS: dict[str, Any] = {
     name: value
-    for module in (code, gc, io, notes, stacks, trace)
+    for module in (app_events, code, gc, io, notes, stacks, trace)
     for name, value in vars(module).items()
     if dataclasses.is_dataclass(value)
 }

@@ -44,6 +44,9 @@ QUERIES: dict[str, Query] = {
     "hotlens/health": lambda session, chosen, params: session.health(),
     "hotlens/neighbours": _neighbours,
     "hotlens/timeline": lambda session, chosen, params: session.timeline(chosen, **params.given(buckets=int)),
+    "hotlens/events": lambda session, chosen, params: session.events(
+        chosen, **params.given(search=str, provider=str, name=str, offset=int, limit=int, buckets=int)
+    ),
     "hotlens/gcPauses": lambda session, chosen, params: session.gc(chosen, **params.given(limit=int)),
 }
 

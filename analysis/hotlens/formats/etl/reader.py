@@ -14,6 +14,7 @@ from collections.abc import Callable, Sequence
 
 from hotlens.clr.decoder import ClrDecoder
 from hotlens.formats.etl import notes
+from hotlens.formats.etl.app_events import ApplicationEvents
 from hotlens.formats.etl.costs import RuntimeCosts
 from hotlens.formats.etl.decoder import Decoder, Machine
 from hotlens.formats.etl.file_io import FileIo
@@ -36,6 +37,7 @@ DECODERS: tuple[Callable[[Machine], Decoder], ...] = (
     RuntimeEvents,
     RuntimeCosts,
     FileIo,
+    ApplicationEvents,
     Wrapping,
 )
 """In the order of their metrics."""

@@ -31,6 +31,7 @@ class BlockKind(IntEnum):
     STACKS = 5
     THREADS = 6
     REMOVED_THREADS = 7
+    LABEL_LISTS = 8
 
 
 _KIND_OF_NAME = {

@@ -17,11 +17,11 @@ def _lenient_text(raw: Any, encoding: str) -> Any:
     return c.ExprAdapter(raw, lambda value, _: value.decode(encoding, "replace"), None)
 
 
-_TEXT = _lenient_text(c.Prefixed(c.VarInt, c.GreedyBytes), "utf-8")
-_WIDE_TEXT = _lenient_text(c.NullTerminated(c.GreedyBytes, term=b"\0\0"), "utf-16-le")
+TEXT = _lenient_text(c.Prefixed(c.VarInt, c.GreedyBytes), "utf-8")
+WIDE_TEXT = _lenient_text(c.NullTerminated(c.GreedyBytes, term=b"\0\0"), "utf-16-le")
 
 
-def _sized(*fields: Any) -> Any:
+def sized(*fields: Any) -> Any:
     """Whatever the fields leave over is skipped, which is how the format grows."""
     return c.Prefixed(c.Int16ul, c.Struct(*fields))
 
@@ -32,36 +32,37 @@ _CLOCK = c.Struct(
 TRACE_V4 = c.Struct(
     "clock" / _CLOCK, "pid" / c.Int32ul, "processors" / c.Int32sl, "sample_interval_ns" / c.Int32sl
 )
-_TRACE_V6 = c.Struct("clock" / _CLOCK, "settings" / c.PrefixedArray(c.Int32ul, c.Sequence(_TEXT, _TEXT)))
+_TRACE_V6 = c.Struct("clock" / _CLOCK, "settings" / c.PrefixedArray(c.Int32ul, c.Sequence(TEXT, TEXT)))
 
 _METADATA_V4 = c.Struct(
     "id" / c.Int32ul,
-    "provider" / _WIDE_TEXT,
+    "provider" / WIDE_TEXT,
     "event_id" / c.Int32ul,
-    "name" / _WIDE_TEXT,
+    "name" / WIDE_TEXT,
     "keywords" / c.Int64ul,
     "version" / c.Int32ul,
+    "description" / c.GreedyBytes,
 )
-_VERSION_OPTION = 9
+_OPCODE_OPTION, _LEVEL_OPTION, _VERSION_OPTION = 1, 8, 9
 _OPTION = c.Struct(
     "kind" / c.Byte,
     "value"
     / c.Switch(
         c.this.kind,
-        {1: c.Byte, 3: c.Int64ul, 4: _TEXT, 5: _TEXT, 6: _TEXT[2], 7: c.Bytes(16), 8: c.Byte, 9: c.Byte},
+        {1: c.Byte, 3: c.Int64ul, 4: TEXT, 5: TEXT, 6: TEXT[2], 7: c.Bytes(16), 8: c.Byte, 9: c.Byte},
         default=c.GreedyBytes,
     ),
 )
 _METADATA_BLOCK_V6 = c.Struct(
-    _sized(),
+    sized(),
     "rows"
     / c.GreedyRange(
-        _sized(
+        sized(
             "id" / _VARINT,
-            "provider" / _TEXT,
+            "provider" / TEXT,
             "event_id" / _VARINT,
-            "name" / _TEXT,
-            c.PrefixedArray(c.Int16ul, _sized()),
+            "name" / TEXT,
+            "fields" / c.RawCopy(c.PrefixedArray(c.Int16ul, sized())),
             "options" / c.Optional(c.Prefixed(c.Int16ul, c.GreedyRange(_OPTION))),
         )
     ),
@@ -74,12 +75,12 @@ _THREAD_ITEM = c.Struct(
     "value"
     / c.Switch(
         c.this.kind,
-        {_THREAD_NAME: _TEXT, _THREAD_PID: _VARINT, _THREAD_TID: _VARINT, 4: _TEXT[2]},
+        {_THREAD_NAME: TEXT, _THREAD_PID: _VARINT, _THREAD_TID: _VARINT, 4: TEXT[2]},
         default=c.GreedyBytes,
     ),
 )
 _THREAD_BLOCK = c.Struct(
-    "rows" / c.GreedyRange(_sized("index" / _VARINT, "facts" / c.GreedyRange(_THREAD_ITEM))), c.Terminated
+    "rows" / c.GreedyRange(sized("index" / _VARINT, "facts" / c.GreedyRange(_THREAD_ITEM))), c.Terminated
 )
 
 _SEQUENCE_POINT_V4 = c.Struct(
@@ -111,6 +112,9 @@ class EventType:
     event_id: int
     name: str
     version: int
+    description: bytes = b""  # its fields, which event_fields.py reads; before version 6 also what follows
+    level: int | None = None
+    opcode: int | None = None
 
 
 @dataclass(frozen=True)
@@ -151,15 +155,16 @@ def parse_trace_header(body: bytes, version: int) -> TraceHeader:
 
 def parse_metadata_v4(payload: bytes) -> tuple[int, EventType]:
     row = _METADATA_V4.parse(payload)
-    return row.id, EventType(row.provider, row.event_id, row.name, row.version)
+    return row.id, EventType(row.provider, row.event_id, row.name, row.version, row.description)
 
 
 def parse_metadata_v6(body: bytes) -> list[tuple[int, EventType]]:
-    def version(row: Any) -> int:
-        return next((option.value for option in row.options or () if option.kind == _VERSION_OPTION), 0)
+    def event_type(row: Any) -> EventType:
+        option = {each.kind: each.value for each in row.options or ()}.get
+        facts = option(_VERSION_OPTION, 0), row.fields.data, option(_LEVEL_OPTION), option(_OPCODE_OPTION)
+        return EventType(row.provider, row.event_id, row.name, *facts)
 
-    rows = _METADATA_BLOCK_V6.parse(body).rows
-    return [(row.id, EventType(row.provider, row.event_id, row.name, version(row))) for row in rows]
+    return [(row.id, event_type(row)) for row in _METADATA_BLOCK_V6.parse(body).rows]
 
 
 def parse_threads(body: bytes) -> list[ThreadEntry]:

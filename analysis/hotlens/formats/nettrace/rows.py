@@ -18,6 +18,7 @@ class Column(IntEnum):
     TICKS = 5
     PAYLOAD_START = 6
     PAYLOAD_SIZE = 7
+    LABELS = 8  # the id of a label list; before version 6, where the activity id lies, or -1
 
 
 _MIN_HEADER_BYTES = 20
@@ -55,6 +56,7 @@ def _decode_compressed(
     data: Bytes, at: int, end: int, version: int, rows: Longs, count: int
 ) -> tuple[int, bool]:
     metadata_id = sequence = capture = thread = stack = ticks = size = 0
+    labels = 0 if version >= 6 else -1
     while at < end:
         flags = data[at]
         at += 1
@@ -74,14 +76,17 @@ def _decode_compressed(
         ticks += step
         if version >= 6:
             if flags & _HAS_ACTIVITY:
-                _, at = read_varint(data, at, end)
+                labels, at = read_varint(data, at, end)
         else:
+            labels = at if flags & _HAS_ACTIVITY else labels
             at += (16 if flags & _HAS_ACTIVITY else 0) + (16 if flags & _HAS_RELATED_ACTIVITY else 0)
         if flags & _HAS_PAYLOAD_SIZE:
             size, at = read_varint(data, at, end)
         if size < 0 or size > end - at:
             return count, False
-        for column, value in enumerate((metadata_id, sequence, capture, thread, stack, ticks, at, size)):
+        for column, value in enumerate(
+            (metadata_id, sequence, capture, thread, stack, ticks, at, size, labels)
+        ):
             rows[column, count] = value
         count += 1
         at += size
@@ -105,6 +110,7 @@ def _decode_plain(data: Bytes, at: int, end: int, version: int, rows: Longs, cou
         rows[Column.TICKS.value, count] = read_fixed(data, at + 36, 8)
         rows[Column.PAYLOAD_START.value, count] = payload
         rows[Column.PAYLOAD_SIZE.value, count] = size
+        rows[Column.LABELS.value, count] = read_fixed(data, at + 44, 4) if version >= 6 else at + 44
         count += 1
         at = max(payload + size, at + 4 + read_fixed(data, at, 4))
         if version < 6:

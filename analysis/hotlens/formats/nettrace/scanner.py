@@ -12,6 +12,7 @@ from hotlens.binary.layout import Payloads
 from hotlens.binary.pairs import Pairs
 from hotlens.formats.nettrace import headers
 from hotlens.formats.nettrace.blocks import Block, BlockKind, BlockStream
+from hotlens.formats.nettrace.event_sources import EventSources, is_application_event
 from hotlens.formats.nettrace.headers import EventType
 from hotlens.formats.nettrace.losses import LossCounter
 from hotlens.formats.nettrace.rows import Column, decode_rows, decode_stacks, most_rows
@@ -37,6 +38,7 @@ class Scanner:
         self._handler_of = handler_of
         self._threads = ThreadTable(builder, blocks.header.pid, blocks.version)
         self._losses = LossCounter()
+        self._sources = EventSources(blocks.version)
         self._types: dict[int, EventType] = {}
         self._stack_ids = StackIds(builder.raw_stacks)
         self._data = np.empty(_BATCH_BYTES, np.uint8)
@@ -54,6 +56,7 @@ class Scanner:
             self.damaged_blocks += not is_whole and not block.is_cut
         self._deliver()
         self._builder.lost_events = self._losses.lost
+        self._builder.app_events = self._sources.finish()
 
     def _take(self, block: Block) -> bool:
         match block.kind:
@@ -70,6 +73,8 @@ class Scanner:
                 if self._threads.declares_again(entries):
                     self._deliver()
                 self._threads.declare(entries)
+            case BlockKind.LABEL_LISTS:
+                self._sources.define_labels(block.body)
             case BlockKind.REMOVED_THREADS:
                 self._deliver()
                 self._losses.add_checkpoint(headers.parse_removed_threads(block.body), threads_end=True)
@@ -114,6 +119,7 @@ class Scanner:
     def _take_sequence_point(self, body: bytes) -> None:
         self._deliver()
         self._stack_ids.forget()
+        self._sources.forget_labels()
         point = headers.parse_sequence_point(body, self._blocks.version)
         self._losses.add_checkpoint(point.last_numbers, threads_end=False)
         if point.ends_threads:
@@ -146,12 +152,16 @@ class Scanner:
             times = time_ns[chosen]
             self._builder.events += len(chosen)
             self._builder.duration_ns = max(self._builder.duration_ns, int(times.max()))
-            if handler := self._handler_of(event_type):
+            handler = self._handler_of(event_type)
+            if handler or is_application_event(event_type):
                 start, size = rows[Column.PAYLOAD_START][chosen], rows[Column.PAYLOAD_SIZE][chosen]
                 payloads = Payloads(self._data, start, size, np.full(len(chosen), header.pointer_size))
                 version = np.full(len(chosen), event_type.version)
                 events = Events(payloads, version, times, process[chosen], thread[chosen])
-                handler(events, self._stack_ids.resolve(rows[Column.STACK_ID][chosen]))
+                if handler:
+                    handler(events, self._stack_ids.resolve(rows[Column.STACK_ID][chosen]))
+                else:
+                    self._sources.add(event_type, events, rows[Column.LABELS][chosen])
 
 
 def _writable(body: bytes) -> Bytes:
