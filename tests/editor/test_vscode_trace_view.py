@@ -1,5 +1,6 @@
 """What a user does in the trace view."""
 
+import os
 import re
 
 from playwright.sync_api import expect
@@ -105,7 +106,7 @@ def test_a_pause_selects_its_range_and_shows_its_verdict(window):
     expect(window.trace_status).to_contain_text(f"{start} to")
 
 
-def test_names_stay_text_and_every_tab_of_a_bare_trace_says_what_is_missing(vscode, open_window, orders):
+def test_names_stay_text_and_empty_tabs_say_what_is_missing(vscode, open_window, orders, trace_cache):
     writer = NettraceWriter()
     stack = [writer.method(f"{MARKUP}\x1b[31m", "T")]
     for ms in range(50):
@@ -127,3 +128,9 @@ def test_names_stay_text_and_every_tab_of_a_bare_trace_says_what_is_missing(vsco
     row = window.view_rows("Hot Functions").first
     expect(row).to_contain_text(written)
     expect(row.locator("img, .codicon-bug")).to_have_count(0)
+    window.run_command("Hotlens: Show Hot Stacks")
+    expect(window.active_tab).to_contain_text(".hotstacks")
+    window.go_to_text(max(trace_cache.rglob("*.hotstacks"), key=os.path.getmtime), "<img")
+    hover = window.hover()
+    expect(hover).to_contain_text(written)
+    expect(hover.locator("img, .codicon-bug, [data-href^=command]")).to_have_count(0)

@@ -14,6 +14,8 @@ const api = acquireVsCodeApi<Kept>();
 let kept: Kept = api.getState() ?? {};
 const awaited = new Map<number, (reply: { result?: unknown; error?: string }) => void>();
 let lastId = 0;
+/** Counts changes of the trace itself, as when symbols are found: every answer is then out of date. */
+const edition = { number: 0, text: "" };
 
 export function post(message: FromPage): void {
   api.postMessage(message);
@@ -31,6 +33,8 @@ export function connect(listener: (message: ToPage) => void): void {
     }
     if (data.kind === "trace") {
       const { trace, saved } = data.shown;
+      const text = JSON.stringify(trace);
+      Object.assign(edition, { number: edition.number + Number(text !== edition.text), text });
       const recording = JSON.stringify([trace.events, trace.durationMs, trace.metrics]);
       keep({ selection: saved, recording, values: recording === kept.recording ? kept.values : {} });
     }
@@ -81,7 +85,7 @@ export function useQuery<M extends PageRequest>(
   params: object | null,
   version: unknown = null,
 ): Answer<Replies[M]> {
-  const question = params && JSON.stringify([params, version]);
+  const question = params && JSON.stringify([params, version, edition.number]);
   const [last, setLast] = useState<{ question?: string; data?: Replies[M]; error?: string }>({});
   const isAsking = useRef(false);
   useEffect(() => {

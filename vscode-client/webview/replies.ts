@@ -95,6 +95,7 @@ export interface StackContext {
   callerCount: number;
   callees: Neighbour[];
   calleeCount: number;
+  breakdown: { title: string; rows: { name: string | null; label: string }[] } | null;
   location: object | null;
 }
 
@@ -128,4 +129,5 @@ export interface Replies {
   ioTimeline: IoTimeline;
   events: Events;
   diff: Diff;
+  health: { summary: string; answers: { available: boolean; label: string }[] };
 }

@@ -22,6 +22,7 @@ MOST_ROWS = 500
 _NAME_BYTES_IN_A_GRAPH = 300_000
 _NAME_BYTES = 400
 _NEIGHBOURS = 30
+_TAGS = 8
 
 
 def flame_graph(profile: Profile, viewed: Viewed, graph: Flame, matches: Flags | None) -> Json:
@@ -109,7 +110,9 @@ def stack_context(profile: Profile, metric: Metric, functions: Sequence[int], fr
             for function, amount in side[:_NEIGHBOURS]
         ]
 
+    parts = profile.breakdown and profile.breakdown.under(profile.nodes_of(functions), _TAGS)
     return {
+        "breakdown": reports.breakdown(profile, parts, whole),
         "function": {**reports.function_row(profile, metric, functions), **_names(trace, functions[0])},
         "frame": frame
         and {**reports.cost_fields(metric, frame), "label": _frame_label(profile, metric, frame)},

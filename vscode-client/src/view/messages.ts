@@ -16,6 +16,7 @@ export const PAGE_REQUESTS = [
   "ioTimeline",
   "events",
   "diff",
+  "health",
 ] as const;
 
 export type PageRequest = (typeof PAGE_REQUESTS)[number];

@@ -117,7 +117,7 @@ export function FlameTab({ selecting, isDifferential = false, table }: Props) {
           text="Only my code"
           hint="Keep the workspace's functions and what they call directly"
           isOn={onlyMine}
-          onChange={(isOn) => change({ ...UNZOOMED, onlyMine: isOn })}
+          onChange={(isOn) => change({ ...UNZOOMED, chosen: null, onlyMine: isOn })}
         />
         <Search label="Search functions" text={search} onChange={setSearch} />
         {data?.found && <span class="muted found">Matches: {data.found.label}</span>}
@@ -125,7 +125,9 @@ export function FlameTab({ selecting, isDifferential = false, table }: Props) {
         {fold.map((named) => (
           <Chip
             text={`Folded: ${named[1]}`}
-            onRemove={() => change({ ...UNZOOMED, fold: fold.filter((each) => each !== named) })}
+            onRemove={() =>
+              change({ ...UNZOOMED, chosen: null, fold: fold.filter((each) => each !== named) })
+            }
           />
         ))}
         {(zoom.length > 0 || part[1] - part[0] < 1) && <Chip text="Zoom" onRemove={() => actions.zoom([])} />}

@@ -1,6 +1,6 @@
 /** Beside the flame graph: the function table, and the callers and callees of the chosen function. */
 import { useSize } from "../canvas";
-import { formatCount } from "../format";
+import { formatCount, UNKNOWN } from "../format";
 import { useKept, useQuery } from "../host";
 import type { FunctionRow, Neighbour } from "../replies";
 import { Column, Table } from "../table";
@@ -109,6 +109,13 @@ export function Neighbours({ asked, chosen, onChoose, actions }: Props) {
         </button>
       </div>
       {data.recursive && <p class="muted">Recursive: callers and callees may add up to more than 100%.</p>}
+      {data.breakdown && <h3>{data.breakdown.title}</h3>}
+      {data.breakdown?.rows.map((row) => (
+        <div class="pair" title={row.name ?? undefined}>
+          <span>{row.name ?? UNKNOWN}</span>
+          <span class="muted">{row.label}</span>
+        </div>
+      ))}
       <Side title="Callers" rows={data.callers} count={data.callerCount} onChoose={onChoose} />
       <Side title="Callees" rows={data.callees} count={data.calleeCount} onChoose={onChoose} />
     </section>

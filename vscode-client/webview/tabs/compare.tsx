@@ -38,7 +38,9 @@ function NoBaseline({ selecting: { trace, filter, range } }: { selecting: Select
   );
 }
 
-export function CompareTab({ selecting }: { selecting: Selecting }) {
+export function CompareTab(props: { selecting: Selecting }) {
+  // A comparison is too slow to follow a drag.
+  const selecting = { ...props.selecting, filter: props.selecting.selection.filter };
   const { filter, selection } = selecting;
   const { data, error, isBusy } = useQuery(
     "diff",

@@ -1,9 +1,11 @@
 /** What the recording holds, what it lacks, and how to record that. */
 import { formatCount, formatMs } from "../format";
+import { useQuery } from "../host";
 import type { Selecting } from "../selection";
 import { NoteList } from "../widgets";
 
 export function NotesTab({ selecting: { trace } }: { selecting: Selecting }) {
+  const { data: health } = useQuery("health", {});
   const facts = [
     ["File", trace.path],
     ["Format", trace.format],
@@ -17,8 +19,12 @@ export function NotesTab({ selecting: { trace } }: { selecting: Selecting }) {
     <div class="prose" tabIndex={0}>
       <section>
         <h2>Notes</h2>
-        {trace.notes.length === 0 && <p class="muted">Nothing to note about this trace.</p>}
+        <p class="sentence">{trace.health.summary}</p>
         <NoteList notes={trace.notes} />
+        <h3>What this trace can tell</h3>
+        {health?.answers.map(({ available, label }) => (
+          <p class={available ? "answer" : "answer lacking muted"}>{label}</p>
+        ))}
       </section>
       <section>
         <h2>Recording</h2>
