@@ -3,6 +3,7 @@
 from hotlens_lsp.features import (
     compare,
     documents,
+    gc,
     hot_stacks,
     hover,
     lenses,
@@ -27,6 +28,7 @@ def create_server() -> HotlensServer:
         lenses,
         hover,
         hot_stacks,
+        gc,
         trace_view,
     ):
         feature.register(server)

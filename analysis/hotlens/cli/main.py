@@ -15,6 +15,7 @@ from hotlens.present.io_reports import IO_SORTS, IoSort
 from hotlens.present.reports import Json
 from hotlens.present.text import printable
 from hotlens.query.filter import Filter
+from hotlens.query.gc_table import SORTS
 from hotlens.query.profile import Sort
 from hotlens.session.session import MOST_BUCKETS, Session
 from hotlens.store.warm_up import compile_kernels
@@ -94,9 +95,35 @@ def timeline(session: Session, chosen: Filter, buckets: int) -> Json:
 @commands.command()
 @trace_command
 @click.option("--limit", type=_COUNT, default=20, metavar="N")
-def gc(session: Session, chosen: Filter, limit: int) -> Json:
+@click.option("--sort", type=click.Choice(SORTS), default="pause")
+@click.option("--offset", type=_COUNT, default=0, metavar="N", help="Skip this many rows.")
+def gc(session: Session, chosen: Filter, limit: int, sort: str, offset: int) -> Json:
     """Garbage collections, longest pause first."""
-    return session.gc(chosen, limit=limit)
+    return session.gc(chosen, limit=limit, sort=sort, offset=offset)
+
+
+@commands.command()
+@trace_command
+@click.option("--gc", "number", type=_COUNT, metavar="NUMBER", help="The GC to explain; else the longest.")
+def explain(session: Session, chosen: Filter, number: int | None) -> Json:
+    """Why a GC pause was long, and what to try."""
+    return session.explain(chosen, gc=number)
+
+
+@commands.command()
+@trace_command
+@click.option("--buckets", type=click.IntRange(1, MOST_BUCKETS), default=40, metavar="N")
+def heap(session: Session, chosen: Filter, buckets: int) -> Json:
+    """The size of the managed heap over time."""
+    return session.heap(chosen, buckets=buckets)
+
+
+@commands.command()
+@trace_command
+@click.option("--limit", type=_COUNT, default=30, metavar="N")
+def threads(session: Session, chosen: Filter, limit: int) -> Json:
+    """Each thread's running, ready and blocked time, and who woke it."""
+    return session.threads(chosen, limit=limit)
 
 
 @commands.command()

@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from hotlens.present.changes import format_change
+from hotlens.present.pause_document import pause_document
 from hotlens.present.reports import Json
 from hotlens.present.text import printable
 from hotlens.present.units import UNKNOWN_TEXT, format_moment, format_ms, format_share, format_value
@@ -214,19 +215,69 @@ def timeline(result: Json) -> None:
 
 
 def gc(result: Json) -> None:
+    def cells(row: Json) -> tuple[object, ...]:
+        rate = row["allocatedBytesPerSecond"]
+        return (
+            *(format_ms(row[name]) for name in ("pauseMs", "suspendMs", "durationMs")),
+            format_moment(row["startMs"]),
+            *(row[name] for name in ("pid", "number", "generation", "heapCount")),
+            *(_bytes(row[f"{name}Bytes"]) for name in ("heapBefore", "heapAfter", "promoted", "allocated")),
+            None if rate is None else f"{_bytes(rate)}/s",
+            {True: "yes", False: "no"}.get(row["compacted"]),
+            row["type"],
+            row["reason"],
+        )
+
     _line(result["label"], "bold")
+    for process in result["processes"][:_LISTED_PROCESSES]:
+        _line(process["label"])
+    headings = ["Pause", "To suspend", "Duration", "At", "Pid", "GC", "Gen", "Heaps", "Before", "After"]
+    headings += ["Promoted", "Allocated", "Rate", "Compacted", "Type", "Reason"]
+    _table(headings, map(cells, result["collections"]), ("Type", "Reason"))
+
+
+def _bytes(count: int | None) -> str | None:
+    return None if count is None else format_value(count, "bytes")
+
+
+def explain(result: Json) -> None:
+    for line in pause_document(result).lines:
+        _line(line.removeprefix("# "), "bold" if line.startswith("# ") else "")
+
+
+def heap(result: Json) -> None:
+    if not result["processes"]:
+        _line("The heap's size is unknown: the trace has no GC that tells it.")
     _table(
-        ("Pause", "To suspend", "At", "Pid", "GC", "Gen", "Heaps", "Type", "Reason"),
+        ("Process", "Pid", "From", "Largest before a GC", "After the last GC"),
         (
             (
-                format_ms(row["pauseMs"]),
-                format_ms(row["suspendMs"]),
-                format_moment(row["startMs"]),
-                *(row[name] for name in ("pid", "number", "generation", "heapCount", "type", "reason")),
+                row["name"],
+                row["pid"],
+                format_moment(result["startMs"] + at * result["bucketMs"]),
+                *map(_bytes, sizes),
             )
-            for row in result["collections"]
+            for row in result["processes"] or ()
+            for at, sizes in enumerate(zip(row["beforeBytes"], row["afterBytes"], strict=True))
+            if sizes != (None, None)
         ),
-        ("Type", "Reason"),
+        ("Process",),
+    )
+
+
+def threads(result: Json) -> None:
+    _line(result["label"], "bold")
+    _table(
+        ("Process", "Pid", "Thread", "Running", "Ready", "Blocked", "Unknown", "Mostly woken by"),
+        (
+            (
+                *(row[name] for name in ("process", "pid", "tid")),
+                *(format_ms(row[f"{state}Ms"]) for state in ("running", "ready", "blocked", "unknown")),
+                row["readiedBy"][0]["label"] if row["readiedBy"] else None,
+            )
+            for row in result["threads"] or ()
+        ),
+        ("Process", "Mostly woken by"),
     )
 
 

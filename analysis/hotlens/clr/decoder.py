@@ -1,11 +1,16 @@
 """The one door for CLR events, whether they come from a nettrace or an ETL."""
 
 from hotlens.clr import layouts
+from hotlens.clr.costly_events import CostlyEvents
 from hotlens.clr.gc import GcEvents
+from hotlens.clr.gc_layouts import COSTLY_EVENTS
 from hotlens.clr.il_maps import MAP_EVENTS, IlMaps
 from hotlens.clr.layouts import GcEvent, Provider
 from hotlens.clr.methods import MethodLog
 from hotlens.ingest.events import Events
+
+COUNTED_EVENTS = frozenset((Provider.RUNTIME, event_id) for event_id in COSTLY_EVENTS)
+"""Their payloads, which are large, are not read."""
 
 WANTED_EVENTS = frozenset(
     {
@@ -14,6 +19,7 @@ WANTED_EVENTS = frozenset(
         *layouts.MODULE_EVENTS,
         *layouts.RUNTIME_INFORMATION_EVENTS,
         *((Provider.RUNTIME, kind.value) for kind in GcEvent),
+        *COUNTED_EVENTS,
     }
 )
 
@@ -23,6 +29,7 @@ class ClrDecoder:
         self.methods = MethodLog()
         self.il_maps = IlMaps()
         self.gc = GcEvents()
+        self.costly = CostlyEvents()
         self.major_version: dict[int, int] = {}
         """Of the runtime in each process that told."""
         self.processes_with_rundown: set[int] = set()
@@ -43,5 +50,7 @@ class ClrDecoder:
         elif kind in layouts.RUNTIME_INFORMATION_EVENTS:
             majors = layouts.RUNTIME_INFORMATION.read(events.payloads).numbers("major")
             self.major_version.update(zip(events.process.tolist(), majors.tolist(), strict=True))
+        elif kind in COUNTED_EVENTS:
+            self.costly.add(event_id, events)
         else:
             self.unreadable_events += self.gc.add(GcEvent(event_id), events)

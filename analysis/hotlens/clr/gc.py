@@ -8,22 +8,28 @@ out twice: a thread may ask for a suspension while another's is still in force.
 
 from bisect import bisect_right
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from hotlens.clr import layouts
+from hotlens.clr.heap_sizes import Anchor, HeapEvents
+from hotlens.clr.joins import JoinEvents
 from hotlens.clr.layouts import GcEvent
 from hotlens.ingest.events import Events, Rows
+from hotlens.ingest.history import History
 from hotlens.model.columns import UNKNOWN, Longs
-from hotlens.model.gc import Collections, GcLog, Pauses
+from hotlens.model.gc import Collections, GcLog, Pauses, Suspensions
+
+_JUST_AFTER_NS = 100_000_000
 
 
 class _Suspension(NamedTuple):
     begin_ns: int
     stopped_ns: int  # UNKNOWN if that event was lost, as is restarted_ns
     restarted_ns: int
+    thread: int
     reason: int
 
 
@@ -31,6 +37,7 @@ class _Pause(NamedTuple):
     start_ns: int
     end_ns: int
     stopping_ns: int
+    thread: int
 
 
 @dataclass
@@ -42,17 +49,27 @@ class _Collection:
     reason: str
     start_ns: int
     end_ns: int = UNKNOWN
+    end_thread: int = UNKNOWN
+    history_ns: int = UNKNOWN
+    history_thread: int = UNKNOWN
     heap_count: int = UNKNOWN
+    mechanisms: int = UNKNOWN
     first_pause_known: bool = False
     pauses: list[_Pause] = field(default_factory=list)
+
+    @property
+    def is_background(self) -> bool:
+        return self.type == "background"
 
 
 class GcEvents:
     def __init__(self) -> None:
         self._suspensions = Rows(5)
         self._starts = Rows(6)
-        self._ends = Rows(3)
-        self._histories = Rows(4)
+        self._ends = Rows(4)
+        self._histories = Rows(6)
+        self._heaps = HeapEvents()
+        self._joins = JoinEvents()
         self._seen = False
 
     def add(self, kind: GcEvent, events: Events) -> int:
@@ -69,11 +86,20 @@ class GcEvents:
             whole = records.has("generation")
             self._starts.add(*(c[whole] for c in (time, process, number, generation, reason, gc_type)))
             return int((~whole).sum())
-        if kind == GcEvent.END:
-            self._ends.add(time, process, layouts.GC_END.read(events.payloads).numbers("number"))
+        if kind == GcEvent.JOIN:
+            return self._joins.add(events)
+        if kind == GcEvent.HEAP_STATS:
+            self._heaps.add_stats(events)
+        elif kind == GcEvent.PER_HEAP_HISTORY:
+            self._heaps.add_histories(events)
+        elif kind == GcEvent.END:
+            self._ends.add(
+                time, events.thread, process, layouts.GC_END.read(events.payloads).numbers("number")
+            )
         elif kind == GcEvent.GLOBAL_HEAP_HISTORY:
             records = layouts.GLOBAL_HEAP_HISTORY.read(events.payloads)
-            self._histories.add(time, process, records.numbers("heap_count"), records.numbers("generation"))
+            figures = map(records.numbers, ("generation", "heap_count", "mechanisms"))
+            self._histories.add(time, events.thread, process, *figures)
         else:
             reason = layouts.SUSPEND_BEGIN.read(events.payloads).numbers("reason")
             self._suspensions.add(time, process, events.thread, np.full(len(time), kind, np.int64), reason)
@@ -87,7 +113,11 @@ class GcEvents:
         suspensions = self._gc_suspensions()
         for process, of_process in collections.items():
             _give_out_pauses(of_process, suspensions[process])
-        return _tabulate([gc for of_process in collections.values() for gc in of_process])
+        in_order = sorted((gc for of_process in collections.values() for gc in of_process), key=_start_of)
+        anchors = [Anchor(*(getattr(gc, name) for name in Anchor._fields)) for gc in in_order]
+        ends, histories = (History(*rows.by_time()[1::-1]) for rows in (self._ends, self._histories))
+        sizes = self._heaps.assemble(anchors, ends, histories)
+        return replace(_tabulate(in_order), sizes=sizes, joins=self._joins.assemble())
 
     def _collections(self) -> dict[int, list[_Collection]]:
         by_number: dict[tuple[int, int], _Collection] = {}
@@ -100,24 +130,21 @@ class GcEvents:
                 gc = _Collection(process, number, generation, type_name, reason_name, time)
                 by_number[process, number] = gc
                 by_process[process].append(gc)
-        for time, process, number in _rows(self._ends.by_time()):
+        for time, thread, process, number in _rows(self._ends.by_time()):
             ended = by_number.get((process, number))
             if ended and time >= ended.start_ns:
-                ended.end_ns = time
+                ended.end_ns, ended.end_thread = time, thread
         histories: dict[tuple[int, int], list[tuple[int, ...]]] = defaultdict(list)
-        for time, process, heap_count, generation in _rows(self._histories.by_time()):
-            histories[process, generation].append((time, heap_count))
+        for time, thread, process, generation, *figures in _rows(self._histories.by_time()):
+            histories[process, generation].append((time, thread, *figures))
         for gc in by_number.values():
-            # The history carries no GC number. It is logged just before the end.
-            of_generation = histories[gc.process, gc.generation]
-            last = bisect_right(of_generation, gc.end_ns, key=lambda history: history[0]) - 1
-            if last >= 0 and of_generation[last][0] >= gc.start_ns:
-                gc.heap_count = of_generation[last][1]
+            if history := _history_of(gc, histories[gc.process, gc.generation]):
+                gc.history_ns, gc.history_thread, gc.heap_count, gc.mechanisms = history
         return by_process
 
     def times_to_suspend(self) -> tuple[Longs, Longs]:
         """When all threads stood still, for whatever reason, and how long that took. By time."""
-        _, begin, stopped, _, _ = self._paired()
+        _, begin, stopped, *_ = self._paired()
         order = np.argsort(stopped, kind="stable")
         known = order[stopped[order] != UNKNOWN]
         return stopped[known], (stopped - begin)[known]
@@ -144,11 +171,23 @@ class GcEvents:
 
         stopped = time_of(begin + 1, GcEvent.SUSPEND_END)
         restarted = time_of(begin + 1 + (stopped != UNKNOWN), GcEvent.RESTART_END)
-        return [process[begin], time[begin], stopped, restarted, reason[begin]]
+        return [process[begin], time[begin], stopped, restarted, thread[begin], reason[begin]]
 
 
 def _rows(columns: list[Longs]) -> list[tuple[int, ...]]:
     return list(zip(*(column.tolist() for column in columns), strict=True))
+
+
+def _history_of(gc: _Collection, histories: list[tuple[int, ...]]) -> tuple[int, ...] | None:
+    """It carries no GC number. It is logged just before the end, or by a background server GC just after."""
+    after = bisect_right(histories, gc.end_ns, key=lambda history: history[0])
+    if after and histories[after - 1][0] >= gc.start_ns:
+        return histories[after - 1]
+    if gc.is_background and after < len(histories):
+        time_ns, thread, *_ = histories[after]
+        if thread == gc.end_thread and time_ns - gc.end_ns < _JUST_AFTER_NS:
+            return histories[after]
+    return None
 
 
 def _give_out_pauses(collections: list[_Collection], suspensions: list[_Suspension]) -> None:
@@ -165,13 +204,15 @@ def _give_out_pauses(collections: list[_Collection], suspensions: list[_Suspensi
         if suspension.reason == layouts.SUSPEND_FOR_GC_PREP:
             latest = bisect_right(backgrounds, end, key=lambda gc: gc.start_ns) - 1
             if latest >= 0 and _is_running(backgrounds[latest], suspension.begin_ns):
-                backgrounds[latest].pauses.append(_Pause(begin, end, stopping))
+                backgrounds[latest].pauses.append(_Pause(begin, end, stopping, suspension.thread))
             continue
         inside = collections[bisect_right(starts, begin - 1) : bisect_right(starts, end)]
         if _spans_lost_events(inside):
             continue
         for gc, following in zip(inside, [*inside[1:], None], strict=False):
-            pause = _Pause(begin, end, stopping) if gc is inside[0] else _Pause(gc.start_ns, end, 0)
+            pause = _Pause(begin, end, stopping, suspension.thread)
+            if gc is not inside[0]:
+                pause = pause._replace(start_ns=gc.start_ns, stopping_ns=0)
             if following and gc.type == "background":
                 # It has yet to begin: the blocking GC that comes first does the work of this pause.
                 pause = pause._replace(end_ns=min(pause.start_ns + max(stopping, 0), following.start_ns))
@@ -190,14 +231,14 @@ def _spans_lost_events(inside: list[_Collection]) -> bool:
     return any(gc.type != "background" and gc.end_ns == UNKNOWN for gc in inside)
 
 
-def _tabulate(collections: list[_Collection]) -> GcLog:
-    def start_of(gc: _Collection) -> int:
-        return gc.pauses[0].start_ns if gc.first_pause_known else gc.start_ns
+def _start_of(gc: _Collection) -> int:
+    return gc.pauses[0].start_ns if gc.first_pause_known else gc.start_ns
 
+
+def _tabulate(collections: list[_Collection]) -> GcLog:
     def total(gc: _Collection, parts: list[int]) -> int:
         return sum(parts) if gc.first_pause_known and UNKNOWN not in parts else UNKNOWN
 
-    collections.sort(key=start_of)
     labels = tuple(sorted({label for gc in collections for label in (gc.type, gc.reason)}))
     rows = [
         (
@@ -206,7 +247,7 @@ def _tabulate(collections: list[_Collection]) -> GcLog:
             labels.index(gc.reason),
             gc.number,
             gc.generation,
-            start_of(gc),
+            _start_of(gc),
             total(gc, [pause.end_ns - pause.start_ns for pause in gc.pauses]),
             total(gc, [pause.stopping_ns for pause in gc.pauses]),
             gc.end_ns - gc.start_ns if gc.end_ns != UNKNOWN else UNKNOWN,
@@ -218,12 +259,17 @@ def _tabulate(collections: list[_Collection]) -> GcLog:
     process, gc_type, reason = columns[:3].astype(np.int32)
     number, generation, start, pause, suspend, duration, heap_count = columns[3:]
     pauses = [
-        (*pause[:2], row) for row, gc in enumerate(collections) if gc.first_pause_known for pause in gc.pauses
+        (*pause, row) for row, gc in enumerate(collections) if gc.first_pause_known for pause in gc.pauses
     ]
-    pause_start, pause_end, owner = np.array(sorted(pauses), np.int64).reshape(-1, 3).T.copy()
+    pause_start, pause_end, stopping, thread, owner = (
+        np.array(sorted(pauses), np.int64).reshape(-1, 5).T.copy()
+    )
     return GcLog(
         Collections(
             process, number, generation, gc_type, reason, start, pause, suspend, duration, heap_count, labels
         ),
         Pauses(owner.astype(np.int32), pause_start, pause_end),
+        suspensions=Suspensions(
+            thread.astype(np.int32), np.where(stopping == UNKNOWN, UNKNOWN, pause_start + stopping)
+        ),
     )

@@ -22,8 +22,11 @@ class GcEvent(IntEnum):
     START = 1
     END = 2
     RESTART_END = 3
+    HEAP_STATS = 4
     SUSPEND_END = 8
     SUSPEND_BEGIN = 9
+    JOIN = 203
+    PER_HEAP_HISTORY = 204
     GLOBAL_HEAP_HISTORY = 205
 
 
@@ -91,7 +94,14 @@ GC_START = Layout(number=Field.U32, generation=Field.U32, reason=Field.U32, type
 GC_END = Layout(number=Field.U32)
 # Version 0 has a 16-bit reason; later ones have 32 bits, of which the low half says it all.
 SUSPEND_BEGIN = Layout(reason=Field.U16)
-GLOBAL_HEAP_HISTORY = Layout(youngest_desired=Field.U64, heap_count=Field.U32, generation=Field.U32)
+GLOBAL_HEAP_HISTORY = Layout(
+    youngest_desired=Field.U64,
+    heap_count=Field.U32,
+    generation=Field.U32,
+    reductions=Field.U32,
+    reason=Field.U32,
+    mechanisms=Field.U32,
+)
 
 SUSPEND_FOR_GC = 1
 SUSPEND_FOR_GC_PREP = 6

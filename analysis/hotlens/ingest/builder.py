@@ -19,6 +19,7 @@ from hotlens.model.columns import UNKNOWN, Flags, Indexes
 from hotlens.model.gc import GcLog
 from hotlens.model.io import IoLog
 from hotlens.model.notes import SEVERITIES, Note
+from hotlens.model.schedule import Schedule
 from hotlens.model.stacks import ROOT, Frames, LineTicks, Role, Stacks
 from hotlens.model.trace import Metric, Process, Thread, Trace
 
@@ -51,6 +52,7 @@ class TraceBuilder:
         self.address_map = AddressMap()
         self.metrics: list[Metric] = []
         self.gc: GcLog | None = None
+        self.schedule: Schedule | None = None
         self.io: IoLog | None = None
         self.notes: list[Note] = []
         self.line_ticks: LineTicks | None = None
@@ -169,6 +171,7 @@ class TraceBuilder:
             raw_calls=raw_calls.result(),
             metrics=tuple(self.metrics),
             gc=self.gc,
+            schedule=self.schedule,
             io=self.io,
             notes=tuple(sorted(self.notes, key=lambda note: SEVERITIES.index(note.severity))),
             line_ticks=self.line_ticks,

@@ -1,8 +1,12 @@
 """Garbage collections and the pauses that they cause, for any runtime."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 
-from hotlens.model.columns import Indexes, Longs
+import numpy as np
+from numpy.typing import NDArray
+
+from hotlens.model.columns import Bytes, Flags, Indexes, Longs
 
 
 @dataclass(frozen=True)
@@ -32,8 +36,52 @@ class Pauses:
 
 
 @dataclass(frozen=True)
+class Suspensions:
+    """For each pause."""
+
+    thread: Indexes  # that stopped the others
+    stopped_ns: Longs  # when they all stood still, or UNKNOWN
+
+
+@dataclass(frozen=True)
+class HeapSizes:
+    """For each GC, in bytes. Any figure may be UNKNOWN."""
+
+    before: Longs
+    after: Longs
+    promoted: Longs
+    allocated: Longs  # since the GC before it
+    allocating_ns: Longs  # the time in which that happened
+    compacted: Longs  # 0 or 1
+
+
+class JoinRole(IntEnum):
+    WAITER = 0
+    LAST = 1  # arrives last, does the serial work and restarts the others
+    FIRST = 2  # does the same as the first to arrive, in a join that waits for nobody
+
+
+@dataclass(frozen=True)
+class Joins:
+    """Where the threads of a parallel GC meet: a row for each heap in each join, by start time."""
+
+    thread: Indexes
+    heap: NDArray[np.int16]
+    stage: NDArray[np.int16]  # into stages, or UNKNOWN
+    role: Bytes
+    in_background: Flags  # background GCs have a second thread for each heap, and joins of their own
+    start_ns: Longs
+    restart_ns: Longs  # UNKNOWN for a waiter, and where an event was lost
+    end_ns: Longs  # UNKNOWN where an event was lost
+    stages: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class GcLog:
     collections: Collections
     pauses: Pauses
     estimated: bool = False  # each GC is a run of samples; those of different threads may overlap
     interrupted: Indexes | None = None  # for each GC, the function that was running, or UNKNOWN
+    suspensions: Suspensions | None = None
+    sizes: HeapSizes | None = None
+    joins: Joins | None = None

@@ -30,6 +30,10 @@ SEVERITY_OF_CODE = {
     "wrapped-buffer": "warning",
     "no-gc-events": "info",
     "incomplete-gcs": "info",
+    "costly-events": "warning",
+    "no-context-switches": "info",
+    "partial-scheduling": "info",
+    "missing-switches": "warning",
     "pdb-mismatch": "info",
     "pdb-unreadable": "info",
 }

@@ -8,6 +8,7 @@ from hotlens.model.columns import Indexes, Longs
 from hotlens.model.gc import GcLog
 from hotlens.model.io import IoLog
 from hotlens.model.notes import Note
+from hotlens.model.schedule import Schedule
 from hotlens.model.stacks import CallTree, Frames, LineTicks, Stacks
 
 IDLE_PID = 0
@@ -22,6 +23,8 @@ class Process:
 
     pid: int | None
     name: str | None
+    start_ns: int | None = None  # these two only if the trace saw it happen
+    end_ns: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +56,7 @@ class Metric:
     weight: Longs
     part_of: str | None = None  # the metric from whose samples these were chosen
     tags: Tags | None = None
+    lasts: bool = False  # each sample is a stretch of time, as long as its weight
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,7 @@ class Trace:
     gc: GcLog | None  # None where GCs were not recorded
     notes: tuple[Note, ...]
     line_ticks: LineTicks | None = None
+    schedule: Schedule | None = None  # None without context switches
     io: IoLog | None = None  # None where I/O was not recorded
     il_offsets: Indexes | None = None  # of each frame, or UNKNOWN; None without IL-to-native maps
     app_events: AppEvents | None = None

@@ -8,6 +8,7 @@ UNKNOWN_TEXT = "unknown"
 _METRIC_LABELS = {
     "cpu": "CPU",
     "wall": "Wall",
+    "blocked": "Blocked",
     "alloc": "Alloc",
     "contention": "Lock waits",
     "exceptions": "Exceptions",

@@ -17,8 +17,12 @@ _IDLE_CORES = 0.05
 _MOSTLY = 0.6
 _LONGEST_TAG = 40
 _TAGGED_ON_LENSES = ("alloc", "exceptions", "io")
-_SAMPLE_NOUNS = {"contention": "wait", "exceptions": "throw", "io": "transfer"}
-_SUBJECTS = {"alloc": "allocations", "contention": "waiting for locks"}
+_SAMPLE_NOUNS = {"blocked": "wait", "contention": "wait", "exceptions": "throw", "io": "transfer"}
+_SUBJECTS = {
+    "blocked": "blocked time summed over threads",
+    "alloc": "allocations",
+    "contention": "waiting for locks",
+}
 
 
 def lacks_cpu_samples(trace: Trace) -> bool:

@@ -1,7 +1,7 @@
 """Which samples a question is about."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -71,7 +71,10 @@ def scope_of(trace: Trace, chosen: Filter) -> Scope:
     if to_ns < from_ns:
         raise UsageError(f"The time range ends ({chosen.to_ms} ms) before it starts ({chosen.from_ms} ms)")
     tree = trace.raw_calls if chosen.raw_stacks else trace.calls
-    return Scope(trace, chosen, find_metric(trace, chosen.metric), tree, processes, threads, from_ns, to_ns)
+    metric = find_metric(trace, chosen.metric)
+    if metric and metric.lasts and (from_ns > 0 or to_ns < trace.duration_ns):
+        metric = _cut_to(metric, from_ns, to_ns)
+    return Scope(trace, chosen, metric, tree, processes, threads, from_ns, to_ns)
 
 
 def find_metric(trace: Trace, metric_id: str | None) -> Metric | None:
@@ -83,6 +86,21 @@ def find_metric(trace: Trace, metric_id: str | None) -> Metric | None:
     if metric_id in ("cpu", "wall") and any(note.code == "no-samples" for note in trace.notes):
         return None  # the same answer as from a trace without any metric
     raise UsageError(f"The trace has no metric {metric_id}. It has: {', '.join(m.id for m in trace.metrics)}")
+
+
+def _cut_to(metric: Metric, from_ns: int, to_ns: int) -> Metric:
+    """A wait that began before the range, or outlasts it, counts for its part inside."""
+    begun = slice(int(np.searchsorted(metric.time_ns, to_ns)) if to_ns > from_ns else 0)
+    rows = np.flatnonzero(metric.time_ns[begun] + metric.weight[begun] > from_ns)
+    time_ns = np.maximum(metric.time_ns[rows], from_ns)
+    return replace(
+        metric,
+        time_ns=time_ns,
+        thread=metric.thread[rows],
+        stack=metric.stack[rows],
+        weight=np.minimum(metric.time_ns[rows] + metric.weight[rows], to_ns) - time_ns,
+        tags=metric.tags and replace(metric.tags, of_sample=metric.tags.of_sample[rows]),
+    )
 
 
 def _matches(process: Process, wanted: int | str | None) -> bool:

@@ -39,7 +39,23 @@ def timeline(scope: Scope, buckets: int, track_limit: int, by_process: bool = Fa
     track_of_owner[busiest] = np.arange(len(busiest))
     grid = sum_by(track_of_owner[owner] * buckets + bucket, weight, (len(busiest) + 1) * buckets)
     grid = grid.reshape(-1, buckets)
+    if scope.metric.lasts:
+        _spread(grid, edges, track_of_owner[owner], bucket, scope.metric.time_ns[rows] + weight)
     return Timeline(edges, grid.sum(axis=0), list(zip(busiest.tolist(), grid, strict=False)), len(active))
+
+
+def _spread(grid: Longs, edges: Longs, track: Longs, bucket: Longs, end_ns: Longs) -> None:
+    """Move what samples reach past the end of their first bucket into the later ones."""
+    crossing = np.flatnonzero(end_ns > edges[bucket + 1])
+    row, end_ns = track[crossing] * grid.shape[1], end_ns[crossing]
+    first, last = row + bucket[crossing], row + np.searchsorted(edges[1:-1], end_ns)
+
+    def open_at_edges(values: Longs) -> Longs:
+        changes = sum_by(first, values, grid.size) - sum_by(last, values, grid.size)
+        return np.cumsum(changes.reshape(grid.shape), axis=1)
+
+    overhang = open_at_edges(end_ns) - open_at_edges(np.ones_like(end_ns)) * edges[1:]
+    grid -= np.diff(overhang, prepend=0)
 
 
 def useful_buckets(scope: Scope, wanted: int) -> int:

@@ -7,7 +7,16 @@ from pathlib import Path
 
 from hotlens.errors import TraceError, UsageError
 from hotlens.model.trace import Trace
-from hotlens.present import changes, io_reports, reports, time_reports, wording
+from hotlens.present import (
+    changes,
+    gc_reports,
+    io_reports,
+    pause_report,
+    reports,
+    thread_reports,
+    time_reports,
+    wording,
+)
 from hotlens.present.columns import split_lines
 from hotlens.present.reports import Json
 from hotlens.progress import Progress, ignore_progress
@@ -121,9 +130,28 @@ class Session:
             raise UsageError(f"buckets must be from 1 to {MOST_BUCKETS}")
         return time_reports.timeline(self.profile(filter), buckets)
 
-    def gc(self, filter: Filter = EVERYTHING, *, limit: int = 20) -> Json:
-        """Garbage collections, longest pause first."""
-        return time_reports.gc_pauses(scope_of(self.trace, filter), _count("limit", limit))
+    def gc(
+        self, filter: Filter = EVERYTHING, *, limit: int = 20, sort: str = "pause", offset: int = 0
+    ) -> Json:
+        """Garbage collections: by time, or else with the largest of a figure first."""
+        scope = scope_of(self.trace, filter)
+        return gc_reports.gc_pauses(scope, sort, _count("offset", offset), _count("limit", limit))
+
+    def explain(self, filter: Filter = EVERYTHING, *, gc: int | None = None) -> Json:
+        """Why the GC of this number, or else the longest, paused the program for as long as it did."""
+        return pause_report.explain_pause(scope_of(self.trace, filter), gc, self.sources.locations)
+
+    def heap(self, filter: Filter = EVERYTHING, *, buckets: int = 40) -> Json:
+        """The size of the managed heap over time."""
+        if not 1 <= buckets <= MOST_BUCKETS:
+            raise UsageError(f"buckets must be from 1 to {MOST_BUCKETS}")
+        return gc_reports.heap_sizes(scope_of(self.trace, filter), buckets)
+
+    def threads(self, filter: Filter = EVERYTHING, *, limit: int = 30, buckets: int = 0) -> Json:
+        """How long each thread ran, waited for a CPU and was blocked, and who woke it."""
+        if not 0 <= buckets <= MOST_BUCKETS:
+            raise UsageError(f"buckets must be from 0 to {MOST_BUCKETS}")
+        return thread_reports.thread_states(scope_of(self.trace, filter), buckets, _count("limit", limit))
 
     def events(
         self,

@@ -47,7 +47,16 @@ QUERIES: dict[str, Query] = {
     "hotlens/events": lambda session, chosen, params: session.events(
         chosen, **params.given(search=str, provider=str, name=str, offset=int, limit=int, buckets=int)
     ),
-    "hotlens/gcPauses": lambda session, chosen, params: session.gc(chosen, **params.given(limit=int)),
+    "hotlens/gcPauses": lambda session, chosen, params: session.gc(
+        chosen, **params.given(limit=int, sort=str, offset=int)
+    ),
+    "hotlens/explainPause": lambda session, chosen, params: session.explain(
+        chosen, gc=params.optional("number", int)
+    ),
+    "hotlens/heapSizes": lambda session, chosen, params: session.heap(chosen, **params.given(buckets=int)),
+    "hotlens/threadStates": lambda session, chosen, params: session.threads(
+        chosen, **params.given(limit=int, buckets=int)
+    ),
 }
 
 

@@ -21,7 +21,8 @@ _HEADER = c.Struct(
     "start_ticks" / c.Int64sl,
     c.Padding(8),
     "buffer_size" / c.Int32ul,
-    c.Padding(8),
+    c.Padding(4),
+    "windows_build" / c.Int32ul,
     "processors" / c.Int32ul,
     "end_filetime" / c.Int64sl,
     c.Padding(4),
@@ -44,6 +45,7 @@ _HEADER = c.Struct(
 @dataclass(frozen=True)
 class LogHeader:
     buffer_size: int
+    windows_build: int
     processors: int
     pointer_size: int  # the kernel's
     is_circular: bool
@@ -79,6 +81,7 @@ def parse_header(head: bytes) -> LogHeader:
         raise TraceError("it is an ETL whose header is damaged: it names no usable clock")
     return LogHeader(
         buffer_size=found.buffer_size,
+        windows_build=found.windows_build,
         processors=found.processors,
         pointer_size=4 if found.pointer_size == 4 else 8,
         is_circular=bool(found.mode & _CIRCULAR_MODE),

@@ -65,6 +65,7 @@ class _Life:
     first_ns: int
     last_ns: int
     name: str = ""
+    start_ns: int | None = None
     has_ended: bool = False
     is_certain: bool = False
 
@@ -88,7 +89,12 @@ class Lives:
         builder = self._builder
         processes = _lives_of(self._process_events)
         self._processes = _history_of(processes)
-        builder.processes += [Process(p.id, _FIXED_NAMES.get(p.id, p.name or None)) for p in processes]
+        builder.processes += [
+            Process(
+                p.id, _FIXED_NAMES.get(p.id, p.name or None), p.start_ns, p.last_ns if p.has_ended else None
+            )
+            for p in processes
+        ]
 
         for time_ns, pid, tid in self._scanner.sightings.rows():
             self._thread_events[tid].append(_Event(time_ns, _Sign.GLIMPSE, pid, ""))
@@ -194,6 +200,8 @@ def _lives_of(events_by_id: dict[int, list[_Event]]) -> list[_Life]:
                 from_ns = time_ns if sign == _Sign.START else min(life.last_ns + 1, time_ns)
                 lives.append(life := _Life(number, from_ns, identity, time_ns, time_ns))
             life.last_ns, life.name = time_ns, name or life.name
+            if sign == _Sign.START and life.start_ns is None:
+                life.start_ns = time_ns
             life.has_ended |= sign == _Sign.END
             life.is_certain |= sign != _Sign.GLIMPSE
     return lives

@@ -24,6 +24,7 @@ from hotlens.formats.etl.naming import StackNamer
 from hotlens.formats.etl.runtime import RuntimeEvents
 from hotlens.formats.etl.samples import CpuSamples
 from hotlens.formats.etl.scanner import Scanner
+from hotlens.formats.etl.scheduling import Scheduling
 from hotlens.formats.etl.sessions import Sessions
 from hotlens.formats.etl.stacks import StackLog
 from hotlens.formats.etl.wrapping import Wrapping
@@ -34,6 +35,7 @@ from hotlens.model.trace import Trace
 
 DECODERS: tuple[Callable[[Machine], Decoder], ...] = (
     CpuSamples,
+    Scheduling,
     RuntimeEvents,
     RuntimeCosts,
     FileIo,

@@ -1,11 +1,12 @@
 """Passes the CLR's events to the decoders that nettrace uses too, and finds their stacks."""
 
 import uuid
+from dataclasses import replace
 
 import numpy as np
 
 from hotlens.binary.layout import Field, Layout, Payloads
-from hotlens.clr.decoder import WANTED_EVENTS
+from hotlens.clr.decoder import COUNTED_EVENTS, WANTED_EVENTS
 from hotlens.clr.layouts import Provider
 from hotlens.formats.etl import notes
 from hotlens.formats.etl.decoder import Machine
@@ -33,8 +34,13 @@ class RuntimeEvents:
         self._machine = machine
         self._spool = Spool()
         machine.scanner.subscribe(
-            lambda kind: (_PROVIDER_OF_GUID.get(kind.provider), kind.id) in WANTED_EVENTS, self._spool.add
+            lambda kind: (_PROVIDER_OF_GUID.get(kind.provider), kind.id) in WANTED_EVENTS, self._add
         )
+
+    def _add(self, records: Records) -> None:
+        if (_PROVIDER_OF_GUID[records.kind.provider], records.kind.id) in COUNTED_EVENTS:
+            records = replace(records, payloads=records.after(records.payloads.size))
+        self._spool.add(records)
 
     def resolve(self) -> None:
         machine = self._machine
@@ -48,6 +54,7 @@ class RuntimeEvents:
 
     def report(self) -> None:
         builder = self._machine.builder
+        builder.notes += self._machine.clr.costly.notes(builder.gc)
         if builder.gc is None:
             if self._machine.images.processes_with_clr or self._machine.clr.major_version:
                 builder.notes.append(notes.no_gc_events())

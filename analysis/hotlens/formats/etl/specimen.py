@@ -12,6 +12,7 @@ def specimen() -> bytes:
     records = [
         struct.pack("<4H24x", 2, 0xC002, 32 + len(log_header), 0) + log_header,
         _kernel_record(0x0F2E, struct.pack("<qII", -0x1000, 12, 1)),
+        _kernel_record(0x0525, struct.pack("<qI76xQ", 1, 12, 3)),
         _kernel_record(0x1820, struct.pack("<q8sq", 1, thread, -0x1000)),
         struct.pack("<4HIIq16sH38x", 104, 0xC013, 1, 0, 12, 8, 2, LATE_USER_HALF.provider.bytes_le, 18),
         stack_item,

@@ -18,6 +18,7 @@ from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.events import Events
 from hotlens.ingest.recording import Recording
 from hotlens.model.columns import UNKNOWN, Longs
+from hotlens.model.remedies import NO_CONTEXT_SWITCHES
 from hotlens.model.trace import Trace
 
 _SAMPLE_EVENT = ("microsoft-dotnetcore-sampleprofiler", 0)
@@ -71,6 +72,9 @@ class _Reader:
         for found, named in costs:
             self._costs.add_metric(builder, found, found.thread, named.stack)
         builder.notes += self._costs.notes()
+        builder.notes += self._clr.costly.notes(builder.gc)
+        if builder.gc and builder.gc.joins:
+            builder.notes.append(NO_CONTEXT_SWITCHES)
         if builder.gc is None:
             builder.notes.append(notes.no_gc_events())
         elif incomplete := int((builder.gc.collections.pause_ns == UNKNOWN).sum()):
