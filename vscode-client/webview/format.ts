@@ -46,7 +46,7 @@ export function formatValue(value: number | null, unit: string | null): string {
 
 export function formatChange(change: number): string {
   const percent = Math.max(Math.abs(change) * 100, change ? 0.1 : 0);
-  return `${change < 0 ? "-" : "+"}${digits(change < 0 ? Math.min(percent, 99) : percent, percent < 0.95 ? 1 : 0)}%`;
+  return `${change < 0 ? "-" : "+"}${digits(change < 0 && change > -1 ? Math.min(percent, 99) : percent, percent < 0.95 ? 1 : 0)}%`;
 }
 
 /** Seconds, or milliseconds with `ms`. Nothing for an empty text, and NaN for one that is no time. */

@@ -55,7 +55,9 @@ function TabBar({ tab, noteCount, onChange }: { tab: Tab; noteCount: number; onC
 
 function TraceView({ shown, reveal }: { shown: Shown; reveal: Reveal | undefined }) {
   const selecting = useSelection(shown);
-  const [tab, setTab] = useKept<Tab>("tab", shown.trace.metrics.length ? "flame" : "notes");
+  const { metrics, processes } = shown.trace;
+  const firstTab = metrics.length ? "flame" : processes.some(({ gcs }) => gcs) ? "gc" : "notes";
+  const [tab, setTab] = useKept<Tab>("tab", firstTab);
   const [pause, setPause] = useKept<Pause | null>("pause", null);
   const [timelineHeight, setTimelineHeight] = useKept<number | null>("timelineHeight", null);
 

@@ -23,6 +23,8 @@ interface Props<Row> {
   onOpen?: (row: Row) => void;
   sort?: string;
   onSort?: (sort: string) => void;
+  /** When this changes, as with a search, the table starts at its top again. */
+  listing?: string;
   isBusy?: boolean;
   children?: ComponentChildren;
 }
@@ -32,7 +34,15 @@ const ASCENDING = ["name", "time"];
 export function Table<Row>({ columns, rows, onSelect, onOpen, ...props }: Props<Row>) {
   const body = useRef<HTMLTableSectionElement>(null);
   const selected = props.isSelected ? rows.findIndex(props.isSelected) : -1;
-  useEffect(() => body.current?.rows[selected]?.scrollIntoView({ block: "nearest" }), [selected]);
+  const shownRows = useRef(rows);
+  useEffect(() => {
+    // New rows may move the selected one, but only a new choice is worth scrolling to.
+    if (shownRows.current === rows) {
+      body.current?.rows[selected]?.scrollIntoView({ block: "nearest" });
+    }
+  }, [selected]);
+  useEffect(() => void (shownRows.current = rows), [rows]);
+  useEffect(() => body.current?.closest(".table")?.scrollTo({ top: 0 }), [props.sort, props.listing]);
 
   const move = (step: number) => () => {
     const row = rows[clamp(selected + step, 0, rows.length - 1)];

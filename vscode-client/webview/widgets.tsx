@@ -32,6 +32,13 @@ export function Tooltip({ at, children }: { at: Point; children: ComponentChildr
   );
 }
 
+/** Keeps each flag of a command on one line. */
+export function Remedy({ text }: { text: string }) {
+  return (
+    <>{text.split(/(--[\w-]+)/).map((part, at) => (at % 2 ? <span class="flag">{part}</span> : part))}</>
+  );
+}
+
 /** In place of what the trace cannot show. Its notes tell how to record it. */
 export function Empty({
   title,
@@ -47,7 +54,7 @@ export function Empty({
       <h2>{title}</h2>
       {notes.map((note) => (
         <p>
-          {note.message} {note.remedy}
+          {note.message} <Remedy text={note.remedy} />
         </p>
       ))}
       {children}
@@ -61,7 +68,9 @@ export function NoteList({ notes }: { notes: Note[] }) {
       {notes.map(({ severity, message, remedy }) => (
         <div class={`note ${severity}`}>
           {message}
-          <div class="muted">{remedy}</div>
+          <div class="muted">
+            <Remedy text={remedy} />
+          </div>
         </div>
       ))}
     </>

@@ -32,7 +32,7 @@ function colorOf(frame: Frame, { isDark }: Theme, hasOwnCode: boolean): string {
     return shade(325, 0.15, 0.04);
   }
   if (frame.isMatch === false || isInNoise || !frame.parent) {
-    return shade(0, 0, -0.08);
+    return shade(0, 0, isDark ? -0.07 : -0.04);
   }
   if (frame.change !== undefined) {
     const strength = Math.min(1, Math.abs(frame.change ?? 1));

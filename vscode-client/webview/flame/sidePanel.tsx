@@ -50,6 +50,7 @@ export function FunctionTable({ asked, search, chosen, onChoose, actions }: Prop
       hint={({ name, module }) => (module ? `${name}\n${module}` : name)}
       onSelect={({ id }) => onChoose(id)}
       onOpen={({ id }) => actions.open(id)}
+      listing={search}
       sort={sort}
       onSort={setSort}
       isBusy={isBusy}

@@ -1,6 +1,6 @@
 /** Before and after: the differential flame graph, beside the functions that changed most. */
 import { FlameTab } from "../flame/flameTab";
-import { formatValue } from "../format";
+import { formatChange, formatValue, UNKNOWN } from "../format";
 import { post, request, useQuery } from "../host";
 import type { Change } from "../replies";
 import type { Selecting } from "../selection";
@@ -11,6 +11,14 @@ const LIMIT = 200;
 
 function trend({ change, significant }: Change): string {
   return significant ? ((change ?? 1) > 0 ? "more" : "less") : "muted";
+}
+
+function shortLabel({ before, after, change, significant }: Change): string {
+  if (before === null || after === null || (change === null && before > 0)) {
+    return UNKNOWN;
+  }
+  const text = change === null ? "new" : formatChange(change);
+  return significant ? text : `${text} (noise)`;
 }
 
 function NoBaseline({ selecting: { trace, filter, range } }: { selecting: Selecting }) {
@@ -57,7 +65,7 @@ export function CompareTab(props: { selecting: Selecting }) {
   return (
     <>
       <div class="lead" aria-busy={isBusy}>
-        {data && <b class={trend(data.whole)}>{data.whole.label}</b>} {data?.comparison}
+        {data && <b class={trend(data.whole)}>In all, {data.whole.label}.</b>} {data?.comparison}
         {data?.warnings.map((warning) => (
           <div class="warning">{warning}</div>
         ))}
@@ -72,7 +80,11 @@ export function CompareTab(props: { selecting: Selecting }) {
               { title: "Function", cell: (row) => row.shortName },
               { title: "Before", width: 66, isFigure: true, cell: (row) => formatValue(row.before, unit) },
               { title: "After", width: 66, isFigure: true, cell: (row) => formatValue(row.after, unit) },
-              { title: "Change", width: 130, cell: (row) => <span class={trend(row)}>{row.label}</span> },
+              {
+                title: "Change",
+                width: 104,
+                cell: (row) => <span class={trend(row)}>{shortLabel(row)}</span>,
+              },
             ]}
             rows={data?.functions ?? []}
             hint={({ name, label }) => `${name}\n${label}`}

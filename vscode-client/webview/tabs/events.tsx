@@ -112,6 +112,7 @@ export function EventsTab({ selecting: { listFilter: filter, pick } }: { selecti
           label="Events"
           columns={COLUMNS}
           rows={events}
+          listing={`${question} ${data.offset}`}
           isBusy={isBusy}
           isSelected={(row) => row === event}
           onSelect={({ id, span }) => {

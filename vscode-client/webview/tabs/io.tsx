@@ -63,7 +63,7 @@ export function IoTab({ selecting: { filter } }: { selecting: Selecting }) {
     { title: "File", cell: ({ path }) => <FileName path={path} /> },
     ...FIGURES.filter(([name]) => rows.some((row) => row[name] !== null)).map(([name, title, format]) => ({
       title,
-      width: format === formatCount ? 56 : 72,
+      width: format === formatCount ? 62 : 76,
       isFigure: true,
       cell: (row: FileRow) => <span class={row[name] ? "" : "muted"}>{format(row[name])}</span>,
     })),
@@ -86,6 +86,7 @@ export function IoTab({ selecting: { filter } }: { selecting: Selecting }) {
       <Split name="files" share="70%">
         <Table
           label="Files"
+          listing={sort}
           {...{ columns, rows, isBusy }}
           hint={({ path, label }) => `${path ?? ""}\n${label}`.trim()}
           isSelected={(row) => row === file}

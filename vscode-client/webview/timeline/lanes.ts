@@ -17,7 +17,6 @@ export interface Lane {
   /** A figure after the title. */
   detail?: string;
   height: number;
-  isNested?: boolean;
   /** The title is a button that narrows the selection to this lane, or widens it again. */
   choice?: { isChosen: boolean; toggle: () => void };
   isDimmed?: boolean;

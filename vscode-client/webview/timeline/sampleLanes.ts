@@ -7,10 +7,10 @@ import { bucketAt, drawBars, drawPeak, Lane, peakOf } from "./lanes";
 
 const STRIP_HEIGHT = 8;
 
-function sampleLane(tracks: Tracks, track: Track, peak: number, isCpu: boolean) {
+function sampleLane(tracks: Tracks, track: Track, peak: number, occupied: string | undefined) {
   const worded = (value: number) =>
-    isCpu
-      ? `${(value / tracks.bucketMs).toFixed(2)} cores`
+    occupied
+      ? `${(value / tracks.bucketMs).toFixed(2)} ${occupied}`
       : `${formatValue(value, tracks.unit)} in ${formatMs(tracks.bucketMs)}`;
   const lane: Omit<Lane, "key" | "title" | "height"> = {
     detail: track.label,
@@ -66,12 +66,17 @@ function metricOf({ trace, filter }: Selecting) {
   return trace.metrics.find(({ id }) => id === filter.metric) ?? trace.metrics[0];
 }
 
+/** What a metric's time per time counts, if anything. */
+function occupiedBy(selecting: Selecting, { unit }: Tracks): string | undefined {
+  return unit === "ms" ? { cpu: "cores", wall: "threads" }[metricOf(selecting)?.id ?? ""] : undefined;
+}
+
 export function totalLane(tracks: Tracks, selecting: Selecting): Lane[] {
   const [{ all }, metric] = [tracks, metricOf(selecting)];
   if (!all || !metric) {
     return [];
   }
-  const lane = sampleLane(tracks, all, peakOf([all.values]), metric.id === "cpu" && tracks.unit === "ms");
+  const lane = sampleLane(tracks, all, peakOf([all.values]), occupiedBy(selecting, tracks));
   return [{ ...lane, key: "all", title: metric.label, height: 44 }];
 }
 
@@ -83,7 +88,7 @@ export function threadLanes(
   order: Map<string, number>,
 ): Lane[] {
   const { filter, select, trace } = selecting;
-  const isCpu = metricOf(selecting)?.id === "cpu" && tracks.unit === "ms";
+  const occupied = occupiedBy(selecting, tracks);
   const hasProcesses = trace.processes.length > 1;
   const keyOf = ({ pid, tid }: Track) => `${String(pid)} ${String(tid)}`;
   const inOrder = (list: Track[]) => {
@@ -91,7 +96,10 @@ export function threadLanes(
     return [...list].sort((a, b) => (order.get(keyOf(a)) ?? 0) - (order.get(keyOf(b)) ?? 0));
   };
   const peak = (list: Track[]) => Math.max(...list.map(({ values }) => peakOf([values])));
-  const [processPeak, threadPeak] = [peak(tracks.processes), isCpu ? tracks.bucketMs : peak(tracks.threads)];
+  const [processPeak, threadPeak] = [
+    peak(tracks.processes),
+    occupied ? tracks.bucketMs : peak(tracks.threads),
+  ];
 
   const threadLane = (track: Track): Lane => {
     const { pid = null, tid = null, name } = track;
@@ -99,11 +107,10 @@ export function threadLanes(
     const toggle = () =>
       select(isChosen ? { thread: null } : { thread: tid, ...(hasProcesses && { process: pid }) });
     return {
-      ...withStates(sampleLane(tracks, track, threadPeak, isCpu), track, states),
+      ...withStates(sampleLane(tracks, track, threadPeak, occupied), track, states),
       key: keyOf(track),
       title: tid === null ? (name ?? "Thread") : name ? `${name} (${tid})` : `Thread ${tid}`,
       height: states?.threads ? 24 : 20,
-      isNested: hasProcesses,
       isDimmed: !isChosen && typeof filter.thread === "number",
       choice: tid === null ? undefined : { isChosen, toggle },
     };
@@ -112,7 +119,7 @@ export function threadLanes(
     const { pid = null, name } = track;
     const isChosen = pid !== null && String(filter.process) === String(pid);
     return {
-      ...sampleLane(tracks, track, processPeak, isCpu),
+      ...sampleLane(tracks, track, processPeak, occupied),
       key: keyOf(track),
       title: `${name ?? "Process"}${pid === null ? "" : ` (${pid})`}`,
       height: 26,
@@ -122,11 +129,7 @@ export function threadLanes(
           : { isChosen, toggle: () => select({ process: isChosen ? null : pid, thread: null }) },
     };
   };
-  if (hasProcesses && tracks.processCount > 1) {
-    return inOrder(tracks.processes).map(processLane);
-  }
-  return [
-    ...(hasProcesses ? tracks.processes.map(processLane) : []),
-    ...inOrder(tracks.threads).map(threadLane),
-  ];
+  return tracks.processCount > 1
+    ? inOrder(tracks.processes).map(processLane)
+    : inOrder(tracks.threads).map(threadLane);
 }

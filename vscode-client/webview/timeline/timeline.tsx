@@ -31,9 +31,12 @@ function drawAxis({ pen, theme, width, height }: Surface, x: TimeScale): void {
 
 function LaneRow({ lane, x }: { lane: Lane; x: TimeScale }) {
   const heading = [<span class="title">{lane.title}</span>, <span class="muted">{lane.detail}</span>];
-  const classes = ["lane", lane.isNested && "nested", lane.isDimmed && "dimmed"].filter(Boolean).join(" ");
   return (
-    <div class={classes} data-lane={lane.key} style={{ height: `${lane.height}px` }}>
+    <div
+      class={lane.isDimmed ? "lane dimmed" : "lane"}
+      data-lane={lane.key}
+      style={{ height: `${lane.height}px` }}
+    >
       {lane.choice ? (
         <button
           class="heading"
