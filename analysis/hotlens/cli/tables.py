@@ -196,6 +196,9 @@ def callers(result: Json) -> None:
 def timeline(result: Json) -> None:
     _line(result["summary"], "bold")
     values, paused = result["values"], result["gcPauseMs"]
+    if values is None:
+        _line("The profile does not tell when its samples were taken, so it has no timeline.")
+        return
     highest = max(values, default=0) or 1
 
     def row(bucket: int) -> tuple[str, ...]:

@@ -75,6 +75,7 @@ class Origin:
     file: str = ""  # on the build machine: a hint, never opened as it stands
     line: int = 0  # any line of the function in that file, from 1; 0 if unknown
     checksum: str = ""  # of the file as it was built: hashlib's name, a colon and lower-case hex
+    last_line: int = 0  # the last that was seen running, where only its name tells a function from others
 
 
 @dataclass(frozen=True, slots=True)

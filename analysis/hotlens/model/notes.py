@@ -18,6 +18,7 @@ SEVERITY_OF_CODE = {
     "sampled-gc": "info",
     "joined-logs": "info",
     "no-times": "info",
+    "no-counts": "info",
     "bad-source-map": "warning",
     "stack-cap": "warning",
     "unresolved-frames": "info",

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from hotlens.model.app_events import AppEvents
 from hotlens.model.code import Function, Module
 from hotlens.model.columns import Indexes, Longs
@@ -56,7 +58,16 @@ class Metric:
     weight: Longs
     part_of: str | None = None  # the metric from whose samples these were chosen
     tags: Tags | None = None
+    count: Longs | None = None  # how many samples each row stands for, where the recording keeps only sums
     lasts: bool = False  # each sample is a stretch of time, as long as its weight
+
+    def samples_by(self, group: Indexes | Longs, size: int, rows: slice | Longs = slice(None)) -> Longs:
+        """The number of samples in each group, given the group of each of `rows`."""
+        if self.count is None:
+            return np.bincount(group, minlength=size)
+        sums = np.zeros(size, np.int64)
+        np.add.at(sums, group, self.count[rows])
+        return sums
 
 
 @dataclass(frozen=True)
@@ -81,3 +92,4 @@ class Trace:
     io: IoLog | None = None  # None where I/O was not recorded
     il_offsets: Indexes | None = None  # of each frame, or UNKNOWN; None without IL-to-native maps
     app_events: AppEvents | None = None
+    has_times: bool = True  # if not, every sample is at 0, and a duration of 0 is unknown

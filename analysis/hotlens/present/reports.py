@@ -32,7 +32,9 @@ def activity_of_processes(trace: Trace) -> tuple[Longs, Longs]:
         first = trace.metrics[0]
         every_sample = next((metric for metric in trace.metrics if metric.id == first.part_of), first)
         process_of_thread = np.array([thread.process for thread in trace.threads], np.int64)
-        np.add.at(samples, process_of_thread, np.bincount(every_sample.thread, minlength=len(trace.threads)))
+        np.add.at(
+            samples, process_of_thread, every_sample.samples_by(every_sample.thread, len(trace.threads))
+        )
     collected = trace.gc.collections.process if trace.gc else np.empty(0, np.int32)
     return samples, np.bincount(collected, minlength=len(samples))
 
@@ -41,7 +43,7 @@ def info(trace: Trace, notes: Sequence[Note]) -> Json:
     samples, collections = activity_of_processes(trace)
     return {
         "format": trace.format,
-        "durationMs": trace.duration_ns / 1e6,
+        "durationMs": trace.duration_ns / 1e6 if trace.has_times or trace.duration_ns else None,
         "events": trace.events,
         "lostEvents": trace.lost_events,
         "processCount": len(trace.processes),
@@ -60,7 +62,7 @@ def info(trace: Trace, notes: Sequence[Note]) -> Json:
                 "label": metric_label(metric.id),
                 "unit": metric.unit,
                 "estimated": metric.estimated,
-                "samples": len(metric.weight),
+                "samples": len(metric.weight) if metric.count is None else int(metric.count.sum()),
                 "total": value_of(metric, int(metric.weight.sum())),
             }
             for metric in trace.metrics

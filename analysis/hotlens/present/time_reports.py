@@ -29,6 +29,9 @@ def timeline(profile: Profile, buckets: int) -> Json:
         pid = scope.trace.processes[thread.process].pid
         return {"pid": pid, "tid": thread.tid, "name": thread.name, "values": values(weights)}
 
+    if not scope.trace.has_times:
+        unknown = dict.fromkeys(("startMs", "bucketMs", "values", "gcPauseMs", "gcPauses"))
+        return {**totals(profile), **unknown, "threads": [], "threadCount": binned.thread_count}
     pauses = paused_ms = None
     if log is not None:
         rows = gc.overlapping_pauses(scope, log)

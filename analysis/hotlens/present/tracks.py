@@ -35,7 +35,7 @@ def tracks(scope: Scope, buckets: int) -> Json:
         "threadCount": threads.thread_count,
         "gc": None if trace.gc is None else _pauses(scope, trace.gc, buckets),
     }
-    if metric is None:
+    if metric is None or not trace.has_times:
         return result
     result["all"] = _track(metric, threads.weights, None)
     for row, weights in processes.tracks:

@@ -8,6 +8,8 @@ UNKNOWN_TEXT = "unknown"
 _METRIC_LABELS = {
     "cpu": "CPU",
     "wall": "Wall",
+    "time": "Time",
+    "samples": "Samples",
     "blocked": "Blocked",
     "alloc": "Alloc",
     "contention": "Lock waits",
@@ -38,7 +40,7 @@ def format_value(value: float | None, unit: str | None) -> str:
         return format_ms(value)
     if unit == "bytes":
         return format_bytes(value)
-    return f"{value:,.0f} {'exception' if (value, unit) == (1, 'exceptions') else unit}"
+    return f"{value:,.0f} {(unit or '').removesuffix('s') if value == 1 else unit}"
 
 
 def format_bytes(count: float | None) -> str:

@@ -49,6 +49,8 @@ def cost_label(profile: Profile, metric: Metric, functions: Sequence[int]) -> st
     total, own = weight_text(metric, cost.total.weight), weight_text(metric, cost.self.weight)
     if metric.unit == "exceptions":
         figures = f"{cost.total.weight:,} thrown · {cost.self.weight:,} by itself"
+    elif metric.unit == "samples":
+        figures = f"{total} total · {cost.self.weight:,} self"
     else:
         about = "~" if metric.estimated and metric.unit == "bytes" else ""
         figures = f"{about}{total} total · {about if cost.self.weight else ''}{own} self"
@@ -75,7 +77,11 @@ def _main_tag(profile: Profile, functions: Sequence[int], weight: int) -> str:
 def amount_label(metric: Metric, amount: Amount, whole: Amount) -> str:
     share = format_share(amount.weight, whole.weight)
     label = f"{share} · {weight_text(metric, amount.weight)}"
-    return label if metric.unit == "exceptions" else f"{label} · {samples_text(metric, amount.samples)}"
+    return (
+        label
+        if metric.unit in ("exceptions", "samples")
+        else f"{label} · {samples_text(metric, amount.samples)}"
+    )
 
 
 def whole_label(profile: Profile) -> str:
@@ -85,6 +91,8 @@ def whole_label(profile: Profile) -> str:
         return NO_SAMPLES
     if metric.unit == "exceptions":
         return f"{weight_text(metric, profile.whole.weight)} thrown in {scope_label(scope)}"
+    if metric.unit == metric.id == "samples":
+        return f"{weight_text(metric, profile.whole.weight)} in {scope_label(scope)}"
     kind = {**_SUBJECTS, "cpu": "CPU", "wall": "wall time summed over threads"}.get(
         metric.id, metric_label(metric.id)
     )
@@ -112,7 +120,7 @@ def load_label(profile: Profile) -> str | None:
 def scope_label(scope: Scope) -> str:
     chosen = scope.filter
     start, end = (ns / 1e6 for ns in scope.span_ns)
-    parts = [f"the whole trace of {format_ms(end)}"]
+    parts = [f"the whole trace of {format_ms(end)}" if end or scope.trace.has_times else "the whole profile"]
     if chosen.from_ms is not None or chosen.to_ms is not None:
         parts = [f"{format_moment(start)} to {format_moment(end)}"]
     if chosen.process is not None:

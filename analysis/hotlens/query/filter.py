@@ -67,6 +67,8 @@ def scope_of(trace: Trace, chosen: Filter) -> Scope:
         threads &= np.array([thread.tid == chosen.thread for thread in trace.threads], np.bool_)
         if not threads.any():
             raise UsageError(f"The trace has no thread {chosen.thread} in the chosen processes")
+    if not trace.has_times and (chosen.from_ms, chosen.to_ms) != (None, None):
+        raise UsageError("The profile does not tell when its samples were taken, so it has no time ranges")
     from_ns, to_ns = _to_ns(chosen.from_ms, -_LATEST_NS), _to_ns(chosen.to_ms, _LATEST_NS)
     if to_ns < from_ns:
         raise UsageError(f"The time range ends ({chosen.to_ms} ms) before it starts ({chosen.from_ms} ms)")

@@ -33,7 +33,7 @@ class Sites:
         self._trace = trace = profile.scope.trace
         rows, count = profile.scope.rows(metric), len(trace.stacks.parent)
         stack = metric.stack[rows]
-        own = Amounts(sum_by(stack, metric.weight[rows], count), np.bincount(stack, minlength=count))
+        own = Amounts(sum_by(stack, metric.weight[rows], count), metric.samples_by(stack, count, rows))
         left_out = Role.ADDED if profile.scope.filter.raw_stacks else Role.FOLDED
         is_chosen = np.isin(trace.frames.function, functions) & (trace.frames.role != left_out)
         is_site = np.append(is_chosen, False)[trace.stacks.frame]

@@ -55,8 +55,7 @@ def estimates_of(profile: Profile) -> Estimates:
         total = np.bincount(outermost_function, running[last] - running[first], count)
         return np.concatenate([total, np.bincount(leaf_function, own, count), running[-1:]])
 
-    # Where the unit is samples, a row's weight counts the samples that it stands for.
-    squares = weight if metric.unit == "samples" else weight**2
+    squares = weight**2 if metric.count is None else weight**2 / metric.count[rows]
     variance = sums(slice(None), squares)
     if not any(note.code == "no-times" for note in scope.trace.notes) and time_ns[-1] > time_ns[0]:
         edges = np.searchsorted(time_ns, np.linspace(time_ns[0], time_ns[-1], _BATCHES + 1)[:-1]).tolist()

@@ -129,7 +129,7 @@ def _per_node(scope: Scope, metric: Metric | None) -> Amounts:
         return Amounts(np.zeros(count, np.int64), np.zeros(count, np.int64))
     rows = scope.rows(metric)
     node = scope.tree.node_of_stack[metric.stack[rows]]
-    return Amounts(sum_by(node, metric.weight[rows], count), np.bincount(node, minlength=count))
+    return Amounts(sum_by(node, metric.weight[rows], count), metric.samples_by(node, count, rows))
 
 
 def _roll_up(tree: CallTree, own: Longs) -> Longs:
