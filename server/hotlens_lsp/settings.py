@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from hotlens.session.native_symbols import checked_servers
 from hotlens_lsp.params import Params
 
 
@@ -9,6 +10,7 @@ from hotlens_lsp.params import Params
 class Settings:
     symbol_paths: list[str] = field(default_factory=list)
     path_map: dict[str, str] = field(default_factory=dict)
+    symbol_servers: tuple[str, ...] = ()
     show_addresses: bool = False
     line_heat: bool = True
 
@@ -26,6 +28,8 @@ class Settings:
         result = self
         if isinstance(raw, dict) and "symbolPaths" in raw:
             result = replace(result, symbol_paths=params.items("symbolPaths", str))
+        if isinstance(raw, dict) and "symbolServers" in raw:
+            result = replace(result, symbol_servers=checked_servers(params.items("symbolServers", str)))
         if isinstance(raw, dict) and "pathMap" in raw:
             pairs = params.optional("pathMap", dict) or {}
             result = replace(

@@ -3,7 +3,9 @@
 It is read and changed on one thread only; see HotlensServer.work.
 """
 
+import asyncio
 import itertools
+import threading
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,12 +14,14 @@ from hotlens.model.trace import Trace
 from hotlens.present import changes, reports, wording
 from hotlens.present.reports import Json
 from hotlens.present.stacks_document import StacksDocument
+from hotlens.present.symbol_reports import Findings
 from hotlens.present.text import printable
 from hotlens.present.units import format_moment, metric_label
 from hotlens.query.compare import BASES, Basis, Comparison
 from hotlens.query.filter import Filter, Scope
 from hotlens.query.profile import Profile
 from hotlens.session.explorer import Explorer
+from hotlens.session.native_symbols import NativeSymbols
 from hotlens.session.session import Session
 from hotlens.session.sources import Sources
 from hotlens.source.workspace import Workspace
@@ -32,12 +36,26 @@ class Baseline:
     basis: Basis = "auto"
 
 
+@dataclass
+class Lookup:
+    """The background search for one trace's symbols. `task` and `is_due` belong to the event loop."""
+
+    task: asyncio.Task[None] | None = None
+    is_due: bool = False
+    cancel: threading.Event = field(default_factory=threading.Event)
+    servers: tuple[str, ...] = ()  # that the running search may ask
+    was_asked: bool = False  # a client shows the modules' status
+    preselected: Filter | None = None  # chosen before native code had names
+
+
 @dataclass(eq=False)
 class OpenTrace:
     id: str
     path: Path
     fingerprint: str | None
     session: Session
+    symbols: NativeSymbols
+    lookup: Lookup = field(default_factory=Lookup)
     filter: Filter = field(default_factory=Filter)
     baseline: Baseline | None = None
     _explorer: Explorer | None = field(default=None, init=False)
@@ -137,6 +155,7 @@ class State:
 
     def close(self, closed: OpenTrace) -> None:
         del self.traces[closed.id]
+        closed.lookup.cancel.set()
         for opened in self.traces.values():
             if opened.baseline and opened.baseline.trace is closed:
                 opened.baseline = None
@@ -149,13 +168,18 @@ class State:
         older = next((other for other in self.traces.values() if other.path == path), None)
         if older:
             self.close(older)
-        opened = OpenTrace(
-            str(next(self._ids)), path, fingerprint, Session(trace, self._sources(trace, path))
-        )
+        symbols = NativeSymbols(trace, path, fingerprint)
+        session = Session(trace, self._sources(trace, path), symbols.findings)
+        opened = OpenTrace(str(next(self._ids)), path, fingerprint, session, symbols)
         if older and older.baseline and older.baseline.trace is not older:
             opened.baseline = older.baseline
         self.traces[opened.id] = opened
         return opened
+
+    def adopt(self, opened: OpenTrace, findings: Findings) -> None:
+        if findings.trace is not opened.session.trace:
+            opened.session = Session(findings.trace, self._sources(findings.trace, opened.path))
+        opened.session.findings = findings
 
     def select(self, opened: OpenTrace, chosen: Filter) -> None:
         opened.session.profile(chosen)  # a filter that does not fit changes nothing
@@ -177,6 +201,8 @@ class State:
         for path, text in self.buffers.items():
             self.workspace.set_buffer(path, text)
         for opened in self.traces.values():
+            if opened.lookup.servers != self.settings.symbol_servers:
+                opened.lookup.cancel.set()
             opened.session.sources = self._sources(opened.session.trace, opened.path)
 
     def describe(self) -> Json:

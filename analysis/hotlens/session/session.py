@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from hotlens.errors import TraceError, UsageError
+from hotlens.model.notes import Note
 from hotlens.model.trace import Trace
 from hotlens.present import (
     changes,
@@ -19,6 +20,7 @@ from hotlens.present import (
 )
 from hotlens.present.columns import split_lines
 from hotlens.present.reports import Json
+from hotlens.present.symbol_reports import Findings, symbol_notes, symbol_status
 from hotlens.progress import Progress, ignore_progress
 from hotlens.query.compare import Basis, Comparison
 from hotlens.query.filter import Filter, scope_of
@@ -28,9 +30,10 @@ from hotlens.session.app_events import EventPages
 from hotlens.session.baseline import counterpart
 from hotlens.session.line_heat import LineHeat
 from hotlens.session.lookup import find_function
+from hotlens.session.native_symbols import NativeSymbols, checked_servers
 from hotlens.session.sources import Sources
 from hotlens.source.workspace import Workspace
-from hotlens.store.loading import load_trace
+from hotlens.store.loading import fingerprint, load_trace
 
 StrPath = str | os.PathLike[str]
 
@@ -44,29 +47,33 @@ def open_trace(
     *,
     workspace: StrPath = ".",
     symbol_paths: Iterable[StrPath] = (),
+    symbol_servers: Iterable[str] = (),
     path_map: dict[str, str] | None = None,
     addresses: bool = False,
     progress: Progress = ignore_progress,
 ) -> "Session":
     """Open a trace, or raise TraceError. The first time, a child process parses it into the cache."""
-    trace_path = Path(path).absolute()
+    trace_path, servers = Path(path).absolute(), checked_servers(symbol_servers)
+    identity = fingerprint(trace_path, addresses)
     trace = load_trace(Path(path), progress, addresses=addresses)
     folders = [Path(folder).absolute() for folder in symbol_paths]
-    return Session(
-        trace, Sources(trace, trace_path, Workspace([Path(workspace).absolute()], folders, path_map or {}))
-    )
+    files = Workspace([Path(workspace).absolute()], folders, path_map or {})
+    symbols = NativeSymbols(trace, trace_path, identity)
+    findings = symbols.search(symbols.list_files(files), servers, progress)
+    return Session(findings.trace, Sources(findings.trace, trace_path, files), findings)
 
 
 class Session:
     """Made by `open_trace`, and for one thread at a time. Each method returns the JSON of the command
     of the same name, and raises UsageError for a question that does not fit the trace.
 
-    The constructor, `trace`, `sources`, `profile` and `comparison` are internal.
+    The constructor, `trace`, `sources`, `findings`, `profile` and `comparison` are internal.
     """
 
-    def __init__(self, trace: Trace, sources: Sources) -> None:
+    def __init__(self, trace: Trace, sources: Sources, findings: Findings | None = None) -> None:
         self.trace = trace
         self.sources = sources
+        self.findings = findings or Findings(trace, trace)
         self._profiles: dict[Filter, Profile] = {}
         self._event_pages = EventPages()
         self._line_heat = LineHeat()
@@ -74,11 +81,15 @@ class Session:
 
     def info(self) -> Json:
         """What the trace holds and lacks."""
-        return reports.info(self.trace, [*self.trace.notes, *self.sources.notes()])
+        return reports.info(self.trace, self._notes())
 
     def health(self) -> Json:
         """How far the trace can be trusted, and which questions it answers."""
-        return reports.health_report(self.trace, [*self.trace.notes, *self.sources.notes()])
+        return reports.health_report(self.trace, self._notes())
+
+    def symbols(self, *, limit: int = 30) -> Json:
+        """Which native modules have names, and why the others have none."""
+        return symbol_status(self.findings, _count("limit", limit))
 
     def top(
         self, filter: Filter = EVERYTHING, *, sort: Sort = "self", limit: int = 30, own_first: bool = False
@@ -247,6 +258,9 @@ class Session:
             last = Comparison(before, after, last.matching, basis)
         self._comparison = last
         return last
+
+    def _notes(self) -> list[Note]:
+        return [*self.trace.notes, *self.sources.notes(), *symbol_notes(self.findings)]
 
     def _add_locations(self, rows: list[Json]) -> None:
         for row, location in zip(rows, self.sources.locations([row["id"] for row in rows]), strict=True):

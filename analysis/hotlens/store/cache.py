@@ -16,7 +16,7 @@ PARTIAL_SUFFIX = ".partial"
 _MAX_BYTES = 4 * 2**30
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 _SAMPLED_BYTES = 64 * 1024
-_READING_LAYERS = ("model", "binary", "ingest", "clr", "v8", "formats", "store")
+_READING_LAYERS = ("model", "binary", "ingest", "clr", "v8", "formats", "symbols", "store")
 
 
 def cache_folder(name: str) -> Path:
@@ -71,9 +71,9 @@ def trim(folder: Path, keep: Path, max_bytes: int = _MAX_BYTES) -> None:
         # Another process may be trimming too, and Windows refuses to delete a mapped file.
         with suppress(OSError):
             status = path.stat()
-            if path.suffix == ENTRY_SUFFIX:
+            if path.suffix != PARTIAL_SUFFIX:
                 found.append((status.st_mtime, status.st_size, path))
-            elif path.suffix == PARTIAL_SUFFIX and time.time() - status.st_mtime > _ABANDONED_AFTER_SECONDS:
+            elif time.time() - status.st_mtime > _ABANDONED_AFTER_SECONDS:
                 path.unlink()
     total = 0
     for _, size, path in sorted(found, reverse=True):

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -45,6 +46,11 @@ def fingerprint(path: Path, addresses: bool = False) -> str | None:
 
 def _load(path: Path, progress: Progress, cancel: threading.Event, addresses: bool) -> Trace:
     name = _entry_name(path, addresses)
+    return cached_trace(name, lambda output: parse_in_child(path, output, progress, cancel, addresses))
+
+
+def cached_trace(name: str, write: Callable[[Path], None]) -> Trace:
+    """The cache entry of this name. If there is none, `write` is given a path to make it at."""
     entry = cache.cache_folder("traces") / name
     with suppress(OSError, DamagedCacheError):
         trace = map_trace(entry)
@@ -53,7 +59,7 @@ def _load(path: Path, progress: Progress, cancel: threading.Event, addresses: bo
 
     partial = entry.with_name(uuid.uuid4().hex + cache.PARTIAL_SUFFIX)
     try:
-        parse_in_child(path, partial, progress, cancel, addresses)
+        write(partial)
         try:
             partial.replace(entry)
         except OSError:
@@ -89,9 +95,12 @@ def parse_in_child(
     path: Path, output: Path, progress: Progress, cancel: threading.Event, addresses: bool = False
 ) -> None:
     progress("Starting", 0)
+    run_child("worker", [str(path), str(output), *["addresses"] * addresses], progress, cancel)
+
+
+def run_child(module: str, arguments: list[str], progress: Progress, cancel: threading.Event) -> None:
     # -P keeps the working folder, which may be an untrusted workspace, off the module path.
-    command = [sys.executable, "-P", "-m", "hotlens.store.worker", str(path), str(output)]
-    command += ["addresses"] * addresses
+    command = [sys.executable, "-P", "-m", f"hotlens.store.{module}", *arguments]
     environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
     cause = None
     last_output = ""

@@ -4,17 +4,13 @@ It prints one JSON object a line: `stage` and `done` for progress, or `error`. I
 standard input closes, so it never outlives its parent.
 """
 
-import gc
-import json
-import os
 import sys
-import threading
 import traceback
-from contextlib import suppress
 from pathlib import Path
 
 from hotlens.errors import TraceError
 from hotlens.store.cache_file import write_trace
+from hotlens.store.child import run_as_child, send
 from hotlens.store.parsing import parse_trace
 
 
@@ -25,7 +21,7 @@ def main(trace_path: Path, output: Path, addresses: bool) -> int:
         nonlocal last_report
         if (stage, int(done * 100)) != last_report:
             last_report = stage, int(done * 100)
-            _send(stage=stage, done=done)
+            send(stage=stage, done=done)
 
     try:
         trace = parse_trace(trace_path, report, addresses)
@@ -50,41 +46,11 @@ def main(trace_path: Path, output: Path, addresses: bool) -> int:
     return 0
 
 
-def _send(**message: object) -> None:
-    print(json.dumps(message), flush=True)
-
-
 def _fail(cause: str) -> int:
-    _send(error=cause)
+    send(error=cause)
     return 1
-
-
-def _end_with_parent(output: Path) -> None:
-    if os.name == "nt":
-        _wait_for_closed_pipe_on_windows()
-    else:
-        os.read(0, 1)
-    with suppress(OSError):
-        output.unlink()
-    os._exit(1)
-
-
-def _wait_for_closed_pipe_on_windows() -> None:
-    """A pending read on standard input would block the loading of numba's DLLs, so we poll."""
-    if sys.platform == "win32":
-        import _winapi
-        import msvcrt
-        import time
-
-        with suppress(OSError):
-            while True:
-                _winapi.PeekNamedPipe(msvcrt.get_osfhandle(0))
-                time.sleep(0.2)
 
 
 if __name__ == "__main__":
     source, destination = map(Path, sys.argv[1:3])
-    threading.Thread(target=_end_with_parent, args=(destination,), daemon=True).start()
-    # The process is short-lived: looking for cycles, and tearing numba down, would only cost time.
-    gc.disable()
-    os._exit(main(source, destination, addresses="addresses" in sys.argv[3:]))
+    run_as_child(lambda: main(source, destination, addresses="addresses" in sys.argv[3:]), destination)

@@ -17,6 +17,7 @@ from hotlens.present.text import printable
 from hotlens.query.filter import Filter
 from hotlens.session.processes import preselect
 from hotlens.store.loading import fingerprint, load_trace
+from hotlens_lsp.features.symbols import look_for_symbols
 from hotlens_lsp.params import Params, filter_json
 from hotlens_lsp.server import HotlensServer, path_of
 from hotlens_lsp.state import State
@@ -33,19 +34,25 @@ def register(server: HotlensServer) -> None:
         addresses = await server.work(lambda state: state.settings.show_addresses)
         identity = await asyncio.to_thread(fingerprint, path, addresses)
         known = await server.work(lambda state: state.find(path, identity))
-        trace = known.session.trace if known else await _load(server, path, token, addresses)
+        trace = known.session.findings.base if known else await _load(server, path, token, addresses)
 
         def activate(state: State) -> Json:
             # Editors that watch no files would otherwise never see the build that was just traced.
             state.workspace.files_changed()
             opened = state.find(path, identity) or state.add(path, identity, trace)
-            chosen = preselect(trace, opened.session.sources.index.own_functions) if preselects else None
+            chosen = (
+                preselect(opened.session.trace, opened.session.sources.index.own_functions)
+                if preselects
+                else None
+            )
             state.select(opened, Filter(process=chosen.pid if chosen else None))
+            opened.lookup.preselected = opened.filter if chosen and not chosen.runs_own_code else None
             preselected = {"pid": chosen.pid, "message": chosen.message} if chosen else None
             return {**opened.describe(), **({"preselected": preselected} if preselects else {})}
 
         result = await server.work(activate)
         await server.announce_change()
+        await look_for_symbols(server)
         return result
 
     async def close(raw: Any) -> None:

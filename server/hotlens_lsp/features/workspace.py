@@ -4,6 +4,7 @@ from pathlib import Path
 
 from lsprotocol import types
 
+from hotlens_lsp.features.symbols import look_for_symbols
 from hotlens_lsp.server import HotlensServer, path_of
 from hotlens_lsp.state import State
 
@@ -30,6 +31,7 @@ def register(server: HotlensServer) -> None:
 
         if await server.work(apply):
             await server.announce_change()
+            await look_for_symbols(server)
 
     async def files_changed(_: object) -> None:
         def apply(state: State) -> bool:
@@ -38,6 +40,7 @@ def register(server: HotlensServer) -> None:
 
         if await server.work(apply):
             server.refresh_lenses()
+            await look_for_symbols(server)
 
     server.on_notification(types.INITIALIZE, lambda params: configure(params.initialization_options))
     server.on_notification(

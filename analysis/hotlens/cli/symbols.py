@@ -1,0 +1,16 @@
+"""The symbols command."""
+
+import click
+
+from hotlens.cli.trace_command import trace_command
+from hotlens.present.reports import Json
+from hotlens.query.filter import Filter
+from hotlens.session.session import Session
+
+
+@click.command()
+@trace_command
+@click.option("--limit", type=click.IntRange(min=0), default=30, metavar="N")
+def symbols(session: Session, _: Filter, limit: int) -> Json:
+    """Which native modules have names, and why the others have none. Never filtered."""
+    return session.symbols(limit=limit)

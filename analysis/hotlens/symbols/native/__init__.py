@@ -1,0 +1,1 @@
+"""Names for machine code: Windows PDBs, PE exports and ELF symbols, and where to find them."""

@@ -1,0 +1,93 @@
+"""Function names from the symbol tables of an ELF executable or shared library. DWARF is not read."""
+
+import struct
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hotlens.ingest.demangling import demangle
+from hotlens.model.columns import Longs
+from hotlens.model.native import Chain, Level, NativeFunction
+from hotlens.symbols.errors import MismatchError, NoNamesError
+from hotlens.symbols.native.aliases import shared_name
+from hotlens.symbols.native.msf import Content, text_at
+
+
+class _Layout(NamedTuple):
+    header: struct.Struct  # the offsets of segments and sections, then the size and count of each
+    segment: struct.Struct  # kind, offset, address and size in the file
+    flags_at: int  # in a segment
+    section: struct.Struct  # kind, offset, size, linked section
+    symbol: list[tuple[str, str]]
+
+
+_LAYOUTS = {
+    b"\x7fELF\x01\x01": _Layout(
+        struct.Struct("<28xII6x4H"),
+        struct.Struct("<III4xI"),
+        24,
+        struct.Struct("<4xI8xIII"),
+        [("name", "<u4"), ("value", "<u4"), ("size", "<u4"), ("info", "u1"), ("other", "u1"), ("in", "<u2")],
+    ),
+    b"\x7fELF\x02\x01": _Layout(
+        struct.Struct("<32xQQ6x4H"),
+        struct.Struct("<I4xQQ8xQ"),
+        4,
+        struct.Struct("<4xI16xQQI"),
+        [("name", "<u4"), ("info", "u1"), ("other", "u1"), ("in", "<u2"), ("value", "<i8"), ("size", "<i8")],
+    ),
+}
+_LOADED, _EXECUTABLE = 1, 1
+_SYMBOL_TABLES = (2, 11)  # the full one, and the one that stripping leaves
+_FUNCTIONS = (2, 10)  # plain, and chosen at load time
+_PAGE_SIZES = (2**12, 2**14, 2**16)
+_ARM, _MACHINE_AT = b"\x28\0", 18
+
+
+def elf_chains(content: Content, code_ends: Sequence[int], offsets: Longs) -> dict[int, Chain]:
+    """`offsets` are in the file. Its code must end where the recorded mappings of it did."""
+    layout = _LAYOUTS.get(content[:6])
+    if layout is None:
+        raise NoNamesError("it is not a little-endian ELF file")
+    segments_at, sections_at, segment_size, segment_count, section_size, section_count = (
+        layout.header.unpack_from(content)
+    )
+    addresses, ends = np.full(len(offsets), -1), []
+    for at in range(segments_at, segments_at + segment_count * segment_size, segment_size or 1):
+        kind, start, address, size = layout.segment.unpack_from(content, at)
+        if kind == _LOADED and content[at + layout.flags_at] & _EXECUTABLE:
+            inside = (offsets >= start) & (offsets < start + size)
+            addresses[inside] = offsets[inside] - start + address
+            ends.append(start + size)
+    if not ends or not any({end + -end % page for end in ends} <= set(code_ends) for page in _PAGE_SIZES):
+        raise MismatchError("its code is not of the size that the trace recorded")
+
+    sections = [
+        layout.section.unpack_from(content, sections_at + n * section_size) for n in range(section_count)
+    ]
+    tables = sorted(section for section in sections if section[0] in _SYMBOL_TABLES)
+    if not tables:
+        raise NoNamesError("it has been stripped of all symbols")
+    _, start, size, link = tables[0]
+    symbols, names_at = np.frombuffer(content[start : start + size], layout.symbol), sections[link][1]
+    symbols = symbols[
+        np.isin(symbols["info"] & 15, _FUNCTIONS) & (symbols["in"] != 0) & (symbols["size"] > 0)
+    ]
+    symbols = symbols[np.argsort(symbols["value"], kind="stable")]
+    starts = symbols["value"].astype(np.int64)
+    if content[_MACHINE_AT : _MACHINE_AT + 2] == _ARM:
+        starts &= ~1  # marks Thumb code
+    chains: dict[int, Chain] = {}
+    named: dict[int, Chain] = {}
+    rows = np.searchsorted(starts, addresses, "right") - 1
+    for offset, address, row in zip(offsets.tolist(), addresses.tolist(), rows.tolist(), strict=True):
+        if row >= 0 and address < starts[row] + symbols["size"][row]:
+            if row not in named:
+                aliases = symbols["name"][starts.searchsorted(starts[row]) : row + 1].tolist()
+                names = {demangle(text_at(content, names_at + at).partition("@")[0]) for at in aliases}
+                # A C library has private aliases, such as __libc_malloc, for most of its functions.
+                public = {name for name in names if not name.startswith("_")}
+                named[row] = (Level(NativeFunction(shared_name(public or names))),)
+            chains[offset] = named[row]
+    return chains
