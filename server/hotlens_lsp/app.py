@@ -9,6 +9,7 @@ from hotlens_lsp.features import (
     lenses,
     line_heat,
     queries,
+    recipes,
     trace_view,
     traces,
     workspace,
@@ -30,6 +31,7 @@ def create_server() -> HotlensServer:
         hot_stacks,
         gc,
         trace_view,
+        recipes,
     ):
         feature.register(server)
     return server

@@ -42,4 +42,4 @@ def test_it_tells_how_to_record_what_is_missing():
     assert answers["GC pauses"]["available"]
     assert not answers["CPU"]["available"]
     assert "dotnet-trace collect" in answers["CPU"]["label"]
-    assert "PerfView" in answers["File I/O"]["label"]
+    assert "hotlens recipe io" in answers["File I/O"]["label"]

@@ -115,7 +115,7 @@ def test_the_command_and_the_request_agree_and_text_stays_text():
 def test_a_trace_without_events_says_how_to_record_them():
     result = session_of(ORDERS / "cpu-gc.nettrace").events()
     assert (result["count"], result["events"]) == (0, [])
-    assert "--providers" in result["label"]
+    assert "hotlens recipe --provider" in result["label"]
 
 
 def test_a_damaged_payload_is_undecoded_or_valid_json():

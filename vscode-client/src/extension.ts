@@ -5,6 +5,7 @@ import { Server } from "./server/server";
 import { registerCommands } from "./ui/commands";
 import { createLineHeat } from "./ui/lineHeat";
 import { showNeighbours } from "./ui/neighbours";
+import { registerRecordingCommands } from "./ui/recording";
 import { createSideBar } from "./ui/sideBar";
 import { createStatusBar } from "./ui/statusBar";
 import { registerViewCommands } from "./view/commands";
@@ -21,6 +22,7 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     log,
     registerCommands(server, context.extension, log),
+    registerRecordingCommands(server, context, log),
     createSideBar(server),
     createStatusBar(server),
     createLineHeat(server, log),

@@ -7,6 +7,7 @@ from hotlens.ingest.events import Events, Rows
 from hotlens.ingest.history import History, take
 from hotlens.model.gc import GcLog
 from hotlens.model.notes import Note
+from hotlens.model.recipes import see_recipe
 
 
 class CostlyEvents:
@@ -32,8 +33,8 @@ class CostlyEvents:
                 "costly-events",
                 f"The GC wrote events about single objects during its pauses ({len(event_id):,}: {kinds}). "
                 "That takes time, so the pauses are longer than they are without the recording.",
-                "Record without the keywords GCHeapSurvivalAndMovement, GCHeapDump and Type: "
-                "PerfView /GCCollectOnly collect, or dotnet-trace collect --profile gc-collect.",
+                "Record without the keywords GCHeapSurvivalAndMovement, GCHeapDump and Type. "
+                + see_recipe("gc"),
                 len(event_id),
             )
         ]

@@ -19,6 +19,7 @@ from hotlens.ingest.text_numbers import TextNumbers
 from hotlens.model.code import Function
 from hotlens.model.columns import UNKNOWN, Indexes, Longs
 from hotlens.model.notes import Note, counted
+from hotlens.model.recipes import see_recipe
 from hotlens.model.trace import Metric, Tags
 
 _TICK, _THROWN, _WAIT_START, _WAIT_STOP, _SAMPLED = 10, 80, 81, 91, 303
@@ -199,8 +200,8 @@ def _no_stacks(metric: str, count: int) -> Note:
     return Note(
         "no-event-stacks",
         f"No stack was recorded for the {counted(count, 'event')} of {metric}, so it has no lenses.",
-        "Record with the runtime's Stack keyword (0x40000000), as PerfView collect does, "
-        "or with dotnet-trace, leaving DOTNET_EventPipeEnableStackwalk on.",
+        "Record with the runtime's Stack keyword, and leave DOTNET_EventPipeEnableStackwalk on. "
+        + see_recipe("general"),
         count,
     )
 

@@ -1,18 +1,11 @@
 """How to record what both the readers' notes and the answers to questions may find missing."""
 
 from hotlens.model.notes import Note
+from hotlens.model.recipes import how_to_record
 
-RECORD_SWITCHES = (
-    "On Windows, record with PerfView /ThreadTime collect, or with "
-    "xperf -on PROC_THREAD+LOADER+PROFILE+CSWITCH+DISPATCHER -stackwalk Profile+CSwitch+ReadyThread."
-)
-RECORD_PAUSES = (
-    "On Windows, record with PerfView /ThreadTime /ClrEventLevel:Verbose "
-    "/ClrEvents:GC+Loader+Jit+JittedMethodILToNativeMap collect."
-)
-RECORD_JOINS = (
-    f"{RECORD_PAUSES} Elsewhere, dotnet-trace collect --clrevents gc --clreventlevel verbose records joins."
-)
+RECORD_SWITCHES = how_to_record("general", "perfview")
+RECORD_PAUSES = how_to_record("gc-joins", "perfview")
+RECORD_JOINS = f"{RECORD_PAUSES} dotnet-trace records joins on any system."
 
 NO_CONTEXT_SWITCHES = Note(
     "no-context-switches",

@@ -23,10 +23,9 @@ _PAGE_BYTES = 400_000
 _EVENT_BYTES = 100_000
 _MOST_KINDS = 300
 _LONGEST_NAME, _LONGEST_LINE, _LONGEST_VALUE, _MOST_ITEMS, _SHOWN_BYTES = 120, 300, 4000, 200, 64
-_REMEDIES = {
-    "nettrace": " To record an EventSource, add --providers NAME to dotnet-trace collect.",
-    "etl": " To record an EventSource or a TraceLogging provider, add /Providers:*NAME to PerfView collect.",
-}
+_REMEDIES = dict.fromkeys(
+    ("nettrace", "etl"), " To record your own EventSource, run `hotlens recipe --provider NAME`."
+)
 
 
 def no_events(trace: Trace) -> Json:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from hotlens.model.notes import Note
+from hotlens.model.recipes import see_recipe
 from hotlens.model.trace import Trace
 
 _DATA_LOST = frozenset({"truncated", "damaged", "lost-events"})
@@ -26,15 +27,14 @@ _HEADLINES = {
 }
 
 _DOTNET_FORMATS = ("etl", "nettrace")
-_CLR_EVENTS = "dotnet-trace collect --clrevents {} --clreventlevel {}"
 _TOPICS = (
-    ("alloc", "Allocations", _CLR_EVENTS.format("gc", "verbose"), "PerfView collect"),
-    ("contention", "Lock contention", _CLR_EVENTS.format("contention", "informational"), "PerfView collect"),
-    ("exceptions", "Exceptions", _CLR_EVENTS.format("exception", "informational"), "PerfView collect"),
-    ("blocked", "Blocked time", "", "PerfView /ThreadTime collect"),
-    ("io", "File I/O", "", "PerfView /KernelEvents=Default+FileIOInit+FileIO collect"),
+    ("alloc", "Allocations", "general"),
+    ("contention", "Lock contention", "general"),
+    ("exceptions", "Exceptions", "general"),
+    ("blocked", "Blocked time", "general"),
+    ("io", "File I/O", "io"),
 )
-"""A metric, its subject, and the commands that record it in a nettrace and in an ETL."""
+"""A metric, its subject, and the goal that records it."""
 
 
 def verdict(trace: Trace, notes: Iterable[Note]) -> dict[str, str | bool | None]:
@@ -63,10 +63,9 @@ def answers(trace: Trace, notes: Sequence[Note]) -> list[dict[str, str | bool]]:
     if trace.format not in _DOTNET_FORMATS:
         return found[: 1 + (trace.gc is not None)]
     metrics = {metric.id for metric in trace.metrics}
-    for metric, topic, in_nettrace, in_etl in _TOPICS:
-        command = (trace.format == "nettrace" and in_nettrace) or f"{in_etl} (Windows)"
+    for metric, topic, goal in _TOPICS:
         why = "not recorded" if metric == "blocked" else "none in the trace, or not recorded"
-        found.append(_answer(topic, metric in metrics, f"{why}. To record: {command}"))
+        found.append(_answer(topic, metric in metrics, f"{why}. {see_recipe(goal)}"))
     return found
 
 

@@ -8,6 +8,7 @@ from hotlens.errors import UsageError
 from hotlens.model.columns import Longs
 from hotlens.model.io import UNNAMED_FILE, UNNAMED_FILE_TEXT, Operation
 from hotlens.model.notes import counted
+from hotlens.model.recipes import how_to_record
 from hotlens.present import reports, wording
 from hotlens.present.reports import Json
 from hotlens.present.text import printable
@@ -35,7 +36,7 @@ _TRACKS = {
 _NOTE_CODES = ("unnamed-files", "no-io-stacks", "lost-events", "wrapped-buffer")
 _MOST_ROWS = 1000
 _STACKS = 5
-RECORD_IO = "Record on Windows with PerfView /KernelEvents=Default+FileIOInit+FileIO collect."
+RECORD_IO = how_to_record("io", "perfview")
 
 
 def file_io(scope: Scope, sort: IoSort, limit: int, file: int | None) -> Json:

@@ -27,6 +27,8 @@ export class Server {
   readonly onDidClickLens = this.lensClicked.event;
 
   state = NO_TRACES;
+  /** Has hotlens installed. Empty until the server has started. */
+  python = "";
   private readonly selections = new Map<TraceId, Selection>();
   private client: LanguageClient | undefined;
   private starting: Promise<LanguageClient> | undefined;
@@ -111,6 +113,7 @@ export class Server {
           "Repair or delete that environment, or change hotlens.pythonPath, then open the trace again.",
       );
     }
+    this.python = python;
     return (this.client = client);
   }
 

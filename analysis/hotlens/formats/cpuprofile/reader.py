@@ -10,12 +10,13 @@ from hotlens.ingest.recording import Recording
 from hotlens.ingest.text import utf8_chunks
 from hotlens.model.columns import Indexes, Longs
 from hotlens.model.notes import Note, counted
+from hotlens.model.recipes import see_recipe
 from hotlens.model.stacks import ROOT, LineTicks
 from hotlens.model.trace import Process, Thread, Trace
 from hotlens.v8.functions import GARBAGE_COLLECTOR, IDLE, Functions
 from hotlens.v8.samples import STACK_CAP, Samples, add_samples, usual_gap
 
-_RECORD = "node --cpu-prof app.js"
+_RECORD = see_recipe("cpu")
 _DEFAULT_INTERVAL_NS = 1_000_000
 _LONGEST_US = 1e13  # four months
 _MOST_HITS = 20_000_000
@@ -36,7 +37,7 @@ def read(recording: Recording) -> Trace:
     if len(node):
         _add_stacks(builder, document, node, time_ns, _weights(time_ns, end_ns))
     else:
-        remedy = f"Record for longer, and let the program end by itself: {_RECORD}"
+        remedy = f"Record for longer, and let the program end by itself. {_RECORD}"
         builder.notes.append(Note("no-samples", "The profile has no samples.", remedy))
     return builder.build()
 
@@ -64,7 +65,7 @@ def _samples_of(document: Document, builder: TraceBuilder) -> tuple[Longs, Longs
             raise TraceError("it tells neither when its samples were taken nor how long it ran")
         time_us = np.arange(len(node)) * (length_us / len(node))
         message = "The profile has no sample times. Totals hold, but timelines, ranges and GC pauses do not."
-        builder.notes.append(Note("no-times", message, f"Record with a current version: {_RECORD}"))
+        builder.notes.append(Note("no-times", message, f"Record with a current version. {_RECORD}"))
     else:
         time_us = np.empty(0)
     count = min(len(node), len(time_us))

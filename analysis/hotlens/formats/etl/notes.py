@@ -1,6 +1,7 @@
 """What an ETL may lack, and how to record one that does not."""
 
 from hotlens.model.notes import Note, counted
+from hotlens.model.recipes import how_to_record, see_recipe
 from hotlens.model.trace import Process
 
 _MERGE = "On the machine that recorded it, run PerfView merge FILE.etl, or xperf -merge FILES MERGED.etl."
@@ -38,8 +39,7 @@ def lost_events(events: int, buffers: int) -> Note:
     return Note(
         "lost-events",
         f"Windows dropped {' and '.join(parts)} while recording. Counts and GC figures are lower bounds.",
-        "Record with more buffer space (PerfView /BufferSizeMB:1024, or xperf -BufferSize 1024 "
-        "-MinBuffers 512 -MaxBuffers 1024), with fewer providers, or to a faster disk.",
+        f"Use more buffer space, fewer providers or a faster disk. {see_recipe('general', 2048)}",
         events or None,
     )
 
@@ -75,8 +75,7 @@ def no_samples() -> Note:
     return Note(
         "no-samples",
         "The trace has no CPU samples.",
-        "Record with PerfView collect (without /GCCollectOnly), wpr -start CPU, "
-        "or xperf -on PROC_THREAD+LOADER+PROFILE -stackwalk Profile.",
+        how_to_record("cpu", "perfview"),
     )
 
 
@@ -96,7 +95,7 @@ def no_stacks(count: int, samples: int) -> Note:
         "no-stacks",
         f"No stack was recorded for {_share(count, samples)}. They count for the code that was running, "
         "but not for its callers.",
-        "Record with stacks: PerfView collect, wpr -start CPU, or xperf with -stackwalk Profile.",
+        f"Record with stack walks. {see_recipe('cpu')}",
         count,
     )
 
@@ -116,7 +115,7 @@ def unresolved(in_image: int, nowhere: int, samples: int) -> Note:
         "unresolved-frames",
         f"{_share(in_image + nowhere, samples)} end in code without a name: {in_image:,} in native or "
         f"precompiled modules (module!?) and {nowhere:,} outside any module (?!?).",
-        "Managed code is named by the CLR's rundown, which PerfView collect and wpr -start DotNET record. "
+        f"Managed code is named by the CLR's rundown. {see_recipe('cpu')} "
         "For native code, --addresses shows each frame's offset in its module.",
         in_image + nowhere,
     )
@@ -128,8 +127,9 @@ def no_rundown(count: int, processes: int, worst: Process) -> Note:
         "no-rundown",
         f"The list of method names that closes a recording is missing for {worst.name or 'process'} "
         f"({worst.pid}){others}, so {counted(count, 'sample')} end in ?!? code.",
-        "Record with PerfView collect, without /NoRundown, and stop it while the process still runs. "
-        "If the rundown timed out, raise /RundownTimeout. Keep any .clrRundown.etl file beside the trace.",
+        f"Stop the recording while the process still runs, and leave rundown on. {see_recipe('cpu')} "
+        "If the rundown timed out, raise PerfView's /RundownTimeout. "
+        "Keep any .clrRundown.etl file beside the trace.",
         count,
     )
 
@@ -138,7 +138,7 @@ def no_gc_events() -> Note:
     return Note(
         "no-gc-events",
         "The trace has no GC events, so its GC pauses are unknown.",
-        "Record with PerfView collect, or for GCs alone with PerfView /GCCollectOnly collect.",
+        how_to_record("gc", "perfview"),
     )
 
 

@@ -1,8 +1,8 @@
 """What a nettrace may lack, and how to record one that does not."""
 
 from hotlens.model.notes import Note, counted
+from hotlens.model.recipes import how_to_record, see_recipe
 
-_COLLECT = "dotnet-trace collect --process-id PID"
 _STOP_CLEANLY = "Stop dotnet-trace with Enter or Ctrl+C, or give it --duration, and let it finish writing."
 
 
@@ -33,8 +33,7 @@ def lost_events(count: int) -> Note:
     return Note(
         "lost-events",
         f"The runtime dropped {counted(count, 'event')}. Sample counts and GC figures are lower bounds.",
-        f"Record with a larger buffer ({_COLLECT} --buffersize 1024, or DOTNET_EventPipeCircularMB), "
-        "or with fewer providers.",
+        f"Use a larger buffer, or fewer providers. {see_recipe('general', 2048)}",
         count,
     )
 
@@ -43,8 +42,7 @@ def no_samples() -> Note:
     return Note(
         "no-samples",
         "The trace has no CPU samples.",
-        f"Record with the sample profiler: {_COLLECT}, with no --profile, "
-        "or with Microsoft-DotNETCore-SampleProfiler among the --providers.",
+        how_to_record("cpu", "dotnet-trace"),
     )
 
 
@@ -52,7 +50,7 @@ def machine_wide_samples() -> Note:
     return Note(
         "no-samples",
         "The trace has only the samples of dotnet-trace collect-linux, which hotlens does not read.",
-        f"Record one process: {_COLLECT}",
+        how_to_record("cpu", "dotnet-trace"),
     )
 
 
@@ -71,8 +69,7 @@ def unresolved(unnamed: int, samples: int) -> Note:
         "unresolved-frames",
         f"{unnamed:,} of {counted(samples, 'sample')} end in code that the runtime did not name, "
         "such as a stub for a native call. They show as [unknown] under their callers.",
-        f"To name code that is freed before the recording ends: {_COLLECT} --clrevents gc+jit+loader "
-        "--clreventlevel verbose --providers Microsoft-DotNETCore-SampleProfiler",
+        f"Only verbose JIT events name code that is freed before the end. {see_recipe('cpu')}",
         unnamed,
     )
 
@@ -104,7 +101,7 @@ def no_gc_events() -> Note:
     return Note(
         "no-gc-events",
         "The trace has no GC events, so its GC pauses are unknown.",
-        f"Record with the runtime's GC keyword: {_COLLECT} --clrevents gc --clreventlevel informational",
+        how_to_record("gc", "dotnet-trace"),
     )
 
 

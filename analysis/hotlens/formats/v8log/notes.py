@@ -3,8 +3,9 @@
 from collections.abc import Collection, Mapping
 
 from hotlens.model.notes import Note, counted
+from hotlens.model.recipes import how_to_record
 
-_RECORD = "node --prof app.js"
+_RECORD = how_to_record("cpu", "node")
 _LISTED = 5
 
 
@@ -44,7 +45,7 @@ def no_samples() -> Note:
     return Note(
         "no-samples",
         "The log has no ticks, so it tells nothing about time.",
-        f"Record with --prof: {_RECORD}",
+        _RECORD,
     )
 
 
@@ -52,7 +53,7 @@ def lost_ticks(times: int) -> Note:
     return Note(
         "lost-events",
         f"V8 dropped ticks {counted(times, 'time')}, so the figures are lower bounds.",
-        "Record to a faster disk, or less often: node --prof --prof-sampling-interval=5000 app.js",
+        "Record to a faster disk, or less often, by adding --prof-sampling-interval=5000.",
         times,
     )
 
@@ -61,7 +62,7 @@ def no_times() -> Note:
     return Note(
         "no-times",
         "This old log has no times. Its ticks are taken to be one sampling interval apart.",
-        f"Record with a current version: {_RECORD}",
+        f"Use a current version of Node. {_RECORD}",
     )
 
 

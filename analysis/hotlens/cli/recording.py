@@ -1,0 +1,83 @@
+"""The commands that come before there is a trace."""
+
+import json
+from pathlib import Path
+
+import click
+
+from hotlens.model.recipes import GOALS, TOOLS, Wish
+from hotlens.present.recipes import recipes, recipes_text
+from hotlens.present.text import printable
+from hotlens.present.units import format_bytes
+from hotlens.record import run
+
+_providers = click.option(
+    "--provider", "providers", multiple=True, metavar="NAME", help="Also record this EventSource of yours."
+)
+_buffer = click.option("--buffer-mb", type=int, metavar="MB", help="Raise it if events were lost.")
+_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+@click.command()
+@click.argument("goal", type=click.Choice(list(GOALS)), default="general")
+@click.option("--tool", type=click.Choice(list(TOOLS)), help="Only this tool.")
+@_providers
+@_buffer
+@click.option("--process-id", type=int, metavar="PID", help="The process for dotnet-trace.")
+@_json
+def recipe(
+    goal: str,
+    tool: str | None,
+    providers: tuple[str, ...],
+    buffer_mb: int | None,
+    process_id: int | None,
+    as_json: bool,
+) -> None:
+    """The commands that record a trace for a goal, and what it cannot tell."""
+    result = recipes(Wish(goal, providers, buffer_mb, process_id), tool)
+    click.echo(json.dumps(result) if as_json else recipes_text(result).rstrip())
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.argument("command", nargs=-1, required=True)
+@click.option("--goal", type=click.Choice(list(GOALS)), default="general", help="As for recipe, but not io.")
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="A new or empty folder for the traces.  [default: hotlens-DATE-TIME]",
+)
+@click.option("--build-tools", is_flag=True, help="Also record npm, tsc, MSBuild and the like.")
+@_providers
+@_buffer
+@_json
+def record(
+    command: tuple[str, ...],
+    goal: str,
+    output: Path | None,
+    build_tools: bool,
+    providers: tuple[str, ...],
+    buffer_mb: int | None,
+    as_json: bool,
+) -> None:
+    """Runs COMMAND, and records each .NET and Node program that it starts. Ctrl+C ends it."""
+
+    def tell(message: str) -> None:
+        click.echo(printable(message), err=True)
+
+    wish = Wish(goal, providers, buffer_mb)
+    result = run.record(
+        command, wish, output=output, build_tools=build_tools, output_to_stderr=as_json, tell=tell
+    )
+    if as_json:
+        click.echo(json.dumps(result))
+        return
+    for warning in result["warnings"]:
+        tell(warning)
+    if result["exitStatus"]:
+        tell(f"The command ended with status {result['exitStatus']}.")
+    for trace in result["traces"]:
+        tell(f"Recorded {trace['command']} ({format_bytes(trace['bytes'])}):")
+        tell(f"  {trace['path']}")
+    tell("Open it in your editor, or with: hotlens top TRACE")

@@ -1,0 +1,336 @@
+"""How to record a trace: the one table behind `hotlens recipe`, `hotlens record` and every remedy.
+
+Flags are from PerfView's CommandLineArgs.cs, dotnet-trace's source, the Windows Performance Toolkit's
+reference and `node --v8-options`. Providers are spelled out rather than taken from a tool's profiles, which
+change between releases and turn on events that lengthen GC pauses.
+"""
+
+import hashlib
+import re
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hotlens.errors import UsageError
+
+MOST_BUFFER_MB = 16_384
+_MOST_PROVIDERS = 32
+_PROVIDER_NAME = re.compile(r"\w[\w.-]{0,199}")  # and so safe between double quotes in every shell
+
+_CLR_GUID = "e13c0d23-ccbc-4e12-931b-d9cc2eee27e4"
+_CLR_RUNDOWN = "a669021c-c450-4609-a035-5af59af4df18:0x20118:5"  # loader, JIT, at the end, IL maps
+_EVENT_SOURCE_NAMESPACE = bytes.fromhex("482C2DB2C39047C887F81A15BFC130FB")
+_ALL_KEYWORDS = 2**64 - 1
+_INFORMATIONAL, _VERBOSE = 4, 5
+
+_CLR_KEYWORDS = {
+    "GC": 0x1,
+    "Loader": 0x8,
+    "Jit": 0x10,
+    "StopEnumeration": 0x80,
+    "Contention": 0x4000,
+    "Exception": 0x8000,
+    "JittedMethodILToNativeMap": 0x20000,
+    "Stack": 0x40000000,
+}
+"""By PerfView's names."""
+_NAMES = ("Loader", "Jit", "StopEnumeration", "JittedMethodILToNativeMap")
+
+
+class Provider(NamedTuple):
+    name: str
+    keywords: int
+    level: int
+
+    def __str__(self) -> str:
+        return f"{self.name}:0x{self.keywords:X}:{self.level}"
+
+
+@dataclass(frozen=True)
+class Goal:
+    title: str
+    buffer_mb: int
+    clr: tuple[str, ...]
+    answers: tuple[str, ...]
+    """Keys of TOPICS."""
+
+    @property
+    def clr_keywords(self) -> int:
+        return sum(_CLR_KEYWORDS[name] for name in self.clr)
+
+
+TOPICS = {
+    "cpu": "which code uses the CPU",
+    "blocked": "how long threads were blocked, and where",
+    "gc": "the length and reason of each GC pause",
+    "joins": "which server-GC heap held up the others",
+    "stolen": "whether a GC thread lost its CPU, and to whom",
+    "costs": "allocations, lock contention and exceptions",
+    "io": "which files were read and written",
+}
+
+GOALS = {
+    "general": Goal(
+        "General, with thread time",
+        1024,
+        ("GC", *_NAMES, "Contention", "Exception", "Stack"),
+        ("cpu", "blocked", "gc", "joins", "stolen", "costs"),
+    ),
+    "cpu": Goal("CPU only", 256, _NAMES, ("cpu",)),
+    "gc": Goal("GC only, light enough for hours", 256, ("GC",), ("gc",)),
+    "gc-joins": Goal(
+        "GC joins with context switches", 1024, ("GC", *_NAMES), ("cpu", "blocked", "gc", "joins", "stolen")
+    ),
+    "io": Goal("File I/O", 1024, _NAMES, ("cpu", "io")),
+}
+
+
+@dataclass(frozen=True)
+class Wish:
+    """What to record, whatever the tool."""
+
+    goal: str = "general"
+    providers: tuple[str, ...] = ()
+    """The names of the user's own EventSources."""
+    buffer_mb: int | None = None
+    process_id: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.goal not in GOALS:
+            raise UsageError(f"There is no goal {self.goal[:40]!r}. Choose one of: {', '.join(GOALS)}")
+        if len(self.providers) > _MOST_PROVIDERS:
+            raise UsageError(f"Give at most {_MOST_PROVIDERS} providers")
+        for name in self.providers:
+            if not _PROVIDER_NAME.fullmatch(name):
+                raise UsageError(f"{name[:40]!r} is no EventSource name, such as MyCompany-Orders")
+        if self.buffer_mb is not None and not 1 <= self.buffer_mb <= MOST_BUFFER_MB:
+            raise UsageError(f"The buffer must be from 1 to {MOST_BUFFER_MB:,} MB")
+        if self.process_id is not None and not 0 < self.process_id < 2**32:
+            raise UsageError("The process id must be a positive 32-bit number")
+
+    @property
+    def megabytes(self) -> int:
+        return self.buffer_mb or GOALS[self.goal].buffer_mb
+
+
+class Step(NamedTuple):
+    label: str
+    command: str | None = None
+
+
+@dataclass(frozen=True)
+class Tool:
+    title: str
+    needs: str
+    goals: tuple[str, ...]
+    steps: Callable[[Wish], list[Step]]
+    blind_to: tuple[str, ...] = ()
+    """Keys of TOPICS that it answers under no goal."""
+    caveats: tuple[str, ...] = ()
+    takes_providers: bool = True
+
+
+def event_source_guid(name: str) -> uuid.UUID:
+    """The id that an EventSource derives from its name, unless its attribute sets another."""
+    named = _EVENT_SOURCE_NAMESPACE + name.upper().encode("utf-16-be")
+    digest = bytearray(hashlib.sha1(named, usedforsecurity=False).digest()[:16])
+    digest[7] = digest[7] & 0x0F | 0x50
+    return uuid.UUID(bytes_le=bytes(digest))
+
+
+def event_pipe_providers(wish: Wish, sampler: bool = True) -> list[Provider]:
+    goal = GOALS[wish.goal]
+    # Joins and allocation ticks are verbose. So are the names of methods as they are compiled.
+    level = _INFORMATIONAL if wish.goal == "gc" else _VERBOSE
+    providers = [Provider("Microsoft-Windows-DotNETRuntime", goal.clr_keywords, level)]
+    # The sampler suspends the runtime on every tick, which would disturb the pauses under study.
+    if sampler and wish.goal in ("general", "cpu"):
+        providers.append(Provider("Microsoft-DotNETCore-SampleProfiler", 0, _INFORMATIONAL))
+    providers += [Provider(name, _ALL_KEYWORDS, _VERBOSE) for name in wish.providers]
+    if wish.providers:  # without this keyword, start and stop events have no activity ids
+        providers.append(Provider("System.Threading.Tasks.TplEventSource", 0x80, _INFORMATIONAL))
+    return providers
+
+
+def node_flags(wish: Wish) -> list[str]:
+    return ["--prof", "--log-deopt"] if wish.goal == "general" else ["--prof"]
+
+
+def _perfview(wish: Wish) -> list[Step]:
+    if wish.goal == "gc":
+        flags = ["/GCCollectOnly"]
+    else:
+        kernel = {"cpu": "Process+Thread+ImageLoad+Profile", "io": "Default+FileIOInit+FileIO"}
+        flags = [
+            f"/KernelEvents:{kernel[wish.goal]}" if wish.goal in kernel else "/ThreadTime",
+            f"/ClrEvents:{'+'.join(GOALS[wish.goal].clr)}",
+            "/ClrEventLevel:Verbose",
+            f"/TplEvents:{'TasksFlowActivityIds' if wish.providers else 'None'}",
+        ]
+    if wish.providers:
+        flags.append('"/Providers:{}"'.format(",".join(f"*{name}" for name in wish.providers)))
+    flags += [f"/BufferSizeMB:{wish.megabytes}", f"/CircularMB:{max(4 * wish.megabytes, 1024)}"]
+    return [
+        Step("Start", f"PerfView {' '.join(flags)} /Merge:true /Zip:true collect"),
+        Step("Reproduce the problem, press Stop Collection while the process still runs, and open the zip"),
+    ]
+
+
+def _xperf(wish: Wish) -> list[Step]:
+    switches = "+PROFILE+CSWITCH+DISPATCHER -stackwalk Profile+CSwitch+ReadyThread"
+    kernel = {
+        "gc": "",
+        "cpu": "+PROFILE -stackwalk Profile",
+        "io": "+PROFILE+FILENAME+FILE_IO+FILE_IO_INIT+DISK_IO+DISK_IO_INIT+HARD_FAULTS "
+        "-stackwalk Profile+FileCreate+FileRead+FileWrite+DiskReadInit+DiskWriteInit",
+    }.get(wish.goal, switches)
+    level = _INFORMATIONAL if wish.goal == "gc" else _VERBOSE
+    providers = [Provider(_CLR_GUID, GOALS[wish.goal].clr_keywords, level)]
+    providers += [Provider(str(event_source_guid(name)), _ALL_KEYWORDS, _VERBOSE) for name in wish.providers]
+
+    def buffers(megabytes: int) -> str:
+        return f"-BufferSize 1024 -MinBuffers {megabytes} -MaxBuffers {megabytes}"
+
+    user_buffers = buffers(max(wish.megabytes // 4, 1))
+    steps = [
+        Step(
+            "Start the kernel's events",
+            f"xperf -on PROC_THREAD+LOADER{kernel} {buffers(wish.megabytes)} -f kernel.etl",
+        ),
+        Step(
+            "Start the events of .NET",
+            f"xperf -start Clr -on {'+'.join(map(str, providers))} {user_buffers} -f clr.etl",
+        ),
+        Step("Reproduce the problem"),
+    ]
+    if wish.goal == "gc":
+        return [*steps, Step("Stop and merge", "xperf -stop Clr -stop -d trace.etl")]
+    return [
+        *steps,
+        Step(
+            "Ask for method names while the process still runs",
+            f"xperf -start ClrRundown -on {_CLR_RUNDOWN} {user_buffers} -f rundown.etl",
+        ),
+        Step("Wait for them", "timeout /t 30"),
+        Step("Stop and merge", "xperf -stop Clr ClrRundown -stop -d trace.etl"),
+    ]
+
+
+def _wpr(wish: Wish) -> list[Step]:
+    profiles = ["CPU", "DotNET", *(["FileIO", "DiskIO"] if wish.goal == "io" else [])]
+    return [
+        Step("Start", f"wpr {' '.join(f'-start {profile}' for profile in profiles)} -filemode"),
+        Step("Reproduce the problem"),
+        Step("Stop while the process still runs", "wpr -stop trace.etl"),
+    ]
+
+
+def _providers_flag(providers: list[Provider]) -> str:
+    return f'--providers "{",".join(map(str, providers))}"'
+
+
+_PRESS_ENTER = Step("Reproduce the problem, then press Enter while the process still runs")
+
+
+def _dotnet_trace(wish: Wish) -> list[Step]:
+    command = (
+        f"dotnet-trace collect --process-id {wish.process_id or 'PID'} --buffersize {wish.megabytes} "
+        + _providers_flag(event_pipe_providers(wish))
+    )
+    return [
+        Step("Start" if wish.process_id else "Start, with a PID from dotnet-trace ps", command),
+        _PRESS_ENTER,
+    ]
+
+
+def _collect_linux(wish: Wish) -> list[Step]:
+    profiles = "cpu-sampling,thread-time" if wish.goal == "general" else "cpu-sampling"
+    process = f" --process-id {wish.process_id}" if wish.process_id else ""
+    providers = _providers_flag(event_pipe_providers(wish, sampler=False))
+    return [
+        Step("Start", f'dotnet-trace collect-linux{process} --profile "{profiles}" {providers}'),
+        _PRESS_ENTER,
+    ]
+
+
+def _node(wish: Wish) -> list[Step]:
+    return [
+        Step("Run the program", f"node {' '.join(node_flags(wish))} app.js"),
+        Step("Open the isolate-*-v8.log that it writes"),
+    ]
+
+
+_WINDOWS = "Windows, as administrator"
+
+TOOLS = {
+    "perfview": Tool(
+        "PerfView",
+        _WINDOWS,
+        tuple(GOALS),
+        _perfview,
+        caveats=("Once the file reaches /CircularMB, its oldest events are overwritten.",),
+    ),
+    "xperf": Tool(
+        "xperf",
+        _WINDOWS,
+        tuple(GOALS),
+        _xperf,
+        caveats=("The files grow until you stop, and replace any of the same name.",),
+    ),
+    "wpr": Tool(
+        "WPR",
+        _WINDOWS,
+        ("general", "cpu", "io"),
+        _wpr,
+        caveats=(
+            "WPR's built-in profiles fix its buffer sizes and its .NET events. For GC questions, "
+            "PerfView and xperf say exactly what they record.",
+        ),
+        takes_providers=False,
+    ),
+    "dotnet-trace": Tool(
+        "dotnet-trace",
+        ".NET Core 3.0 or later, on any system",
+        ("general", "cpu", "gc", "gc-joins"),
+        _dotnet_trace,
+        blind_to=("blocked", "stolen", "io"),
+        caveats=("Samples are of managed threads, waiting or not, so CPU time is an estimate.",),
+    ),
+    "collect-linux": Tool(
+        "dotnet-trace collect-linux",
+        "Linux 6.4 and .NET 10 or later, as root",
+        ("general", "cpu"),
+        _collect_linux,
+        blind_to=("stolen", "io"),
+        caveats=("It has no setting for the buffer size.",),
+    ),
+    "node": Tool(
+        "Node",
+        "any system",
+        ("general", "cpu"),
+        _node,
+        blind_to=("blocked", "gc", "joins", "stolen", "costs", "io"),
+        caveats=("GC pauses are estimated from samples. --log-deopt also prints each deoptimization.",),
+        takes_providers=False,
+    ),
+}
+
+
+def answered(goal: str, tool: str) -> list[str]:
+    """The keys of TOPICS that this recording answers."""
+    unsampled = ("cpu",) if (goal, tool) == ("gc-joins", "dotnet-trace") else ()
+    return [topic for topic in GOALS[goal].answers if topic not in (*TOOLS[tool].blind_to, *unsampled)]
+
+
+def how_to_record(goal: str, tool: str) -> str:
+    """The sentences that end a remedy, for a tool that records with one command."""
+    (command,) = (step.command for step in TOOLS[tool].steps(Wish(goal)) if step.command)
+    where = " on Windows" if TOOLS[tool].needs == _WINDOWS else ""
+    return f"Record{where} with `{command}`. For other tools, run `hotlens recipe {goal}`."
+
+
+def see_recipe(goal: str, buffer_mb: int | None = None) -> str:
+    """Ends a remedy where the tool is not known, or a whole command would be too long."""
+    larger = f" --buffer-mb {buffer_mb}" if buffer_mb else ""
+    return f"For the recording command, run `hotlens recipe {Wish(goal).goal}{larger}`."

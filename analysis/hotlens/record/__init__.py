@@ -1,0 +1,1 @@
+"""Runs a command, and records the .NET and Node programs that it starts."""

@@ -1,0 +1,67 @@
+"""The recorded command. It runs apart from the terminal's process group, so that Ctrl+C reaches us first:
+a .NET trace has to be finished while its process still lives."""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+
+from hotlens.errors import HotlensError
+
+if sys.platform == "win32":
+    _ENDING = (signal.SIGINT, signal.SIGBREAK, signal.SIGTERM)
+else:
+    _ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+
+
+@contextmanager
+def caught_interrupts() -> Iterator[list[int]]:
+    """A list that grows by each signal that would have ended this process."""
+    caught: list[int] = []
+    before = {
+        number: signal.signal(number, lambda number, _: caught.append(number))
+        for number in _ENDING
+        if signal.getsignal(number) != signal.SIG_IGN  # as under nohup
+    }
+    try:
+        yield caught
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+class Child:
+    def __init__(self, command: list[str], environment: Mapping[str, str], output_to_stderr: bool) -> None:
+        output = sys.stderr if output_to_stderr else None
+        try:
+            if sys.platform == "win32":
+                group = subprocess.CREATE_NEW_PROCESS_GROUP
+                self._process = subprocess.Popen(command, env=environment, stdout=output, creationflags=group)
+            else:
+                self._process = subprocess.Popen(
+                    command, env=environment, stdout=output, start_new_session=True
+                )
+        except OSError as error:
+            raise HotlensError(f"Cannot run {command[0]}: {error.strerror}") from None
+
+    @property
+    def status(self) -> int | None:
+        """None while it runs. As in a shell, 128 plus the number of a signal that ended it."""
+        code = self._process.poll()
+        return 128 - code if code is not None and code < 0 else code
+
+    def interrupt(self, number: int) -> None:
+        with suppress(OSError):
+            if sys.platform == "win32":
+                self._process.send_signal(signal.CTRL_BREAK_EVENT)
+            else:
+                os.killpg(self._process.pid, number)
+
+    def kill(self) -> None:
+        if sys.platform == "win32":
+            self._process.kill()
+        else:
+            self.interrupt(signal.SIGKILL)
+        self._process.wait()

@@ -1,0 +1,90 @@
+"""Records each Node process with --prof, whose log is written as it goes and so survives Ctrl+C.
+
+NODE_OPTIONS refuses that flag. So a script named node, first on PATH, adds it for whatever `npm start` or
+a shell runs, and Node itself hands it on to forks and workers.
+"""
+
+import json
+import os
+import shlex
+import shutil
+import sys
+import tempfile
+from collections.abc import MutableMapping
+from contextlib import suppress
+from pathlib import Path
+
+from hotlens.model.recipes import Wish, node_flags
+from hotlens.record.programs import Recorded, is_node_build_tool
+
+_NAMES = ("node", "nodejs", "node.exe")
+
+# A log does not say which program wrote it.
+_INTRODUCTION = """\
+try {
+  const fs = require("fs");
+  let script = process.argv[1] || "";
+  try { script = fs.realpathSync(script); } catch (_) {}
+  const facts = JSON.stringify({ script, arguments: process.argv.slice(1) });
+  fs.writeFileSync(__dirname + "/" + process.pid + ".json", facts, { flag: "wx" });
+} catch (_) {}
+"""
+
+
+class NodeRecorder:
+    def __init__(self, wish: Wish, folder: Path, build_tools: bool) -> None:
+        self._folder, self._build_tools = folder, build_tools
+        self._temporary = tempfile.TemporaryDirectory(prefix="hotlens-", ignore_cleanup_errors=True)
+        self._scripts = Path(self._temporary.name)
+        introduction = self._scripts / "hotlens.cjs"
+        introduction.write_text(_INTRODUCTION, encoding="utf-8")
+        # V8 puts isolate-ADDRESS-PID- before the name, and reads % as the start of a pattern.
+        log = str(folder / "v8.log").replace("%", "%%")
+        self._flags = [*node_flags(wish), f"--logfile={log}", f"--require={introduction}"]
+        # Or --log-deopt would print each deoptimization among the program's own output.
+        self._flags += ["--redirect-code-traces", f"--redirect-code-traces-to={os.devnull}"]
+        self.skipped = 0
+
+    def prepare(self, environment: MutableMapping[str, str]) -> None:
+        path = environment.get("PATH", os.defpath)
+        if not (node := shutil.which("node", path=path)):
+            return
+        words = [str(Path(node).absolute()), *self._flags]
+        if sys.platform == "win32":
+            quoted = " ".join('"{}"'.format(word.replace("%", "%%")) for word in words)
+            (self._scripts / "node.cmd").write_text(f"@{quoted} %*\n", encoding="oem", errors="replace")
+        else:
+            script = f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n'
+            (self._scripts / "node").write_bytes(os.fsencode(script))
+            (self._scripts / "node").chmod(0o700)
+        environment["PATH"] = f"{self._scripts}{os.pathsep}{path}"
+
+    def with_flags(self, command: list[str]) -> list[str]:
+        is_node = Path(command[0]).name.lower() in _NAMES
+        return [command[0], *self._flags, *command[1:]] if is_node else command
+
+    def close(self) -> list[Recorded]:
+        logs_of_pid: dict[int, list[Path]] = {}
+        for log in self._folder.glob("isolate-*-v8.log"):
+            if (digits := log.name.split("-")[-2]).isdigit():
+                logs_of_pid.setdefault(int(digits), []).append(log)
+        found = []
+        for pid, logs in logs_of_pid.items():
+            script, arguments = self._program(pid)
+            if is_node_build_tool(script) and not self._build_tools:
+                self.skipped += 1
+                for log in logs:
+                    with suppress(OSError):
+                        log.unlink()
+            else:
+                size = sum(log.stat().st_size for log in logs)
+                found.append(Recorded(min(logs), "node", pid, " ".join(["node", *arguments]), size))
+        self._temporary.cleanup()
+        return found
+
+    def _program(self, pid: int) -> tuple[str, list[str]]:
+        try:
+            facts = json.loads((self._scripts / f"{pid}.json").read_bytes())
+        except (OSError, ValueError):
+            return "", []
+        return facts["script"], facts["arguments"]

@@ -1,0 +1,55 @@
+"""The programs that a command started, and which of them are only build tools."""
+
+import os
+import re
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+_SDK_PROGRAM = re.compile(
+    r"[\\/]sdk[\\/]\d+\.\d[^\\/]*[\\/]",  # MSBuild, the compilers, dotnet-watch, vstest
+    re.IGNORECASE,
+)
+_SDK_VERB = re.compile(
+    r"""(?:^|[\\/])dotnet(?:\.exe)?"?\s+(?:-d\s+|--diagnostics\s+)?"""
+    r"(?:run|build|test|watch|restore|publish|pack|clean|msbuild|tool|--version|--info)(?:\s|$)",
+    re.IGNORECASE,
+)
+_NODE_TOOL = re.compile(
+    r"[\\/](?:node_modules[\\/](?:npm|yarn|pnpm|corepack|typescript|esbuild|nodemon|concurrently|cross-env"
+    r"|npm-run-all2?|rimraf)[\\/]|tsx[\\/]dist[\\/]cli\.|(?:yarn[-.\d]*|pnpm)\.c?js$)"
+)
+
+
+@dataclass(frozen=True)
+class Recorded:
+    path: Path
+    """The trace to open. A Node program's workers have further logs beside it."""
+    runtime: str
+    pid: int
+    command: str
+    size: int
+
+
+def command_line(pid: int) -> str:
+    """From the system, or empty. Except on Windows, a runtime this young knows only its host's path."""
+    with suppress(OSError):
+        if sys.platform == "linux":
+            return os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes()).replace("\0", " ").strip()
+        if sys.platform != "win32":
+            listed = subprocess.run(["/bin/ps", "-ww", "-o", "command=", "-p", str(pid)], capture_output=True)
+            return os.fsdecode(listed.stdout).strip()
+    return ""
+
+
+def is_dotnet_build_tool(command_line: str) -> bool:
+    """Judges only the program: its arguments may name anything."""
+    program = re.split(r"(?i)\.dll\b|\s--\s", command_line, maxsplit=1)[0]
+    return bool(_SDK_VERB.search(program) or _SDK_PROGRAM.search(program))
+
+
+def is_node_build_tool(script: str) -> bool:
+    """`script` has its links resolved."""
+    return bool(_NODE_TOOL.search(script))

@@ -1,0 +1,147 @@
+/** The commands that come before there is a trace. */
+import * as fs from "node:fs/promises";
+import * as path from "node:path";
+import * as vscode from "vscode";
+import { ExecuteCommandRequest, RequestType } from "vscode-languageclient/node";
+import { IS_WINDOWS } from "../python/programs";
+import { Server } from "../server/server";
+import { registerAll } from "./commands";
+
+interface Recipes {
+  goals: { id: string; title: string }[];
+  recipes: { tool: string; title: string; needs: string }[];
+}
+
+interface Recording {
+  traces: { path: string; pid: number; command: string }[];
+}
+
+const RECIPE = new RequestType<{ goal?: string }, Recipes, void>("hotlens/recipe");
+const SHOW_RECIPE = "hotlens.server.showRecipe";
+const LAST_COMMAND = "recordedCommand";
+/** Needs the system's own tracing, and so an administrator. */
+const UNRECORDABLE_GOAL = "io";
+
+async function start(server: Server): Promise<void> {
+  const options = { location: vscode.ProgressLocation.Notification, title: "Hotlens", cancellable: true };
+  await vscode.window.withProgress(options, (progress, cancellation) =>
+    server.start((message) => progress.report({ message }), cancellation),
+  );
+}
+
+async function pickGoal(server: Server, except?: string): Promise<string | undefined> {
+  await start(server);
+  const { goals } = await server.request(RECIPE, {});
+  const items = goals.filter(({ id }) => id !== except).map(({ id, title }) => ({ label: title, id }));
+  return (await vscode.window.showQuickPick(items, { placeHolder: "What should the trace answer?" }))?.id;
+}
+
+async function showRecipe(server: Server): Promise<void> {
+  const goal = await pickGoal(server);
+  if (!goal) {
+    return;
+  }
+  const { recipes } = await server.request(RECIPE, { goal });
+  const picked = await vscode.window.showQuickPick(
+    recipes.map(({ tool, title, needs }) => ({ label: title, description: needs, tool })),
+    { placeHolder: "Which tool will record it?" },
+  );
+  if (!picked) {
+    return;
+  }
+  const names = await vscode.window.showInputBox({
+    prompt: "Your own EventSources to record, if any",
+    placeHolder: "MyCompany-Orders, MyCompany-Billing",
+  });
+  if (names !== undefined) {
+    const wish = { goal, tool: picked.tool, providers: names.split(/[\s,;]+/).filter(Boolean) };
+    await server.request(ExecuteCommandRequest.type, { command: SHOW_RECIPE, arguments: [wish] });
+  }
+}
+
+/** In a terminal, which takes the program's input and Ctrl+C, and keeps its output afterwards. */
+async function runToItsEnd(folder: vscode.WorkspaceFolder, program: string, args: string[]): Promise<void> {
+  const execution = new vscode.ProcessExecution(program, args, { cwd: folder.uri.fsPath });
+  const task = new vscode.Task({ type: "process" }, folder, "Record", "Hotlens", execution, []);
+  task.presentationOptions = { echo: false, focus: true, clear: true };
+  let listener: vscode.Disposable | undefined;
+  const ended = new Promise<void>((resolve) => {
+    listener = vscode.tasks.onDidEndTask((event) => {
+      if (isRecording(event.execution)) {
+        resolve();
+      }
+    });
+  });
+  try {
+    await vscode.tasks.executeTask(task);
+    await ended;
+  } finally {
+    listener?.dispose();
+  }
+}
+
+function isRecording({ task }: vscode.TaskExecution): boolean {
+  return task.source === "Hotlens" && task.name === "Record";
+}
+
+async function pickRecorded(output: string): Promise<string | undefined> {
+  const listing = await fs.readFile(path.join(output, "recording.json"), "utf8").catch(() => {
+    throw new Error("Nothing was recorded. The terminal says why.");
+  });
+  const { traces } = JSON.parse(listing) as Recording;
+  const items = traces.map((trace) => ({
+    label: trace.command.replaceAll("$(", "\\$("),
+    description: `process ${String(trace.pid)}`,
+    path: trace.path,
+  }));
+  const placeHolder = "Several programs ran. Choose the trace to open; the largest is first.";
+  const picked =
+    items.length > 1 ? await vscode.window.showQuickPick(items, { placeHolder, ignoreFocusOut: true }) : items[0];
+  return picked?.path;
+}
+
+async function recordAndOpen(server: Server, context: vscode.ExtensionContext): Promise<void> {
+  if (!vscode.workspace.isTrusted) {
+    throw new Error("Recording runs this workspace's code, so trust the workspace first.");
+  }
+  if (vscode.tasks.taskExecutions.some(isRecording)) {
+    throw new Error("A recording is running. Press Ctrl+C in its terminal to end it.");
+  }
+  const folders = vscode.workspace.workspaceFolders ?? [];
+  if (folders.length === 0) {
+    throw new Error("Open the folder of the program to record first.");
+  }
+  const folder = folders.length > 1 ? await vscode.window.showWorkspaceFolderPick() : folders[0];
+  const command =
+    folder &&
+    (await vscode.window.showInputBox({
+      prompt: "The command that runs your .NET or Node program",
+      placeHolder: "dotnet run -c Release, or npm start",
+      value: context.workspaceState.get<string>(LAST_COMMAND),
+    }));
+  const goal = command?.trim() && (await pickGoal(server, UNRECORDABLE_GOAL));
+  if (!folder || !command || !goal) {
+    return;
+  }
+  await context.workspaceState.update(LAST_COMMAND, command);
+  const stamp = new Date().toISOString().replace(/[-:]|\.\d+Z/g, "").replace("T", "-");
+  const output = path.join(folder.uri.fsPath, `hotlens-${stamp}Z`);
+  const shell = IS_WINDOWS ? ["cmd", "/d", "/c"] : ["/bin/sh", "-c"];
+  const record = ["-I", "-m", "hotlens", "record", "--goal", goal, "--output", output];
+  await runToItsEnd(folder, server.python, [...record, "--", ...shell, command]);
+  const trace = await pickRecorded(output);
+  if (trace) {
+    await vscode.commands.executeCommand("hotlens.openTrace", vscode.Uri.file(trace));
+  }
+}
+
+export function registerRecordingCommands(
+  server: Server,
+  context: vscode.ExtensionContext,
+  log: vscode.LogOutputChannel,
+): vscode.Disposable {
+  return registerAll(log, {
+    "hotlens.showRecipe": () => showRecipe(server),
+    "hotlens.recordAndOpen": () => recordAndOpen(server, context),
+  });
+}
