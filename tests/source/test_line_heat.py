@@ -5,11 +5,13 @@ import re
 import shutil
 from collections import Counter
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hotlens import Filter
+from hotlens.clr.il_maps import _look_up
 from hotlens.query.lines import Sites
 from tests.support.command_line import hotlens
 from tests.support.paths import CORPUS, FIXTURES, ORDERS, needs_corpus
@@ -185,3 +187,17 @@ def test_a_call_that_the_map_cannot_place_is_on_no_line():
     """Rank's last entry covers two statements. TraceEvent charges the one that only makes a delegate."""
     lines = heat(session_of(ORDERS / "cpu-gc.nettrace", ORDERS), ENGINE)
     assert lines["Func<int, long> plain = static n =>"] == 0
+
+
+def test_glue_counts_to_the_statement_before_it_but_prologs_and_epilogs_to_none():
+    at, il = np.array([(0, -2), (10, 0), (40, 8), (60, 9), (70, -3), (20, -1), (80, -1)]).T
+    assert _look_up(il, at, np.array([5, 10, 25, 40, 75, 85])).tolist() == [-1, 0, 4, 8, -1, -1]
+
+
+@needs_corpus
+def test_an_etl_has_il_offsets_for_the_code_that_was_compiled_while_it_ran():
+    trace = session_of(CORPUS / "etl/perfview-net.4.5.2.x64.etl.zip").trace
+    own = [at for at, function in enumerate(trace.functions) if function.name.startswith("Test.Program.")]
+    offsets = trace.il_offsets[np.isin(trace.frames.function, own)]
+    assert len(offsets) > 0
+    assert (offsets >= 0).mean() > 0.8

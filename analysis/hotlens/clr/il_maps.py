@@ -19,9 +19,10 @@ from hotlens.model.trace import OR_LATER
 MAP_EVENTS = {(Provider.RUNTIME, 190): -1, (Provider.RUNDOWN, 149): -1, (Provider.RUNDOWN, 150): 1}
 """With the side on which the event of the map's body lies."""
 
-# Then `count` IL offsets, and as many native ones. Negative IL offsets mark the prolog, epilog and glue.
+# Then `count` IL offsets, and as many native ones. Negative IL offsets mark prologs, epilogs and glue.
 _HEAD = Layout(method_id=Field.U64, version=Field.U64, extent=Field.U8, count=Field.U16)
 _HEAD_BYTES = 19
+_GLUE = -1  # blocks that the JIT adds, such as an allocation's: they count to the code before them
 _LONGEST_MAP = 7000  # the runtime cuts a map here
 
 
@@ -106,6 +107,7 @@ def _look_up(il: Indexes, at: Indexes, native: Longs) -> Indexes:
     """The JIT starts an entry only where the IL stack is empty, so in a release build one entry may
     cover several statements. Where code runs straight on, its IL is taken to be spread evenly."""
     order = np.lexsort((il, at))  # of entries at one address, all but the last have no code
+    order = order[(il[order] != _GLUE) | (order == order[0])]
     il, at = np.maximum(il[order], UNKNOWN).astype(np.int64), at[order].astype(np.int64)
     entry = np.searchsorted(at, native, "right") - 1
     following = np.minimum(entry + 1, len(il) - 1)

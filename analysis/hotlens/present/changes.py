@@ -118,6 +118,14 @@ def _warnings(comparison: Comparison) -> list[str]:
     before, after = (profile.scope.metric for profile in sides.values())
     if before and after and before.estimated != after.estimated:
         warnings.append("One side is an estimate and the other is measured, so they may differ by method.")
+    if (
+        after
+        and after.id in ("wall", "blocked")
+        and comparison.before.scope.trace is not comparison.after.scope.trace
+    ):
+        warnings.append(
+            "Idle threads come and go from run to run, so their waits may differ without a cause."
+        )
     matched = comparison.matching.in_baseline >= 0
     if comparison.after.function_self.weight[matched].sum() < comparison.after.whole.weight / 2:
         warnings.append("Most of the cost is in functions that the baseline lacks. Is it the same program?")

@@ -175,7 +175,7 @@ class Comparison:
         # Where a fair part of the program costs what it did, it is the rest that changed.
         steady = agree[0] & ~agree[best]
         has_steady_part = steady.sum() >= 3 and was.weight[steady].sum() >= _STEADY_PART * was.weight.sum()
-        if has_steady_part or support[0] >= support[best] / 2:
+        if has_steady_part or votes[steady].sum() >= votes[agree[best] & ~agree[0]].sum() / 2:
             best = 0
         elif agree[best].sum() < 2:
             return 1.0, _LEAST_DRIFT
