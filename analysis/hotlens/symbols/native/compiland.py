@@ -89,6 +89,8 @@ class Compiland:
         if start not in self._lines:
             self._lines[start] = _line_rows(table)
         row = bisect_right(self._lines[start], address - start, key=lambda each: each[0]) - 1
+        if address == start:  # the line that opens a function, even if the next one shares its address
+            row = min(row, 0)
         is_covered = row >= 0 and address - start < _LINES.unpack_from(table)[2]
         return self._place(*self._lines[start][row][1:]) if is_covered else Place()
 
