@@ -52,7 +52,14 @@ def diff(
         before = session
     else:
         with progress_bar() as progress:
-            before = open_trace(baseline, addresses=given["addresses"], progress=progress)
+            before = open_trace(
+                baseline,
+                workspace=given["workspace"],
+                symbol_paths=given["symbols"],
+                symbol_servers=given["symbol_server"],
+                addresses=given["addresses"],
+                progress=progress,
+            )
     theirs = translated(scope_of(session.trace, chosen), before.trace)
     if baseline_from is not None or baseline_to is not None:
         theirs = replace(theirs, from_ms=baseline_from, to_ms=baseline_to)

@@ -10,6 +10,7 @@ import click
 
 from hotlens.cli.diff import diff
 from hotlens.cli.recording import recipe, record
+from hotlens.cli.symbols import symbols
 from hotlens.cli.trace_command import trace_command
 from hotlens.errors import HotlensError, UsageError
 from hotlens.present.io_reports import IO_SORTS, IoSort
@@ -149,6 +150,7 @@ def events(session: Session, chosen: Filter, **options: Any) -> Json:
 
 
 commands.add_command(diff)
+commands.add_command(symbols)
 commands.add_command(recipe)
 commands.add_command(record)
 

@@ -102,6 +102,20 @@ def info(result: Json) -> None:
     notes(result["notes"])
 
 
+def symbols(result: Json) -> None:
+    rows = result["modules"]
+    _line(result["label"], "bold")
+    _table(
+        ("Module", "Samples", "Named", "Symbols", "Detail"),
+        ((r["name"], f"{r['samples']:,}", f"{r['namedSamples']:,}", r["title"], r["label"]) for r in rows),
+        ("Module", "Symbols", "Detail"),
+    )
+    if result["moduleCount"] > len(rows):
+        _line(f"and {result['moduleCount'] - len(rows):,} more; --limit lists them", "dim")
+    for remedy in dict.fromkeys(row["remedy"] for row in rows if row["remedy"]):
+        _line(remedy, "dim")
+
+
 def health(result: Json) -> None:
     _line(result["summary"], "bold")
     notes(result["notes"])

@@ -28,6 +28,9 @@ _OTHER_OPTIONS = (
     click.option("--workspace", type=_FOLDER, default=".", metavar="DIR", help="Where the source is."),
     click.option("--symbols", type=_FOLDER, multiple=True, metavar="DIR", help="Also look for PDBs here."),
     click.option(
+        "--symbol-server", multiple=True, metavar="URL", help="Fetch missing PDBs from this server."
+    ),
+    click.option(
         "--path-map", multiple=True, metavar="PREFIX=DIR", help="Where a recorded path is on this machine."
     ),
     click.option("--addresses", is_flag=True, help="Show the address of each frame that has no name."),
@@ -44,6 +47,7 @@ def trace_command(ask: Callable[..., Json]) -> Callable[..., None]:
         trace: Path,
         workspace: Path,
         symbols: list[Path],
+        symbol_server: list[str],
         path_map: list[str],
         addresses: bool,
         as_json: bool,
@@ -58,6 +62,7 @@ def trace_command(ask: Callable[..., Json]) -> Callable[..., None]:
                 trace,
                 workspace=workspace,
                 symbol_paths=symbols,
+                symbol_servers=symbol_server,
                 path_map=mapped,
                 addresses=addresses,
                 progress=progress,
