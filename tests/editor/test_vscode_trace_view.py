@@ -2,12 +2,14 @@
 
 import os
 import re
+import shutil
 
 from playwright.sync_api import expect
 
 from tests.editor.trace_view import TraceView
 from tests.editor.workbench import line_of
 from tests.support.nettrace_writer import NettraceWriter
+from tests.support.paths import FIXTURES
 
 TRACE = "cpu-gc.nettrace"
 QUOTE = "public long Quote(int id)"
@@ -104,6 +106,32 @@ def test_a_pause_selects_its_range_and_shows_its_verdict(window):
     second.click()
     expect(verdict.locator("h2")).to_contain_text(f"GC {number}")
     expect(window.trace_status).to_contain_text(f"{start} to")
+
+
+def test_heaps_of_a_stolen_pause_and_a_span_of_events(vscode, open_window, orders):
+    shutil.copy(FIXTURES / "gc/pauses.etl", orders)
+    shutil.copy(FIXTURES / "events/activities.nettrace", orders)
+    window = open_window(vscode, orders)
+    view = TraceView.open(window, "pauses.etl")
+    view.wait_for_drawing(view.lane("Heap size"))
+    pauses = view.lane("GC pauses").locator("canvas")
+    # GC 2 lasts from 100 to 120 ms of about 620.
+    pauses.click(position={"x": pauses.bounding_box()["width"] * 110 / 620, "y": 15})
+    verdict = view.page.get_by_role("region", name="Verdict")
+    expect(verdict.locator("h2")).to_contain_text("GC 2")
+    expect(verdict.locator(".sentence")).to_contain_text("PollFrame")
+    expect(verdict.locator(".legend")).to_contain_text("CPU stolen")
+    view.wait_for_drawing(verdict)
+    expect(window.trace_status).to_contain_text("0.100 s to 0.120 s")
+
+    view = TraceView.open(window, "activities.nettrace")
+    view.show_tab("Events")
+    view.page.get_by_label("Search events").fill("/middle")
+    expect(view.rows("Events")).to_have_count(4)
+    view.rows("Events").first.click()
+    expect(view.page.get_by_role("region", name="Fields")).to_contain_text("/middle")
+    expect(window.trace_status).to_contain_text("0.447 s to 0.630 s")
+    view.wait_for_drawing(view.lane("Longest spans"))
 
 
 def test_names_stay_text_and_empty_tabs_say_what_is_missing(vscode, open_window, orders, trace_cache):

@@ -46,6 +46,7 @@ export interface Verdict {
   unknowns: { message: string; remedy: string }[];
   slowestHeap: Figure;
   heaps: Heap[];
+  blocks: { label: string; stack: StackFrame[] | null }[] | null;
   culprits: { label: string; stack: StackFrame[] | null }[] | null;
 }
 

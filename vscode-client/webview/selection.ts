@@ -18,6 +18,8 @@ export interface Selecting extends Shown {
   picked: Range | null;
   error: string | undefined;
   select: (change: Filter) => void;
+  /** Takes the baseline params of `hotlens/select`. */
+  setBaseline: (params: object) => void;
   preview: (range: Range) => void;
   pick: (range: Range) => void;
 }
@@ -39,14 +41,17 @@ export function useSelection(shown: Shown): Selecting {
   const picked = lastPick?.range[0] === fromMs && lastPick.range[1] === toMs ? lastPick : null;
   const listFilter = { ...filter, ...picked?.outer };
 
+  const send = (params: object) => {
+    setError(undefined);
+    return request("select", params).catch((refusal: unknown) =>
+      setError(refusal instanceof Error ? refusal.message : String(refusal)),
+    );
+  };
   const select = (change: Filter) => {
     const next = { ...filter, ...change };
     setAhead(next);
-    setError(undefined);
     // The server announces a change before it replies.
-    void request("select", { filter: next })
-      .catch((refusal: unknown) => setError(refusal instanceof Error ? refusal.message : String(refusal)))
-      .then(() => setAhead((current) => (current === next ? null : current)));
+    void send({ filter: next }).then(() => setAhead((current) => (current === next ? null : current)));
   };
   return {
     ...shown,
@@ -57,6 +62,7 @@ export function useSelection(shown: Shown): Selecting {
     picked: picked?.range ?? null,
     error,
     select,
+    setBaseline: (params) => void send(params),
     preview: (range) => setAhead({ ...filter, ...rangeFields(range) }),
     pick: (range) => {
       setLastPick({ range, outer: { fromMs: listFilter.fromMs ?? null, toMs: listFilter.toMs ?? null } });

@@ -1,7 +1,7 @@
 /** The selection as controls: metric, process, thread, range and baseline. */
 import { useEffect, useState } from "preact/hooks";
 import { parseMoment } from "./format";
-import { post, request } from "./host";
+import { post } from "./host";
 import { rangeFields, Selecting } from "./selection";
 import { Chip } from "./widgets";
 
@@ -97,7 +97,7 @@ export function Toolbar({ selecting }: { selecting: Selecting }) {
         {selection.baseline ? (
           <Chip
             text={selection.baseline.label}
-            onRemove={() => void request("select", { baselineId: null })}
+            onRemove={() => selecting.setBaseline({ baselineId: null })}
           />
         ) : (
           trace.metrics.length > 0 && (

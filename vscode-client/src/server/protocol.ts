@@ -52,7 +52,7 @@ export interface Selection {
   filter: Filter;
   label: string;
   summary: string;
-  baseline: { traceId: TraceId; filter: Filter | null; label: string; summary: string } | null;
+  baseline: { traceId: TraceId; filter: Filter | null; basis: string; label: string; summary: string } | null;
 }
 
 export interface State {
@@ -106,7 +106,13 @@ export const OPEN = new RequestType<
 >("hotlens/open");
 export const CLOSE = new RequestType<{ traceId: TraceId }, unknown, void>("hotlens/close");
 export const SELECT = new RequestType<
-  { traceId: TraceId; filter?: Filter; baselineId?: TraceId | null; baselineFilter?: Filter | null },
+  {
+    traceId: TraceId;
+    filter?: Filter;
+    baselineId?: TraceId | null;
+    baselineFilter?: Filter | null;
+    basis?: string;
+  },
   unknown,
   void
 >("hotlens/select");

@@ -31,7 +31,7 @@ export interface Reveal {
 /** A selection that outlives the server, and so names traces by their paths. */
 export interface SavedSelection {
   filter: Filter;
-  baseline?: { path: string; filter: Filter | null };
+  baseline?: { path: string; filter: Filter | null; basis: string };
 }
 
 export interface Shown {

@@ -11,7 +11,10 @@ export function saveSelection(server: Server, traceId: TraceId): SavedSelection 
   }
   const { filter, baseline } = selection;
   const path = server.state.traces.find((trace) => trace.traceId === baseline?.traceId)?.path;
-  return { filter, baseline: baseline && path ? { path, filter: baseline.filter } : undefined };
+  return {
+    filter,
+    baseline: baseline && path ? { path, filter: baseline.filter, basis: baseline.basis } : undefined,
+  };
 }
 
 export async function restoreSelection(
@@ -24,6 +27,11 @@ export async function restoreSelection(
   if (baseline) {
     const known = server.state.traces.find((trace) => trace.path === baseline.path);
     const baselineId = (known ?? (await openTrace(server, baseline.path))).traceId;
-    await server.request(SELECT, { traceId, baselineId, baselineFilter: baseline.filter });
+    await server.request(SELECT, {
+      traceId,
+      baselineId,
+      baselineFilter: baseline.filter,
+      basis: baseline.basis,
+    });
   }
 }

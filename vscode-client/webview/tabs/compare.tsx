@@ -1,7 +1,7 @@
 /** Before and after: the differential flame graph, beside the functions that changed most. */
 import { FlameTab } from "../flame/flameTab";
 import { formatChange, formatValue, UNKNOWN } from "../format";
-import { post, request, useQuery } from "../host";
+import { post, useQuery } from "../host";
 import type { Change } from "../replies";
 import type { Selecting } from "../selection";
 import { Table } from "../table";
@@ -21,13 +21,13 @@ function shortLabel({ before, after, change, significant }: Change): string {
   return significant ? text : `${text} (noise)`;
 }
 
-function NoBaseline({ selecting: { trace, filter, range } }: { selecting: Selecting }) {
+function NoBaseline({ selecting: { trace, filter, range, setBaseline } }: { selecting: Selecting }) {
   if (!trace.metrics.length) {
     return (
       <Empty title="No samples to compare" notes={trace.notes.filter(({ code }) => code === "no-samples")} />
     );
   }
-  const useRange = () => void request("select", { baselineId: trace.traceId, baselineFilter: filter });
+  const useRange = () => setBaseline({ baselineId: trace.traceId, baselineFilter: filter });
   return (
     <Empty title="Compare with a baseline">
       <p>
@@ -65,6 +65,15 @@ export function CompareTab(props: { selecting: Selecting }) {
   return (
     <>
       <div class="lead" aria-busy={isBusy}>
+        <select
+          aria-label="Basis"
+          value={selection.baseline.basis}
+          onChange={(event) => selecting.setBaseline({ basis: event.currentTarget.value })}
+        >
+          {["auto", "total", "rate", "share"].map((basis) => (
+            <option value={basis}>Basis: {basis}</option>
+          ))}
+        </select>
         {data && <b class={trend(data.whole)}>In all, {data.whole.label}.</b>} {data?.comparison}
         {data?.warnings.map((warning) => (
           <div class="warning">{warning}</div>

@@ -39,14 +39,14 @@ export function GcTab({ selecting: { listFilter, trace }, pause, onPause }: Prop
     field: "heapBeforeBytes" | "heapAfterBytes" | "promotedBytes",
   ) =>
     rows.some((row) => typeof row[field] === "number")
-      ? [{ title, sort, width: 76, isFigure: true, cell: (row: Collection) => formatBytes(row[field]) }]
+      ? [{ title, sort, width: 72, isFigure: true, cell: (row: Collection) => formatBytes(row[field]) }]
       : [];
   const columns: Column<Collection>[] = [
-    { title: "GC", width: 48, isFigure: true, cell: (row) => row.number },
+    { title: "GC", width: 50, isFigure: true, cell: (row) => row.number },
     {
       title: "Pause",
       sort: "pause",
-      width: 84,
+      width: 76,
       isFigure: true,
       cell: (row) => <Meter share={(row.pauseMs ?? 0) / longest}>{formatMs(row.pauseMs)}</Meter>,
     },

@@ -6,7 +6,7 @@ import { Canvas } from "../canvas";
 import { formatMs } from "../format";
 import { useQuery } from "../host";
 import type { Heap } from "../runtimeReplies";
-import { Empty, Legend, Point, Tooltip } from "../widgets";
+import { Empty, Legend, Point, Remedy, Tooltip } from "../widgets";
 import { Stack } from "./stack";
 
 const STATES: Record<string, [color: string, text: string] | undefined> = {
@@ -20,6 +20,14 @@ const STATES: Record<string, [color: string, text: string] | undefined> = {
   suspending: ["heap", "Suspending"],
 };
 
+const FIGURES = [
+  ["Working", "workingMs"],
+  ["Waiting", "waitingMs"],
+  ["Blocked", "blockedMs"],
+  ["Stolen", "stolenMs"],
+] as const;
+const MOST_WAITS = 5;
+
 function stateOf(state: string): [color: string, text: string] {
   return STATES[state] ?? ["noise", "Unknown"];
 }
@@ -30,6 +38,9 @@ function HeapChart({ heaps, slowest }: { heaps: Heap[]; slowest: number | null }
   const from = spans.reduce((least, { startMs }) => Math.min(least, startMs), Infinity);
   const to = spans.reduce((most, { endMs }) => Math.max(most, endMs), -Infinity);
   const legend = new Map(spans.map(({ state }) => stateOf(state)));
+  const figures = FIGURES.filter(
+    ([, field]) => field !== "blockedMs" || heaps.some(({ blockedMs }) => blockedMs),
+  );
   const point = (heap: Heap, event: PointerEvent) => {
     const box = (event.currentTarget as Element).getBoundingClientRect();
     const ms = scaleLinear([box.left, box.right], [from, to])(event.clientX);
@@ -46,7 +57,7 @@ function HeapChart({ heaps, slowest }: { heaps: Heap[]; slowest: number | null }
           <tr>
             <th>Heap</th>
             <th>{spans.length > 0 && `Over ${formatMs(to - from)}`}</th>
-            {["Working", "Waiting", "Stolen"].map((title) => (
+            {figures.map(([title]) => (
               <th class="figure">{title}</th>
             ))}
           </tr>
@@ -72,8 +83,8 @@ function HeapChart({ heaps, slowest }: { heaps: Heap[]; slowest: number | null }
                   />
                 </div>
               </td>
-              {[heap.workingMs, heap.waitingMs, heap.stolenMs].map((ms) => (
-                <td class="figure">{formatMs(ms)}</td>
+              {figures.map(([, field]) => (
+                <td class="figure">{formatMs(heap[field])}</td>
               ))}
             </tr>
           ))}
@@ -117,10 +128,17 @@ export function VerdictPane({ pause, filter }: { pause: Pause | null; filter: Fi
       {data.culprits?.map(({ label, stack }) => (
         <Stack key={label} label={label} frames={stack} />
       ))}
+      {!!data.blocks?.length && <h3>Where GC threads were blocked</h3>}
+      {data.blocks?.slice(0, MOST_WAITS).map(({ label, stack }) => (
+        <Stack key={label} label={label} frames={stack} />
+      ))}
       {data.unknowns.length > 0 && <h3>What the trace cannot tell</h3>}
       {data.unknowns.map(({ message, remedy }) => (
         <p>
-          {message} <span class="muted">{remedy}</span>
+          {message}{" "}
+          <span class="muted">
+            <Remedy text={remedy} />
+          </span>
         </p>
       ))}
     </section>

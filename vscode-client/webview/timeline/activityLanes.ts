@@ -48,14 +48,16 @@ export function eventLanes(
   const { markers } = events;
   const lanes: Lane[] = [];
   if (markers?.counts.some(Boolean)) {
-    const series = [{ color: "event", values: markers.counts }];
+    const peak = peakOf([markers.counts]);
+    // One event must show beside a burst of thousands.
+    const series = [{ color: "event", values: markers.counts.map((count) => count && peak + count) }];
     lanes.push({
       key: "events",
       title: "Events",
       detail: formatCount(events.count),
       height: 18,
       data: [events],
-      draw: (surface, x) => drawBars(surface, x, markers, series, peakOf([markers.counts])),
+      draw: (surface, x) => drawBars(surface, x, markers, series, 2 * peak),
       find: (ms) => {
         const at = bucketAt(markers, ms);
         const bucket = [at, at - 1, at + 1].find((each) => markers.counts[each]);
