@@ -1,8 +1,12 @@
 """The verdicts on pauses whose causes were planted."""
 
+import json
+import random
+
 import pytest
 
 from hotlens import Filter, UsageError
+from hotlens.present.pause_document import pause_document
 from hotlens.query.explain import explain
 from tests.support.gc_scenes import (
     APP,
@@ -138,3 +142,23 @@ def test_the_gc_is_chosen_by_number_or_by_length():
     for chosen, number in ((Filter(), 8), (Filter(), -1), (Filter(), 10**30), (Filter(process=OTHER), None)):
         with pytest.raises(UsageError, match=r"[Nn]o GC"):
             session.explain(chosen, gc=number)
+
+
+def test_damaged_events_still_give_answers(tmp_path):
+    generator = random.Random(3)
+    for switches in ("plain", "compact") * 8:
+        scene = pauses(switches=switches)
+        scene.etl.compressed = False
+        scene.bytes()
+        for records in scene.etl.records.values():
+            for at in generator.sample(range(len(records)), len(records) // 25):
+                us, record = records[at]
+                damaged = bytearray(record)
+                damaged[generator.randrange(8, len(damaged))] = generator.choice([0, 1, 255])
+                records[at] = us, generator.choice([b"", bytes(damaged)])
+        session = session_of_bytes(scene.etl.bytes(), tmp_path)
+        answers = [session.threads(buckets=5), session.heap(), session.timeline(Filter(metric="wall"))]
+        for row in session.gc()["collections"]:
+            answers.append(session.explain(gc=row["number"]))
+            assert answers[-1]["summary"][:20] in pause_document(answers[-1]).text
+        assert json.dumps(answers, allow_nan=False)
