@@ -19,7 +19,11 @@ TRACE = "cpu-gc.nettrace"
         (["tree"], r".* 442 {8}PriceEngine\.Quote\(int\)"),
         (["callers", "Rank"], r"100% +\d+ ms +214 +Program\.PriceEverything\(int\)"),
         (["timeline"], r"0\.000 s .*█+"),
-        (["gc"], r"25\.9 ms +0\.02 ms +3\.441 s +26440 +55 +2 +1 +blocking +induced"),
+        (
+            ["gc"],
+            r"25\.9 ms +0\.02 ms +25\.8 ms +3\.441 s +26440 +55 +2 +1 +68\.2 MB +45\.7 MB +40\.2 MB"
+            r" +9\.6 MB +5\.4 GB/s +yes +blocking +induced",
+        ),
         (
             ["annotate", "src/Pricing/PriceEngine.cs"],
             r"» CPU ~21% · .* 454 samples\n +48 +public long Quote\(int id\)",

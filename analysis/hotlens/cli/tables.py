@@ -17,6 +17,7 @@ _PIPED_WIDTH = 100_000  # a pipe gets whole lines
 _LISTED_PROCESSES = 20
 _LISTED_REGRESSIONS = 10
 _BAR_WIDTH = 40
+_MOST_FOLDED_COLUMNS = 7
 _IO_COLUMNS = {
     "Reads": "reads",
     "Read": "readBytes",
@@ -54,6 +55,9 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[object]], text_colum
         table.add_row(*(Text(UNKNOWN_TEXT if cell is None else printable(str(cell))) for cell in row))
     if table.row_count:
         console = _console()
+        # A figure is never cut short: a table of many columns is left for the terminal to wrap.
+        if len(headings) > _MOST_FOLDED_COLUMNS:
+            console.width = _PIPED_WIDTH
         console.print()
         for line in console.render_lines(table, pad=False):
             text = Text.assemble(*((segment.text, segment.style or "") for segment in line))

@@ -40,6 +40,8 @@ class Verdict:
         if result["pauseMs"] is None:
             return f"How long {name} paused the program is unknown: some of its events are missing."
         process = printable(process_label(Process(result["pid"], result["process"])))
+        if result["pid"] is None and result["process"] is None:
+            process = "the program"
         sentences = [
             f"{name} paused {process} for {'about ' * result['estimated']}{format_ms(result['pauseMs'])}."
         ]
