@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 
 export interface ServerSettings {
   symbolPaths: string[];
+  symbolServers: string[];
   pathMap: Record<string, string>;
   showAddresses: boolean;
   lineHeat: boolean;
@@ -33,6 +34,7 @@ export function serverSettings(): ServerSettings {
       .flat()
       .filter((folder) => typeof folder === "string")
       .map(resolveFolder),
+    symbolServers: [settings.get<unknown>("symbolServers")].flat().filter((url) => typeof url === "string"),
     lineHeat: settings.get<unknown>("lineHeat") !== false,
     showAddresses: settings.get<unknown>("showAddresses") === true,
     pathMap: Object.fromEntries(

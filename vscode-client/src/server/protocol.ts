@@ -121,6 +121,11 @@ export const HOT_FUNCTIONS = new RequestType<
   { functions: HotFunction[] },
   void
 >("hotlens/hotFunctions");
+export const SYMBOLS = new RequestType<
+  { traceId: TraceId; limit: number },
+  { label: string; modules: { name: string; status: string; title: string; label: string; remedy: string | null }[] },
+  void
+>("hotlens/symbols");
 export const NEIGHBOURS = new RequestType<FunctionReference, Neighbours, void>("hotlens/neighbours");
 export const GC_PAUSES = new RequestType<{ traceId: TraceId; limit: number; filter: Filter }, GcPauses, void>(
   "hotlens/gcPauses",

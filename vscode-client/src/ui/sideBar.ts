@@ -1,4 +1,4 @@
-/** The three lists of the side bar. */
+/** The lists of the side bar. */
 import * as vscode from "vscode";
 import { messageOf } from "../failures";
 import {
@@ -8,6 +8,7 @@ import {
   HOT_FUNCTIONS,
   Note,
   SHOW_NEIGHBOURS,
+  SYMBOLS,
   Trace,
   TraceId,
 } from "../server/protocol";
@@ -20,6 +21,8 @@ import { SourceEdits } from "./sourceEdits";
 
 const FUNCTION_LIMIT = 100;
 const PAUSE_LIMIT = 50;
+const MODULE_LIMIT = 200;
+const SYMBOL_ICONS: Record<string, string> = { resolved: "pass", pending: "loading~spin", "not-found": "circle-slash" };
 
 interface Listing {
   items: vscode.TreeItem[];
@@ -92,6 +95,18 @@ function listNotes(_server: Server, trace: Trace): Listing {
   return { items, message: items.length ? undefined : "Nothing to note about this trace." };
 }
 
+async function listSymbols(server: Server, trace: Trace): Promise<Listing> {
+  const { label, modules } = await server.request(SYMBOLS, { traceId: trace.traceId, limit: MODULE_LIMIT });
+  const items = modules.map((row) =>
+    treeItem(row.name, {
+      description: row.title,
+      tooltip: [row.label, row.remedy].filter(Boolean).join("\n\n"),
+      iconPath: new vscode.ThemeIcon(SYMBOL_ICONS[row.status] ?? "warning"),
+    }),
+  );
+  return { items, message: label };
+}
+
 function createList(
   server: Server,
   viewId: string,
@@ -133,5 +148,6 @@ export function createSideBar(server: Server): vscode.Disposable {
     createList(server, "hotlens.functions", listFunctions, edits.onDidSettle),
     createList(server, "hotlens.gcPauses", listPauses),
     createList(server, "hotlens.notes", listNotes),
+    createList(server, "hotlens.symbols", listSymbols),
   );
 }
