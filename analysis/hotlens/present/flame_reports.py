@@ -110,7 +110,7 @@ def stack_context(profile: Profile, metric: Metric, functions: Sequence[int], fr
             for function, amount in side[:_NEIGHBOURS]
         ]
 
-    parts = profile.breakdown and profile.breakdown.under(profile.nodes_of(functions), _TAGS)
+    parts = profile.breakdown.under(profile.nodes_of(functions), _TAGS) if profile.breakdown else None
     return {
         "breakdown": reports.breakdown(profile, parts, whole),
         "function": {**reports.function_row(profile, metric, functions), **_names(trace, functions[0])},
