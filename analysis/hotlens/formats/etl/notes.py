@@ -116,7 +116,7 @@ def unresolved(in_image: int, nowhere: int, samples: int) -> Note:
         f"{_share(in_image + nowhere, samples)} end in code without a name: {in_image:,} in native or "
         f"precompiled modules (module!?) and {nowhere:,} outside any module (?!?).",
         f"Managed code is named by the CLR's rundown. {see_recipe('cpu')} "
-        "For native code, --addresses shows each frame's offset in its module.",
+        "Native code is named by its PDBs: hotlens symbols says which are missing.",
         in_image + nowhere,
     )
 
