@@ -96,6 +96,7 @@ def test_without_switches_nothing_is_zero_and_nobody_is_blamed_for_theft(tmp_pat
     assert (result["stolenMs"], result["slowestHeap"], result["stage"]) == (None, 1, "generation_determined")
     assert {(heap["stolenMs"], heap["blockedMs"]) for heap in result["heaps"]} == {(None, None)}
     assert "/ThreadTime" in result["advice"][0]
+    assert result["advice"][0].split("`")[1] in pause_document(result).text
     assert "no-context-switches" in note_codes(session)
     assert session.threads()["threads"] is None
 

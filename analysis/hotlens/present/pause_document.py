@@ -1,5 +1,6 @@
 """The explanation of a pause as plain text, with the function on each line of a stack."""
 
+import re
 import textwrap
 
 from hotlens.present.reports import Json
@@ -28,15 +29,7 @@ def pause_document(result: Json) -> StacksDocument:
     def section(title: str, items: list[str]) -> None:
         lines.extend(["", f"# {title}"] if items else [])
         for item in items:
-            lines.extend(
-                textwrap.wrap(
-                    printable(item),
-                    _WIDTH,
-                    initial_indent="- ",
-                    subsequent_indent=INDENT,
-                    break_on_hyphens=False,
-                )
-            )
+            lines.extend(_bullet(item))
 
     def stack(heading: str, frames: list[Json] | None) -> None:
         lines.append(f"- {heading}")
@@ -81,6 +74,20 @@ def pause_document(result: Json) -> StacksDocument:
         "Longest stages, each with the heap that arrived last", ["Stage", "Length", "Heap", *_TIMES], stages
     )
     return document
+
+
+def _bullet(text: str) -> list[str]:
+    """A command stays on one line, to be copied."""
+    glued = re.sub("`[^`]*`", lambda command: command[0].replace(" ", "\0"), printable(text))
+    lines = textwrap.wrap(
+        glued,
+        _WIDTH,
+        initial_indent="- ",
+        subsequent_indent=INDENT,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    return [line.replace("\0", " ") for line in lines]
 
 
 def _table(title: str, headings: list[str], rows: list[list[object]]) -> list[str]:
