@@ -19,33 +19,22 @@ from hotlens.record.programs import Recorded, is_node_build_tool
 
 _NAMES = ("node", "nodejs", "node.exe")
 
-# A log does not say which program wrote it.
-_INTRODUCTION = """\
-try {
-  const fs = require("fs");
-  let script = process.argv[1] || "";
-  try { script = fs.realpathSync(script); } catch (_) {}
-  const facts = JSON.stringify({ script, arguments: process.argv.slice(1) });
-  fs.writeFileSync(__dirname + "/" + process.pid + ".json", facts, { flag: "wx" });
-} catch (_) {}
-"""
+_INTRODUCTION = Path(__file__).absolute().with_name("introduce.cjs")
 
 
 class NodeRecorder:
-    def __init__(self, wish: Wish, folder: Path, build_tools: bool) -> None:
+    def __init__(self, folder: Path, build_tools: bool) -> None:
         self._folder, self._build_tools = folder, build_tools
         self._temporary = tempfile.TemporaryDirectory(prefix="hotlens-", ignore_cleanup_errors=True)
         self._scripts = Path(self._temporary.name)
-        introduction = self._scripts / "hotlens.cjs"
-        introduction.write_text(_INTRODUCTION, encoding="utf-8")
         # V8 puts isolate-ADDRESS-PID- before the name, and reads % as the start of a pattern.
         log = str(folder / "v8.log").replace("%", "%%")
-        self._flags = [*node_flags(wish), f"--logfile={log}", f"--require={introduction}"]
-        # Or --log-deopt would print each deoptimization among the program's own output.
-        self._flags += ["--redirect-code-traces", f"--redirect-code-traces-to={os.devnull}"]
+        # Never --log-deopt, which also prints each deoptimization among the program's own output.
+        self._flags = [*node_flags(Wish("cpu")), f"--logfile={log}", f"--require={_INTRODUCTION}"]
         self.skipped = 0
 
     def prepare(self, environment: MutableMapping[str, str]) -> None:
+        environment["HOTLENS_RECORDING"] = str(self._scripts)
         path = environment.get("PATH", os.defpath)
         if not (node := shutil.which("node", path=path)):
             return

@@ -17,6 +17,10 @@ _SDK_VERB = re.compile(
     r"(?:run|build|test|watch|restore|publish|pack|clean|msbuild|tool|--version|--info)(?:\s|$)",
     re.IGNORECASE,
 )
+_END_OF_PROGRAM = re.compile(
+    r"\.dll\b|\s-(?!d\s|-(?:diagnostics|roll-forward|depsfile|runtimeconfig)\s)",  # those are the host's own
+    re.IGNORECASE,
+)
 _NODE_TOOL = re.compile(
     r"[\\/](?:node_modules[\\/](?:npm|yarn|pnpm|corepack|typescript|esbuild|nodemon|concurrently|cross-env"
     r"|npm-run-all2?|rimraf)[\\/]|tsx[\\/]dist[\\/]cli\.|(?:yarn[-.\d]*|pnpm)\.c?js$)"
@@ -46,7 +50,7 @@ def command_line(pid: int) -> str:
 
 def is_dotnet_build_tool(command_line: str) -> bool:
     """Judges only the program: its arguments may name anything."""
-    program = re.split(r"(?i)\.dll\b|\s--\s", command_line, maxsplit=1)[0]
+    program = _END_OF_PROGRAM.split(command_line)[0]
     return bool(_SDK_VERB.search(program) or _SDK_PROGRAM.search(program))
 
 

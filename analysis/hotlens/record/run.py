@@ -38,7 +38,7 @@ def record(
     folder, is_ours = _empty_folder(output)
     try:
         with caught_interrupts() as interrupts:
-            dotnet, node = DotnetRecorder(wish, folder, build_tools), NodeRecorder(wish, folder, build_tools)
+            dotnet, node = DotnetRecorder(wish, folder, build_tools), NodeRecorder(folder, build_tools)
             try:
                 environment, words = dict(os.environ), [program, *command[1:]]
                 dotnet.prepare(environment)
