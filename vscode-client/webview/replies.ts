@@ -109,6 +109,7 @@ export interface Change {
 
 export interface Diff extends Totals {
   baseline: Totals;
+  scale: number | null;
   comparison: string;
   warnings: string[];
   whole: Change;

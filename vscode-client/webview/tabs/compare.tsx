@@ -90,8 +90,8 @@ export function CompareTab(props: { selecting: Selecting }) {
               { title: "Before", width: 66, isFigure: true, cell: (row) => formatValue(row.before, unit) },
               { title: "After", width: 66, isFigure: true, cell: (row) => formatValue(row.after, unit) },
               {
-                title: "Change",
-                width: 104,
+                title: (data?.scale ?? 1) === 1 ? "Change" : "Scaled change",
+                width: 112,
                 cell: (row) => <span class={trend(row)}>{shortLabel(row)}</span>,
               },
             ]}

@@ -11,7 +11,7 @@ import { Empty, Search } from "../widgets";
 const PAGE = 200;
 
 const COLUMNS: Column<AppEvent>[] = [
-  { title: "At", width: 90, isFigure: true, cell: ({ timeMs }) => formatMoment(timeMs, 0.1) },
+  { title: "At", width: 100, isFigure: true, cell: ({ timeMs }) => formatMoment(timeMs, 0.1) },
   { title: "Event", width: 180, cell: ({ name }) => name },
   { title: "Span", width: 70, isFigure: true, cell: ({ span }) => span && formatMs(span.durationMs) },
   { title: "Thread", width: 64, isFigure: true, cell: ({ tid }) => tid },

@@ -11,6 +11,7 @@ import { Empty, Legend, Meter } from "../widgets";
 import { VerdictPane } from "./verdict";
 
 const LIMIT = 300;
+const DIGIT_PIXELS = 7;
 
 interface Props {
   selecting: Selecting;
@@ -33,16 +34,18 @@ export function GcTab({ selecting: { listFilter, trace }, pause, onPause }: Prop
   }
   const rows = data.collections;
   const longest = Math.max(...rows.map((row) => row.pauseMs ?? 0));
+  const widthOf = (text: (row: Collection) => string) =>
+    24 + DIGIT_PIXELS * Math.max(...rows.map((row) => text(row).length));
   const bytes = (
     title: string,
     sort: string,
     field: "heapBeforeBytes" | "heapAfterBytes" | "promotedBytes",
   ) =>
     rows.some((row) => typeof row[field] === "number")
-      ? [{ title, sort, width: 72, isFigure: true, cell: (row: Collection) => formatBytes(row[field]) }]
+      ? [{ title, sort, width: 78, isFigure: true, cell: (row: Collection) => formatBytes(row[field]) }]
       : [];
   const columns: Column<Collection>[] = [
-    { title: "GC", width: 50, isFigure: true, cell: (row) => row.number },
+    { title: "GC", width: widthOf((row) => String(row.number)), isFigure: true, cell: (row) => row.number },
     {
       title: "Pause",
       sort: "pause",
@@ -50,7 +53,13 @@ export function GcTab({ selecting: { listFilter, trace }, pause, onPause }: Prop
       isFigure: true,
       cell: (row) => <Meter share={(row.pauseMs ?? 0) / longest}>{formatMs(row.pauseMs)}</Meter>,
     },
-    { title: "At", sort: "time", width: 70, isFigure: true, cell: (row) => formatMoment(row.startMs) },
+    {
+      title: "At",
+      sort: "time",
+      width: widthOf((row) => formatMoment(row.startMs)),
+      isFigure: true,
+      cell: (row) => formatMoment(row.startMs),
+    },
     {
       title: "Gen",
       sort: "generation",
@@ -72,7 +81,7 @@ export function GcTab({ selecting: { listFilter, trace }, pause, onPause }: Prop
   return (
     <>
       <div class="bar">{data.label}</div>
-      <Split name="pauses" share="46%">
+      <Split name="pauses" share="50%">
         <Table
           label="GC pauses"
           {...{ columns, rows, isBusy, sort }}
