@@ -112,3 +112,8 @@ def test_names_stay_text_in_a_terminal(tmp_path):
     for command in ("top", "stacks", "tree"):
         assert "[red]:fire:\\x1b[2J中" in hotlens(command, "a.nettrace", cwd=tmp_path).stdout
     assert hotlens("timeline", "a.nettrace", cwd=tmp_path, PYTHONIOENCODING="ascii").returncode == 0
+
+
+def test_sampled_gc_pauses_show_what_they_interrupted():
+    log = next((ORDERS.parent / "shop").rglob("*24*.log*"))
+    assert re.search(r"Pause +At +Interrupted\n─+\n *~\d", hotlens("gc", log).stdout)

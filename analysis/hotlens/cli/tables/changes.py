@@ -1,0 +1,46 @@
+"""A trace against its baseline."""
+
+from hotlens.cli.tables.printing import print_line, print_table
+from hotlens.present.changes import format_change
+from hotlens.present.reports import Json
+from hotlens.present.units import UNKNOWN_TEXT, format_value
+
+_LISTED_REGRESSIONS = 10
+
+
+def diff(result: Json) -> None:
+    def change(before: float | None, after: float | None, ratio: float | None, significant: bool) -> str:
+        if before is None or after is None or result["scale"] is None:
+            return UNKNOWN_TEXT
+        text = "new" if ratio is None else format_change(ratio)
+        return text if significant or ratio == 0 else f"({text})"
+
+    def cells(row: Json) -> tuple[str, ...]:
+        return (
+            change(row["before"], row["after"], row["change"], row["significant"]),
+            *(format_value(row[side], result["unit"] or "ms") for side in ("before", "after")),
+            change(row["selfBefore"], row["selfAfter"], row["selfChange"], row["selfSignificant"]),
+            row["name"],
+        )
+
+    print_line(f"Baseline: {result['baseline']['summary']}")
+    print_line(f"Trace:    {result['summary']}")
+    print_line(result["comparison"], "dim")
+    for warning in result["warnings"]:
+        print_line(warning, "yellow")
+    print_line(f"The whole: {result['whole']['label']}", "bold")
+    print_table(
+        ("Change", "Before", "After", "Self change", "Function"),
+        map(cells, result["functions"]),
+        ("Function",),
+    )
+    print_line()
+    print_line("A change in brackets is within noise.", "dim")
+    if result["failed"] is False:
+        print_line("No regression.", "bold green")
+    elif result["failed"]:
+        rows = result["regressions"] or [{**result["whole"], "name": "the whole"}]
+        for row in rows[:_LISTED_REGRESSIONS]:
+            print_line(f"Regression: {row['name']} {row['label']}", "bold red")
+        if len(rows) > _LISTED_REGRESSIONS:
+            print_line(f"And {len(rows) - _LISTED_REGRESSIONS} more.", "bold red")

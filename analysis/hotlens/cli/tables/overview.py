@@ -1,0 +1,60 @@
+"""What a trace holds and lacks."""
+
+from hotlens.cli.tables.printing import LISTED_PROCESSES, notes, print_line, print_table
+from hotlens.present.reports import Json
+from hotlens.present.units import UNKNOWN_TEXT, format_ms, format_value
+
+
+def info(result: Json) -> None:
+    lost = UNKNOWN_TEXT if result["lostEvents"] is None else f"{result['lostEvents']:,}"
+    print_line(
+        f"{result['format']} · {format_ms(result['durationMs'])} · {result['events']:,} events · {lost} lost",
+        "bold",
+    )
+    processes = [row for row in result["processes"] if row["samples"] or row["gcs"]] or result["processes"]
+    processes = processes[:LISTED_PROCESSES]
+    print_table(
+        ("Process", "Pid", "Samples", "GCs"),
+        ((row["name"], row["pid"], f"{row['samples']:,}", row["gcs"]) for row in processes),
+        ("Process",),
+    )
+    if result["processCount"] > len(processes):
+        print_line(f"and {result['processCount'] - len(processes):,} more; --json lists them", "dim")
+    print_table(
+        ("Metric", "Total", "Samples"),
+        (
+            (
+                row["id"] + (" (estimated)" if row["estimated"] else ""),
+                format_value(row["total"], row["unit"]),
+                f"{row['samples']:,}",
+            )
+            for row in result["metrics"]
+        ),
+        ("Metric",),
+    )
+    print_line()
+    if result["health"]["matters"]:
+        print_line(result["health"]["summary"], "bold")
+    notes(result["notes"])
+
+
+def symbols(result: Json) -> None:
+    rows = result["modules"]
+    print_line(result["label"], "bold")
+    print_table(
+        ("Module", "Samples", "Named", "Symbols", "Detail"),
+        ((r["name"], f"{r['samples']:,}", f"{r['namedSamples']:,}", r["title"], r["label"]) for r in rows),
+        ("Module", "Symbols", "Detail"),
+    )
+    if result["moduleCount"] > len(rows):
+        print_line(f"and {result['moduleCount'] - len(rows):,} more; --limit lists them", "dim")
+    for remedy in dict.fromkeys(row["remedy"] for row in rows if row["remedy"]):
+        print_line(remedy, "dim")
+
+
+def health(result: Json) -> None:
+    print_line(result["summary"], "bold")
+    notes(result["notes"])
+    print_line()
+    for answer in result["answers"]:
+        print_line(answer["label"], "" if answer["available"] else "dim")
