@@ -6,16 +6,34 @@ standard input closes, so it never outlives its parent.
 
 import sys
 import traceback
+from collections.abc import Callable
 from pathlib import Path
+
+from numba.core import event
 
 from hotlens.errors import TraceError
 from hotlens.store.cache_file import write_trace
 from hotlens.store.child import run_as_child, send
 from hotlens.store.parsing import parse_trace
 
+_COMPILING = "Compiling the reader, once"
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Without it, the first trace after an install would seem to hang."""
+
+    def __init__(self, tell: Callable[[], None]) -> None:
+        self._tell = tell
+
+    def on_start(self, _: object) -> None:
+        self._tell()
+
+    def on_end(self, _: object) -> None:
+        pass
+
 
 def main(trace_path: Path, output: Path, addresses: bool) -> int:
-    last_report = ("", -1)
+    last_report = ("", 0)
 
     def report(stage: str, done: float) -> None:
         nonlocal last_report
@@ -23,6 +41,7 @@ def main(trace_path: Path, output: Path, addresses: bool) -> int:
             last_report = stage, int(done * 100)
             send(stage=stage, done=done)
 
+    event.register("numba:compile", _CompileNotice(lambda: report(_COMPILING, last_report[1] / 100)))
     try:
         trace = parse_trace(trace_path, report, addresses)
     except TraceError as error:
