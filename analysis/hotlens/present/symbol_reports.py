@@ -106,6 +106,8 @@ def _module_row(findings: Findings, row: int, samples: int, named: int) -> Json:
     source = []
     if used:
         source = [f"{'Only the exports of' if status == 'exports' else 'Named from'} {used.file}."]
+        if used.verdict.detail:
+            source.append(f"That was earlier: {used.verdict.detail}.")
         if used.verdict.outcome == "elf":
             source.append("The trace has no build id, so it was matched by the size of its code.")
     return {

@@ -17,12 +17,12 @@ def find_function(trace: Trace, wanted: int | str) -> int:
         return int(wanted)
 
     def ends_with(name: str, end: str) -> bool:
-        return name == end or name.endswith(f".{end}")
+        return name == end or name.endswith((f".{end}", f"::{end}"))
 
     compact = _without_spaces(wanted)
     rules: list[Callable[[str], bool]] = [
         lambda name: name == compact,
-        lambda name: ends_with(name, compact) or ends_with(re.sub(r"\([^()]*\)$", "", name), compact),
+        lambda name: ends_with(name, compact) or ends_with(re.sub(r"\([^()]*\)(const)?$", "", name), compact),
         lambda name: compact.casefold() in name.casefold(),
     ]
     names = [_without_spaces(function.name) for function in trace.functions]

@@ -55,7 +55,7 @@ class NativeSymbols:
     def list_files(self, workspace: Workspace) -> Listed:
         """The part of a search that must run on the workspace's thread."""
         names = {name for row in self._images for name in wanted_names(self._base.modules[row])}
-        return {name: workspace.symbol_files(name, self._path) for name in names}
+        return workspace.symbol_files_of(names, self._path) if names else {}
 
     def search(
         self,
@@ -91,9 +91,11 @@ class NativeSymbols:
 
     def _search_locally(self, search: "_Search", overlays: Overlays, listed: Listed) -> None:
         local, files = LocalSearch(self._path, lambda name: listed.get(name, ())), {}
+        has_downloads = any(self._downloads.iterdir())
         for row in self._images:
             if not search.is_settled(row):
-                fetched = [path for path in [self._download_path(row)] if path and path.is_file()]
+                target = self._download_path(row) if has_downloads else None
+                fetched = [target] if target and target.is_file() else []
                 if found := [*fetched, *local.candidates(self._base.modules[row])]:
                     files[row] = found
         readings = overlays.read({row: files[row] for row in self._hottest_first(list(files))})

@@ -3,7 +3,7 @@
 import errno
 import os
 import stat
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
@@ -127,19 +127,25 @@ class Workspace:
 
     def symbol_files(self, name: str, trace_path: Path) -> list[Path | ZippedFile]:
         """Files of this name beside the trace, in the roots, under the symbol paths and in its zip."""
+        return self.symbol_files_of([name], trace_path)[name]
+
+    def symbol_files_of(self, names: Iterable[str], trace_path: Path) -> dict[str, list[Path | ZippedFile]]:
+        """The same for many names, such as all the modules of a machine."""
         if trace_path not in self._zipped:
             self._zipped[trace_path] = zipped_files(trace_path)
-        return [
-            *self.listing([_real(trace_path.parent)], recursive=False).named(name),
-            *self.listing(self._roots).named(name),
-            *(
-                path
-                for path in self._symbol_paths
-                if path.name.casefold() == name.casefold() and path.is_file()
-            ),
-            *self.listing(self._symbol_paths).named(name),
-            *self._zipped[trace_path].get(name.casefold(), ()),
-        ]
+        zipped, beside = self._zipped[trace_path], self.listing([_real(trace_path.parent)], recursive=False)
+        roots, symbol_paths = self.listing(self._roots), self.listing(self._symbol_paths)
+        given = [(path.name.casefold(), path) for path in self._symbol_paths if path.is_file()]
+        return {
+            name: [
+                *beside.named(name),
+                *roots.named(name),
+                *(path for folded, path in given if folded == name.casefold()),
+                *symbol_paths.named(name),
+                *zipped.get(name.casefold(), ()),
+            ]
+            for name in names
+        }
 
     def shared(self, create: Callable[["Workspace"], T]) -> T:
         """The one `create(self)` of this workspace: a language's state that no trace owns."""

@@ -93,7 +93,7 @@ class Overlays:
     def outlived(self) -> list[Reading]:
         """The names from files that have changed or gone since, as a rebuild makes them."""
         return [
-            each
+            each._replace(verdict=each.verdict._replace(detail="it has changed or gone since"))
             for each in self._kept()
             if self._entry(each.module, each.file) != each.entry and read_verdict(self._folder / each.entry)
         ]

@@ -21,7 +21,7 @@ _CHECKSUM_BYTES = 4
 
 class Verdict(NamedTuple):
     outcome: Outcome
-    detail: str = ""  # why it was not used
+    detail: str = ""  # why it was not used, or cannot be any more
 
 
 def write_reading(path: Path, verdict: Verdict, chains: dict[int, Chain]) -> None:

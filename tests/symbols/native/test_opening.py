@@ -58,6 +58,8 @@ def test_a_pdb_names_frames_and_is_kept_after_a_rebuild(tmp_path, monkeypatch):
     (note,) = session.info()["notes"]
     assert (note["code"], note["count"], note["message"][:15]) == ("unresolved-frames", 1, "1 of 10 samples")
 
+    assert session.callers("distance")["callers"][0]["name"] == LENGTH
+
     # One address in plan is line 14 as a return address, and line 15 where it was running.
     frames, tree = session.trace.frames, session.trace.stacks
     plan = session.callers(PLAN)["function"]["id"]
@@ -70,7 +72,9 @@ def test_a_pdb_names_frames_and_is_kept_after_a_rebuild(tmp_path, monkeypatch):
     monkeypatch.setattr(overlay, "run_child", lambda *_: pytest.fail("read again"))
     assert stacks(open_trace(trace, workspace=tmp_path)) == stacks(session)
     (tmp_path / "routes.pdb").unlink()
-    assert stacks(open_trace(trace, workspace=tmp_path)) == stacks(session)
+    later = open_trace(trace, workspace=tmp_path)
+    assert stacks(later) == stacks(session)
+    assert "changed or gone since" in module(later)["label"]
 
 
 def test_nothing_is_started_when_no_file_is_found(tmp_path, monkeypatch):

@@ -24,6 +24,7 @@ def candidates(folder, module=ROUTES):
         f"store/Routes.PDB/{KEY.lower()}/Routes.pdb",
         f"store/ro/routes.pdb/{KEY}/routes.pdb",
         "flat/routes.pdb",
+        "flat/exe/routes.pdb",
         f"traces/symbols/routes.pdb/{KEY}/routes.pdb",
         f"traces/a.etl.NGENPDB/routes.pdb/{KEY}/routes.pdb",
     ],

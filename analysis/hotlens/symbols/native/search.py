@@ -7,7 +7,7 @@ The one exception is a program in this machine's own system folders.
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from hotlens.model.code import Module
@@ -25,7 +25,7 @@ _MOST_CANDIDATES = 30
 
 def file_name(recorded: str) -> str | None:
     """None unless it is safe as part of a path and of a URL."""
-    name = re.split(r"[\\/]", recorded)[-1]
+    name = recorded.rpartition("\\")[2].rpartition("/")[2]
     return name if _PLAIN_NAME.fullmatch(name) else None
 
 
@@ -66,33 +66,42 @@ class LocalSearch:
         self._listed: dict[Path, dict[str, Path]] = {}
         # Where PerfView unpacks a trace's PDBs, and where WPR puts them.
         beside = [trace_path.parent / name for name in ("", "symbols", f"{trace_path.name}.NGENPDB")]
-        self._stores = [*beside, *symbol_path_parts()[0]]
+        stores = [*beside, *symbol_path_parts()[0]]
+        # Debuggers also look in these two folders of each.
+        stores += [
+            found for store in stores for kind in ("dll", "exe") if (found := self._list(store).get(kind))
+        ]
+        self._stores = [entries for store in stores if (entries := self._list(store))]
 
     def candidates(self, module: Module) -> list[SymbolFile]:
         """The likeliest first."""
         key = store_key(module.pdb) if module.pdb else ""
         found: list[SymbolFile] = []
         for name in wanted_names(module):
-            layouts = ((name, key, name), (name[:2], name, key, name), (name,), ("dll", name), ("exe", name))
-            in_stores = (self._below(store, parts) for store in self._stores for parts in layouts)
-            files = dict.fromkeys([*self._files_named(name), *filter(None, in_stores)])
-            is_pdb = name.lower().endswith(".pdb")
-            files_of_key = [file for file in files if not is_pdb or _key_of(file) in (key, None)]
-            found += sorted(files_of_key, key=lambda file: _key_of(file) != key)[:_MOST_CANDIDATES]
+            if files := [*self._files_named(name), *self._in_stores(name.casefold(), key.casefold())]:
+                is_pdb = name.lower().endswith(".pdb")
+                files = [file for file in dict.fromkeys(files) if not is_pdb or _key_of(file) in (key, None)]
+                found += sorted(files, key=lambda file: _key_of(file) != key)[:_MOST_CANDIDATES]
         return list(dict.fromkeys([*found, *_installed(module)]))
 
-    def _below(self, folder: Path, parts: Iterable[str]) -> Path | None:
-        """Stores come from Windows, so the case of their names is arbitrary. They are too big to walk."""
-        for part in parts:
-            if folder not in self._listed:
-                try:
-                    self._listed[folder] = {path.name.casefold(): path for path in folder.iterdir()}
-                except (OSError, ValueError):
-                    self._listed[folder] = {}
-            if part.casefold() not in self._listed[folder]:
-                return None
-            folder = self._listed[folder][part.casefold()]
-        return folder if os.path.isfile(folder) else None  # noqa: PTH113 (that of Path can raise)
+    def _in_stores(self, name: str, key: str) -> Iterator[Path]:
+        """They are too big to walk, so only the places that the layouts give are looked at."""
+        for entries in self._stores:
+            for first, *rest in ((name, key, name), (name[:2], name, key, name), (name,)):
+                path = entries.get(first)
+                for part in rest:
+                    path = path and self._list(path).get(part)
+                if path and os.path.isfile(path):  # noqa: PTH113 (that of Path can raise)
+                    yield path
+
+    def _list(self, folder: Path) -> dict[str, Path]:
+        """By case-folded name, since stores come from Windows."""
+        if folder not in self._listed:
+            try:
+                self._listed[folder] = {path.name.casefold(): path for path in folder.iterdir()}
+            except (OSError, ValueError):
+                self._listed[folder] = {}
+        return self._listed[folder]
 
 
 def _key_of(file: SymbolFile) -> str | None:
