@@ -115,5 +115,5 @@ def test_names_stay_text_in_a_terminal(tmp_path):
 
 
 def test_sampled_gc_pauses_show_what_they_interrupted():
-    log = next((ORDERS.parent / "shop").rglob("*24*.log*"))
+    log = ORDERS.parent / "shop/node24-shop.v8.log.gz"
     assert re.search(r"Pause +At +Interrupted\n─+\n *~\d", hotlens("gc", log).stdout)
