@@ -106,7 +106,8 @@ class _Starters:
             rivals = [group for group in able if group != seen[0] and group not in taken]
             may_be_wrapper = any(self._width(rival) >= self._width(seen[0]) for rival in rivals)
             return None if may_be_wrapper else seen[0]
-        if len(able) == len(machines) and self._starts_unoptimized:
+        is_ordered = len(able) == 1 or all(self._methods[self._groups[each][0]].token for each in able)
+        if len(able) == len(machines) and self._starts_unoptimized and is_ordered:
             # Every starter is here, and both ordinals and tokens follow the order of the source.
             machines = sorted(
                 machines, key=lambda each: self._origins[self._groups[each][0]].member_ordinal or 0
@@ -123,7 +124,8 @@ class _Starters:
         signature = parse_signature(self._methods[self._groups[group][0]].signature)
         if signature is None or signature.returns.form is not Form.NAMED:
             return False
-        if signature.generic != bool(self._origins[self._groups[machine][0]].machine_arity):
+        is_generic = bool(self._origins[self._groups[machine][0]].machine_arity)
+        if signature.tells_generic and signature.generic != is_generic:
             return False
         if any(parameter.form is Form.REFERENCE for parameter in signature.parameters):
             return False

@@ -7,6 +7,9 @@ from functools import lru_cache
 
 _MAX_NESTING = 40
 
+UNTOLD_INSTANCE, UNTOLD_GENERIC = "?static", "?arity"
+"""Our own words, for the signatures of perf maps, which leave these out."""
+
 
 class Form(Enum):
     NAMED = auto()
@@ -34,6 +37,8 @@ class Signature:
     generic: bool  # the count of generic parameters is not printed
     returns: TypeRef
     parameters: tuple[TypeRef, ...]
+    tells_instance: bool = True
+    tells_generic: bool = True
 
     def least_generic_arity(self) -> int:
         if not self.generic:
@@ -73,7 +78,7 @@ _TYPE_OF_WORD = {word: f"System.{name}" for word, _, name in _PRIMITIVES} | {
 }
 
 _MODIFIER = re.compile(r"(?:required|optional)_modifier [^ ,()]+ ?")
-_CONVENTION = re.compile(r"(?:(?:instance|explicit|generic|vararg|unmanaged|[a-z]+call|cdecl) +)*")
+_CONVENTION = re.compile(r"(?:(?:instance|explicit|generic|vararg|unmanaged|[a-z]+call|cdecl|\?[a-z]+) +)*")
 _PUNCTUATION = re.compile(r"[<>\[\](),]")
 _GENERIC_PARAMETER = re.compile(r"(!!?)([0-9]{1,4})")
 _CLASS = re.compile(r"(?:value class|valuetype|class) ")
@@ -94,6 +99,8 @@ def parse_signature(text: str) -> Signature | None:
         generic="generic" in words,
         returns=_parse_type(text[len(words) : opening].strip(), 0),
         parameters=tuple(_parse_type(part, 0) for part in _split_list(text[opening + 1 : -1])),
+        tells_instance=UNTOLD_INSTANCE not in words,
+        tells_generic=UNTOLD_GENERIC not in words,
     )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from hotlens.clr.methods import MethodLog
 from hotlens.clr.symbols import managed_symbols
+from hotlens.formats.nettrace.machine_code import MachineCode, with_file_offsets
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.resolving import ResolvedStacks, resolve_stacks
 from hotlens.model.columns import Flags, Indexes, Longs
@@ -34,7 +35,7 @@ class StackNamer:
         self._answers.append(NamedStacks())
         return self._answers[-1]
 
-    def name_all(self, methods: MethodLog) -> None:
+    def name_all(self, methods: MethodLog, machine: MachineCode) -> None:
         """If no event was asked about, the answers stay unfilled."""
         builder, counts = self._builder, [len(asked[0]) for asked in self._asked]
         filled = [asked for asked in self._asked if len(asked[0])]
@@ -43,10 +44,14 @@ class StackNamer:
         time_ns, process, raw_stack = (
             np.concatenate(column) if len(column) > 1 else column[0] for column in zip(*filled, strict=True)
         )
-        known = methods.map_code(builder.address_map)
+        known = methods.map_code(builder.address_map) + machine.map_code()
         resolved = resolve_stacks(builder.raw_stacks, builder.address_map, time_ns, process, raw_stack)
-        stack = builder.name_stacks(resolved, managed_symbols(builder, known, resolved))
+        symbols = managed_symbols(builder, known, resolved)
         is_capped = np.diff(builder.raw_stacks.columns()[1])[raw_stack] == STACK_CAP
+        if machine:  # its stacks are the kernel's, not EventPipe's
+            resolved, is_capped[:] = with_file_offsets(resolved), False
+            symbols |= machine.symbols(resolved)
+        stack = builder.name_stacks(resolved, symbols)
         stack = builder.put_under(TRUNCATED_ROOT, stack, is_capped)
         for answer, end, count in zip(self._answers, np.cumsum(counts).tolist(), counts, strict=True):
             rows = slice(end - count, end)

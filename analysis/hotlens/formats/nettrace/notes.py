@@ -38,19 +38,30 @@ def lost_events(count: int) -> Note:
     )
 
 
-def no_samples() -> Note:
+def no_samples(is_machine_wide: bool) -> Note:
     return Note(
         "no-samples",
         "The trace has no CPU samples.",
-        how_to_record("cpu", "dotnet-trace"),
+        how_to_record("cpu", "collect-linux" if is_machine_wide else "dotnet-trace"),
     )
 
 
-def machine_wide_samples() -> Note:
+def without_symbols(unnamed: int, samples: int) -> Note:
     return Note(
-        "no-samples",
-        "The trace has only the samples of dotnet-trace collect-linux, which hotlens does not read.",
-        how_to_record("cpu", "dotnet-trace"),
+        "unresolved-frames",
+        f"{unnamed:,} of {counted(samples, 'sample')} end in code without a name. They show as module!?, "
+        "or as ?!? outside any file.",
+        "Names are looked up while recording, so install that code's debug symbols on the recorded machine. "
+        "--addresses shows each frame's offset in its file.",
+        unnamed,
+    )
+
+
+def no_switches() -> Note:
+    return Note(
+        "no-context-switches",
+        "The trace has no context switches, so it cannot tell how long threads were blocked.",
+        how_to_record("general", "collect-linux"),
     )
 
 

@@ -11,6 +11,8 @@ from hotlens.clr.methods import module_name
 from hotlens.formats.nettrace import notes
 from hotlens.formats.nettrace.blocks import BlockStream
 from hotlens.formats.nettrace.headers import EventType
+from hotlens.formats.nettrace.machine_code import SYSTEM_EVENTS, MachineCode
+from hotlens.formats.nettrace.machine_samples import CPU_SAMPLE, SWITCH_OUT, MachineSamples
 from hotlens.formats.nettrace.naming import StackNamer
 from hotlens.formats.nettrace.samples import Samples, add_stack_notes
 from hotlens.formats.nettrace.scanner import Handler, Scanner
@@ -23,7 +25,7 @@ from hotlens.model.trace import Trace
 
 _SAMPLE_EVENT = ("microsoft-dotnetcore-sampleprofiler", 0)
 _PROCESS_INFO_EVENT = ("microsoft-dotnetcore-eventpipe", 1)
-_MACHINE_WIDE_PROVIDER = "universal.events"
+_MACHINE_SAMPLES, _MACHINE_CODE = "universal.events", "universal.system"
 _PROCESS_INFO = Layout(command_line=Field.WIDE_TEXT)
 
 
@@ -38,7 +40,8 @@ class _Reader:
         self._clr = ClrDecoder()
         self._samples = Samples()
         self._costs = CostEvents()
-        self._is_machine_wide = False
+        self._machine_code = MachineCode(self._builder)
+        self._machine_samples = MachineSamples()
 
     def read(self) -> Trace:
         builder = self._builder
@@ -50,10 +53,12 @@ class _Reader:
         builder.gc = self._clr.gc.assemble()
         namer = StackNamer(builder)
         self._samples.resolve(namer)
+        self._machine_samples.resolve(namer, blocks.header)
         costs = [(each, namer.ask(each.time_ns, each.process, each.mark)) for each in self._costs.measure()]
-        namer.name_all(self._clr.methods)
+        namer.name_all(self._clr.methods, self._machine_code)
 
         unreadable = scanner.damaged_events + self._clr.unreadable_events
+        unreadable += self._machine_code.unreadable_events + self._machine_samples.unreadable_events
         # A compressed stream fails its checksum only after its last byte.
         fails_checksum = source.cut_short and blocks.reached_end
         if scanner.damaged_blocks or unreadable or blocks.lost_framing or fails_checksum:
@@ -62,18 +67,18 @@ class _Reader:
             builder.notes.append(notes.truncated())
         if builder.lost_events:
             builder.notes.append(notes.lost_events(builder.lost_events))
-        self._samples.add_metrics(builder, self._clr, blocks.header)
+        self._machine_samples.add_metrics(builder, blocks.header)
         if not builder.metrics:
-            builder.notes.append(
-                notes.machine_wide_samples() if self._is_machine_wide else notes.no_samples()
-            )
-        if costs and not builder.metrics:
+            self._samples.add_metrics(builder, self._clr, blocks.header)
+        if not any(metric.id == "cpu" for metric in builder.metrics):
+            builder.notes.append(notes.no_samples(bool(self._machine_code)))
+        if costs and not builder.metrics and not self._machine_code:
             add_stack_notes(builder, self._clr, costs[0][1])
         for found, named in costs:
             self._costs.add_metric(builder, found, found.thread, named.stack)
         builder.notes += self._costs.notes()
         builder.notes += self._clr.costly.notes(builder.gc)
-        if builder.gc and builder.gc.joins:
+        if builder.gc and builder.gc.joins and not self._machine_code:
             builder.notes.append(NO_CONTEXT_SWITCHES)
         if builder.gc is None:
             builder.notes.append(notes.no_gc_events())
@@ -89,7 +94,10 @@ class _Reader:
             return lambda events, _: self._clr.add(provider, event_id, events)
         if provider == Provider.RUNTIME and event_id in COST_EVENTS:
             return lambda events, raw_stacks: self._add_cost(event_id, events, raw_stacks)
-        self._is_machine_wide |= name == _MACHINE_WIDE_PROVIDER
+        if name == _MACHINE_CODE and event_id in SYSTEM_EVENTS:
+            return lambda events, _: self._machine_code.add(event_id, events)
+        if name == _MACHINE_SAMPLES and event_type.name in (CPU_SAMPLE, SWITCH_OUT):  # their ids vary
+            return lambda events, raw_stacks: self._machine_samples.add(event_type.name, events, raw_stacks)
         return {_SAMPLE_EVENT: self._samples.add, _PROCESS_INFO_EVENT: self._name_process}.get(
             (name, event_id)
         )

@@ -60,11 +60,11 @@ def can_have_machine(function: Sampled, declaration: Declaration) -> bool:
 
 
 def _has_form(member: Declaration, signature: Signature) -> bool:
-    if signature.instance == ("static" in member.modifiers):
+    if signature.tells_instance and signature.instance == ("static" in member.modifiers):
         return False
-    return signature.generic == bool(member.generics) and signature.least_generic_arity() <= len(
-        member.generics
-    )
+    if signature.tells_generic and signature.generic != bool(member.generics):
+        return False
+    return signature.least_generic_arity() <= len(member.generics)
 
 
 def _paired_types(
