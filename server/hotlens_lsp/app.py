@@ -3,6 +3,7 @@
 from hotlens_lsp.features import (
     compare,
     documents,
+    export,
     gc,
     hot_stacks,
     hover,
@@ -27,6 +28,7 @@ def create_server() -> HotlensServer:
         queries,
         symbols,
         compare,
+        export,
         line_heat,
         lenses,
         hover,

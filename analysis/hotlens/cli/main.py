@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from hotlens.cli.diff import diff
+from hotlens.cli.export import export
 from hotlens.cli.recording import recipe, record
 from hotlens.cli.symbols import symbols
 from hotlens.cli.trace_command import trace_command
@@ -150,6 +151,7 @@ def events(session: Session, chosen: Filter, **options: Any) -> Json:
 
 
 commands.add_command(diff)
+commands.add_command(export)
 commands.add_command(symbols)
 commands.add_command(recipe)
 commands.add_command(record)

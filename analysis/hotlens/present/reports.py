@@ -44,6 +44,7 @@ def info(trace: Trace, notes: Sequence[Note]) -> Json:
     return {
         "format": trace.format,
         "durationMs": trace.duration_ns / 1e6 if trace.has_times or trace.duration_ns else None,
+        "hasTimes": trace.has_times,
         "events": trace.events,
         "lostEvents": trace.lost_events,
         "processCount": len(trace.processes),

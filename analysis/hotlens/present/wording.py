@@ -93,12 +93,14 @@ def whole_label(profile: Profile) -> str:
         return f"{weight_text(metric, profile.whole.weight)} thrown in {scope_label(scope)}"
     if metric.unit == metric.id == "samples":
         return f"{weight_text(metric, profile.whole.weight)} in {scope_label(scope)}"
-    kind = {**_SUBJECTS, "cpu": "CPU", "wall": "wall time summed over threads"}.get(
+    kind = {**_SUBJECTS, "cpu": "CPU", "time": "time", "wall": "wall time summed over threads"}.get(
         metric.id, metric_label(metric.id)
     )
     amount = (
         f"{weight_text(metric, profile.whole.weight)} of {'estimated ' if metric.estimated else ''}{kind}"
     )
+    if metric.id == metric.unit:
+        amount = weight_text(metric, profile.whole.weight)
     return f"{amount} ({samples_text(metric, profile.whole.samples)}) in {scope_label(scope)}"
 
 

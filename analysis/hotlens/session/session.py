@@ -26,6 +26,7 @@ from hotlens.query.compare import Basis, Comparison
 from hotlens.query.filter import Filter, scope_of
 from hotlens.query.matching import match_functions
 from hotlens.query.profile import Profile, Sort
+from hotlens.session import exporting
 from hotlens.session.app_events import EventPages
 from hotlens.session.baseline import counterpart
 from hotlens.session.line_heat import LineHeat
@@ -209,6 +210,10 @@ class Session:
     ) -> Json:
         """File and disk I/O by file and by process. `file` is the id of the one whose stacks to give."""
         return io_reports.file_io(scope_of(self.trace, filter), sort, _count("limit", limit), file)
+
+    def export(self, file: StrPath, filter: Filter = EVERYTHING, *, format: str | None = None) -> Json:
+        """Write the chosen samples as speedscope, folded or pprof; by default as the file's suffix says."""
+        return exporting.export(self.profile(filter), self.sources.trace_path, Path(file).absolute(), format)
 
     def annotate(self, file: StrPath, filter: Filter = EVERYTHING) -> Json:
         """A source file's lines, its lenses and the cost of its lines."""

@@ -35,7 +35,7 @@ class Sources:
         self, trace: Trace, trace_path: Path, workspace: Workspace, encoding: str = "utf-16"
     ) -> None:
         self.workspace = workspace
-        self._trace_path = trace_path
+        self.trace_path = trace_path
         self._encoding = encoding
         self.index = SourceIndex(workspace, trace_path, trace.functions, trace.modules)
 
@@ -84,7 +84,7 @@ class Sources:
         metric = profile.scope.metric
         if metric is None:
             remedies = [note.remedy for note in profile.scope.trace.notes if note.code == "no-samples"]
-            return " ".join([f"{self._trace_path.name} has {wording.NO_SAMPLES}.", *remedies])
+            return " ".join([f"{self.trace_path.name} has {wording.NO_SAMPLES}.", *remedies])
         explanation = self.index.explain(path, position)
         if not explanation.functions:
             missing = [note.message for note in profile.scope.trace.notes if note.code == "no-rundown"]
@@ -129,9 +129,7 @@ class Sources:
 
     def _context(self, profile: Profile, comparison: Comparison | None = None) -> StackContext | None:
         metric = profile.scope.metric
-        return (
-            StackContext(profile, metric, self._trace_path.name, self._link, comparison) if metric else None
-        )
+        return StackContext(profile, metric, self.trace_path.name, self._link, comparison) if metric else None
 
     def _link(self, function: int) -> str | None:
         location = self.index.locate(function)

@@ -7,6 +7,7 @@ from hotlens.model.code import Function, Module
 from hotlens.source.language import Binder
 from hotlens.source.languages.csharp.binder import CSharpBinder
 from hotlens.source.languages.javascript.binder import JavaScriptBinder
+from hotlens.source.languages.named.binder import LANGUAGES, NamedBinder
 from hotlens.source.outline import Binding, CodePlace, Explanation, Location, Position, Target
 from hotlens.source.workspace import Workspace
 
@@ -26,6 +27,7 @@ class SourceIndex:
         self._binders: list[Binder] = [
             binder(workspace, trace_path, functions, modules) for binder in (CSharpBinder, JavaScriptBinder)
         ]
+        self._binders += [NamedBinder(language, workspace, functions, modules) for language in LANGUAGES]
 
     def bindings(self, path: Path) -> list[Binding]:
         """One for each declaration with samples, in file order."""

@@ -16,7 +16,7 @@ PARTIAL_SUFFIX = ".partial"
 _MAX_BYTES = 4 * 2**30
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 _SAMPLED_BYTES = 64 * 1024
-_READING_LAYERS = ("model", "binary", "ingest", "clr", "v8", "formats", "symbols", "store")
+_READING_LAYERS = ("model", "binary", "ingest", "clr", "v8", "exchange", "formats", "symbols", "store")
 
 
 def cache_folder(name: str) -> Path:

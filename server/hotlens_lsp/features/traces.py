@@ -29,7 +29,7 @@ def register(server: HotlensServer) -> None:
     async def open_trace(raw: Any) -> Json:
         params = Params(raw)
         given, token = params.required("path", str), params.id_or_name("workDoneToken")
-        path = await server.work(lambda state: _resolve(state, given))
+        path = await server.work(lambda state: resolve_path(state, given))
         preselects = params.optional("preselect", bool)
         addresses = await server.work(lambda state: state.settings.show_addresses)
         identity = await asyncio.to_thread(fingerprint, path, addresses)
@@ -152,7 +152,7 @@ def register(server: HotlensServer) -> None:
     server.on_command("selectProcess", select_process)
 
 
-def _resolve(state: State, given: str) -> Path:
+def resolve_path(state: State, given: str) -> Path:
     """A path, absolute or from the first workspace folder, or a file URI."""
     if not given:
         raise UsageError("path must not be empty")

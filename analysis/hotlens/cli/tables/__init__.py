@@ -5,7 +5,7 @@ from hotlens.cli.tables.changes import diff
 from hotlens.cli.tables.memory import explain, gc, heap
 from hotlens.cli.tables.overview import health, info, symbols
 from hotlens.cli.tables.printing import notes
-from hotlens.cli.tables.samples import annotate, callers, stacks, timeline, top, tree
+from hotlens.cli.tables.samples import annotate, callers, export, stacks, timeline, top, tree
 
 __all__ = [
     "annotate",
@@ -13,6 +13,7 @@ __all__ = [
     "diff",
     "events",
     "explain",
+    "export",
     "file_io",
     "gc",
     "health",

@@ -96,6 +96,11 @@ def timeline(result: Json) -> None:
     )
 
 
+def export(result: Json) -> None:
+    # The export itself may be on standard output.
+    new_console(stderr=True).print(result["label"], soft_wrap=True)
+
+
 def annotate(result: Json) -> None:
     print_line(result["summary"], "bold")
     if not result["lenses"]:

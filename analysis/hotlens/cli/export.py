@@ -1,0 +1,24 @@
+"""The export command."""
+
+from pathlib import Path
+
+import click
+
+from hotlens.cli.trace_command import trace_command
+from hotlens.present.reports import Json
+from hotlens.query.filter import Filter
+from hotlens.session.exporting import WRITERS
+from hotlens.session.session import Session
+
+
+@click.command()
+@trace_command
+@click.option(
+    "--format", "format_name", type=click.Choice(list(WRITERS)), help="By default, as the file's suffix says."
+)
+@click.option(
+    "-o", "--output", type=click.Path(readable=False, path_type=Path), required=True, metavar="FILE"
+)
+def export(session: Session, chosen: Filter, format_name: str | None, output: Path) -> Json:
+    """Write the chosen samples for speedscope, flamegraph.pl or pprof."""
+    return session.export(output, chosen, format=format_name)

@@ -1,0 +1,1 @@
+"""Internal. What the formats of other profilers share: their frames come named, as text."""

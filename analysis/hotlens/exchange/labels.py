@@ -1,0 +1,57 @@
+"""Reads the module, file, line or thread that a profiler has packed into one piece of text."""
+
+import re
+from typing import NamedTuple
+
+from hotlens.exchange.functions import Call
+from hotlens.ingest.builder import UNKNOWN_CODE
+from hotlens.ingest.demangling import demangle
+
+KERNEL = "[kernel]"
+
+_LONGEST_LABEL = 4000  # beyond this a label is taken as it stands, which bounds the patterns' time
+_PLACES = (
+    re.compile(
+        r"(?P<name>.+) \((?P<file>[^()]*(?:\(x86\)[^()]*)?(?:\.[A-Za-z]\w*|>))(?::(?P<line>\d{1,9}))?\)"
+    ),  # py-spy
+    re.compile(r"py::(?P<name>[^:]+):(?P<file>.+)(?P<line>)"),  # Python's perf trampoline
+    re.compile(r"(?P<file>.+\.py):(?P<name>[^:]+):(?P<line>\d{1,9})"),  # Austin
+)
+_MODULE = re.compile(r"([\w.+\[\]-]+)(?<!operator)[!`](?=[\w?<(~])(?!\d+[\[.+<]|anonymous )(.+)")
+_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")  # whose functions have only their place to tell them apart
+_ANNOTATION = re.compile(r"_\[([kjiw01])\]$")
+_THREAD = re.compile(
+    r"""(?:process\ (?P<pid>\d{1,10})\ )?thread\ \(?(?P<tid>\d{1,19}|0x[0-9a-f]{1,15})\)?
+        (?::?\ "?(?P<name>.*?)"?)?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+class ThreadLabel(NamedTuple):
+    pid: int | None
+    tid: int
+    name: str | None
+
+
+def call_of(label: str, module: str = "", file: str = "") -> Call:
+    if file:
+        return Call(demangle(label), module, file)
+    if annotation := _ANNOTATION.search(label):
+        label, module = label[: annotation.start()], KERNEL if annotation[1] == "k" else module
+    if len(label) > _LONGEST_LABEL:
+        return Call(label, module)
+    for pattern in _PLACES:
+        if (found := pattern.fullmatch(label)) and not _SCRIPT.search(found["file"]):
+            return Call(found["name"], module, found["file"], running_line=int(found["line"] or 0))
+    if not module and (found := _MODULE.fullmatch(label)):
+        module, label = found.groups()
+    return Call("" if label in ("?", UNKNOWN_CODE) else demangle(label), module)
+
+
+def thread_of(label: str) -> ThreadLabel | None:
+    """As py-spy and TraceEvent spell it."""
+    found = _THREAD.fullmatch(label[:_LONGEST_LABEL])
+    if found is None:
+        return None
+    tid = int(found["tid"], 16 if found["tid"][:2].lower() == "0x" else 10)
+    return ThreadLabel(int(found["pid"]) if found["pid"] else None, tid, found["name"] or None)

@@ -1,0 +1,30 @@
+"""The lines of a text profile."""
+
+from collections.abc import Iterator
+
+from hotlens.errors import TraceError
+from hotlens.ingest.recording import ByteSource
+from hotlens.ingest.text import utf8_chunks
+
+_LONGEST_LINE = 64 * 2**20
+
+
+class Lines:
+    """Without their endings. A last line that has none is left in `rest`: it may have been cut."""
+
+    def __init__(self, source: ByteSource) -> None:
+        self._source = source
+        self.rest = b""
+
+    def __iter__(self) -> Iterator[bytes]:
+        for chunk in utf8_chunks(self._source):
+            lines = (self.rest + chunk).splitlines()
+            self.rest = (
+                b"" if not lines or chunk.endswith(b"\n") else lines.pop() + b"\r" * chunk.endswith(b"\r")
+            )
+            if len(self.rest) > _LONGEST_LINE:
+                raise TraceError("it has a line far longer than that of any real profile")
+            yield from lines
+        if self.rest.endswith(b"\r"):
+            yield self.rest[:-1]
+            self.rest = b""

@@ -1,0 +1,1 @@
+"""Internal. Writes the chosen samples in the formats of other tools."""

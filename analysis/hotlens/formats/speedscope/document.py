@@ -1,0 +1,72 @@
+"""The JSON of a speedscope file, and the stretches of each profile in it."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from hotlens.errors import TraceError
+from hotlens.formats.speedscope import START
+
+Json = dict[str, Any]
+
+
+class Stretch(NamedTuple):
+    frames: tuple[int, ...]  # outermost first
+    weight: float
+    start: float | None  # a sampled profile has an order, but no times
+
+
+def parse_document(text: str) -> tuple[Json, int]:
+    """The document, and the number of lines of other text around it."""
+    found = START.search(text)
+    start = text.index("{", found.start()) if found else 0
+    try:
+        document, end = json.JSONDecoder(object_hook=_shrink, strict=False).raw_decode(text, start)
+    except json.JSONDecodeError as error:
+        raise TraceError(
+            f"its JSON is cut short or damaged (line {error.lineno}, column {error.colno}); "
+            "copy or export it again"
+        ) from None
+    except RecursionError:
+        raise TraceError("its JSON nests far deeper than that of any real profile") from None
+    return document, sum(bool(line.strip()) for line in f"{text[:start]}\n{text[end:]}".splitlines())
+
+
+def _shrink(record: Json) -> Any:
+    """Events come by the million, and a tuple takes a third of the memory."""
+    return (record["type"], record["frame"], record["at"]) if "at" in record else record
+
+
+def stretches(profile: Json) -> Iterator[Stretch]:
+    name = repr(str(profile.get("name", ""))[:80])
+    if profile["type"] == "evented":
+        yield from _evented(profile["events"], name)
+    elif profile["type"] != "sampled":
+        raise TraceError(f"its profile {name} is neither evented nor sampled")
+    elif len(profile["samples"]) != len(profile["weights"]):
+        raise TraceError(f"its profile {name} has not as many weights as samples")
+    else:
+        for frames, weight in zip(profile["samples"], profile["weights"], strict=True):
+            yield Stretch(tuple(frames), float(weight), None)
+
+
+def _evented(events: list[tuple[str, int, float]], name: str) -> Iterator[Stretch]:
+    stack: list[int] = []
+    last = events[0][2] if events else 0
+    for number, (kind, frame, at) in enumerate(events, 1):
+        if not at >= last:
+            raise TraceError(
+                f"its profile {name} has events out of order: event {number:,} goes back in time"
+            )
+        if stack and at > last:
+            yield Stretch(tuple(stack), at - last, last)
+        last = at
+        if kind == "O":
+            stack.append(frame)
+        elif kind != "C" or not stack or stack.pop() != frame:
+            raise TraceError(
+                f"its profile {name} has events out of order: event {number:,} closes a frame "
+                "that is not the innermost open one"
+            )
+    if stack:
+        raise TraceError(f"its profile {name} is incomplete: it ends with frames still open")

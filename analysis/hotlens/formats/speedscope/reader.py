@@ -1,0 +1,141 @@
+"""Reads a speedscope file into a Trace. Each of its profiles is a thread, and each unit a metric."""
+
+import re
+
+from hotlens.errors import TraceError
+from hotlens.exchange.collector import NANOSECONDS, SAMPLES, Collector, Samples
+from hotlens.exchange.functions import Call
+from hotlens.exchange.labels import call_of, thread_of
+from hotlens.formats.speedscope import dotnet
+from hotlens.formats.speedscope.document import Json, parse_document, stretches
+from hotlens.ingest.recording import Recording
+from hotlens.ingest.text import utf8_chunks
+from hotlens.model.trace import Trace
+
+# These give a frame for each line that ran. The others give the line of the declaration.
+_RUNNING_LINES = re.compile(r"py-spy|rbspy|austin", re.IGNORECASE)
+_LATEST_NS = 2**62
+
+
+def read(recording: Recording) -> Trace:
+    with recording.parts[0].open() as source:
+        text = b"".join(utf8_chunks(source)).decode("utf-8", "replace")
+    try:
+        document, other_lines = parse_document(text)
+        del text
+        recording.stage("Naming stacks")
+        reader = _Reader(document)
+        reader.add_profiles(document["profiles"])
+    except (ValueError, TypeError, KeyError, IndexError, AttributeError, OverflowError):
+        raise TraceError(
+            "it looks like speedscope JSON, but has missing parts or values of the wrong kind"
+        ) from None
+    reader.collector.note_skipped_lines(other_lines, 1)
+    return reader.build()
+
+
+class _Reader:
+    def __init__(self, document: Json) -> None:
+        self.collector = Collector("speedscope")
+        frames, exporter = document["shared"]["frames"], str(document.get("exporter"))
+        self._labels = {row: str(frame["name"]) for row, frame in enumerate(frames)}
+        states = set(self._labels.values()).intersection(dotnet.STATES)
+        self._is_dotnet = "TraceEvent" in exporter or bool(states)
+        self._has_states, self._is_measured = bool(states), dotnet.BLOCKED in states
+        self._calls = {
+            row: dotnet.managed_call(self._labels[row]) if self._is_dotnet else _call(frame, exporter)
+            for row, frame in enumerate(frames)
+        }
+        self._metrics: dict[tuple[str, str], Samples] = {}
+        self._stacks: dict[tuple[int, ...], tuple[int, bool, dotnet.ProcessLabel | None]] = {}
+        self._has_stretches = False
+
+    def add_profiles(self, profiles: list[Json]) -> None:
+        starts = [
+            min(float(each.get("startValue", first)), first) * NANOSECONDS[each["unit"]]
+            for each in profiles
+            if each.get("events") and each.get("unit") in NANOSECONDS
+            for first in [each["events"][0][2]]
+        ]
+        # TraceEvent counts from the start of the trace. Others may count from 1970.
+        origin = 0 if self._is_dotnet else min(starts, default=0)
+        for profile in profiles:
+            self._add_profile(profile, origin)
+
+    def _add_profile(self, profile: Json, origin: float) -> None:
+        collector, unit, is_evented = self.collector, profile.get("unit"), profile["type"] == "evented"
+        ours, label = profile.get("hotlens", {}), str(profile.get("name") or "")
+        scale = NANOSECONDS.get(unit, 1) if isinstance(unit, str) else 1
+        samples = self._metric(unit, ours, is_evented)
+        pid, tid, name = thread_of(label) or (None, None, label or None)
+        threads: dict[dotnet.ProcessLabel | None, int] = {}
+        counts = iter(ours.get("counts", ()))
+        for frames, weight, start in stretches(profile):
+            stack, is_running, process = self._stacks.get(frames) or self._add_stack(frames)
+            if process not in threads:
+                owner, command = process or (pid, None)
+                threads[process] = collector.thread(owner, command, tid, name)
+            time_ns = None
+            if start is not None and samples.unit == "ms":
+                time_ns, end_ns = (round(at * scale - origin) for at in (start, start + weight))
+                if not 0 <= time_ns <= end_ns < _LATEST_NS:
+                    raise TraceError("its times are negative, or far beyond those of any real profile")
+                collector.builder.duration_ns = max(collector.builder.duration_ns, end_ns)
+            count = next(counts, weight if samples.unit == SAMPLES else 1)
+            for each in (samples, self._cpu()) if is_running and samples.id == "wall" else (samples,):
+                if weight:
+                    each.add(threads[process], stack, weight * scale, count, time_ns)
+        collector.builder.events += len(profile["events" if is_evented else "samples"])
+        self._has_stretches |= is_evented and samples.unit != SAMPLES
+
+    def _metric(self, unit: object, ours: Json, is_evented: bool) -> Samples:
+        if unit in NANOSECONDS:
+            key = "wall" if self._has_states else "time", "ms"
+        else:
+            key = ("bytes", "bytes") if unit == "bytes" else (SAMPLES, str(ours.get("unit", SAMPLES)))
+        key = str(ours.get("metric", key[0])), key[1]
+        lasts = is_evented and key[1] == "ms"
+        return self._metrics.setdefault(key, Samples(*key, ours.get("estimated") is True, lasts=lasts))
+
+    def _cpu(self) -> Samples:
+        if ("cpu", "ms") not in self._metrics:
+            wall = self._metrics["wall", "ms"]
+            self._metrics["cpu", "ms"] = Samples("cpu", "ms", not self._is_measured, "wall", wall.lasts)
+        return self._metrics["cpu", "ms"]
+
+    def _add_stack(self, frames: tuple[int, ...]) -> tuple[int, bool, dotnet.ProcessLabel | None]:
+        first, process = 0, None
+        while self._is_dotnet and first < len(frames) and dotnet.is_grouping(self._labels[frames[first]]):
+            process = process or dotnet.process_of(self._labels[frames[first]])
+            first += 1
+        calls = [self._calls[frame] for frame in frames[first:]]
+        stack = self.collector.stack([self.collector.call(call) for call in calls])
+        self._stacks[frames] = (
+            stack,
+            self._has_states and dotnet.is_running(calls, self._is_measured),
+            process,
+        )
+        return self._stacks[frames]
+
+    def build(self) -> Trace:
+        collector = self.collector
+        collector.metrics = list(self._metrics.values())
+        if self._has_stretches:
+            message = (
+                "The profile has no sample counts, so each stretch of time in one stack counts as one sample."
+            )
+            collector.note("no-counts", message, "Go by the times, which are as recorded.")
+        if self._has_states and not self._is_measured and ("cpu", "ms") in self._metrics:
+            message = (
+                "The metric wall counts waiting threads too. The metric cpu is estimated from method names."
+            )
+            collector.note("estimated-cpu", message, "Open the .nettrace itself, which tells more.")
+        return collector.build("Open the recording that it was exported from, if hotlens reads its format.")
+
+
+def _call(frame: Json, exporter: str) -> Call:
+    call, line = call_of(str(frame["name"]), file=str(frame.get("file") or "")), int(frame.get("line") or 0)
+    call = call._replace(module=str(frame.get("module") or call.module))
+    if not line:
+        return call
+    return call._replace(running_line=line) if _RUNNING_LINES.search(exporter) else call._replace(line=line)

@@ -1,0 +1,77 @@
+"""Internal. Writes an export, whole or not at all, and never over the recording."""
+
+import os
+import uuid
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from hotlens.errors import HotlensError, TraceError, UsageError
+from hotlens.export import folded, pprof, speedscope
+from hotlens.export.selection import Selection
+from hotlens.present import reports, wording
+from hotlens.present.reports import Json
+from hotlens.present.text import printable
+from hotlens.query.profile import Profile
+from hotlens.store.containers import files_of_recording
+
+WRITERS = {"speedscope": speedscope.write, "folded": folded.write, "pprof": pprof.write}
+
+_FORMAT_OF_SUFFIX = {
+    ".json": "speedscope",
+    **dict.fromkeys((".folded", ".collapsed", ".txt"), "folded"),
+    **dict.fromkeys((".pprof", ".prof", ".pb", ".pb.gz"), "pprof"),
+}
+
+
+def export(profile: Profile, trace_path: Path, path: Path, format_name: str | None) -> Json:
+    name = format_name or next(
+        (each for end, each in _FORMAT_OF_SUFFIX.items() if path.name.lower().endswith(end)), ""
+    )
+    if name not in WRITERS:
+        raise UsageError(f"Give the format: {', '.join(WRITERS)}")
+    recording = [trace_path]
+    with suppress(OSError, TraceError):
+        recording += files_of_recording(trace_path)
+    refuse_to_replace(path, recording)
+    metric = profile.scope.metric
+    if metric is None:
+        raise TraceError(f"The trace has {wording.NO_SAMPLES}, so there is nothing to export")
+    if not profile.whole.samples:
+        raise UsageError(
+            f"There are no samples in {wording.scope_label(profile.scope)}, so there is nothing to export"
+        )
+    selection = Selection(profile.scope, metric)
+    try:
+        _write(path, lambda file: WRITERS[name](selection, file))
+    except (OSError, ValueError) as error:
+        raise HotlensError(f"Cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
+    label = f"Wrote {wording.samples_text(metric, profile.whole.samples)} to {printable(str(path))}."
+    if name == "folded" and not folded.counts_samples(selection):
+        unit = "nanoseconds" if metric.unit == "ms" else metric.unit
+        label += f" The samples differ in weight, so its numbers are {unit}."
+    return {**reports.totals(profile), "format": name, "path": str(path), "label": label}
+
+
+def refuse_to_replace(path: Path, traces: Iterable[Path]) -> None:
+    """By identity, so that a link or another spelling does not get past."""
+    for trace in traces:
+        with suppress(OSError, ValueError):
+            if path.samefile(trace):
+                raise UsageError(f"{path} is the trace itself. Export to another file")
+
+
+def _write(path: Path, write: Callable[[BinaryIO], None]) -> None:
+    if path.exists() and not path.is_file():  # a pipe or a terminal
+        with path.open("wb") as file:
+            write(file)
+        return
+    path = Path(os.path.realpath(path))
+    partial = path.with_name(f".hotlens-{uuid.uuid4().hex[:12]}.partial")
+    try:
+        with partial.open("xb") as file:
+            write(file)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Internal. One binder for the languages whose functions are known by name, file and line."""

@@ -1,0 +1,182 @@
+"""Finds each function's declaration in its file as that was built, or else first seen.
+
+With a recorded file, the name chooses among that file's declarations and the line settles a doubt.
+Without one, the name must fit exactly one declaration in the whole workspace.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from hotlens.model.code import NO_MODULE
+from hotlens.source.languages.named.description import LAMBDA, Declaration, Fits, Language, Unit
+from hotlens.source.languages.named.files import Files, has_checksum
+from hotlens.source.languages.named.matching import Sampled, by_line, by_name, closest
+from hotlens.source.languages.named.outline import Outline, key_of, outliner_for
+from hotlens.source.paths import recorded_parts
+from hotlens.source.workspace import Version, Workspace
+
+
+@dataclass(frozen=True)
+class Anchor:
+    path: Path
+    outline: Outline
+    declaration: Declaration
+    is_stale: bool = False  # the outlined text is known not to be the one that was built
+
+
+class Anchors:
+    def __init__(self, language: Language, workspace: Workspace, functions: Sequence[Sampled]) -> None:
+        self._language, self._workspace = language, workspace
+        self._by_file: dict[str, list[Sampled]] = defaultdict(list)
+        self._fileless: dict[str, list[Sampled]] = defaultdict(list)
+        for each in functions:
+            (
+                self._by_file[each.origin.file]
+                if each.origin.file
+                else self._fileless[key_of(each.name.path)]
+            ).append(each)
+        words = {word for each in functions if not each.origin.file for word in _words(each)}
+        self._files = Files(workspace, language.grammars, words)
+        self._first_seen: dict[Path, Version] = {}
+        self._built: dict[tuple[Path, str], Version] = {}
+        self._revision = workspace.disk_revision
+        self._fits: dict[tuple[Path, Outline], Fits] = {}
+        self._found: dict[int, list[Anchor]] = {}
+        self._claims: dict[Path, list[str]] | None = None
+
+    def of(self, function: Sampled) -> list[Anchor]:
+        """Every declaration that it can be."""
+        self._refresh()
+        if function.number not in self._found:
+            if function.origin.file:
+                self._found |= self._in_recorded_file(function.origin.file)
+            else:
+                self._found |= self._anywhere(self._fileless[key_of(function.name.path)])
+        return self._found[function.number]
+
+    def functions_near(self, path: Path) -> list[Sampled]:
+        """Those that may be in the file."""
+        self._refresh(force=self._files.meet(path))
+        found = [each for recorded in self._recorded_as(path) for each in self._by_file[recorded]]
+        if self._fileless:
+            keys = self.outline(path, self._saved(path)).by_key
+            found += [each for key in keys for each in self._fileless.get(key, ())]
+        return found
+
+    def outline(self, path: Path, version: Version) -> Outline:
+        return version.derive(outliner_for(self._language, path.suffix.lower()))
+
+    def _refresh(self, force: bool = False) -> None:
+        if force or self._revision != self._workspace.disk_revision:
+            self._revision, self._found, self._fits, self._claims = (
+                self._workspace.disk_revision,
+                {},
+                {},
+                None,
+            )
+
+    def _saved(self, path: Path) -> Version:
+        if path not in self._first_seen:
+            self._first_seen[path] = self._workspace.saved(path)
+        return self._first_seen[path]
+
+    def _named(self, function: Sampled, path: Path, outline: Outline) -> list[Declaration]:
+        if (path, outline) not in self._fits:
+            self._fits[path, outline] = self._language.fitting(Unit(path, outline.root, outline.text.data))
+        return by_name(function, outline, self._fits[path, outline])
+
+    def _recorded_as(self, path: Path) -> list[str]:
+        """A recorded file gives way to another whose path is more like the local one."""
+        if self._claims is None:
+            self._claims = defaultdict(list)
+            for recorded in self._by_file:
+                for each in self._files.likeliest(recorded):
+                    self._claims[each].append(recorded)
+        closeness = {recorded: self._files.closeness(recorded, path) for recorded in self._claims[path]}
+        return [
+            each
+            for each, close in closeness.items()
+            if close in (max(closeness.values()), len(recorded_parts(each)))
+        ]
+
+    def _in_recorded_file(self, recorded: str) -> dict[int, list[Anchor]]:
+        functions, readings = self._by_file[recorded], []
+        for path in self._files.likeliest(recorded):
+            with suppress(OSError):
+                if recorded in self._recorded_as(path):
+                    readings.append(self._read_as(recorded, path))
+        best = max((rank for rank, _ in readings), default=0)
+        return {
+            each.number: [
+                anchor for rank, found in readings if rank == best for anchor in found.get(each.number, ())
+            ]
+            for each in functions
+        }
+
+    def _read_as(self, recorded: str, path: Path) -> tuple[int, dict[int, list[Anchor]]]:
+        """How well the file agrees with the profile, and its functions' anchors."""
+        functions = self._by_file[recorded]
+        version, is_built = self._built_text(path, functions[0].origin.checksum)
+        outline = self.outline(path, version)
+        named = {each.number: self._named(each, path, outline) for each in functions}
+        placed = {
+            each.number: by_line(each, named[each.number], outline) for each in functions if each.origin.line
+        }
+        has_moved = any(
+            named[each.number] and placed.get(each.number) == []
+            for each in functions
+            if each.name.path[-1] != LAMBDA
+        )
+        is_stale = has_moved if is_built is None else not is_built
+        if is_stale and not self._files.is_vouched(recorded, path):
+            return 0, {}
+        # The lines of another text would point at a neighbour.
+        chosen = named if is_stale else named | placed
+        found = {
+            each.number: [Anchor(path, outline, one, is_stale) for one in closest(each, chosen[each.number])]
+            for each in functions
+        }
+        return 2 if is_built else int(not is_stale and any(found.values())), found
+
+    def _built_text(self, path: Path, checksum: str) -> tuple[Version, bool | None]:
+        """The text to anchor in, and whether it is the one that was built."""
+        if (path, checksum) not in self._built:
+            for version in (self._saved(path), self._workspace.saved(path), self._workspace.current(path)):
+                is_built = has_checksum(version, checksum)
+                if is_built is None:
+                    return version, None
+                if is_built:
+                    self._built[path, checksum] = version
+                    break
+            else:
+                return self._saved(path), False
+        return self._built[path, checksum], True
+
+    def _anywhere(self, namesakes: Sequence[Sampled]) -> dict[int, list[Anchor]]:
+        found: dict[int, list[Anchor]] = {}
+        for function in namesakes:
+            anchors: dict[Declaration, Anchor] = {}
+            for path in self._files.mentioning(_words(function)):
+                with suppress(OSError):
+                    outline = self.outline(path, self._saved(path))
+                    anchors |= {
+                        each: Anchor(path, outline, each) for each in self._named(function, path, outline)
+                    }
+            found[function.number] = [anchors[each] for each in closest(function, list(anchors))]
+        # Every program has a `main`, and nothing tells which of them this source was built into.
+        bare = [each for each in namesakes if len(each.name.path) == 1 or each.name.path[0] == "main"]
+        for function in bare:
+            if len({each.module for each in bare if each.name.path == function.name.path} - {NO_MODULE}) > 1:
+                found[function.number] *= 2
+        return found
+
+
+def _words(function: Sampled) -> list[str]:
+    """What a file that declares it must hold: its name, and that of its class if it seems to have one."""
+    *outer, last = [part for part in function.name.path if part != LAMBDA] or [""]
+    parts = [last, *(part for part in outer[-1:] if part[:1].isupper())]
+    return [word[0] for part in parts if (word := re.search(r"(?<![<$\w])\w+", part))]

@@ -1,0 +1,114 @@
+"""What the binder must be told of a language."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+LAMBDA = "$lambda"
+"""The part of a path that stands for a function without a name."""
+
+Extent = tuple[int, int]
+
+
+class Parameter(NamedTuple):
+    type: str  # its last name, without arguments
+    is_built_in: bool
+    marks: str  # whatever else tells overloads apart: const, *, &, []
+
+
+@dataclass(frozen=True)
+class Name:
+    """A function's name, as a profile or a declaration spells it."""
+
+    path: tuple[str, ...]  # outermost first, without type arguments
+    parameters: tuple[Parameter, ...] | None = None  # None where they are not told
+    variant: str = ""  # what else parts namesakes: a Rust trait, or C++'s const
+
+
+@dataclass(eq=False)
+class Declaration:
+    name: Name  # within its file
+    label: Extent | None  # where its lens stands; None for what only may hold a lambda, such as a macro
+    extent: Extent
+    lines: range  # from 1
+    node: Node
+    inner_path: tuple[str, ...]  # of what is declared in it
+
+
+class Unit(NamedTuple):
+    """A parsed file."""
+
+    path: Path
+    root: Node
+    data: bytes
+
+
+class Head(NamedTuple):
+    label: Node
+    name: Name  # within the declaration or scope around it
+
+
+def text_of(node: Node | None) -> str:
+    return (node.text or b"").decode("utf-8", "replace") if node else ""
+
+
+def plain_head(node: Node) -> Head | None:
+    label = node.child_by_field_name("name")
+    return Head(label, Name((text_of(label),))) if label else None
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    while parent := node.parent:
+        yield (node := parent)
+
+
+def outside_brackets(text: str, separator: str) -> list[str]:
+    parts, start, depth = [], 0, 0
+    for at, letter in enumerate(text):
+        depth += (letter in "<([{") - (letter in ">)]}" and text[at - 1 : at + 1] != "->")
+        if depth == 0 and at >= start and text.startswith(separator, at):
+            parts.append(text[start:at])
+            start = at + len(separator)
+    return [*parts, text[start:]]
+
+
+def without_brackets(text: str, opening: str = "<", closing: str = ">") -> str:
+    kept, depth = [], 0
+    for letter in text.replace("->", ""):
+        depth += letter in opening
+        if depth == 0:
+            kept.append(letter)
+        depth -= letter in closing and depth > 0
+    return "".join(kept)
+
+
+Fits = Callable[[Name, Declaration, bool], bool]
+"""Whether a recorded name is a declaration's. The last argument: the profile names this very file."""
+
+
+@dataclass(frozen=True)
+class Language:
+    name: str
+    grammars: Mapping[str, str] = field(hash=False)  # the module for each suffix
+    scopes: tuple[str, ...]  # this and the next three are types of nodes
+    functions: tuple[str, ...]
+    lambdas: tuple[str, ...]
+    calls: tuple[str, ...]
+    read: Callable[[str], Name | None]
+    """A recorded name; None if it is not spelled as this language's are, or nobody wrote it."""
+    fitting: Callable[[Unit], Fits]
+    for_lines: str
+    """How to record the lines that settle a doubt."""
+    head: Callable[[Node], Head | None] = plain_head
+    blanked: re.Pattern[bytes] | None = None
+    """What the grammar would stumble over."""
+    needs_file: bool = False
+    """Its recorded names leave out the module, so they mean nothing without a file."""
+    lambda_makers: tuple[str, ...] = ()
+    """Nodes that the compiler may turn into lambdas."""
+    runs_as_lambda: Callable[[Node], bool] = lambda node: False
+    """The function's body is compiled as a lambda in it."""
