@@ -9,11 +9,18 @@ export const LANGUAGES = [
   "javascriptreact",
   "typescript",
   "typescriptreact",
+  "c",
+  "cpp",
+  "python",
+  "go",
+  "rust",
+  "java",
   "hotstacks",
 ];
 
 /** Files whose changes can move a function or its symbols. */
-export const WATCHED_FILES = "**/*.{cs,csproj,pdb,dll,js,mjs,cjs,jsx,ts,mts,cts,tsx,map}";
+export const WATCHED_FILES =
+  "**/*.{cs,csproj,pdb,dll,js,mjs,cjs,jsx,ts,mts,cts,tsx,map,c,h,cc,cpp,cxx,hh,hpp,hxx,inl,ipp,py,pyw,go,rs,java}";
 
 interface Manifest {
   contributes: { customEditors: { selector: { filenamePattern: string }[] }[] };

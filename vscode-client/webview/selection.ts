@@ -35,7 +35,7 @@ export function useSelection(shown: Shown): Selecting {
   const settled = JSON.stringify(shown.selection.filter);
   useEffect(() => setError(undefined), [settled]);
 
-  const durationMs = shown.trace.durationMs ?? 0;
+  const durationMs = shown.trace.hasTimes ? (shown.trace.durationMs ?? 0) : 0;
   const filter = ahead ?? shown.selection.filter;
   const { fromMs = null, toMs = null } = filter;
   const picked = lastPick?.range[0] === fromMs && lastPick.range[1] === toMs ? lastPick : null;

@@ -37,6 +37,7 @@ export interface Trace {
   name: string;
   format: string;
   durationMs: number | null;
+  hasTimes: boolean;
   events: number | null;
   lostEvents: number | null;
   processes: Process[];

@@ -7,6 +7,7 @@ import { CLOSE, SELECT, SHOW_HOT_STACKS, WHY_NO_LENS } from "../server/protocol"
 import { Server } from "../server/server";
 import { traceExtensions } from "../supported";
 import { plain } from "../text";
+import { exportSelection } from "./exporting";
 
 const SHOW_SIDE_BAR = "workbench.view.extension.hotlens";
 
@@ -133,6 +134,7 @@ export function registerCommands(
     "hotlens.selectMetric": () => selectMetric(server),
     "hotlens.selectProcess": () => selectProcess(server),
     "hotlens.showHotStacks": () => runOnServer(server, SHOW_HOT_STACKS),
+    "hotlens.exportSelection": async () => exportSelection(server, activeTrace(server).trace.path),
     "hotlens.whyNoLens": () => whyNoLens(server),
   });
 }

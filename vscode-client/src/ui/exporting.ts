@@ -1,0 +1,27 @@
+/** Hands the selected samples on to other tools. */
+import * as vscode from "vscode";
+import { RequestType } from "vscode-languageclient/node";
+import { Server } from "../server/server";
+import { plain } from "../text";
+
+const EXPORT = new RequestType<{ path: string; format: string }, { label: string }, void>("hotlens/export");
+
+const FORMATS = [
+  { label: "speedscope", description: "for speedscope.app", suffix: "speedscope.json" },
+  { label: "pprof", description: "for go tool pprof", suffix: "pb.gz" },
+  { label: "folded", description: "for flamegraph.pl", suffix: "folded" },
+];
+
+export async function exportSelection(server: Server, tracePath: string): Promise<void> {
+  const format = await vscode.window.showQuickPick(FORMATS, { placeHolder: "Choose the format of the export" });
+  const file =
+    format &&
+    (await vscode.window.showSaveDialog({
+      title: "Export Selection",
+      defaultUri: vscode.Uri.file(`${tracePath}.${format.suffix}`),
+    }));
+  if (format && file) {
+    const { label } = await server.request(EXPORT, { path: file.fsPath, format: format.label });
+    void vscode.window.showInformationMessage(plain(label));
+  }
+}
