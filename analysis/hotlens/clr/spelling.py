@@ -59,6 +59,7 @@ _SYMBOLS = {
 _DYNAMIC = (("dynamicClass", 0),)  # the runtime's stand-in owner of stubs and emitted methods
 _OPERATOR = re.compile(r"op_(Checked)?(\w+)")
 _ACCESSOR = re.compile(r"(get|set|add|remove)_(.+)")
+_INTERFACE = re.compile(r"[\w@.:]+(<.*>[\w@.]*)?")
 _DOTTED_NAME = re.compile(r"(?:global::)?([\w.]+)")
 _ANONYMOUS = re.compile(r"<>f__Anonymous(Type|Delegate)([0-9]+)")
 _GENERATED = re.compile(r"<([^<>]*)>(?:[a-zA-Z]__|\$)?")
@@ -132,7 +133,7 @@ def spell(origin: Origin, signature: Signature | None, qualified: bool = False) 
 def split_interface(member: str) -> tuple[str, str]:
     """An explicit implementation's interface (empty for other members), and the member's own name."""
     interface, _, name = member.rpartition(".")
-    return (interface, name) if interface and name else ("", member)
+    return (interface, name) if name and _INTERFACE.fullmatch(interface) else ("", member)
 
 
 def _member(origin: Origin, signature: Signature | None, spelling: _Spelling) -> str:
