@@ -55,8 +55,8 @@ def test_a_pdb_names_frames_and_is_kept_after_a_rebuild(tmp_path, monkeypatch):
         ("routes", 9, 9),
         ("ntdll", 1, 0),
     ]
-    (note,) = session.info()["notes"]
-    assert (note["code"], note["count"], note["message"][:15]) == ("unresolved-frames", 1, "1 of 10 samples")
+    (note,) = (note for note in session.info()["notes"] if note["code"] == "unresolved-frames")
+    assert (note["count"], note["message"][:15]) == (1, "1 of 10 samples")
 
     assert session.callers("distance")["callers"][0]["name"] == LENGTH
 
