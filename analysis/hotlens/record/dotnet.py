@@ -69,6 +69,11 @@ class DotnetRecorder:
 
     def close(self) -> list[Recorded]:
         self._port.close()
+        self.problems += [
+            f"Process {runtime.pid} ended before its recording could start."
+            for runtime in [*self._runtimes.values()]
+            if not runtime.path and not runtime.finished.is_set()
+        ]
         return [
             Recorded(runtime.path, "dotnet", runtime.pid, runtime.command, size)
             for runtime in [*self._runtimes.values()]
