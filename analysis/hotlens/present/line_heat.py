@@ -1,5 +1,6 @@
 """The cost of lines, as JSON."""
 
+from hotlens.model.recipes import see_recipe
 from hotlens.model.trace import Metric, Trace
 from hotlens.present import wording
 from hotlens.present.reports import Json
@@ -7,10 +8,8 @@ from hotlens.present.units import format_share, value_of
 from hotlens.query.lines import LineCosts
 from hotlens.query.profile import Amount, Profile
 
-NO_MAPS = (
-    "The trace has no IL-to-native maps, so it has no lines. Record the .NET runtime's keyword 0x20000 "
-    "(JittedMethodILToNativeMap) at level 5, or with a closing rundown."
-)
+NO_MAPS = f"The trace has no IL-to-native maps, so it has no lines. {see_recipe('cpu')}"
+NO_TOKENS = "The trace knows these methods only by name, as under collect-linux, so it has no lines."
 NO_POSITIONS = "The trace does not tell which lines of these functions ran."
 PRECOMPILED = "The trace has no IL-to-native map of these functions; precompiled (ReadyToRun) code has none."
 NO_SOURCE = (

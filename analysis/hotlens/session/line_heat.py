@@ -29,6 +29,8 @@ class LineHeat:
         if metric is None or not functions:
             return [], None
         is_managed = bool(trace.functions[functions[0]].clr_methods)
+        if is_managed and not any(method.token for method in trace.functions[functions[0]].clr_methods):
+            return [], line_heat.NO_TOKENS
         if is_managed and trace.il_offsets is None:
             return [], line_heat.NO_MAPS
         sites = self._sites(profile, functions)

@@ -131,6 +131,21 @@ def test_a_method_that_may_be_generic_gets_a_lens_only_if_it_has_no_twin(tmp_pat
     assert {line for line, _ in lens_places(session, tmp_path / "Cart.cs")} == {1}
 
 
+def test_native_code_gets_lenses_by_name_but_not_the_system_s(tmp_path):
+    source = tmp_path / "archive.cpp"
+    source.write_text("void Archive::add(int n) {}\nvoid schedule() {}\nvoid start_thread() {}\n")
+    symbols = {
+        "/srv/packer": ["Archive::add(int)"],
+        "vmlinux": ["schedule"],
+        "/lib/libc.so.6": ["start_thread"],
+    }
+    assert {line for line, _ in lens_places(session_with(symbols, tmp_path), source)} == {0}
+
+
+def test_the_lack_of_lines_has_its_true_reason():
+    assert "only by name" in session_of(FIXTURE, SHAPES).annotate(SHAPES / "src/Split.cs")["caveat"]
+
+
 def test_a_file_mapped_over_another_ends_its_symbols(tmp_path):
     writer = UniversalWriter(interval_ns=None)
     writer.mapping(1, "/bin/sh", 0x1000, 0x1000, ["expand"])

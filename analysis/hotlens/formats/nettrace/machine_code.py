@@ -20,7 +20,7 @@ from hotlens.ingest.builder import Symbol, TraceBuilder
 from hotlens.ingest.demangling import demangle, short_name
 from hotlens.ingest.events import Events
 from hotlens.ingest.resolving import ResolvedStacks
-from hotlens.model.code import NO_MODULE, Function, Module
+from hotlens.model.code import NO_MODULE, Function, Module, Origin
 
 
 class _Event(IntEnum):
@@ -160,7 +160,8 @@ class MachineCode:
             key = code.module.name if code.module else "", name
             if key not in functions:
                 module = builder.module(code.module) if code.module else NO_MODULE
-                functions[key] = builder.add_function(Function(name, short_name(name), module))
+                origin = Origin(name) if isinstance(code, _Native) and code.module else None
+                functions[key] = builder.add_function(Function(name, short_name(name), module, origin=origin))
             symbols[code] = Symbol(functions[key])
         return symbols
 
