@@ -1,0 +1,144 @@
+"""The large inputs, by name. Each is made once, into a folder that later runs reuse."""
+
+import json
+import lzma
+import random
+import shutil
+import struct
+import subprocess
+import sys
+import zipfile
+from functools import partial
+
+import numba
+import numpy as np
+
+from tests.support.paths import SHARED
+
+_BUFFER_BYTES, _BUFFER_HEADER_BYTES = 65536, 72
+_FILLED_AT, _FLAGS_AT, _COMPRESSED = 48, 52, 0x40
+_WINDOW, _LONGEST_MATCH = 8192, 270
+
+
+class MissingSourceError(Exception):
+    pass
+
+
+def _shared(name):
+    if not (SHARED / name).exists():
+        raise MissingSourceError(f"it is made from ../shared/{name}, which is absent")
+    return SHARED / name
+
+
+def _unpacked(name, _, target):
+    with lzma.open(_shared(f"bench/{name}.xz")) as source, target.open("wb") as file:
+        shutil.copyfileobj(source, file)
+
+
+def _generated_etl(megabytes, _, target):
+    command = [sys.executable, _shared("tools/make_etl.py"), "big", target, "--mb", str(megabytes)]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+
+
+def _zipped_etl(folder, target):
+    source = input_path("etl", folder)
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.write(source, source.name)
+
+
+def _compressed_etl(folder, target):
+    packed = np.empty(2 * _BUFFER_BYTES, np.uint8)
+    with input_path("etl", folder).open("rb") as source, target.open("wb") as file:
+        file.write(source.read(_BUFFER_BYTES))
+        while buffer := bytearray(source.read(_BUFFER_BYTES)):
+            (filled,) = struct.unpack_from("<I", buffer, _FILLED_AT)
+            size = _xpress(np.frombuffer(buffer, np.uint8)[_BUFFER_HEADER_BYTES:filled], packed)
+            struct.pack_into("<I", buffer, 0, _BUFFER_HEADER_BYTES + size)
+            buffer[_FLAGS_AT] |= _COMPRESSED
+            file.write(buffer[:_BUFFER_HEADER_BYTES] + packed[:size].tobytes())
+
+
+@numba.njit
+def _xpress(data, packed):
+    """Greedy plain LZ77, as in MS-XCA. Returns the packed size."""
+    last_seen = np.full(_WINDOW, -2 * _WINDOW, np.int64)
+    at = size = tokens = flags_at = 0
+    half_used_at = -1
+    while at < len(data):
+        if tokens % 32 == 0:
+            flags_at, size = size, size + 4
+            packed[flags_at:size] = 0
+        length = earlier = 0
+        if at + 3 < len(data):
+            slot = ((data[at] | data[at + 1] << 8 | data[at + 2] << 16) * 2654435761 >> 12) % _WINDOW
+            earlier, last_seen[slot] = last_seen[slot], at
+            longest = min(_LONGEST_MATCH, len(data) - at) if at - earlier <= _WINDOW else 0
+            while length < longest and data[earlier + length] == data[at + length]:
+                length += 1
+        if length < 3:
+            packed[size] = data[at]
+            size, at = size + 1, at + 1
+        else:
+            packed[flags_at + 3 - tokens % 32 // 8] |= 128 >> tokens % 8
+            match = (at - earlier - 1) << 3 | min(length - 3, 7)
+            packed[size], packed[size + 1] = match & 255, match >> 8
+            size, at = size + 2, at + length
+            if length >= 10 and half_used_at < 0:
+                packed[size] = min(length - 10, 15)
+                half_used_at, size = size, size + 1
+            elif length >= 10:
+                packed[half_used_at] |= min(length - 10, 15) << 4
+                half_used_at = -1
+            if length >= 25:
+                packed[size] = length - 25
+                size += 1
+        tokens += 1
+    return size
+
+
+def _cpuprofile(_, target):
+    """A random call tree of 250,000 nodes over 20,000 functions, with a million samples."""
+    draw = random.Random(1)
+    nodes = []
+    for number in range(1, 250_001):
+        function = draw.randrange(20_000)
+        frame = {
+            "functionName": f"handle{function}" if nodes else "(root)",
+            "scriptId": str(function // 50 + 1) if nodes else "0",
+            "url": f"file:///srv/app/dist/module{function // 50}.js" if nodes else "",
+            "lineNumber": function % 50 * 20 if nodes else -1,
+            "columnNumber": 16 if nodes else -1,
+        }
+        if nodes:
+            nodes[draw.randrange(len(nodes) // 2, len(nodes))].setdefault("children", []).append(number)
+        nodes.append({"id": number, "callFrame": frame, "hitCount": 0})
+    samples = [draw.randrange(2, len(nodes) + 1) for _ in range(1_000_000)]
+    deltas = [draw.randrange(900, 1300) for _ in samples]
+    for sample in samples:
+        nodes[sample - 1]["hitCount"] += 1
+    profile = {"nodes": nodes, "startTime": 0, "endTime": sum(deltas), "samples": samples}
+    target.write_text(json.dumps({**profile, "timeDeltas": deltas}, separators=(",", ":")))
+
+
+INPUTS = {
+    "nettrace": ("orders-big.nettrace", partial(_unpacked, "orders-big.nettrace")),
+    "etl": ("big.etl", partial(_generated_etl, 1000)),
+    "v8log": ("tsc.v8.log", partial(_unpacked, "tsc.v8.log")),
+    "etl-compressed": ("compressed.etl", _compressed_etl),
+    "etl-zip": ("big.etl.zip", _zipped_etl),
+    "cpuprofile": ("big.cpuprofile", _cpuprofile),
+    "etl-100mb": ("tenth.etl", partial(_generated_etl, 100)),
+    "etl-4gb": ("huge.etl", partial(_generated_etl, 4000)),
+}
+
+
+def input_path(name, folder):
+    file_name, make = INPUTS[name]
+    path = folder / file_name
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        print(f"Making {path}", flush=True)
+        unfinished = folder / f"unfinished-{file_name}"
+        make(folder, unfinished)
+        unfinished.replace(path)
+    return path
