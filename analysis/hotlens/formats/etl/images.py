@@ -61,7 +61,7 @@ class Images:
         self._scanner, self._pointer_size = scanner, pointer_size
         self.processes_with_clr: set[int] = set()
         self._events: list[_ImageEvent] = []
-        self._pdbs: dict[tuple[int, int], PdbIdentity] = {}  # by the time and base of the image's event
+        self._pdbs: dict[tuple[int, ...], PdbIdentity] = {}  # by the time, pid and base of the image's event
         scanner.subscribe(hooks(*_SIGHTING_OF_HOOK), self._add_images)
         scanner.subscribe(lambda kind: kind == Kind(MERGE_PROVIDER, 36), self._add_pdbs)
 
@@ -84,7 +84,7 @@ class Images:
         for (owner, start), of_place in at_place.items():
             for life, until_ns in _lives(of_place):
                 first = life[0]
-                pdb = next(filter(None, (self._pdbs.get((event.time_ns, start)) for event in life)), None)
+                pdb = next(filter(None, (self._pdbs.get(event[:3]) for event in life)), None)
                 from_ns = first.time_ns if first.sighting == Sighting.LOADED else ALWAYS
                 mapping = Mapping(owner, start, first.size, from_ns, until_ns, _IMAGE_LAYER)
                 module = Module(image_name(first.path), first.path, pdb, is_image=True)
@@ -107,7 +107,12 @@ class Images:
 
     def _add_pdbs(self, records: Records) -> None:
         fields = _PDB.read(records.payloads)
-        places = zip(records.time_ns.tolist(), fields.numbers("base").tolist(), strict=True)
+        places = zip(
+            records.time_ns.tolist(),
+            fields.numbers("pid").tolist(),
+            fields.numbers("base").tolist(),
+            strict=True,
+        )
         rows = zip(
             fields.blobs("guid"), fields.numbers("age").tolist(), fields.texts("path", "utf-8"), strict=True
         )
