@@ -11,6 +11,9 @@ import { heapLanes, pauseLane } from "./gcLanes";
 import type { Lane } from "./lanes";
 import { threadLanes, totalLane } from "./sampleLanes";
 
+/** Each takes three figures for each thread. */
+const MOST_STATE_BUCKETS = 400;
+
 export interface Lanes {
   lanes: Lane[];
   remark: string | undefined;
@@ -48,7 +51,9 @@ export function useLanes(
   const io = useTrack("ioTimeline", params, (reply) => !!(reply.readBytes ?? reply.diskReadBytes));
   const states = useTrack(
     "threadStates",
-    tracks?.processCount === 1 ? params : null,
+    params && tracks?.processCount === 1
+      ? { filter, buckets: Math.min(params.buckets, MOST_STATE_BUCKETS) }
+      : null,
     (reply) => !!reply.threads,
   );
   const { data: events } = useQuery("events", params && { ...params, limit: 0 });
