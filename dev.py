@@ -6,6 +6,7 @@ test      run the tests; further arguments go to pytest
 lint      check style, types and import layers
 package   build the VS Code extension, with the server inside it
 bench     run the benchmarks; further arguments go to them
+fuzz      feed every parser damaged files; further arguments go to the fuzzer
 """
 
 from __future__ import annotations
@@ -164,7 +165,7 @@ def lint() -> None:
 
 def main(arguments: list[str]) -> int:
     tasks = {"demo": demo, "lint": lint, "package": package}
-    modules = {"test": "pytest", "bench": "tests.benchmarks"}
+    modules = {"test": "pytest", "bench": "tests.benchmarks", "fuzz": "tests.fuzz"}
     name, extra = (arguments[0], arguments[1:]) if arguments else ("", [])
     if name not in modules and (name not in tasks or extra):
         print(f"usage: python3 dev.py TASK\n\n{__doc__}")
