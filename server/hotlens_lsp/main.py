@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from hotlens.store.cache import remove_temporary_folders
 from hotlens_lsp.app import create_server
 
 
@@ -20,6 +21,7 @@ def main() -> None:
     logging.getLogger("pygls.protocol.json_rpc").setLevel(logging.CRITICAL)
     server = create_server()
     server.start_io()
+    remove_temporary_folders()
     sys.stderr.flush()
     # Waiting for a thread that is still busy would keep the editor waiting too.
     os._exit(0 if server.was_shut_down else 1)

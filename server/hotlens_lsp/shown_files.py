@@ -4,11 +4,10 @@ import hashlib
 import re
 import stat
 import time
-from contextlib import suppress
 from pathlib import Path
 
 from hotlens.errors import HotlensError
-from hotlens.store.cache import cache_folder
+from hotlens.store.cache import cache_folder, create, own_files, remove, trim
 
 _KEPT_SECONDS = 7 * 86_400
 
@@ -21,16 +20,16 @@ def write_shown_file(stem: str, ending: str, text: str, source: str = "") -> Pat
     path = cache_folder("stacks") / f"{safe_stem}-{digest}{ending}"
     _remove_old_files(path)
     try:
-        path.write_text(text, encoding="utf-8", newline="\n")
+        with create(path) as file:
+            file.write(text.encode())
         path.chmod(stat.S_IREAD)
     except OSError as error:
         raise HotlensError(f"Cannot write {path}: {error.strerror}. Set HOTLENS_CACHE_DIR.") from None
+    trim("stacks", keep=path)
     return path
 
 
 def _remove_old_files(replaced: Path) -> None:
-    for path in replaced.parent.iterdir():
-        with suppress(OSError):
-            if path == replaced or time.time() - path.stat().st_mtime > _KEPT_SECONDS:
-                path.chmod(stat.S_IREAD | stat.S_IWRITE)  # Windows deletes no read-only file
-                path.unlink()
+    for path, status in own_files("stacks", replaced.parent).items():
+        if path == replaced or time.time() - status.st_mtime > _KEPT_SECONDS:
+            remove(path)

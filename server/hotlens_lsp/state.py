@@ -161,6 +161,8 @@ class State:
                 opened.baseline = None
 
     def find(self, path: Path, fingerprint: str | None) -> OpenTrace | None:
+        if fingerprint is None:
+            return None
         return next((t for t in self.traces.values() if (t.path, t.fingerprint) == (path, fingerprint)), None)
 
     def add(self, path: Path, fingerprint: str | None, trace: Trace) -> OpenTrace:

@@ -17,7 +17,7 @@ from tests.support.sessions import parsed
 @pytest.fixture
 def entries(tmp_path, monkeypatch):
     monkeypatch.setenv("HOTLENS_CACHE_DIR", str(tmp_path / "cache"))
-    return lambda: sorted((tmp_path / "cache/traces").iterdir())
+    return lambda: sorted(tmp_path.glob("cache/traces/*"))
 
 
 def load_and_tell_if_parsed(path):
@@ -69,12 +69,20 @@ def test_the_child_imports_nothing_from_the_working_folder(tmp_path, entries, mo
 
 
 def test_trimming_keeps_the_entries_used_last(tmp_path):
-    for age, name in enumerate(["new.trace", "middle.trace", "old.trace", "kept.trace", "left.partial"]):
+    new, middle, old, kept = (f"{digit * 32}.trace" for digit in "0123")
+    left, being_written = (f"{digit * 32}.partial" for digit in "45")
+    for age, name in enumerate([new, middle, old, kept, left, "the user's own.trace"]):
         (tmp_path / name).write_bytes(bytes(100))
         os.utime(tmp_path / name, (10**9 - age,) * 2)
-    (tmp_path / "being-written.partial").touch()
-    cache.trim(tmp_path, keep=tmp_path / "kept.trace", max_bytes=250)
-    assert {path.stem for path in tmp_path.iterdir()} == {"new", "middle", "kept", "being-written"}
+    (tmp_path / being_written).touch()
+    cache.trim("traces", keep=tmp_path / kept, max_bytes=250)
+    assert {path.name for path in tmp_path.iterdir()} == {
+        new,
+        middle,
+        kept,
+        being_written,
+        "the user's own.trace",
+    }
 
 
 @pytest.mark.parametrize(

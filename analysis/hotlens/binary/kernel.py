@@ -12,11 +12,13 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core.caching import FunctionCache
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -35,8 +37,26 @@ def _compiled(function: _Function, **options: bool) -> _Function:
     folder = _compiled_folder(Path(inspect.getfile(function)).parent)
     numba.config.CACHE_DIR = str(folder or "")
     # Without bounds checks a damaged file crashes the process instead of raising IndexError.
-    compile_it = numba.njit(cache=folder is not None, boundscheck=True, nogil=True, **options)
-    return cast(_Function, compile_it(function))
+    dispatcher = numba.njit(boundscheck=True, nogil=True, **options)(function)
+    if folder is not None:
+        dispatcher._cache = _ForgivingCache(function)  # as `cache=True` does
+    return cast(_Function, dispatcher)
+
+
+class _ForgivingCache(FunctionCache):  # type: ignore[misc]
+    """With numba's own, a damaged file or a full disk would fail every load."""
+
+    def load_overload(self, *key: object) -> object:
+        try:
+            return super().load_overload(*key)
+        except Exception:
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *compiled: object) -> None:
+        with suppress(Exception):
+            super().save_overload(*compiled)
 
 
 @functools.cache

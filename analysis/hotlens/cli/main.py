@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from hotlens.cli.cache import cache
 from hotlens.cli.diff import diff
 from hotlens.cli.export import export
 from hotlens.cli.recording import recipe, record
@@ -150,6 +151,7 @@ def events(session: Session, chosen: Filter, **options: Any) -> Json:
     return session.events(chosen, **options)
 
 
+commands.add_command(cache)
 commands.add_command(diff)
 commands.add_command(export)
 commands.add_command(symbols)

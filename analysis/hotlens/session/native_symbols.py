@@ -113,7 +113,7 @@ class NativeSymbols:
             search.refusals[row] = Downloader(servers, target.parent, cancel).fetch(name, module.pdb, target)
             if target.is_file():
                 search.fetched[row] = [target]
-                cache.trim(target.parent, keep=target)
+                cache.trim("symbols", keep=target)
 
     def _update(self, search: "_Search", overlays: Overlays, asks_servers: bool, pending: bool) -> Findings:
         search.add(overlays.read(search.fetched))

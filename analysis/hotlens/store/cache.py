@@ -1,39 +1,81 @@
-"""Where parsed traces are kept, under which names, and for how long."""
+"""Where parsed traces and symbols are kept, under which names, and for how long."""
 
 import functools
 import hashlib
 import os
-import tempfile
+import re
+import stat
 import time
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import BinaryIO, NamedTuple
 
 import platformdirs
 
 ENTRY_SUFFIX = ".trace"
 PARTIAL_SUFFIX = ".partial"
 
-_MAX_BYTES = 4 * 2**30
-_ABANDONED_AFTER_SECONDS = 24 * 3600
+_ABANDONED_AFTER_SECONDS = 3600
 _SAMPLED_BYTES = 64 * 1024
 _READING_LAYERS = ("model", "binary", "ingest", "clr", "v8", "exchange", "formats", "symbols", "store")
 
 
+class Section(NamedTuple):
+    holds: str
+    own_name: str
+    """HOTLENS_CACHE_DIR may name a folder that has the user's files too, and those are never deleted."""
+    max_bytes: int
+
+
+SECTIONS = {
+    "traces": Section("Parsed traces", r"(addresses-)?[0-9a-f]{32}\.(trace|partial)", 4 * 2**30),
+    "names": Section(
+        "Names of native code", r"(addresses-)?[0-9a-f]{32}\.(names|trace\.json|partial)", 2**29
+    ),
+    "symbols": Section("Downloaded symbols", r"[0-9a-f]{32}\.(miss|partial)|[0-9A-F]{33,40}-.+", 4 * 2**30),
+    "stacks": Section("Pages shown in editors", r".*-[0-9a-f]{6}\.(hotstacks|txt)", 2**28),
+}
+
+_temporary_folders: dict[str, TemporaryDirectory[str]] = {}
+
+
+def cache_root() -> Path:
+    chosen = os.environ.get("HOTLENS_CACHE_DIR")
+    return Path(chosen or platformdirs.user_cache_dir("hotlens", appauthor=False)).absolute()
+
+
 def cache_folder(name: str) -> Path:
     """A writable folder that only this user can read. Without a usable cache, a temporary one."""
-    root = os.environ.get("HOTLENS_CACHE_DIR") or platformdirs.user_cache_dir("hotlens", appauthor=False)
-    folder = Path(root).absolute() / name
+    folder = cache_root() / name
     try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        with create(probe := partial_in(folder)) as file:
+            file.write(b"is there room?")
     except OSError:
-        return Path(_temporary_folder(name).name)
+        with suppress(OSError):  # with no disk at all, the caller's own write says so
+            if name not in _temporary_folders:
+                _temporary_folders[name] = TemporaryDirectory(prefix="hotlens-", ignore_cleanup_errors=True)
+            return Path(_temporary_folders[name].name)
+    finally:
+        remove(probe)
     return folder
 
 
-@functools.cache
-def _temporary_folder(name: str) -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix=f"hotlens-{name}-", ignore_cleanup_errors=True)
+def remove_temporary_folders() -> None:
+    """For a process that ends without Python's own cleaning up."""
+    while _temporary_folders:
+        _temporary_folders.popitem()[1].cleanup()
+
+
+def partial_in(folder: Path) -> Path:
+    """A name to write under, so that nobody reads half a file."""
+    return folder / (os.urandom(16).hex() + PARTIAL_SUFFIX)
+
+
+def create(path: Path) -> BinaryIO:
+    """For this user alone, even in a folder that was there before and is not."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600))
 
 
 def entry_name(files: list[Path]) -> str:
@@ -64,20 +106,46 @@ def mark_used(entry: Path) -> None:
         os.utime(entry)
 
 
-def trim(folder: Path, keep: Path, max_bytes: int = _MAX_BYTES) -> None:
+def own_files(section: str, folder: Path) -> dict[Path, os.stat_result]:
+    found = {}
+    with suppress(OSError):
+        for path in folder.iterdir():
+            with suppress(OSError):  # another process may be trimming
+                if re.fullmatch(SECTIONS[section].own_name, path.name) and path.is_file():
+                    found[path] = path.stat()
+    return found
+
+
+def remove(path: Path) -> None:
+    """If it can be: Windows refuses to delete a mapped file."""
+    with suppress(OSError):
+        if os.name == "nt":
+            path.chmod(stat.S_IWRITE)  # and a read-only one
+        path.unlink()
+
+
+def trim(section: str, keep: Path | None = None, max_bytes: int | None = None) -> None:
     """Remove the entries used longest ago, and what killed processes left behind."""
-    found = []
-    for path in folder.iterdir():
-        # Another process may be trimming too, and Windows refuses to delete a mapped file.
-        with suppress(OSError):
-            status = path.stat()
-            if path.suffix != PARTIAL_SUFFIX:
-                found.append((status.st_mtime, status.st_size, path))
-            elif time.time() - status.st_mtime > _ABANDONED_AFTER_SECONDS:
-                path.unlink()
+    limit = SECTIONS[section].max_bytes if max_bytes is None else max_bytes
+    files = own_files(section, keep.parent if keep else cache_root() / section)
     total = 0
-    for _, size, path in sorted(found, reverse=True):
-        total += size
-        if total > max_bytes and path != keep:
-            with suppress(OSError):
-                path.unlink()
+    for path, status in sorted(files.items(), key=lambda file: -file[1].st_mtime):
+        if path.suffix != PARTIAL_SUFFIX:
+            total += status.st_size
+            if total >= limit and path != keep:
+                remove(path)
+        elif time.time() - status.st_mtime > _ABANDONED_AFTER_SECONDS:
+            remove(path)
+
+
+def spare_kernels() -> list[Path]:
+    """The files that binary/kernel.py keeps for an installation that is read-only."""
+    return sorted(platformdirs.user_cache_path("hotlens", False).glob("*/kernels-*/**/*.nb[ci]"))
+
+
+def clear() -> None:
+    """All but the files that are being written."""
+    for section in SECTIONS:
+        trim(section, max_bytes=0)
+    for path in spare_kernels():
+        remove(path)

@@ -20,6 +20,7 @@ from hotlens.model.trace import Trace
 _MAGIC = b"hotlens\0"
 _PREFIX = struct.Struct("<8sQQI")  # magic, header length, length of the arrays, checksum of the header
 _ALIGNMENT = 64
+_COPIED_BYTES = 32 * 2**20  # a mapped file that another program shortens takes this process with it
 _TYPE_KEY = "@"
 _ARRAY = "array"
 _RECORDS: dict[str, Any] = {
@@ -57,10 +58,15 @@ def write_trace(stored: Trace, file: BinaryIO) -> None:
 def map_trace(path: Path) -> Trace:
     """The arrays are read-only views of the file. Raises OSError or DamagedCacheError."""
     with path.open("rb") as file:
-        if len(prefix := file.read(_PREFIX.size)) < _PREFIX.size:
-            raise DamagedCacheError
-        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    magic, header_length, length, checksum = _PREFIX.unpack(prefix)
+        if path.stat().st_size <= _COPIED_BYTES:
+            return unpack_trace(file.read())
+        return unpack_trace(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+
+
+def unpack_trace(mapped: bytes | mmap.mmap) -> Trace:
+    if len(mapped) < _PREFIX.size:
+        raise DamagedCacheError
+    magic, header_length, length, checksum = _PREFIX.unpack(mapped[: _PREFIX.size])
     first_array = _aligned(_PREFIX.size + header_length)
     if magic != _MAGIC or first_array + length != len(mapped):
         raise DamagedCacheError

@@ -9,6 +9,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from hotlens.model.trace import Trace
+from hotlens.store import cache
+from hotlens.store.cache_file import write_trace
+
 
 def run_as_child(main: Callable[[], int], output: Path) -> None:
     """Exits with the status of `main`, or as soon as standard input closes."""
@@ -20,6 +24,18 @@ def run_as_child(main: Callable[[], int], output: Path) -> None:
 
 def send(**message: object) -> None:
     print(json.dumps(message), flush=True)
+
+
+def deliver(trace: Trace, output: Path) -> None:
+    """If the disk is full or read-only, the parent gets the entry itself, to keep in memory."""
+    try:
+        with cache.create(output) as file:
+            write_trace(trace, file)
+    except OSError:
+        cache.remove(output)
+        send(entry_follows=True)
+        write_trace(trace, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
 
 
 def _end_with_parent(output: Path) -> None:

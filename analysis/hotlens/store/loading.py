@@ -9,7 +9,6 @@ import stat
 import subprocess
 import sys
 import threading
-import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +17,7 @@ from hotlens.errors import CancelledError, TraceError
 from hotlens.model.trace import Trace
 from hotlens.progress import Progress, ignore_progress
 from hotlens.store import cache
-from hotlens.store.cache_file import DamagedCacheError, map_trace
+from hotlens.store.cache_file import DamagedCacheError, map_trace, unpack_trace
 from hotlens.store.containers import files_of_recording
 
 _CANCEL_POLL_SECONDS = 0.05
@@ -46,20 +45,28 @@ def fingerprint(path: Path, addresses: bool = False) -> str | None:
 
 def _load(path: Path, progress: Progress, cancel: threading.Event, addresses: bool) -> Trace:
     name = _entry_name(path, addresses)
-    return cached_trace(name, lambda output: parse_in_child(path, output, progress, cancel, addresses))
+
+    def parse(output: Path) -> bytes | None:
+        unsaved = parse_in_child(path, output, progress, cancel, addresses)
+        # If the file grew or was replaced meanwhile, this is not the entry of that name.
+        return unsaved or (output.read_bytes() if fingerprint(path, addresses) != name else None)
+
+    return cached_trace(name, parse)
 
 
-def cached_trace(name: str, write: Callable[[Path], None]) -> Trace:
-    """The cache entry of this name. If there is none, `write` is given a path to make it at."""
-    entry = cache.cache_folder("traces") / name
+def cached_trace(name: str, write: Callable[[Path], bytes | None]) -> Trace:
+    """The cache entry of this name. If there is none, `write` is given a path to make it at. It may
+    return the content instead, which is then not kept."""
+    entry = cache.cache_root() / "traces" / name
     with suppress(OSError, DamagedCacheError):
         trace = map_trace(entry)
         cache.mark_used(entry)
         return trace
 
-    partial = entry.with_name(uuid.uuid4().hex + cache.PARTIAL_SUFFIX)
+    partial = cache.partial_in(entry.parent)
     try:
-        write(partial)
+        if unsaved := write(partial):
+            return unpack_trace(unsaved)
         try:
             partial.replace(entry)
         except OSError:
@@ -71,9 +78,8 @@ def cached_trace(name: str, write: Callable[[Path], None]) -> Trace:
             f"the cache in {entry.parent} is unusable ({error!r}); set HOTLENS_CACHE_DIR"
         ) from None
     finally:
-        with suppress(OSError):
-            partial.unlink()
-    cache.trim(entry.parent, keep=entry)
+        cache.remove(partial)
+    cache.trim("traces", keep=entry)
     return trace
 
 
@@ -93,16 +99,17 @@ def _entry_name(path: Path, addresses: bool) -> str:
 
 def parse_in_child(
     path: Path, output: Path, progress: Progress, cancel: threading.Event, addresses: bool = False
-) -> None:
+) -> bytes | None:
     progress("Starting", 0)
-    run_child("worker", [str(path), str(output), *["addresses"] * addresses], progress, cancel)
+    return run_child("worker", [str(path), str(output), *["addresses"] * addresses], progress, cancel)
 
 
-def run_child(module: str, arguments: list[str], progress: Progress, cancel: threading.Event) -> None:
+def run_child(module: str, arguments: list[str], progress: Progress, cancel: threading.Event) -> bytes | None:
+    """Returns the entry that the child made, if it could not be saved."""
     # -P keeps the working folder, which may be an untrusted workspace, off the module path.
     command = [sys.executable, "-P", "-m", f"hotlens.store.{module}", *arguments]
     environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
-    cause = None
+    cause = unsaved = None
     last_output = ""
     with subprocess.Popen(
         command,
@@ -120,6 +127,8 @@ def run_child(module: str, arguments: list[str], progress: Progress, cancel: thr
                     last_output = line.decode(errors="replace").strip() or last_output
                 elif "error" in (message := json.loads(line)):
                     cause = message["error"]
+                elif "entry_follows" in message:
+                    unsaved = child.stdout.read()
                 else:
                     progress(message["stage"], message["done"])
             child.wait()
@@ -130,6 +139,7 @@ def run_child(module: str, arguments: list[str], progress: Progress, cancel: thr
     if child.returncode != 0:
         detail = last_output or "it may have run out of memory"
         raise TraceError(cause or f"the process reading it ended with status {child.returncode}: {detail}")
+    return unsaved
 
 
 def _kill_on_cancel(child: subprocess.Popen[bytes], cancel: threading.Event) -> None:

@@ -7,7 +7,6 @@ The recording itself is never read again.
 import hashlib
 import json
 import threading
-import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -21,8 +20,6 @@ from hotlens.store.loading import cached_trace, run_child
 from hotlens.store.readings import RANK_OF_OUTCOME, Verdict, read_verdict, write_whole
 from hotlens.symbols.archive import ZippedFile
 from hotlens.symbols.native.search import SymbolFile
-
-_MOST_READING_BYTES = 2**29
 
 
 class Reading(NamedTuple):
@@ -74,7 +71,7 @@ class Overlays:
         if unread := [(module, listed) for module, (_, listed) in found.items() if listed]:
             self._run({"read": unread, "recorded_ns": self._recorded_ns}, self._partial())
             found = {module: known(module) for module in files}
-            cache.trim(self._folder, self._kept_list, _MOST_READING_BYTES)
+            cache.trim("names", keep=self._kept_list)
         readings = [reading for listed, _ in found.values() for reading in listed]
         for reading in readings:
             if reading.verdict.outcome == "inaccessible":  # a linker may have had it locked
@@ -102,7 +99,7 @@ class Overlays:
         try:
             rows = json.loads(self._kept_list.read_bytes())
             return [Reading(row[0], row[1], row[2], row[3], Verdict(*row[4])) for row in rows]
-        except (OSError, ValueError):
+        except (OSError, ValueError, TypeError, LookupError):
             return []
 
     def _entry(self, module: int, file: SymbolFile) -> str:
@@ -112,24 +109,23 @@ class Overlays:
             version = status.st_size, status.st_mtime_ns, status.st_ctime_ns
         return _digest((self._identity, module, str(file), version)) + ".names"
 
-    def _run(self, job: dict[str, Any], output: Path) -> None:
+    def _run(self, job: dict[str, Any], output: Path) -> bytes | None:
         job_file, spare = self._partial(), self._partial()
-        base = cache.cache_folder("traces") / self._identity
+        base = cache.cache_root() / "traces" / self._identity
         try:
             try:
                 map_trace(base)
             except (OSError, DamagedCacheError):  # trimmed from the cache while we had it open
-                with (base := spare).open("wb") as file:
+                with cache.create(base := spare) as file:
                     write_trace(self._trace, file)
             job_file.write_text(json.dumps({"trace": str(base), **job}), "ascii")
-            run_child("symbol_worker", [str(job_file), str(output)], self._progress, self._cancel)
+            return run_child("symbol_worker", [str(job_file), str(output)], self._progress, self._cancel)
         finally:
             for path in (job_file, spare):
-                with suppress(OSError):
-                    path.unlink()
+                cache.remove(path)
 
     def _partial(self) -> Path:
-        return self._folder / (uuid.uuid4().hex + cache.PARTIAL_SUFFIX)
+        return cache.partial_in(self._folder)
 
 
 def _digest(value: object) -> str:

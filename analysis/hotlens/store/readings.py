@@ -1,6 +1,5 @@
 """What one symbol file gave for one module of one trace, as it is kept in the cache."""
 
-import uuid
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Literal, NamedTuple
 import msgpack
 
 from hotlens.model.native import Chain, Level, NativeFunction
-from hotlens.store.cache import PARTIAL_SUFFIX
+from hotlens.store import cache
 
 Outcome = Literal["pdb", "elf", "exports", "mismatch", "damaged", "inaccessible", "no-names"]
 
@@ -35,9 +34,12 @@ def write_reading(path: Path, verdict: Verdict, chains: dict[int, Chain]) -> Non
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    partial = path.with_name(uuid.uuid4().hex + PARTIAL_SUFFIX)
-    partial.write_bytes(content)
-    partial.replace(path)
+    try:
+        with cache.create(partial := cache.partial_in(path.parent)) as file:
+            file.write(content)
+        partial.replace(path)
+    finally:
+        cache.remove(partial)
 
 
 def read_verdict(path: Path) -> Verdict | None:

@@ -20,8 +20,8 @@ from hotlens.model.columns import Longs
 from hotlens.model.native import Chain, ImageNames, image_of_frames, samples_of_frames
 from hotlens.model.trace import Trace
 from hotlens.model.validation import validate
-from hotlens.store.cache_file import map_trace, write_trace
-from hotlens.store.child import run_as_child, send
+from hotlens.store.cache_file import map_trace
+from hotlens.store.child import deliver, run_as_child, send
 from hotlens.store.readings import RANK_OF_OUTCOME, Verdict, read_chains, write_reading
 from hotlens.symbols.archive import ZippedFile
 from hotlens.symbols.errors import OUT_OF_BOUNDS, MismatchError, NoNamesError, SymbolError
@@ -38,8 +38,7 @@ def main(job: dict[str, Any], output: Path) -> int:
         _read_files(trace, job["read"], job["recorded_ns"])
     else:
         named = _overlaid(trace, [ImageNames(module, read_chains(Path(at))) for module, at in job["apply"]])
-        with output.open("wb") as file:
-            write_trace(named, file)
+        deliver(named, output)
     return 0
 
 

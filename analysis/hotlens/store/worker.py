@@ -12,8 +12,7 @@ from pathlib import Path
 from numba.core import event
 
 from hotlens.errors import TraceError
-from hotlens.store.cache_file import write_trace
-from hotlens.store.child import run_as_child, send
+from hotlens.store.child import deliver, run_as_child, send
 from hotlens.store.parsing import parse_trace
 
 _COMPILING = "Compiling the reader, once"
@@ -55,13 +54,7 @@ def main(trace_path: Path, output: Path, addresses: bool) -> int:
         place = f"{Path(frame.filename).name}:{frame.lineno}"
         return _fail(f"it is damaged in a way that hotlens does not handle ({error!r:.200} at {place})")
     report("Saving", 0.95)
-    try:
-        with output.open("wb") as file:
-            write_trace(trace, file)
-    except OSError as error:
-        return _fail(
-            f"the cache in {output.parent} cannot be written ({error.strerror}); set HOTLENS_CACHE_DIR"
-        )
+    deliver(trace, output)
     return 0
 
 

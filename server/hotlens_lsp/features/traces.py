@@ -35,6 +35,8 @@ def register(server: HotlensServer) -> None:
         identity = await asyncio.to_thread(fingerprint, path, addresses)
         known = await server.work(lambda state: state.find(path, identity))
         trace = known.session.findings.base if known else await _load(server, path, token, addresses)
+        if not known and identity != await asyncio.to_thread(fingerprint, path, addresses):
+            identity = None  # it changed while it was read, so what we have is of no known version
 
         def activate(state: State) -> Json:
             # Editors that watch no files would otherwise never see the build that was just traced.
