@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from hotlens.clr.signatures import UNTOLD_GENERIC, UNTOLD_INSTANCE
 from hotlens.clr.waits import Doing, doing_in
 from hotlens.exchange.functions import Call
 from hotlens.exchange.labels import call_of
@@ -41,7 +42,7 @@ def managed_call(label: str) -> Call:
         return Call("") if label == "?!?" else call_of(label)
     module, name, parameters = found.groups()
     # The return type is left out, and with it whether the method is static or generic.
-    signature = f"{'generic ' * ('!!' in parameters)}? {parameters}"
+    signature = f"{UNTOLD_INSTANCE} {'generic' if '!!' in parameters else UNTOLD_GENERIC} ? {parameters}"
     method = ClrMethod(name[:dot], name[dot + 1 :], signature, 0)
     return Call(label, re.sub(r"\.(il|ni)$", "", module), method=method)
 

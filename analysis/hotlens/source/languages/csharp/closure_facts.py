@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from hotlens.clr.signatures import Signature, TypeRef
+from hotlens.clr.signatures import Form, Signature, TypeRef
 from hotlens.source.languages.csharp.catalog import GlobalUsings
 from hotlens.source.languages.csharp.declarations import Declaration, Kind, TypeDeclaration
 from hotlens.source.languages.csharp.inference import Inference
@@ -119,7 +119,9 @@ class ClosureFacts:
         if target is None or simple_name(target) not in ("Func", "Action"):
             return True
         returns = [signature.returns] if simple_name(target) == "Func" else []
-        if bool(returns) == (signature.returns.name == "System.Void"):
+        if signature.returns.form is not Form.UNKNOWN and bool(returns) == (
+            signature.returns.name == "System.Void"
+        ):
             return False
         reported = [*signature.parameters, *returns]
         return len(reported) == len(target.arguments) and all(
