@@ -54,8 +54,8 @@ def _function(builder: TraceBuilder, call: Call, lines: Sequence[int]) -> int:
     if call.name in (UNKNOWN_CODE, NO_STACK_RECORDED) or not (call.name or call.module):
         return builder.placeholder(call.name or UNKNOWN_CODE)
     module = _module(builder, call.module)
-    if not call.name:
-        name = f"{_module_name(call.module)}!?"
+    if not call.name or call.name.endswith("!?"):
+        name = f"{_module_name(call.name.removesuffix('!?') or call.module)}!?"
         return builder.add_function(Function(name, name, module))
     name = _clean(call.name)
     origin = Origin(name, _clean(call.file), min(lines, default=0), last_line=max(lines, default=0))

@@ -44,7 +44,10 @@ def call_of(label: str, module: str = "", file: str = "") -> Call:
         if (found := pattern.fullmatch(label)) and not _SCRIPT.search(found["file"]):
             return Call(found["name"], module, found["file"], running_line=int(found["line"] or 0))
     if not module and (found := _MODULE.fullmatch(label)):
-        module, label = found.groups()
+        module, name = found.groups()
+        if name == "?":  # the label stays, since its module may be given a path that is spelled otherwise
+            return Call(f"{module}!?", module)
+        label = name
     return Call("" if label in ("?", UNKNOWN_CODE) else demangle(label), module)
 
 
