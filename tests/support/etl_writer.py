@@ -117,8 +117,8 @@ class Etl:
         body = struct.pack("<II", pid, tid) + bytes(7 * self.pointer + 8) + wide(name)
         self.hook(us, 0x0500 + opcode, body, 3, header="system")
 
-    def image(self, us, pid, base, name, opcode=OPENING, merged=True):
-        body = self.pointers(base, 0x100000) + struct.pack("<I12x", pid) + self.pointers(base) + bytes(16)
+    def image(self, us, pid, base, name, opcode=OPENING, merged=True, size=0x100000):
+        body = self.pointers(base, size) + struct.pack("<I12x", pid) + self.pointers(base) + bytes(16)
         hook = 0x030A if opcode == START else 0x1400 + opcode
         self.hook(us, hook, body + wide(rf"\Device\HarddiskVolume3\App\{name}"), 3, header="system")
         if merged:

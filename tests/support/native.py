@@ -3,6 +3,7 @@
 import gzip
 import http.server
 import json
+import re
 import shutil
 import struct
 import threading
@@ -21,11 +22,15 @@ DISTANCE = "geo::distance(geo::Point const&, geo::Point const&)"
 SQUARE, CHECKSUM = "geo::square(int)", "`anonymous namespace'::checksum(int)"
 
 
-def identity(name="routes"):
+def identity_of(path):
     """From the executable, as Windows takes it."""
-    image = (NATIVE / "bin" / f"{name}.exe").read_bytes()
-    guid, age = struct.unpack_from("<16sI", image, image.index(b"RSDS") + 4)
-    return PdbIdentity(uuid.UUID(bytes_le=guid).hex, age, f"{name}.pdb")
+    found = re.search(rb"(?s)RSDS(.{20})[ -~]+\.pdb\0", path.read_bytes())
+    guid, age = struct.unpack("<16sI", found[1])
+    return PdbIdentity(uuid.UUID(bytes_le=guid).hex, age, f"{path.stem}.pdb")
+
+
+def identity(name="routes"):
+    return identity_of(NATIVE / "bin" / f"{name}.exe")
 
 
 KEY = f"{identity().guid.upper()}1"
@@ -45,8 +50,8 @@ def offsets_of(function, line):
     ]
 
 
-def add_image(etl, pid, base, name, pdb):
-    etl.image(0, pid, base, name, merged=False)
+def add_image(etl, pid, base, name, pdb, **image):
+    etl.image(0, pid, base, name, merged=False, **image)
     record = struct.pack("<I16sI", pid, uuid.UUID(pdb.guid).bytes_le, pdb.age) + pdb.path.encode() + b"\0"
     etl.classic(0, MERGE, 36, etl.pointers(base) + record)
 

@@ -13,10 +13,12 @@ import pytest
 
 from hotlens.model.code import PdbIdentity
 from hotlens.symbols.errors import OUT_OF_BOUNDS, MismatchError, NoNamesError, SymbolError
+from hotlens.symbols.native.compiland import inlined_spans
 from hotlens.symbols.native.elf import elf_chains
 from hotlens.symbols.native.exports import export_chains
 from hotlens.symbols.native.msf import MAGIC, Msf
 from hotlens.symbols.native.pdb import pdb_chains
+from hotlens.symbols.native.pdb_types import qualified_name
 from tests.support.native import IMAGE, LENGTH, NATIVE, PDB, identity, offsets_of, symbolizer_answers
 from tests.support.paths import CORPUS, ORDERS, needs_corpus
 
@@ -87,6 +89,22 @@ def test_every_byte_resolves_as_llvm_symbolizer_resolves_it(name):
                     else level.function.name.split("(")[0]
                 )
                 assert plain(ours) == plain(re.sub("^_", "", theirs["FunctionName"]))
+
+
+@pytest.mark.parametrize(
+    "annotations",
+    [
+        "0310 0408 0602 0318 0404",  # clang: an offset, then a length, after which the next offset counts
+        "0c0810 0602 0c0420",  # MSVC: both at once, and the next offset counts from this one
+    ],
+)
+def test_inlined_code_in_two_pieces(annotations):
+    assert inlined_spans(bytes.fromhex(annotations), 0, 7) == [(0x10, 0x18, 0, 7), (0x30, 0x34, 0, 8)]
+
+
+def test_msvc_s_inlined_constructors_are_named_as_their_own_bodies():
+    assert qualified_name("geo::Route", "{ctor}") == "geo::Route::Route"
+    assert qualified_name("geo::Grid<geo::Point>", "{dtor}") == "geo::Grid<geo::Point>::~Grid<geo::Point>"
 
 
 @needs_corpus

@@ -53,6 +53,19 @@ class Inlined(NamedTuple):
     running: Place
 
 
+class _Span(NamedTuple):
+    start: int  # from its procedure's
+    end: int
+    file: int
+    line: int
+
+
+class _Site(NamedTuple):
+    function_id: int
+    spans: list[_Span]
+    records: range  # of those inside it
+
+
 class Compiland:
     def __init__(self, symbols: bytes, tables: bytes, file_name: Callable[[int], str]) -> None:
         self._symbols, self._file_name = symbols, file_name
@@ -60,7 +73,7 @@ class Compiland:
         self._procedures: dict[int, list[Procedure]] = defaultdict(list)
         self._line_tables: dict[int, list[bytes]] = defaultdict(list)
         self._lines: dict[int, list[tuple[int, int, int]]] = {}
-        self._sites: dict[int, list[tuple[int, int, int, list[tuple[int, int, int, int]]]]] = {}
+        self._sites: dict[range, list[_Site]] = {}
         self._inlinees: dict[int, tuple[int, int]] = {}
         self._files = b""
         self._read_procedures()
@@ -96,15 +109,21 @@ class Compiland:
 
     def inlined_at(self, procedure: Procedure, address: int) -> list[Inlined]:
         """Outermost first."""
-        if procedure.records.start not in self._sites:
-            self._sites[procedure.records.start] = list(self._inline_sites(procedure.records))
         found, offset, inside = [], address - procedure.address, procedure.records
-        for at, end, function_id, spans in self._sites[procedure.records.start]:
-            if at in inside and (span := next((each for each in spans if each[0] <= offset < each[1]), None)):
-                declared = self._place(*self._inlinees.get(function_id, (-1, 0)))
-                found.append(Inlined(function_id, declared, self._place(*span[2:])))
-                inside = range(at, end)
+        while covering := self._site_at(inside, offset):
+            site, span = covering
+            declared = self._place(*self._inlinees.get(site.function_id, (-1, 0)))
+            found.append(Inlined(site.function_id, declared, self._place(span.file, span.line)))
+            inside = site.records
         return found
+
+    def _site_at(self, records: range, offset: int) -> tuple[_Site, _Span] | None:
+        if records not in self._sites:
+            self._sites[records] = list(self._inline_sites(records))
+        sites = self._sites[records]
+        return next(
+            ((site, span) for site in sites for span in site.spans if span.start <= offset < span.end), None
+        )
 
     def _read_procedures(self) -> None:
         data, at = self._symbols, 4
@@ -157,17 +176,19 @@ class Compiland:
                     self._inlinees[words[row]] = words[row + 1], words[row + 2]
                     row += 4 + words[row + 3] if words[0] else 3  # the longer form lists further files
 
-    def _inline_sites(
-        self, records: range
-    ) -> Iterator[tuple[int, int, int, list[tuple[int, int, int, int]]]]:
+    def _inline_sites(self, records: range) -> Iterator[_Site]:
+        """Only the outermost: most of a large function's sites hold no sample."""
         at = records.start
         while at < records.stop:
             length, kind = _RECORD.unpack_from(self._symbols, at)
+            following = at + 2 + length
             if kind in _ANNOTATIONS_AT:
                 end, function_id = _SITE.unpack_from(self._symbols, at)
-                annotations = self._symbols[at + _ANNOTATIONS_AT[kind] : at + 2 + length]
-                yield at, end, function_id, _spans(annotations, *self._inlinees.get(function_id, (-1, 0)))
-            at += 2 + length
+                annotations = self._symbols[at + _ANNOTATIONS_AT[kind] : following]
+                spans = inlined_spans(annotations, *self._inlinees.get(function_id, (-1, 0)))
+                yield _Site(function_id, spans, range(following, min(end, records.stop)))
+                following = max(following, end)
+            at = following
 
     def _place(self, file: int, line: int) -> Place:
         if file < 0:
@@ -189,9 +210,9 @@ def _line_rows(table: bytes) -> list[tuple[int, int, int]]:
     return sorted(rows, key=lambda row: row[0])
 
 
-def _spans(annotations: bytes, file: int, line: int) -> list[tuple[int, int, int, int]]:
-    """Runs an inline site's little program: start, end, file and line of each piece of its code."""
-    spans: list[tuple[int, int, int, int]] = []
+def inlined_spans(annotations: bytes, file: int, line: int) -> list[_Span]:
+    """Runs an inline site's little program, which lists the pieces of its code."""
+    spans: list[_Span] = []
     numbers, offset, opened = _packed_numbers(annotations), 0, None
     while operation := next(numbers, 0):
         operand = next(numbers, 0)
@@ -216,12 +237,14 @@ def _spans(annotations: bytes, file: int, line: int) -> list[tuple[int, int, int
         if advance is not None:
             offset += advance
             if opened:
-                spans.append((opened[0], offset, *opened[1:]))
+                spans.append(_Span(opened[0], offset, *opened[1:]))
             opened = offset, file, line
         if length is not None:
             if opened:
-                spans.append((opened[0], offset + length, *opened[1:]))
-            offset, opened = offset + length, None
+                spans.append(_Span(opened[0], offset + length, *opened[1:]))
+            opened = None
+            # After MSVC's operation that gives both, the next offset counts from the piece's start.
+            offset += length if advance is None else 0
     return spans
 
 

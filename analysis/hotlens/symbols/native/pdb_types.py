@@ -6,6 +6,7 @@ Layouts follow Microsoft's cvinfo.h. Only the records that are asked for are rea
 import struct
 from bisect import bisect_right
 
+from hotlens.ingest.demangling import outline_of
 from hotlens.symbols.errors import SymbolError
 from hotlens.symbols.native.msf import Msf, text_at
 
@@ -31,6 +32,7 @@ _PRIMITIVES = {
     0x77: "unsigned __int64", 0x78: "__int128", 0x79: "unsigned __int128", 0x7A: "char16_t",
     0x7B: "char32_t", 0x7C: "char8_t",
 }  # fmt: skip
+_PREFIX_OF_SPECIAL = {"{ctor}": "", "{dtor}": "~"}
 _NULLPTR = 0x103
 _LONGEST_SPELLING = 2000
 
@@ -75,7 +77,7 @@ class Types:
             raise SymbolError("it refers to a function that it does not describe")
         owner, signature = struct.unpack_from("<II", body)
         scope = self._type(owner) if kind == _METHOD_ID else self._string(owner)
-        return f"{scope}::" * bool(scope) + text_at(body, 8), signature
+        return qualified_name(scope, text_at(body, 8)), signature
 
     def parameters(self, signature: int) -> str:
         """`(int, char const*) const`, or nothing if unknown."""
@@ -116,6 +118,13 @@ class Types:
             (size,) = struct.unpack_from("<H", body, _SIZE_AT[kind])
             return text_at(body, _SIZE_AT[kind] + 2 + _NUMBER_BYTES.get(size, 0))
         return text_at(body, _ENUM_NAME_AT) if kind == _ENUM else "?"
+
+
+def qualified_name(scope: str, name: str) -> str:
+    """MSVC names an inlined constructor or destructor by its kind, and its own body after the class."""
+    if name in _PREFIX_OF_SPECIAL:
+        name = _PREFIX_OF_SPECIAL[name] + scope[len(scope) - len(outline_of(scope).rpartition("::")[2]) :]
+    return f"{scope}::{name}" if scope else name
 
 
 def _number(body: bytes, at: int) -> int:
