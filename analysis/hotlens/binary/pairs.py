@@ -3,21 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from hotlens.binary.kernel import kernel, lean_kernel
+from hotlens.binary.kernel import lean_kernel
 
 PairTable = tuple[NDArray[np.int32], NDArray[np.int64]]
 """Hash slots, and the pairs by number. The last slot holds their count."""
 
 
-@kernel
-def new_pair_table(capacity: int) -> PairTable:
-    """`capacity` is a power of two."""
-    slots = np.full(2 * capacity + 1, -1, np.int32)
-    slots[-1] = 0
-    return slots, np.empty((capacity, 2), np.int64)
-
-
-@kernel
+@lean_kernel
 def mix(first: int, second: int) -> int:
     mixed = (first * 0x2545F4914F6CDD1D + second) * 0x5851F42D4C957F2D
     return mixed ^ (mixed >> 32)
@@ -45,7 +37,6 @@ def intern_pair(table: PairTable, first: int, second: int) -> int:
 
 @lean_kernel
 def lacks_room(table: PairTable, more: int) -> bool:
-    """Far cheaper than `with_room`, so ask it first in a hot loop."""
     return bool(table[0][-1] + more > len(table[1]))
 
 
@@ -63,61 +54,55 @@ def _refill(table: PairTable, pairs: NDArray[np.int64], count: int) -> None:
     slots[-1] = count
 
 
-@kernel
-def with_room(table: PairTable, more: int) -> PairTable:
-    slots, pairs = table
-    count = slots[-1]
-    capacity = len(pairs)
-    if count + more <= capacity:
-        return table
-    while capacity < count + more:
-        capacity *= 2
-    grown = new_pair_table(capacity)
-    _refill(grown, pairs, count)
-    return grown
-
-
-@kernel
-def _intern_all(
-    table: PairTable, firsts: NDArray[np.int64], seconds: NDArray[np.int64], numbers: NDArray[np.int32]
-) -> PairTable:
-    for start in range(0, len(firsts), 4096):
-        table = with_room(table, 4096)
-        _intern_some(table, firsts[start : start + 4096], seconds[start:], numbers[start:])
-    return table
-
-
 @lean_kernel
-def _intern_some(
-    table: PairTable, firsts: NDArray[np.int64], seconds: NDArray[np.int64], numbers: NDArray[np.int32]
-) -> None:
-    for row in range(len(firsts)):
+def _intern_all(
+    table: PairTable,
+    firsts: NDArray[np.int64],
+    seconds: NDArray[np.int64],
+    numbers: NDArray[np.int32],
+    first: int,
+) -> int:
+    for row in range(first, len(firsts)):
+        if lacks_room(table, 1):
+            return row
         numbers[row] = intern_pair(table, firsts[row], seconds[row])
+    return len(firsts)
+
+
+def _new_table(capacity: int) -> PairTable:
+    """`capacity` is a power of two."""
+    slots = np.full(2 * capacity + 1, -1, np.int32)
+    slots[-1] = 0
+    return slots, np.empty((capacity, 2), np.int64)
 
 
 class Pairs:
-    """A pair table for use outside kernels."""
+    """A kernel adds to the table until it `lacks_room`, and returns so that its caller can `make_room`."""
 
     def __init__(self) -> None:
-        self._table = new_pair_table(4096)
+        self._table = _new_table(4096)
 
     def __len__(self) -> int:
         return int(self._table[0][-1])
 
+    def __getitem__(self, number: int) -> list[int]:
+        pair: list[int] = self._table[1][number].tolist()
+        return pair
+
+    def make_room(self, more: int) -> PairTable:
+        if len(self) + more > len(self._table[1]):
+            table = _new_table(1 << (len(self) + more).bit_length())
+            _refill(table, self._table[1], len(self))
+            self._table = table
+        return self._table
+
     def intern(self, firsts: NDArray[np.integer], seconds: NDArray[np.integer]) -> NDArray[np.int32]:
-        numbers = np.empty(len(firsts), np.int32)
-        self._table = _intern_all(
-            self._table,
-            np.ascontiguousarray(firsts, np.int64),
-            np.ascontiguousarray(seconds, np.int64),
-            numbers,
-        )
+        columns = np.ascontiguousarray(firsts, np.int64), np.ascontiguousarray(seconds, np.int64)
+        numbers, done = np.empty(len(firsts), np.int32), 0
+        while done < len(numbers):
+            done = _intern_all(self.make_room(1), *columns, numbers, done)
         return numbers
 
     def columns(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        return pair_columns(self._table)
-
-
-def pair_columns(table: PairTable) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    slots, pairs = table
-    return pairs[: slots[-1], 0].copy(), pairs[: slots[-1], 1].copy()
+        pairs = self._table[1][: len(self)]
+        return pairs[:, 0].copy(), pairs[:, 1].copy()

@@ -1,7 +1,6 @@
 """Which code lay at which addresses, and when. One map serves images and every JIT."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -34,8 +33,7 @@ class Mapping(NamedTuple):
     layer: int  # images are 0, and the methods that may lie inside them 1
 
 
-@dataclass(frozen=True)
-class Candidates:
+class Candidates(NamedTuple):
     """For each address, the mappings that ever held it, in order of precedence."""
 
     bounds: Longs  # into mapping; one more than there are addresses

@@ -7,86 +7,95 @@ that merely finished. It is moved under a root of its own instead.
 
 import numpy as np
 
-from hotlens.binary.kernel import kernel
-from hotlens.binary.pairs import PairTable, intern_pair, lacks_room, new_pair_table, pair_columns, with_room
-from hotlens.model.columns import Bytes, Flags, Indexes, Longs
+from hotlens.binary.kernel import lean_kernel
+from hotlens.binary.prefix_tree import LABEL, PARENT, Nodes, PrefixTree, child_of, is_full
+from hotlens.model.columns import Bytes, Flags, Indexes
 from hotlens.model.stacks import ROOT, CallTree, Frames, Role, Stacks
+
+_HANDING_OVER, _IN_BODY = range(2)
 
 
 def build_call_tree(stacks: Stacks, frames: Frames, continuation_root: int, raw: bool) -> CallTree:
     """`continuation_root` is the function that continuations are put under."""
     roles = np.where(frames.role == Role.ADDED, Role.ADDED, Role.PLAIN) if raw else frames.role
-    table, node_of_stack = _merge(
-        stacks.parent, stacks.frame, frames.function, roles.astype(np.uint8), continuation_root, raw
-    )
-    parent, function = pair_columns(table)
-    place, size = _depth_first(parent)
-    order = np.empty_like(place)
-    order[place] = np.arange(len(place))
-    parent = np.where(parent >= 0, place[parent], -1)[order]
-    function, end = function[order], (place + size)[order]
-    return CallTree(
-        parent.astype(np.int32),
-        function.astype(np.int32),
-        end.astype(np.int32),
-        _outermost(function, end),
-        place[node_of_stack].astype(np.int32),
-    )
+    columns = (stacks.parent, stacks.frame, frames.function, roles.astype(np.uint8))
+    node_of_stack = np.zeros(len(stacks.parent), np.int32)
+    state = np.zeros((len(stacks.parent), 2), np.bool_)
+    tree, done = PrefixTree(), 1
+    tree.reserve(len(node_of_stack) + 3)  # the most that there can be
+    while done < len(node_of_stack):
+        done = _merge(tree.make_room(2), *columns, continuation_root, raw, node_of_stack, state, done)
+
+    parent, function, end, place = (np.empty(len(tree), np.int32) for _ in range(4))
+    _depth_first(tree.nodes, np.ones(len(tree), np.int32), place, parent, function, end)
+    del tree
+    outermost = np.zeros(len(function), np.bool_)
+    _mark_outermost(function, end, np.zeros(function.max() + 1, np.int32), outermost)
+    return CallTree(parent, function, end, outermost, place[node_of_stack])
 
 
-@kernel
+@lean_kernel
 def _merge(
-    parents: Indexes, frames: Indexes, functions: Indexes, roles: Bytes, continuation_root: int, raw: bool
-) -> tuple[PairTable, Longs]:
-    table = new_pair_table(1024)
-    intern_pair(table, np.int64(-1), np.int64(-1))  # type: ignore[arg-type]
-    node_of_stack = np.zeros(len(parents), np.int64)
-    handing_over = np.zeros(len(parents), np.bool_)
-    in_body = np.zeros(len(parents), np.bool_)
-    for stack in range(1, len(parents)):
+    nodes: Nodes,
+    parents: Indexes,
+    frames: Indexes,
+    functions: Indexes,
+    roles: Bytes,
+    continuation_root: int,
+    raw: bool,
+    node_of_stack: Indexes,
+    state: Flags,
+    first: int,
+) -> int:
+    """Goes on until room runs out, and returns how many stacks are done."""
+    for stack in range(first, len(parents)):
+        if is_full(nodes, 2):
+            return stack
         parent = parents[stack]
         function, role = functions[frames[stack]] + 0, roles[frames[stack]]
-        node = node_of_stack[parent]
+        node, handing_over, in_body = (
+            node_of_stack[parent] + 0,
+            state[parent, _HANDING_OVER],
+            state[parent, _IN_BODY],
+        )
         # An outermost frame has no caller to be charged to.
-        if (role == Role.FOLDED.value and node != ROOT) or (role == Role.ADDED.value and raw):
-            node_of_stack[stack] = node
-            handing_over[stack], in_body[stack] = handing_over[parent], in_body[parent]
-            continue
-        if lacks_room(table, 2):
-            table = with_room(table, 2)
-        in_body[stack] = role == Role.RESUMED_BODY.value
-        if role == Role.HANDOVER.value or role == Role.PLUMBING.value:
-            handing_over[stack] = handing_over[parent] or role == Role.HANDOVER.value
-        elif handing_over[parent]:
-            node = intern_pair(table, np.int64(ROOT), continuation_root)  # type: ignore[arg-type]
-        if in_body[stack] and not in_body[parent] and table[1][node, 1] == function:
-            node_of_stack[stack] = node
-        else:
-            node_of_stack[stack] = intern_pair(table, node, function)
-    return table, node_of_stack
+        if not ((role == Role.FOLDED.value and node != ROOT) or (role == Role.ADDED.value and raw)):
+            if role == Role.HANDOVER.value:
+                handing_over = True
+            elif handing_over and role != Role.PLUMBING.value:
+                node, handing_over = child_of(nodes, np.int64(ROOT), continuation_root), False  # type: ignore[arg-type]
+            was_in_body, in_body = in_body, role == Role.RESUMED_BODY.value
+            if was_in_body or not in_body or nodes[1][node, LABEL] != function:
+                node = child_of(nodes, node, function)
+        node_of_stack[stack], state[stack, _HANDING_OVER], state[stack, _IN_BODY] = (
+            node,
+            handing_over,
+            in_body,
+        )
+    return len(parents)
 
 
-@kernel
-def _depth_first(parent: Longs) -> tuple[Longs, Longs]:
-    """Each node's place in depth-first order, and the size of its subtree."""
-    size = np.ones(len(parent), np.int64)
-    for node in range(len(parent) - 1, 0, -1):
-        size[parent[node]] += size[node]
-    place = np.zeros(len(parent), np.int64)
-    next_free = np.ones(len(parent), np.int64)
-    for node in range(1, len(parent)):
-        place[node] = next_free[parent[node]]
-        next_free[parent[node]] += size[node]
-        next_free[node] = place[node] + 1
-    return place, size
+@lean_kernel
+def _depth_first(
+    nodes: Nodes, size: Indexes, place: Indexes, parent: Indexes, function: Indexes, end: Indexes
+) -> None:
+    """Finds each node's place in depth-first order, and fills the last three in that order."""
+    rows = nodes[1]
+    for node in range(len(size) - 1, 0, -1):
+        size[rows[node, PARENT]] += size[node]
+    place[ROOT], parent[ROOT], function[ROOT], end[ROOT] = ROOT, -1, -1, size[ROOT]
+    next_free = size  # once a node has its place
+    next_free[ROOT] = 1
+    for node in range(1, len(size)):
+        above = rows[node, PARENT]
+        at = next_free[above]
+        place[node], parent[at], function[at], end[at] = at, place[above], rows[node, LABEL], at + size[node]
+        next_free[above], next_free[node] = end[at], at + 1
 
 
-@kernel
-def _outermost(function: Longs, end: Longs) -> Flags:
-    outermost = np.zeros(len(function), np.bool_)
-    covered_until = np.zeros(function.max() + 1, np.int64)
+@lean_kernel
+def _mark_outermost(function: Indexes, end: Indexes, covered_until: Indexes, outermost: Flags) -> None:
     for node in range(1, len(function)):
         if node >= covered_until[function[node]]:
             outermost[node] = True
             covered_until[function[node]] = end[node]
-    return outermost

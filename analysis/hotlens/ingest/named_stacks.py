@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hotlens.binary.kernel import kernel
-from hotlens.binary.pairs import Pairs, PairTable, intern_pair, new_pair_table, pair_columns, with_room
+from hotlens.binary.kernel import kernel, lean_kernel
+from hotlens.binary.pairs import Pairs
+from hotlens.binary.prefix_tree import Nodes, PrefixTree, child_of, is_full
 from hotlens.ingest.builder import TraceBuilder, mark_ancestors
 from hotlens.model.columns import UNKNOWN, Flags, Indexes, Longs
 from hotlens.model.stacks import ROOT, Frames, Role, Stacks
@@ -41,8 +42,7 @@ class Runs(NamedTuple):
 class NamedStacks:
     def __init__(self) -> None:
         self._symbols, self._addresses, self._frames = Pairs(), Pairs(), Pairs()
-        self._nodes = new_pair_table(1024)
-        intern_pair(self._nodes, -1, -1)
+        self._tree = PrefixTree()
 
     def frames(
         self,
@@ -105,36 +105,33 @@ class NamedStacks:
             position.astype(np.uint8),
             (position >> 8).astype(np.int32),
         )
-        return Stacks(*(column.astype(np.int32) for column in pair_columns(self._nodes))), frames
+        return Stacks(self._tree.parent.astype(np.int32), self._tree.label.astype(np.int32)), frames
 
     def finish(self, builder: TraceBuilder) -> None:
         builder.stacks, builder.frames = self.tables()
 
     def _grow(self, base: Indexes, parent: Indexes, runs: Runs) -> Indexes:
-        stacks = base.astype(np.int32)
-        self._nodes = _grow(
-            self._nodes,
-            stacks,
-            parent.astype(np.int32),
-            runs.frames.astype(np.int32),
-            runs.start.astype(np.int64),
-            runs.length.astype(np.int64),
-        )
+        stacks, parent, frames = (column.astype(np.int32) for column in (base, parent, runs.frames))
+        start, length, done = runs.start.astype(np.int64), runs.length.astype(np.int64), 0
+        while done < len(stacks):
+            nodes = self._tree.make_room(int(length[done]))
+            done = _grow(nodes, stacks, parent, frames, start, length, done)
         return stacks
 
 
-@kernel
+@lean_kernel
 def _grow(
-    nodes: PairTable, stacks: Indexes, parent: Indexes, frames: Indexes, start: Longs, count: Longs
-) -> PairTable:
-    for row in range(len(stacks)):
+    nodes: Nodes, stacks: Indexes, parent: Indexes, frames: Indexes, start: Longs, count: Longs, first: int
+) -> int:
+    """Goes on until room runs out, and returns how many rows are done."""
+    for row in range(first, len(stacks)):
+        if is_full(nodes, count[row]):
+            return row
         node = stacks[parent[row] if parent[row] >= 0 else row] + 0
-        if nodes[0][-1] + count[row] > len(nodes[1]):
-            nodes = with_room(nodes, count[row])
         for at in range(start[row], start[row] + count[row]):
-            node = intern_pair(nodes, node, frames[at] + 0)
+            node = child_of(nodes, node, frames[at] + 0)
         stacks[row] = node
-    return nodes
+    return len(stacks)
 
 
 @kernel

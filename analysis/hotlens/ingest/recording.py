@@ -45,6 +45,12 @@ class ByteSource(Protocol):
     def peek(self, size: int) -> bytes:
         """As `read`, without moving on."""
 
+    def read_into(self, target: memoryview) -> int:
+        """As `read`, with fewer copies. Returns how many bytes there were."""
+
+    def put_back(self, data: bytes) -> None:
+        """Undo the reading of these bytes."""
+
 
 @dataclass(frozen=True)
 class Part:

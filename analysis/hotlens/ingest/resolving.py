@@ -2,23 +2,21 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hotlens.binary.kernel import kernel, lean_kernel
-from hotlens.binary.pairs import (
-    Pairs,
-    PairTable,
-    intern_pair,
-    lacks_room,
-    new_pair_table,
-    pair_columns,
-    with_room,
-)
-from hotlens.ingest.address_map import ALWAYS, FOREVER, AddressMap
-from hotlens.ingest.raw_stacks import RawStacks
+from hotlens.binary.kernel import lean_kernel
+from hotlens.binary.pairs import Pairs, PairTable, intern_pair, lacks_room
+from hotlens.binary.prefix_tree import LABEL, PARENT, Nodes, PrefixTree, child_of, is_full
+from hotlens.ingest.address_map import ALWAYS, FOREVER, AddressMap, Candidates
+from hotlens.ingest.grouping import grouped
+from hotlens.ingest.raw_stacks import NO_STACK, RawStacks
 from hotlens.model.columns import UNKNOWN, Indexes, Longs
 from hotlens.model.stacks import ROOT, Stacks
+
+_ANSWER, _SINCE, _UNTIL = range(3)
 
 
 @dataclass(frozen=True)
@@ -31,20 +29,29 @@ class ResolvedStacks:
     sample_stack: Indexes  # the root for a sample without a stack
 
 
+class _Uses(NamedTuple):
+    """A use is a raw stack in one process, and a site an address in one process."""
+
+    parent: Indexes
+    site: Indexes
+    of_sample: Indexes
+
+
 def resolve_stacks(
-    raw: RawStacks, address_map: AddressMap, time_ns: Longs, process: Longs, raw_stack: Longs
+    raw: RawStacks,
+    address_map: AddressMap,
+    time_ns: Longs,
+    process: NDArray[np.integer],
+    raw_stack: NDArray[np.integer],
 ) -> ResolvedStacks:
-    """The last three are columns of the samples; time order is fastest."""
-    uses = Pairs()
-    sample_use = uses.intern(process, raw_stack)
-    site_table, use_bounds, use_sites = _intern_sites(*uses.columns(), *raw.columns())
-    site_process, site_address = pair_columns(site_table)
+    """The last three are columns of the samples; time order is fastest. `raw` is left empty."""
+    path, sites = np.empty(raw.depths().max(), np.int32), Pairs()
+    uses = _uses_of(raw.tree, process.astype(np.int32, copy=False), raw_stack.astype(np.int32), sites, path)
+    raw.tree = PrefixTree()
+    site_process, site_address = sites.columns()
     found = address_map.candidates(site_process, site_address)
-    node_table, frame_table, sample_stack = _walk(
-        time_ns, sample_use, use_bounds, use_sites, found.bounds, found.mapping, found.from_ns, found.until_ns
-    )
-    parent, frame = pair_columns(node_table)
-    frame_site, frame_mapping = pair_columns(frame_table)
+    stacks, frame_site, frame_mapping = _stacks_of(time_ns, uses, found, path)
+    sample_stack = uses.of_sample
 
     mappings, mapping_of_frame = np.unique(frame_mapping, return_inverse=True)
     numbers: dict[Hashable, int] = {}
@@ -55,7 +62,7 @@ def resolve_stacks(
     address = site_address[frame_site]
     offset = np.where(frame_mapping >= 0, address - np.append(found.start, 0)[frame_mapping], UNKNOWN)
     return ResolvedStacks(
-        Stacks(parent.astype(np.int32), frame.astype(np.int32)),
+        stacks,
         list(numbers),
         np.array(code_of_mapping, np.int32)[mapping_of_frame],
         address,
@@ -64,23 +71,65 @@ def resolve_stacks(
     )
 
 
-@kernel
-def _intern_sites(
-    use_process: Longs, use_stack: Longs, addresses: Longs, stack_bounds: Longs
-) -> tuple[PairTable, Longs, Indexes]:
-    """A site is an address in one process. Lists the sites of each use, outermost first."""
-    bounds = np.zeros(len(use_stack) + 1, np.int64)
-    for use in range(len(use_stack)):
-        bounds[use + 1] = bounds[use] + stack_bounds[use_stack[use] + 1] - stack_bounds[use_stack[use]]
-    sites = np.empty(bounds[-1], np.int32)
-    table = new_pair_table(1024)
-    for use in range(len(use_stack)):
-        depth = bounds[use + 1] - bounds[use]
-        table = with_room(table, depth)
-        outermost = stack_bounds[use_stack[use] + 1] - 1
-        for level in range(depth):
-            sites[bounds[use] + level] = intern_pair(table, use_process[use], addresses[outermost - level])
-    return table, bounds, sites
+def _uses_of(raw: PrefixTree, process: Indexes, raw_stack: Indexes, sites: Pairs, path: Indexes) -> _Uses:
+    """Overwrites `raw_stack`. Process by process, so that each raw stack need remember only one use."""
+    order, _ = grouped(process)
+    last_use = np.full((len(raw), 2), -1, np.int32)  # its process and its number
+    uses = _Uses(np.zeros(len(raw), np.int32), np.zeros(len(raw), np.int32), raw_stack)
+    done, count = 0, 1
+    while done < len(order):
+        if count + len(path) > len(uses.parent):
+            more = np.zeros(count // 2 + len(path), np.int32)
+            uses = _Uses(np.append(uses.parent, more), np.append(uses.site, more), raw_stack)
+        table = sites.make_room(len(path))
+        done, count = _add_uses(raw.nodes, process, order, last_use, table, uses, path, done, count)
+    return _Uses(uses.parent[:count], uses.site[:count], raw_stack)
+
+
+@lean_kernel
+def _add_uses(
+    raw: Nodes,
+    process: Indexes,
+    order: Indexes,
+    last_use: Indexes,
+    sites: PairTable,
+    uses: _Uses,
+    path: Indexes,
+    first: int,
+    count: int,
+) -> tuple[int, int]:
+    """Goes on until room runs out. Returns how many samples are done, and how many uses there are."""
+    rows = raw[1]
+    for step in range(first, len(order)):
+        sample = order[step]
+        owner, node, depth = process[sample] + 0, uses.of_sample[sample] + 0, 0
+        while node != NO_STACK and last_use[node, 0] != owner:
+            path[depth], node = node, rows[node, PARENT]
+            depth += 1
+        if lacks_room(sites, depth) or count + depth > len(uses.parent):
+            return step, count
+        use = ROOT if node == NO_STACK else last_use[node, 1] + 0
+        for level in range(depth - 1, -1, -1):
+            uses.parent[count], uses.site[count] = use, intern_pair(sites, owner, rows[path[level], LABEL])
+            last_use[path[level], 0], last_use[path[level], 1] = owner, count
+            use, count = count, count + 1
+        uses.of_sample[sample] = use
+    return len(order), count
+
+
+def _stacks_of(time_ns: Longs, uses: _Uses, found: Candidates, path: Indexes) -> tuple[Stacks, Longs, Longs]:
+    """The stack tree, and each frame's site and mapping. Each sample's use is replaced with its stack."""
+    # Each site and each use remembers its last answer, and from when until when it holds.
+    site_memo = np.zeros((len(found.bounds) - 1, 3), np.int64)
+    use_memo = np.zeros((len(uses.parent), 3), np.int64)
+    use_memo[ROOT] = ROOT, ALWAYS, FOREVER
+    tree, frames, done = PrefixTree(), Pairs(), 0
+    tree.reserve(len(use_memo) + len(path))
+    while done < len(time_ns):
+        nodes, frame_table = tree.make_room(len(path)), frames.make_room(len(path))
+        done = _walk(time_ns, uses, found, use_memo, site_memo, nodes, frame_table, path, done)
+    del use_memo
+    return Stacks(tree.parent.astype(np.int32), tree.label.astype(np.int32)), *frames.columns()
 
 
 @lean_kernel
@@ -97,58 +146,38 @@ def _mapping_at(time: int, mappings: Longs, from_ns: Longs, until_ns: Longs) -> 
     return -1, since, until
 
 
-@kernel
+@lean_kernel
 def _walk(
     time_ns: Longs,
-    sample_use: Indexes,
-    use_bounds: Longs,
-    use_sites: Indexes,
-    site_bounds: Longs,
-    site_mappings: Longs,
-    from_ns: Longs,
-    until_ns: Longs,
-) -> tuple[PairTable, PairTable, Indexes]:
-    """Each site and each use remembers its last answer, and from when until when it holds."""
-    site_memo = np.zeros((len(site_bounds) - 1, 3), np.int64)
-    use_memo = np.zeros((len(use_bounds) - 1, 3), np.int64)
-    nodes, frames = new_pair_table(1024), new_pair_table(1024)
-    intern_pair(nodes, np.int64(-1), np.int64(-1))  # type: ignore[arg-type]
-    sample_stack = np.empty(len(time_ns), np.int32)
-    for sample in range(len(time_ns)):
-        time, use = time_ns[sample], sample_use[sample]
-        if not use_memo[use, 1] <= time < use_memo[use, 2]:
-            depth = use_bounds[use + 1] - use_bounds[use]
-            if lacks_room(nodes, depth) or lacks_room(frames, depth):
-                nodes, frames = with_room(nodes, depth), with_room(frames, depth)
-            sites = use_sites[use_bounds[use] : use_bounds[use + 1]]
-            node, since, until = _descend(
-                time, sites, nodes, frames, site_memo, site_bounds, site_mappings, from_ns, until_ns
-            )
-            use_memo[use, 0], use_memo[use, 1], use_memo[use, 2] = node, since, until
-        sample_stack[sample] = use_memo[use, 0]
-    return nodes, frames, sample_stack
-
-
-@lean_kernel
-def _descend(
-    time: int,
-    sites: Indexes,
-    nodes: PairTable,
-    frames: PairTable,
+    uses: _Uses,
+    found: Candidates,
+    use_memo: Longs,
     site_memo: Longs,
-    site_bounds: Longs,
-    site_mappings: Longs,
-    from_ns: Longs,
-    until_ns: Longs,
-) -> tuple[int, int, int]:
-    """The node of one stack at one time, and the stretch of time for which that answer holds."""
-    node, since, until = ROOT, ALWAYS, FOREVER
-    for index in range(len(sites)):
-        site = sites[index] + 0
-        if not site_memo[site, 1] <= time < site_memo[site, 2]:
-            mappings = site_mappings[site_bounds[site] : site_bounds[site + 1]]
-            mapping, site_memo[site, 1], site_memo[site, 2] = _mapping_at(time, mappings, from_ns, until_ns)
-            site_memo[site, 0] = intern_pair(frames, site, mapping)
-        node = intern_pair(nodes, node, site_memo[site, 0])
-        since, until = max(since, site_memo[site, 1]), min(until, site_memo[site, 2])
-    return node, since, until
+    nodes: Nodes,
+    frames: PairTable,
+    path: Indexes,
+    first: int,
+) -> int:
+    """Goes on until room runs out, and returns how many samples are done."""
+    for sample in range(first, len(time_ns)):
+        time, use, depth = time_ns[sample], uses.of_sample[sample] + 0, 0
+        while use != ROOT and not use_memo[use, _SINCE] <= time < use_memo[use, _UNTIL]:
+            path[depth], use = use, uses.parent[use] + 0
+            depth += 1
+        if is_full(nodes, depth) or lacks_room(frames, depth):
+            return sample
+        node, since, until = use_memo[use, _ANSWER], use_memo[use, _SINCE], use_memo[use, _UNTIL]
+        for level in range(depth - 1, -1, -1):
+            use = path[level] + 0
+            site = uses.site[use] + 0
+            if not site_memo[site, _SINCE] <= time < site_memo[site, _UNTIL]:
+                mappings = found.mapping[found.bounds[site] : found.bounds[site + 1]]
+                mapping, site_memo[site, _SINCE], site_memo[site, _UNTIL] = _mapping_at(
+                    time, mappings, found.from_ns, found.until_ns
+                )
+                site_memo[site, _ANSWER] = intern_pair(frames, site, mapping)
+            node = child_of(nodes, node, site_memo[site, _ANSWER])
+            since, until = max(since, site_memo[site, _SINCE]), min(until, site_memo[site, _UNTIL])
+            use_memo[use, _ANSWER], use_memo[use, _SINCE], use_memo[use, _UNTIL] = node, since, until
+        uses.of_sample[sample] = node
+    return len(time_ns)

@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Callable
 
-_CHUNK_BYTES = 2**20
+_CHUNK_BYTES = 2**18
 _BROKEN_STREAM = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile)
 
 
@@ -18,15 +18,17 @@ class StreamSource:
         self._on_chunk = on_chunk
         self._buffer = b""
         self._at = 0
+        self._chunk = memoryview(bytearray(_CHUNK_BYTES))
         self.cut_short = False
 
     def peek(self, size: int) -> bytes:
         available = len(self._buffer) - self._at
         if available < size:
-            chunks = [self._buffer[self._at :]]
-            while available < size and (chunk := self._next_chunk()):
-                chunks.append(chunk)
-                available += len(chunk)
+            chunks: list[bytes | memoryview] = [memoryview(self._buffer)[self._at :]]
+            # The size may come from a damaged header, so memory is taken only as bytes arrive.
+            while available < size and (filled := self._fill(self._chunk)):
+                available += filled
+                chunks.append(self._chunk[:filled] if available >= size else bytes(self._chunk[:filled]))
             self._buffer, self._at = b"".join(chunks), 0
         return self._buffer[self._at : self._at + size]
 
@@ -35,13 +37,23 @@ class StreamSource:
         self._at += len(data)
         return data
 
-    def _next_chunk(self) -> bytes:
+    def read_into(self, target: memoryview) -> int:
+        filled = min(len(self._buffer) - self._at, len(target))
+        target[:filled] = self.read(filled)
+        while filled < len(target) and (size := self._fill(target[filled:])):
+            filled += size
+        return filled
+
+    def put_back(self, data: bytes) -> None:
+        self._buffer, self._at = data + self._buffer[self._at :], 0
+
+    def _fill(self, target: memoryview) -> int:
         if self.cut_short:
-            return b""
+            return 0
         try:
-            chunk = self._stream.read1(_CHUNK_BYTES)
+            size = self._stream.readinto1(target)
         except _BROKEN_STREAM:
             self.cut_short = True
-            return b""
+            return 0
         self._on_chunk()
-        return chunk
+        return size

@@ -24,6 +24,7 @@ _HEADER = struct.Struct("<II32xH6xIHH16x")
 _HAS_WIDE_CPU, _IS_COMPRESSED = 0x20, 0x40
 _BUFFER_TYPES = 8
 _SEARCH_BYTES = 2**18
+_USUAL_BUFFER_BYTES = 2**17
 
 
 class _Buffer(NamedTuple):
@@ -58,23 +59,53 @@ class BufferStream:
         self.is_cut = False
 
     def batches(self, batch_bytes: int = BATCH_BYTES) -> Iterator[Batch]:
-        data, rows = bytearray(), []
-        for buffer, body in self._buffers():
-            size = buffer.used - _HEADER.size if buffer.is_compressed else len(body)
-            rows.append((len(data), len(data) + size, buffer.cpu, len(body) * buffer.is_compressed))
-            room = max(size, len(body))
-            data += body
-            data += bytes(room - len(body) + -room % 8)
-            if len(data) >= batch_bytes or len(rows) * _HEADER.size >= batch_bytes:
-                yield self._batch(data, rows)
-                data, rows = bytearray(), []
-        if rows:
-            yield self._batch(data, rows)
+        while True:
+            wanted = batch_bytes // max(self._header.buffer_size, _HEADER.size)
+            if in_place := self._plain_batch(wanted):
+                yield in_place
+                if len(in_place.start) == wanted:
+                    continue
+            if not (gathered := self._gathered_batch(batch_bytes)):
+                break
+            yield gathered
         self.is_cut |= self._source.cut_short or (
             not self.damaged and self.buffers < self._header.buffers_expected
         )
 
-    def _batch(self, data: bytearray, rows: list[tuple[int, int, int, int]]) -> Batch:
+    def _plain_batch(self, most: int) -> Batch | None:
+        """Most buffers are whole, of one size and not compressed. Those are used where they were read."""
+        size = self._header.buffer_size
+        if most == 0 or size % 8 or not self._is_plain(_parse(self._source.peek(_HEADER.size), 0)):
+            return None
+        content = np.empty(most * size + _HEADER.size, np.uint8).data
+        content, rows = content[: self._source.read_into(content)], []
+        at, buffer = 0, _parse(content, 0)
+        while buffer and self._is_plain(buffer) and (following := _parse(content, at + size)):
+            rows.append((at + _HEADER.size, at + buffer.used, buffer.cpu, 0))
+            at, buffer = at + size, following
+        self._source.put_back(bytes(content[at:]))
+        self.buffers += len(rows)
+        return self._batch(content[:at], rows) if rows else None
+
+    def _is_plain(self, buffer: _Buffer | None) -> bool:
+        return buffer is not None and buffer.size == self._header.buffer_size and not buffer.is_compressed
+
+    def _gathered_batch(self, batch_bytes: int) -> Batch | None:
+        data, filled, rows = np.empty(batch_bytes + _USUAL_BUFFER_BYTES, np.uint8).data, 0, []
+        for buffer, body in self._buffers():
+            size = buffer.used - _HEADER.size if buffer.is_compressed else len(body)
+            rows.append((filled, filled + size, buffer.cpu, len(body) * buffer.is_compressed))
+            end = filled + (max(size, len(body)) + 7 & ~7)
+            if end > len(data):
+                data, earlier = np.empty(end, np.uint8).data, data
+                data[:filled] = earlier[:filled]
+            data[filled : filled + len(body)] = body
+            filled = end
+            if filled >= batch_bytes or len(rows) * _HEADER.size >= batch_bytes:
+                break
+        return self._batch(data[:filled], rows) if rows else None
+
+    def _batch(self, data: memoryview, rows: list[tuple[int, int, int, int]]) -> Batch:
         start, end, cpu, packed_size = np.array(rows, np.int64).T.copy()
         return Batch(np.frombuffer(data, np.uint8), start, end, cpu, packed_size, self.is_cut)
 
@@ -136,7 +167,7 @@ class BufferStream:
         return next((at for at in np.flatnonzero(likely).tolist() if _parse(window, at)), None)
 
 
-def _parse(content: bytes, at: int) -> _Buffer | None:
+def _parse(content: bytes | memoryview, at: int) -> _Buffer | None:
     if at + _HEADER.size > len(content):
         return None
     size, _, cpu, used, flags, kind = _HEADER.unpack_from(content, at)

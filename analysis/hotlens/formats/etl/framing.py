@@ -6,15 +6,15 @@ import numpy as np
 
 from hotlens.binary.integers import read_fixed
 from hotlens.binary.kernel import kernel, lean_kernel
-from hotlens.binary.pairs import PairTable, intern_pair, lacks_room, with_room
+from hotlens.binary.pairs import PairTable, intern_pair, lacks_room
 from hotlens.model.columns import Bytes, Indexes, Longs
 
-HOOKS = 2**16
-"""Kinds below this are the kernel's hooks, and the others are numbered as they are found."""
+NO_PROVIDER = -1
+"""A kind is a pair of a provider's number and an event id, or of this and one of the kernel's hooks."""
 CLASSIC = 2**16
 """Added to the opcode of a provider that has no event ids."""
-UNREAD = HOOKS - 1
-"""The kind of records that are only counted, such as WPP messages."""
+UNREAD = 0xFFFF
+"""The hook of records that are only counted, such as WPP messages."""
 
 _EVENT_HEADER_BYTES = 80
 _HAS_EXTENDED_ITEMS, _WAS_CLASSIC = 0x1, 0x100
@@ -50,23 +50,41 @@ _TYPES = _header_types()
 _MESSAGE_TYPE = 0x0F
 
 
-@kernel
+class Column(IntEnum):
+    """Of the table of records."""
+
+    PLACE = 0
+    KIND = 1  # a number from the table of kinds
+    BUFFER = 2
+
+
+@lean_kernel
 def index_records(
-    data: Bytes, words: Longs, starts: Longs, ends: Longs, providers: PairTable, kinds: PairTable
-) -> tuple[Indexes, Indexes, Indexes, Longs, Longs, Longs, PairTable, PairTable]:
-    """Each record's place, kind, buffer, ticks and pid << 32 | tid (or -1); where each buffer's whole
-    records end; and the grown tables. `words` is `data` as int64: records are aligned to 8."""
-    most = len(words)
-    place, kind, owner = np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most, np.int32)
-    ticks, ids = np.empty(most, np.int64), np.empty(most, np.int64)
-    reached = ends.copy()
-    count = 0
-    for buffer in range(len(starts)):
-        at, end = starts[buffer], ends[buffer]
+    words: Longs,
+    at_of_buffer: Longs,
+    ends: Longs,
+    providers: PairTable,
+    kinds: PairTable,
+    found: Indexes,
+    ticks: Longs,
+    ids: Longs,
+    count: int,
+) -> tuple[int, bool]:
+    """Adds each record's Columns, its ticks and its pid << 32 | tid (or -1), and moves `at_of_buffer` to
+    where each buffer's whole records end. `words` is the data as int64: records are aligned to 8.
+
+    Returns how many records there are now, and whether it has stopped because a table needs room.
+    """
+    for buffer in range(len(ends)):
+        at, end = at_of_buffer[buffer], ends[buffer]
         while at < end:
+            if lacks_room(kinds, 1) or lacks_room(providers, 1):
+                at_of_buffer[buffer] = at
+                return count, True
             word = at >> 3
             first = words[word]
             if first & 0xFFFFFFFF == 0xFFFFFFFF:  # padding
+                at = end
                 break
             marker = (first >> 24) & 0xF0
             header_type = _MESSAGE_TYPE if marker == _MESSAGE_MARKER else (first >> 16) & 0xFF
@@ -74,19 +92,14 @@ def index_records(
             size = (first >> 32 if family <= _Family.SYSTEM.value else first) & 0xFFFF
             is_known = family != _Family.NONE.value and marker >= 0x80
             if not is_known or size < _TYPES[header_type, 1] or at + size > end:
-                reached[buffer] = at
                 break
-            place[count], owner[count] = at, buffer
+            provider, event = NO_PROVIDER, (first >> 48) & 0xFFFF
             if family == _Family.OTHER.value:
-                kind[count], ticks[count], ids[count] = UNREAD, 0, -1
+                event, ticks[count], ids[count] = UNREAD, 0, -1
             elif family == _Family.PERF.value:
-                kind[count], ticks[count], ids[count] = (first >> 48) & 0xFFFF, words[word + 1], -1
+                ticks[count], ids[count] = words[word + 1], -1
             else:
-                kind[count], ticks[count], ids[count] = (
-                    (first >> 48) & 0xFFFF,
-                    words[word + 2],
-                    words[word + 1],
-                )
+                ticks[count], ids[count] = words[word + 2], words[word + 1]
                 if family != _Family.SYSTEM.value:
                     if family == _Family.CLASSIC.value:
                         event = CLASSIC + ((first >> 32) & 0xFF)
@@ -94,13 +107,13 @@ def index_records(
                         event = CLASSIC + ((words[word + 5] >> 40) & 0xFF)
                     else:
                         event = words[word + 5] & 0xFFFF
-                    if lacks_room(kinds, 1):  # there are never more providers than kinds
-                        providers, kinds = with_room(providers, len(kinds[1]) * 2), with_room(kinds, 1)
                     provider = intern_pair(providers, words[word + 3], words[word + 4])
-                    kind[count] = HOOKS + intern_pair(kinds, provider, event)
+            found[Column.PLACE.value, count], found[Column.BUFFER.value, count] = at, buffer
+            found[Column.KIND.value, count] = intern_pair(kinds, provider, event)
             count += 1
             at += (size + 7) & ~7
-    return place[:count], kind[:count], owner[:count], ticks[:count], ids[:count], reached, providers, kinds
+        at_of_buffer[buffer] = min(at, end)
+    return count, False
 
 
 @kernel

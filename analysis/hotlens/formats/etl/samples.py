@@ -57,7 +57,7 @@ class CpuSamples:
         """Each sample's raw stack, and whether it is more than the instruction pointer."""
         machine, raw = self._machine, self._machine.builder.raw_stacks
         inner, outer, has_inner = found.inner, found.outer, found.inner != NO_STACK
-        leaf = raw.innermost()[np.where(has_inner, inner, outer)]
+        leaf = raw.innermost(np.where(has_inner, inner, outer))
         in_kernel = is_kernel_address(address, machine.header.pointer_size)
         lacks_kernel_half = in_kernel & ~is_kernel_address(leaf, machine.header.pointer_size)
 
@@ -76,7 +76,7 @@ class CpuSamples:
         is_walked = (inner != NO_STACK) | (outer != NO_STACK)
         bare = np.flatnonzero((~is_walked | lacks_kernel_half | is_wrong) & (address != 0))
         inner[bare] = raw.intern(address[bare], np.ones(len(bare), np.int64))
-        return machine.stacks.join(inner, outer), is_walked
+        return raw.join(inner, outer), is_walked
 
     def _weights(self) -> Longs | None:
         changed_ns, before, after = self._intervals.by_time()

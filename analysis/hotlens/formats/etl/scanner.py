@@ -13,13 +13,14 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlens.binary.layout import Payloads
-from hotlens.binary.pairs import new_pair_table
+from hotlens.binary.pairs import Pairs
 from hotlens.errors import TraceError
 from hotlens.formats.etl import framing
 from hotlens.formats.etl.buffers import Batch, BufferStream
 from hotlens.formats.etl.header import Clock, LogHeader
 from hotlens.formats.etl.records import KERNEL, NO_ID, Kind, Records
 from hotlens.formats.etl.sightings import Sightings
+from hotlens.ingest.grouping import grouped
 from hotlens.ingest.read_ahead import read_ahead
 from hotlens.ingest.recording import ByteSource
 from hotlens.model.columns import Indexes, Longs
@@ -73,8 +74,9 @@ class Scanner:
         self.unseen_landmarks: set[Landmark] = set()
         self._subscriptions: list[tuple[Callable[[Kind], bool], Handler]] = []
         self._handlers: dict[Kind, list[Handler]] = {}
-        self._kinds: dict[int, Kind] = {}
-        self._provider_table, self._kind_table = new_pair_table(256), new_pair_table(256)
+        self._kinds: list[Kind] = []
+        self._turns: list[int] = []
+        self._provider_numbers, self._kind_numbers = Pairs(), Pairs()
 
     def subscribe(self, wants: Callable[[Kind], bool], handler: Handler) -> None:
         """Call before the first scan. `wants` is asked once for each kind that the trace has."""
@@ -102,40 +104,39 @@ class Scanner:
 
     def _frame(self, batch: Batch) -> _Framed:
         damaged = batch.unpack()
-        place, kind, owner, ticks, ids, reached, self._provider_table, self._kind_table = (
-            framing.index_records(
-                batch.data,
-                batch.data.view(np.int64),
-                batch.start,
-                batch.end,
-                self._provider_table,
-                self._kind_table,
+        words, reached, count, lacks_room = batch.data.view(np.int64), batch.start.copy(), 0, True
+        found = np.empty((len(framing.Column), len(words)), np.int32)
+        ticks, ids = np.empty_like(words), np.empty_like(words)
+        while lacks_room:
+            tables = self._provider_numbers.make_room(1), self._kind_numbers.make_room(1)
+            count, lacks_room = framing.index_records(
+                words, reached, batch.end, *tables, found, ticks, ids, count
             )
-        )
-        if self._kind_table[0][-1] > _MOST_KINDS:
-            raise TraceError("it has far more kinds of event than any real trace")
+        self._name_new_kinds()
         damaged += int((reached != batch.end)[: -1 if batch.is_cut else None].sum())
-        counts = np.bincount(kind)
-        present = np.flatnonzero(counts)
-        # Sorting 16-bit numbers takes linear time.
-        dense = (np.cumsum(counts > 0) - 1).astype(np.uint16 if len(present) <= 2**16 else np.int32)
-        groups = np.split(np.argsort(dense[kind], kind="stable"), np.cumsum(counts[present])[:-1])
+        place, kind, owner = found[:, :count]
+        rows, bounds = grouped(kind)
         rows_of_kind = [
-            (self._kind(number), rows) for number, rows in zip(present.tolist(), groups, strict=False)
+            (self._kinds[number], rows[bounds[number] : bounds[number + 1]].astype(np.int64))
+            for number in sorted(np.flatnonzero(np.diff(bounds)).tolist(), key=self._turns.__getitem__)
         ]
-        return _Framed(batch, place, owner, ticks, ids, rows_of_kind, damaged)
+        return _Framed(batch, place, owner, ticks[:count], ids[:count], rows_of_kind, damaged)
 
-    def _kind(self, number: int) -> Kind:
-        if number < framing.HOOKS:
-            return Kind(KERNEL, number)
-        if number not in self._kinds:
-            provider, event = self._kind_table[1][number - framing.HOOKS].tolist()
-            guid = uuid.UUID(bytes_le=struct.pack("<2q", *self._provider_table[1][provider].tolist()))
-            group, event = _GROUP_OF_CLASS.get(guid), event % framing.CLASSIC
-            self._kinds[number] = (
-                Kind(guid, event) if group is None else Kind(KERNEL, group << 8 | event & 0xFF)
-            )
-        return self._kinds[number]
+    def _name_new_kinds(self) -> None:
+        if len(self._kind_numbers) > _MOST_KINDS:
+            raise TraceError("it has far more kinds of event than any real trace")
+        for number in range(len(self._kinds), len(self._kind_numbers)):
+            provider, event = self._kind_numbers[number]
+            # Hooks are handed out first and in their own order, the other kinds as they were found.
+            self._turns.append(event - framing.CLASSIC if provider == framing.NO_PROVIDER else number)
+            self._kinds.append(self._kind(provider, event % framing.CLASSIC))
+
+    def _kind(self, provider: int, event: int) -> Kind:
+        if provider == framing.NO_PROVIDER:
+            return Kind(KERNEL, event)
+        guid = uuid.UUID(bytes_le=struct.pack("<2q", *self._provider_numbers[provider]))
+        group = _GROUP_OF_CLASS.get(guid)
+        return Kind(guid, event) if group is None else Kind(KERNEL, group << 8 | event & 0xFF)
 
     def _hand_out(self, framed: _Framed, clock: Clock) -> None:
         self.damaged_buffers += framed.damaged_buffers

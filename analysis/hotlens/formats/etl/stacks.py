@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hotlens.binary.integers import read_fixed
-from hotlens.binary.kernel import kernel
+from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.layout import Field, Layout, Payloads
 from hotlens.binary.pairs import Pairs
 from hotlens.formats.etl.framing import find_items
@@ -23,7 +23,6 @@ from hotlens.formats.etl.images import is_kernel_address
 from hotlens.formats.etl.lives import IDLE_TID, Lives
 from hotlens.formats.etl.records import Kind, Records, hooks
 from hotlens.formats.etl.scanner import Scanner
-from hotlens.ingest.address_map import expand_ranges
 from hotlens.ingest.history import MISSING, History, take
 from hotlens.ingest.raw_stacks import NO_STACK, RawStacks
 from hotlens.ingest.table import Table
@@ -33,7 +32,6 @@ _WALK, _KEY_EVICTED, _KEY_RUNDOWN, _KERNEL_KEY, _USER_KEY = 0x1820, 0x1823, 0x18
 LATE_USER_HALF = Kind(uuid.UUID("b675ec37-bdb6-4648-bc92-f3fdc74d3ca2"), 18)
 _POINTER_SIZE_OF_ITEM = {5: 4, 6: 8}
 _MATCH_ID_BYTES = 8
-_JOINED_AT_ONCE = 2**16
 
 _TARGET = Layout(ticks=Field.U64, pid=Field.U32, tid=Field.U32, key=Field.POINTER)
 _TARGET_BYTES = 16
@@ -93,7 +91,7 @@ class StackLog:
 
     def intern(self, frames: Payloads) -> Indexes:
         """Raw stacks for lists of addresses."""
-        return self._raw.intern(*_addresses_of(frames))
+        return self._raw.intern_at(*_addresses_of(frames))
 
     def settle(self) -> None:
         """Call once, after the scan and before any lookup."""
@@ -118,7 +116,7 @@ class StackLog:
         found = self.halves_of(time_ns, tid, cpu)
         if not self.trusts_keys:
             found.inner[found.inner_is_keyed] = found.outer[found.outer_is_keyed] = NO_STACK
-        return self.join(found.inner, found.outer)
+        return self._raw.join(found.inner, found.outer)
 
     def halves_of(self, time_ns: Longs, tid: _Ids, cpu: _Ids) -> Found:
         walker = _walker(tid, cpu)
@@ -133,22 +131,6 @@ class StackLog:
             take(self._kernel.is_keyed, inner, False),
             take(self._user.is_keyed, outer, False),
         )
-
-    def join(self, inner: Indexes, outer: Indexes) -> Indexes:
-        whole = np.where(inner == NO_STACK, outer, inner)
-        split = np.flatnonzero((inner != NO_STACK) & (outer != NO_STACK))
-        pairs = Pairs()
-        pair_of_split = pairs.intern(inner[split], outer[split])
-        halves = np.stack(pairs.columns(), axis=1)
-        addresses, bounds = self._raw.columns()
-        joined = np.empty(len(halves), np.int32)
-        for first in range(0, len(halves), _JOINED_AT_ONCE):
-            some = halves[first : first + _JOINED_AT_ONCE].ravel()
-            depths = bounds[some + 1] - bounds[some]
-            frames = addresses[expand_ranges(bounds[some], depths)]
-            joined[first : first + _JOINED_AT_ONCE] = self._raw.intern(frames, depths[::2] + depths[1::2])
-        whole[split] = joined[pair_of_split]
-        return whole
 
     def _next_user_half(self, walker: Indexes, logged_ns: Longs) -> Indexes:
         user = self._user
@@ -177,11 +159,11 @@ class StackLog:
     def _add_frames(
         self, records: Records, tid: Longs, target_ns: Longs, frames: Payloads, may_complete: bool
     ) -> None:
-        addresses, depths = _addresses_of(frames)
-        ends = np.cumsum(depths)
-        is_inner = is_kernel_address(addresses[ends - 1], self._pointer_size)
-        completes = may_complete & ~is_kernel_address(addresses[ends - depths], self._pointer_size)
-        self._add_halves(records, tid, target_ns, self._raw.intern(addresses, depths), is_inner, completes)
+        addresses, starts, depths = _addresses_of(frames)
+        is_inner = is_kernel_address(addresses[starts + depths - 1], self._pointer_size)
+        completes = may_complete & ~is_kernel_address(addresses[starts], self._pointer_size)
+        half = self._raw.intern_at(addresses, starts, depths)
+        self._add_halves(records, tid, target_ns, half, is_inner, completes)
 
     def _add_key_uses(self, records: Records) -> None:
         records, tid, target_ns, key = self._targets(records)
@@ -216,22 +198,20 @@ def _walker(tid: _Ids, cpu: _Ids) -> Indexes:
     return np.where(tid == IDLE_TID, -2 - cpu.astype(np.int32), tid.astype(np.int32))
 
 
-def _addresses_of(frames: Payloads) -> tuple[Longs, Longs]:
+def _addresses_of(frames: Payloads) -> tuple[Longs, Longs, Longs]:
+    """Addresses, and where each stack starts in them and how deep it is."""
+    if (frames.pointer_size == 8).all() and not (frames.start & 7).any():
+        return frames.data.view(np.int64), frames.start >> 3, frames.size >> 3
     depths = frames.size // frames.pointer_size
-    return _gather(frames.data, frames.data.view(np.int64), frames.start, depths, frames.pointer_size), depths
-
-
-@kernel
-def _gather(data: Bytes, words: Longs, starts: Longs, depths: Longs, widths: Longs) -> Longs:
     addresses = np.empty(depths.sum(), np.int64)
+    _gather(frames.data, frames.start, depths, frames.pointer_size, addresses)
+    return addresses, np.cumsum(depths) - depths, depths
+
+
+@lean_kernel
+def _gather(data: Bytes, starts: Longs, depths: Longs, widths: Longs, addresses: Longs) -> None:
     filled = 0
     for row in range(len(starts)):
-        start, width = starts[row], widths[row]
-        if width == 8 and start & 7 == 0:
-            for level in range(depths[row]):
-                addresses[filled + level] = words[(start >> 3) + level]
-        else:
-            for level in range(depths[row]):
-                addresses[filled + level] = read_fixed(data, start + level * width, width)
+        for level in range(depths[row]):
+            addresses[filled + level] = read_fixed(data, starts[row] + level * widths[row], widths[row])
         filled += depths[row]
-    return addresses

@@ -45,9 +45,9 @@ class StackNamer:
             np.concatenate(column) if len(column) > 1 else column[0] for column in zip(*filled, strict=True)
         )
         known = methods.map_code(builder.address_map) + machine.map_code()
+        is_capped = (builder.raw_stacks.depths() == STACK_CAP)[raw_stack]
         resolved = resolve_stacks(builder.raw_stacks, builder.address_map, time_ns, process, raw_stack)
         symbols = managed_symbols(builder, known, resolved)
-        is_capped = np.diff(builder.raw_stacks.columns()[1])[raw_stack] == STACK_CAP
         if machine:  # its stacks are the kernel's, not EventPipe's
             resolved, is_capped[:] = with_file_offsets(resolved), False
             symbols |= machine.symbols(resolved)
