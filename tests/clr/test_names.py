@@ -45,6 +45,10 @@ def groups_of(rows, kickoffs=None):
         ("N.A+<F>d__3", "MoveNext", VOID, "N.A.F(...)"),
         ("Program", "<Main>$", "void  (class System.String[])", "Program.(top-level statements)"),
         ("N.<Split>F0A1B__Helper", "F", VOID, "N.Helper.F()"),
+        ("N.A", "<Clone>$", VOID, "N.A.Clone()"),
+        ("<>z__ReadOnlyArray`1", "F", VOID, "ReadOnlyArray<T>.F()"),
+        ("<Module>", "F", VOID, "<Module>.F()"),
+        ("N.<b>A</b>", "<img src=x> <i>d__1", VOID, "N.<b>A</b>.<img src=x> <i>d__1()"),
         ("dynamicClass", "InvokeStub_A.set_B", "void  (bool)", "dynamicClass.InvokeStub_A.set_B(bool)"),
     ],
 )

@@ -11,7 +11,7 @@ from playwright.sync_api import Browser, expect, sync_playwright
 import dev
 from tests.editor.code_server import CodeServer
 from tests.editor.tools import require
-from tests.editor.workbench import TIMEOUT_MS, Workbench
+from tests.editor.workbench import LENS_ABOVE_SELECTOR, TIMEOUT_MS, Workbench
 from tests.support.paths import ORDERS
 
 CHROMIUM_OPTIONS = [
@@ -29,6 +29,7 @@ def browser() -> Iterator[Browser]:
     program = require("chromium", "chromium-browser", "google-chrome")
     expect.set_options(timeout=TIMEOUT_MS)
     with sync_playwright() as playwright:
+        playwright.selectors.register("lens-above", LENS_ABOVE_SELECTOR)
         yield playwright.chromium.launch(executable_path=program, args=CHROMIUM_OPTIONS)
 
 

@@ -1,5 +1,6 @@
 """A VS Code window, driven as a user drives it. Knows VS Code's markup and nothing of any trace format."""
 
+import json
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -13,15 +14,27 @@ FIRST_USE_TIMEOUT_MS = 300_000
 RETRY_MS = 1_000
 
 # Lenses and lines are separate layers, in no particular order: only their place on screen pairs them.
-LENSES_BY_LINE = """editor => {
+_LENSES_WITH_LINES = """editor => {
     const text = element => element.textContent.replace(/\\s+/g, " ").trim();
     const top = element => element.getBoundingClientRect().top;
     const lines = [...editor.querySelectorAll(".view-line")].sort((a, b) => top(a) - top(b));
-    return [...editor.querySelectorAll(".codelens-decoration a")].map(lens => {
-        const below = lens.checkVisibility({visibilityProperty: true}) && lines.find(l => top(l) > top(lens));
-        return [below ? text(below) : "", text(lens)];
-    });
+    return [...editor.querySelectorAll(".codelens-decoration a")]
+        .filter(lens => lens.checkVisibility({visibilityProperty: true}))
+        .map(lens => [lens, lines.find(line => top(line) > top(lens))])
+        .filter(([, below]) => below)
+        .map(([lens, below]) => ({lens, title: text(lens), line: text(below)}));
 }"""
+
+# A selector, so that each retry pairs them anew: a lens's place among the others changes with the selection.
+LENS_ABOVE_SELECTOR = f"""{{
+    queryAll(editor, code) {{
+        const pairs = ({_LENSES_WITH_LINES})(editor);
+        return pairs.filter(({{line}}) => line.includes(JSON.parse(code))).map(({{lens}}) => lens);
+    }},
+    query(editor, code) {{
+        return this.queryAll(editor, code)[0];
+    }},
+}}"""
 
 
 class Workbench:
@@ -93,14 +106,15 @@ class Workbench:
 
     def lens_titles(self) -> dict[str, str]:
         """The lenses on screen, by the text of the line that each stands above."""
-        return {line: title for line, title in self.editor.evaluate(LENSES_BY_LINE) if line}
+        pairs = self.editor.evaluate(
+            f"editor => ({_LENSES_WITH_LINES})(editor).map(({{line, title}}) => [line, title])"
+        )
+        return dict(pairs)
 
     def lens_above(self, code: str) -> Locator:
-        def matches() -> list[int]:
-            return [i for i, (line, _) in enumerate(self.editor.evaluate(LENSES_BY_LINE)) if code in line]
-
-        self.wait_until(matches, f"a lens above {code}")
-        return self.lenses.nth(matches()[0])
+        lens = self.editor.locator(f"lens-above={json.dumps(code)}").first
+        lens.wait_for()
+        return lens
 
     def hover(self) -> Locator:
         self.run_command("Show or Focus Hover")

@@ -62,7 +62,8 @@ _ACCESSOR = re.compile(r"(get|set|add|remove)_(.+)")
 _INTERFACE = re.compile(r"[\w@.:]+(<.*>[\w@.]*)?")
 _DOTTED_NAME = re.compile(r"(?:global::)?([\w.]+)")
 _ANONYMOUS = re.compile(r"<>f__Anonymous(Type|Delegate)([0-9]+)")
-_GENERATED = re.compile(r"<([^<>]*)>(?:[a-zA-Z]__|\$)?")
+# Only what the compiler's own mark follows: any other name in angle brackets is shown as written.
+_GENERATED = re.compile(r"^<([^<>\s]*)>(?:[a-zA-Z]__|\$)")
 
 
 @dataclass(frozen=True, slots=True)
