@@ -1,9 +1,17 @@
-/** Figures that only the page knows, such as the time under the pointer. The server words all costs. */
+/** Figures that come as numbers, in the server's words. A test holds the two together. */
 
 export const UNKNOWN = "unknown";
 
+const formats: Intl.NumberFormat[] = [];
+
+/** Rounds as Python does: by the exact binary value, and a tie to the even digit. */
 function digits(value: number, count: number): string {
-  return value.toLocaleString("en-US", { minimumFractionDigits: count, maximumFractionDigits: count });
+  formats[count] ??= new Intl.NumberFormat("en-US", {
+    minimumFractionDigits: count,
+    maximumFractionDigits: count,
+    roundingMode: "halfEven",
+  });
+  return formats[count].format(value.toFixed(60) as `${number}`);
 }
 
 export function formatCount(count: number | null): string {
@@ -29,8 +37,11 @@ export function formatBytes(bytes: number | null): string {
   if (bytes === null) {
     return UNKNOWN;
   }
-  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
-  return `${digits(bytes / 1000 ** power, power ? 1 : 0)} ${["B", "kB", "MB", "GB", "TB"][power] ?? ""}`;
+  let [count, power] = [bytes, 0];
+  for (; count >= 999.5 && power < 4; power++) {
+    count /= 1000;
+  }
+  return `${digits(count, power && count < 99.95 ? 1 : 0)} ${["B", "KB", "MB", "GB", "TB"][power] ?? ""}`;
 }
 
 export function formatValue(value: number | null, unit: string | null): string {
@@ -41,11 +52,14 @@ export function formatValue(value: number | null, unit: string | null): string {
     ? formatMs(value)
     : unit === "bytes"
       ? formatBytes(value)
-      : `${formatCount(value)} ${unit ?? ""}`;
+      : `${formatCount(value)} ${(value === 1 ? unit?.replace(/s$/, "") : unit) ?? ""}`;
 }
 
 export function formatChange(change: number): string {
-  const percent = Math.max(Math.abs(change) * 100, change ? 0.1 : 0);
+  if (change === 0) {
+    return "0%";
+  }
+  const percent = Math.max(Math.abs(change) * 100, 0.1);
   return `${change < 0 ? "-" : "+"}${digits(change < 0 && change > -1 ? Math.min(percent, 99) : percent, percent < 0.95 ? 1 : 0)}%`;
 }
 

@@ -6,7 +6,7 @@ import { clamp, handleKey } from "./windowing";
 export interface Column<Row> {
   title: string;
   cell: (row: Row) => ComponentChildren;
-  /** In pixels. Columns without one share the rest. */
+  /** In pixels. A figure widens its column, and text is cut. The one column without a width gets the rest. */
   width?: number;
   isFigure?: boolean;
   sort?: string;
@@ -30,6 +30,11 @@ interface Props<Row> {
 }
 
 const ASCENDING = ["name", "time"];
+const LEAST_TEXT_PIXELS = 110;
+
+function cellStyle({ width, isFigure }: { width?: number; isFigure?: boolean }) {
+  return isFigure ? undefined : { maxWidth: `${width ?? 0}px` };
+}
 
 export function Table<Row>({ columns, rows, onSelect, onOpen, ...props }: Props<Row>) {
   const body = useRef<HTMLTableSectionElement>(null);
@@ -65,14 +70,13 @@ export function Table<Row>({ columns, rows, onSelect, onOpen, ...props }: Props<
     return (
       <th
         class={isFigure ? "figure" : undefined}
-        style={{ width: width ? `${width}px` : "auto" }}
+        style={{ minWidth: `${width ?? LEAST_TEXT_PIXELS}px`, width: width ? undefined : "100%" }}
         aria-sort={sort && sort === props.sort ? order : undefined}
       >
         {sort ? <button onClick={() => props.onSort?.(sort)}>{title}</button> : title}
       </th>
     );
   };
-  const leastWidth = columns.reduce((sum, { width }) => sum + (width ?? 110), 0);
   return (
     <div
       class="table"
@@ -82,7 +86,7 @@ export function Table<Row>({ columns, rows, onSelect, onOpen, ...props }: Props<
       aria-busy={props.isBusy}
       onKeyDown={(event) => onSelect && event.target === event.currentTarget && handleKey(event, keys)}
     >
-      <table role="grid" style={{ minWidth: `${leastWidth}px` }}>
+      <table role="grid">
         <thead>
           <tr>{columns.map(heading)}</tr>
         </thead>
@@ -94,8 +98,10 @@ export function Table<Row>({ columns, rows, onSelect, onOpen, ...props }: Props<
               onClick={() => onSelect?.(row)}
               onDblClick={() => onOpen?.(row)}
             >
-              {columns.map(({ cell, isFigure }) => (
-                <td class={isFigure ? "figure" : undefined}>{cell(row)}</td>
+              {columns.map((column) => (
+                <td class={column.isFigure ? "figure" : undefined} style={cellStyle(column)}>
+                  {column.cell(row)}
+                </td>
               ))}
             </tr>
           ))}

@@ -51,6 +51,9 @@ export function changeOf({ change, isKnownInBaseline, isSignificant }: Frame): s
   if (change === undefined || !isKnownInBaseline) {
     return change === undefined ? undefined : "unknown";
   }
+  if (change === 0) {
+    return "same as baseline";
+  }
   const text = change === null ? "not in baseline" : `${formatChange(change)} vs baseline`;
   return isSignificant ? text : `${text} (within noise)`;
 }

@@ -11,7 +11,6 @@ import { Empty, Legend, Meter } from "../widgets";
 import { VerdictPane } from "./verdict";
 
 const LIMIT = 300;
-const DIGIT_PIXELS = 7;
 
 interface Props {
   selecting: Selecting;
@@ -34,18 +33,16 @@ export function GcTab({ selecting: { listFilter, trace }, pause, onPause }: Prop
   }
   const rows = data.collections;
   const longest = Math.max(...rows.map((row) => row.pauseMs ?? 0));
-  const widthOf = (text: (row: Collection) => string) =>
-    24 + DIGIT_PIXELS * Math.max(...rows.map((row) => text(row).length));
   const bytes = (
     title: string,
     sort: string,
     field: "heapBeforeBytes" | "heapAfterBytes" | "promotedBytes",
   ) =>
     rows.some((row) => typeof row[field] === "number")
-      ? [{ title, sort, width: 78, isFigure: true, cell: (row: Collection) => formatBytes(row[field]) }]
+      ? [{ title, sort, width: 64, isFigure: true, cell: (row: Collection) => formatBytes(row[field]) }]
       : [];
   const columns: Column<Collection>[] = [
-    { title: "GC", width: widthOf((row) => String(row.number)), isFigure: true, cell: (row) => row.number },
+    { title: "GC", width: 36, isFigure: true, cell: (row) => row.number },
     {
       title: "Pause",
       sort: "pause",
@@ -56,7 +53,7 @@ export function GcTab({ selecting: { listFilter, trace }, pause, onPause }: Prop
     {
       title: "At",
       sort: "time",
-      width: widthOf((row) => formatMoment(row.startMs)),
+      width: 56,
       isFigure: true,
       cell: (row) => formatMoment(row.startMs),
     },

@@ -3,7 +3,7 @@ import { fillFitted } from "../canvas";
 import { formatBytes, formatCount, formatMs } from "../format";
 import type { Events, IoTimeline } from "../runtimeReplies";
 import type { Range } from "../selection";
-import { bucketAt, drawBars, drawPeak, Lane, peakOf } from "./lanes";
+import { bucketAt, drawBars, Lane, peakOf } from "./lanes";
 
 const SPAN_ROWS = 4;
 const SPAN_HEIGHT = 15;
@@ -27,10 +27,8 @@ export function ioLanes(io: IoTimeline): Lane[] {
       title,
       height: 24,
       data: [io],
-      draw: (surface, x) => {
-        drawBars(surface, x, io, series, peak);
-        drawPeak(surface, `peak ${formatBytes((peak / io.bucketMs) * 1000)}/s`);
-      },
+      peak: `${formatBytes((peak / io.bucketMs) * 1000)}/s`,
+      draw: (surface, x) => drawBars(surface, x, io, series, peak),
       find: (ms) => {
         const bytes = (values: number[]) => formatBytes(values[bucketAt(io, ms)] ?? 0);
         return { lines: [`${bytes(read)} read and ${bytes(written)} written in ${formatMs(io.bucketMs)}`] };

@@ -3,7 +3,7 @@ import type { Pause } from "../../src/server/protocol";
 import { formatBytes, formatCount, formatMs } from "../format";
 import type { PauseColumns } from "../replies";
 import type { HeapSizes } from "../runtimeReplies";
-import { drawPeak, Lane } from "./lanes";
+import type { Lane } from "./lanes";
 
 const REACH_PIXELS = 4;
 const MOST_HEAP_LANES = 3;
@@ -74,8 +74,8 @@ export function heapLanes(sizes: HeapSizes): Lane[] {
       title: processes.length > 1 ? `Heap of ${name ?? String(pid)}` : "Heap size",
       height: 28,
       data: [sizes],
-      draw: (surface, x) => {
-        const { pen, theme, height } = surface;
+      peak: formatBytes(peak),
+      draw: ({ pen, theme, height }, x) => {
         pen.strokeStyle = pen.fillStyle = theme.color("heap");
         pen.beginPath();
         line.forEach(({ ms, bytes }) => pen.lineTo(x(ms), height - (bytes / peak) * (height - 3)));
@@ -83,7 +83,6 @@ export function heapLanes(sizes: HeapSizes): Lane[] {
         [line.at(-1), line[0]].forEach((point) => pen.lineTo(x(point?.ms ?? 0), height));
         pen.globalAlpha = 0.25;
         pen.fill();
-        drawPeak(surface, `peak ${formatBytes(peak)}`);
       },
       find: (ms) => {
         const [near] = [...points].sort((a, b) => Math.abs(a.ms - ms) - Math.abs(b.ms - ms));

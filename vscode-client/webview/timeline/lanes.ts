@@ -16,6 +16,8 @@ export interface Lane {
   title: string;
   /** A figure after the title. */
   detail?: string;
+  /** What the top of the lane stands for. */
+  peak?: string;
   height: number;
   /** The title is a button that narrows the selection to this lane, or widens it again. */
   choice?: { isChosen: boolean; toggle: () => void };
@@ -63,15 +65,4 @@ export function drawBars(
       }
     });
   }
-}
-
-/** Says what the top of the lane stands for. */
-export function drawPeak({ pen, theme, width }: Surface, text: string): void {
-  const length = pen.measureText(text).width + 8;
-  pen.globalAlpha = 0.75;
-  pen.fillStyle = theme.color("background");
-  pen.fillRect(width - length, 0, length, 14);
-  pen.globalAlpha = 1;
-  pen.fillStyle = theme.color("muted");
-  pen.fillText(text, width - length + 4, 8);
 }

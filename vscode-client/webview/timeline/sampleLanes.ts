@@ -3,7 +3,7 @@ import { formatMs, formatValue } from "../format";
 import type { Track, Tracks } from "../replies";
 import type { ThreadStates } from "../runtimeReplies";
 import type { Selecting } from "../selection";
-import { bucketAt, drawBars, drawPeak, Lane, peakOf } from "./lanes";
+import { bucketAt, drawBars, Lane, peakOf } from "./lanes";
 
 const STRIP_HEIGHT = 8;
 
@@ -15,12 +15,8 @@ function sampleLane(tracks: Tracks, track: Track, peak: number, occupied: string
   const lane: Omit<Lane, "key" | "title" | "height"> = {
     detail: track.label,
     data: [track],
-    draw: (surface, x) => {
-      drawBars(surface, x, tracks, [{ color: "samples", values: track.values }], peak);
-      if (track === tracks.all && peak > 0) {
-        drawPeak(surface, `peak ${worded(peak)}`);
-      }
-    },
+    peak: track === tracks.all && peak > 0 ? worded(peak) : undefined,
+    draw: (surface, x) => drawBars(surface, x, tracks, [{ color: "samples", values: track.values }], peak),
     find: (ms) => {
       const value = track.values[bucketAt(tracks, ms)];
       return value === undefined ? null : { lines: [worded(value)] };

@@ -55,6 +55,7 @@ function LaneRow({ lane, x }: { lane: Lane; x: TimeScale }) {
           inputs={[...lane.data, ...x.domain(), ...x.range()]}
         />
       </div>
+      {lane.peak && <span class="peak">peak {lane.peak}</span>}
     </div>
   );
 }
@@ -112,6 +113,7 @@ export function Timeline({ selecting, height, ...actions }: Props) {
   const found = pointer && lane?.find(x.invert(pointer.pixel), msPerPixel, pointer.inLane);
   const isOnEnd = pointer && endOpposite(range, x, pointer.pixel) !== undefined;
   const [left = 0, right = 0] = range?.map((ms) => clamp(x(ms), -2, width + 2)) ?? [];
+  const rangeBox = { left: `${left}px`, width: `${right - left}px` };
   const isZoomed = shown[1] - shown[0] < end;
 
   return (
@@ -178,9 +180,10 @@ export function Timeline({ selecting, height, ...actions }: Props) {
           <LaneRow key={each.key} lane={each} x={x} />
         ))}
         {remark && <p class="footer">{remark}</p>}
+        <div class="overlay shade">{range && <div style={rangeBox} />}</div>
         <div class="overlay">
           {range && (
-            <div class="selected" style={{ left: `${left}px`, width: `${right - left}px` }}>
+            <div class="selected" style={rangeBox}>
               {right - left > 70 && <span>↔ {formatMs(range[1] - range[0])}</span>}
             </div>
           )}
