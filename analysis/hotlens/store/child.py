@@ -13,6 +13,8 @@ from hotlens.model.trace import Trace
 from hotlens.store import cache
 from hotlens.store.cache_file import write_trace
 
+_sending = threading.Lock()
+
 
 def run_as_child(main: Callable[[], int], output: Path) -> None:
     """Exits with the status of `main`, or as soon as standard input closes."""
@@ -23,7 +25,9 @@ def run_as_child(main: Callable[[], int], output: Path) -> None:
 
 
 def send(**message: object) -> None:
-    print(json.dumps(message), flush=True)
+    """Any thread may report, as when it compiles a kernel, and their lines must not run together."""
+    with _sending:
+        print(json.dumps(message), flush=True)
 
 
 def deliver(trace: Trace, output: Path) -> None:
