@@ -1,6 +1,5 @@
 import os
 import re
-import shutil
 import subprocess
 from collections import Counter
 
@@ -8,6 +7,7 @@ import pytest
 
 from hotlens import Filter, TraceError, UsageError
 from hotlens.errors import HotlensError
+from tests.editor.tools import require
 from tests.support.command_line import hotlens_json
 from tests.support.exchange import LEDGER, lens_lines, opened
 from tests.support.lsp_client import LspClient
@@ -87,8 +87,8 @@ def test_a_failed_export_leaves_things_as_they_were(tmp_path):
     assert (tmp_path / "old.json").read_text() == "old"
 
 
-@pytest.mark.skipif(not shutil.which("go"), reason="needs Go, for its pprof")
 def test_the_real_pprof_reads_an_export(tmp_path):
+    require("go")
     session = session_of(ORDERS)
     session.export(tmp_path / "out.pb.gz")
     command = ["go", "tool", "pprof", "-top", "-unit=ns", "-nodefraction=0", tmp_path / "out.pb.gz"]
