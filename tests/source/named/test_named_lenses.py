@@ -99,6 +99,49 @@ def test_cpp_names(name, line, tmp_path):
     assert bound(tmp_path, {"src/grid.cpp": GRID}, name)[0] == [line and f"src/grid.cpp:{line}"]
 
 
+DECORATED = """\
+namespace geo GEO_VISIBILITY(default) {
+GEO_BEGIN_VERSION
+template <typename T> struct Grid {
+  GEO_NODISCARD GEO_DEPRECATED("use (at)")
+  inline T cell(int i) const GEO_NOEXCEPT_IF(is_cheap<T>::value)
+  { return 0; }
+  Grid(int n) GEO_LOCKS(mutex) : cells(n) {}
+};
+GEO_API DWORD_PTR GEO_CALL count(int n) { return 0; }
+DWORD_PTR
+total(int n) { return 0; }
+GEO_END_VERSION
+}
+"""
+
+
+def test_macros_that_decorate_declarations(tmp_path):
+    names = (
+        "geo::Grid<int>::cell(int) const",
+        "geo::Grid<int>::Grid(int)",
+        "geo::count(int)",
+        "geo::total(int)",
+    )
+    assert bound(tmp_path, {"a.tcc": DECORATED}, *names)[0] == [f"a.tcc:{line}" for line in (5, 7, 9, 11)]
+
+
+def test_a_namesake_that_does_not_parse_leaves_a_doubt(tmp_path):
+    source = "int size(Row row) { return 1; }\nint size(Column c) throws(Error, 1 +) %% { return 2; }\n"
+    origins = "size", Origin("size", "a.cpp", 1), Origin("size", "a.cpp", 2)
+    places, index = bound(tmp_path, {"a.cpp": source}, *origins)
+    assert places == [None, "a.cpp:1", None]
+    assert [each.stale for each in index.bindings(tmp_path / "a.cpp")] == [False]
+
+
+def test_an_implicit_constructor_is_no_sign_of_an_edit(tmp_path):
+    source = "template <class T> struct Box {};\ntemplate <> struct Box<int> {\n  Box() {}\n};\nvoid f() {}\n"
+    origins = Origin("Box<char>::Box()", "a.cpp", 1), Origin("f()", "a.cpp", 5)
+    places, index = bound(tmp_path, {"a.cpp": source}, *origins)
+    assert places == [None, "a.cpp:5"]
+    assert [each.stale for each in index.bindings(tmp_path / "a.cpp")] == [False]
+
+
 def test_the_lines_of_another_build_settle_nothing(tmp_path):
     built = "void f(int) {}\nvoid f(long) {}\nvoid g() {}\n"
     checksum = f"md5:{hashlib.md5(built.replace(chr(10), chr(13) + chr(10)).encode()).hexdigest()}"
@@ -157,6 +200,52 @@ def test_rust_in_a_package(tmp_path):
         Origin("my_shop::show::impl$0::fmt", r"D:\shop\src\show.rs", 3): "src/show.rs:3",
     }
     assert bound(tmp_path, files, *expected)[0] == list(expected.values())
+
+
+def test_a_dependency_s_file_is_not_the_workspace_s_of_the_same_path(tmp_path):
+    files = {"src/error.rs": "impl Error { fn new() {} }"}
+    origins = [
+        Origin("anyhow::error::Error::new", "/home/me/.cargo/registry/src/index/anyhow-1.0/src/error.rs", 1),
+        Origin("core::error::Error::new", "/rustc/0123/library/core/src/error.rs", 9),
+    ]
+    for origin in origins:
+        assert bound(tmp_path, files, origin)[0] == [None]
+    assert bound(tmp_path, files, Origin("shop::error::Error::new", "/ci/src/error.rs", 1))[0] == [
+        "src/error.rs:1"
+    ]
+
+
+def test_rust_references_and_default_methods(tmp_path):
+    source = """struct Cart;
+    impl Display for Cart { fn fmt(&self) {} }
+    impl<'a> IntoIterator for &'a Cart { fn into_iter(self) {} }
+    impl IntoIterator for Cart { fn into_iter(self) {} }
+    trait Priced { fn total(&self) {} }"""
+    expected = {
+        "<shop::Cart as core::fmt::Display>::fmt": "shop.rs:2",
+        "<&shop::Cart as core::fmt::Display>::fmt": None,
+        "<&shop::Cart as core::iter::IntoIterator>::into_iter": "shop.rs:3",
+        "<shop::Cart as core::iter::IntoIterator>::into_iter": "shop.rs:4",
+        Origin("<shop::Cart as shop::Priced>::total", "shop.rs", 5): "shop.rs:5",
+    }
+    assert bound(tmp_path, {"shop.rs": source}, *expected)[0] == list(expected.values())
+
+
+def test_java_overloads_are_compared_as_erased(tmp_path):
+    source = """class Tree<N extends Node<N> & Cloneable> {
+      <S> void accept(Visitor<S> visitor, S state) {}
+      <S> void accept(Walker<S> walker, S state) {}
+      void add(N node) {}
+      <T> void add(T value) {}
+    }"""
+    names = (
+        "accept(Visitor, java.lang.Object)",
+        "accept(Walker, java.lang.Object)",
+        "add(Node)",
+        "add(Object)",
+    )
+    places = bound(tmp_path, {"Tree.java": source}, *(f"void Tree.{name}" for name in names))[0]
+    assert places == [f"Tree.java:{line}" for line in (2, 3, 4, 5)]
 
 
 def test_go_without_files(tmp_path):

@@ -14,7 +14,7 @@ from pathlib import Path
 from hotlens.model.code import NO_MODULE
 from hotlens.source.languages.named.description import LAMBDA, Declaration, Fits, Language, Unit
 from hotlens.source.languages.named.files import Files, has_checksum
-from hotlens.source.languages.named.matching import Sampled, by_line, by_name, closest
+from hotlens.source.languages.named.matching import Sampled, by_line, by_name, closest, may_be_lost
 from hotlens.source.languages.named.outline import Outline, key_of, outliner_for
 from hotlens.source.paths import recorded_parts
 from hotlens.source.workspace import Version, Workspace
@@ -126,10 +126,12 @@ class Anchors:
         placed = {
             each.number: by_line(each, named[each.number], outline) for each in functions if each.origin.line
         }
+        # Beside a namesake that did not parse, only the line can tell.
+        named |= {each.number: [] for each in functions if may_be_lost(each, outline)}
         has_moved = any(
             named[each.number] and placed.get(each.number) == []
             for each in functions
-            if each.name.path[-1] != LAMBDA
+            if each.name.path[-1] != LAMBDA and not self._language.may_be_implicit(each.name)
         )
         is_stale = has_moved if is_built is None else not is_built
         if is_stale and not self._files.is_vouched(recorded, path):
@@ -160,13 +162,16 @@ class Anchors:
         found: dict[int, list[Anchor]] = {}
         for function in namesakes:
             anchors: dict[Declaration, Anchor] = {}
+            outlines = []
             for path in self._files.mentioning(_words(function)):
                 with suppress(OSError):
-                    outline = self.outline(path, self._saved(path))
+                    outlines.append(outline := self.outline(path, self._saved(path)))
                     anchors |= {
                         each: Anchor(path, outline, each) for each in self._named(function, path, outline)
                     }
             found[function.number] = [anchors[each] for each in closest(function, list(anchors))]
+            if anchors and any(may_be_lost(function, each) for each in outlines):
+                found[function.number] *= 2
         # Every program has a `main`, and nothing tells which of them this source was built into.
         bare = [each for each in namesakes if len(each.name.path) == 1 or each.name.path[0] == "main"]
         for function in bare:

@@ -4,6 +4,7 @@ import re
 
 from tree_sitter import Node
 
+from hotlens.source.languages.named.c_macros import seeming_definitions, without_decorations
 from hotlens.source.languages.named.description import (
     LAMBDA,
     Declaration,
@@ -23,14 +24,12 @@ _OPERATOR = re.compile(r"\boperator\s*(\(\s*\)|\[\s*\]|\b(?:new|delete)\b(?:\s*\
 _CONVERSION = re.compile(r"\boperator\s[^()]+")
 _LAMBDA = re.compile(r"\{lambda\(.*?\)#\d+\}|'lambda\d*'|<lambda_\w+>|(?<![\w$])\$_\d+")
 _CALL_OPERATOR = f"operator${b'()'.hex()}"
+_ASSIGNMENT = f"operator${b'='.hex()}"
 _PART = re.compile(r"~?[\w$]+")
 _TAIL = re.compile(r"\)((?:\s*(?:const|volatile|noexcept|&))*)\s*$")
 _BUILT_IN = re.compile(r"void|bool|char(\d+_t)?|wchar_t|short|int|long|float|double|(un)?signed")
 _NOT_THE_TYPE = ("const", "volatile", "struct", "class", "enum", "union", "typename", "restrict")
 _USUAL_ALIASES = {"basic_string": "string", "wstring": "string", "basic_string_view": "string_view"}
-_EXPORT_MACRO = re.compile(
-    rb"(?:(?<=class )|(?<=struct ))[A-Z][A-Z0-9_]+(?= +(?!final\b)\w+\s*(?:final\s*)?[:{])"
-)
 _USING = re.compile(rb"\busing\s+namespace\s+(?:::)?([\w:]+)\s*;")
 
 
@@ -133,6 +132,10 @@ def _declared_parameters(function: Node) -> tuple[Parameter, ...] | None:
     return tuple(found)
 
 
+def _is_special_member(name: Name) -> bool:
+    return len(name.path) > 1 and name.path[-1].removeprefix("~") in (name.path[-2], _ASSIGNMENT)
+
+
 def _fitting(unit: Unit) -> Fits:
     used = {tuple(found.decode().split("::")) for found in _USING.findall(unit.data)}
 
@@ -151,7 +154,8 @@ C = Language(
     "C and C++",
     {".c": "tree_sitter_c"}
     | dict.fromkeys(
-        (".h", ".cc", ".cpp", ".cxx", ".c++", ".hh", ".hpp", ".hxx", ".inl", ".ipp"), "tree_sitter_cpp"
+        (".h", ".cc", ".cpp", ".cxx", ".c++", ".hh", ".hpp", ".hxx", ".inl", ".ipp", ".tcc", ".tpp"),
+        "tree_sitter_cpp",
     ),
     scopes=("namespace_definition", "class_specifier", "struct_specifier", "union_specifier"),
     functions=("function_definition",),
@@ -160,6 +164,8 @@ C = Language(
     read=_read,
     fitting=_fitting,
     head=_head,
-    blanked=_EXPORT_MACRO,
+    simplified=without_decorations,
+    seeming_definitions=seeming_definitions,
+    may_be_implicit=_is_special_member,
     for_lines="Build with debug information; with perf, print `perf script -F +srcline --full-source-path`.",
 )

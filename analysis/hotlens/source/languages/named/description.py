@@ -1,7 +1,6 @@
 """What the binder must be told of a language."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -104,8 +103,12 @@ class Language:
     for_lines: str
     """How to record the lines that settle a doubt."""
     head: Callable[[Node], Head | None] = plain_head
-    blanked: re.Pattern[bytes] | None = None
-    """What the grammar would stumble over."""
+    simplified: Callable[[bytes], bytes] = lambda data: data
+    """The text with spaces for what the grammar would stumble over."""
+    seeming_definitions: Callable[[Node, bytes], Iterable[tuple[str, int]]] = lambda root, data: ()
+    """Names and their offsets by the look of the text, in a language whose valid code may not parse."""
+    may_be_implicit: Callable[[Name], bool] = lambda name: False
+    """The compiler may have written it, and given it the line of its class."""
     needs_file: bool = False
     """Its recorded names leave out the module, so they mean nothing without a file."""
     lambda_makers: tuple[str, ...] = ()

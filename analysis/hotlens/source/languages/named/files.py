@@ -28,6 +28,14 @@ def _plain(recorded: str) -> str:
     return recorded.replace("\\", "/").lower()
 
 
+def _least_tail(recorded: str) -> int:
+    """A library's file must share a folder that tells, and every Rust crate has a `src/lib.rs`."""
+    if not (library := _LIBRARY_SOURCE.search(_plain(recorded))):
+        return 1
+    inside = _plain(recorded)[library.end() :].split("/")[::-1]
+    return inside.index("src") + 2 if "src" in inside else 2
+
+
 def is_system_module(path: str) -> bool:
     """The `read` of libc or of the kernel is not the workspace's."""
     return _SYSTEM_MODULE.match(_plain(path)) is not None
@@ -69,7 +77,7 @@ class Files:
                 if shared_tail(str(mapped), path) == len(recorded_parts(str(mapped)))
             ]
         tails = {path: shared_tail(recorded, path) for path in self._named(recorded_name(recorded))}
-        least = 2 if _LIBRARY_SOURCE.search(_plain(recorded)) else 1
+        least = _least_tail(recorded)
         return [path for path, tail in tails.items() if tail == max(least, *tails.values())]
 
     def closeness(self, recorded: str, path: Path) -> int:

@@ -53,7 +53,8 @@ def _import_path(unit: Unit) -> str | None:
             module = re.search(
                 r'^module\s+"?([^\s"]+)', (folder / "go.mod").read_text("utf-8-sig", "replace"), re.MULTILINE
             )
-            return "/".join((module[1], *unit.path.parent.relative_to(folder).parts)) if module else None
+            path = "/".join((module[1], *unit.path.parent.relative_to(folder).parts)) if module else None
+            return path and path.removeprefix("std/")
     return None
 
 

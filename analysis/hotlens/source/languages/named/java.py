@@ -13,6 +13,7 @@ from hotlens.source.languages.named.description import (
     Name,
     Parameter,
     Unit,
+    ancestors,
     plain_head,
     text_of,
     without_brackets,
@@ -27,6 +28,7 @@ _KEYWORDS = ("boolean", "byte", "char", "short", "int", "long", "float", "double
 _PRIMITIVES = dict(zip("ZBCSIJFD", _KEYWORDS, strict=True))
 _ANONYMOUS = "$anonymous"
 _CONSTRUCTOR = "<init>"
+_NOT_THE_TYPE = ("modifiers", "identifier", "variable_declarator")
 
 
 def _parameter(spelled: str) -> Parameter:
@@ -67,19 +69,26 @@ def _head(node: Node) -> Head | None:
     if node.child_by_field_name("body") is None:
         return None
     parameters = listed and tuple(
-        _parameter(
-            "".join(
-                text_of(part)
-                for part in each.children
-                if part.type not in ("modifiers", "identifier", "variable_declarator")
-            )
-        )
+        _erased(each)
         for each in listed.named_children
         if each.type in ("formal_parameter", "spread_parameter")
     )
     return Head(
         head.label, Name(head.name.path if node.type == "method_declaration" else (_CONSTRUCTOR,), parameters)
     )
+
+
+def _erased(declared: Node) -> Parameter:
+    """As the JVM has it: a type variable becomes its first bound."""
+    parts = (each for each in declared.children if each.type not in _NOT_THE_TYPE)
+    parameter = _parameter("".join(map(text_of, parts)))
+    for owner in ancestors(declared):
+        listed = owner.child_by_field_name("type_parameters")
+        for variable in listed.named_children if listed else ():
+            name, _, bounds = text_of(variable).partition(" extends ")
+            if name == parameter.type:
+                return parameter._replace(type=_parameter(bounds.partition("&")[0] or "Object").type)
+    return parameter
 
 
 def _compiled_path(declaration: Declaration) -> tuple[str, ...]:

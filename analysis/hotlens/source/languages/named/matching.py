@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hotlens.model.code import Origin
-from hotlens.source.languages.named.description import LAMBDA, Declaration, Fits, Name, Parameter
+from hotlens.source.languages.named.description import LAMBDA, Declaration, Fits, Name, Parameter, ancestors
 from hotlens.source.languages.named.outline import Outline, key_of
 
 
@@ -30,6 +30,17 @@ def by_line(function: Sampled, named: Sequence[Declaration], outline: Outline) -
         if each.name.path[-1] == path[-1] and _is_subsequence(each.name.path, path)
     ]
     return [each for each in pool if any(line in each.lines for line in lines)]
+
+
+def may_be_lost(function: Sampled, outline: Outline) -> bool:
+    """Whether its declaration, or the scopes around that, may be in code that did not parse."""
+    key = key_of(function.name.path)
+    return key in outline.lost_keys or any(
+        each.name.path != function.name.path
+        and _can_take(function.name, each.name)
+        and any(node.is_error for node in ancestors(each.node))
+        for each in outline.by_key.get(key, ())
+    )
 
 
 def closest(function: Sampled, found: Sequence[Declaration]) -> Sequence[Declaration]:

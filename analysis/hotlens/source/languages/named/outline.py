@@ -37,12 +37,7 @@ def outliner_for(language: Language, suffix: str) -> Callable[[SourceText], "Out
     )
 
     def outline(text: SourceText) -> Outline:
-        data = (
-            language.blanked.sub(lambda found: b" " * len(found[0]), text.data)
-            if language.blanked
-            else text.data
-        )
-        return Outline(language, text, Parser(grammar).parse(data).root_node, query)
+        return Outline(language, text, Parser(grammar).parse(language.simplified(text.data)).root_node, query)
 
     return outline
 
@@ -81,6 +76,18 @@ class Outline:
         self.declarations.append(declaration)
         self.by_key[key_of(name.path)].append(declaration)
         return Name(inner_path, variant=name.variant) if label else None
+
+    @functools.cached_property
+    def lost_keys(self) -> frozenset[str]:
+        """Of the definitions that seem to be lost in code that did not parse."""
+        if not self.root.has_error:
+            return frozenset()
+        labels = {offset for each in self.declarations if each.label for offset in range(*each.label)}
+        return frozenset(
+            key_of(name.path)
+            for spelled, offset in self._language.seeming_definitions(self.root, self.text.data)
+            if offset not in labels and (name := self._language.read(spelled))
+        )
 
     def enclosing(self, offset: int) -> Declaration | None:
         inside = [

@@ -15,6 +15,7 @@ from hotlens.source.languages.named.description import (
     Language,
     Name,
     Unit,
+    ancestors,
     outside_brackets,
     plain_head,
     text_of,
@@ -31,7 +32,11 @@ _ANY = "?"
 
 
 def _type_path(spelled: str) -> list[str]:
-    return without_brackets(re.sub(r"^(&('\w+ )?|mut |dyn )+", "", spelled.strip())).strip().split("::")
+    """A reference is another type: the standard library implements many traits for all of them."""
+    *outer, last = (
+        without_brackets(re.sub(r"^(&('\w+ )?|mut |dyn )+", "", spelled.strip())).strip().split("::")
+    )
+    return [*outer, "&" * spelled.strip().startswith("&") + last]
 
 
 def _read(recorded: str) -> Name | None:
@@ -88,6 +93,10 @@ def _fitting(unit: Unit) -> Fits:
     }
 
     def fits(recorded: Name, declaration: Declaration, in_file: bool) -> bool:
+        # A trait's default method is named after each type that inherits it.
+        is_default = in_file and declaration.name.path[-2:] == (recorded.variant, recorded.path[-1])
+        if is_default and any(each.type == "trait_item" for each in ancestors(declaration.node)):
+            return True
         for own in (declaration.name.path, declaration.inner_path):
             outer, inner = recorded.path[: -len(own)], recorded.path[-len(own) :]
             if len(inner) != len(own) or any(
