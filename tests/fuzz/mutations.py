@@ -7,11 +7,14 @@ _INTEGERS = (0, 1, 2, 127, 128, 255, 2**15, 2**16 - 1, 2**31 - 1, 2**31, 2**32 -
 _NUMERALS = (b"", b"0", b"-1", b"1e308", b"1e999", b"0.5", b"NaN", b"4294967296", b"9" * 19, b"9" * 5000)
 _VALUES = (None, True, -1, 0, 0.5, 2**31, 2**64, 1e308, float("nan"), "", "\ud800", "a\nb", [], [[]], {})
 _NUMERAL = re.compile(rb"\d+")
+_NOT_ZERO = re.compile(rb"[^\0]")
+_NAME = re.compile(rb"(?:[ -~]\0){4,}|[ -~]{4,}")
+_PUNCTUATION = (*"<>[]()`+.,:;!?$@&*|/\\%\"' \n09²", "__", "::", "..", "://[")
 _WORD = re.compile(rb"[A-Za-z_]+")
 
 
 def damaged(content, generator):
-    kinds = [_overwrite, _integer, _integer, _splice, _cut]
+    kinds = [_overwrite, _nudge, _integer, _integer, _borrow, _punctuate, _splice, _cut]
     if b"\0" not in content[:4096]:
         kinds += [_numeral] * 3 + [_word, _line] + [_json_value] * 8 * content.startswith(b"{")
     mutate = generator.choice(kinds)
@@ -21,6 +24,10 @@ def damaged(content, generator):
         if content:
             mutate(content, generator)
     return bytes(content)
+
+
+def cut(content, generator):
+    return content[: _place(content, generator)]
 
 
 def _place(content, generator):
@@ -37,6 +44,29 @@ def _integer(content, generator):
     size = generator.choice([2, 4, 4, 8])
     at = _place(content, generator) & -generator.choice([1, size])
     content[at : at + size] = (generator.choice(_INTEGERS) % 256**size).to_bytes(size, "little")
+
+
+def _nudge(content, generator):
+    """Most bytes of a binary file are zeros that nothing reads."""
+    if found := _NOT_ZERO.search(content, _place(content, generator)):
+        step = generator.choice([1, -1, 2, 4, 8, -8, 16, 64, 128])
+        content[found.start()] = (content[found.start()] + step) % 256
+
+
+def _borrow(content, generator):
+    """Makes ids and times collide, by giving a field its value from another record."""
+    at, size = _place(content, generator) & -4, generator.choice([4, 8])
+    other = content.find(content[max(at - 4, 0) : at], _place(content, generator)) + 4
+    content[at : at + size] = content[other : other + size].ljust(size)
+
+
+def _punctuate(content, generator):
+    """Changes a name but not its length, in narrow or wide text."""
+    if found := _NAME.search(content, _place(content, generator)):
+        text = generator.choice(_PUNCTUATION) * generator.choice([1, 1, 2, 40])
+        marks = text.encode("utf-16-le" if 0 in found[0] else "utf-8")[: len(found[0])]
+        at = found.start() + (generator.randrange(len(found[0]) - len(marks) + 1) & -2)
+        content[at : at + len(marks)] = marks
 
 
 def _splice(content, generator):

@@ -1,53 +1,63 @@
-"""What is fuzzed: a sound file, and all that hotlens does with such a file.
-
-`use` may raise the target's `refusal`, in one line. Anything else that it raises is a fault.
-"""
+"""What is fuzzed: a sound file, and all that hotlens does with such a file."""
 
 import functools
 import gzip
 import io
-import json
 import random
+import shutil
 import warnings
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from hotlens import Filter, TraceError
-from hotlens.errors import UsageError
-from hotlens.query.views import View
-from hotlens.session.explorer import Explorer
-from hotlens.session.session import Session
-from hotlens.session.sources import Sources
+import numpy as np
+
+from hotlens import TraceError
+from hotlens.model.code import Module
+from hotlens.model.native import ImageNames
 from hotlens.source.workspace import Workspace
-from hotlens.store.cache_file import DamagedCacheError, map_trace, write_trace
+from hotlens.store import symbol_worker
+from hotlens.store.cache_file import DamagedCacheError, map_trace
 from hotlens.store.formats import known_formats
 from hotlens.store.parsing import parse_trace
+from hotlens.store.readings import RANK_OF_OUTCOME, Verdict, read_chains, read_verdict, write_reading
+from hotlens.symbols.archive import zipped_files
 from hotlens.symbols.assembly import embedded_pdb
 from hotlens.symbols.errors import SymbolError
 from hotlens.symbols.portable_pdb import PortablePdb
 from hotlens.symbols.source_map import SourceMap, SourceMapError
 from tests.formats.test_contract import TRACES, content_of, plain
-from tests.fuzz.mutations import damaged
+from tests.fuzz import mutations
+from tests.fuzz.cuts import check_part_of
+from tests.fuzz.planted import PLANTED
+from tests.fuzz.questions import ask_everything, packed
+from tests.support import native
 from tests.support.paths import FIXTURES
 from tests.support.sessions import parsed
+from tests.symbols.native.test_readers import streams_of, written
 
 _SMALL_TRACE = FIXTURES / "etl/reuse.etl"
+_workspace = functools.cache(lambda folder: Workspace([folder]))
 
 
 @dataclass(frozen=True)
 class Target:
     content: Callable
     use: Callable
-    refusal: type[Exception] | tuple[type[Exception], ...] = TraceError
+    """Given the damaged file's path. Anything that it raises but `refusal`, in one line, is a fault."""
+    refusal: type[Exception] | tuple[()] = TraceError
+    file_name: str = "input"
+    damage: Callable = mutations.damaged
 
 
-def try_case(name, seed, folder):
-    """Tells whether the damaged file was accepted. It stays in `folder`, as `input`."""
-    target, path = TARGETS[name], folder / "input"
+def try_case(target, seed, folder):
+    """Tells whether the damaged file was accepted. It stays in `folder`."""
+    path = folder / target.file_name
     path.unlink(missing_ok=True)
-    path.write_bytes(damaged(target.content(), random.Random(f"{name} {seed}")))
+    path.write_bytes(target.damage(target.content(), random.Random(seed)))
     try:
         # An overflow that numpy only warns of is a wrong figure.
         with warnings.catch_warnings(action="error", category=RuntimeWarning):
@@ -58,38 +68,22 @@ def try_case(name, seed, folder):
     return True
 
 
-def _ask_everything(path):
-    trace = parse_trace(path)
-    entry = path.with_name("entry")
-    entry.unlink(missing_ok=True)
-    with entry.open("wb") as file:
-        write_trace(trace, file)
-    trace = map_trace(entry)
-    session = Session(trace, Sources(trace, path, Workspace([])))
-    explorer = Explorer(session)
-    questions = [session.info, session.health, session.symbols, session.gc, session.explain, session.heap]
-    questions += [session.io, lambda: session.threads(buckets=9), lambda: session.events(buckets=9)]
-    for metric in trace.metrics:
-        chosen = Filter(metric=metric.id)
-        questions += [
-            functools.partial(question, chosen)
-            for question in (
-                session.top,
-                session.stacks,
-                session.tree,
-                session.timeline,
-                functools.partial(session.diff, session),
-                functools.partial(explorer.tracks, buckets=9),
-                functools.partial(explorer.flame_graph, view=View()),
-            )
-        ]
-    questions += [
-        functools.partial(session.export, path.with_name(f"out.{kind}"), format=kind)
-        for kind in ("pprof", "speedscope", "folded")
-    ]
-    for question in questions:
-        with suppress(UsageError):
-            json.dumps(question(), allow_nan=False, ensure_ascii=False).encode()
+def trace_targets(name, content, source=None):
+    """`source` is the folder of the program that was traced."""
+    content, wholes = functools.cache(content), []
+
+    def read_cut(path):
+        if not wholes:
+            (whole := path.with_name("whole")).write_bytes(content())
+            wholes.append(parse_trace(whole))
+        check_part_of(parse_trace(path), wholes[0])
+
+    return {
+        name: Target(
+            content, lambda path: ask_everything(parse_trace(path), path, source and _workspace(source))
+        ),
+        f"cut/{name}": Target(content, read_cut, damage=mutations.cut),
+    }
 
 
 def _read_portable_pdb(path):
@@ -105,40 +99,114 @@ def _read_source_map(path):
     SourceMap(path.read_text("utf-8", "replace")).between((0, 0), (10**6, 0))
 
 
-def _cache_entry():
-    write_trace(parsed(_SMALL_TRACE), file := io.BytesIO())
-    return file.getvalue()
+def _lenses_by_way_of(original, trace, source):
+    """The damaged file lies beside the trace, where it is looked for first."""
+
+    def use(path):
+        ask_everything(parsed(FIXTURES / trace), path.with_name("trace"), Workspace([FIXTURES / source]))
+
+    return Target((FIXTURES / original).read_bytes, use, (), original.rpartition("/")[2])
+
+
+def _read_map_of_script(path):
+    """Maps are looked for beside their script, so the program is copied to where the damaged one lies."""
+    if not (copy := path.with_name("ts")).exists():
+        shutil.copytree(FIXTURES / "shop/src/ts", copy)
+    shutil.copyfile(path, copy / "dist/bundle.js.map")
+    ask_everything(parsed(FIXTURES / "shop/bundle.cpuprofile.gz"), path, Workspace([copy]))
+
+
+def _native(content, file_name, module):
+    def use(path):
+        # The second range is where the ELF library has its code.
+        offsets = np.r_[0x1000:0x1300:3, 0x400:0x600:3]
+        verdict, chains = symbol_worker._read_file(module(), path, np.sort(offsets), 0)
+        if verdict.outcome not in RANK_OF_OUTCOME:
+            raise SymbolError(verdict.detail)
+        write_reading(entry := path.with_name("reading"), verdict, chains)
+        if not (trace_path := path.with_name("routes.etl")).exists():
+            native.write_trace(path.parent)
+        trace = parsed(trace_path)
+        row = next(row for row, each in enumerate(trace.modules) if each.pdb)
+        named = symbol_worker._overlaid(trace, [ImageNames(row, read_chains(entry))])
+        ask_everything(named, trace_path, _workspace(native.NATIVE / "src"))
+
+    return Target(functools.cache(content), use, SymbolError, file_name)
+
+
+def _windows_targets(name):
+    def module():
+        return Module(name, pdb=native.identity(name))
+
+    return {
+        # In small blocks, since the linker's are mostly padding.
+        f"native/{name}.pdb": _native(lambda: written(streams_of(name)), "input.pdb", module),
+        f"native/{name}.exe": _native((native.NATIVE / f"bin/{name}.exe").read_bytes, "input", module),
+    }
 
 
 def _read_cache_entry(path):
     assert plain(map_trace(path)) == plain(parsed(_SMALL_TRACE))
 
 
-def _zipped():
+def _read_cached_names(path):
+    if read_verdict(path) is None:
+        raise DamagedCacheError
+    assert (read_verdict(path), read_chains(path)) == (Verdict("pdb"), {7: ()})
+
+
+def _cached_names():
+    with TemporaryDirectory() as folder:
+        write_reading(path := Path(folder, "entry"), Verdict("pdb"), {7: ()})
+        return path.read_bytes()
+
+
+def _zipped(method):
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         for name, content in (("read me é.txt", b"Monday"), ("a.etl", _SMALL_TRACE.read_bytes())):
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+            archive.writestr(zipfile.ZipInfo(name), content, method)
     return file.getvalue()
 
 
-def _files(paths, *how):
-    return {
-        path.relative_to(FIXTURES).as_posix(): Target(functools.partial(content_of, path), *how)
-        for path in sorted(paths)
+def _read_zip(path):
+    for files in zipped_files(path).values():
+        with suppress(OSError):
+            files[0].read_bytes()
+    ask_everything(parse_trace(path), path)
+
+
+def _all_targets():
+    targets = {}
+    for known in known_formats():
+        targets |= trace_targets(f"specimen/{known.package.rpartition('.')[2]}", known.specimen)
+    for name, content in PLANTED.items():
+        targets |= trace_targets(f"planted/{name}", content)
+    for path in TRACES:
+        name = path.relative_to(FIXTURES)
+        targets |= trace_targets(
+            name.as_posix(), functools.partial(content_of, path), FIXTURES / name.parts[0]
+        )
+    for patterns, use, refusal in (
+        (("*/bin/[OS]*.pdb", "shapes/bin/*.dll"), _read_portable_pdb, SymbolError),
+        (("shop/src/*/dist/*.map",), _read_source_map, SourceMapError),
+    ):
+        for path in sorted(path for pattern in patterns for path in FIXTURES.glob(pattern)):
+            targets[path.relative_to(FIXTURES).as_posix()] = Target(path.read_bytes, use, refusal)
+    library = native.NATIVE / "bin/libroutes.so"
+    return targets | {
+        **_windows_targets("routes"),
+        **_windows_targets("routes32"),
+        "native/elf": _native(library.read_bytes, "input", lambda: Module("routes", code_ends=(4096,))),
+        "lenses/pdb": _lenses_by_way_of("shapes/bin/Shapes.pdb", "shapes/debug.nettrace", "shapes/src"),
+        "lenses/map": Target(
+            (FIXTURES / "shop/src/ts/dist/bundle.js.map").read_bytes, _read_map_of_script, ()
+        ),
+        "zip": Target(lambda: _zipped(zipfile.ZIP_DEFLATED), _read_zip),
+        "zip-lzma": Target(lambda: _zipped(zipfile.ZIP_LZMA), _read_zip),
+        "gzip": Target(lambda: gzip.compress(_SMALL_TRACE.read_bytes(), mtime=0), _read_zip),
+        "cache/trace": Target(lambda: packed(parsed(_SMALL_TRACE)), _read_cache_entry, DamagedCacheError),
+        "cache/names": Target(_cached_names, _read_cached_names, DamagedCacheError),
     }
 
 
-TARGETS = {
-    **{
-        f"specimen/{known.package.rpartition('.')[2]}": Target(known.specimen, _ask_everything)
-        for known in known_formats()
-    },
-    **_files(TRACES, _ask_everything),
-    **_files(
-        [*FIXTURES.glob("*/bin/[OS]*.pdb"), *FIXTURES.glob("*/bin/*.dll")], _read_portable_pdb, SymbolError
-    ),
-    **_files(FIXTURES.glob("shop/src/*/dist/*.map"), _read_source_map, SourceMapError),
-    "zip": Target(_zipped, _ask_everything),
-    "gzip": Target(lambda: gzip.compress(_SMALL_TRACE.read_bytes(), mtime=0), _ask_everything),
-    "cache": Target(_cache_entry, _read_cache_entry, DamagedCacheError),
-}
+TARGETS = _all_targets()

@@ -1,0 +1,31 @@
+"""A trace that is cut short holds nothing that the whole one does not."""
+
+from collections import Counter
+
+from hotlens.model.columns import UNKNOWN
+
+
+def events_of(trace):
+    """Without names, stacks and weights, which depend on what comes later in the file."""
+    tids = [thread.tid for thread in trace.threads]
+    events = Counter({"record": trace.events})
+    for metric in trace.metrics:
+        if metric.part_of or metric.lasts:  # chosen or pieced together from other events
+            continue
+        counts = [1] * len(metric.thread) if metric.count is None else metric.count.tolist()
+        for time_ns, thread, count in zip(
+            metric.time_ns.tolist(), metric.thread.tolist(), counts, strict=True
+        ):
+            events[metric.id, time_ns, tids[thread]] += count
+    if trace.gc and not trace.gc.estimated:
+        events.update(("gc", each) for each in trace.gc.collections.number.tolist() if each != UNKNOWN)
+    if trace.io:
+        events.update(zip(trace.io.operation.tolist(), trace.io.time_ns.tolist(), strict=True))
+    if trace.app_events:
+        events.update(("event", time_ns) for time_ns in trace.app_events.time_ns.tolist())
+    return events
+
+
+def check_part_of(part, whole):
+    invented = events_of(part) - events_of(whole)
+    assert not invented, f"{len(invented)} are not in the whole trace, such as {next(iter(invented))}"
