@@ -7,6 +7,7 @@ from itertools import chain
 
 import numpy as np
 
+from hotlens import limits
 from hotlens.errors import TraceError
 from hotlens.exchange.functions import Call, add_functions
 from hotlens.ingest.builder import NO_STACK_RECORDED, UNKNOWN_CODE, TraceBuilder
@@ -68,6 +69,7 @@ class Collector:
 
     def stack(self, calls: Sequence[int]) -> int:
         """Outermost first."""
+        limits.check_depth(len(calls))
         key = tuple(calls) or (self.call(Call(NO_STACK_RECORDED)),)
         return self._stacks.setdefault(key, len(self._stacks))
 

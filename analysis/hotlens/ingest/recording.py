@@ -26,6 +26,8 @@ class Format:
     is_same_run: Callable[["Head", "Head"], bool] | None = None
     """Tells from their content whether two files are of one recording. Companions in a folder must
     pass this too. In a zip, whose files someone chose, it is enough whatever their names."""
+    is_read_whole: bool = False
+    """Its reader holds all of the file in memory, so its size is limited."""
 
 
 class Head(NamedTuple):

@@ -11,10 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
+from hotlens import limits
 from hotlens.errors import TraceError
 from hotlens.ingest.recording import HEAD_BYTES, Head, Part
 from hotlens.store.formats import KnownFormat, find_format, known_refusal, require_format
 from hotlens.store.stream_source import StreamSource
+from hotlens.symbols.archive import is_packed_plainly
 
 _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -39,14 +41,26 @@ class _Entry:
         return self.member.file_size if self.member else self.path.stat().st_size
 
     @contextmanager
-    def open(self, report: Callable[[int], None] = lambda position: None) -> Iterator[StreamSource]:
+    def open(
+        self, report: Callable[[int], None] = lambda position: None, is_read_whole: bool = False
+    ) -> Iterator[StreamSource]:
+        # Of a gzip inside a zip, the two ratios multiply.
+        zipped_share = self.member.compress_size / max(self.size, 1) if self.member else 1
+
+        def advance(unpacked: int) -> None:
+            if stream is not file:
+                limits.check_unpacking(int(file.tell() * min(zipped_share, 1)), unpacked)
+            if is_read_whole:
+                limits.check_document(max(unpacked, self.size))
+            report(file.tell())
+
         with ExitStack() as stack:
             stream = file = stack.enter_context(self._open_raw())
-            source = StreamSource(stream, lambda: report(file.tell()))
+            source = StreamSource(stream, advance)
             if source.peek(2) == _GZIP_MAGIC:
                 file.seek(0)
                 stream = stack.enter_context(gzip.GzipFile(fileobj=file))
-                source = StreamSource(stream, lambda: report(file.tell()))
+                source = StreamSource(stream, advance)
             yield source
 
     def head(self) -> bytes:
@@ -59,11 +73,12 @@ class _Entry:
     def _open_raw(self) -> io.BufferedIOBase:
         if self.archive is None or self.member is None:
             return self.path.open("rb")
-        try:
-            return cast(io.BufferedIOBase, self.archive.open(self.member))
-        except (zipfile.BadZipFile, NotImplementedError, RuntimeError, ValueError):
-            cause = "needs a password" if self.member.flag_bits & 1 else "is damaged, or packed in a rare way"
-            raise TraceError(f"{self.name!r} in this zip {cause}; unpack it first") from None
+        lies_inside = 0 <= self.member.header_offset < self.path.stat().st_size - self.member.compress_size
+        if lies_inside and is_packed_plainly(self.member):
+            with suppress(zipfile.BadZipFile, NotImplementedError, RuntimeError, ValueError):
+                return cast(io.BufferedIOBase, self.archive.open(self.member))
+        cause = "needs a password" if self.member.flag_bits & 1 else "is damaged, or packed in a rare way"
+        raise TraceError(f"{self.name!r} in this zip {cause}; unpack it first")
 
 
 def files_of_recording(path: Path) -> list[Path]:
@@ -82,7 +97,10 @@ def find_recording(path: Path, report: Callable[[float], None]) -> tuple[KnownFo
         report(min(sum(positions) / whole, 1))
 
     return found, [
-        Part(posixpath.basename(entry.name), functools.partial(entry.open, functools.partial(advance, index)))
+        Part(
+            posixpath.basename(entry.name),
+            functools.partial(entry.open, functools.partial(advance, index), found.format.is_read_whole),
+        )
         for index, entry in enumerate(entries)
     ]
 
@@ -114,6 +132,10 @@ def _in_zip(path: Path) -> tuple[KnownFormat, list[_Entry]]:
     members = [
         _Entry(path, archive, member) for member in archive.infolist() if not member.filename.endswith("/")
     ]
+    if len(members) > limits.MOST_ZIP_MEMBERS:
+        raise TraceError(f"this zip holds over {limits.MOST_ZIP_MEMBERS:,} files; unpack the one you want")
+    # No member gives more than it declares.
+    limits.check_unpacking(path.stat().st_size, sum(entry.size for entry in members))
     traces: list[tuple[KnownFormat, _Entry]] = []
     refusals = []
     for entry in members:

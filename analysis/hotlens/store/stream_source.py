@@ -13,11 +13,12 @@ _BROKEN_STREAM = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile)
 class StreamSource:
     """A compressed stream that breaks off gives all that came before the break."""
 
-    def __init__(self, stream: io.BufferedIOBase, on_chunk: Callable[[], None]) -> None:
+    def __init__(self, stream: io.BufferedIOBase, on_chunk: Callable[[int], None]) -> None:
+        """`on_chunk` is told how many bytes have come so far."""
         self._stream = stream
         self._on_chunk = on_chunk
         self._buffer = b""
-        self._at = 0
+        self._at = self._total = 0
         self._chunk = memoryview(bytearray(_CHUNK_BYTES))
         self.cut_short = False
 
@@ -55,5 +56,6 @@ class StreamSource:
         except _BROKEN_STREAM:
             self.cut_short = True
             return 0
-        self._on_chunk()
+        self._total += size
+        self._on_chunk(self._total)
         return size

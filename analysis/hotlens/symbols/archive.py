@@ -1,7 +1,6 @@
 """Symbol files inside a zipped trace. They are read from there, and never unpacked to disk."""
 
 import errno
-import lzma
 import re
 import zipfile
 import zlib
@@ -9,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 _MOST_BYTES = 256 * 2**20
-_UNREADABLE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, KeyError, RuntimeError, ValueError)
+_UNREADABLE = (zipfile.BadZipFile, zlib.error, OverflowError, EOFError, KeyError, RuntimeError, ValueError)
 
 
 @dataclass(frozen=True)
@@ -31,9 +30,16 @@ class ZippedFile:
             with zipfile.ZipFile(self.archive) as archive, archive.open(self.member) as file:
                 if archive.getinfo(self.member).file_size > _MOST_BYTES:
                     raise OSError(errno.EFBIG, "it is too large to read from the zip; unpack it")
+                if not is_packed_plainly(archive.getinfo(self.member)):
+                    raise OSError(errno.EINVAL, "it is packed in a rare way; unpack it")
                 return file.read(_MOST_BYTES)
         except _UNREADABLE:
             raise OSError(errno.EIO, "it is damaged, or needs a password") from None
+
+
+def is_packed_plainly(member: zipfile.ZipInfo) -> bool:
+    """With bzip2 or LZMA, zipfile unpacks all that it has read at once, which can be terabytes."""
+    return member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
 def zipped_files(archive: Path) -> dict[str, list[ZippedFile]]:

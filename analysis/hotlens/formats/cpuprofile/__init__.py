@@ -17,4 +17,4 @@ def _matches(head: bytes) -> bool:
     return bool(_FIRST_KEY.match(text) and _TELLING_KEY.search(text)) and not is_heap_profile
 
 
-FORMAT = Format(".cpuprofile", _matches)
+FORMAT = Format(".cpuprofile", _matches, is_read_whole=True)

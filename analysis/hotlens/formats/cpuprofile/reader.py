@@ -19,7 +19,8 @@ from hotlens.v8.samples import STACK_CAP, Samples, add_samples, usual_gap
 _RECORD = see_recipe("cpu")
 _DEFAULT_INTERVAL_NS = 1_000_000
 _LONGEST_US = 1e13  # four months
-_MOST_HITS = 20_000_000
+_FAR_TIMES = "its times are far beyond those of any real profile"
+_MOST_HITS = 4_000_000
 
 
 def read(recording: Recording) -> Trace:
@@ -52,12 +53,15 @@ def _samples_of(document: Document, builder: TraceBuilder) -> tuple[Longs, Longs
     else:
         raise TraceError("its hit counts are far above those of any real profile")
     length_us = end_us - start_us if start_us is not None and end_us is not None else 0
+    if not abs(length_us) < _LONGEST_US:
+        raise TraceError(_FAR_TIMES)
     time_us: np.ndarray
     if "timeDeltas" in numbers:
-        time_us = np.cumsum(numbers.pop("timeDeltas"))
+        time_us = np.cumsum(numbers.pop("timeDeltas").clip(-2 * _LONGEST_US, 2 * _LONGEST_US))
     elif "timestamps" in numbers:
         # This layout's start and end may be rounded to seconds.
-        time_us, length_us = numbers["timestamps"] - numbers["timestamps"][:1], 0
+        with np.errstate(over="ignore", invalid="ignore"):  # such times are refused below
+            time_us, length_us = numbers["timestamps"] - numbers["timestamps"][:1], 0
     elif document.is_cut:
         raise TraceError("it is cut short before the times of its samples; copy it again")
     elif len(node):
@@ -69,8 +73,8 @@ def _samples_of(document: Document, builder: TraceBuilder) -> tuple[Longs, Longs
     else:
         time_us = np.empty(0)
     count = min(len(node), len(time_us))
-    if not (np.abs(time_us) < _LONGEST_US).all() or not abs(length_us) < _LONGEST_US:
-        raise TraceError("its times are far beyond those of any real profile")
+    if not (np.abs(time_us) < _LONGEST_US).all():
+        raise TraceError(_FAR_TIMES)
     if (faulty := len(node) - count + int((node[:count] < 0).sum())) and not document.is_cut:
         message = f"The file is damaged: {counted(faulty, 'sample')} without a time or a known function."
         builder.notes.append(Note("damaged", message, "Copy the file again, or record it again.", faulty))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hotlens import limits
 from hotlens.binary.kernel import kernel
 from hotlens.binary.xpress import decompress
 from hotlens.formats.etl.header import LogHeader
@@ -54,6 +55,7 @@ class BufferStream:
     def __init__(self, source: ByteSource, header: LogHeader) -> None:
         self._source = source
         self._header = header
+        self._packed_bytes = self._unpacked_bytes = 0
         self.buffers = 0
         self.damaged = 0
         self.is_cut = False
@@ -103,6 +105,9 @@ class BufferStream:
             filled = end
             if filled >= batch_bytes or len(rows) * _HEADER.size >= batch_bytes:
                 break
+        self._packed_bytes += sum(_HEADER.size + (packed or end - start) for start, end, _, packed in rows)
+        self._unpacked_bytes += filled
+        limits.check_unpacking(self._packed_bytes, self._unpacked_bytes, "copy or record it again")
         return self._batch(data[:filled], rows) if rows else None
 
     def _batch(self, data: memoryview, rows: list[tuple[int, int, int, int]]) -> Batch:

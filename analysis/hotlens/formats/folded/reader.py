@@ -11,7 +11,7 @@ from hotlens.formats.folded import COMMENTS, SEPARATOR, split_line
 from hotlens.ingest.recording import ByteSource, Recording
 from hotlens.model.trace import Trace
 
-_PROCESS = re.compile(r'process (\d{1,10}):"(\S*).*"')  # py-spy, with the command line
+_PROCESS = re.compile(r'process (\d{1,10}):"(.*)"')  # py-spy, with the command line
 
 
 def read(recording: Recording) -> Trace:
@@ -45,7 +45,7 @@ def _lines(source: ByteSource) -> Iterator[str]:
 def _take_thread(collector: Collector, labels: list[str]) -> tuple[int, list[str]]:
     pid = name = None
     while len(labels) > 1 and (process := _PROCESS.fullmatch(labels[0])):
-        pid, name, labels = int(process[1]), process[2].rpartition("/")[2], labels[1:]
+        pid, name, labels = int(process[1]), process[2].partition(" ")[0].rpartition("/")[2], labels[1:]
     if labels[0].startswith("thread (") and (thread := thread_of(labels[0])):
         return collector.thread(pid, name, thread.tid, thread.name), labels[1:]
     return collector.thread(pid, name), labels

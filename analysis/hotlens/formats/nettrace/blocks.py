@@ -16,7 +16,7 @@ _OBJECT_TAGS = b"\x05\x05\x01"
 _END_OF_FILE_TAG = b"\x01"
 _END_OF_OBJECT_TAG = b"\x06"
 _MAX_NAME_BYTES = 64
-_MAX_BLOCK_BYTES = 256 * 2**20  # the runtime writes 100 KB
+_MAX_BLOCK_BYTES = 16 * 2**20  # as in version 6; the runtime writes 100 KB
 _NEWEST_VERSION = 6
 
 

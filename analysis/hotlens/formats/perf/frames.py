@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hotlens.exchange.functions import Call
 from hotlens.exchange.labels import call_of
-from hotlens.formats.perf.syntax import FRAME, SOURCE_LINE
+from hotlens.formats.perf.syntax import FRAME, SOURCE_LINE, text_of
 from hotlens.ingest.builder import UNKNOWN_CODE
 
 _PAGE = 4096  # wherever a library is loaded, its functions keep their place in a page
@@ -37,7 +37,7 @@ class Frames:
 
     def number(self, line: bytes) -> int | None:
         if line not in self.known:
-            found = FRAME.fullmatch(line.decode("utf-8", "replace"))
+            found = FRAME.fullmatch(text_of(line))
             if found is None:
                 return None
             offset = int(found["offset"], 16) if found["offset"] else None
@@ -48,7 +48,7 @@ class Frames:
     def with_source(self, frame: int, line: bytes) -> int | None:
         """The frame with the source line that is printed below it, if that is one."""
         if (frame, line) not in self._placed:
-            found = SOURCE_LINE.fullmatch(line.decode("utf-8", "replace"))
+            found = SOURCE_LINE.fullmatch(text_of(line))
             if found is None:
                 return None
             placed = self._frames[frame]

@@ -9,7 +9,7 @@ import numpy as np
 from hotlens.exchange.collector import SAMPLES, Collector, Samples
 from hotlens.exchange.lines import Lines
 from hotlens.formats.perf.frames import Frames
-from hotlens.formats.perf.syntax import Heading, heading_of
+from hotlens.formats.perf.syntax import Heading, heading_of, text_of
 from hotlens.ingest.recording import Recording
 from hotlens.model.notes import counted
 from hotlens.model.trace import IDLE_PID, Trace
@@ -61,7 +61,7 @@ class _Profile:
     def _take(self, line: bytes) -> bool:
         if line.isspace() or line.startswith(b"#"):
             return True
-        if not line.startswith(b"\t") and (heading := heading_of(line.decode("utf-8", "replace"))):
+        if not line.startswith(b"\t") and (heading := heading_of(text_of(line))):
             self._close_sample()
             if not heading.rest.startswith("PERF_RECORD_"):
                 self._heading = heading

@@ -1,8 +1,10 @@
 """The kinds of line that `perf script` prints. Which fields they have is the user's choice."""
 
 import re
+import zlib
 from typing import NamedTuple
 
+_KEPT_AT_EACH_END = 2100
 _WHO = r" *(?P<command>\S.{0,63}?) +(?:(?P<pid>-?\d{1,10})/)?(?P<tid>-?\d{1,10}) +(?:\[-?\d+\] +)?"
 _EVENT = r"(?P<event>[A-Za-z]\S*):"
 _TIMED = re.compile(
@@ -27,6 +29,14 @@ class Heading(NamedTuple):
     period: int | None
     event: str
     rest: str  # the one frame of a sample without a stack, or a tracepoint's fields
+
+
+def text_of(line: bytes) -> str:
+    """A very long line gets a checksum for its middle, which bounds the patterns' time."""
+    if len(line) > 2 * _KEPT_AT_EACH_END:
+        middle = zlib.crc32(line[_KEPT_AT_EACH_END:-_KEPT_AT_EACH_END])
+        line = b"%s~%08x~%s" % (line[:_KEPT_AT_EACH_END], middle, line[-_KEPT_AT_EACH_END:])
+    return line.decode("utf-8", "replace")
 
 
 def heading_of(line: str) -> Heading | None:

@@ -37,4 +37,4 @@ def _is_message(value: int | bytes, last_field: int) -> bool:
         return False
 
 
-FORMAT = Format("pprof", _matches)
+FORMAT = Format("pprof", _matches, is_read_whole=True)

@@ -1,5 +1,6 @@
 """Reads a pprof profile into a Trace. Each type of value is a metric."""
 
+from hotlens import limits
 from hotlens.errors import TraceError
 from hotlens.exchange.collector import NANOSECONDS, SAMPLES, Collector, Samples
 from hotlens.exchange.functions import Call
@@ -11,19 +12,18 @@ from hotlens.model.pprof import Function, Label, Line, Location, Mapping, Profil
 from hotlens.model.trace import Trace
 
 _NEGATIVE = 2**63
-_LARGEST_FILE = 2**31  # the limit of protocol buffers
 _BYTES = {"bytes": 1, "kilobytes": 2**10, "megabytes": 2**20}
 _METRIC_IDS = {"alloc_space": "alloc", "delay": "blocked"}
 
 
 def read(recording: Recording) -> Trace:
     with recording.parts[0].open() as source:
-        content, is_cut = source.read(_LARGEST_FILE), source.cut_short
+        content, is_cut = source.read(limits.MOST_DOCUMENT_BYTES + 1), source.cut_short
     recording.stage("Naming stacks")
     try:
         if is_cut:
             raise DamagedError
-        return _Reader(Message(content)).read()
+        return _Reader(Message(content)).read(len(content))
     except (DamagedError, KeyError, IndexError):
         # Names usually come last, so a part of the file is of no use.
         raise TraceError("it is a pprof profile that is cut short or damaged; copy it again") from None
@@ -37,18 +37,21 @@ class _Reader:
         if not self._types:
             raise DamagedError
 
-    def read(self) -> Trace:
+    def read(self, file_bytes: int) -> Trace:
         collector, calls = self._collector, self._locations()
         metrics = self._metrics()
         counts, period_column, period = self._counts()
+        frames = 0
         for sample in self._profile.messages(Profile.SAMPLE):
             values = sample.numbers(Sample.VALUES)
             if len(values) != len(self._types):
                 raise DamagedError
             if max(values) >= _NEGATIVE:
                 raise TraceError("it holds differences of two pprof profiles; open the two, and compare them")
-            locations = reversed(sample.numbers(Sample.LOCATIONS))
-            stack = collector.stack([call for location in locations for call in calls[location]])
+            locations = [calls[each] for each in reversed(sample.numbers(Sample.LOCATIONS))]
+            frames += sum(map(len, locations))
+            limits.check_expansion(frames, file_bytes)
+            stack = collector.stack([call for location in locations for call in location])
             thread = self._thread(sample)
             count = (
                 values[counts]

@@ -20,4 +20,4 @@ def _matches(head: bytes) -> bool:
     return start is not None and "{" not in text[: start.start()] and _TELLING.search(text) is not None
 
 
-FORMAT = Format("speedscope JSON", _matches)
+FORMAT = Format("speedscope JSON", _matches, is_read_whole=True)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from hotlens.errors import TraceError
@@ -35,6 +36,11 @@ def parse_document(text: str) -> tuple[Json, int]:
 def _shrink(record: Json) -> Any:
     """Events come by the million, and a tuple takes a third of the memory."""
     return (record["type"], record["frame"], record["at"]) if "at" in record else record
+
+
+def frames_open(profile: Json) -> int:
+    """The sum of the stack's depth at each event."""
+    return sum(map(abs, accumulate(1 if event[0] == "O" else -1 for event in profile.get("events") or ())))
 
 
 def stretches(profile: Json) -> Iterator[Stretch]:

@@ -2,12 +2,13 @@
 
 import re
 
+from hotlens import limits
 from hotlens.errors import TraceError
 from hotlens.exchange.collector import NANOSECONDS, SAMPLES, Collector, Samples
 from hotlens.exchange.functions import Call
 from hotlens.exchange.labels import call_of, thread_of
 from hotlens.formats.speedscope import dotnet
-from hotlens.formats.speedscope.document import Json, parse_document, stretches
+from hotlens.formats.speedscope.document import Json, frames_open, parse_document, stretches
 from hotlens.ingest.recording import Recording
 from hotlens.ingest.text import utf8_chunks
 from hotlens.model.trace import Trace
@@ -22,6 +23,7 @@ def read(recording: Recording) -> Trace:
         text = b"".join(utf8_chunks(source)).decode("utf-8", "replace")
     try:
         document, other_lines = parse_document(text)
+        limits.check_expansion(sum(map(frames_open, document["profiles"])), len(text))
         del text
         recording.stage("Naming stacks")
         reader = _Reader(document)
