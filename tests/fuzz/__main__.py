@@ -17,12 +17,12 @@ from tests.support.paths import ROOT
 
 _MOST_MEMORY = 4 * 2**30
 _HANG_SECONDS = 120  # a case may have to compile a reader
-_SLOW_SECONDS = 10
+_SLOW_SECONDS = 5  # of CPU time
 
 
 @click.command()
 @click.argument("names", nargs=-1)
-@click.option("--seconds", default=600, help="How long to go on.")
+@click.option("--seconds", default=600, help="How much CPU time to spend.")
 @click.option("--seed", default=0, help="The first seed.")
 @click.option("--traces", type=click.Path(exists=True, path_type=Path), help="Damage this folder's instead.")
 def fuzz(names, seconds, seed, traces):
@@ -43,7 +43,7 @@ def fuzz(names, seconds, seed, traces):
     outcomes, faults = Counter(), set()
     while sum(spent.values()) < seconds:
         name = min(spent, key=spent.get)
-        number, start = next(seeds[name]), time.monotonic()
+        number, start = next(seeds[name]), time.process_time()
         faulthandler.dump_traceback_later(_HANG_SECONDS, exit=True)
         try:
             outcomes["read" if try_case(targets[name], number, folder) else "refused"] += 1
@@ -66,7 +66,7 @@ def fuzz(names, seconds, seed, traces):
                 (folder / targets[name].file_name).replace(folder / f"fault-{len(faults)}")
                 click.echo(f"fault-{len(faults)}: {name} --seed {number}: {error!r:.200}")
                 click.echo("".join(traceback.format_list(frames[-2:])))
-        spent[name] += (took := time.monotonic() - start)
+        spent[name] += (took := time.process_time() - start)
         if took > _SLOW_SECONDS:
             click.echo(f"slow: {name} --seed {number} took {took:.0f} s")
     faulthandler.cancel_dump_traceback_later()

@@ -16,9 +16,9 @@ _WORD = re.compile(rb"[A-Za-z_]+")
 def damaged(content, generator):
     kinds = [_overwrite, _nudge, _integer, _integer, _borrow, _punctuate, _splice, _cut]
     if b"\0" not in content[:4096]:
-        kinds += [_numeral] * 3 + [_word, _line] + [_json_value] * 8 * content.startswith(b"{")
+        kinds += [_numeral] * 3 + [_word, _line, _stretch] + [_json_value] * 8 * content.startswith(b"{")
     mutate = generator.choice(kinds)
-    times = generator.choice([1, 1, 3] if mutate in (_cut, _json_value) else [1, 2, 5, 30, 200])
+    times = generator.choice([1, 1, 3] if mutate in (_cut, _json_value, _stretch) else [1, 2, 5, 30, 200])
     content = bytearray(content)
     for _ in range(times):
         if content:
@@ -102,6 +102,13 @@ def _word(content, generator):
         b"://[",
     )
     _replace(_WORD, choices, content, generator)
+
+
+def _stretch(content, generator):
+    """Finds patterns that take quadratic time, and recursion without a limit."""
+    at = _place(content, generator)
+    piece = content[at : at + generator.choice([1, 1, 2, 3, 5, 12, 40])]
+    content[at:at] = piece * (150_000 // len(piece)) + generator.choice([b"", b"", b"\n", b"="])
 
 
 def _line(content, generator):
