@@ -15,7 +15,7 @@ _PLACES = (
         r"(?P<name>.+) \((?P<file>[^()]*(?:\(x86\)[^()]*)?(?:\.[A-Za-z]\w*|>))(?::(?P<line>\d{1,9}))?\)"
     ),  # py-spy
     re.compile(r"py::(?P<name>[^:]+):(?P<file>.+)(?P<line>)"),  # Python's perf trampoline
-    re.compile(r"(?P<file>.+\.py):(?P<name>[^:]+):(?P<line>\d{1,9})"),  # Austin
+    re.compile(r"(?P<file>.+\.py|<[^<>]+>):(?P<name>[^:]+):(?P<line>\d{1,9})"),  # Austin
 )
 _MODULE = re.compile(r"([\w.+\[\]-]+)(?<!operator)[!`](?=[\w?<(~])(?!\d+[\[.+<]|anonymous )(.+)")
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")  # whose functions have only their place to tell them apart

@@ -147,6 +147,17 @@ def test_a_cut_pprof_says_so(tmp_path):
         opened(tmp_path, content[:-9])
 
 
+def test_austin_s_numbers_are_microseconds(tmp_path):
+    text = gzip.decompress((LEDGER / "folded/austin.folded.gz").read_bytes()).decode()
+    lines = [line for line in text.splitlines() if line.startswith("P")]
+    session = opened(tmp_path, text)
+    milliseconds = sum(int(line.split()[-1]) for line in lines) / 1000
+    assert metrics_of(session) == {"wall": ("ms", len(lines), pytest.approx(milliseconds))}
+    assert len(session.trace.threads) == 2 and "unknown-records" not in note_codes(session)
+    with pytest.raises(TraceError, match="memory"):
+        opened(tmp_path, text.replace("# mode: wall", "# mode: memory"))
+
+
 def test_threads_of_py_spy_are_threads():
     for name in ("folded/python.folded.gz", "python.speedscope.json.gz"):
         session = session_of(LEDGER / name)

@@ -33,6 +33,7 @@ ALWAYS_IN_BOOKS = {9, 15, 20, 21, 25, 26, 44}
         ("java.perf.gz", "bank/Teller.java", {8, 13, 15, 18, 20, 24, 29}),
         ("python.speedscope.json.gz", "report.py", {7, 15, 19, 20, 27, 36, 41}),
         ("folded/python.folded.gz", "report.py", {7, 15, 19, 20, 27, 36, 41}),
+        ("folded/austin.folded.gz", "report.py", {7, 15, 19, 20, 27, 36, 41}),
     ],
 )
 def test_real_profiles(profile, source, lines):

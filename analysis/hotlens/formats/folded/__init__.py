@@ -6,6 +6,7 @@ from hotlens.ingest.recording import HEAD_BYTES, Format
 from hotlens.ingest.text import head_text
 
 COMMENTS = ("#", "//")
+AUSTIN_HEADER = "# austin:"
 SEPARATOR = re.compile(r";(?! )")  # Rust spells an array [u8; 4]
 
 _COUNT = re.compile(r"[0-9]{1,19}(\.[0-9]{1,19})?")
@@ -33,6 +34,8 @@ def _is_chain(stack: str, least: int = 2) -> bool:
 def _matches(head: bytes) -> bool:
     """There is no signature, so most lines must be stacks, and stacks must look like more than words."""
     text = head_text(head)
+    if text.lstrip().startswith(AUSTIN_HEADER):
+        return True
     lines = [line.strip() for line in text.splitlines()]
     cut = lines.pop() if len(head) >= HEAD_BYTES and lines else ""
     if _CONTROL.search(text):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from hotlens.exchange.collector import SAMPLES, Collector, Samples
 from hotlens.exchange.labels import call_of, thread_of
 from hotlens.exchange.lines import Lines
-from hotlens.formats.folded import COMMENTS, SEPARATOR, split_line
+from hotlens.formats.folded import AUSTIN_HEADER, COMMENTS, SEPARATOR, austin, split_line
 from hotlens.ingest.recording import ByteSource, Recording
 from hotlens.model.trace import Trace
 
@@ -15,24 +15,52 @@ _PROCESS = re.compile(r'process (\d{1,10}):"(.*)"')  # py-spy, with the command 
 
 
 def read(recording: Recording) -> Trace:
-    collector, samples = Collector("folded"), Samples(SAMPLES, SAMPLES)
-    collector.metrics.append(samples)
-    call = functools.cache(lambda label: collector.call(call_of(label.strip())))
+    profile = _Profile()
     skipped = first_skipped = 0
     with recording.parts[0].open() as source:
         for number, line in enumerate(_lines(source), 1):
-            if found := None if line.startswith(COMMENTS) else split_line(line):
-                thread, labels = _take_thread(collector, SEPARATOR.split(found[0]))
-                collector.builder.events += 1
-                if found[1]:
-                    stack = collector.stack([call(label) for label in labels if label])
-                    samples.add(thread, stack, found[1], found[1])
-            elif line:
+            if line and not profile.take(line):
                 skipped, first_skipped = skipped + 1, first_skipped or number
         if source.cut_short:
-            collector.note_cut()
-    collector.note_skipped_lines(skipped, first_skipped)
-    return collector.build("Open the recording that the stacks were folded from, such as `perf script` text.")
+            profile.collector.note_cut()
+    profile.collector.note_skipped_lines(skipped, first_skipped)
+    return profile.build()
+
+
+class _Profile:
+    def __init__(self) -> None:
+        self.collector, self._samples = Collector("folded"), Samples(SAMPLES, SAMPLES)
+        self._call = functools.cache(lambda label: self.collector.call(call_of(label.strip())))
+        self._is_austin = False
+
+    def take(self, line: str) -> bool:
+        """False if the line is of no use."""
+        if line.startswith(COMMENTS):
+            if not self._samples.stack:
+                self._is_austin |= line.startswith(AUSTIN_HEADER)
+                self._samples = (self._is_austin and austin.metric_of(line)) or self._samples
+            return self._is_austin
+        if not (found := split_line(line)):
+            return False
+        stack, number = found
+        if self._samples.unit == SAMPLES:
+            thread, labels = _take_thread(self.collector, SEPARATOR.split(stack))
+            weight, count = number, number
+        else:
+            pid, tid, frames = austin.take_owner(stack)
+            thread, labels = self.collector.thread(pid, None, tid), SEPARATOR.split(frames)
+            weight, count = number * austin.NANOSECONDS_PER_UNIT, 1
+        self.collector.builder.events += 1
+        if weight:
+            calls = [self._call(label) for label in labels if label]
+            self._samples.add(thread, self.collector.stack(calls), weight, count)
+        return True
+
+    def build(self) -> Trace:
+        self.collector.metrics.append(self._samples)
+        return self.collector.build(
+            "Open the recording that the stacks were folded from, such as `perf script` text."
+        )
 
 
 def _lines(source: ByteSource) -> Iterator[str]:

@@ -1,0 +1,26 @@
+"""Austin writes a line for each sample, with the microseconds that it stands for in place of a count."""
+
+import re
+
+from hotlens.errors import TraceError
+from hotlens.exchange.collector import Samples
+
+NANOSECONDS_PER_UNIT = 1000
+
+_OWNER = re.compile(r"P(\d{1,10});T(?:\d+:)?(\d{1,18})(?:;|$)")
+
+
+def metric_of(comment: str) -> Samples | None:
+    """If the comment is the one that says what was measured."""
+    if not comment.startswith("# mode: "):
+        return None
+    mode = comment.removeprefix("# mode: ")
+    if mode not in ("wall", "cpu"):
+        raise TraceError("it is a profile of memory by Austin; record without --memory and --full")
+    return Samples(mode, "ms")
+
+
+def take_owner(stack: str) -> tuple[int | None, int | None, str]:
+    """The process, the thread, and the frames."""
+    found = _OWNER.match(stack)
+    return (int(found[1]), int(found[2]), stack[found.end() :]) if found else (None, None, stack)
