@@ -3,16 +3,18 @@
 import asyncio
 import contextlib
 import logging
+import re
+import sys
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar, cast
+from urllib.parse import unquote
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
-from pygls.uris import to_fs_path
 
 from hotlens.errors import CancelledError, HotlensError, UsageError
 from hotlens.present.text import printable
@@ -20,6 +22,9 @@ from hotlens_lsp.protocol import Protocol
 from hotlens_lsp.state import State
 
 T = TypeVar("T")
+
+_FILE_URI = re.compile(r"file:(?://(?:localhost(?=/))?)?([^?#]*)", re.IGNORECASE)
+_DRIVE = re.compile(r"/?([A-Za-z]:[\\/].*)", re.DOTALL)
 
 _log = logging.getLogger(__name__)
 
@@ -117,5 +122,16 @@ def _as_error_reply() -> Iterator[None]:
 
 def path_of(uri: str) -> Path | None:
     """None for a document that is no file, such as an untitled one."""
-    path = to_fs_path(uri) if uri.lower().startswith("file:") else None
+    path = path_text(uri)
     return Path(path) if path and "\0" not in path else None
+
+
+def path_text(uri: str) -> str | None:
+    """pygls's own loses names that are not UTF-8, and takes `localhost` and `C:` for other machines."""
+    found = _FILE_URI.match(uri)
+    if found is None:
+        return None
+    path = unquote(found[1], sys.getfilesystemencoding(), "surrogateescape")
+    if on_drive := _DRIVE.fullmatch(path):
+        return on_drive[1]
+    return path if path.startswith("/") or not path else f"//{path}"

@@ -57,6 +57,8 @@ def open_trace(
     trace_path, servers = Path(path).absolute(), checked_servers(symbol_servers)
     identity = fingerprint(trace_path, addresses)
     trace = load_trace(Path(path), progress, addresses=addresses)
+    if identity != fingerprint(trace_path, addresses):
+        identity = None  # it changed while it was read, so cached names may be of another version
     folders = [Path(folder).absolute() for folder in symbol_paths]
     files = Workspace([Path(workspace).absolute()], folders, path_map or {})
     symbols = NativeSymbols(trace, trace_path, identity)

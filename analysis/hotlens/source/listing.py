@@ -5,6 +5,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from hotlens.source.paths import folded
+
 _BUILD_OUTPUT = frozenset({"bin", "obj"})
 _FOREIGN = frozenset({"node_modules", "__pycache__"})
 _MAX_FOLDERS = 100_000  # someone will open their home folder, or the root of a disk
@@ -27,7 +29,7 @@ class Listing:
             folder, holds_source = pending.popleft()
             for name, path, is_folder in _entries(folder):
                 if not is_folder:
-                    self._by_name[name.casefold()].append(path)
+                    self._by_name[folded(name)].append(path)
                     if holds_source:
                         self._sources[name[name.rfind(".") :].lower()].append(path)
                 elif recursive and path not in seen and len(seen) < _MAX_FOLDERS and not _is_foreign(name):
@@ -36,7 +38,7 @@ class Listing:
 
     def named(self, name: str) -> list[Path]:
         """Files of this name in any case, build output included."""
-        return [Path(path) for path in self._by_name.get(name.casefold(), ())]
+        return [Path(path) for path in self._by_name.get(folded(name), ())]
 
     def sources(self, suffix: str) -> list[Path]:
         return [Path(path) for path in self._sources.get(suffix, ())]

@@ -1,9 +1,15 @@
 """Paths recorded on another machine. They are compared with local ones and never opened."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import unquote
+
+
+def folded(name: str) -> str:
+    """As names are compared: Windows ignores case, and macOS may store an accent apart from its letter."""
+    return unicodedata.normalize("NFC", name.casefold())
 
 
 def recorded_parts(recorded: str) -> tuple[str, ...]:
@@ -21,14 +27,14 @@ def recorded_parts(recorded: str) -> tuple[str, ...]:
 
 def recorded_name(recorded: str) -> str:
     """The file's name, in the form that names are compared in."""
-    return "".join(recorded_parts(recorded)[-1:]).casefold()
+    return folded("".join(recorded_parts(recorded)[-1:]))
 
 
 def shared_tail(recorded: str, local: Path) -> int:
     """How many trailing parts the two paths share. Case is ignored: either may be from Windows."""
     count = 0
     for theirs, ours in zip(reversed(recorded_parts(recorded)), reversed(local.parts), strict=False):
-        if theirs.casefold() != ours.casefold():
+        if folded(theirs) != folded(ours):
             break
         count += 1
     return count
@@ -59,4 +65,4 @@ def is_within(path: Path, folder: Path) -> bool:
 
 
 def _folded(parts: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(part.casefold() for part in parts)
+    return tuple(map(folded, parts))

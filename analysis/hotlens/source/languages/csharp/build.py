@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 from hotlens.model.code import Module
 from hotlens.source.languages.csharp.declarations import Outline
 from hotlens.source.languages.csharp.outliner import outline_of
-from hotlens.source.paths import recorded_name, shared_tail
+from hotlens.source.paths import folded, recorded_name, shared_tail
 from hotlens.source.text import SourceText, decode, stored_forms
 from hotlens.source.workspace import Version, Workspace
 from hotlens.symbols.locate import PdbSearch, find_pdb
@@ -57,7 +57,7 @@ class Build:
 
     def documents_named(self, path: Path) -> list[Document]:
         """The PDB's files with this file's name, the one with the most similar path first."""
-        namesakes = self._documents.get(path.name.casefold(), []) if self.pdb else []
+        namesakes = self._documents.get(folded(path.name), []) if self.pdb else []
         return sorted(namesakes, key=lambda document: -shared_tail(document.path, path))
 
     def is_built(self, path: Path) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import unquote
 
-from hotlens.source.paths import recorded_name, recorded_parts, shared_tail
+from hotlens.source.paths import folded, recorded_name, recorded_parts, shared_tail
 from hotlens.source.workspace import Workspace
 
 _BUNDLER = re.compile(r"(?:webpack(?:-internal)?|turbopack|rollup|ng)://[^/]*/(?:\([\w-]+\)/|\[project\]/)?")
@@ -39,7 +39,7 @@ class Files:
 
         Listings leave out dependencies, hidden folders and whatever lies beyond the roots.
         """
-        name = path.name.casefold()
+        name = folded(path.name)
         if path in self._named(name):
             return False
         self._met.setdefault(name, set()).add(path)

@@ -4,6 +4,7 @@ Nothing here knows of unsaved edits. A Site holds declarations in some known tex
 binder follows them from there.
 """
 
+import codecs
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -169,10 +170,11 @@ class Script:
         return False
 
     def _in_own(self, path: Path | None) -> Site:
-        claims = {function: _claim_of(script) for function, script in self.functions.items()}
         copy = None if path and self._is_copy_of(path) else self._copy
         version = copy or (self._saved(path) if path else None)
         assert version is not None
+        has_mark = (self._module.source or version.stored or b"").startswith(codecs.BOM_UTF8)
+        claims = {function: _claim_of(script, has_mark) for function, script in self.functions.items()}
         outline = version.derive(outliner_for(path.name if path else recorded_name(self._path)))
         place = place_exactly if self._copy else place_with_care
         placed = place(
@@ -300,8 +302,11 @@ def ran_as(local: SourceText, copy: SourceText, path: Path) -> bool:
     )
 
 
-def _claim_of(script: ScriptFunction) -> Claim:
-    return Claim(((script.line - 1, script.column - 1),), checkable_name(script.name))
+def _claim_of(script: ScriptFunction, has_mark: bool) -> Claim:
+    places = [(script.line - 1, script.column - 1)]
+    if has_mark and script.line == 1 and script.column > 1:  # CommonJS counts a byte order mark as a column
+        places.append((0, script.column - 2))
+    return Claim(tuple(places), checkable_name(script.name))
 
 
 def is_top_level(script: ScriptFunction) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from hotlens.source.paths import recorded_name, recorded_parts, shared_tail
+from hotlens.source.paths import folded, recorded_name, recorded_parts, shared_tail
 from hotlens.source.text import decode, stored_forms
 from hotlens.source.workspace import Version, Workspace
 
@@ -113,11 +113,11 @@ class Files:
 
     def _named(self, name: str) -> list[Path]:
         self._list()
-        return self._by_name.get(name.casefold(), [])
+        return self._by_name.get(folded(name), [])
 
     def _list(self) -> None:
         if self._listed_at != self._workspace.disk_revision:
             self._listed_at, self._by_word, self._by_name = self._workspace.disk_revision, None, {}
             listed = (path for suffix in self._suffixes for path in self._workspace.sources(suffix))
             for path in dict.fromkeys((*listed, *sorted(self._met))):
-                self._by_name.setdefault(path.name.casefold(), []).append(path)
+                self._by_name.setdefault(folded(path.name), []).append(path)
