@@ -1,8 +1,11 @@
 import pytest
 from markdown_it import MarkdownIt
 
+from hotlens import Filter
 from hotlens.present.text import markdown_code, printable
 from hotlens.present.units import format_ms, format_share
+from tests.support.paths import ORDERS
+from tests.support.sessions import session_of
 
 
 @pytest.mark.parametrize(
@@ -36,3 +39,10 @@ def test_a_name_stays_text_inside_a_markdown_link(name):
     assert [token.type for token in inline.children] == ["link_open", "code_inline", "link_close"]
     assert inline.children[1].content == printable(name)
     assert not {"\n", "\x1b"} & set(printable(name))
+
+
+def test_a_gc_pause_without_samples_is_not_called_idle():
+    session = session_of(ORDERS / "cpu-gc.nettrace")
+    summary = session.top(Filter(from_ms=3441, to_ms=3466))["summary"]
+    assert summary.endswith("GC pauses take 100% of this time, and the GC's work is not sampled.")
+    assert session.top()["summary"].endswith("cores were busy.")

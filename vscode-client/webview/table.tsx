@@ -30,7 +30,7 @@ interface Props<Row> {
 }
 
 const ASCENDING = ["name", "time"];
-const LEAST_TEXT_PIXELS = 110;
+const LEAST_TEXT_PIXELS = 90;
 
 function cellStyle({ width, isFigure }: { width?: number; isFigure?: boolean }) {
   return isFigure ? undefined : { maxWidth: `${width ?? 0}px` };

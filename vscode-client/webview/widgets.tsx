@@ -32,11 +32,17 @@ export function Tooltip({ at, children }: { at: Point; children: ComponentChildr
   );
 }
 
-/** Keeps each flag of a command on one line. */
+/** A backtick inside a name, as in List`1, starts no command. */
+const COMMAND = /(?<=^|\s)`([^`]+)`(?=$|[\s.,;:)])/;
+
+/** Shows the commands in the server's advice as code, with each flag on one line. */
 export function Remedy({ text }: { text: string }) {
-  return (
-    <>{text.split(/(--[\w-]+)/).map((part, at) => (at % 2 ? <span class="flag">{part}</span> : part))}</>
+  const code = (command: string) => (
+    <code>
+      {command.split(/(--[\w-]+)/).map((part, at) => (at % 2 ? <span class="flag">{part}</span> : part))}
+    </code>
   );
+  return <>{text.split(COMMAND).map((part, at) => (at % 2 ? code(part) : part))}</>;
 }
 
 /** In place of what the trace cannot show. Its notes tell how to record it. */

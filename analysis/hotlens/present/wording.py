@@ -3,10 +3,13 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from hotlens.model.notes import counted
 from hotlens.model.trace import Metric, Trace
 from hotlens.present.text import printable
 from hotlens.present.units import format_moment, format_ms, format_share, format_value, metric_label, value_of
+from hotlens.query import gc
 from hotlens.query.filter import Scope
 from hotlens.query.profile import Amount, Profile
 
@@ -114,9 +117,21 @@ def load_label(profile: Profile) -> str | None:
         return None
     cores = profile.whole.weight / (end - start)
     about = "about " if metric.estimated else ""
+    paused = _paused_share(profile.scope) if metric.estimated else 0
+    if paused > max(cores, _IDLE_CORES):
+        return f"GC pauses take {format_share(paused, 1)} of this time, and the GC's work is not sampled."
     if cores < _IDLE_CORES:
         return f"Mostly idle: {about}{format_share(cores, 1)} of one core was busy."
     return f"On average {about}{cores:.2f} cores were busy."
+
+
+def _paused_share(scope: Scope) -> float:
+    """Of the pauses that a runtime reported. Those found from samples are already part of the cost."""
+    log, (start, end) = scope.trace.gc, scope.span_ns
+    if log is None or log.estimated:
+        return 0
+    (paused,) = gc.paused_between(log, gc.overlapping_pauses(scope, log), np.array([start, end]))
+    return min(1, int(paused) / (end - start))
 
 
 def scope_label(scope: Scope) -> str:

@@ -6,7 +6,7 @@ import type { AppEvent } from "../runtimeReplies";
 import type { Selecting } from "../selection";
 import { Split } from "../splitter";
 import { Column, Table } from "../table";
-import { Empty, Search } from "../widgets";
+import { Empty, Remedy, Search } from "../widgets";
 
 const PAGE = 200;
 
@@ -62,7 +62,9 @@ export function EventsTab({ selecting: { listFilter: filter, pick } }: { selecti
   if (!data.count && !search && !kind && !isBusy) {
     return (
       <Empty title="No application events">
-        <p>{data.label}</p>
+        <p>
+          <Remedy text={data.label} />
+        </p>
       </Empty>
     );
   }

@@ -66,11 +66,11 @@ export function GcTab({ selecting: { listFilter, trace }, pause, onPause }: Prop
     },
     ...bytes("Before", "before", "heapBeforeBytes"),
     ...bytes("After", "after", "heapAfterBytes"),
+    ...bytes("Promoted", "promoted", "promotedBytes"),
     {
       title: "Reason",
       cell: (row) => [row.reason ?? row.interrupted, row.type].filter(Boolean).join(" · ") || UNKNOWN,
     },
-    ...bytes("Promoted", "promoted", "promotedBytes"),
   ];
   if (typeof listFilter.process !== "number" && new Set(rows.map(({ pid }) => pid)).size > 1) {
     columns.unshift({ title: "Process", width: 62, isFigure: true, cell: (row) => row.pid });
@@ -78,7 +78,7 @@ export function GcTab({ selecting: { listFilter, trace }, pause, onPause }: Prop
   return (
     <>
       <div class="bar">{data.label}</div>
-      <Split name="pauses" share="50%">
+      <Split name="pauses" share="55%">
         <Table
           label="GC pauses"
           {...{ columns, rows, isBusy, sort }}

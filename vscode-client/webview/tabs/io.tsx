@@ -5,7 +5,7 @@ import type { FileRow } from "../runtimeReplies";
 import type { Selecting } from "../selection";
 import { Split } from "../splitter";
 import { Column, Table } from "../table";
-import { Empty, NoteList } from "../widgets";
+import { Empty, NoteList, Remedy } from "../widgets";
 import { Stack } from "./stack";
 
 const LIMIT = 300;
@@ -54,7 +54,9 @@ export function IoTab({ selecting: { filter } }: { selecting: Selecting }) {
   if (!data.files.length) {
     return (
       <Empty title={data.recorded ? "No file I/O in this selection" : "File I/O is unknown"}>
-        <p>{data.label}</p>
+        <p>
+          <Remedy text={data.label} />
+        </p>
       </Empty>
     );
   }

@@ -2,7 +2,7 @@
 import { formatCount, formatMs } from "../format";
 import { useQuery } from "../host";
 import type { Selecting } from "../selection";
-import { NoteList } from "../widgets";
+import { NoteList, Remedy } from "../widgets";
 
 export function NotesTab({ selecting: { trace } }: { selecting: Selecting }) {
   const { data: health } = useQuery("health", {});
@@ -23,7 +23,9 @@ export function NotesTab({ selecting: { trace } }: { selecting: Selecting }) {
         <NoteList notes={trace.notes} />
         <h3>What this trace can tell</h3>
         {health?.answers.map(({ available, label }) => (
-          <p class={available ? "answer" : "answer lacking muted"}>{label}</p>
+          <p class={available ? "answer" : "answer lacking muted"}>
+            <Remedy text={label} />
+          </p>
         ))}
       </section>
       <section>

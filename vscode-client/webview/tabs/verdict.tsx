@@ -122,7 +122,8 @@ export function VerdictPane({ pause, filter }: { pause: Pause | null; filter: Fi
       {data.heaps.length > 0 && <HeapChart heaps={data.heaps} slowest={data.slowestHeap} />}
       {data.advice.length > 0 && <h3>What to do</h3>}
       {data.advice.map((advice) => (
-        <p>{advice}</p>
+        // Advice that is no remedy may name a process, which must show as written.
+        <p>{data.unknowns.some(({ remedy }) => remedy === advice) ? <Remedy text={advice} /> : advice}</p>
       ))}
       {!!data.culprits?.length && <h3>Who held it up</h3>}
       {data.culprits?.map(({ label, stack }) => (
@@ -135,10 +136,7 @@ export function VerdictPane({ pause, filter }: { pause: Pause | null; filter: Fi
       {data.unknowns.length > 0 && <h3>What the trace cannot tell</h3>}
       {data.unknowns.map(({ message, remedy }) => (
         <p>
-          {message}{" "}
-          <span class="muted">
-            <Remedy text={remedy} />
-          </span>
+          {message} <span class="muted">{!data.advice.includes(remedy) && <Remedy text={remedy} />}</span>
         </p>
       ))}
     </section>

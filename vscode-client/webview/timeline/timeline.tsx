@@ -1,6 +1,6 @@
 /** The lanes over one time axis, with the selected range on top of them. */
 import { scaleLinear } from "d3-scale";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Canvas, Surface, useSize } from "../canvas";
 import { formatMoment, formatMs } from "../format";
 import { useKept } from "../host";
@@ -12,18 +12,24 @@ import type { Lane, TimeScale } from "./lanes";
 import { LaneActions, useLanes } from "./useLanes";
 
 const SHORTEST_MS = 0.01;
+const AXIS_PIXELS = 25;
+const LABEL_PIXELS = 76;
 const HELP =
   "Timeline. Drag to select a range. Plus and minus zoom, the arrow keys pan, Enter selects what is in view, " +
   "Z zooms to the selection, 0 shows all and Escape clears the range.";
 
-function drawAxis({ pen, theme, width, height }: Surface, x: TimeScale): void {
+/** `covered` is the pixel in the middle of the range's own label, which no tick's text may run under. */
+function drawAxis({ pen, theme, width, height }: Surface, x: TimeScale, covered: number | null): void {
   const ticks = x.ticks(Math.max(2, width / 100));
   const step = (ticks[1] ?? 1) - (ticks[0] ?? 0);
   for (const ms of ticks) {
     const [at, text] = [Math.round(x(ms)), formatMoment(ms, Math.abs(step))];
     pen.fillStyle = theme.color("muted");
     pen.fillRect(at, height - 6, 1, 6);
-    if (at + 4 + pen.measureText(text).width < width) {
+    const textEnd = at + 4 + pen.measureText(text).width;
+    const isCovered =
+      covered !== null && at < covered + LABEL_PIXELS / 2 && textEnd > covered - LABEL_PIXELS / 2;
+    if (textEnd < width && !isCovered) {
       pen.fillText(text, at + 4, height / 2);
     }
   }
@@ -114,10 +120,22 @@ export function Timeline({ selecting, height, ...actions }: Props) {
   const isOnEnd = pointer && endOpposite(range, x, pointer.pixel) !== undefined;
   const [left = 0, right = 0] = range?.map((ms) => clamp(x(ms), -2, width + 2)) ?? [];
   const rangeBox = { left: `${left}px`, width: `${right - left}px` };
+  const labelAt = right - left > LABEL_PIXELS ? (left + right) / 2 : null;
   const isZoomed = shown[1] - shown[0] < end;
 
+  // A zoom leaves out idle threads. If the timeline shrank, the row just clicked would move from under the pointer.
+  const room = useMemo(() => ({ pixels: 0 }), [selecting.filter.process]);
+  room.pixels = Math.max(
+    room.pixels,
+    lanes.reduce((sum, each) => sum + each.height, AXIS_PIXELS),
+  );
+  const size =
+    height === null
+      ? { minHeight: `min(${room.pixels}px, var(--most))` }
+      : { height: `${height}px`, "--most": "70vh" };
+
   return (
-    <section class="timeline" style={height === null ? {} : { height: `${height}px`, maxHeight: "70vh" }}>
+    <section class="timeline" style={size}>
       <div
         class="lanes"
         tabIndex={0}
@@ -173,7 +191,7 @@ export function Timeline({ selecting, height, ...actions }: Props) {
             </button>
           </div>
           <div class="plot" ref={axis}>
-            <Canvas draw={(surface) => drawAxis(surface, x)} inputs={[...shown, width]} />
+            <Canvas draw={(surface) => drawAxis(surface, x, labelAt)} inputs={[...shown, width, labelAt]} />
           </div>
         </div>
         {lanes.map((each) => (
@@ -184,7 +202,7 @@ export function Timeline({ selecting, height, ...actions }: Props) {
         <div class="overlay">
           {range && (
             <div class="selected" style={rangeBox}>
-              {right - left > 70 && <span>↔ {formatMs(range[1] - range[0])}</span>}
+              {labelAt !== null && <span>↔ {formatMs(range[1] - range[0])}</span>}
             </div>
           )}
           {pointer && <div class="cursor" style={{ left: `${pointer.pixel}px` }} />}
