@@ -107,10 +107,11 @@ def test_a_partial_read_succeeds_and_warns():
 
 def test_names_stay_text_in_a_terminal(tmp_path):
     writer = NettraceWriter()
-    writer.sample(1, [writer.method("[red]:fire:\x1b[2J中")])
+    markup = "<b>[red]:fire: **c** [a](command:x)"
+    writer.sample(1, [writer.method(f"{markup}\x1b[2J中")])
     (tmp_path / "a.nettrace").write_bytes(writer.finish())
-    for command in ("top", "stacks", "tree"):
-        assert "[red]:fire:\\x1b[2J中" in hotlens(command, "a.nettrace", cwd=tmp_path).stdout
+    for command, *more in (["top"], ["stacks"], ["tree"], ["callers", "fire"], ["diff", "a.nettrace"]):
+        assert f"{markup}\\x1b[2J中" in hotlens(command, "a.nettrace", *more, cwd=tmp_path).stdout
     assert hotlens("timeline", "a.nettrace", cwd=tmp_path, PYTHONIOENCODING="ascii").returncode == 0
 
 

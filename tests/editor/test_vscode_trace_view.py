@@ -148,6 +148,10 @@ def test_names_stay_text_and_empty_tabs_say_what_is_missing(vscode, open_window,
     view.flame.hover(position=view.leftmost_frame(1))
     for place in (view.rows("Functions").first, view.page.locator("section.neighbours"), view.tooltip):
         expect(place).to_contain_text(written)
+    view.type_range("0", "25 ms")
+    view.show_tab("Compare")
+    view.button("Use the selected range").click()
+    expect(view.rows("Changes").first).to_contain_text(written)
     expect(view.page.locator("img, a")).to_have_count(0)
     for tab, text in (("GC", "unknown"), ("File I/O", "unknown"), ("Events", "No application events")):
         view.show_tab(tab)
@@ -156,6 +160,9 @@ def test_names_stay_text_and_empty_tabs_say_what_is_missing(vscode, open_window,
     row = window.view_rows("Hot Functions").first
     expect(row).to_contain_text(written)
     expect(row.locator("img, .codicon-bug")).to_have_count(0)
+    row.click()
+    expect(window.page.locator(".quick-input-title")).to_contain_text(written)
+    window.page.keyboard.press("Escape")
     window.run_command("Hotlens: Show Hot Stacks")
     expect(window.active_tab).to_contain_text(".hotstacks")
     window.go_to_text(max(trace_cache.rglob("*.hotstacks"), key=os.path.getmtime), "<img")

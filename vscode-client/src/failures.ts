@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
-import { plain } from "./text";
+import { plainMessage } from "./text";
 
 /** Python or the environment could not be made ready. The message says what to do. */
 export class SetupError extends Error {}
@@ -32,7 +32,7 @@ export async function reportFailure(error: unknown, log: vscode.LogOutputChannel
   }
   log.error(messageOf(error));
   const actions = error instanceof SetupError ? [SHOW_LOG, OPEN_SETTINGS] : [SHOW_LOG];
-  const choice = await vscode.window.showErrorMessage(plain(messageOf(error)), ...actions);
+  const choice = await vscode.window.showErrorMessage(plainMessage(messageOf(error)), ...actions);
   if (choice === SHOW_LOG) {
     log.show();
   } else if (choice === OPEN_SETTINGS) {

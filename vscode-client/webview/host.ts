@@ -1,5 +1,6 @@
 /** The page's only way out: messages to the extension, and the state that VS Code keeps over a reload. */
 import { useEffect, useRef, useState } from "preact/hooks";
+import { makeNamesPrintable } from "../src/text";
 import type { FromPage, PageRequest, SavedSelection, ToPage } from "../src/view/messages";
 import type { Replies } from "./replies";
 
@@ -27,12 +28,14 @@ export function connect(listener: (message: ToPage) => void): void {
       return;
     }
     if (data.kind === "reply") {
+      makeNamesPrintable(data.result);
       awaited.get(data.id)?.(data);
       awaited.delete(data.id);
       return;
     }
     if (data.kind === "trace") {
       const { trace, saved } = data.shown;
+      makeNamesPrintable(trace);
       const text = JSON.stringify(trace);
       Object.assign(edition, { number: edition.number + Number(text !== edition.text), text });
       const recording = JSON.stringify([trace.events, trace.durationMs, trace.metrics]);

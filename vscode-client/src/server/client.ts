@@ -12,7 +12,7 @@ import {
 import { childEnvironment } from "../python/programs";
 import { serverSettings } from "../settings";
 import { LANGUAGES } from "../supported";
-import { plain } from "../text";
+import { plainMessage } from "../text";
 import { FunctionReference, SHOW_NEIGHBOURS } from "./protocol";
 
 export interface ClientOptions {
@@ -33,11 +33,11 @@ class QuietClient extends LanguageClient {
 
 function showMessage({ type, message }: ShowMessageParams): void {
   if (type === MessageType.Error) {
-    void vscode.window.showErrorMessage(plain(message));
+    void vscode.window.showErrorMessage(plainMessage(message));
   } else if (type === MessageType.Warning) {
-    void vscode.window.showWarningMessage(plain(message));
+    void vscode.window.showWarningMessage(plainMessage(message));
   } else {
-    void vscode.window.showInformationMessage(plain(message));
+    void vscode.window.showInformationMessage(plainMessage(message));
   }
 }
 

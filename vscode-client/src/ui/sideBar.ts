@@ -13,7 +13,7 @@ import {
   TraceId,
 } from "../server/protocol";
 import { Server } from "../server/server";
-import { plain } from "../text";
+import { plain, printable } from "../text";
 import { Reveal } from "../view/messages";
 import { SHOW_TRACE_VIEW } from "../view/traceEditor";
 import { jumpArguments } from "./locations";
@@ -30,7 +30,7 @@ interface Listing {
 }
 
 function treeItem(label: string, details: Partial<vscode.TreeItem>): vscode.TreeItem {
-  return Object.assign(new vscode.TreeItem(label), details);
+  return Object.assign(new vscode.TreeItem(printable(label)), details);
 }
 
 function showInView(title: string, reveal: Reveal): vscode.Command {
@@ -40,7 +40,7 @@ function showInView(title: string, reveal: Reveal): vscode.Command {
 function functionItem(trace: Trace, row: HotFunction): vscode.TreeItem {
   const neighbours = { traceId: trace.traceId, function: row.id };
   return treeItem(row.title, {
-    tooltip: [row.name, row.module, row.label].filter(Boolean).join("\n"),
+    tooltip: [row.name, row.module ?? "", row.label].filter(Boolean).map(printable).join("\n"),
     iconPath: new vscode.ThemeIcon(row.location ? "symbol-method" : "library"),
     command: row.location
       ? { title: "Go to Source", command: "vscode.open", arguments: jumpArguments(row.location) }

@@ -1,5 +1,6 @@
 /** The application's own events. Choosing the start or the stop of a span selects its range. */
 import { useState } from "preact/hooks";
+import { printable } from "../../src/text";
 import { formatCount, formatMoment, formatMs, UNKNOWN } from "../format";
 import { useKept, useQuery } from "../host";
 import type { AppEvent } from "../runtimeReplies";
@@ -23,8 +24,8 @@ function Fields({ event }: { event: AppEvent }) {
   const list = (fields: Record<string, unknown>) => (
     <dl>
       {Object.entries(fields).map(([name, value]) => [
-        <dt class="title">{name}</dt>,
-        <dd>{typeof value === "string" ? value : JSON.stringify(value)}</dd>,
+        <dt class="title">{printable(name)}</dt>,
+        <dd>{printable(typeof value === "string" ? value : JSON.stringify(value))}</dd>,
       ])}
     </dl>
   );
@@ -84,9 +85,9 @@ export function EventsTab({ selecting: { listFilter: filter, pick } }: { selecti
           }}
         >
           <option value={-1}>All events</option>
-          {kind && kindAt < 0 && <option value="chosen">{kind.name} (0)</option>}
+          {kind && kindAt < 0 && <option value="chosen">{printable(kind.name)} (0)</option>}
           {kinds.map(({ provider, name, count }, row) => (
-            <option value={row}>{`${name} · ${provider} (${formatCount(count)})`}</option>
+            <option value={row}>{printable(`${name} · ${provider} (${formatCount(count)})`)}</option>
           ))}
         </select>
         <span class="muted">{data.label}</span>
