@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from hotlens.binary.kernel import kernel, lean_kernel
+from hotlens.binary.kernel import lean_kernel
 
 
 @lean_kernel
@@ -20,7 +20,7 @@ def read_fixed(data: NDArray[np.uint8], at: int, width: int) -> int:
     return value
 
 
-@kernel
+@lean_kernel
 def read_varint(data: NDArray[np.uint8], at: int, end: int) -> tuple[int, int]:
     """An unsigned LEB128 modulo 2^64 and the position after it, which is past `end` if it is cut."""
     value = 0

@@ -19,6 +19,9 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+
+_NEWEST_CHECKED_NUMBA = (0, 68)
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -28,8 +31,8 @@ def kernel(function: _Function) -> _Function:
 
 
 def lean_kernel(function: _Function) -> _Function:
-    """For one that neither makes nor returns an array. It counts no references, which in a small
-    function that is called for every record takes several times as long as the work."""
+    """For one that neither makes nor returns an array. It counts no references, which in a loop over
+    records that passes arrays on takes up to ten times as long as the work."""
     return _compiled(function, _nrt=False)
 
 
@@ -46,9 +49,13 @@ def _compiled(function: _Function, **options: bool) -> _Function:
 class _ForgivingCache(FunctionCache):  # type: ignore[misc]
     """With numba's own, a damaged file or a full disk would fail every load."""
 
-    def load_overload(self, *key: object) -> object:
+    def load_overload(self, signature: object, context: object) -> object:
         try:
-            return super().load_overload(*key)
+            if numba.version_info.short > _NEWEST_CHECKED_NUMBA:
+                return super().load_overload(signature, context)
+            # numba's own first imports all that compiling may need, which takes a fifth of a second.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         except Exception:
             with suppress(OSError):
                 self.flush()

@@ -148,10 +148,11 @@ class CostEvents:
         ticks, samples = self._rows[_TICK].by_time(), self._rows[_SAMPLED].by_time()
         size = samples[4]
         samples[4] = np.rint(size / -np.expm1(-size / _MEAN_BYTES_BETWEEN_SAMPLES)).astype(np.int64)
-        not_sampled = ~np.isin(ticks[1], np.unique(samples[1]))  # both kinds would count each byte twice
-        time_ns, process, thread, mark, weight, tag = (
-            np.append(one[not_sampled], other) for one, other in zip(ticks, samples, strict=True)
-        )
+        columns = ticks
+        if len(size):
+            not_sampled = ~np.isin(ticks[1], np.unique(samples[1]))  # both kinds would count each byte twice
+            columns = [np.append(one[not_sampled], other) for one, other in zip(ticks, samples, strict=True)]
+        time_ns, process, thread, mark, weight, tag = columns
         tags = self._type_tags("Types allocated", tag)
         return Measured("alloc", "bytes", time_ns, process, thread, mark, weight, tags)
 

@@ -32,8 +32,11 @@ class Rows:
     def by_time(self) -> list[Longs]:
         """The columns, sorted stably by the first."""
         columns = [np.concatenate(batches) for batches in self._batches]
-        order = np.argsort(columns[0], kind="stable")
-        return [column[order] for column in columns]
+        if (columns[0][1:] < columns[0][:-1]).any():
+            order = np.argsort(columns[0], kind="stable")
+            for index, column in enumerate(columns):
+                columns[index] = column[order]
+        return columns
 
 
 def ticks_to_ns(ticks: Longs, ticks_per_second: int) -> Longs:

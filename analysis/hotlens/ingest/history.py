@@ -5,8 +5,10 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from hotlens.binary.kernel import kernel
+from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.pairs import Pairs
+from hotlens.ingest.grouping import grouped
+from hotlens.ingest.parking import parked
 from hotlens.model.columns import Indexes, Longs
 
 MISSING = -1
@@ -14,7 +16,7 @@ MISSING = -1
 _Ids = NDArray[np.integer]
 _Value = TypeVar("_Value", bound=np.generic)
 _BEFORE, _AT, _AFTER = range(3)
-_CHUNK = 2**18
+_CHUNK = 2**15
 
 
 class History:
@@ -26,9 +28,11 @@ class History:
     def __init__(self, ids: _Ids, time_ns: Longs) -> None:
         self._ids = Pairs()
         numbers = self._number(ids)
-        self._bounds = np.append(0, np.cumsum(np.bincount(numbers, minlength=len(self._ids))))
-        self._rows = _group(np.argsort(time_ns, kind="stable"), numbers, self._bounds[:-1].copy())
-        self._times = time_ns[self._rows]
+        order = np.argsort(time_ns, kind="stable").astype(np.int32)
+        places, self._bounds = grouped(numbers[order])
+        self._rows = parked(order[places])
+        del numbers, order, places
+        self._times = parked(time_ns[self._rows])
 
     def latest(self, ids: _Ids, time_ns: Longs) -> Indexes:
         """The last row at or before each time."""
@@ -44,7 +48,9 @@ class History:
 
     def _look_up(self, ids: _Ids, time_ns: Longs, side: int) -> Indexes:
         times = np.ascontiguousarray(time_ns, np.int64)
-        return _find(self._bounds, self._times, self._rows, self._number(ids), times, side)
+        found = self._number(ids)
+        _find(self._bounds, self._bounds.copy(), self._times, self._rows, times, side, found)
+        return found
 
     def _number(self, ids: _Ids) -> Indexes:
         numbers = np.empty(len(ids), np.int32)
@@ -56,25 +62,20 @@ class History:
 
 def take(column: NDArray[_Value], rows: Indexes, missing: int) -> NDArray[_Value]:
     """The column's value for each row that a lookup gave."""
-    return np.append(column, np.array(missing, column.dtype))[rows]
+    if len(column) == 0:
+        return np.full(len(rows), missing, column.dtype)
+    values = column[rows]
+    values[rows == MISSING] = missing
+    return values
 
 
-@kernel
-def _group(order: Longs, numbers: Indexes, next_free: Longs) -> Indexes:
-    rows = np.empty(len(order), np.int32)
-    for row in order:
-        rows[next_free[numbers[row]]] = row
-        next_free[numbers[row]] += 1
-    return rows
-
-
-@kernel
-def _find(bounds: Longs, times: Longs, rows: Indexes, numbers: Indexes, asked: Longs, side: int) -> Indexes:
-    found = np.empty(len(asked), np.int32)
-    last_place = bounds.copy()
+@lean_kernel
+def _find(
+    bounds: Longs, last_place: Longs, times: Longs, rows: Indexes, asked: Longs, side: int, found: Indexes
+) -> None:
+    """`found` comes with the number of each id."""
     for query in range(len(asked)):
-        found[query] = MISSING
-        number = numbers[query]
+        number, found[query] = found[query], MISSING
         if number >= len(bounds) - 1:
             continue
         first, end = bounds[number], bounds[number + 1]
@@ -97,4 +98,3 @@ def _find(bounds: Longs, times: Longs, rows: Indexes, numbers: Indexes, asked: L
                 found[query] = rows[low - 1]
         elif low < end and (side == _AFTER or times[low] == wanted):
             found[query] = rows[low]
-    return found

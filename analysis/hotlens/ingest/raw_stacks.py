@@ -3,6 +3,7 @@
 import numpy as np
 
 from hotlens.binary.kernel import lean_kernel
+from hotlens.binary.pairs import Pairs
 from hotlens.binary.prefix_tree import LABEL, PARENT, Nodes, PrefixTree, child_of, is_full
 from hotlens.model.columns import Indexes, Longs
 
@@ -15,23 +16,40 @@ class RawStacks:
 
     def __init__(self) -> None:
         self.tree = PrefixTree()
-        self.deepest = 0
+        self._deepest = 0
+        # Most stacks recur, and one lookup of a fingerprint costs far less than a walk down the tree.
+        self._fingerprints = Pairs()
+        self._of_fingerprint = np.empty(0, np.int32)
 
     def intern(self, addresses: Longs, lengths: Longs) -> Indexes:
         """Number stacks that lie end to end in `addresses`, each with its innermost frame first."""
         return self.intern_at(addresses, np.cumsum(lengths) - lengths, lengths)
 
     def intern_at(self, addresses: Longs, starts: Longs, lengths: Longs) -> Indexes:
-        longest = int(lengths.max(initial=0))
-        self.deepest = max(self.deepest, longest)
-        numbers, done = np.empty(len(lengths), np.int32), 0
+        firsts, seconds = np.empty((2, len(lengths)), np.int64)
+        _fingerprint(addresses, starts, lengths, firsts, seconds)
+        known = len(self._fingerprints)
+        seen = self._fingerprints.intern(firsts, seconds)
+        # Numbers are given out in order, so a stack is new where their running maximum rises.
+        is_new = np.diff(np.maximum.accumulate(np.append(known - 1, seen))) > 0
+        starts, lengths, done = starts[is_new], lengths[is_new], 0
+        if known + len(lengths) > len(self._of_fingerprint):
+            self._of_fingerprint = np.pad(self._of_fingerprint, (0, known + len(lengths)))
+        self._deepest = max(self._deepest, int(lengths.max(initial=0)))
         while done < len(lengths):
-            done = _add(self.tree.make_room(longest), addresses, starts, lengths, numbers, done)
-        return numbers
+            nodes = self.tree.make_room(int(lengths[done]))
+            done = _add(nodes, addresses, starts, lengths, self._of_fingerprint[known:], done)
+        return self._of_fingerprint[seen]
+
+    def take_tree(self) -> PrefixTree:
+        """Hand it over, once, so that its memory is freed when the caller is done with it."""
+        tree = self.tree
+        del self.tree, self._fingerprints, self._of_fingerprint
+        return tree
 
     def join(self, inner: Indexes, outer: Indexes) -> Indexes:
         """The stacks that have `inner` on top of `outer`."""
-        joined, path, done = outer.copy(), np.empty(self.deepest, np.int64), 0
+        joined, path, done = outer.copy(), np.empty(self._deepest, np.int64), 0
         while done < len(inner):
             done = _put_on_top(self.tree.make_room(len(path)), inner, joined, path, done)
         return joined
@@ -44,6 +62,19 @@ class RawStacks:
         depths = np.zeros(len(self.tree), np.int32)
         _count_depths(self.tree.nodes, depths)
         return depths
+
+
+@lean_kernel
+def _fingerprint(addresses: Longs, starts: Longs, lengths: Longs, firsts: Longs, seconds: Longs) -> None:
+    """Two independent 64-bit hashes: a chance collision of both is out of reach of any trace."""
+    for stack in range(len(lengths)):
+        first = second = lengths[stack]
+        for address in addresses[starts[stack] : starts[stack] + lengths[stack]]:
+            first = (first ^ address) * 0x2545F4914F6CDD1D
+            first ^= (first >> 29) & 0x7FFFFFFFF
+            second = (second + address) * 0x5851F42D4C957F2D
+            second ^= (second >> 32) & 0xFFFFFFFF
+        firsts[stack], seconds[stack] = first, second
 
 
 @lean_kernel

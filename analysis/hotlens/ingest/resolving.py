@@ -44,10 +44,11 @@ def resolve_stacks(
     process: NDArray[np.integer],
     raw_stack: NDArray[np.integer],
 ) -> ResolvedStacks:
-    """The last three are columns of the samples; time order is fastest. `raw` is left empty."""
+    """The last three are columns of the samples; time order is fastest. `raw` is used up."""
     path, sites = np.empty(raw.depths().max(), np.int32), Pairs()
-    uses = _uses_of(raw.tree, process.astype(np.int32, copy=False), raw_stack.astype(np.int32), sites, path)
-    raw.tree = PrefixTree()
+    uses = _uses_of(
+        raw.take_tree(), process.astype(np.int32, copy=False), raw_stack.astype(np.int32), sites, path
+    )
     site_process, site_address = sites.columns()
     found = address_map.candidates(site_process, site_address)
     stacks, frame_site, frame_mapping = _stacks_of(time_ns, uses, found, path)

@@ -8,14 +8,18 @@ from numpy.typing import DTypeLike, NDArray
 
 class Table:
     def __init__(self, **types: DTypeLike) -> None:
-        self._types = {name: np.dtype(kind) for name, kind in types.items()}
-        # A bytearray grows in place, where joining a list of batches would need the memory twice.
-        self._columns = {name: bytearray() for name in types}
+        self._columns = {name: np.empty(0, kind) for name, kind in types.items()}
+        self._count = 0
 
     def add(self, **columns: NDArray[Any]) -> None:
-        for name, kind in self._types.items():
-            self._columns[name] += np.ascontiguousarray(columns[name], kind).data
+        start = self._count
+        self._count += len(next(iter(columns.values())))
+        for name, column in self._columns.items():
+            if self._count > len(column):
+                self._columns[name] = np.empty(2 * self._count, column.dtype)  # untouched pages cost nothing
+                self._columns[name][:start] = column[:start]
+            self._columns[name][start : self._count] = columns[name]
 
     def take(self, name: str) -> NDArray[Any]:
         """Hand a column over, once, so that its memory is freed when the caller is done with it."""
-        return np.frombuffer(self._columns.pop(name), self._types[name])
+        return self._columns.pop(name)[: self._count]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hotlens.binary.integers import read_fixed
 from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.layout import ABSENT
 from hotlens.binary.pairs import Pairs
@@ -38,8 +39,9 @@ def _fingerprint(data: Bytes, starts: Longs, lengths: Longs, firsts: Longs, seco
     """Two independent 64-bit hashes, as for raw stacks."""
     for row in range(len(starts)):
         first = second = lengths[row]
-        for at in range(starts[row], starts[row] + lengths[row] - 1, 2):
-            unit = np.int64(data[at]) | np.int64(data[at + 1]) << 8
+        end = starts[row] + (lengths[row] & ~1)
+        for at in range(starts[row], end, 8):
+            unit = read_fixed(data, at, min(end - at, 8))
             first = (first ^ unit) * 0x2545F4914F6CDD1D
             first ^= (first >> 29) & 0x7FFFFFFFF
             second = (second + unit) * 0x5851F42D4C957F2D

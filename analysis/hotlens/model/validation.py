@@ -3,7 +3,7 @@
 import numpy as np
 
 from hotlens.model.code import NO_MODULE
-from hotlens.model.columns import Indexes
+from hotlens.model.columns import Indexes, Longs
 from hotlens.model.notes import SEVERITY_OF_CODE
 from hotlens.model.trace import Trace
 
@@ -23,10 +23,13 @@ def validate(trace: Trace) -> None:
     for metric in trace.metrics:
         lengths = {len(metric.time_ns), len(metric.thread), len(metric.stack), len(metric.weight)}
         _require(len(lengths) == 1, f"{metric.id}: columns differ in length")
-        _require(bool((np.diff(metric.time_ns) >= 0).all()), f"{metric.id}: samples are out of order")
-        _require(bool((metric.weight >= 0).all()), f"{metric.id}: negative weight")
-        inside = (metric.time_ns >= 0) & (metric.time_ns <= trace.duration_ns)
-        _require(bool(inside.all()), f"{metric.id}: a sample lies outside the trace")
+        _require(
+            bool((metric.time_ns[1:] >= metric.time_ns[:-1]).all()), f"{metric.id}: samples are out of order"
+        )
+        _require(bool(metric.weight.min(initial=0) >= 0), f"{metric.id}: negative weight")
+        _require(
+            _within(metric.time_ns, 0, trace.duration_ns + 1), f"{metric.id}: a sample lies outside the trace"
+        )
         _require(_within(metric.thread, 0, len(trace.threads)), f"{metric.id}: a sample has no thread")
         _require(_within(metric.stack, 1, stack_count), f"{metric.id}: a sample has no stack")
         if tags := metric.tags:
@@ -43,8 +46,8 @@ def validate(trace: Trace) -> None:
     _require(all(note.code in SEVERITY_OF_CODE and note.remedy for note in trace.notes), "a malformed note")
 
 
-def _within(indexes: Indexes, low: int, high: int) -> bool:
-    return bool(((indexes >= low) & (indexes < high)).all())
+def _within(values: Indexes | Longs, low: int, high: int) -> bool:
+    return len(values) == 0 or low <= int(values.min()) <= int(values.max()) < high
 
 
 def _parents_first(parent: Indexes) -> bool:

@@ -10,6 +10,7 @@ from hotlens.formats.etl.lives import IDLE_TID
 from hotlens.formats.etl.records import Records, hooks
 from hotlens.formats.etl.stacks import Found
 from hotlens.ingest.events import Rows
+from hotlens.ingest.parking import parked, with_parked_columns
 from hotlens.ingest.raw_stacks import NO_STACK
 from hotlens.ingest.table import Table
 from hotlens.model.columns import Flags, Indexes, Longs
@@ -35,12 +36,12 @@ class CpuSamples:
     def resolve(self) -> None:
         machine, time_ns = self._machine, self._rows.take("time_ns")
         order = np.argsort(time_ns, kind="stable")
-        self._time_ns = time_ns = time_ns[order]
+        self._time_ns = time_ns = parked(time_ns[order])
         address, tid, cpu = (self._rows.take(name)[order] for name in ("address", "tid", "cpu"))
         del order
-        self._thread = machine.lives.thread_at(tid, time_ns)
+        self._thread = parked(machine.lives.thread_at(tid, time_ns))
         raw_stack, self._is_walked = self._stacks(address, machine.stacks.halves_of(time_ns, tid, cpu))
-        self._named = machine.namer.ask(time_ns, self._thread, raw_stack, self._is_walked)
+        self._named = machine.namer.ask(time_ns, self._thread, parked(raw_stack), self._is_walked)
 
     def report(self) -> None:
         builder = self._machine.builder
@@ -49,8 +50,8 @@ class CpuSamples:
             return
         weight = self._weights()
         unit, weight = ("samples", np.ones_like(self._time_ns)) if weight is None else ("ms", weight)
-        time_ns = np.maximum(self._time_ns, 0)
-        builder.metrics.append(Metric("cpu", unit, False, time_ns, self._thread, self._named.stack, weight))
+        columns = np.maximum(self._time_ns, 0, out=self._time_ns), self._thread, self._named.stack, weight
+        builder.metrics.append(with_parked_columns(Metric("cpu", unit, False, *columns)))
         self._add_notes()
 
     def _stacks(self, address: Longs, found: Found) -> tuple[Indexes, Flags]:
@@ -83,7 +84,8 @@ class CpuSamples:
         if len(changed_ns) == 0:
             return None
         intervals = np.append(before[0], after) * _INTERVAL_UNIT_NS
-        return intervals[np.searchsorted(changed_ns, self._time_ns, "right")]
+        changes = np.searchsorted(self._time_ns, changed_ns)
+        return intervals.repeat(np.diff(changes, prepend=0, append=len(self._time_ns)))
 
     def _add_notes(self) -> None:
         """Their counts leave out Idle, as every default view does."""

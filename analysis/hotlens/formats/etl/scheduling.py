@@ -11,6 +11,7 @@ from hotlens.formats.etl.decoder import Machine
 from hotlens.formats.etl.lives import IDLE_TID
 from hotlens.formats.etl.records import NO_ID, Records, hooks
 from hotlens.formats.etl.switches import NEXT_TO_LEAVE, WAIT_REASONS, SwitchEvents
+from hotlens.ingest.parking import parked, with_parked_columns
 from hotlens.ingest.raw_stacks import NO_STACK
 from hotlens.ingest.scheduling import Readies, Switches, thread_spans
 from hotlens.ingest.table import Table
@@ -25,7 +26,7 @@ _READY_HOOK = 0x0532
 _READY = Layout(tid=Field.U32, adjustment=Field.U16, flags=Field.U8)
 _FROM_DPC = 0x1
 _TOLERATED_BREAKS = 0.01  # beyond this share, a thread's silence does not show that nothing happened to it
-_AT_ONCE = 2**22
+_AT_ONCE = 2**19
 
 
 class Scheduling:
@@ -49,12 +50,14 @@ class Scheduling:
         first_turn = np.append(0, np.cumsum(np.bincount(switches.cpu)))
         readies = self._readies(first_turn, switches.time_ns, holder)
         until_ns = int(switches.time_ns.max()) if is_whole else 0
-        first_span, spans = thread_spans(
+        first_span, columns = thread_spans(
             switches, holder, readies, len(self._machine.builder.threads), until_ns
         )
         turns = (first_turn, switches.time_ns, holder, switches.new_priority)
-        self._schedule = Schedule(first_span, *spans, *turns, WAIT_REASONS, len(readies.time_ns) > 0)
-        del switches, readies
+        self._schedule = spans = with_parked_columns(
+            Schedule(first_span, *columns, *turns, WAIT_REASONS, len(readies.time_ns) > 0)
+        )
+        del switches, readies, columns, turns, holder
 
         self._walked = rows = np.flatnonzero(spans.stack > NO_STACK)
         thread = (np.searchsorted(first_span, rows, "right") - 1).astype(np.int32)
@@ -91,7 +94,7 @@ class Scheduling:
         rows = self._events.rows
         time_ns, cpu = rows.take("time_ns"), rows.take("cpu")
         order = np.lexsort((time_ns, cpu))
-        time_ns, cpu = time_ns[order], cpu[order]
+        time_ns, cpu = parked(time_ns[order]), cpu[order]
         names = ("old", "new", "old_priority", "new_priority", "state", "reason")
         old, new, old_priority, new_priority, state, reason = (rows.take(name)[order] for name in names)
         del order
@@ -101,6 +104,7 @@ class Scheduling:
         unnamed = np.flatnonzero(unnamed[:-1] & (cpu[1:] == cpu[:-1]))
         new[unnamed], new_priority[unnamed] = old[unnamed + 1], old_priority[unnamed + 1]
         np.maximum(time_ns, 0, out=time_ns)
+        old, new, stack = parked(old), parked(new), parked(stack)
         return Switches(time_ns, cpu, old, new, old_priority, new_priority, state, reason, stack)
 
     def _readies(self, first_turn: Longs, turn_ns: Longs, holder: Indexes) -> Readies:
@@ -122,7 +126,7 @@ class Scheduling:
             [*(each.tid or NO_ID for each in self._machine.builder.threads), NO_ID, NO_ID], np.int32
         )
         stack = self._stacks(time_ns, tids[readier], cpu)
-        return Readies(np.maximum(time_ns, 0), thread, readier, stack)
+        return Readies(parked(np.maximum(time_ns, 0)), parked(thread), parked(readier), parked(stack))
 
     def _threads(self, tid: Indexes, time_ns: Longs) -> Indexes:
         thread = np.where(tid == IDLE_TID, np.int32(NOBODY), np.int32(UNKNOWN))

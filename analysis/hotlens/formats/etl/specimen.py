@@ -8,7 +8,7 @@ from hotlens.formats.etl.stacks import LATE_USER_HALF
 def specimen() -> bytes:
     log_header = struct.pack("<I40xI208xq16x", 1024, 8, 10_000_000)
     thread = struct.pack("<II", 8, 12)
-    stack_item = struct.pack("<4H8xQ", 24, 6, 0, 16, 0x1000)
+    stack_item = struct.pack("<4H8xII", 24, 5, 0, 16, 0x1000, 0x2000)
     records = [
         struct.pack("<4H24x", 2, 0xC002, 32 + len(log_header), 0) + log_header,
         _kernel_record(0x0F2E, struct.pack("<qII", -0x1000, 12, 1)),

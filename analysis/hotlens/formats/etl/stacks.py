@@ -24,6 +24,7 @@ from hotlens.formats.etl.lives import IDLE_TID, Lives
 from hotlens.formats.etl.records import Kind, Records, hooks
 from hotlens.formats.etl.scanner import Scanner
 from hotlens.ingest.history import MISSING, History, take
+from hotlens.ingest.parking import parked, with_parked_columns
 from hotlens.ingest.raw_stacks import NO_STACK, RawStacks
 from hotlens.ingest.table import Table
 from hotlens.model.columns import Bytes, Flags, Indexes, Longs
@@ -69,6 +70,7 @@ class StackLog:
         self._scanner, self._raw, self._lives, self._pointer_size = scanner, raw, lives, pointer_size
         self._kernel_rows, self._user_rows = _new_halves(), _new_halves()
         self._keys = Pairs()
+        self._completions: tuple[History, Indexes] | None = None
         self.trusts_keys = True
         """Where definitions were lost, a key leads to some later stack. Only samples can show that."""
         self._definitions = Table(key=np.int32, time_ns=np.int64, stack=np.int32)
@@ -103,13 +105,15 @@ class StackLog:
             keyed = half < 0
             half[keyed] = take(defined, definitions.next(~half[keyed], logged_ns[keyed]), NO_STACK)
             by_target = History(walker, rows.take("target_ns"))
-            return _Halves(by_target, walker, logged_ns, half, keyed, rows.take("completes"))
+            return with_parked_columns(
+                _Halves(by_target, walker, logged_ns, half, keyed, rows.take("completes"))
+            )
 
         self._kernel, self._user = settled(self._kernel_rows), settled(self._user_rows)
 
     def release(self) -> None:
         """Free the tables, after the last lookup."""
-        del self._kernel, self._user
+        del self._kernel, self._user, self._completions
 
     def of(self, time_ns: Longs, tid: _Ids, cpu: _Ids) -> Indexes:
         """The raw stack of each event, or NO_STACK."""
@@ -134,8 +138,14 @@ class StackLog:
 
     def _next_user_half(self, walker: Indexes, logged_ns: Longs) -> Indexes:
         user = self._user
-        able = np.flatnonzero(user.completes & np.isin(user.walker, np.unique(walker))).astype(np.int32)
-        found = take(able, History(user.walker[able], user.logged_ns[able]).next(walker, logged_ns), MISSING)
+        if self._completions is None:
+            able = np.flatnonzero(user.completes & np.isin(user.walker, np.unique(self._kernel.walker)))
+            self._completions = (
+                History(user.walker[able], user.logged_ns[able]),
+                parked(able.astype(np.int32)),
+            )
+        history, completing = self._completions
+        found = take(completing, history.next(walker, logged_ns), MISSING)
         rows = np.flatnonzero(found != MISSING)
         # A thread may end in the kernel, and its id pass to another.
         then = self._lives.thread_at(walker[rows], user.logged_ns[found[rows]])

@@ -48,9 +48,8 @@ def judge_activity(
     """The arrays are columns of the samples, in time order."""
     stack = resolved.sample_stack
     named = _doing_by_name(resolved)[stack]
-    address_of_stack = np.append(resolved.frame_address, 0)[resolved.stacks.frame]
-    addresses, site_of_stack = np.unique(address_of_stack, return_inverse=True)
-    site = site_of_stack[stack]
+    addresses, site_of_frame = np.unique(np.append(resolved.frame_address, 0), return_inverse=True)
+    site = site_of_frame[resolved.stacks.frame[stack]]
 
     def per_site(chosen: Flags) -> Longs:
         return np.bincount(site[chosen], minlength=len(addresses))

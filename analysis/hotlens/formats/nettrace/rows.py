@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from hotlens.binary.integers import read_fixed, read_varint
-from hotlens.binary.kernel import kernel
+from hotlens.binary.kernel import kernel, lean_kernel
 from hotlens.model.columns import Bytes, Indexes, Longs
 
 
@@ -38,7 +38,7 @@ def most_rows(body_size: int) -> int:
     return body_size // _MIN_ROW_BYTES
 
 
-@kernel
+@lean_kernel
 def decode_rows(data: Bytes, start: int, end: int, version: int, rows: Longs, count: int) -> tuple[int, bool]:
     """Append a block's rows. Returns their new count, and whether all of the block was read."""
     if end - start < _MIN_HEADER_BYTES:
@@ -51,7 +51,7 @@ def decode_rows(data: Bytes, start: int, end: int, version: int, rows: Longs, co
     return _decode_plain(data, start + header_size, end, version, rows, count)
 
 
-@kernel
+@lean_kernel
 def _decode_compressed(
     data: Bytes, at: int, end: int, version: int, rows: Longs, count: int
 ) -> tuple[int, bool]:
@@ -93,7 +93,7 @@ def _decode_compressed(
     return count, at == end
 
 
-@kernel
+@lean_kernel
 def _decode_plain(data: Bytes, at: int, end: int, version: int, rows: Longs, count: int) -> tuple[int, bool]:
     """Row size, metadata id, sequence, thread, capture thread, processor, stack, time, labels, size."""
     first = at
@@ -140,7 +140,7 @@ def decode_stacks(data: Bytes, pointer_size: int) -> tuple[int, Longs, Longs, bo
     return read_fixed(data, 0, 4), addresses[:filled], lengths[:count], count == declared
 
 
-@kernel
+@lean_kernel
 def count_lost(capture_threads: Indexes, numbers: Longs, last_numbers: Longs) -> int:
     """Each thread numbers its events from 1, the dropped ones too. Updates `last_numbers`."""
     lost = 0

@@ -30,7 +30,8 @@ class StackIds:
     def resolve(self, ids: Longs) -> Longs:
         """Id 0, and an id that no block defines, mean no stack."""
         self._intern_pending()
-        position = np.minimum(np.searchsorted(self._ids, ids), len(self._ids) - 1)
+        has_gaps = self._ids[-1] != len(self._ids) - 1
+        position = np.clip(np.searchsorted(self._ids, ids) if has_gaps else ids, 0, len(self._ids) - 1)
         return np.where(self._ids[position] == ids, self._stacks[position], NO_STACK)
 
     def _intern_pending(self) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hotlens.binary.kernel import kernel
+from hotlens.binary.kernel import lean_kernel
 from hotlens.model.columns import UNKNOWN, Bytes, Longs
 
 _LONGEST_LINE = 256 * 2**20
@@ -82,7 +82,7 @@ def split_lines(text: bytearray) -> Lines:
     return Lines(ticks[:tick_count].copy(), callers[:caller_count], *others[:other_count].T)
 
 
-@kernel
+@lean_kernel
 def _split(text: Bytes, ticks: Longs, callers: Longs, others: Longs) -> tuple[int, int, int]:
     tick_count = caller_count = other_count = at = 0
     while at < len(text):
@@ -110,7 +110,7 @@ def _split(text: Bytes, ticks: Longs, callers: Longs, others: Longs) -> tuple[in
     return tick_count, caller_count, other_count
 
 
-@kernel
+@lean_kernel
 def _read_tick(text: Bytes, at: int, tick: Longs, callers: Longs) -> int:
     """Returns where its line ends, or -1."""
     column, depth, has_sp = Tick.PC.value, 0, False

@@ -1,0 +1,37 @@
+"""Moves large finished columns out of memory, so that a trace may hold more than fits in it."""
+
+import mmap
+import tempfile
+from contextlib import suppress
+from dataclasses import fields, replace
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+PARKED_FROM_ROWS = 8_000_000
+
+_Value = TypeVar("_Value", bound=np.generic)
+_Record = TypeVar("_Record", bound=Any)
+
+
+def parked(column: NDArray[_Value]) -> NDArray[_Value]:
+    """A long column as a view of an unnamed temporary file. If the disk is full, it stays as it is."""
+    if len(column) >= PARKED_FROM_ROWS and not _is_parked(column):
+        with suppress(OSError), tempfile.TemporaryFile() as file:
+            file.write(np.ascontiguousarray(column).data)
+            file.flush()
+            return np.frombuffer(mmap.mmap(file.fileno(), 0), column.dtype)
+    return column
+
+
+def with_parked_columns(record: _Record) -> _Record:
+    """For a dataclass."""
+    values = {field.name: getattr(record, field.name) for field in fields(record)}
+    columns = {name: parked(value) for name, value in values.items() if isinstance(value, np.ndarray)}
+    changed: _Record = replace(record, **columns)
+    return changed
+
+
+def _is_parked(column: NDArray[Any]) -> bool:
+    return isinstance(getattr(column.base, "obj", None), mmap.mmap)
