@@ -1,3 +1,3 @@
-from hotlens.cli.main import main
+from hotlens.cli.start import main
 
 main()

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from hotlens.store.cache import create
+from hotlens.store.cache import PARTIAL_SUFFIX
 from tests.support.command_line import hotlens
 from tests.support.lsp_client import LspClient, LspError
 from tests.support.paths import ORDERS
@@ -27,9 +27,26 @@ def cache(tmp_path):
     return tmp_path / "caché 缓存"
 
 
+HOLD_WHILE_SAVING = """
+import os, signal, sys
+
+def hold(event, arguments):
+    if event == "open" and str(arguments[0]).endswith(%r) and os.path.exists(flag):
+        os.remove(flag)
+        with open(arguments[0], "wb") as file:
+            file.write(b"hotlens")
+        os.kill(os.getpid(), signal.SIGSTOP)
+
+flag = os.path.join(os.path.dirname(__file__), "hold")
+sys.addaudithook(hold)
+"""
+
+
 @contextmanager
 def serving(cache):
-    with LspClient({"HOTLENS_CACHE_DIR": str(cache)}) as client:
+    (cache.parent / "sitecustomize.py").write_text(HOLD_WHILE_SAVING % PARTIAL_SUFFIX)
+    with LspClient({"HOTLENS_CACHE_DIR": str(cache), "PYTHONPATH": str(cache.parent)}) as client:
+        client.hold_flag = cache.parent / "hold"
         client.initialize(ORDERS)
         yield client
 
@@ -69,11 +86,10 @@ def workers_of(client):
 
 def stopped_while_saving(client, path):
     """Starts a load, and holds its worker with a part of its output written."""
+    client.hold_flag.touch()
     request = client.start("hotlens/open", {"path": str(path)})
     (worker,) = soon(lambda: workers_of(client))
-    os.kill(worker, signal.SIGSTOP)
-    with create(Path(arguments_of(worker)[-1])) as file:
-        file.write(b"hotlens\0")
+    soon(lambda: "T (stopped)" in Path(f"/proc/{worker}/status").read_text())
     return request, worker
 
 

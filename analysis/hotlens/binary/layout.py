@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from hotlens.binary.integers import read_fixed
 from hotlens.binary.kernel import lean_kernel
+from hotlens.binary.prefetch import AHEAD, prefetch
 
 
 class Field(IntEnum):
@@ -89,6 +90,9 @@ def _read_fields(
     present: NDArray[np.int64],
 ) -> None:
     for row in range(len(starts)):
+        if row + AHEAD < len(starts):
+            prefetch(data, starts[row + AHEAD])
+            prefetch(data, starts[row + AHEAD] + min(sizes[row + AHEAD], 64))
         at = starts[row]
         end = at + min(sizes[row], 0xFFFFFF)
         for column in range(len(kinds)):

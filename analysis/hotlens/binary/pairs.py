@@ -4,6 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hotlens.binary.kernel import lean_kernel
+from hotlens.binary.prefetch import AHEAD, prefetch
+
+_CACHED_SLOTS = 2**16
 
 PairTable = tuple[NDArray[np.int32], NDArray[np.int64]]
 """Hash slots, and the pairs by number. The last slot holds their count."""
@@ -36,6 +39,27 @@ def intern_pair(table: PairTable, first: int, second: int) -> int:
 
 
 @lean_kernel
+def find_pair(table: PairTable, first: int, second: int) -> int:
+    """The pair's number, or -1."""
+    slots, pairs = table
+    mask = len(slots) - 2
+    slot = mix(first, second) & mask
+    while slots[slot] >= 0 and (pairs[slots[slot], 0] != first or pairs[slots[slot], 1] != second):
+        slot = (slot + 1) & mask
+    return int(np.int64(slots[slot]))
+
+
+@lean_kernel
+def _expect_pairs(table: PairTable, firsts: NDArray[np.int64], seconds: NDArray[np.int64], row: int) -> None:
+    """Fetch the slot of a later row, and the pair in the slot of a nearer one."""
+    slots, pairs = table
+    if len(slots) > _CACHED_SLOTS and row + 2 * AHEAD < len(firsts):
+        mask = len(slots) - 2
+        prefetch(slots, mix(firsts[row + 2 * AHEAD], seconds[row + 2 * AHEAD]) & mask)
+        prefetch(pairs, 2 * slots[mix(firsts[row + AHEAD], seconds[row + AHEAD]) & mask])
+
+
+@lean_kernel
 def lacks_room(table: PairTable, more: int) -> bool:
     return bool(table[0][-1] + more > len(table[1]))
 
@@ -65,6 +89,7 @@ def _intern_all(
     for row in range(first, len(firsts)):
         if lacks_room(table, 1):
             return row
+        _expect_pairs(table, firsts, seconds, row)
         numbers[row] = intern_pair(table, firsts[row], seconds[row])
     return len(firsts)
 
@@ -80,7 +105,8 @@ class Pairs:
     """A kernel adds to the table until it `lacks_room`, and returns so that its caller can `make_room`."""
 
     def __init__(self) -> None:
-        self._table = _new_table(4096)
+        self._table = _new_table(0)
+        self.make_room(2048)
 
     def __len__(self) -> int:
         return int(self._table[0][-1])

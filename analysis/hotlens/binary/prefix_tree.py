@@ -5,12 +5,12 @@ by looking at the next row, so only the nodes where stacks part ways are in the 
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.pairs import mix
-from hotlens.model.columns import Indexes, Longs
 
-Nodes = tuple[Indexes, Longs, Longs]
+Nodes = tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int64]]
 """Hash slots; each node's parent and label; and the counts of all nodes and of hashed ones."""
 
 PARENT, LABEL = range(2)
@@ -23,7 +23,7 @@ class PrefixTree:
 
     def __init__(self) -> None:
         self.nodes: Nodes = (
-            np.zeros(1024, np.int32),
+            np.zeros(1, np.int32),
             np.full((1, 2), -1, np.int64),
             np.array([1, 0], np.int64),
         )
@@ -41,17 +41,17 @@ class PrefixTree:
             self.reserve(2 * len(self) + more)
         slots, rows, counts = self.nodes
         if (needed := 2 * (int(counts[_HASHED]) + more)) > len(slots):
-            slots = np.zeros(2 << needed.bit_length(), np.int32)
+            slots = np.zeros(2 << max(needed.bit_length(), 10), np.int32)
             _hash_all((slots, rows, counts))
         self.nodes = slots, rows, counts
         return self.nodes
 
     @property
-    def parent(self) -> Longs:
+    def parent(self) -> NDArray[np.int64]:
         return self.nodes[1][: len(self), PARENT]
 
     @property
-    def label(self) -> Longs:
+    def label(self) -> NDArray[np.int64]:
         return self.nodes[1][: len(self), LABEL]
 
 

@@ -4,7 +4,6 @@ import json
 
 import click
 
-from hotlens.cli.tables.printing import print_line, print_table
 from hotlens.present.reports import Json
 from hotlens.present.units import format_bytes
 from hotlens.store.cache import SECTIONS, cache_root, clear, own_files, spare_kernels
@@ -30,6 +29,8 @@ def cache(clears: bool, as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps({"folder": str(root), "bytes": total, "sections": list(rows.values())}))
         return
+    from hotlens.cli.tables.printing import print_line, print_table  # rich is slow to import
+
     print_line(f"{format_bytes(total)} in {root}")
     cells = [
         (

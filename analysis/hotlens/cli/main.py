@@ -175,7 +175,7 @@ def prepare() -> None:
     compile_kernels(click.echo)
 
 
-def main() -> None:
+def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

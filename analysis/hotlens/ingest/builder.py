@@ -1,8 +1,8 @@
 """Collects what a reader has found, and makes the Trace of it."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from hotlens.ingest.address_map import AddressMap
 from hotlens.ingest.call_trees import build_call_tree
 from hotlens.ingest.raw_stacks import RawStacks
 from hotlens.ingest.resolving import ResolvedStacks
+from hotlens.ingest.two_cores import both
 from hotlens.model.app_events import AppEvents
 from hotlens.model.code import Function, Module
 from hotlens.model.columns import UNKNOWN, Flags, Indexes
@@ -150,9 +151,8 @@ class TraceBuilder:
     def build(self) -> Trace:
         hands_over = bool((self.frames.role == Role.HANDOVER).any())
         continuation_root = self.placeholder(ASYNC_CONTINUATION) if hands_over else -1
-        with ThreadPoolExecutor(1) as pool:
-            raw_calls = pool.submit(build_call_tree, self.stacks, self.frames, continuation_root, raw=True)
-            calls = build_call_tree(self.stacks, self.frames, continuation_root, raw=False)
+        tree = partial(build_call_tree, self.stacks, self.frames, continuation_root)
+        calls, raw_calls = both(lambda: tree(raw=False), lambda: tree(raw=True))
         return Trace(
             format=self._format,
             # Time ranges exclude their end, and the whole trace must include its last sample.
@@ -168,7 +168,7 @@ class TraceBuilder:
             frames=self.frames,
             stacks=self.stacks,
             calls=calls,
-            raw_calls=raw_calls.result(),
+            raw_calls=raw_calls,
             metrics=tuple(self.metrics),
             gc=self.gc,
             schedule=self.schedule,

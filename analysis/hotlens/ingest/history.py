@@ -6,9 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hotlens.binary.kernel import lean_kernel
-from hotlens.binary.pairs import Pairs
+from hotlens.binary.pairs import Pairs, PairTable, find_pair
+from hotlens.binary.prefetch import AHEAD, prefetch
 from hotlens.ingest.grouping import grouped
 from hotlens.ingest.parking import parked
+from hotlens.ingest.two_cores import in_halves
 from hotlens.model.columns import Indexes, Longs
 
 MISSING = -1
@@ -27,7 +29,10 @@ class History:
 
     def __init__(self, ids: _Ids, time_ns: Longs) -> None:
         self._ids = Pairs()
-        numbers = self._number(ids)
+        numbers = np.empty(len(ids), np.int32)
+        for start in range(0, len(ids), _CHUNK):
+            chunk = ids[start : start + _CHUNK]
+            numbers[start : start + _CHUNK] = self._ids.intern(chunk, np.zeros(len(chunk), np.int64))
         order = np.argsort(time_ns, kind="stable").astype(np.int32)
         places, self._bounds = grouped(numbers[order])
         self._rows = parked(order[places])
@@ -47,17 +52,19 @@ class History:
         return self._look_up(ids, time_ns, _AFTER)
 
     def _look_up(self, ids: _Ids, time_ns: Longs, side: int) -> Indexes:
-        times = np.ascontiguousarray(time_ns, np.int64)
-        found = self._number(ids)
-        _find(self._bounds, self._bounds.copy(), self._times, self._rows, times, side, found)
-        return found
+        found, table = np.empty(len(ids), np.int32), self._ids.make_room(0)
 
-    def _number(self, ids: _Ids) -> Indexes:
-        numbers = np.empty(len(ids), np.int32)
-        for start in range(0, len(ids), _CHUNK):
-            chunk = ids[start : start + _CHUNK]
-            numbers[start : start + _CHUNK] = self._ids.intern(chunk, np.zeros(len(chunk), np.int64))
-        return numbers
+        def look_up(first: int, end: int) -> None:
+            last_place = self._bounds.copy()
+            for start in range(first, end, _CHUNK):
+                rows = slice(start, min(start + _CHUNK, end))
+                whose, when = (np.ascontiguousarray(column[rows], np.int64) for column in (ids, time_ns))
+                _find(
+                    table, self._bounds, last_place, self._times, self._rows, whose, when, side, found[rows]
+                )
+
+        in_halves(look_up, len(ids))
+        return found
 
 
 def take(column: NDArray[_Value], rows: Indexes, missing: int) -> NDArray[_Value]:
@@ -71,12 +78,24 @@ def take(column: NDArray[_Value], rows: Indexes, missing: int) -> NDArray[_Value
 
 @lean_kernel
 def _find(
-    bounds: Longs, last_place: Longs, times: Longs, rows: Indexes, asked: Longs, side: int, found: Indexes
+    table: PairTable,
+    bounds: Longs,
+    last_place: Longs,
+    times: Longs,
+    rows: Indexes,
+    ids: Longs,
+    asked: Longs,
+    side: int,
+    found: Indexes,
 ) -> None:
-    """`found` comes with the number of each id."""
     for query in range(len(asked)):
+        found[query] = find_pair(table, ids[query], np.int64(0))  # type: ignore[arg-type]
+    for query in range(len(asked)):
+        if query + AHEAD < len(asked) and found[query + AHEAD] >= 0:
+            prefetch(times, last_place[found[query + AHEAD]] + 2)
+            prefetch(rows, last_place[found[query + AHEAD]])
         number, found[query] = found[query], MISSING
-        if number >= len(bounds) - 1:
+        if number < 0:
             continue
         first, end = bounds[number], bounds[number + 1]
         wanted = asked[query] + (side == _BEFORE)

@@ -4,6 +4,7 @@ import mmap
 import tempfile
 from contextlib import suppress
 from dataclasses import fields, replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,11 +15,19 @@ PARKED_FROM_ROWS = 8_000_000
 _Value = TypeVar("_Value", bound=np.generic)
 _Record = TypeVar("_Record", bound=Any)
 
+_folder: Path | None = None
+
+
+def park_in(folder: Path) -> None:
+    """Rather than in the system's temporary folder, which may itself be held in memory."""
+    global _folder
+    _folder = folder
+
 
 def parked(column: NDArray[_Value]) -> NDArray[_Value]:
     """A long column as a view of an unnamed temporary file. If the disk is full, it stays as it is."""
     if len(column) >= PARKED_FROM_ROWS and not _is_parked(column):
-        with suppress(OSError), tempfile.TemporaryFile() as file:
+        with suppress(OSError), tempfile.TemporaryFile(dir=_folder) as file:
             file.write(np.ascontiguousarray(column).data)
             file.flush()
             return np.frombuffer(mmap.mmap(file.fileno(), 0), column.dtype)

@@ -4,6 +4,7 @@ import numpy as np
 
 from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.pairs import Pairs
+from hotlens.binary.prefetch import prefetch
 from hotlens.binary.prefix_tree import LABEL, PARENT, Nodes, PrefixTree, child_of, is_full
 from hotlens.model.columns import Indexes, Longs
 
@@ -68,6 +69,9 @@ class RawStacks:
 def _fingerprint(addresses: Longs, starts: Longs, lengths: Longs, firsts: Longs, seconds: Longs) -> None:
     """Two independent 64-bit hashes: a chance collision of both is out of reach of any trace."""
     for stack in range(len(lengths)):
+        if stack + 3 < len(lengths):
+            for at in range(0, lengths[stack + 3] + 7, 8):
+                prefetch(addresses, starts[stack + 3] + at)
         first = second = lengths[stack]
         for address in addresses[starts[stack] : starts[stack] + lengths[stack]]:
             first = (first ^ address) * 0x2545F4914F6CDD1D

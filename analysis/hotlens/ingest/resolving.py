@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.pairs import Pairs, PairTable, intern_pair, lacks_room
+from hotlens.binary.prefetch import AHEAD, prefetch
 from hotlens.binary.prefix_tree import LABEL, PARENT, Nodes, PrefixTree, child_of, is_full
 from hotlens.ingest.address_map import ALWAYS, FOREVER, AddressMap, Candidates
 from hotlens.ingest.grouping import grouped
@@ -102,6 +103,11 @@ def _add_uses(
     """Goes on until room runs out. Returns how many samples are done, and how many uses there are."""
     rows = raw[1]
     for step in range(first, len(order)):
+        if step + 2 * AHEAD < len(order):
+            prefetch(uses.of_sample, order[step + 2 * AHEAD])
+            prefetch(process, order[step + 2 * AHEAD])
+            prefetch(last_use, 2 * uses.of_sample[order[step + AHEAD]])
+            prefetch(rows, 2 * uses.of_sample[order[step + AHEAD]])
         sample = order[step]
         owner, node, depth = process[sample] + 0, uses.of_sample[sample] + 0, 0
         while node != NO_STACK and last_use[node, 0] != owner:
@@ -161,6 +167,10 @@ def _walk(
 ) -> int:
     """Goes on until room runs out, and returns how many samples are done."""
     for sample in range(first, len(time_ns)):
+        if sample + AHEAD < len(time_ns):
+            prefetch(use_memo, 3 * uses.of_sample[sample + AHEAD] + 1)
+            prefetch(uses.parent, uses.of_sample[sample + AHEAD])
+            prefetch(uses.site, uses.of_sample[sample + AHEAD])
         time, use, depth = time_ns[sample], uses.of_sample[sample] + 0, 0
         while use != ROOT and not use_memo[use, _SINCE] <= time < use_memo[use, _UNTIL]:
             path[depth], use = use, uses.parent[use] + 0

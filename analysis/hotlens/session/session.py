@@ -34,6 +34,7 @@ from hotlens.session.lookup import find_function
 from hotlens.session.native_symbols import NativeSymbols, checked_servers
 from hotlens.session.sources import Sources
 from hotlens.source.workspace import Workspace
+from hotlens.store.children import one_child
 from hotlens.store.loading import fingerprint, load_trace
 
 StrPath = str | os.PathLike[str]
@@ -56,13 +57,14 @@ def open_trace(
     """Open a trace, or raise TraceError. The first time, a child process parses it into the cache."""
     trace_path, servers = Path(path).absolute(), checked_servers(symbol_servers)
     identity = fingerprint(trace_path, addresses)
-    trace = load_trace(Path(path), progress, addresses=addresses)
-    if identity != fingerprint(trace_path, addresses):
-        identity = None  # it changed while it was read, so cached names may be of another version
     folders = [Path(folder).absolute() for folder in symbol_paths]
-    files = Workspace([Path(workspace).absolute()], folders, path_map or {})
-    symbols = NativeSymbols(trace, trace_path, identity)
-    findings = symbols.search(symbols.list_files(files), servers, progress)
+    with one_child():
+        trace = load_trace(Path(path), progress, addresses=addresses)
+        if identity != fingerprint(trace_path, addresses):
+            identity = None  # it changed while it was read, so cached names may be of another version
+        files = Workspace([Path(workspace).absolute()], folders, path_map or {})
+        symbols = NativeSymbols(trace, trace_path, identity)
+        findings = symbols.search(symbols.list_files(files), servers, progress)
     return Session(findings.trace, Sources(findings.trace, trace_path, files), findings)
 
 

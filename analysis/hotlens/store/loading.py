@@ -1,26 +1,18 @@
-"""Opens a trace: from the cache, or by having a child process parse it into the cache first.
+"""Opens a trace: from the cache, or by having a child process parse it into the cache first."""
 
-A child can be stopped at once, gives its memory back, and may crash without taking us along.
-"""
-
-import json
-import os
 import stat
-import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from hotlens.errors import CancelledError, TraceError
+from hotlens.errors import TraceError
 from hotlens.model.trace import Trace
 from hotlens.progress import Progress, ignore_progress
 from hotlens.store import cache
 from hotlens.store.cache_file import DamagedCacheError, map_trace, unpack_trace
+from hotlens.store.children import run_child
 from hotlens.store.containers import files_of_recording
-
-_CANCEL_POLL_SECONDS = 0.05
 
 
 def load_trace(
@@ -101,49 +93,5 @@ def parse_in_child(
     path: Path, output: Path, progress: Progress, cancel: threading.Event, addresses: bool = False
 ) -> bytes | None:
     progress("Starting", 0)
-    return run_child("worker", [str(path), str(output), *["addresses"] * addresses], progress, cancel)
-
-
-def run_child(module: str, arguments: list[str], progress: Progress, cancel: threading.Event) -> bytes | None:
-    """Returns the entry that the child made, if it could not be saved."""
-    # -P keeps the working folder, which may be an untrusted workspace, off the module path.
-    command = [sys.executable, "-P", "-m", f"hotlens.store.{module}", *arguments]
-    environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
-    cause = unsaved = None
-    last_output = ""
-    with subprocess.Popen(
-        command,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        env=environment,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    ) as child:
-        assert child.stdout is not None
-        threading.Thread(target=_kill_on_cancel, args=(child, cancel), daemon=True).start()
-        try:
-            for line in child.stdout:
-                if not line.startswith(b'{"'):
-                    last_output = line.decode(errors="replace").strip() or last_output
-                elif "error" in (message := json.loads(line)):
-                    cause = message["error"]
-                elif "entry_follows" in message:
-                    unsaved = child.stdout.read()
-                else:
-                    progress(message["stage"], message["done"])
-            child.wait()
-        finally:
-            child.kill()
-    if cancel.is_set():
-        raise CancelledError("Opening the trace was cancelled")
-    if child.returncode != 0:
-        detail = last_output or "it may have run out of memory"
-        raise TraceError(cause or f"the process reading it ended with status {child.returncode}: {detail}")
-    return unsaved
-
-
-def _kill_on_cancel(child: subprocess.Popen[bytes], cancel: threading.Event) -> None:
-    while child.returncode is None:
-        if cancel.wait(_CANCEL_POLL_SECONDS):
-            child.kill()
-            return
+    job = {"task": "parse_job", "output": str(output), "path": str(path), "addresses": addresses}
+    return run_child(job, progress, cancel)

@@ -15,8 +15,9 @@ from typing import Any, NamedTuple
 from hotlens.model.trace import Trace
 from hotlens.progress import Progress
 from hotlens.store import cache
-from hotlens.store.cache_file import DamagedCacheError, map_trace, write_trace
-from hotlens.store.loading import cached_trace, run_child
+from hotlens.store.cache_file import is_sound, write_trace
+from hotlens.store.children import run_child
+from hotlens.store.loading import cached_trace
 from hotlens.store.readings import RANK_OF_OUTCOME, Verdict, read_verdict, write_whole
 from hotlens.symbols.archive import ZippedFile
 from hotlens.symbols.native.search import SymbolFile
@@ -110,19 +111,16 @@ class Overlays:
         return _digest((self._identity, module, str(file), version)) + ".names"
 
     def _run(self, job: dict[str, Any], output: Path) -> bytes | None:
-        job_file, spare = self._partial(), self._partial()
+        spare = self._partial()
         base = cache.cache_root() / "traces" / self._identity
         try:
-            try:
-                map_trace(base)
-            except (OSError, DamagedCacheError):  # trimmed from the cache while we had it open
+            if not is_sound(base):  # trimmed from the cache while we had it open
                 with cache.create(base := spare) as file:
                     write_trace(self._trace, file)
-            job_file.write_text(json.dumps({"trace": str(base), **job}), "ascii")
-            return run_child("symbol_worker", [str(job_file), str(output)], self._progress, self._cancel)
+            whole = {"task": "symbol_job", "output": str(output), "trace": str(base), **job}
+            return run_child(whole, self._progress, self._cancel)
         finally:
-            for path in (job_file, spare):
-                cache.remove(path)
+            cache.remove(spare)
 
     def _partial(self) -> Path:
         return cache.partial_in(self._folder)

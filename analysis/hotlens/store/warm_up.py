@@ -6,12 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from hotlens.progress import ignore_progress
+from hotlens.store.children import one_child
 from hotlens.store.formats import known_formats
 from hotlens.store.loading import parse_in_child
 
 
 def compile_kernels(announce: Callable[[str], None]) -> None:
-    with tempfile.TemporaryDirectory(prefix="hotlens-") as folder:
+    with tempfile.TemporaryDirectory(prefix="hotlens-") as folder, one_child():
         for each in known_formats():
             announce(f"Compiling the reader for {each.format.description}")
             specimen = Path(folder, "specimen")

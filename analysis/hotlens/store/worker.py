@@ -1,68 +1,73 @@
-"""The child process: `python -m hotlens.store.worker TRACE OUTPUT [addresses]` fills one cache file.
+"""The child process. It reads one JSON job a line, whose `task` is a module here with a `run` for it.
 
-It prints one JSON object a line: `stage` and `done` for progress, or `error`. It ends when its
-standard input closes, so it never outlives its parent.
+It answers with one JSON object a line: `stage` and `done` for progress, then `finished`, `error` or
+`entry_follows`. It ends when its standard input closes, so it never outlives its parent.
 """
 
+import gc
+import importlib
+import json
+import os
+import queue
 import sys
-import traceback
-from collections.abc import Callable
+import threading
+import time
+from contextlib import suppress
 from pathlib import Path
-
-from numba.core import event
+from typing import Any
 
 from hotlens.errors import TraceError
-from hotlens.store.child import deliver, run_as_child, send
-from hotlens.store.parsing import parse_trace
+from hotlens.store.child import send
 
-_COMPILING = "Compiling the reader, once"
-
-
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Without it, the first trace after an install would seem to hang."""
-
-    def __init__(self, tell: Callable[[], None]) -> None:
-        self._tell = tell
-
-    def on_start(self, _: object) -> None:
-        self._tell()
-
-    def on_end(self, _: object) -> None:
-        pass
+_POLL_SECONDS = 0.02
 
 
-def main(trace_path: Path, output: Path, addresses: bool) -> int:
-    last_report = ("", 0)
-
-    def report(stage: str, done: float) -> None:
-        nonlocal last_report
-        if (stage, int(done * 100)) != last_report:
-            last_report = stage, int(done * 100)
-            send(stage=stage, done=done)
-
-    event.register("numba:compile", _CompileNotice(lambda: report(_COMPILING, last_report[1] / 100)))
-    try:
-        trace = parse_trace(trace_path, report, addresses)
-    except TraceError as error:
-        return _fail(str(error))
-    except OSError as error:
-        return _fail(f"it cannot be read: {error.strerror or error}")
-    except MemoryError:
-        return _fail("there is not enough memory to read it")
-    except Exception as error:
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        place = f"{Path(frame.filename).name}:{frame.lineno}"
-        return _fail(f"it is damaged in a way that hotlens does not handle ({error!r:.200} at {place})")
-    report("Saving", 0.95)
-    deliver(trace, output)
-    return 0
+def main() -> None:
+    jobs: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
+    threading.Thread(target=_read_jobs, args=(jobs,), daemon=True).start()
+    # Looking for cycles during a job would only cost time.
+    gc.disable()
+    if "ahead" in sys.argv:
+        importlib.import_module("hotlens.store.parse_job")
+    while True:
+        job = jobs.get()
+        task = importlib.import_module(f"hotlens.store.{job.pop('task')}")
+        gc.freeze()
+        try:
+            task.run(Path(job.pop("output")), **job)
+        except TraceError as error:
+            send(error=str(error))
+        else:
+            send(finished=True)
+        gc.collect()
 
 
-def _fail(cause: str) -> int:
-    send(error=cause)
-    return 1
+def _read_jobs(jobs: queue.SimpleQueue[dict[str, Any]]) -> None:
+    pending, output = b"", None
+    while chunk := _read_input():
+        *lines, pending = (pending + chunk).split(b"\n")
+        for job in map(json.loads, lines):
+            output = Path(job["output"])
+            jobs.put(job)
+    if output:
+        with suppress(OSError):
+            output.unlink()
+    os._exit(1)
+
+
+def _read_input() -> bytes:
+    if sys.platform == "win32":
+        import _winapi
+        import msvcrt
+
+        # A pending read on standard input would block the loading of numba's DLLs, so we poll.
+        try:
+            while not _winapi.PeekNamedPipe(msvcrt.get_osfhandle(0))[0]:
+                time.sleep(_POLL_SECONDS)
+        except OSError:
+            return b""
+    return os.read(0, 2**16)
 
 
 if __name__ == "__main__":
-    source, destination = map(Path, sys.argv[1:3])
-    run_as_child(lambda: main(source, destination, addresses="addresses" in sys.argv[3:]), destination)
+    main()

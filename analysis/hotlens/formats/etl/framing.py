@@ -7,6 +7,7 @@ import numpy as np
 from hotlens.binary.integers import read_fixed
 from hotlens.binary.kernel import kernel, lean_kernel
 from hotlens.binary.pairs import PairTable, intern_pair, lacks_room
+from hotlens.binary.prefetch import prefetch
 from hotlens.model.columns import Bytes, Indexes, Longs
 
 NO_PROVIDER = -1
@@ -17,6 +18,7 @@ UNREAD = 0xFFFF
 """The hook of records that are only counted, such as WPP messages."""
 
 _EVENT_HEADER_BYTES = 80
+_WORDS_AHEAD = 256
 _HAS_EXTENDED_ITEMS, _WAS_CLASSIC = 0x1, 0x100
 _MESSAGE_MARKER, _TYPED_MARKER = 0x90, 0xC0
 
@@ -56,6 +58,10 @@ class Column(IntEnum):
     PLACE = 0
     KIND = 1  # a number from the table of kinds
     BUFFER = 2
+    PAYLOAD_START = 3
+    PAYLOAD_SIZE = 4
+    POINTER_SIZE = 5
+    VERSION = 6
 
 
 @lean_kernel
@@ -83,6 +89,7 @@ def index_records(
                 return count, True
             word = at >> 3
             first = words[word]
+            prefetch(words, word + _WORDS_AHEAD)
             if first & 0xFFFFFFFF == 0xFFFFFFFF:  # padding
                 at = end
                 break
@@ -110,36 +117,34 @@ def index_records(
                     provider = intern_pair(providers, words[word + 3], words[word + 4])
             found[Column.PLACE.value, count], found[Column.BUFFER.value, count] = at, buffer
             found[Column.KIND.value, count] = intern_pair(kinds, provider, event)
+            start, version = _payload_of(words, at, at + size, header_type)
+            found[Column.PAYLOAD_START.value, count] = start
+            found[Column.PAYLOAD_SIZE.value, count] = at + size - start
+            found[Column.POINTER_SIZE.value, count] = _TYPES[header_type, 2]
+            found[Column.VERSION.value, count] = version
             count += 1
             at += (size + 7) & ~7
         at_of_buffer[buffer] = min(at, end)
     return count, False
 
 
-@kernel
-def read_headers(data: Bytes, words: Longs, places: Longs) -> Longs:
-    """Four rows: each payload's start, size, pointer size and version."""
-    found = np.empty((4, len(places)), np.int64)
-    for row in range(len(places)):
-        at = places[row]
-        first = words[at >> 3]
-        header_type = (first >> 16) & 0xFF
-        family, start = _TYPES[header_type, 0], at + _TYPES[header_type, 1]
-        if family <= _Family.SYSTEM.value:
-            end, version = at + ((first >> 32) & 0xFFFF), first & 0xFF
-            start += 8 * (((first >> 8) & 7) + ((first >> 15) & 1))  # processor counters, and a PEBS index
-        elif family == _Family.EVENT.value:
-            end, version = at + (first & 0xFFFF), read_fixed(data, at + 42, 1)
-            more = (first >> 32) & _HAS_EXTENDED_ITEMS
-            while more and start + 8 <= end:
-                more = read_fixed(data, start + 4, 2) & 1
-                start += _item_bytes(data, start)
-        else:
-            end, version = at + (first & 0xFFFF), (first >> 48) & 0xFFFF
-        start = min(start, end)
-        found[0, row], found[1, row] = start, end - start
-        found[2, row], found[3, row] = _TYPES[header_type, 2], version
-    return found
+@lean_kernel
+def _payload_of(words: Longs, at: int, end: int, header_type: int) -> tuple[int, int]:
+    """Where a record's payload starts, and its version."""
+    first = words[at >> 3]
+    family, start = _TYPES[header_type, 0], at + _TYPES[header_type, 1]
+    if family <= _Family.SYSTEM.value:
+        version = first & 0xFF
+        start += 8 * (((first >> 8) & 7) + ((first >> 15) & 1))  # processor counters, and a PEBS index
+    elif family == _Family.EVENT.value:
+        version = (words[(at >> 3) + 5] >> 16) & 0xFF
+        more = (first >> 32) & _HAS_EXTENDED_ITEMS
+        while more and start + 8 <= end:
+            item = words[start >> 3]
+            more, start = (item >> 32) & 1, start + _item_bytes(item)
+    else:
+        version = (first >> 48) & 0xFFFF
+    return min(start, end), version
 
 
 @kernel
@@ -157,10 +162,10 @@ def find_items(data: Bytes, header_start: Longs, payload_start: Longs, item_type
                     min(read_fixed(data, at + 6, 2), payload_start[row] - at - 8),
                 )
                 break
-            at += _item_bytes(data, at)
+            at += _item_bytes(read_fixed(data, at, 8))
     return starts, sizes
 
 
 @lean_kernel
-def _item_bytes(data: Bytes, at: int) -> int:
-    return (8 + read_fixed(data, at + 6, 2) + 7) & ~7
+def _item_bytes(item_header: int) -> int:
+    return (8 + ((item_header >> 48) & 0xFFFF) + 7) & ~7

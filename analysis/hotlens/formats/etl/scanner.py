@@ -1,6 +1,6 @@
 """Streams a file's records to the decoders that asked for them, a batch of one kind at a time.
 
-Three threads overlap: one reads and unzips, one decompresses and frames, and the caller's decodes.
+Three threads overlap: one reads and unzips, one decompresses, frames and sorts, and the caller's decodes.
 """
 
 import struct
@@ -17,12 +17,13 @@ from hotlens.binary.pairs import Pairs
 from hotlens.errors import TraceError
 from hotlens.formats.etl import framing
 from hotlens.formats.etl.buffers import Batch, BufferStream
+from hotlens.formats.etl.framing import Column
 from hotlens.formats.etl.header import Clock, LogHeader
 from hotlens.formats.etl.records import KERNEL, NO_ID, Kind, Records
 from hotlens.formats.etl.sightings import Sightings
 from hotlens.ingest.grouping import grouped
-from hotlens.ingest.read_ahead import read_ahead
 from hotlens.ingest.recording import ByteSource
+from hotlens.ingest.two_cores import read_ahead
 from hotlens.model.columns import Indexes, Longs
 
 Handler = Callable[[Records], None]
@@ -53,12 +54,21 @@ class Landmark(NamedTuple):
 @dataclass(frozen=True)
 class _Framed:
     batch: Batch
-    place: Indexes
-    owner: Indexes
+    found: Indexes  # a row for each Column
     ticks: Longs
     ids: Longs
     rows_of_kind: list[tuple[Kind, Longs]]
     damaged_buffers: int
+
+
+@dataclass(frozen=True)
+class _Sorted:
+    """What a batch has for the decoders."""
+
+    records: list[Records]
+    sightings: tuple[Longs, Longs, Longs]
+    last_ns: int
+    damaged_records: int
 
 
 class Scanner:
@@ -86,10 +96,10 @@ class Scanner:
         stream = BufferStream(source, header)
         with (
             closing(read_ahead(stream.batches())) as batches,
-            closing(read_ahead(map(self._frame, batches))) as framed,
+            closing(read_ahead(self._sort(self._frame(batch), clock) for batch in batches)) as ready,
         ):
-            for each in framed:
-                self._hand_out(each, clock)
+            for each in ready:
+                self._hand_out(each)
         self.damaged_buffers += stream.damaged
         self.is_cut |= stream.is_cut
 
@@ -105,7 +115,7 @@ class Scanner:
     def _frame(self, batch: Batch) -> _Framed:
         damaged = batch.unpack()
         words, reached, count, lacks_room = batch.data.view(np.int64), batch.start.copy(), 0, True
-        found = np.empty((len(framing.Column), len(words)), np.int32)
+        found = np.empty((len(Column), len(words)), np.int32)
         ticks, ids = np.empty_like(words), np.empty_like(words)
         while lacks_room:
             tables = self._provider_numbers.make_room(1), self._kind_numbers.make_room(1)
@@ -114,13 +124,12 @@ class Scanner:
             )
         self._name_new_kinds()
         damaged += int((reached != batch.end)[: -1 if batch.is_cut else None].sum())
-        place, kind, owner = found[:, :count]
-        rows, bounds = grouped(kind)
+        rows, bounds = grouped(found[Column.KIND, :count])
         rows_of_kind = [
             (self._kinds[number], rows[bounds[number] : bounds[number + 1]].astype(np.int64))
             for number in sorted(np.flatnonzero(np.diff(bounds)).tolist(), key=self._turns.__getitem__)
         ]
-        return _Framed(batch, place, owner, ticks[:count], ids[:count], rows_of_kind, damaged)
+        return _Framed(batch, found, ticks[:count], ids[:count], rows_of_kind, damaged)
 
     def _name_new_kinds(self) -> None:
         if len(self._kind_numbers) > _MOST_KINDS:
@@ -138,14 +147,13 @@ class Scanner:
         group = _GROUP_OF_CLASS.get(guid)
         return Kind(guid, event) if group is None else Kind(KERNEL, group << 8 | event & 0xFF)
 
-    def _hand_out(self, framed: _Framed, clock: Clock) -> None:
+    def _sort(self, framed: _Framed, clock: Clock) -> _Sorted:
+        """Runs ahead of the decoders, so it changes nothing that they use."""
         self.damaged_buffers += framed.damaged_buffers
         reach = min(_LONGEST_SECONDS * clock.ticks_per_second, 2**61)
         is_sound = (framed.ticks > clock.origin_ticks - reach) & (framed.ticks < clock.origin_ticks + reach)
         time_ns = clock.to_ns(np.where(is_sound, framed.ticks, clock.origin_ticks))
-        self.last_ns = int(time_ns.max(initial=self.last_ns))
-        has_ids = np.flatnonzero(is_sound & (framed.ids != -1))
-        self.sightings.add(framed.ids[has_ids] >> 32, framed.ids[has_ids], time_ns[has_ids])
+        records, damaged = [], 0
         for kind, rows in framed.rows_of_kind:
             self.counts[kind] = self.counts.get(kind, 0) + len(rows)
             self.unseen_landmarks -= {
@@ -157,16 +165,30 @@ class Scanner:
                 self._handlers[kind] = [handler for wants, handler in self._subscriptions if wants(kind)]
             if self._handlers[kind] and kind != (KERNEL, framing.UNREAD):
                 sound = rows[is_sound[rows]]
-                self.damaged_records += len(rows) - len(sound)
-                records = _records(kind, framed, sound, time_ns[sound], clock)
-                for handler in self._handlers[kind]:
-                    handler(records)
+                damaged += len(rows) - len(sound)
+                records.append(_records(kind, framed, sound, time_ns[sound], clock))
+        has_ids = np.flatnonzero(is_sound & (framed.ids != -1))
+        ids = framed.ids[has_ids]
+        return _Sorted(records, (ids >> 32, ids, time_ns[has_ids]), int(time_ns.max(initial=0)), damaged)
+
+    def _hand_out(self, batch: _Sorted) -> None:
+        self.last_ns = max(self.last_ns, batch.last_ns)
+        self.damaged_records += batch.damaged_records
+        self.sightings.add(*batch.sightings)
+        for records in batch.records:
+            for handler in self._handlers[records.kind]:
+                handler(records)
 
 
 def _records(kind: Kind, framed: _Framed, rows: Longs, time_ns: Longs, clock: Clock) -> Records:
-    data, place, ids = framed.batch.data, framed.place[rows].astype(np.int64), framed.ids[rows]
-    start, size, pointer_size, version = framing.read_headers(data, data.view(np.int64), place)
+    def column(name: Column) -> Longs:
+        values: Longs = framed.found[name][rows].astype(np.int64)
+        return values
+
+    ids, cpu = framed.ids[rows], framed.batch.cpu[column(Column.BUFFER)]
     pid, tid = np.maximum(ids >> 32, NO_ID), np.maximum(ids << 32 >> 32, NO_ID)
-    cpu = framed.batch.cpu[framed.owner[rows]]
-    payloads = Payloads(data, start, size, pointer_size)
-    return Records(kind, payloads, place, version, time_ns, cpu, pid, tid, clock.to_ns)
+    spans = map(column, (Column.PAYLOAD_START, Column.PAYLOAD_SIZE, Column.POINTER_SIZE))
+    place, version = column(Column.PLACE), column(Column.VERSION)
+    return Records(
+        kind, Payloads(framed.batch.data, *spans), place, version, time_ns, cpu, pid, tid, clock.to_ns
+    )

@@ -2,6 +2,7 @@
 
 import struct
 
+from hotlens.formats.etl.runtime import RUNTIME
 from hotlens.formats.etl.stacks import LATE_USER_HALF
 
 
@@ -16,6 +17,7 @@ def specimen() -> bytes:
         _kernel_record(0x1820, struct.pack("<q8sq", 1, thread, -0x1000)),
         struct.pack("<4HIIq16sH38x", 104, 0xC013, 1, 0, 12, 8, 2, LATE_USER_HALF.provider.bytes_le, 18),
         stack_item,
+        struct.pack("<4HIIq16sH38x", 80, 0xC013, 0, 0, 12, 8, 2, RUNTIME.bytes_le, 1),
     ]
     content = b"".join(records)
     return (struct.pack("<I44xI20x", 1024, 72 + len(content)) + content).ljust(1024, b"\xff")

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.layout import Payloads
 from hotlens.formats.etl.records import Kind, Records
-from hotlens.ingest.address_map import expand_ranges
-from hotlens.model.columns import Longs
+from hotlens.model.columns import Bytes, Longs
 
 _IN_MEMORY_BYTES = 64 * 2**20
 _COLUMNS = 7
@@ -23,10 +23,11 @@ class Spool:
 
     def add(self, records: Records) -> None:
         payloads = records.payloads
-        content = payloads.data[expand_ranges(payloads.start, payloads.size)].tobytes()
-        content += bytes(-len(content) % 8)
+        content = np.zeros(int(payloads.size.sum()) + 7 & ~7, np.uint8)
+        _pack(payloads.data, payloads.start, payloads.size, content)
         header = (records.version, records.time_ns, records.cpu, records.pid, records.tid)
-        self._file.write(np.stack((payloads.size, payloads.pointer_size, *header)).tobytes() + content)
+        self._file.write(np.stack((payloads.size, payloads.pointer_size, *header)).data)
+        self._file.write(content.data)
         self._batches.append((records.kind, len(records), len(content), records.to_ns))
 
     def replay(self) -> Iterator[Records]:
@@ -42,3 +43,12 @@ class Spool:
                 )
                 payloads = Payloads(data, start, size, pointer_size)
                 yield Records(kind, payloads, start, version, time_ns, cpu, pid, tid, to_ns)
+
+
+@lean_kernel
+def _pack(data: Bytes, starts: Longs, sizes: Longs, packed: Bytes) -> None:
+    filled = 0
+    for row in range(len(starts)):
+        for at in range(sizes[row]):
+            packed[filled + at] = data[starts[row] + at]
+        filled += sizes[row]

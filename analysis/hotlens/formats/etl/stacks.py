@@ -27,6 +27,7 @@ from hotlens.ingest.history import MISSING, History, take
 from hotlens.ingest.parking import parked, with_parked_columns
 from hotlens.ingest.raw_stacks import NO_STACK, RawStacks
 from hotlens.ingest.table import Table
+from hotlens.ingest.two_cores import both
 from hotlens.model.columns import Bytes, Flags, Indexes, Longs
 
 _WALK, _KEY_EVICTED, _KEY_RUNDOWN, _KERNEL_KEY, _USER_KEY = 0x1820, 0x1823, 0x1824, 0x1825, 0x1826
@@ -109,7 +110,7 @@ class StackLog:
                 _Halves(by_target, walker, logged_ns, half, keyed, rows.take("completes"))
             )
 
-        self._kernel, self._user = settled(self._kernel_rows), settled(self._user_rows)
+        self._kernel, self._user = both(lambda: settled(self._kernel_rows), lambda: settled(self._user_rows))
 
     def release(self) -> None:
         """Free the tables, after the last lookup."""

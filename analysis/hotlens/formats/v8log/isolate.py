@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from contextlib import ExitStack, closing
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from hotlens.ingest.address_map import FOREVER, Mapping
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.recording import Part
 from hotlens.ingest.text import utf8_chunks
+from hotlens.ingest.two_cores import read_ahead
 from hotlens.model.columns import Indexes, Longs
 
 # Some Windows builds write addresses as bare hex.
@@ -73,10 +75,10 @@ class Isolate:
 
     def read(self, part: Part) -> None:
         ticks, callers, base = [self.ticks], [self.callers], 0
-        with part.open() as source:
+        with part.open() as source, ExitStack() as stack:
             chunks = WholeLines(utf8_chunks(source))
-            for text in chunks:
-                lines = split_lines(text)
+            split = stack.enter_context(closing(read_ahead((text, split_lines(text)) for text in chunks)))
+            for text, lines in split:
                 lines.ticks[:, Tick.OFFSET] += base
                 ticks.append(lines.ticks)
                 callers.append(

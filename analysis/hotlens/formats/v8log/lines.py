@@ -77,7 +77,7 @@ def split_lines(text: bytearray) -> Lines:
     """A tick that cannot be decoded is among the other lines. Empty lines are left out."""
     ticks = np.empty((len(text) // _SHORTEST_TICK + 1, _TICK_COLUMNS), np.int64)
     callers = np.empty(len(text) // 2, np.int64)  # untouched pages cost nothing
-    others = np.empty((min(text.count(b"\n"), len(text) // 2) + 1, 3), np.int64)
+    others = np.empty((len(text) // 2 + 1, 3), np.int64)
     tick_count, caller_count, other_count = _split(np.frombuffer(text, np.uint8), ticks, callers, others)
     return Lines(ticks[:tick_count].copy(), callers[:caller_count], *others[:other_count].T)
 

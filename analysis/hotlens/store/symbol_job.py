@@ -1,12 +1,6 @@
-"""The child process for native symbols: `python -m hotlens.store.symbol_worker JOB OUTPUT`.
+"""The child's jobs for native symbols: reading files for a cached trace, and laying readings over it."""
 
-JOB is a JSON file that names a cached trace, and either symbol files to read for it, or readings to
-lay over it into OUTPUT. It talks to its parent as worker.py does.
-"""
-
-import json
 import mmap
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -21,7 +15,7 @@ from hotlens.model.native import Chain, ImageNames, image_of_frames, samples_of_
 from hotlens.model.trace import Trace
 from hotlens.model.validation import validate
 from hotlens.store.cache_file import map_trace
-from hotlens.store.child import deliver, run_as_child, send
+from hotlens.store.child import deliver, send
 from hotlens.store.readings import RANK_OF_OUTCOME, Verdict, read_chains, write_reading
 from hotlens.symbols.archive import ZippedFile
 from hotlens.symbols.errors import OUT_OF_BOUNDS, MismatchError, NoNamesError, SymbolError
@@ -32,14 +26,12 @@ from hotlens.symbols.native.pdb import pdb_chains
 from hotlens.symbols.native.search import SymbolFile
 
 
-def main(job: dict[str, Any], output: Path) -> int:
-    trace = map_trace(Path(job["trace"]))
+def run(output: Path, trace: str, **job: Any) -> None:
+    base = map_trace(Path(trace))
     if "read" in job:
-        _read_files(trace, job["read"], job["recorded_ns"])
+        _read_files(base, job["read"], job["recorded_ns"])
     else:
-        named = _overlaid(trace, [ImageNames(module, read_chains(Path(at))) for module, at in job["apply"]])
-        deliver(named, output)
-    return 0
+        deliver(_overlaid(base, [ImageNames(row, read_chains(Path(at))) for row, at in job["apply"]]), output)
 
 
 def _read_files(trace: Trace, wanted: list[Any], recorded_ns: int) -> None:
@@ -112,8 +104,3 @@ def _overlaid(trace: Trace, overlays: list[ImageNames]) -> Trace:
 
 def _unnamed_samples(trace: Trace) -> int:
     return int(samples_of_frames(trace)[image_of_frames(trace) != NO_MODULE].sum())
-
-
-if __name__ == "__main__":
-    job_file, destination = map(Path, sys.argv[1:3])
-    run_as_child(lambda: main(json.loads(job_file.read_bytes()), destination), destination)

@@ -1,0 +1,22 @@
+"""The entry point. A trace's reader takes as long to import as the commands do, so both start at once."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from hotlens.store.children import one_child
+
+_WORTH_A_HEAD_START_BYTES = 2**20
+
+
+def main() -> None:
+    with one_child(start_now=any(map(_is_large_file, sys.argv[2:]))):
+        from hotlens.cli.main import run
+
+        run()
+
+
+def _is_large_file(argument: str) -> bool:
+    with suppress(OSError, ValueError):
+        return sys.argv[1] != "record" and Path(argument).stat().st_size >= _WORTH_A_HEAD_START_BYTES
+    return False
