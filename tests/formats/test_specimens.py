@@ -12,7 +12,7 @@ from hotlens.store.parsing import parse_trace
 
 def used():
     modules = [module for name, module in sys.modules.items() if name.startswith("hotlens")]
-    kernels = {value for module in modules for value in vars(module).values() if isinstance(value, Dispatcher)}
+    kernels = {each for module in modules for each in vars(module).values() if isinstance(each, Dispatcher)}
     return {(kernel.py_func.__name__, str(types)) for kernel in kernels for types in kernel.signatures}
 
 with tempfile.TemporaryDirectory() as folder:

@@ -19,7 +19,7 @@ from hotlens import TraceError
 from hotlens.model.code import Module
 from hotlens.model.native import ImageNames
 from hotlens.source.workspace import Workspace
-from hotlens.store import symbol_worker
+from hotlens.store import symbol_job
 from hotlens.store.cache_file import DamagedCacheError, map_trace
 from hotlens.store.formats import known_formats
 from hotlens.store.parsing import parse_trace
@@ -120,7 +120,7 @@ def _native(content, file_name, module):
     def use(path):
         # The second range is where the ELF library has its code.
         offsets = np.r_[0x1000:0x1300:3, 0x400:0x600:3]
-        verdict, chains = symbol_worker._read_file(module(), path, np.sort(offsets), 0)
+        verdict, chains = symbol_job._read_file(module(), path, np.sort(offsets), 0)
         if verdict.outcome not in RANK_OF_OUTCOME:
             raise SymbolError(verdict.detail)
         write_reading(entry := path.with_name("reading"), verdict, chains)
@@ -128,7 +128,7 @@ def _native(content, file_name, module):
             native.write_trace(path.parent)
         trace = parsed(trace_path)
         row = next(row for row, each in enumerate(trace.modules) if each.pdb)
-        named = symbol_worker._overlaid(trace, [ImageNames(row, read_chains(entry))])
+        named = symbol_job._overlaid(trace, [ImageNames(row, read_chains(entry))])
         ask_everything(named, trace_path, _workspace(native.NATIVE / "src"))
 
     return Target(functools.cache(content), use, SymbolError, file_name)

@@ -27,24 +27,28 @@ def cache(tmp_path):
     return tmp_path / "caché 缓存"
 
 
-HOLD_WHILE_SAVING = """
+HOLD_AT_A_FILE = """
 import os, signal, sys
 
 def hold(event, arguments):
-    if event == "open" and str(arguments[0]).endswith(%r) and os.path.exists(flag):
-        os.remove(flag)
-        with open(arguments[0], "wb") as file:
-            file.write(b"hotlens")
-        os.kill(os.getpid(), signal.SIGSTOP)
+    if event == "open" and arguments[0] != flag and os.path.exists(flag):
+        with open(flag) as file:
+            is_awaited = str(arguments[0]).endswith(file.read())
+        if is_awaited:
+            os.remove(flag)
+            with open(arguments[0], "ab") as file:
+                file.write(b"hotlens" * ("w" in arguments[1]))
+            os.kill(os.getpid(), signal.SIGSTOP)
 
 flag = os.path.join(os.path.dirname(__file__), "hold")
-sys.addaudithook(hold)
+if "hotlens.store.worker" in sys.orig_argv:
+    sys.addaudithook(hold)
 """
 
 
 @contextmanager
 def serving(cache):
-    (cache.parent / "sitecustomize.py").write_text(HOLD_WHILE_SAVING % PARTIAL_SUFFIX)
+    (cache.parent / "sitecustomize.py").write_text(HOLD_AT_A_FILE)
     with LspClient({"HOTLENS_CACHE_DIR": str(cache), "PYTHONPATH": str(cache.parent)}) as client:
         client.hold_flag = cache.parent / "hold"
         client.initialize(ORDERS)
@@ -86,7 +90,11 @@ def workers_of(client):
 
 def stopped_while_saving(client, path):
     """Starts a load, and holds its worker with a part of its output written."""
-    client.hold_flag.touch()
+    return stopped_on_opening(PARTIAL_SUFFIX, client, path)
+
+
+def stopped_on_opening(end_of_name, client, path):
+    client.hold_flag.write_text(end_of_name)
     request = client.start("hotlens/open", {"path": str(path)})
     (worker,) = soon(lambda: workers_of(client))
     soon(lambda: "T (stopped)" in Path(f"/proc/{worker}/status").read_text())
@@ -190,7 +198,7 @@ def test_a_trace_that_grows_or_is_replaced_is_read_again(server, tmp_path):
 @on_linux
 def test_a_trace_swapped_during_its_load_is_not_remembered_as_the_old_one(server, tmp_path):
     path = Path(shutil.copy(BIG, tmp_path / "trace"))
-    request, worker = stopped_while_saving(server, path)
+    request, worker = stopped_on_opening(path.name, server, path)
     aside = path.replace(tmp_path / "aside")
     shutil.copy(SMALL, path)
     os.kill(worker, signal.SIGCONT)
