@@ -10,7 +10,9 @@ def events_of(trace):
     tids = [thread.tid for thread in trace.threads]
     events = Counter({"record": trace.events})
     for metric in trace.metrics:
-        if metric.part_of or metric.lasts:  # chosen or pieced together from other events
+        if metric.part_of or (
+            metric.lasts and trace.format != "speedscope"
+        ):  # chosen or pieced together from other events
             continue
         counts = [1] * len(metric.thread) if metric.count is None else metric.count.tolist()
         for time_ns, thread, count in zip(
@@ -24,6 +26,11 @@ def events_of(trace):
     if trace.app_events:
         events.update(("event", time_ns) for time_ns in trace.app_events.time_ns.tolist())
     return events
+
+
+def is_streamed(trace):
+    """The other formats have their names or times last, and may be refused without them."""
+    return trace.format in ("etl", "nettrace", "v8log", "perf", "folded")
 
 
 def check_part_of(part, whole):

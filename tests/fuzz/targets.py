@@ -31,7 +31,7 @@ from hotlens.symbols.portable_pdb import PortablePdb
 from hotlens.symbols.source_map import SourceMap, SourceMapError
 from tests.formats.test_contract import TRACES, content_of, plain
 from tests.fuzz import mutations
-from tests.fuzz.cuts import check_part_of
+from tests.fuzz.cuts import check_part_of, is_streamed
 from tests.fuzz.planted import PLANTED
 from tests.fuzz.questions import ask_everything, packed
 from tests.support import native
@@ -39,6 +39,7 @@ from tests.support.paths import FIXTURES
 from tests.support.sessions import parsed
 from tests.symbols.native.test_readers import streams_of, written
 
+_HEADER_BYTES = 512
 _SMALL_TRACE = FIXTURES / "etl/reuse.etl"
 _workspace = functools.cache(lambda folder: Workspace([folder]))
 
@@ -76,7 +77,11 @@ def trace_targets(name, content, source=None):
         if not wholes:
             (whole := path.with_name("whole")).write_bytes(content())
             wholes.append(parse_trace(whole))
-        check_part_of(parse_trace(path), wholes[0])
+        try:
+            check_part_of(parse_trace(path), wholes[0])
+        except TraceError:
+            assert path.stat().st_size < _HEADER_BYTES or not is_streamed(wholes[0])
+            raise
 
     return {
         name: Target(

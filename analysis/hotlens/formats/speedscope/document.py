@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -10,6 +11,8 @@ from hotlens.formats.speedscope import START
 
 Json = dict[str, Any]
 
+_CLOSINGS = ("]}]}", "]}", "}")  # after an event, a profile, and the frames
+
 
 class Stretch(NamedTuple):
     frames: tuple[int, ...]  # outermost first
@@ -17,20 +20,27 @@ class Stretch(NamedTuple):
     start: float | None  # a sampled profile has an order, but no times
 
 
-def parse_document(text: str) -> tuple[Json, int]:
-    """The document, and the number of lines of other text around it."""
+def parse_document(text: str) -> tuple[Json, int, bool]:
+    """The document, the number of lines of other text around it, and whether it is cut short."""
     found = START.search(text)
     start = text.index("{", found.start()) if found else 0
+    decoder = json.JSONDecoder(object_hook=_shrink, strict=False)
     try:
-        document, end = json.JSONDecoder(object_hook=_shrink, strict=False).raw_decode(text, start)
+        document, end = decoder.raw_decode(text, start)
     except json.JSONDecodeError as error:
+        whole = text.rfind("}") + 1
+        for closing in _CLOSINGS if error.pos >= whole else ():
+            with suppress(ValueError, KeyError, RecursionError):
+                document = decoder.decode(text[start:whole] + closing)
+                if document["shared"] and document["profiles"]:
+                    return document, 0, True
         raise TraceError(
             f"its JSON is cut short or damaged (line {error.lineno}, column {error.colno}); "
             "copy or export it again"
         ) from None
     except RecursionError:
         raise TraceError("its JSON nests far deeper than that of any real profile") from None
-    return document, sum(bool(line.strip()) for line in f"{text[:start]}\n{text[end:]}".splitlines())
+    return document, sum(bool(line.strip()) for line in f"{text[:start]}\n{text[end:]}".splitlines()), False
 
 
 def _shrink(record: Json) -> Any:
@@ -43,10 +53,10 @@ def frames_open(profile: Json) -> int:
     return sum(map(abs, accumulate(1 if event[0] == "O" else -1 for event in profile.get("events") or ())))
 
 
-def stretches(profile: Json) -> Iterator[Stretch]:
+def stretches(profile: Json, is_cut: bool) -> Iterator[Stretch]:
     name = repr(str(profile.get("name", ""))[:80])
     if profile["type"] == "evented":
-        yield from _evented(profile["events"], name)
+        yield from _evented(profile["events"], name, is_cut)
     elif profile["type"] != "sampled":
         raise TraceError(f"its profile {name} is neither evented nor sampled")
     elif len(profile["samples"]) != len(profile["weights"]):
@@ -56,7 +66,7 @@ def stretches(profile: Json) -> Iterator[Stretch]:
             yield Stretch(tuple(frames), float(weight), None)
 
 
-def _evented(events: list[tuple[str, int, float]], name: str) -> Iterator[Stretch]:
+def _evented(events: list[tuple[str, int, float]], name: str, is_cut: bool) -> Iterator[Stretch]:
     stack: list[int] = []
     last = events[0][2] if events else 0
     for number, (kind, frame, at) in enumerate(events, 1):
@@ -74,5 +84,5 @@ def _evented(events: list[tuple[str, int, float]], name: str) -> Iterator[Stretc
                 f"its profile {name} has events out of order: event {number:,} closes a frame "
                 "that is not the innermost open one"
             )
-    if stack:
+    if stack and not is_cut:
         raise TraceError(f"its profile {name} is incomplete: it ends with frames still open")

@@ -22,17 +22,19 @@ def read(recording: Recording) -> Trace:
     with recording.parts[0].open() as source:
         text = b"".join(utf8_chunks(source)).decode("utf-8", "replace")
     try:
-        document, other_lines = parse_document(text)
+        document, other_lines, is_cut = parse_document(text)
         limits.check_expansion(sum(map(frames_open, document["profiles"])), len(text))
         del text
         recording.stage("Naming stacks")
         reader = _Reader(document)
-        reader.add_profiles(document["profiles"])
+        reader.add_profiles(document["profiles"], is_cut)
     except (ValueError, TypeError, KeyError, IndexError, AttributeError, OverflowError):
         raise TraceError(
             "it looks like speedscope JSON, but has missing parts or values of the wrong kind"
         ) from None
     reader.collector.note_skipped_lines(other_lines, 1)
+    if is_cut:
+        reader.collector.note_cut()
     return reader.build()
 
 
@@ -52,7 +54,7 @@ class _Reader:
         self._stacks: dict[tuple[int, ...], tuple[int, bool, dotnet.ProcessLabel | None]] = {}
         self._has_stretches = False
 
-    def add_profiles(self, profiles: list[Json]) -> None:
+    def add_profiles(self, profiles: list[Json], is_cut: bool) -> None:
         starts = [
             min(float(each.get("startValue", first)), first) * NANOSECONDS[each["unit"]]
             for each in profiles
@@ -62,9 +64,9 @@ class _Reader:
         # TraceEvent counts from the start of the trace. Others may count from 1970.
         origin = 0 if self._is_dotnet else min(starts, default=0)
         for profile in profiles:
-            self._add_profile(profile, origin)
+            self._add_profile(profile, origin, is_cut and profile is profiles[-1])
 
-    def _add_profile(self, profile: Json, origin: float) -> None:
+    def _add_profile(self, profile: Json, origin: float, is_cut: bool) -> None:
         collector, unit, is_evented = self.collector, profile.get("unit"), profile["type"] == "evented"
         ours, label = profile.get("hotlens", {}), str(profile.get("name") or "")
         scale = NANOSECONDS.get(unit, 1) if isinstance(unit, str) else 1
@@ -72,7 +74,7 @@ class _Reader:
         pid, tid, name = thread_of(label) or (None, None, label or None)
         threads: dict[dotnet.ProcessLabel | None, int] = {}
         counts = iter(ours.get("counts", ()))
-        for frames, weight, start in stretches(profile):
+        for frames, weight, start in stretches(profile, is_cut):
             stack, is_running, process = self._stacks.get(frames) or self._add_stack(frames)
             if process not in threads:
                 owner, command = process or (pid, None)
