@@ -132,3 +132,10 @@ class Pairs:
     def columns(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         pairs = self._table[1][: len(self)]
         return pairs[:, 0].copy(), pairs[:, 1].copy()
+
+
+def first_sightings(numbers: NDArray[np.int32], known: int) -> NDArray[np.int64]:
+    """The rows at which `intern` gave out new numbers, when it had `known` pairs before."""
+    # Numbers are given out in order, so one is new where their running maximum rises.
+    rows = np.flatnonzero(numbers >= known)
+    return rows[np.diff(np.maximum.accumulate(numbers[rows]), prepend=known - 1) > 0]

@@ -79,7 +79,10 @@ class Measured:
 
 class CostEvents:
     def __init__(self) -> None:
-        self._rows = {event_id: Rows(6) for event_id in COST_EVENTS}
+        self._rows = {
+            event_id: Rows(6, narrow=(1, 2, 3) if event_id == _WAIT_START else (1, 2, 3, 5))
+            for event_id in COST_EVENTS
+        }
         self._types = TextNumbers()
         self._unfinished_waits = 0
 
@@ -101,7 +104,7 @@ class CostEvents:
         self, builder: TraceBuilder, found: Measured, thread: Indexes | Longs, stack: Indexes
     ) -> None:
         stack = fold_machinery(builder, stack, _is_machinery)
-        thread, estimated = thread.astype(np.int32), found.id == "alloc"
+        thread, estimated = thread.astype(np.int32, copy=False), found.id == "alloc"
         builder.add_metric(
             Metric(
                 found.id, found.unit, estimated, found.time_ns, thread, stack, found.weight, tags=found.tags
@@ -178,7 +181,11 @@ class CostEvents:
         )
 
     def _type_tags(self, title: str, tag: Longs) -> Tags:
-        return Tags(title, tuple(name or _UNKNOWN_TYPE for name in self._types.texts), tag.astype(np.int32))
+        return Tags(
+            title,
+            tuple(name or _UNKNOWN_TYPE for name in self._types.texts),
+            tag.astype(np.int32, copy=False),
+        )
 
 
 def _is_machinery(function: Function, module: str) -> bool:

@@ -136,15 +136,17 @@ class TraceBuilder:
             return
         is_sorted = (metric.time_ns[1:] >= metric.time_ns[:-1]).all()
         order = slice(None) if is_sorted else np.argsort(metric.time_ns, kind="stable")
-        tags = metric.tags
+        time_ns, tags = metric.time_ns[order], metric.tags
         self.metrics.append(
             replace(
                 metric,
-                time_ns=np.maximum(metric.time_ns[order], 0),
+                time_ns=np.maximum(time_ns, 0) if time_ns[0] < 0 else time_ns,
                 thread=metric.thread[order].astype(np.int32, copy=False),
                 stack=metric.stack[order].astype(np.int32, copy=False),
                 weight=metric.weight[order].astype(np.int64, copy=False),
-                tags=replace(tags, of_sample=tags.of_sample[order].astype(np.int32)) if tags else None,
+                tags=replace(tags, of_sample=tags.of_sample[order].astype(np.int32, copy=False))
+                if tags
+                else None,
             )
         )
 

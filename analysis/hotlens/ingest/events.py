@@ -1,8 +1,11 @@
 """Batches of events of one kind, as container readers hand them to decoders."""
 
+from collections.abc import Container
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hotlens.binary.layout import Payloads
 from hotlens.model.columns import Longs
@@ -22,21 +25,21 @@ class Events:
 class Rows:
     """Collects batches of rows, as columns."""
 
-    def __init__(self, width: int) -> None:
-        self._batches: list[list[Longs]] = [[np.empty(0, np.int64)] for _ in range(width)]
+    def __init__(self, width: int, narrow: Container[int] = ()) -> None:
+        """The columns in `narrow` are int32, and the others int64."""
+        self._batches: list[list[NDArray[Any]]] = [
+            [np.empty(0, np.int32 if index in narrow else np.int64)] for index in range(width)
+        ]
 
-    def add(self, *columns: Longs) -> None:
+    def add(self, *columns: NDArray[np.integer]) -> None:
         for batches, column in zip(self._batches, columns, strict=True):
-            batches.append(column)
+            batches.append(column.astype(batches[0].dtype, copy=False))
 
-    def by_time(self) -> list[Longs]:
+    def by_time(self) -> list[NDArray[Any]]:
         """The columns, sorted stably by the first."""
-        columns = [np.concatenate(batches) for batches in self._batches]
-        if (columns[0][1:] < columns[0][:-1]).any():
-            order = np.argsort(columns[0], kind="stable")
-            for index, column in enumerate(columns):
-                columns[index] = column[order]
-        return columns
+        time_ns = np.concatenate(self._batches[0])
+        order = np.argsort(time_ns, kind="stable") if (time_ns[1:] < time_ns[:-1]).any() else slice(None)
+        return [time_ns[order], *(np.concatenate(batches)[order] for batches in self._batches[1:])]
 
 
 def ticks_to_ns(ticks: Longs, ticks_per_second: int) -> Longs:

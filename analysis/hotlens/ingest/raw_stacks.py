@@ -1,26 +1,26 @@
-"""Distinct lists of addresses, kept as a tree until the code that they point into is known."""
+"""Distinct lists of addresses, kept until the code that they point into is known."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hotlens.binary.kernel import lean_kernel
-from hotlens.binary.pairs import Pairs
+from hotlens.binary.pairs import Pairs, first_sightings
 from hotlens.binary.prefetch import prefetch
-from hotlens.binary.prefix_tree import LABEL, PARENT, Nodes, PrefixTree, child_of, is_full
+from hotlens.ingest.address_tree import AddressTree, TreeGrower
+from hotlens.ingest.table import Table
 from hotlens.model.columns import Indexes, Longs
 
 NO_STACK = 0
 """The number of the empty stack."""
 
+_JOINED = -1  # with the numbers of two halves, in place of a fingerprint
+
 
 class RawStacks:
-    """A stack's number is that of its innermost node, whose label is an address."""
-
     def __init__(self) -> None:
-        self.tree = PrefixTree()
-        self._deepest = 0
-        # Most stacks recur, and one lookup of a fingerprint costs far less than a walk down the tree.
-        self._fingerprints = Pairs()
-        self._of_fingerprint = np.empty(0, np.int32)
+        self._fingerprints, self._grower = Pairs(), TreeGrower()
+        self._facts = Table(innermost=np.int64, depth=np.int64)
+        self.intern(np.empty(0, np.int64), np.zeros(1, np.int64))
 
     def intern(self, addresses: Longs, lengths: Longs) -> Indexes:
         """Number stacks that lie end to end in `addresses`, each with its innermost frame first."""
@@ -30,39 +30,44 @@ class RawStacks:
         firsts, seconds = np.empty((2, len(lengths)), np.int64)
         _fingerprint(addresses, starts, lengths, firsts, seconds)
         known = len(self._fingerprints)
-        seen = self._fingerprints.intern(firsts, seconds)
-        # Numbers are given out in order, so a stack is new where their running maximum rises.
-        is_new = np.diff(np.maximum.accumulate(np.append(known - 1, seen))) > 0
-        starts, lengths, done = starts[is_new], lengths[is_new], 0
-        if known + len(lengths) > len(self._of_fingerprint):
-            self._of_fingerprint = np.pad(self._of_fingerprint, (0, known + len(lengths)))
-        self._deepest = max(self._deepest, int(lengths.max(initial=0)))
-        while done < len(lengths):
-            nodes = self.tree.make_room(int(lengths[done]))
-            done = _add(nodes, addresses, starts, lengths, self._of_fingerprint[known:], done)
-        return self._of_fingerprint[seen]
-
-    def take_tree(self) -> PrefixTree:
-        """Hand it over, once, so that its memory is freed when the caller is done with it."""
-        tree = self.tree
-        del self.tree, self._fingerprints, self._of_fingerprint
-        return tree
+        numbers = self._fingerprints.intern(firsts, seconds)
+        if len(self._fingerprints) > known:
+            new = first_sightings(numbers, known)
+            depths = lengths[new]
+            copies, innermost = np.empty(depths.sum(), np.int64), np.zeros(len(new), np.int64)
+            _copy(addresses, starts[new], depths, copies, innermost)
+            self._facts.add(innermost=innermost, depth=depths)
+            self._grower.add(copies, depths)
+        return numbers
 
     def join(self, inner: Indexes, outer: Indexes) -> Indexes:
         """The stacks that have `inner` on top of `outer`."""
-        joined, path, done = outer.copy(), np.empty(self._deepest, np.int64), 0
-        while done < len(inner):
-            done = _put_on_top(self.tree.make_room(len(path)), inner, joined, path, done)
-        return joined
+        whole = np.where(inner == NO_STACK, outer, inner)
+        split = np.flatnonzero((inner != NO_STACK) & (outer != NO_STACK))
+        inner, outer, known = inner[split], outer[split], len(self._fingerprints)
+        halves = inner.astype(np.int64) << 32 | outer
+        whole[split] = numbers = self._fingerprints.intern(halves, np.full(len(split), _JOINED))
+        if len(self._fingerprints) > known:
+            new = first_sightings(numbers, known)
+            inner, outer = inner[new], outer[new]
+            depths = self.depths()[inner]
+            self._facts.add(innermost=self.innermost(inner), depth=depths + self.depths()[outer])
+            self._grower.add_joined(inner, outer, depths)
+        return whole
 
-    def innermost(self, stacks: Indexes) -> Longs:
+    def innermost(self, stacks: NDArray[np.integer]) -> Longs:
         """Each stack's first address, and 0 for the empty one."""
-        return np.where(stacks == NO_STACK, 0, self.tree.label[stacks])
+        addresses: Longs = self._facts.view("innermost")[stacks]
+        return addresses
 
-    def depths(self) -> Indexes:
-        depths = np.zeros(len(self.tree), np.int32)
-        _count_depths(self.tree.nodes, depths)
-        return depths
+    def depths(self) -> Longs:
+        return self._facts.view("depth")
+
+    def take_tree(self) -> AddressTree:
+        """Hand it over, once, so that its memory is freed when the caller is done with it."""
+        tree = self._grower.finish()
+        del self._grower, self._fingerprints, self._facts
+        return tree
 
 
 @lean_kernel
@@ -82,38 +87,11 @@ def _fingerprint(addresses: Longs, starts: Longs, lengths: Longs, firsts: Longs,
 
 
 @lean_kernel
-def _add(nodes: Nodes, addresses: Longs, starts: Longs, lengths: Longs, numbers: Indexes, first: int) -> int:
-    for stack in range(first, len(lengths)):
-        if is_full(nodes, lengths[stack]):
-            return stack
-        node = NO_STACK + 0
-        for at in range(starts[stack] + lengths[stack] - 1, starts[stack] - 1, -1):
-            node = child_of(nodes, node, addresses[at])
-        numbers[stack] = node
-    return len(lengths)
-
-
-@lean_kernel
-def _put_on_top(nodes: Nodes, inner: Indexes, joined: Indexes, path: Longs, first: int) -> int:
-    rows = nodes[1]
-    for stack in range(first, len(inner)):
-        if joined[stack] == NO_STACK:
-            joined[stack] = inner[stack]
-            continue
-        node, depth = inner[stack] + 0, 0
-        while node != NO_STACK:
-            node, path[depth] = rows[node, PARENT], rows[node, LABEL]
-            depth += 1
-        if is_full(nodes, depth):
-            return stack
-        node = joined[stack] + 0
-        for level in range(depth - 1, -1, -1):
-            node = child_of(nodes, node, path[level])
-        joined[stack] = node
-    return len(inner)
-
-
-@lean_kernel
-def _count_depths(nodes: Nodes, depths: Indexes) -> None:
-    for node in range(1, len(depths)):
-        depths[node] = depths[nodes[1][node, PARENT]] + 1
+def _copy(addresses: Longs, starts: Longs, lengths: Longs, copies: Longs, innermost: Longs) -> None:
+    filled = 0
+    for stack in range(len(lengths)):
+        for level in range(lengths[stack]):
+            copies[filled + level] = addresses[starts[stack] + level]
+        if lengths[stack]:
+            innermost[stack] = copies[filled]
+        filled += lengths[stack]

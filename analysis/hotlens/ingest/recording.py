@@ -66,3 +66,5 @@ class Recording:
     """The file that was asked for, then its companions."""
     stage: Callable[[str], None]
     """Names a step that follows the reading of bytes, whose progress is reported without it."""
+    finished: Callable[..., None]
+    """Takes large columns of the Trace that will not change any more, so that saving them can begin."""

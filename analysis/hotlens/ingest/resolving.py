@@ -12,8 +12,9 @@ from hotlens.binary.pairs import Pairs, PairTable, intern_pair, lacks_room
 from hotlens.binary.prefetch import AHEAD, prefetch
 from hotlens.binary.prefix_tree import LABEL, PARENT, Nodes, PrefixTree, child_of, is_full
 from hotlens.ingest.address_map import ALWAYS, FOREVER, AddressMap, Candidates
+from hotlens.ingest.address_tree import AddressTree
 from hotlens.ingest.grouping import grouped
-from hotlens.ingest.raw_stacks import NO_STACK, RawStacks
+from hotlens.ingest.raw_stacks import RawStacks
 from hotlens.model.columns import UNKNOWN, Indexes, Longs
 from hotlens.model.stacks import ROOT, Stacks
 
@@ -47,9 +48,7 @@ def resolve_stacks(
 ) -> ResolvedStacks:
     """The last three are columns of the samples; time order is fastest. `raw` is used up."""
     path, sites = np.empty(raw.depths().max(), np.int32), Pairs()
-    uses = _uses_of(
-        raw.take_tree(), process.astype(np.int32, copy=False), raw_stack.astype(np.int32), sites, path
-    )
+    uses = _uses_of(raw.take_tree(), process.astype(np.int32, copy=False), raw_stack, sites, path)
     site_process, site_address = sites.columns()
     found = address_map.candidates(site_process, site_address)
     stacks, frame_site, frame_mapping = _stacks_of(time_ns, uses, found, path)
@@ -73,19 +72,21 @@ def resolve_stacks(
     )
 
 
-def _uses_of(raw: PrefixTree, process: Indexes, raw_stack: Indexes, sites: Pairs, path: Indexes) -> _Uses:
-    """Overwrites `raw_stack`. Process by process, so that each raw stack need remember only one use."""
-    order, _ = grouped(process)
+def _uses_of(
+    tree: AddressTree, process: Indexes, raw_stack: NDArray[np.integer], sites: Pairs, path: Indexes
+) -> _Uses:
+    """Process by process, so that each raw stack need remember only one use."""
+    raw, order = tree.nodes, grouped(process)[0]
     last_use = np.full((len(raw), 2), -1, np.int32)  # its process and its number
-    uses = _Uses(np.zeros(len(raw), np.int32), np.zeros(len(raw), np.int32), raw_stack)
+    uses = _Uses(np.zeros(len(raw), np.int32), np.zeros(len(raw), np.int32), tree.node_of_stack[raw_stack])
     done, count = 0, 1
     while done < len(order):
         if count + len(path) > len(uses.parent):
             more = np.zeros(count // 2 + len(path), np.int32)
-            uses = _Uses(np.append(uses.parent, more), np.append(uses.site, more), raw_stack)
+            uses = _Uses(np.append(uses.parent, more), np.append(uses.site, more), uses.of_sample)
         table = sites.make_room(len(path))
         done, count = _add_uses(raw.nodes, process, order, last_use, table, uses, path, done, count)
-    return _Uses(uses.parent[:count], uses.site[:count], raw_stack)
+    return _Uses(uses.parent[:count], uses.site[:count], uses.of_sample)
 
 
 @lean_kernel
@@ -110,12 +111,12 @@ def _add_uses(
             prefetch(rows, 2 * uses.of_sample[order[step + AHEAD]])
         sample = order[step]
         owner, node, depth = process[sample] + 0, uses.of_sample[sample] + 0, 0
-        while node != NO_STACK and last_use[node, 0] != owner:
+        while node != ROOT and last_use[node, 0] != owner:
             path[depth], node = node, rows[node, PARENT]
             depth += 1
         if lacks_room(sites, depth) or count + depth > len(uses.parent):
             return step, count
-        use = ROOT if node == NO_STACK else last_use[node, 1] + 0
+        use = ROOT if node == ROOT else last_use[node, 1] + 0
         for level in range(depth - 1, -1, -1):
             uses.parent[count], uses.site[count] = use, intern_pair(sites, owner, rows[path[level], LABEL])
             last_use[path[level], 0], last_use[path[level], 1] = owner, count

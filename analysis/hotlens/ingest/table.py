@@ -20,6 +20,10 @@ class Table:
                 self._columns[name][:start] = column[:start]
             self._columns[name][start : self._count] = columns[name]
 
+    def view(self, name: str) -> NDArray[Any]:
+        """Valid until the next `add`."""
+        return self._columns[name][: self._count]
+
     def take(self, name: str) -> NDArray[Any]:
         """Hand a column over, once, so that its memory is freed when the caller is done with it."""
         return self._columns.pop(name)[: self._count]

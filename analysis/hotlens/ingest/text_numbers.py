@@ -5,7 +5,7 @@ import numpy as np
 from hotlens.binary.integers import read_fixed
 from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.layout import ABSENT
-from hotlens.binary.pairs import Pairs
+from hotlens.binary.pairs import Pairs, first_sightings
 from hotlens.model.columns import Bytes, Indexes, Longs
 
 NO_TEXT = 0
@@ -25,11 +25,10 @@ class TextNumbers:
         firsts, seconds = np.empty_like(starts), np.empty_like(starts)
         _fingerprint(data, starts, lengths, firsts, seconds)
         numbers = self._fingerprints.intern(firsts, seconds)
-        # Numbers are given out in order, so a text is new where their running maximum rises.
-        is_new = np.diff(np.maximum.accumulate(np.append(len(self.texts) - 1, numbers))) > 0
+        new = first_sightings(numbers, len(self.texts))
         self.texts += [
             data[start : start + length].tobytes().decode("utf-16-le", "replace")
-            for start, length in zip(starts[is_new].tolist(), lengths[is_new].tolist(), strict=True)
+            for start, length in zip(starts[new].tolist(), lengths[new].tolist(), strict=True)
         ]
         return numbers
 

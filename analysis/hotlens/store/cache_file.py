@@ -1,4 +1,4 @@
-"""One Trace in one file: a msgpack header, then its arrays, aligned so that they can be mapped.
+"""One Trace in one file: its arrays, aligned so that they can be mapped, then a msgpack index and a trailer.
 
 The layout is private and has no versions: an entry is keyed by the code that wrote it.
 """
@@ -21,7 +21,7 @@ from hotlens.model import app_events, code, gc, io, notes, stacks, trace
 from hotlens.model.trace import Trace
 
 _MAGIC = b"hotlens\0"
-_PREFIX = struct.Struct("<8sQQQI")  # magic, header length, length and sum of the arrays, header checksum
+_TRAILER = struct.Struct("<QQI8s")  # length and sum of the arrays, checksum of the index, magic
 _ALIGNMENT = 64
 _COPIED_BYTES = 32 * 2**20  # a mapped file that another program shortens takes this process with it
 _TYPE_KEY = "@"
@@ -38,24 +38,37 @@ class DamagedCacheError(Exception):
     pass
 
 
+class EntryWriter:
+    """Only ever appends, so the file may be a pipe."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self._length = file, 0
+        self._written: dict[int, tuple[NDArray[Any], int]] = {}
+
+    def add(self, array: NDArray[Any]) -> int:
+        """Returns where it starts. It must not change any more, or the entry will count as damaged."""
+        if id(array) not in self._written:
+            self._written[id(array)] = array, self._length
+            self._length += _aligned(array.nbytes)
+            self._file.write(np.ascontiguousarray(array).data)
+            self._file.write(bytes(-array.nbytes % _ALIGNMENT))
+        return self._written[id(array)][1]
+
+    def finish(self, stored: Trace) -> None:
+        def encode(value: Any) -> Any:
+            if isinstance(value, np.ndarray):
+                return {_TYPE_KEY: (_ARRAY, value.dtype.str, len(value), self.add(value))}
+            fields = (getattr(value, name) for name in value.__match_args__)
+            return {_TYPE_KEY: (type(value).__name__, *fields)}
+
+        index = msgpack.packb(stored, default=encode, unicode_errors="replace")
+        total = _sum_of(np.ascontiguousarray(array) for array, _ in self._written.values())
+        self._file.write(index)
+        self._file.write(_TRAILER.pack(self._length, total, zlib.crc32(index), _MAGIC))
+
+
 def write_trace(stored: Trace, file: BinaryIO) -> None:
-    arrays: list[NDArray[Any]] = []
-    length = 0
-
-    def encode(value: Any) -> Any:
-        nonlocal length
-        if isinstance(value, np.ndarray):
-            arrays.append(np.ascontiguousarray(value))
-            start, length = length, length + _aligned(value.nbytes)
-            return {_TYPE_KEY: (_ARRAY, value.dtype.str, len(value), start)}
-        return {_TYPE_KEY: (type(value).__name__, *(getattr(value, name) for name in value.__match_args__))}
-
-    header = msgpack.packb(stored, default=encode, unicode_errors="replace")
-    start = _PREFIX.pack(_MAGIC, len(header), length, _sum_of(arrays), zlib.crc32(header)) + header
-    file.write(start.ljust(_aligned(len(start)), b"\0"))
-    for array in arrays:
-        file.write(array.data)
-        file.write(bytes(-array.nbytes % _ALIGNMENT))
+    EntryWriter(file).finish(stored)
 
 
 def map_trace(path: Path) -> Trace:
@@ -65,21 +78,21 @@ def map_trace(path: Path) -> Trace:
 
 def is_sound(path: Path) -> bool:
     with suppress(OSError, DamagedCacheError):
-        return bool(_checked_header(_content(path)))
+        return bool(_checked_index(_content(path)))
     return False
 
 
 def unpack_trace(mapped: bytes | mmap.mmap) -> Trace:
-    header, first_array = _checked_header(mapped)
+    index = _checked_index(mapped)
 
     def decode(record: dict[str, Any]) -> Any:
         kind, *values = record[_TYPE_KEY]
         if kind != _ARRAY:
             return _RECORDS[kind](*values)
         dtype, count, start = values
-        return np.frombuffer(mapped, dtype, count, first_array + start)
+        return np.frombuffer(mapped, dtype, count, start)
 
-    loaded: Trace = msgpack.unpackb(header, object_hook=decode, use_list=False)
+    loaded: Trace = msgpack.unpackb(index, object_hook=decode, use_list=False)
     return loaded
 
 
@@ -90,21 +103,16 @@ def _content(path: Path) -> bytes | mmap.mmap:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
-def _checked_header(mapped: bytes | mmap.mmap) -> tuple[bytes, int]:
-    """The header, and where the arrays start."""
-    if len(mapped) < _PREFIX.size:
+def _checked_index(mapped: bytes | mmap.mmap) -> bytes:
+    end = len(mapped) - _TRAILER.size
+    if end < 0:
         raise DamagedCacheError
-    magic, header_length, length, total, checksum = _PREFIX.unpack(mapped[: _PREFIX.size])
-    first_array = _aligned(_PREFIX.size + header_length)
-    if magic != _MAGIC or first_array + length != len(mapped):
+    length, total, checksum, magic = _TRAILER.unpack(mapped[end:])
+    if magic != _MAGIC or length >= end or zlib.crc32(index := mapped[length:end]) != checksum:
         raise DamagedCacheError
-    header = mapped[_PREFIX.size : _PREFIX.size + header_length]
-    if (
-        zlib.crc32(header) != checksum
-        or _sum_of([np.frombuffer(mapped, np.uint8, length, first_array)]) != total
-    ):
+    if _sum_of([np.frombuffer(mapped, np.uint8, length)]) != total:
         raise DamagedCacheError
-    return header, first_array
+    return index
 
 
 def _sum_of(arrays: Iterable[NDArray[Any]]) -> int:

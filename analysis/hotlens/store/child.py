@@ -4,11 +4,16 @@ import json
 import os
 import sys
 import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
 from pathlib import Path
+from typing import Any, BinaryIO
+
+from numpy.typing import NDArray
 
 from hotlens.model.trace import Trace
 from hotlens.store import cache
-from hotlens.store.cache_file import write_trace
+from hotlens.store.cache_file import EntryWriter, write_trace
 
 _sending = threading.Lock()
 
@@ -19,14 +24,36 @@ def send(**message: object) -> None:
         print(json.dumps(message), flush=True)
 
 
-def deliver(trace: Trace, output: Path) -> None:
-    """If the disk is full or read-only, the parent gets the entry itself, to keep in memory."""
-    try:
-        with cache.create(output) as file:
-            write_trace(trace, file)
-    except OSError:
-        cache.remove(output)
-        send(entry_follows=True)
-        write_trace(trace, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
-        os._exit(0)  # the end of the output is the end of the entry
+class Delivery:
+    """Writes a cache entry. Its finished arrays may be written early, while the rest is worked out."""
+
+    def __init__(self, output: Path) -> None:
+        self._output = output
+        self._pool = ThreadPoolExecutor(1)
+        self._writes: list[Future[object]] = []
+
+    def write_early(self, *arrays: NDArray[Any]) -> None:
+        self._writes += [self._pool.submit(lambda each: self._writer.add(each), array) for array in arrays]
+
+    def finish(self, trace: Trace) -> None:
+        """If the disk is full or read-only, the parent gets the entry itself, to keep in memory."""
+        self._pool.shutdown()
+        try:
+            with self._file:
+                for write in self._writes:
+                    write.result()
+                self._writer.finish(trace)
+        except OSError:
+            cache.remove(self._output)
+            send(entry_follows=True)
+            write_trace(trace, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+            os._exit(0)  # the end of the output is the end of the entry
+
+    @cached_property
+    def _file(self) -> BinaryIO:
+        return cache.create(self._output)
+
+    @cached_property
+    def _writer(self) -> EntryWriter:
+        return EntryWriter(self._file)

@@ -8,7 +8,7 @@ from numba.core import event
 
 from hotlens.errors import TraceError
 from hotlens.ingest.parking import park_in
-from hotlens.store.child import deliver, send
+from hotlens.store.child import Delivery, send
 from hotlens.store.parsing import parse_trace
 
 _COMPILING = "Compiling the reader, once"
@@ -37,10 +37,11 @@ def run(output: Path, path: str, addresses: bool) -> None:
             send(stage=stage, done=done)
 
     park_in(output.parent)
+    delivery = Delivery(output)
     notice = _CompileNotice(lambda: report(_COMPILING, last_report[1] / 100))
     try:
         with event.install_listener("numba:compile", notice):
-            trace = parse_trace(Path(path), report, addresses)
+            trace = parse_trace(Path(path), report, addresses, delivery.write_early)
     except TraceError:
         raise
     except OSError as error:
@@ -54,4 +55,4 @@ def run(output: Path, path: str, addresses: bool) -> None:
             f"it is damaged in a way that hotlens does not handle ({error!r:.200} at {place})"
         ) from None
     report("Saving", 0.95)
-    deliver(trace, output)
+    delivery.finish(trace)

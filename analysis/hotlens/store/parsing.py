@@ -1,5 +1,6 @@
 """From a file to a Trace, in this process. Loads numba, so only the worker and tests call it."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +17,14 @@ from hotlens.store.containers import find_recording
 _READING_SHARE = 0.8
 
 
-def parse_trace(path: Path, progress: Progress = ignore_progress, addresses: bool = False) -> Trace:
+def parse_trace(
+    path: Path,
+    progress: Progress = ignore_progress,
+    addresses: bool = False,
+    finished: Callable[..., None] = lambda *columns: None,
+) -> Trace:
     found, parts = find_recording(path, lambda done: progress("Reading", done * _READING_SHARE))
-    trace = found.read(Recording(parts, lambda stage: progress(stage, _READING_SHARE)))
+    trace = found.read(Recording(parts, lambda stage: progress(stage, _READING_SHARE), finished))
     if addresses:
         trace = with_addresses(trace)
     validate(trace)

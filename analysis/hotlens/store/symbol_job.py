@@ -15,7 +15,7 @@ from hotlens.model.native import Chain, ImageNames, image_of_frames, samples_of_
 from hotlens.model.trace import Trace
 from hotlens.model.validation import validate
 from hotlens.store.cache_file import map_trace
-from hotlens.store.child import deliver, send
+from hotlens.store.child import Delivery, send
 from hotlens.store.readings import RANK_OF_OUTCOME, Verdict, read_chains, write_reading
 from hotlens.symbols.archive import ZippedFile
 from hotlens.symbols.errors import OUT_OF_BOUNDS, MismatchError, NoNamesError, SymbolError
@@ -31,7 +31,8 @@ def run(output: Path, trace: str, **job: Any) -> None:
     if "read" in job:
         _read_files(base, job["read"], job["recorded_ns"])
     else:
-        deliver(_overlaid(base, [ImageNames(row, read_chains(Path(at))) for row, at in job["apply"]]), output)
+        overlays = [ImageNames(row, read_chains(Path(at))) for row, at in job["apply"]]
+        Delivery(output).finish(_overlaid(base, overlays))
 
 
 def _read_files(trace: Trace, wanted: list[Any], recorded_ns: int) -> None:

@@ -12,6 +12,8 @@ It keeps narrow columns in a Table, or whole payloads in a Spool, and looks up r
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from hotlens.clr.decoder import ClrDecoder
 from hotlens.formats.etl import notes
 from hotlens.formats.etl.app_events import ApplicationEvents
@@ -74,11 +76,18 @@ def _decode(
     stacks.release()
 
     recording.stage("Naming stacks")
+    if schedule := builder.schedule:
+        recording.finished(*_columns(schedule, but=schedule.stack))
     namer.name_all(machine.clr.methods.map_code(builder.address_map))
     builder.notes += _notes_on_files(sessions, machine)
     for decoder in decoders:
         decoder.report()
+        recording.finished(*(column for metric in builder.metrics for column in _columns(metric)))
     builder.il_offsets = machine.clr.il_maps.offsets_of(builder)
+
+
+def _columns(table: object, but: object = None) -> list[object]:
+    return [value for value in vars(table).values() if isinstance(value, np.ndarray) and value is not but]
 
 
 def _notes_on_files(sessions: Sessions, machine: Machine) -> list[Note]:

@@ -85,7 +85,8 @@ class CpuSamples:
             return None
         intervals = np.append(before[0], after) * _INTERVAL_UNIT_NS
         changes = np.searchsorted(self._time_ns, changed_ns)
-        return intervals.repeat(np.diff(changes, prepend=0, append=len(self._time_ns)))
+        weights: Longs = intervals.repeat(np.diff(changes, prepend=0, append=len(self._time_ns)))
+        return weights
 
     def _add_notes(self) -> None:
         """Their counts leave out Idle, as every default view does."""

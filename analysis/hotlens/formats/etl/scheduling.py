@@ -34,7 +34,6 @@ class Scheduling:
         self._machine = machine
         self._events = SwitchEvents(machine.scanner, machine.header.windows_build)
         self._ready_rows = Table(time_ns=np.int64, cpu=np.int16, tid=np.int32, readier=np.int32)
-        self._schedule: Schedule | None = None
         machine.scanner.subscribe(hooks(_READY_HOOK), self._add_readies)
 
     def resolve(self) -> None:
@@ -54,7 +53,7 @@ class Scheduling:
             switches, holder, readies, len(self._machine.builder.threads), until_ns
         )
         turns = (first_turn, switches.time_ns, holder, switches.new_priority)
-        self._schedule = spans = with_parked_columns(
+        self._machine.builder.schedule = spans = with_parked_columns(
             Schedule(first_span, *columns, *turns, WAIT_REASONS, len(readies.time_ns) > 0)
         )
         del switches, readies, columns, turns, holder
@@ -71,14 +70,13 @@ class Scheduling:
         )
 
     def report(self) -> None:
-        builder, schedule = self._machine.builder, self._schedule
+        builder, schedule = self._machine.builder, self._machine.builder.schedule
         if schedule is None:
             if builder.metrics or builder.gc:
                 builder.notes.append(NO_CONTEXT_SWITCHES)
             return
         schedule.stack[:] = UNKNOWN
         schedule.stack[self._walked] = self._named.stack[:-1]
-        builder.schedule = schedule
         cpu = next((metric for metric in builder.metrics if metric.id == "cpu"), None)
         name_of = partial(thread_label, builder.threads, builder.processes)
         builder.metrics += thread_time_metrics(schedule, cpu, int(self._named.stack[-1]), name_of)

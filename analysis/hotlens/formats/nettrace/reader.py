@@ -4,21 +4,22 @@ import re
 from dataclasses import replace
 
 from hotlens.binary.layout import Field, Layout
-from hotlens.clr.costs import COST_EVENTS, CostEvents
+from hotlens.clr.costs import COST_EVENTS, CostEvents, Measured
 from hotlens.clr.decoder import WANTED_EVENTS, ClrDecoder
 from hotlens.clr.layouts import PROVIDER_OF_NAME, Provider
 from hotlens.clr.methods import module_name
 from hotlens.formats.nettrace import notes
 from hotlens.formats.nettrace.blocks import BlockStream
-from hotlens.formats.nettrace.headers import EventType
+from hotlens.formats.nettrace.headers import EventType, TraceHeader
 from hotlens.formats.nettrace.machine_code import SYSTEM_EVENTS, MachineCode
 from hotlens.formats.nettrace.machine_samples import CPU_SAMPLE, SWITCH_OUT, MachineSamples
-from hotlens.formats.nettrace.naming import StackNamer
+from hotlens.formats.nettrace.naming import NamedStacks, StackNamer
 from hotlens.formats.nettrace.samples import Samples, add_stack_notes
 from hotlens.formats.nettrace.scanner import Handler, Scanner
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.events import Events
 from hotlens.ingest.recording import Recording
+from hotlens.ingest.two_cores import both
 from hotlens.model.columns import UNKNOWN, Longs
 from hotlens.model.remedies import NO_CONTEXT_SWITCHES
 from hotlens.model.trace import Trace
@@ -50,12 +51,7 @@ class _Reader:
             scanner = Scanner(blocks, builder, self._handler_of)
             scanner.run()
         self._recording.stage("Naming stacks")
-        builder.gc = self._clr.gc.assemble()
-        namer = StackNamer(builder)
-        self._samples.resolve(namer)
-        self._machine_samples.resolve(namer, blocks.header)
-        costs = [(each, namer.ask(each.time_ns, each.process, each.mark)) for each in self._costs.measure()]
-        namer.name_all(self._clr.methods, self._machine_code)
+        costs, builder.gc = both(lambda: self._name_stacks(blocks.header), self._clr.gc.assemble)
 
         unreadable = scanner.damaged_events + self._clr.unreadable_events
         unreadable += self._machine_code.unreadable_events + self._machine_samples.unreadable_events
@@ -86,6 +82,14 @@ class _Reader:
             builder.notes.append(notes.incomplete_gcs(incomplete))
         builder.il_offsets = self._clr.il_maps.offsets_of(builder)
         return builder.build()
+
+    def _name_stacks(self, header: TraceHeader) -> list[tuple[Measured, NamedStacks]]:
+        namer = StackNamer(self._builder)
+        self._samples.resolve(namer)
+        self._machine_samples.resolve(namer, header)
+        costs = [(each, namer.ask(each.time_ns, each.process, each.mark)) for each in self._costs.measure()]
+        namer.name_all(self._clr.methods, self._machine_code)
+        return costs
 
     def _handler_of(self, event_type: EventType) -> Handler | None:
         name, event_id = event_type.provider.lower(), event_type.event_id

@@ -21,7 +21,7 @@ _MANAGED = 2
 
 class Samples:
     def __init__(self) -> None:
-        self._rows = Rows(5)
+        self._rows = Rows(5, narrow=(1, 3))
 
     def add(self, events: Events, raw_stacks: Longs) -> None:
         kind = _SAMPLE.read(events.payloads).numbers("kind")
