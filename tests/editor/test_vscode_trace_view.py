@@ -106,6 +106,14 @@ def test_a_pause_selects_its_range_and_shows_its_verdict(window):
     second.click()
     expect(verdict.locator("h2")).to_contain_text(f"GC {number}")
     expect(window.trace_status).to_contain_text(f"{start} to")
+    expect(view.summary).to_contain_text("GC pauses take")
+    cut_cells = "cells => cells.filter(cell => cell.scrollWidth > cell.clientWidth).map(c => c.textContent)"
+    assert view.page.locator(".table .figure").evaluate_all(cut_cells) == []
+
+    expect(view.button("Zoom out")).to_be_enabled()
+    view.button("Whole trace").click()
+    expect(window.trace_status).not_to_contain_text(" s to ")
+    expect(view.button("Zoom out")).to_be_disabled()
 
 
 def test_heaps_of_a_stolen_pause_and_a_span_of_events(vscode, open_window, orders):

@@ -12,7 +12,7 @@ import { EventsTab } from "./tabs/events";
 import { GcTab } from "./tabs/gc";
 import { IoTab } from "./tabs/io";
 import { NotesTab } from "./tabs/notes";
-import { Timeline } from "./timeline/timeline";
+import { SHORTEST_MS, Timeline } from "./timeline/timeline";
 import { Toolbar } from "./toolbar";
 import { Empty } from "./widgets";
 import { handleKey } from "./windowing";
@@ -61,6 +61,13 @@ function TraceView({ shown, reveal }: { shown: Shown; reveal: Reveal | undefined
   const [pause, setPause] = useKept<Pause | null>("pause", null);
   const [timelineHeight, setTimelineHeight] = useKept<number | null>("timelineHeight", null);
 
+  const whole: Range = [0, Math.max(selecting.durationMs, SHORTEST_MS)];
+  const [inView, setInView] = useKept("shown", whole);
+
+  const showWhole = () => {
+    selecting.select(rangeFields(null));
+    setInView(whole);
+  };
   const showPause = (chosen: Pause) => {
     setTab("gc");
     setPause(chosen);
@@ -82,10 +89,17 @@ function TraceView({ shown, reveal }: { shown: Shown; reveal: Reveal | undefined
 
   return (
     <>
-      <Toolbar selecting={selecting} />
+      <Toolbar selecting={selecting} onWhole={showWhole} />
       {selecting.durationMs > 0 && (
         <>
-          <Timeline selecting={selecting} height={timelineHeight} onPause={showPause} onEvents={showEvents} />
+          <Timeline
+            selecting={selecting}
+            shown={inView}
+            show={setInView}
+            height={timelineHeight}
+            onPause={showPause}
+            onEvents={showEvents}
+          />
           <Splitter label="Height of the timeline" axis="y" onResize={setTimelineHeight} />
         </>
       )}

@@ -2,7 +2,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { parseMoment } from "./format";
 import { post } from "./host";
-import { rangeFields, Selecting } from "./selection";
+import type { Selecting } from "./selection";
 import { Chip } from "./widgets";
 
 function Moment(props: {
@@ -35,7 +35,7 @@ function Moment(props: {
   );
 }
 
-export function Toolbar({ selecting }: { selecting: Selecting }) {
+export function Toolbar({ selecting, onWhole }: { selecting: Selecting; onWhole: () => void }) {
   const { trace, filter, select, selection } = selecting;
   const { fromMs = null, toMs = null, process = null, thread = null } = filter;
   const processes = trace.processes.filter(({ pid }) => pid !== null);
@@ -88,7 +88,7 @@ export function Toolbar({ selecting }: { selecting: Selecting }) {
               fallbackMs={selecting.durationMs}
               onChange={(ms) => select({ toMs: ms })}
             />
-            <button disabled={!selecting.range} onClick={() => select(rangeFields(null))}>
+            <button disabled={!selecting.range} onClick={onWhole}>
               Whole trace
             </button>
           </span>

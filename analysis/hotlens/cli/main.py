@@ -163,7 +163,7 @@ commands.add_command(record)
 @trace_command
 @click.option("--sort", type=click.Choice(list(IO_SORTS)), default="bytes")
 @click.option("--limit", type=_COUNT, default=30, metavar="N")
-@click.option("--file", type=int, metavar="ID", help="Show the stacks of this file only.")
+@click.option("--file", type=int, metavar="ID", help="Show the processes and stacks of this file only.")
 def file_io(session: Session, chosen: Filter, sort: IoSort, limit: int, file: int | None) -> Json:
     """File and disk I/O by file and by process."""
     return session.io(chosen, sort=sort, limit=limit, file=file)

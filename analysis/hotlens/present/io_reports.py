@@ -63,7 +63,7 @@ def file_io(scope: Scope, sort: IoSort, limit: int, file: int | None) -> Json:
         path = None if files[row] == UNNAMED_FILE else log.paths[files[row]]
         title = printable(path or UNNAMED_FILE_TEXT)
         result["files"].append({"id": int(files[row]), "path": path, "title": title, **_row(figures, row)})
-    processes, of_processes = query.by_process()
+    processes, of_processes = (query if file is None else query.of_file(file)).by_process()
     for row in _ranked(of_processes, len(processes), sort)[:limit].tolist():
         process = trace.processes[processes[row]]
         title = "unknown process" if process.pid is None else f"{process.name or 'process'} ({process.pid})"

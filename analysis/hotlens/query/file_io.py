@@ -1,5 +1,6 @@
 """I/O summed by file, by process and over time."""
 
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 
@@ -46,6 +47,11 @@ class IoQuery:
         self._scope, self._log = scope, log
         first, last = np.searchsorted(log.time_ns, (scope.from_ns, scope.to_ns)).tolist()
         self._rows = first + np.flatnonzero(scope.threads[log.thread[first:last]])
+
+    def of_file(self, file: int) -> "IoQuery":
+        narrowed = copy(self)
+        narrowed._rows = self._rows[self._log.file[self._rows] == file]
+        return narrowed
 
     def by_file(self) -> tuple[Longs, Figures]:
         """The files that had any operation, and their figures."""

@@ -212,7 +212,7 @@ class Session:
         limit: int = 30,
         file: int | None = None,
     ) -> Json:
-        """File and disk I/O by file and by process. `file` is the id of the one whose stacks to give."""
+        """File and disk I/O by file and by process. The id `file` narrows the processes and stacks."""
         return io_reports.file_io(scope_of(self.trace, filter), sort, _count("limit", limit), file)
 
     def export(self, file: StrPath, filter: Filter = EVERYTHING, *, format: str | None = None) -> Json:

@@ -88,6 +88,8 @@ def test_bytes_and_failures_come_from_each_operations_own_end(tmp_path):
     assert (tracks["readBytes"], tracks["writeBytes"], tracks["diskReadBytes"]) == ([10, 0], [0, 300], None)
     missing = session.io(sort="operations")["files"][-1]
     assert (missing["path"], session.io(file=missing["id"])["stacks"]) == ("missing", [])
+    (opener,) = session.io(file=missing["id"])["processes"]
+    assert (opener["opens"], opener["failures"], opener["readBytes"]) == (1, 1, 0)
     for wrong in ({"file": 99}, {"file": -1}, {"sort": "size"}):
         with pytest.raises(UsageError):
             session.io(**wrong)

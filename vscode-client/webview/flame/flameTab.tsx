@@ -173,7 +173,7 @@ export function FlameTab({ selecting, isDifferential = false, table }: Props) {
           {table ? (
             table(group === "function" ? chosen : null, chooseFunction)
           ) : (
-            <FunctionTable {...side} search={search} />
+            <FunctionTable {...side} search={search} group={group} />
           )}
           <Neighbours {...side} />
         </>

@@ -16,7 +16,13 @@ interface Props {
   actions: FrameActions;
 }
 
-export function FunctionTable({ asked, search, chosen, onChoose, actions }: Props & { search: string }) {
+interface TableProps extends Props {
+  search: string;
+  /** What a row is: a function, a namespace or a module. */
+  group: string;
+}
+
+export function FunctionTable({ asked, search, group, chosen, onChoose, actions }: TableProps) {
   const [sort, setSort] = useKept("functionSort", "self");
   const { data, isBusy } = useQuery("functionTable", { ...asked, sort, search });
   const isNarrow = useSize({ current: document.body }).width < NARROW_PIXELS;
@@ -40,7 +46,7 @@ export function FunctionTable({ asked, search, chosen, onChoose, actions }: Prop
         cost("self", "Self"),
         cost("total", "Total"),
         {
-          title: "Function",
+          title: group.charAt(0).toUpperCase() + group.slice(1),
           sort: "name",
           cell: (row) => <span class={row.own ? "own" : ""}>{row.shortName}</span>,
         },

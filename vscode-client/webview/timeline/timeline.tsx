@@ -3,7 +3,6 @@ import { scaleLinear } from "d3-scale";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Canvas, Surface, useSize } from "../canvas";
 import { formatMoment, formatMs } from "../format";
-import { useKept } from "../host";
 import { Range, rangeFields, Selecting } from "../selection";
 import { Point, Tooltip } from "../widgets";
 import { clamp, fitted, handleKey, panned, wheeled, zoomed } from "../windowing";
@@ -11,7 +10,7 @@ import { endOpposite, useDragging } from "./dragging";
 import type { Lane, TimeScale } from "./lanes";
 import { LaneActions, useLanes } from "./useLanes";
 
-const SHORTEST_MS = 0.01;
+export const SHORTEST_MS = 0.01;
 const AXIS_PIXELS = 25;
 const LABEL_PIXELS = 76;
 const HELP =
@@ -68,13 +67,15 @@ function LaneRow({ lane, x }: { lane: Lane; x: TimeScale }) {
 
 interface Props extends LaneActions {
   selecting: Selecting;
+  /** The stretch in view. */
+  shown: Range;
+  show: (range: Range) => void;
   height: number | null;
 }
 
-export function Timeline({ selecting, height, ...actions }: Props) {
+export function Timeline({ selecting, shown, show, height, ...actions }: Props) {
   const { range, picked, select } = selecting;
   const end = Math.max(selecting.durationMs, SHORTEST_MS);
-  const [shown, show] = useKept<Range>("shown", [0, end]);
   const [pointer, setPointer] = useState<(Point & { pixel: number; lane?: string; inLane: number }) | null>(
     null,
   );
@@ -89,11 +90,13 @@ export function Timeline({ selecting, height, ...actions }: Props) {
     show(fitted([from - room, to + room], end));
   };
   useEffect(() => {
-    // A pause or span that was picked from a list may be out of view, or too short to see.
+    // A range that was picked from a list or typed may be out of view, and a pause too short to see.
     if (picked && (picked[0] < shown[0] || picked[1] > shown[1] || x(picked[1]) - x(picked[0]) < 8)) {
       showAround(picked, 6);
+    } else if (range && range[0] < range[1] && (range[1] <= shown[0] || range[0] >= shown[1])) {
+      showAround(range, 1);
     }
-  }, [picked?.[0], picked?.[1]]);
+  }, [range?.[0], range?.[1], picked !== null]);
 
   const zoom = (factor: number) => () => {
     const middle = range ? x((range[0] + range[1]) / 2) / width : 0.5;
