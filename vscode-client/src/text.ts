@@ -5,7 +5,7 @@ const ZERO_WIDTH_SPACE = "\u200b";
 /** Controls, line separators, halves of a character and the marks that reorder text. */
 const INVISIBLE = /[\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 const SHORT_ESCAPES: Record<string, string> = { "\t": "\\t", "\n": "\\n", "\r": "\\r" };
-const NAME_FIELDS = ["name", "shortName", "module", "path"];
+const NAME_FIELDS = ["name", "shortName", "module", "path", "interrupted"];
 
 /** Spells those out, as the server does in its labels. The names in its replies are as recorded. */
 export function printable(text: string): string {

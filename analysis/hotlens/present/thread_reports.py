@@ -20,7 +20,7 @@ _STATES = {
     "blockedMs": (State.BLOCKED,),
 }
 _MOST_THREADS = 5000
-_MOST_TRACK_VALUES = 40_000
+_MOST_TRACK_VALUES = 24_000  # three figures each, which keeps a reply under a megabyte
 _MOST_READIERS = 5
 
 

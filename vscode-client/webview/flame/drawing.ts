@@ -79,7 +79,8 @@ export function drawFlame({ pen, theme, width, height }: Surface, scene: Scene):
         : "";
       // Neighbours often share their type or module, so that is the first thing to go.
       const fits = pen.measureText(change + frame.name).width <= length - 8;
-      const name = fits || frame.module < 0 ? frame.name : frame.name.replace(/^[^.!( ]+[.!](?=[^?])/, "");
+      const staysWhole = fits || frame.module < 0 || frame.name.endsWith("!?");
+      const name = staysWhole ? frame.name : frame.name.replace(/^(?:[^!( ]+!|[^.!( ]+\.)(?=.)/, "");
       fillFitted(pen, change + name, left + 4, top + ROW_HEIGHT / 2, length - 8);
     }
   }

@@ -33,16 +33,15 @@ export function GcTab({ selecting: { listFilter, trace }, pause, onPause }: Prop
   }
   const rows = data.collections;
   const longest = Math.max(...rows.map((row) => row.pauseMs ?? 0));
+  const isKnown = (field: keyof Collection) => rows.some((row) => (row[field] ?? null) !== null);
+  const ifKnown = (field: keyof Collection, column: Column<Collection>) => (isKnown(field) ? [column] : []);
   const bytes = (
     title: string,
     sort: string,
     field: "heapBeforeBytes" | "heapAfterBytes" | "promotedBytes",
-  ) =>
-    rows.some((row) => typeof row[field] === "number")
-      ? [{ title, sort, width: 64, isFigure: true, cell: (row: Collection) => formatBytes(row[field]) }]
-      : [];
+  ) => ifKnown(field, { title, sort, width: 64, isFigure: true, cell: (row) => formatBytes(row[field]) });
   const columns: Column<Collection>[] = [
-    { title: "GC", width: 36, isFigure: true, cell: (row) => row.number },
+    ...ifKnown("number", { title: "GC", width: 36, isFigure: true, cell: (row) => row.number }),
     {
       title: "Pause",
       sort: "pause",
@@ -50,27 +49,20 @@ export function GcTab({ selecting: { listFilter, trace }, pause, onPause }: Prop
       isFigure: true,
       cell: (row) => <Meter share={(row.pauseMs ?? 0) / longest}>{formatMs(row.pauseMs)}</Meter>,
     },
-    {
-      title: "At",
-      sort: "time",
-      width: 56,
-      isFigure: true,
-      cell: (row) => formatMoment(row.startMs),
-    },
-    {
+    { title: "At", sort: "time", width: 56, isFigure: true, cell: (row) => formatMoment(row.startMs) },
+    ...ifKnown("generation", {
       title: "Gen",
       sort: "generation",
       width: 50,
       cell: ({ generation }) =>
         generation !== null && <Legend items={[[generationColor(generation), `${generation}`]]} />,
-    },
+    }),
     ...bytes("Before", "before", "heapBeforeBytes"),
     ...bytes("After", "after", "heapAfterBytes"),
     ...bytes("Promoted", "promoted", "promotedBytes"),
-    {
-      title: "Reason",
-      cell: (row) => [row.reason ?? row.interrupted, row.type].filter(Boolean).join(" · ") || UNKNOWN,
-    },
+    isKnown("interrupted")
+      ? { title: "Interrupted", cell: (row) => row.interrupted ?? UNKNOWN }
+      : { title: "Reason", cell: (row) => [row.reason, row.type].filter(Boolean).join(" · ") || UNKNOWN },
   ];
   if (typeof listFilter.process !== "number" && new Set(rows.map(({ pid }) => pid)).size > 1) {
     columns.unshift({ title: "Process", width: 62, isFigure: true, cell: (row) => row.pid });

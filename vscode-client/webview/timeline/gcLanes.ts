@@ -9,7 +9,7 @@ const REACH_PIXELS = 4;
 const MOST_HEAP_LANES = 3;
 
 export function generationColor(generation: number | null | undefined): string {
-  return `gen${Math.min(generation ?? 1, 2)}`;
+  return typeof generation === "number" ? `gen${Math.min(generation, 2)}` : "heap";
 }
 
 export function pauseLane(gc: PauseColumns, onPause: (pause: Pause) => void): Lane {
@@ -77,6 +77,12 @@ export function heapLanes(sizes: HeapSizes): Lane[] {
       peak: formatBytes(peak),
       draw: ({ pen, theme, height }, x) => {
         pen.strokeStyle = pen.fillStyle = theme.color("heap");
+        if (points.length === 1) {
+          // One GC makes no line.
+          line.forEach(({ ms, bytes }) =>
+            pen.fillRect(x(ms) - 2, height - (bytes / peak) * (height - 3), 4, 3),
+          );
+        }
         pen.beginPath();
         line.forEach(({ ms, bytes }) => pen.lineTo(x(ms), height - (bytes / peak) * (height - 3)));
         pen.stroke();
