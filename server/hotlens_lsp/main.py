@@ -1,5 +1,6 @@
 """`hotlens-lsp`: serves LSP on standard input and output."""
 
+import gc
 import logging
 import os
 import sys
@@ -8,6 +9,8 @@ import click
 
 from hotlens.store.cache import remove_temporary_folders
 from hotlens_lsp.app import create_server
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
@@ -20,6 +23,9 @@ def main() -> None:
     # pygls logs a traceback for every error reply, though most only tell the user of a mistake.
     logging.getLogger("pygls.protocol.json_rpc").setLevel(logging.CRITICAL)
     server = create_server()
+    # A trace has objects by the hundred thousand, and each look for cycles among them holds up a request.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     server.start_io()
     remove_temporary_folders()
     sys.stderr.flush()

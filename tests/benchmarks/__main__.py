@@ -11,7 +11,7 @@ from tests.benchmarks.latency import measure_latency
 from tests.benchmarks.opening import HOTLENS, measure_opening
 
 NAMES = [*INPUTS, "editor"]
-ON_REQUEST = {"etl-4gb"}
+ON_REQUEST = {"etl-4gb", "v8log-all"}
 
 
 def main():

@@ -120,6 +120,24 @@ def _cpuprofile(_, target):
     target.write_text(json.dumps({**profile, "timeDeltas": deltas}, separators=(",", ":")))
 
 
+_BUSY_SCRIPT = """
+const fs = require("fs");
+for (let round = 0; fs.statSync(process.argv[2]).size < 1.2e9; round++) {
+  const run = new Function("n", `let sum = 0;
+    for (let i = 0; i < n; i++) sum += { ["key" + (i & 63)]: i, of${round}: 1 }.of${round};
+    return sum;`);
+  for (let call = 0; call < 20; call++) run(100);
+}
+"""
+
+
+def _log_of_everything(_, target):
+    if not shutil.which("node"):
+        raise MissingSourceError("it is written by Node.js, which is absent")
+    flags = ["--prof", "--log-all", "--no-logfile-per-isolate", f"--logfile={target}"]
+    subprocess.run(["node", *flags, "-", target], input=_BUSY_SCRIPT, text=True, check=True)
+
+
 INPUTS = {
     "nettrace": ("orders-big.nettrace", partial(_unpacked, "orders-big.nettrace")),
     "etl": ("big.etl", partial(_generated_etl, 1000)),
@@ -128,6 +146,7 @@ INPUTS = {
     "etl-zip": ("big.etl.zip", _zipped_etl),
     "cpuprofile": ("big.cpuprofile", _cpuprofile),
     "etl-100mb": ("tenth.etl", partial(_generated_etl, 100)),
+    "v8log-all": ("all.v8.log", _log_of_everything),
     "etl-4gb": ("huge.etl", partial(_generated_etl, 4000)),
 }
 

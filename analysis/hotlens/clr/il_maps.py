@@ -10,10 +10,9 @@ import numpy as np
 from hotlens.binary.layout import Field, Layout
 from hotlens.clr import layouts
 from hotlens.clr.layouts import Provider
-from hotlens.ingest.address_map import expand_ranges
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.events import Events, Rows
-from hotlens.model.columns import UNKNOWN, Flags, Indexes, Longs
+from hotlens.model.columns import UNKNOWN, Flags, Indexes, Longs, expand_ranges
 from hotlens.model.trace import OR_LATER
 
 MAP_EVENTS = {(Provider.RUNTIME, 190): -1, (Provider.RUNDOWN, 149): -1, (Provider.RUNDOWN, 150): 1}

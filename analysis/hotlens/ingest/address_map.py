@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlens.errors import TraceError
-from hotlens.model.columns import Longs
+from hotlens.model.columns import Longs, expand_ranges
 
 EVERY_PROCESS = -1
 """For kernel code."""
@@ -75,10 +75,3 @@ class AddressMap:
         order = np.lexsort((rank[mapping], address))
         bounds = np.searchsorted(address[order], np.arange(len(addresses) + 1))
         return Candidates(bounds, mapping[order], from_ns.copy(), until_ns.copy(), start.copy())
-
-
-def expand_ranges(starts: Longs, counts: Longs) -> Longs:
-    """start, start + 1, ... for each range, end to end."""
-    expanded: Longs = np.repeat(starts - (np.cumsum(counts) - counts), counts)
-    expanded += np.arange(len(expanded))
-    return expanded

@@ -7,11 +7,10 @@ import numpy as np
 
 from hotlens.binary.layout import Payloads
 from hotlens.binary.pairs import Pairs
-from hotlens.ingest.address_map import expand_ranges
 from hotlens.ingest.spans import pair_spans
 from hotlens.ingest.table import Table
 from hotlens.model.app_events import NONE, AppEvents, EventKind
-from hotlens.model.columns import Bytes, Indexes, Longs
+from hotlens.model.columns import Bytes, Indexes, Longs, expand_ranges
 
 Placer = Callable[[Indexes, Indexes, Longs], tuple[Indexes, Indexes]]
 """From the process and thread columns as they were added, and the times, the builder's rows."""

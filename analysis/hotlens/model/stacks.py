@@ -5,6 +5,9 @@ Both are prefix trees whose node 0 is an empty root and whose parents precede th
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
 
 from hotlens.model.columns import Bytes, Flags, Indexes, Longs
 
@@ -58,3 +61,10 @@ class CallTree:
     end: Indexes  # one past the node's last descendant
     outermost: Flags  # no ancestor has the same function, so recursion counts once
     node_of_stack: Indexes  # for each row of Stacks
+
+    @cached_property
+    def children(self) -> tuple[Longs, Indexes]:
+        """For each node where its children begin among the others, and the nodes sorted by parent."""
+        first = np.cumsum(np.bincount(self.parent[1:] + 1, minlength=len(self.parent) + 1))
+        by_parent = np.sort(self.parent[1:].astype(np.int64) << 32 | np.arange(1, len(self.parent)))
+        return first, by_parent.astype(np.int32)

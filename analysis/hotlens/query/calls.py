@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlens.errors import UsageError
-from hotlens.model.columns import Longs
+from hotlens.model.columns import Longs, expand_ranges
 from hotlens.model.stacks import ROOT, CallTree
 from hotlens.query.profile import Amount, Cost, Profile, outermost_in_groups
 
@@ -46,20 +46,18 @@ def hottest_stack_through(profile: Profile, functions: Sequence[int]) -> Stack |
     nodes = profile.nodes_of(functions)
     if len(nodes) == 0:
         return None
-    count = len(profile.tree.end) + 1
-    entered = np.bincount(nodes, minlength=count) - np.bincount(profile.tree.end[nodes], minlength=count)
-    inside = np.flatnonzero((np.cumsum(entered)[:-1] > 0) & (profile.node_self.samples > 0))
+    nodes = nodes[outermost_in_groups(profile.tree, nodes, np.zeros_like(nodes))]
+    inside = expand_ranges(nodes, profile.tree.end[nodes] - nodes)
+    inside = inside[profile.node_self.samples[inside] > 0]
     return _stack(profile, int(inside[profile.node_self.weight[inside].argmax()]))
 
 
 def neighbours(profile: Profile, functions: Sequence[int]) -> Neighbours:
     tree = profile.tree
     nodes = profile.nodes_of(functions)
-    is_member = np.zeros(len(tree.parent), np.bool_)
-    is_member[nodes] = True
-    called = nodes[(tree.parent[nodes] != ROOT) & ~is_member[tree.parent[nodes]]]
-    children = np.flatnonzero(is_member[tree.parent[1:]] & ~is_member[1:]) + 1
-    children = children[profile.node_total.samples[children] > 0]
+    called = nodes[(tree.parent[nodes] != ROOT) & ~np.isin(tree.function[tree.parent[nodes]], functions)]
+    children = np.sort(profile.children_of(nodes)[0])
+    children = children[~np.isin(tree.function[children], functions)]
     return Neighbours(
         _by_neighbour(profile, called, tree.function[tree.parent[called]].astype(np.int64)),
         _by_neighbour(profile, children, tree.function[children].astype(np.int64)),

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,8 +10,6 @@ from hotlens.model.stacks import ROOT
 from hotlens.query.profile import Amounts, Cost, Profile
 
 _MOST_LEVELS = 1000
-
-_children_of: WeakKeyDictionary[Profile, tuple[Longs, Longs]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -33,10 +30,9 @@ class _Walk:
         self._profile, self._tree, self._inverted = profile, profile.tree, inverted
         self._at_start = True
         if inverted:
-            nodes = np.flatnonzero(profile.node_self.samples)
+            nodes = np.flatnonzero(profile.node_self.samples > 0)
         else:
-            nodes = np.flatnonzero(self._tree.parent == ROOT)
-            nodes = nodes[profile.node_total.samples[nodes] > 0]
+            nodes, _ = profile.children_of(np.array([ROOT]))
         self._nodes = nodes if hidden is None else nodes[self._tree.function[nodes] != hidden]
         self.total = (profile.node_self if inverted else profile.node_total).take(self._nodes)
         self.above = np.zeros(len(self._nodes), np.int64)  # for each node, its frame one depth up
@@ -61,25 +57,9 @@ class _Walk:
             self._nodes, self.above = callers[chosen].astype(np.int64), frame[chosen]
             self.total = self.total.take(chosen)
             return
-        first, children = _sampled_children(self._profile)
-        nodes = self._nodes[chosen]
-        counts = first[nodes + 1] - first[nodes]
-        offsets = np.repeat(first[nodes] - (np.cumsum(counts) - counts), counts)
-        self._nodes, self.above = (
-            children[offsets + np.arange(len(offsets))],
-            np.repeat(frame[chosen], counts),
-        )
+        self._nodes, parents = self._profile.children_of(self._nodes[chosen])
+        self.above = frame[chosen][parents]
         self.total = self._profile.node_total.take(self._nodes)
-
-
-def _sampled_children(profile: Profile) -> tuple[Longs, Longs]:
-    """Nodes sorted by parent, and for each node where its children begin among them."""
-    if profile not in _children_of:
-        nodes = 1 + np.flatnonzero(profile.node_total.samples[1:])
-        parents = profile.tree.parent[nodes]
-        first = np.append(0, np.cumsum(np.bincount(parents, minlength=len(profile.tree.parent))))
-        _children_of[profile] = first, nodes[np.argsort(parents)]
-    return _children_of[profile]
 
 
 def flame(

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from hotlens.model.columns import Flags, Indexes, Longs
-from hotlens.model.stacks import ROOT, CallTree
+from hotlens.model.columns import Flags, Indexes, Longs, expand_ranges
+from hotlens.model.stacks import CallTree
 from hotlens.model.trace import Metric
 from hotlens.query.breakdown import Breakdown
 from hotlens.query.filter import Scope, find_metric
@@ -57,16 +57,32 @@ class Profile:
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
-        self.tree = tree = scope.tree
-        self.node_self = _per_node(scope, scope.metric)
-        self.node_total = Amounts(
-            _roll_up(tree, self.node_self.weight), _roll_up(tree, self.node_self.samples)
+        self.tree = scope.tree
+
+    @cached_property
+    def whole(self) -> Amount:
+        metric = self.scope.metric
+        if metric is None:
+            return Amount(0, 0)
+        rows = self.scope.rows(metric)
+        weight = metric.weight[rows]
+        return Amount(
+            int(weight.sum()), len(weight) if metric.count is None else int(metric.count[rows].sum())
         )
-        self.whole = self.node_total.at(ROOT)
+
+    @cached_property
+    def node_self(self) -> Amounts:
+        return _per_node(self.scope, self.scope.metric)
+
+    @cached_property
+    def node_total(self) -> Amounts:
+        return Amounts(
+            _roll_up(self.tree, self.node_self.weight), _roll_up(self.tree, self.node_self.samples)
+        )
 
     @cached_property
     def function_self(self) -> Amounts:
-        nodes = np.flatnonzero(self.node_self.samples)
+        nodes = np.flatnonzero(self.node_self.samples > 0)
         return self.node_self.take(nodes).grouped(self.tree.function[nodes], len(self.scope.trace.functions))
 
     @cached_property
@@ -112,8 +128,17 @@ class Profile:
 
     def nodes_of(self, functions: Sequence[int]) -> Longs:
         """Those with samples, in tree order."""
-        nodes = np.flatnonzero(np.isin(self.tree.function, functions))
+        column = self.tree.function
+        nodes = np.flatnonzero(column == functions[0] if len(functions) == 1 else np.isin(column, functions))
         return nodes[self.node_total.samples[nodes] > 0]
+
+    def children_of(self, nodes: Longs) -> tuple[Longs, Longs]:
+        """Those with samples, each with the place of its parent in `nodes`."""
+        first, children = self.tree.children
+        counts = first[nodes + 1] - first[nodes]
+        found = children[expand_ranges(first[nodes], counts)].astype(np.int64)
+        is_sampled = self.node_total.samples[found] > 0
+        return found[is_sampled], np.repeat(np.arange(len(nodes)), counts)[is_sampled]
 
 
 def outermost_in_groups(tree: CallTree, nodes: Longs, group: Longs) -> Flags:
@@ -128,11 +153,13 @@ def _per_node(scope: Scope, metric: Metric | None) -> Amounts:
     if metric is None:
         return Amounts(np.zeros(count, np.int64), np.zeros(count, np.int64))
     rows = scope.rows(metric)
-    node = scope.tree.node_of_stack[metric.stack[rows]]
+    node = scope.tree.node_of_stack.take(metric.stack[rows]).astype(np.int64)
     return Amounts(sum_by(node, metric.weight[rows], count), metric.samples_by(node, count, rows))
 
 
 def _roll_up(tree: CallTree, own: Longs) -> Longs:
-    running = np.append(0, np.cumsum(own))
-    totals: Longs = running[tree.end] - running[:-1]
+    running = np.zeros(len(own) + 1, np.int64)
+    np.cumsum(own, out=running[1:])
+    totals: Longs = running.take(tree.end)
+    totals -= running[:-1]
     return totals

@@ -24,6 +24,7 @@ class SourceIndex:
         self, workspace: Workspace, trace_path: Path, functions: Sequence[Function], modules: Sequence[Module]
     ) -> None:
         self._workspace = workspace
+        self._own = -1, frozenset[int]()
         self._binders: list[Binder] = [
             binder(workspace, trace_path, functions, modules) for binder in (CSharpBinder, JavaScriptBinder)
         ]
@@ -45,7 +46,10 @@ class SourceIndex:
 
     def own_functions(self) -> frozenset[int]:
         """The functions of types that the workspace declares."""
-        return frozenset().union(*(binder.own_functions() for binder in self._binders))
+        if self._own[0] != self._workspace.revision:
+            own = frozenset[int]().union(*(binder.own_functions() for binder in self._binders))
+            self._own = self._workspace.revision, own
+        return self._own[1]
 
     def at(self, path: Path, position: Position) -> Target | None:
         """What the name at this position declares or calls, if that has samples."""

@@ -106,7 +106,7 @@ class CSharpBinder:
         return found
 
     def notes(self) -> list[tuple[str, str]]:
-        return [note for placer in self._placers.values() for note in placer.build.search.notes]
+        return [note for build in self._builds.values() for note in build.search.notes]
 
     def at(self, path: Path, position: Position) -> Target | None:
         named = [
@@ -162,18 +162,19 @@ class CSharpBinder:
         return Explanation((), self._why_not(path, declaration) if self._placers else reasons.NO_DOTNET)
 
     @cached_property
+    def _builds(self) -> dict[int, Build]:
+        rows = dict.fromkeys(function.module for function in self._functions if function.clr_methods)
+        modules = {at: self._modules[at] if 0 <= at < len(self._modules) else Module("") for at in rows}
+        return {at: Build(self._workspace, self._trace_path, module) for at, module in modules.items()}
+
+    @cached_property
     def _placers(self) -> dict[int, Placer]:
         by_module = sampled_by_module(self._functions)
-        modules = {at: self._modules[at] if 0 <= at < len(self._modules) else Module("") for at in by_module}
-        names = frozenset(module.name.casefold() for module in modules.values())
+        name_of = {at: self._builds[at].module.name.casefold() for at in by_module}
+        names = frozenset(name_of.values())
         return {
-            at: Placer(
-                self._workspace,
-                Build(self._workspace, self._trace_path, module),
-                by_module[at],
-                names - {module.name.casefold()},
-            )
-            for at, module in modules.items()
+            at: Placer(self._workspace, self._builds[at], functions, names - {name_of[at]})
+            for at, functions in by_module.items()
         }
 
     @cached_property

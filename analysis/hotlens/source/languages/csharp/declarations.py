@@ -133,6 +133,10 @@ class Outline:
     def has_errors(self) -> bool:
         return self.parsed.root.has_error
 
+    @cached_property
+    def member_keys(self) -> frozenset[tuple[object, ...]]:
+        return frozenset(member.key for part in self.types for member in part.members)
+
     def enclosing(self, extent: Extent) -> Declaration | None:
         """The innermost declaration around the extent."""
         around = [each for each in self.declarations if covers(each.extent, extent)]

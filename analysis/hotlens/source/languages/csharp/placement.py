@@ -93,17 +93,19 @@ class Placer:
         placement: Placement,
     ) -> None:
         """A member that was respelled, or moved here from another part, is found by its signature."""
-        aliases = self._catalog.global_usings(baseline.path).aliases
-        parts = [part for part in outline.types if part.name == as_declared(name)]
-        old_keys = {member.key for part in baseline.outline.types for member in part.members}
         ambiguous = {refusal.function for refusal in anchors.refused if refusal.doubt is not Doubt.SIGNATURE}
-        for function in self.functions[name]:
-            if function in placement.functions or function in ambiguous:
-                continue
+        unplaced = [
+            each for each in self.functions[name] if each not in placement.functions and each not in ambiguous
+        ]
+        if not unplaced:
+            return
+        aliases, declared = self._catalog.global_usings(baseline.path).aliases, as_declared(name)
+        parts = [part for part in outline.types if part.name == declared]
+        for function in unplaced:
             if function.origin.role is not Role.MEMBER or function.signature is None:
                 continue
             fitting = with_signature(function, members_named(function, parts, aliases), aliases)
-            if len(fitting) != 1 or fitting[0].key in old_keys:
+            if len(fitting) != 1 or fitting[0].key in baseline.outline.member_keys:
                 continue
             old = anchors.bound.get(function)
             if old is None or old.owner.outline is baseline.outline or self._has_left(old, baselines):
