@@ -16,6 +16,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from hotlens import TraceError
+from hotlens.ingest.recording import HEAD_BYTES
 from hotlens.model.code import Module
 from hotlens.model.native import ImageNames
 from hotlens.source.workspace import Workspace
@@ -80,7 +81,9 @@ def trace_targets(name, content, source=None):
         try:
             check_part_of(parse_trace(path), wholes[0])
         except TraceError:
-            assert path.stat().st_size < _HEADER_BYTES or not is_streamed(wholes[0])
+            # Folded stacks have no header, and are told from other text by their first lines.
+            header = HEAD_BYTES if wholes[0].format == "folded" else _HEADER_BYTES
+            assert path.stat().st_size < header or not is_streamed(wholes[0])
             raise
 
     return {

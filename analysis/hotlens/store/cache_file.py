@@ -21,9 +21,10 @@ from hotlens.model import app_events, code, gc, io, notes, stacks, trace
 from hotlens.model.trace import Trace
 
 _MAGIC = b"hotlens\0"
-_TRAILER = struct.Struct("<QQI8s")  # length and sum of the arrays, checksum of the index, magic
+_TRAILER = struct.Struct("<QQI8s")  # length and checksum of the arrays, that of the index, magic
 _ALIGNMENT = 64
 _COPIED_BYTES = 32 * 2**20  # a mapped file that another program shortens takes this process with it
+_MOST_CRC_BYTES = 32 * 2**20
 _TYPE_KEY = "@"
 _ARRAY = "array"
 _RECORDS: dict[str, Any] = {
@@ -62,7 +63,7 @@ class EntryWriter:
             return {_TYPE_KEY: (type(value).__name__, *fields)}
 
         index = msgpack.packb(stored, default=encode, unicode_errors="replace")
-        total = _sum_of(np.ascontiguousarray(array) for array, _ in self._written.values())
+        total = _checksum((np.ascontiguousarray(array) for array, _ in self._written.values()), self._length)
         self._file.write(index)
         self._file.write(_TRAILER.pack(self._length, total, zlib.crc32(index), _MAGIC))
 
@@ -110,9 +111,21 @@ def _checked_index(mapped: bytes | mmap.mmap) -> bytes:
     length, total, checksum, magic = _TRAILER.unpack(mapped[end:])
     if magic != _MAGIC or length >= end or zlib.crc32(index := mapped[length:end]) != checksum:
         raise DamagedCacheError
-    if _sum_of([np.frombuffer(mapped, np.uint8, length)]) != total:
+    if _checksum([np.frombuffer(mapped, np.uint8, length)], length) != total:
         raise DamagedCacheError
     return index
+
+
+def _checksum(arrays: Iterable[NDArray[Any]], length: int) -> int:
+    """A sum misses words that have changed places, but a CRC takes seven times as long."""
+    if length > _MOST_CRC_BYTES:
+        return _sum_of(arrays)
+    checksum = 0
+    for array in arrays:
+        checksum = zlib.crc32(
+            bytes(-array.nbytes % _ALIGNMENT), zlib.crc32(array.view(np.uint8).data, checksum)
+        )
+    return checksum
 
 
 def _sum_of(arrays: Iterable[NDArray[Any]]) -> int:
