@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from hotlens.symbols.native.pdb import pdb_chains
-from tests.benchmarks.opening import HOTLENS, cost_of
+from tests.benchmarks.opening import HOTLENS, cost_of, watched
 from tests.support.etl_writer import EXE, NTDLL, ROOT, Etl
 from tests.support.native import add_image, identity_of
 
@@ -100,10 +100,10 @@ def measure(image, offsets):
         top = [*HOTLENS, "top", trace, "--workspace", folder]
         cost_of(top, environment)  # parses the trace
         for when in ("first", "again"):
-            cost = cost_of([*top, "--symbols", image.parent], environment)
+            cost, peak = watched([*top, "--symbols", image.parent], environment)
             print(
                 f"  {len(offsets):6,} addresses, {when}: {cost.wall:5.2f} s, CPU {cost.cpu:5.2f} s, "
-                f"peak private memory {cost.private_bytes / 1e6:,.0f} MB",
+                f"peak private memory {peak / 1e6:,.0f} MB",
                 flush=True,
             )
 

@@ -13,13 +13,12 @@ from typing import NamedTuple
 import psutil
 
 HOTLENS = [sys.executable, "-m", "hotlens"]
-_SAMPLING_SECONDS = 0.025
+_SAMPLING_SECONDS = 0.01
 
 
 class Cost(NamedTuple):
     wall: float
     cpu: float  # of all its processes; Windows does not tell, and gives 0
-    private_bytes: float  # the sampled peak of their sum
 
 
 def _private_bytes(process):
@@ -38,25 +37,32 @@ def _cpu_seconds():
 
 
 def cost_of(command, environment=None):
+    cpu, start = _cpu_seconds(), time.perf_counter()
+    subprocess.run(command, stdout=subprocess.DEVNULL, env=environment, check=True)
+    return Cost(time.perf_counter() - start, _cpu_seconds() - cpu)
+
+
+def watched(command, environment):
+    """Its cost, and the peak private memory of all its processes. Watching takes time from a core."""
     peak, cpu, start = 0, _cpu_seconds(), time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment) as child:
         process = psutil.Process(child.pid)
         while child.poll() is None:
             peak = max(peak, _private_bytes(process))
-            with suppress(subprocess.TimeoutExpired):
-                child.wait(_SAMPLING_SECONDS)
+            time.sleep(_SAMPLING_SECONDS)
     if child.returncode:
         raise subprocess.CalledProcessError(child.returncode, command)
-    return Cost(time.perf_counter() - start, _cpu_seconds() - cpu, peak)
+    return Cost(time.perf_counter() - start, _cpu_seconds() - cpu), peak
 
 
 def measure_opening(trace, runs):
-    rounds = []
+    rounds, top = [], [*HOTLENS, "top", trace, "--json"]
+    with tempfile.TemporaryDirectory() as cache:
+        _, peak = watched(top, {**os.environ, "HOTLENS_CACHE_DIR": cache})
     for _ in range(runs):
         gzip = cost_of(["gzip", "-1", "-c", "-f", trace])
         with tempfile.TemporaryDirectory() as cache:
             environment = {**os.environ, "HOTLENS_CACHE_DIR": cache}
-            top = [*HOTLENS, "top", trace, "--json"]
             rounds.append((gzip, cost_of(top, environment), cost_of(top, environment)))
             info = json.loads(subprocess.check_output([*HOTLENS, "info", trace, "--json"], env=environment))
     gzip, cold, warm = (
@@ -66,7 +72,7 @@ def measure_opening(trace, runs):
         f"{trace.name}: {trace.stat().st_size / 1e6:,.0f} MB, {info['events']:,} events\n"
         f"  gzip -1      {gzip.wall:6.2f} s, CPU {gzip.cpu:6.2f} s\n"
         f"  hotlens top  {cold.wall:6.2f} s, CPU {cold.cpu:6.2f} s, ratio {cold.wall / gzip.wall:.2f}, "
-        f"peak private memory {cold.private_bytes / 1e6:,.0f} MB\n"
+        f"peak private memory {peak / 1e6:,.0f} MB\n"
         f"  again        {warm.wall:6.2f} s, CPU {warm.cpu:6.2f} s",
         flush=True,
     )

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hotlens.binary.layout import Payloads
+from hotlens.ingest.two_cores import shared_out
 from hotlens.model.columns import Longs
 
 
@@ -39,7 +40,11 @@ class Rows:
         """The columns, sorted stably by the first."""
         time_ns = np.concatenate(self._batches[0])
         order = np.argsort(time_ns, kind="stable") if (time_ns[1:] < time_ns[:-1]).any() else slice(None)
-        return [time_ns[order], *(np.concatenate(batches)[order] for batches in self._batches[1:])]
+
+        def in_order(column: int) -> NDArray[Any]:
+            return (np.concatenate(self._batches[column]) if column else time_ns)[order]
+
+        return shared_out(in_order, range(len(self._batches)), rows=len(time_ns))
 
 
 def ticks_to_ns(ticks: Longs, ticks_per_second: int) -> Longs:

@@ -50,18 +50,17 @@ class RawStacks:
         if len(self._fingerprints) > known:
             new = first_sightings(numbers, known)
             inner, outer = inner[new], outer[new]
-            depths = self.depths()[inner]
-            self._facts.add(innermost=self.innermost(inner), depth=depths + self.depths()[outer])
+            depths = self._facts.at("depth", inner)
+            self._facts.add(innermost=self.innermost(inner), depth=depths + self._facts.at("depth", outer))
             self._grower.add_joined(inner, outer, depths)
         return whole
 
     def innermost(self, stacks: NDArray[np.integer]) -> Longs:
         """Each stack's first address, and 0 for the empty one."""
-        addresses: Longs = self._facts.view("innermost")[stacks]
-        return addresses
+        return self._facts.at("innermost", stacks)
 
     def depths(self) -> Longs:
-        return self._facts.view("depth")
+        return self._facts.at("depth", np.arange(len(self._fingerprints)))
 
     def take_tree(self) -> AddressTree:
         """Hand it over, once, so that its memory is freed when the caller is done with it."""

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from hotlens.ingest.two_cores import shared_out
+
 
 class Table:
     def __init__(self, **types: DTypeLike) -> None:
@@ -16,14 +18,18 @@ class Table:
         self._count += len(next(iter(columns.values())))
         for name, column in self._columns.items():
             if self._count > len(column):
-                self._columns[name] = np.empty(2 * self._count, column.dtype)  # untouched pages cost nothing
-                self._columns[name][:start] = column[:start]
-            self._columns[name][start : self._count] = columns[name]
+                # In place, where the system can. No view of a column exists before it is taken.
+                column.resize(self._count + self._count // 4, refcheck=False)
+            column[start : self._count] = columns[name]
 
-    def view(self, name: str) -> NDArray[Any]:
-        """Valid until the next `add`."""
-        return self._columns[name][: self._count]
+    def at(self, name: str, rows: NDArray[np.integer]) -> NDArray[Any]:
+        return self._columns[name].take(rows)
 
     def take(self, name: str) -> NDArray[Any]:
         """Hand a column over, once, so that its memory is freed when the caller is done with it."""
-        return self._columns.pop(name)[: self._count]
+        column = self._columns.pop(name)
+        column.resize(self._count, refcheck=False)
+        return column
+
+    def take_in(self, order: NDArray[np.integer], *names: str) -> list[NDArray[Any]]:
+        return shared_out(lambda name: self.take(name)[order], names, len(order))

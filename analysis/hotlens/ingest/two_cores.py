@@ -1,6 +1,6 @@
 """Puts a second core to work. It pays where the work is in kernels or in numpy, which release the GIL."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -22,6 +22,14 @@ def both(one: Callable[[], _Item], other: Callable[[], _Other]) -> tuple[_Item, 
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(other)
         return one(), coming.result()
+
+
+def shared_out(work: Callable[[_Item], _Other], items: Iterable[_Item], rows: int) -> list[_Other]:
+    """`rows` tells how much work each item is."""
+    if rows < _ROWS_WORTH_A_THREAD:
+        return list(map(work, items))
+    with ThreadPoolExecutor(2) as pool:
+        return list(pool.map(work, items))
 
 
 def in_halves(work: Callable[[int, int], None], rows: int) -> None:

@@ -11,6 +11,7 @@ from hotlens.formats.etl.images import image_symbols
 from hotlens.formats.etl.lives import SYSTEM_PID, Lives
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.resolving import ResolvedStacks, resolve_stacks
+from hotlens.ingest.two_cores import both
 from hotlens.model.code import Module
 from hotlens.model.columns import Flags, Indexes, Longs
 from hotlens.model.stacks import ROOT
@@ -54,8 +55,10 @@ class StackNamer:
         self._asked.clear()
         process = self._lives.process_of(thread)
         resolved = resolve_stacks(builder.raw_stacks, builder.address_map, time_ns, process, raw_stack)
-        symbols = image_symbols(builder, resolved.codes) | managed_symbols(builder, managed, resolved)
-        is_broken = is_walked & (resolved.sample_stack != ROOT) & ~self._has_root(resolved, process)
+        symbols, is_broken = both(
+            lambda: image_symbols(builder, resolved.codes) | managed_symbols(builder, managed, resolved),
+            lambda: is_walked & (resolved.sample_stack != ROOT) & ~self._has_root(resolved, process),
+        )
         stack = builder.put_under(BROKEN_ROOT, builder.name_stacks(resolved, symbols), is_broken)
 
         leaf = np.append(resolved.frame_code, np.int32(-1))[resolved.stacks.frame[resolved.sample_stack]]

@@ -64,6 +64,7 @@ def _decode(
     decoders = [make(machine) for make in makers]
 
     sessions.scan(scanner)
+    scanner.close()
     builder.events, builder.duration_ns = sum(scanner.counts.values()), scanner.last_ns
     builder.lost_events = sum(header.events_lost for header in sessions.read)
 

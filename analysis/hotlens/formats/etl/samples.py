@@ -37,7 +37,7 @@ class CpuSamples:
         machine, time_ns = self._machine, self._rows.take("time_ns")
         order = np.argsort(time_ns, kind="stable")
         self._time_ns = time_ns = parked(time_ns[order])
-        address, tid, cpu = (self._rows.take(name)[order] for name in ("address", "tid", "cpu"))
+        address, tid, cpu = self._rows.take_in(order, "address", "tid", "cpu")
         del order
         self._thread = parked(machine.lives.thread_at(tid, time_ns))
         raw_stack, self._is_walked = self._stacks(address, machine.stacks.halves_of(time_ns, tid, cpu))

@@ -53,6 +53,8 @@ class Landmark(NamedTuple):
 
 @dataclass(frozen=True)
 class _Framed:
+    """Valid until the next batch is framed."""
+
     batch: Batch
     found: Indexes  # a row for each Column
     ticks: Longs
@@ -86,6 +88,7 @@ class Scanner:
         self._handlers: dict[Kind, list[Handler]] = {}
         self._kinds: list[Kind] = []
         self._turns: list[int] = []
+        self._scratch = _room_for(0)
         self._provider_numbers, self._kind_numbers = Pairs(), Pairs()
 
     def subscribe(self, wants: Callable[[Kind], bool], handler: Handler) -> None:
@@ -103,6 +106,10 @@ class Scanner:
         self.damaged_buffers += stream.damaged
         self.is_cut |= stream.is_cut
 
+    def close(self) -> None:
+        """Lets go of the decoders, which refer to the scanner, so that they are freed once they are done."""
+        del self._subscriptions, self._handlers, self._scratch
+
     def landmark(self, source: ByteSource, header: LogHeader) -> Landmark | None:
         """An early record of the file that is not about its session."""
         batches: Iterator[Batch] = BufferStream(source, header).batches(batch_bytes=1)
@@ -115,8 +122,9 @@ class Scanner:
     def _frame(self, batch: Batch) -> _Framed:
         damaged = batch.unpack()
         words, reached, count, lacks_room = batch.data.view(np.int64), batch.start.copy(), 0, True
-        found = np.empty((len(Column), len(words)), np.int32)
-        ticks, ids = np.empty_like(words), np.empty_like(words)
+        if len(words) > self._scratch[0].shape[1]:
+            self._scratch = _room_for(len(words) + len(words) // 8)
+        found, ticks, ids = self._scratch
         while lacks_room:
             tables = self._provider_numbers.make_room(1), self._kind_numbers.make_room(1)
             count, lacks_room = framing.index_records(
@@ -153,7 +161,7 @@ class Scanner:
         reach = min(_LONGEST_SECONDS * clock.ticks_per_second, 2**61)
         is_sound = (framed.ticks > clock.origin_ticks - reach) & (framed.ticks < clock.origin_ticks + reach)
         time_ns = clock.to_ns(np.where(is_sound, framed.ticks, clock.origin_ticks))
-        records, damaged = [], 0
+        records, damaged, are_all_sound = [], 0, is_sound.all()
         for kind, rows in framed.rows_of_kind:
             self.counts[kind] = self.counts.get(kind, 0) + len(rows)
             self.unseen_landmarks -= {
@@ -164,7 +172,7 @@ class Scanner:
             if kind not in self._handlers:
                 self._handlers[kind] = [handler for wants, handler in self._subscriptions if wants(kind)]
             if self._handlers[kind] and kind != (KERNEL, framing.UNREAD):
-                sound = rows[is_sound[rows]]
+                sound = rows if are_all_sound else rows[is_sound[rows]]
                 damaged += len(rows) - len(sound)
                 records.append(_records(kind, framed, sound, time_ns[sound], clock))
         has_ids = np.flatnonzero(is_sound & (framed.ids != -1))
@@ -180,9 +188,17 @@ class Scanner:
                 handler(records)
 
 
+def _room_for(records: int) -> tuple[Indexes, Longs, Longs]:
+    return (
+        np.empty((len(Column), records), np.int32),
+        np.empty(records, np.int64),
+        np.empty(records, np.int64),
+    )
+
+
 def _records(kind: Kind, framed: _Framed, rows: Longs, time_ns: Longs, clock: Clock) -> Records:
     def column(name: Column) -> Longs:
-        values: Longs = framed.found[name][rows].astype(np.int64)
+        values: Longs = framed.found[name].take(rows).astype(np.int64)
         return values
 
     ids, cpu = framed.ids[rows], framed.batch.cpu[column(Column.BUFFER)]

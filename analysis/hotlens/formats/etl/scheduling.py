@@ -94,7 +94,7 @@ class Scheduling:
         order = np.lexsort((time_ns, cpu))
         time_ns, cpu = parked(time_ns[order]), cpu[order]
         names = ("old", "new", "old_priority", "new_priority", "state", "reason")
-        old, new, old_priority, new_priority, state, reason = (rows.take(name)[order] for name in names)
+        old, new, old_priority, new_priority, state, reason = rows.take_in(order, *names)
         del order
         stack = self._stacks(time_ns, new, cpu)
         old, unnamed = self._threads(old, time_ns), new == NEXT_TO_LEAVE
@@ -109,7 +109,7 @@ class Scheduling:
         time_ns = self._ready_rows.take("time_ns")
         order = np.argsort(time_ns, kind="stable")
         time_ns = time_ns[order]
-        cpu, tid, readier_tid = (self._ready_rows.take(name)[order] for name in ("cpu", "tid", "readier"))
+        cpu, tid, readier_tid = self._ready_rows.take_in(order, "cpu", "tid", "readier")
         readier = self._threads(readier_tid, time_ns)
         # Where the event does not name the readier, it is the thread that held the event's CPU.
         order = np.flatnonzero(readier == UNKNOWN)
