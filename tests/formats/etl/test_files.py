@@ -72,6 +72,17 @@ def test_every_clock_and_header_type(clock, pointer, tmp_path):
     assert session.info()["events"] == len(etl.records[0]) + 1
 
 
+def test_a_full_compressed_buffer_that_holds_its_own_flags_is_whole(tmp_path):
+    etl = Etl(compressed=True, buffer_size=1024)
+    for number in range(2):
+        etl.hook(number, 0x0BAD, bytes(1024 - 72 - 16))
+    first, *full = etl.buffers()
+    longer = [struct.pack("<I", len(buffer) + 4) + buffer[4:] + buffer[52:56] for buffer in full]
+    session = session_of_bytes(b"".join([first, *longer]), tmp_path)
+    assert session.info()["events"] == 3
+    assert "damaged" not in note_codes(session)
+
+
 def ten_buffers_of_ten(compressed):
     etl = Etl(compressed=compressed)
     for cpu in range(10):

@@ -143,8 +143,9 @@ class BufferStream:
         may_hold_more = buffer.is_compressed and content.find(content[52:56], _HEADER.size, buffer.size) >= 0
         if ends_well and not may_hold_more and buffer.size <= self._header.buffer_size:
             return buffer.size
-        inside = self._find_buffer(content[1:])
-        return buffer.size if inside is None else min(inside + 1, buffer.size)
+        # Not within its own header: four bytes on, that of a full compressed buffer looks like another.
+        inside = self._find_buffer(content[_HEADER.size :])
+        return buffer.size if inside is None else min(inside + _HEADER.size, buffer.size)
 
     def _skip_to_buffer(self) -> bool:
         """Returns whether only zeros were skipped."""
