@@ -8,6 +8,7 @@ than that of independent samples.
 
 import math
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,7 +36,17 @@ class Estimates:
         return Estimates(weight, variance, self.sample_weight)
 
 
+_known: WeakKeyDictionary[Profile, Estimates] = WeakKeyDictionary()
+
+
 def estimates_of(profile: Profile) -> Estimates:
+    """Remembered, since a baseline stays while the selection moves."""
+    if profile not in _known:
+        _known[profile] = _estimate(profile)
+    return _known[profile]
+
+
+def _estimate(profile: Profile) -> Estimates:
     scope, metric, tree = profile.scope, profile.scope.metric, profile.tree
     count = len(scope.trace.functions)
     if metric is None or profile.whole.weight == 0:
@@ -47,12 +58,14 @@ def estimates_of(profile: Profile) -> Estimates:
     leaf = leaves_before[tree.node_of_stack[metric.stack[rows]]]
     outermost = np.flatnonzero(tree.outermost & (profile.node_total.samples > 0))
     first, last = leaves_before[outermost], leaves_before[tree.end[outermost]]
-    leaf_function, outermost_function = tree.function[is_leaf], tree.function[outermost]
+    leaf_function, outermost_function = (
+        tree.function[rows].astype(np.int64) for rows in (is_leaf, outermost)
+    )
 
     def sums(samples: slice, values: Floats) -> Floats:
         own = np.bincount(leaf[samples], values[samples], len(leaf_function))
         running = np.append(0, np.cumsum(own))
-        total = np.bincount(outermost_function, running[last] - running[first], count)
+        total = np.bincount(outermost_function, running.take(last) - running.take(first), count)
         return np.concatenate([total, np.bincount(leaf_function, own, count), running[-1:]])
 
     squares = weight**2 if metric.count is None else weight**2 / metric.count[rows]
