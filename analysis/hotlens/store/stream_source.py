@@ -52,7 +52,8 @@ class StreamSource:
         if self.cut_short:
             return 0
         try:
-            size = self._stream.readinto1(target)
+            # A read that meets damage gives nothing, so each is a small share of what has come.
+            size = self._stream.readinto1(target[: max(_CHUNK_BYTES, self._total // 16)])
         except _BROKEN_STREAM:
             self.cut_short = True
             return 0
