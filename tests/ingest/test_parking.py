@@ -27,3 +27,10 @@ def test_what_is_done_for_huge_traces_changes_nothing(has_room, monkeypatch, tmp
     assert np.count_nonzero(trace.schedule.start_ns)
     assert stored(trace, tmp_path / "parked") == expected
     assert sorted(each.name for each in tmp_path.iterdir()) == ["parked", "plain"]
+
+
+def test_columns_are_parked_before_the_cache_has_its_first_entry(monkeypatch, tmp_path):
+    monkeypatch.setattr(parking, "PARKED_FROM_ROWS", 1)
+    monkeypatch.setattr(parking, "_folder", None)
+    parking.park_in(tmp_path / "cache" / "traces")
+    assert isinstance(getattr(parking.parked(np.arange(9)).base, "obj", None), mmap.mmap)

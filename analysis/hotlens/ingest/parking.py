@@ -22,6 +22,8 @@ def park_in(folder: Path) -> None:
     """Rather than in the system's temporary folder, which may itself be held in memory."""
     global _folder
     _folder = folder
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 
 def parked(column: NDArray[_Value]) -> NDArray[_Value]:
