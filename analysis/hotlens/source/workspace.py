@@ -72,6 +72,10 @@ class Workspace:
         self.disk_revision += 1
         self.revision += 1
 
+    def file_met(self) -> None:
+        """A language has taken in a file that the listings lack."""
+        self.revision += 1
+
     def text(self, path: Path) -> str:
         return self.current(self.canonical(path)).text.original
 

@@ -244,3 +244,10 @@ def test_hovers_show_tiers_deoptimizations_and_what_calls_mean(shop):
     assert "does not tell" in hover(session, path, "priceOf(line.sku)")
     text = hover(session_of(SHOP / "bundle.v8.log.gz", shop), shop / "ts/src/main.ts", "restock(rounds")
     assert "**Deoptimized**" in text and "Insufficient type feedback" in text
+
+
+def test_a_file_that_the_listing_missed_is_own_code_once_it_has_lenses(tmp_path):
+    session = session_of(SHOP / "node24-shop.v8.log.gz", tmp_path)
+    assert not session.sources.index.own_functions()
+    assert lenses(session, shutil.copyfile(SHOP / "src" / "shop.js", tmp_path / "shop.js"))
+    assert session.sources.index.own_functions()

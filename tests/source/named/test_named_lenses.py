@@ -332,3 +332,11 @@ def test_py_spy_puts_lenses_on_hotlens_itself(tmp_path):
     }
     assert lenses["def top"]["data"]["total"] == rows_by_name(session)["Session.top"]["total"] > 0
     assert not lenses["def top"]["data"]["stale"]
+
+
+def test_a_file_that_the_listing_missed_is_own_code_once_it_has_lenses(tmp_path):
+    _, index = bound(tmp_path, {}, Origin("tally"))
+    assert index.own_functions() == set()
+    (tmp_path / "tally.c").write_text("int tally(void) { return 1; }")
+    assert len(index.bindings(tmp_path / "tally.c")) == 1
+    assert index.own_functions() == {0}

@@ -43,6 +43,7 @@ class Files:
         if path in self._named(name):
             return False
         self._met.setdefault(name, set()).add(path)
+        self._workspace.file_met()
         return name in self._wanted
 
     def find(self, recorded: str) -> list[Path]:

@@ -65,6 +65,7 @@ class Files:
         if path in self._named(path.name):
             return False
         self._met.add(path)
+        self._workspace.file_met()
         self._listed_at = None
         return True
 
