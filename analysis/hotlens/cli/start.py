@@ -14,8 +14,10 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000  # most of ours last to the end
 def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with one_child(start_now=any(map(_is_large_file, sys.argv[2:]))):
-        from hotlens.cli.main import run
-
+        try:
+            from hotlens.cli.main import run
+        except KeyboardInterrupt:
+            sys.exit("Aborted!")  # as click says once it runs
         run()
 
 
