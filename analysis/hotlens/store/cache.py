@@ -29,7 +29,8 @@ class Section(NamedTuple):
 
 
 SECTIONS = {
-    "traces": Section("Parsed traces", r"(addresses-)?[0-9a-f]{32}\.(trace|partial)", 4 * 2**30),
+    # An ETL of 8 GB takes 4 GB, and as much again with its native names.
+    "traces": Section("Parsed traces", r"(addresses-)?[0-9a-f]{32}\.(trace|partial)", 10 * 2**30),
     "names": Section(
         "Names of native code", r"(addresses-)?[0-9a-f]{32}\.(names|trace\.json|partial)", 2**29
     ),
