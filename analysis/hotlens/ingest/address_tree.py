@@ -1,14 +1,13 @@
 """Puts numbered stacks of addresses into a tree, on a thread of its own, while the reader reads on."""
 
-from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
 from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.prefix_tree import LABEL, PARENT, Nodes, PrefixTree, child_of, is_full
+from hotlens.ingest.two_cores import Behind
 from hotlens.model.columns import Indexes, Longs
 from hotlens.model.stacks import ROOT
 
@@ -25,8 +24,7 @@ class TreeGrower:
 
     def __init__(self) -> None:
         self._tree, self._node_of_stack, self._count = PrefixTree(), np.empty(0, np.int32), 0
-        self._pool = ThreadPoolExecutor(1)
-        self._waiting: deque[Future[None]] = deque()
+        self._behind = Behind(_MOST_WAITING)
 
     def add(self, addresses: Longs, lengths: Longs) -> None:
         """The stacks lie end to end, each with its innermost frame first."""
@@ -41,9 +39,7 @@ class TreeGrower:
         )
 
     def finish(self) -> AddressTree:
-        with self._pool:
-            for each in self._waiting:
-                each.result()
+        self._behind.finish()
         return AddressTree(self._tree, self._node_of_stack[: self._count])
 
     def _later(self, lengths: Longs, grow: Callable[[Nodes, Indexes, int], int]) -> None:
@@ -57,9 +53,7 @@ class TreeGrower:
             while done < len(lengths):
                 done = grow(self._tree.make_room(int(lengths[done])), self._node_of_stack[first:], done)
 
-        self._waiting.append(self._pool.submit(work))
-        if len(self._waiting) > _MOST_WAITING:
-            self._waiting.popleft().result()
+        self._behind.do(work)
 
 
 @lean_kernel

@@ -33,18 +33,24 @@ class Rows:
         ]
 
     def add(self, *columns: NDArray[np.integer]) -> None:
+        # A batch is sorted while it is in the cache. Batches often follow one another in time.
+        order = _order_of(columns[0])
         for batches, column in zip(self._batches, columns, strict=True):
-            batches.append(column.astype(batches[0].dtype, copy=False))
+            batches.append(column[order].astype(batches[0].dtype, copy=False))
 
     def by_time(self) -> list[NDArray[Any]]:
         """The columns, sorted stably by the first."""
         time_ns = np.concatenate(self._batches[0])
-        order = np.argsort(time_ns, kind="stable") if (time_ns[1:] < time_ns[:-1]).any() else slice(None)
+        order = _order_of(time_ns)
 
         def in_order(column: int) -> NDArray[Any]:
             return (np.concatenate(self._batches[column]) if column else time_ns)[order]
 
         return shared_out(in_order, range(len(self._batches)), rows=len(time_ns))
+
+
+def _order_of(time_ns: NDArray[np.integer]) -> Longs | slice:
+    return np.argsort(time_ns, kind="stable") if (time_ns[1:] < time_ns[:-1]).any() else slice(None)
 
 
 def ticks_to_ns(ticks: Longs, ticks_per_second: int) -> Longs:

@@ -1,7 +1,8 @@
 """Puts a second core to work. It pays where the work is in kernels or in numpy, which release the GIL."""
 
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 _Item = TypeVar("_Item")
@@ -16,6 +17,24 @@ def read_ahead(items: Iterator[_Item]) -> Generator[_Item, None, None]:
         while (item := coming.result()) is not None:
             coming = pool.submit(next, items, None)
             yield item
+
+
+class Behind:
+    """Does jobs on another thread, in the order given, and holds up whoever gets too far ahead."""
+
+    def __init__(self, most_waiting: int) -> None:
+        self._pool, self._most_waiting = ThreadPoolExecutor(1), most_waiting
+        self._waiting: deque[Future[None]] = deque()
+
+    def do(self, job: Callable[[], None]) -> None:
+        self._waiting.append(self._pool.submit(job))
+        if len(self._waiting) > self._most_waiting:
+            self._waiting.popleft().result()
+
+    def finish(self) -> None:
+        with self._pool:
+            for each in self._waiting:
+                each.result()
 
 
 def both(one: Callable[[], _Item], other: Callable[[], _Other]) -> tuple[_Item, _Other]:

@@ -20,6 +20,7 @@ from hotlens.errors import TraceError
 from hotlens.store.child import send
 
 _POLL_SECONDS = 0.02
+_SWITCH_SECONDS = 0.0003
 
 
 def main() -> None:
@@ -27,6 +28,8 @@ def main() -> None:
     threading.Thread(target=_read_jobs, args=(jobs,), daemon=True).start()
     # Looking for cycles during a job would only cost time.
     gc.disable()
+    # A thread that comes back from a kernel waits this long for one that runs Python.
+    sys.setswitchinterval(_SWITCH_SECONDS)
     if "ahead" in sys.argv:
         importlib.import_module("hotlens.store.parse_job")
     while True:

@@ -5,6 +5,7 @@ block that ends or redefines any of them.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -20,12 +21,14 @@ from hotlens.formats.nettrace.stack_ids import StackIds
 from hotlens.formats.nettrace.threads import ThreadTable
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.events import Events, ticks_to_ns
+from hotlens.ingest.two_cores import Behind
 from hotlens.model.columns import Bytes, Longs
 
 Handler = Callable[[Events, Longs], None]
-"""Takes events and their raw stacks."""
+"""Takes events and their raw stacks. All handlers run on one thread, which is not the scanner's."""
 
 _BATCH_BYTES = 2 * 2**20
+_MOST_WAITING = 3
 _LONGEST_TRACE_NS = 366 * 86_400 * 10**9
 
 
@@ -43,6 +46,7 @@ class Scanner:
         self._stack_ids = StackIds(builder.raw_stacks)
         self._data = np.empty(_BATCH_BYTES, np.uint8)
         self._rows = np.empty((len(Column), most_rows(_BATCH_BYTES)), np.int64)
+        self._behind = Behind(_MOST_WAITING)
         self._filled = self._row_count = 0
         self.damaged_blocks = 0
         self.damaged_events = 0
@@ -55,6 +59,7 @@ class Scanner:
                 is_whole = False
             self.damaged_blocks += not is_whole and not block.is_cut
         self._deliver()
+        self._behind.finish()
         self._builder.lost_events = self._losses.lost
         self._builder.app_events = self._sources.finish()
 
@@ -144,6 +149,7 @@ class Scanner:
         id_number = ids.intern(rows[Column.METADATA_ID], plausible.astype(np.int64))
         order = np.argsort(id_number.astype(np.uint16) if len(ids) < 2**16 else id_number, kind="stable")
         groups = np.split(order, np.cumsum(np.bincount(id_number))[:-1])
+        jobs = []
         for metadata_id, is_plausible, chosen in zip(*ids.columns(), groups, strict=True):
             event_type = self._types.get(int(metadata_id))
             if event_type is None or not is_plausible:
@@ -159,9 +165,17 @@ class Scanner:
                 version = np.full(len(chosen), event_type.version)
                 events = Events(payloads, version, times, process[chosen], thread[chosen])
                 if handler:
-                    handler(events, self._stack_ids.resolve(rows[Column.STACK_ID][chosen]))
+                    jobs.append((handler, events, self._stack_ids.resolve(rows[Column.STACK_ID][chosen])))
                 else:
                     self._sources.add(event_type, events, rows[Column.LABELS][chosen])
+        if jobs:
+            self._behind.do(partial(_handle, jobs))
+            self._data = np.empty_like(self._data)
+
+
+def _handle(jobs: list[tuple[Handler, Events, Longs]]) -> None:
+    for handler, events, raw_stacks in jobs:
+        handler(events, raw_stacks)
 
 
 def _writable(body: bytes) -> Bytes:
