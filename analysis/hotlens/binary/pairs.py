@@ -89,8 +89,11 @@ def _intern_all(
     for row in range(first, len(firsts)):
         if lacks_room(table, 1):
             return row
-        _expect_pairs(table, firsts, seconds, row)
-        numbers[row] = intern_pair(table, firsts[row], seconds[row])
+        if row > 0 and firsts[row] == firsts[row - 1] and seconds[row] == seconds[row - 1]:
+            numbers[row] = numbers[row - 1]
+        else:
+            _expect_pairs(table, firsts, seconds, row)
+            numbers[row] = intern_pair(table, firsts[row], seconds[row])
     return len(firsts)
 
 

@@ -91,7 +91,8 @@ class CostEvents:
         value, tag = self._read(event_id, events)
         sound = (value >= 0) | (event_id == _WAIT_STOP)
         columns = (events.time_ns, events.process, events.thread, mark, value, tag)
-        self._rows[event_id].add(*(column[sound] for column in columns))
+        kept = slice(None) if sound.all() else sound
+        self._rows[event_id].add(*(column[kept] for column in columns))
         return int((~sound).sum())
 
     def measure(self) -> list[Measured]:

@@ -3,6 +3,7 @@
 Source: NetTraceFormat.md and NetTraceFormat_v5.md in microsoft/perfview.
 """
 
+import struct
 from dataclasses import dataclass
 from typing import Any
 
@@ -83,10 +84,13 @@ _THREAD_BLOCK = c.Struct(
     "rows" / c.GreedyRange(sized("index" / _VARINT, "facts" / c.GreedyRange(_THREAD_ITEM))), c.Terminated
 )
 
+_THREAD_AND_NUMBER = struct.Struct("<qI")  # thousands of them, so not one by one through construct
 _SEQUENCE_POINT_V4 = c.Struct(
     c.Padding(8),
     "flags" / c.Computed(0),
-    "threads" / c.PrefixedArray(c.Int32ul, c.Sequence(c.Int64sl, c.Int32ul)),
+    "count" / c.Int32ul,
+    "table" / c.Bytes(lambda point: point["count"] * _THREAD_AND_NUMBER.size),
+    "threads" / c.Computed(lambda point: list(_THREAD_AND_NUMBER.iter_unpack(point.table))),
 )
 _SEQUENCE_POINT_V6 = c.Struct(
     c.Padding(8), "flags" / c.Int32ul, "threads" / c.PrefixedArray(c.Int32ul, _VARINT[2])
