@@ -2,12 +2,14 @@
 
 from collections.abc import Container
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hotlens.binary.layout import Payloads
+from hotlens.ingest.table import Table
 from hotlens.ingest.two_cores import shared_out
 from hotlens.model.columns import Longs
 
@@ -28,25 +30,26 @@ class Rows:
 
     def __init__(self, width: int, narrow: Container[int] = ()) -> None:
         """The columns in `narrow` are int32, and the others int64."""
-        self._batches: list[list[NDArray[Any]]] = [
-            [np.empty(0, np.int32 if index in narrow else np.int64)] for index in range(width)
-        ]
+        self._names = [str(index) for index in range(width)]
+        self._table = Table(**{name: np.int32 if int(name) in narrow else np.int64 for name in self._names})
 
     def add(self, *columns: NDArray[np.integer]) -> None:
         # A batch is sorted while it is in the cache. Batches often follow one another in time.
         order = _order_of(columns[0])
-        for batches, column in zip(self._batches, columns, strict=True):
-            batches.append(column[order].astype(batches[0].dtype, copy=False))
+        self._table.add(**{name: column[order] for name, column in zip(self._names, columns, strict=True)})
 
     def by_time(self) -> list[NDArray[Any]]:
-        """The columns, sorted stably by the first."""
-        time_ns = np.concatenate(self._batches[0])
+        """The columns, sorted stably by the first. No rows can be added afterwards."""
+        return list(self._sorted)
+
+    @cached_property
+    def _sorted(self) -> list[NDArray[Any]]:
+        time_ns = self._table.take(self._names[0])
         order = _order_of(time_ns)
-
-        def in_order(column: int) -> NDArray[Any]:
-            return (np.concatenate(self._batches[column]) if column else time_ns)[order]
-
-        return shared_out(in_order, range(len(self._batches)), rows=len(time_ns))
+        return [
+            time_ns[order],
+            *shared_out(lambda name: self._table.take(name)[order], self._names[1:], len(time_ns)),
+        ]
 
 
 def _order_of(time_ns: NDArray[np.integer]) -> Longs | slice:
