@@ -61,6 +61,10 @@ class OpenTrace:
     _explorer: Explorer | None = field(default=None, init=False)
 
     @property
+    def title(self) -> str:
+        return self.session.sources.title
+
+    @property
     def explorer(self) -> Explorer:
         if self._explorer is None or self._explorer.session is not self.session:
             self._explorer = Explorer(self.session)
@@ -85,7 +89,7 @@ class OpenTrace:
         baseline = self.baseline
         if baseline is None:
             return None
-        label = f"vs {printable(baseline.trace.path.name)}"
+        label = f"vs {printable(baseline.trace.title)}"
         try:
             comparison = self.compare(baseline, self.filter)
             summary = f"{reports.totals(comparison.before)['summary']} {changes.basis_label(comparison)}"
@@ -103,7 +107,7 @@ class OpenTrace:
         }
 
     def describe(self) -> Json:
-        return {"traceId": self.id, "path": str(self.path), "name": self.path.name, **self.session.info()}
+        return {"traceId": self.id, "path": str(self.path), "name": self.title, **self.session.info()}
 
 
 @dataclass(frozen=True)
@@ -230,7 +234,7 @@ class State:
         active = {
             "traceId": self.active.id,
             "filter": filter_json(self.active.filter),
-            "label": f"{printable(self.active.path.name)} · {measure}",
+            "label": f"{printable(self.active.title)} · {measure}",
             "summary": reports.totals(profile)["summary"],
             "baseline": self.active.describe_baseline(),
         }

@@ -1,4 +1,5 @@
-"""Times opening each input beside `gzip -1`; `editor` times requests over LSP on the 1 GB ETL."""
+"""Times opening each input beside `gzip -1`; `editor` times requests over LSP on the 1 GB ETL;
+`accuracy` holds lenses against a stopwatch."""
 
 import argparse
 import os
@@ -6,11 +7,12 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from tests.benchmarks.accuracy import measure_accuracy
 from tests.benchmarks.inputs import INPUTS, MissingSourceError, input_path
 from tests.benchmarks.latency import measure_latency
 from tests.benchmarks.opening import HOTLENS, measure_opening
 
-NAMES = [*INPUTS, "editor"]
+NAMES = [*INPUTS, "editor", "accuracy"]
 ON_REQUEST = {"etl-4gb", "v8log-all"}
 
 
@@ -36,6 +38,8 @@ def main():
         try:
             if name == "editor":
                 measure_latency(input_path("etl", arguments.inputs), arguments.runs)
+            elif name == "accuracy":
+                measure_accuracy(arguments.inputs, arguments.runs)
             else:
                 trace = input_path(name, arguments.inputs) if name in INPUTS else Path(name)
                 measure_opening(trace, arguments.runs)

@@ -1,15 +1,17 @@
 """The commands that come before there is a trace."""
 
 import json
+import shlex
 from pathlib import Path
 
 import click
 
+from hotlens.errors import UsageError
 from hotlens.model.recipes import GOALS, TOOLS, Wish
 from hotlens.present.recipes import recipes, recipes_text
 from hotlens.present.text import printable
 from hotlens.present.units import format_bytes
-from hotlens.record import run
+from hotlens.record.samplers import SAMPLERS
 
 _providers = click.option(
     "--provider", "providers", multiple=True, metavar="NAME", help="Also record this EventSource of yours."
@@ -39,7 +41,22 @@ def recipe(
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
-@click.argument("command", nargs=-1, required=True)
+@click.argument("command", nargs=-1)
+@click.option(
+    "--pid", type=click.IntRange(1), metavar="PID", help="Record this running .NET process instead."
+)
+@click.option(
+    "--duration",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help="With --pid: for this long.",
+)
+@click.option(
+    "--sampler",
+    type=click.Choice(SAMPLERS),
+    default="auto",
+    help="For .NET. auto takes the kernel's if it may.",
+)
 @click.option("--goal", type=click.Choice(list(GOALS)), default="general", help="As for recipe, but not io.")
 @click.option(
     "--output",
@@ -54,6 +71,9 @@ def recipe(
 @_json
 def record(
     command: tuple[str, ...],
+    pid: int | None,
+    duration: float | None,
+    sampler: str,
     goal: str,
     output: Path | None,
     build_tools: bool,
@@ -66,18 +86,26 @@ def record(
     def tell(message: str) -> None:
         click.echo(printable(message), err=True)
 
-    wish = Wish(goal, providers, buffer_mb)
-    result = run.record(
-        command, wish, output=output, build_tools=build_tools, output_to_stderr=as_json, tell=tell
-    )
+    if bool(command) == (pid is not None):
+        raise UsageError("Give either a command to run, or the --pid of a running process")
+    if duration is not None and pid is None:
+        raise UsageError("--duration goes with --pid. A command is recorded until it ends, or until Ctrl+C")
+    # Here, because it loads much that no other command needs.
+    from hotlens.record import run
+
+    options = run.Options(Wish(goal, providers, buffer_mb), sampler, output, duration, tell)
+    if pid is None:
+        result = run.record_command(command, options, build_tools=build_tools, output_to_stderr=as_json)
+    else:
+        result = run.record_process(pid, options)
+    for warning in result["warnings"]:
+        tell(warning)
     if as_json:
         click.echo(json.dumps(result))
         return
-    for warning in result["warnings"]:
-        tell(warning)
     if result["exitStatus"]:
         tell(f"The command ended with status {result['exitStatus']}.")
     for trace in result["traces"]:
         tell(f"Recorded {trace['command']} ({format_bytes(trace['bytes'])}):")
         tell(f"  {trace['path']}")
-    tell("Open it in your editor, or with: hotlens top TRACE")
+    tell(f"Open the folder in your editor, or with: hotlens top {shlex.quote(result['folder'])}")

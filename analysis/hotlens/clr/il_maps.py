@@ -48,10 +48,12 @@ class IlMaps:
         self._maps.add(*(column[kept] for column in columns), np.full(len(count), side), first, count)
 
     def offsets_of(self, builder: TraceBuilder) -> Indexes | None:
-        """For each frame of the named stacks its IL offset, or UNKNOWN. None without any map."""
+        """For each frame of the named stacks its IL offset, or UNKNOWN. None without any map.
+
+        Those that the builder has already, from inline trees, stand."""
         frames = builder.frames
         if not self._entries or len(frames.function) == 0:
-            return None
+            return builder.il_offsets
         maps, entries = self._by_body(), np.frombuffer(self._entries, "<i4")
         native = frames.offset - _are_return_addresses(builder)
 
@@ -68,7 +70,8 @@ class IlMaps:
                 il, at = entries[first : first + 2 * count].reshape(2, count)
                 if at.min() >= 0 and at.max() <= size:
                     offsets[group] = _look_up(il, at, native[group])
-        return offsets
+        told = builder.il_offsets
+        return offsets if told is None else np.where(told == UNKNOWN, offsets, told)
 
     def _by_body(self) -> dict[tuple[int, int], tuple[int, int, int]]:
         """By start address and token: where the map's entries are, how many, and the body's size."""

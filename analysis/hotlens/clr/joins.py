@@ -24,7 +24,13 @@ _ROLES = {
 class JoinEvents:
     def __init__(self) -> None:
         self._rows = Table(
-            time_ns=np.int64, thread=np.int32, heap=np.int16, stage=np.int16, type=np.int8, is_end=np.bool_
+            time_ns=np.int64,
+            thread=np.int32,
+            cpu=np.int16,
+            heap=np.int16,
+            stage=np.int16,
+            type=np.int8,
+            is_end=np.bool_,
         )
 
     def add(self, events: Events) -> int:
@@ -36,6 +42,7 @@ class JoinEvents:
         self._rows.add(
             time_ns=events.time_ns[kept],
             thread=events.thread[kept],
+            cpu=events.cpu[kept].astype(np.int16),
             heap=heap[kept],
             stage=np.where(stage < _MOST_STAGES, stage, UNKNOWN)[kept],
             type=kind[kept],
@@ -48,9 +55,11 @@ class JoinEvents:
         if len(time_ns) == 0:
             return None
         order = np.lexsort((time_ns, thread))
-        columns = (time_ns, thread, *map(self._rows.take, ("heap", "stage", "type", "is_end")))
+        columns = (time_ns, thread, *map(self._rows.take, ("cpu", "heap", "stage", "type", "is_end")))
         # Two rows of padding let every start look two events ahead.
-        time_ns, thread, heap, stage, kind, is_end = (np.pad(column[order], (0, 2)) for column in columns)
+        time_ns, thread, cpu, heap, stage, kind, is_end = (
+            np.pad(column[order], (0, 2)) for column in columns
+        )
         thread[-2:] = UNKNOWN
         start = np.flatnonzero(~is_end & (kind != layouts.JOIN_RESTART) & (thread != UNKNOWN))
         start = start[np.argsort(time_ns[start], kind="stable")]
@@ -67,6 +76,7 @@ class JoinEvents:
         unnamed = range(len(layouts.STAGES), int(stage.max()) + 1)
         return Joins(
             thread=thread[start],
+            cpu=cpu[start],
             heap=heap[start],
             stage=stage[start],
             role=np.array([_ROLES.get(each, 0) for each in range(4)], np.uint8)[kind[start]],

@@ -2,6 +2,7 @@
 
 import uuid
 from collections import defaultdict
+from functools import cached_property
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ class _MethodEvent(NamedTuple):
     time_ns: int
     sighting: Sighting
     process: int
+    thread: int
+    method_id: int
     module_id: int
     start: int
     size: int
@@ -52,11 +55,12 @@ class MethodLog:
             records.texts("signature"),
             (records.numbers("token") * ~is_dynamic).tolist(),
         )
-        columns = (events.time_ns, events.process, *map(records.numbers, ("module_id", "start", "size")))
+        numbers = map(records.numbers, ("method_id", "module_id", "start", "size"))
+        columns = (events.time_ns, events.process, events.thread, *numbers)
         rows = zip(whole.tolist(), methods, *(column.tolist() for column in columns), strict=True)
         self._methods.extend(
-            _MethodEvent(time_ns, sighting, process, module_id, start, size, method)
-            for is_whole, method, time_ns, process, module_id, start, size in rows
+            _MethodEvent(time_ns, sighting, process, thread, method_id, module_id, start, size, method)
+            for is_whole, method, time_ns, process, thread, method_id, module_id, start, size in rows
             if is_whole
         )
         return int((~whole).sum())
@@ -100,6 +104,34 @@ class MethodLog:
         for event, from_ns in live.values():
             close(event, from_ns, FOREVER)
         return list(codes)
+
+    def by_id(self) -> dict[int, ManagedCode | None]:
+        """Of a trace of one process, after `map_code`. None for an id that several methods have had."""
+        codes: dict[int, ManagedCode | None] = {}
+        for event in self._methods:
+            code = ManagedCode(self._module_of(event), event.method)
+            if codes.setdefault(event.method_id, code) != code:
+                codes[event.method_id] = None
+        return codes
+
+    def module_with_id(self, module_id: int) -> Module | int:
+        """In a trace of one process."""
+        sightings = self._modules.get((0, module_id))
+        return sightings[-1].module if sightings else module_id
+
+    def compiled_before(self, thread: int, method_id: int, time_ns: int) -> tuple[ManagedCode, int] | None:
+        """The body of this method that the thread compiled last, with its address."""
+        earlier = [event for event in self._loads.get((thread, method_id), ()) if event.time_ns <= time_ns]
+        last = max(earlier, key=lambda event: event.time_ns, default=None)
+        return last and (ManagedCode(self._module_of(last), last.method), last.start)
+
+    @cached_property
+    def _loads(self) -> dict[tuple[int, int], list[_MethodEvent]]:
+        loads = defaultdict(list)
+        for event in self._methods:
+            if event.sighting == Sighting.LOADED:
+                loads[event.thread, event.method_id].append(event)
+        return loads
 
     def _module_of(self, method: _MethodEvent) -> Module | int:
         """Ids are reused after an unload: take the module alive at the time, else the next one seen."""

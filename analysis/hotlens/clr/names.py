@@ -81,7 +81,7 @@ class _Starters:
         # Optimized code always inlines these constructors. If one was compiled, the module's methods
         # first run without inlining, so a wrapper that ran has brought its callee into the trace.
         self._starts_unoptimized = any(
-            method.name == ".ctor" and (origin.machine or origin.holder)
+            method.name == ".ctor" and not method.is_inlined and (origin.machine or origin.holder)
             for method, origin in zip(methods, origins, strict=True)
         )
 

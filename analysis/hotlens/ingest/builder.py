@@ -1,7 +1,7 @@
 """Collects what a reader has found, and makes the Trace of it."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -44,6 +44,7 @@ class TraceBuilder:
     def __init__(self, format_name: str) -> None:
         self._format = format_name
         self.duration_ns = 0
+        self.began_ns: int | None = None
         self.events = 0
         self.lost_events: int | None = None
         self.processes: list[Process] = []
@@ -100,9 +101,22 @@ class TraceBuilder:
         stackless = resolved.sample_stack == ROOT
         if not stackless.any():
             return resolved.sample_stack
-        frame = self._add_frames([NO_STACK_RECORDED], Role.PLAIN)
+        return np.where(stackless, np.int32(self.lone_stack(NO_STACK_RECORDED)), resolved.sample_stack)
+
+    def lone_stack(self, placeholder: str) -> int:
+        """A new stack of just this frame."""
+        frame = self._add_frames([placeholder], Role.PLAIN)
         self._add_stacks(np.array([ROOT], np.int32), np.array([frame], np.int32))
-        return np.where(stackless, np.int32(len(self.stacks.parent) - 1), resolved.sample_stack)
+        return len(self.stacks.parent) - 1
+
+    def copy_frames(self, originals: Indexes, role: Role) -> int:
+        """Returns the number of the first copy."""
+        first = len(self.frames.function)
+        rows = np.concatenate([np.arange(first, dtype=np.int32), originals])
+        self.frames = Frames(*(getattr(self.frames, column.name)[rows] for column in fields(Frames)))
+        self.frames.role[first:] = role
+        self.il_offsets = None if self.il_offsets is None else self.il_offsets[rows]
+        return first
 
     def put_under(self, placeholder: str, stack: Indexes, chosen: Flags) -> Indexes:
         """Give the chosen samples an added outermost frame, and return every sample's stack."""
@@ -144,6 +158,7 @@ class TraceBuilder:
                 thread=metric.thread[order].astype(np.int32, copy=False),
                 stack=metric.stack[order].astype(np.int32, copy=False),
                 weight=metric.weight[order].astype(np.int64, copy=False),
+                cpu=None if metric.cpu is None else metric.cpu[order],
                 tags=replace(tags, of_sample=tags.of_sample[order].astype(np.int32, copy=False))
                 if tags
                 else None,
@@ -179,6 +194,7 @@ class TraceBuilder:
             line_ticks=self.line_ticks,
             il_offsets=self.il_offsets,
             app_events=self.app_events,
+            began_ns=self.began_ns,
         )
 
     def _add_frames(self, placeholders: Sequence[str], role: Role) -> int:
@@ -192,6 +208,8 @@ class TraceBuilder:
             np.append(old.role, np.full(count, role, np.uint8)),
             np.append(old.line, np.full(count, UNKNOWN, np.int32)),
         )
+        if self.il_offsets is not None:
+            self.il_offsets = np.append(self.il_offsets, np.full(count, UNKNOWN, np.int32))
         return len(old.function)
 
     def _add_stacks(self, parents: Indexes, frames: Indexes) -> None:

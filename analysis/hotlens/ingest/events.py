@@ -23,6 +23,14 @@ class Events:
     time_ns: Longs
     process: Longs  # index into the builder's processes
     thread: Longs  # equal for the events of one thread
+    cpu: NDArray[np.integer]  # or UNKNOWN
+
+    def each_payload(self) -> list[bytes]:
+        data, spans = (
+            self.payloads.data.data,
+            zip(self.payloads.start.tolist(), self.payloads.size.tolist(), strict=True),
+        )
+        return [bytes(data[start : start + size]) for start, size in spans]
 
 
 class Rows:

@@ -5,14 +5,13 @@ would have all the self cost. Their frames are folded in the default view, and s
 """
 
 from collections.abc import Callable
-from dataclasses import fields
 
 import numpy as np
 
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.model.code import NO_MODULE, Function
 from hotlens.model.columns import Indexes
-from hotlens.model.stacks import Frames, Role, Stacks
+from hotlens.model.stacks import Role, Stacks
 
 _WINDOWS_MODULES = frozenset(
     {"ntoskrnl", "hal", "ntdll", "kernelbase", "kernel32", "advapi32", "wow64", "wow64cpu", "wow64win"}
@@ -46,12 +45,10 @@ def fold_machinery(
         nodes = parent[nodes]
 
     originals, twin = np.unique(frame[copied], return_inverse=True)
-    rows = np.append(np.arange(len(frames.function)), originals)
-    builder.frames = Frames(*(getattr(frames, column.name)[rows] for column in fields(Frames)))
-    builder.frames.role[len(frames.function) :] = Role.FOLDED
+    first_copy = builder.copy_frames(originals, Role.FOLDED)
     moved = np.where(copied, len(parent) - 1 + np.cumsum(copied), np.arange(len(parent))).astype(np.int32)
     builder.stacks = Stacks(
         np.append(parent, moved[parent[copied]]),
-        np.append(frame, (len(frames.function) + twin).astype(np.int32)),
+        np.append(frame, (first_copy + twin).astype(np.int32)),
     )
     return moved[stack]

@@ -33,6 +33,7 @@ class ClrMethod:
     name: str  # <Rank>b__13_1
     signature: str  # instance int64  (int32,class System.String)
     token: int  # MethodDef token; 0 for dynamic methods
+    is_inlined: bool = False  # this body is a copy inside other methods
 
 
 @dataclass(frozen=True, slots=True)

@@ -66,6 +66,7 @@ class Joins:
     """Where the threads of a parallel GC meet: a row for each heap in each join, by start time."""
 
     thread: Indexes
+    cpu: NDArray[np.int16]  # on which it arrived, or UNKNOWN
     heap: NDArray[np.int16]
     stage: NDArray[np.int16]  # into stages, or UNKNOWN
     role: Bytes
@@ -85,3 +86,7 @@ class GcLog:
     suspensions: Suspensions | None = None
     sizes: HeapSizes | None = None
     joins: Joins | None = None
+    is_sampled: Flags | None = None  # which GCs `estimated` holds for, if not for all
+
+    def is_estimated(self, row: int) -> bool:
+        return self.estimated if self.is_sampled is None else bool(self.is_sampled[row])

@@ -23,6 +23,13 @@ SEVERITY_OF_CODE = {
     "stack-cap": "warning",
     "unresolved-frames": "info",
     "estimated-cpu": "info",
+    "no-inline-data": "info",
+    "unsampled-kernel-time": "info",
+    "sampled-waits": "info",
+    "frame-pointers-only": "warning",
+    "failed-command": "warning",
+    "missing-traces": "warning",
+    "unaligned": "info",
     "estimated-alloc": "info",
     "no-event-stacks": "info",
     "unfinished-waits": "info",
@@ -39,6 +46,12 @@ SEVERITY_OF_CODE = {
     "pdb-unreadable": "info",
 }
 """Every code that a note may have; docs/protocol.md explains them."""
+
+RUNTIME_SAMPLER_ERROR = (
+    "The runtime's sampler stops threads only at safe points, so short methods lose their samples to the "
+    "next loop: against a stopwatch, it put 15% to 45% of the CPU time on the wrong method."
+)
+"""The figures are those of docs/accuracy.md."""
 
 
 @dataclass(frozen=True, slots=True)

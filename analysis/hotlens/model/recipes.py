@@ -47,6 +47,14 @@ class Provider(NamedTuple):
         return f"{self.name}:0x{self.keywords:X}:{self.level}"
 
 
+INLINE_TREES = Provider("Microsoft-Windows-DotNETRuntimePrivate", 0x40000, _VERBOSE)
+INLINING_ENVIRONMENT = {
+    "DOTNET_RichDebugInfo": "1",  # the JIT keeps its inline trees
+    "DOTNET_TrackDynamicMethodDebugInfo": "1",  # also of generated code, into which ASP.NET Core's actions go
+    "DOTNET_TailCallOpt": "0",  # a method that ends with a call keeps its frame, as it does before it is hot
+}
+
+
 @dataclass(frozen=True)
 class Goal:
     title: str

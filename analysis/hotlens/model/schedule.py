@@ -44,3 +44,4 @@ class Schedule:
 
     wait_reasons: tuple[str, ...]
     has_readies: bool  # without them, the time from a wake-up to running is part of BLOCKED
+    sees_all_processes: bool = True  # if not, the holder of a CPU is known only among the recorded threads

@@ -1,8 +1,10 @@
 """The Trace: all that is known of one recording. Times are nanoseconds from its start."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hotlens.model.app_events import AppEvents
 from hotlens.model.code import Function, Module
@@ -45,6 +47,14 @@ class Tags:
     of_sample: Indexes  # into names
 
 
+class Sampler(StrEnum):
+    """Each puts the same program's time in other places."""
+
+    RUNTIME = "the .NET runtime's sampler"
+    KERNEL = "the kernel's sampler"
+    KERNEL_WITHOUT_SYSTEM_CALLS = "the kernel's sampler without system calls"
+
+
 @dataclass(frozen=True)
 class Metric:
     """Weighted samples of one kind, in time order."""
@@ -60,6 +70,8 @@ class Metric:
     tags: Tags | None = None
     count: Longs | None = None  # how many samples each row stands for, where the recording keeps only sums
     lasts: bool = False  # each sample is a stretch of time, as long as its weight
+    sampler: str | None = None  # a Sampler, where the trace tells
+    cpu: NDArray[np.int16] | None = None  # on which each was taken
 
     def samples_by(self, group: Indexes | Longs, size: int, rows: slice | Longs = slice(None)) -> Longs:
         """The number of samples in each group, given the group of each of `rows`."""
@@ -93,3 +105,4 @@ class Trace:
     il_offsets: Indexes | None = None  # of each frame, or UNKNOWN; None without IL-to-native maps
     app_events: AppEvents | None = None
     has_times: bool = True  # if not, every sample is at 0, and a duration of 0 is unknown
+    began_ns: int | None = None  # since 1970

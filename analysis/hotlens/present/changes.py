@@ -53,6 +53,8 @@ def format_change(change: float) -> str:
 def change_label(change: Change) -> str:
     if change.before is None or change.after is None:
         return "change unknown"
+    if not change.is_judged:
+        return "change unknown: samplers differ"
     if change.change == 0:
         return "same as baseline"
     if change.change is None and change.before:
@@ -76,6 +78,14 @@ def basis_label(comparison: Comparison) -> str:
     if not comparison.is_possible:
         side = "selection" if comparison.before.whole.weight else "baseline"
         return f"The {side} has no samples, so nothing can be compared."
+    if comparison.samplers_differ:
+        was, now = (
+            side.scope.metric and side.scope.metric.sampler for side in (comparison.before, comparison.after)
+        )
+        return (
+            f"The baseline was recorded with {was} and the trace with {now}. These put the same program's "
+            "time in different places, so no difference counts as a change. Record both in the same way."
+        )
     if comparison.scale == 1 and comparison.basis in ("auto", "total"):
         return "Costs are compared as recorded."
     scaled = f"the baseline's costs are multiplied by {comparison.scale:.3g}"
@@ -116,7 +126,9 @@ def _warnings(comparison: Comparison) -> list[str]:
         if samples < _FEW_SAMPLES:
             warnings.append(f"The {side} has so few samples that only very large changes can show.")
     before, after = (profile.scope.metric for profile in sides.values())
-    if before and after and before.estimated != after.estimated:
+    if comparison.samplers_differ:
+        warnings.append("The two sides used different samplers, so no difference counts as a change.")
+    elif before and after and before.estimated != after.estimated:
         warnings.append("One side is an estimate and the other is measured, so they may differ by method.")
     if (
         after

@@ -88,9 +88,7 @@ def _collection(trace: Trace, log: GcLog, row: int) -> Json:
     function = None if log.interrupted is None else known(log.interrupted[row])
     interrupted = None if function is None else trace.functions[function].name
     start_ms, pause_ms = int(table.start_ns[row]) / 1e6, to_ms(table.pause_ns[row])
-    title = (
-        f"{'~' if log.estimated else ''}{format_ms(pause_ms)} · GC{'' if number is None else f' {number}'}"
-    )
+    title = f"{'~' * log.is_estimated(row)}{format_ms(pause_ms)} · GC{'' if number is None else f' {number}'}"
     during = interrupted and f"in {printable(interrupted)}"
     facts = [fact for fact in (gc_type, reason, during, f"at {format_moment(start_ms)}") if fact]
     return {
@@ -104,7 +102,7 @@ def _collection(trace: Trace, log: GcLog, row: int) -> Json:
         "suspendMs": to_ms(table.suspend_ns[row]),
         "durationMs": to_ms(table.duration_ns[row]),
         "heapCount": known(table.heap_count[row]),
-        "estimated": log.estimated,
+        "estimated": log.is_estimated(row),
         "interrupted": interrupted,
         "title": title,
         "label": " · ".join(facts if generation is None else [f"gen {generation}", *facts]),

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 
-from hotlens.model.notes import Note
+from hotlens.model.notes import RUNTIME_SAMPLER_ERROR, Note
 from hotlens.model.recipes import see_recipe
-from hotlens.model.trace import Trace
+from hotlens.model.trace import Sampler, Trace
 
 _DATA_LOST = frozenset({"truncated", "damaged", "lost-events"})
 _USUAL_IN_FEW = frozenset({"broken-stacks", "stack-cap", "no-rundown"})
 """Nearly every real trace has these for some samples, which is no reason to interrupt anyone."""
 _FEW = 0.05
+_MUCH_KERNEL_TIME = 0.15
 
 _HEADLINES = {
     "truncated": "the file is cut short",
@@ -23,10 +24,14 @@ _HEADLINES = {
     "unmerged": "it was not merged",
     "unnamed-files": "file names are missing",
     "costly-events": "the recording lengthened GC pauses",
+    "unsampled-kernel-time": "much of its CPU time is in system calls, which could not be sampled",
+    "frame-pointers-only": "stacks may skip callers",
+    "failed-command": "the recorded command failed",
+    "missing-traces": "some of its processes are missing",
     "bad-source-map": "a source map is unusable",
 }
 
-_DOTNET_FORMATS = ("etl", "nettrace")
+_DOTNET_FORMATS = ("etl", "nettrace", "recording")
 _TOPICS = (
     ("alloc", "Allocations", "general"),
     ("contention", "Lock contention", "general"),
@@ -40,6 +45,11 @@ _TOPICS = (
 def verdict(trace: Trace, notes: Iterable[Note]) -> dict[str, str | bool | None]:
     serious = [note for note in notes if _matters(trace, note)]
     if not serious:
+        # Nearly every trace of its kind has this, so it is told but interrupts nobody.
+        if trace.metrics and trace.metrics[0].sampler == Sampler.RUNTIME:
+            remedy = next((note.remedy for note in trace.notes if note.code == "estimated-cpu"), None)
+            summary = f"This trace is whole, but its CPU figures are rough. {RUNTIME_SAMPLER_ERROR}"
+            return {"status": "limited", "matters": False, "summary": summary, "remedy": remedy}
         summary = "Nothing serious is wrong with this trace."
         return {"status": "ok", "matters": False, "summary": summary, "remedy": None}
     is_unreliable = any(note.code in _DATA_LOST or note.severity == "error" for note in serious)
@@ -75,6 +85,8 @@ def _answer(topic: str, available: bool, otherwise: str) -> dict[str, str | bool
 
 
 def _matters(trace: Trace, note: Note) -> bool:
+    if note.code == "unsampled-kernel-time":
+        return (note.count or 0) >= _MUCH_KERNEL_TIME * len(trace.metrics[0].weight)
     if note.severity == "info":
         return False
     if note.code in _USUAL_IN_FEW and note.count is not None and trace.metrics:

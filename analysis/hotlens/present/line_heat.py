@@ -1,7 +1,7 @@
 """The cost of lines, as JSON."""
 
 from hotlens.model.recipes import see_recipe
-from hotlens.model.trace import Metric, Trace
+from hotlens.model.trace import Metric, Sampler, Trace
 from hotlens.present import wording
 from hotlens.present.reports import Json
 from hotlens.present.units import format_share, value_of
@@ -54,8 +54,8 @@ def rows(profile: Profile, metric: Metric, costs: LineCosts) -> list[Json]:
     return found
 
 
-def caveat(trace: Trace, without_line: Amount, whole: Amount) -> str:
-    parts = [_SAFE_POINTS] if trace.format == "nettrace" else []
+def caveat(trace: Trace, metric: Metric, without_line: Amount, whole: Amount) -> str:
+    parts = [_SAFE_POINTS] if metric.sampler == Sampler.RUNTIME else []
     parts.append(_ONLY_SELF if trace.line_ticks else _OPTIMIZED)
     if without_line.weight > _NOTABLE_SHARE * whole.weight:
         share = format_share(without_line.weight, whole.weight)

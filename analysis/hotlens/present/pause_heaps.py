@@ -33,7 +33,7 @@ def times(trace: Trace, pieces: Iterable[Piece]) -> Json:
         "waitingMs": (spent[Activity.WAITING] + waiting) / 1e6,
         "blockedMs": off_cpu(Activity.BLOCKED),
         "stolenMs": off_cpu(Activity.STOLEN),
-        "unknownMs": spent[Activity.UNKNOWN] / 1e6,
+        "unknownMs": (spent[Activity.UNKNOWN] + (0 if trace.schedule else spent[Activity.STOLEN])) / 1e6,
         "wakeUpMs": spent[Activity.WAKING] / 1e6,
         "joinWaitMs": in_joins / 1e6,
     }

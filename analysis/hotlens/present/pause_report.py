@@ -3,7 +3,7 @@
 import numpy as np
 
 from hotlens.errors import UsageError
-from hotlens.model.remedies import RECORD_PAUSES
+from hotlens.model.remedies import record_pauses
 from hotlens.present import pause_heaps
 from hotlens.present.gc_reports import collection_rows
 from hotlens.present.pause_threads import Locate, PauseThreads
@@ -17,7 +17,9 @@ from hotlens.query.pause_causes import Cause
 def explain_pause(scope: Scope, number: int | None, locate: Locate) -> Json:
     trace, log = scope.trace, scope.trace.gc
     if log is None:
-        remedy = next((note.remedy for note in trace.notes if note.code == "no-gc-events"), RECORD_PAUSES)
+        remedy = next(
+            (note.remedy for note in trace.notes if note.code == "no-gc-events"), record_pauses(trace.format)
+        )
         raise UsageError(f"The trace has no GC events. {remedy}")
     found = explain(trace, log, find_collection(scope, log, number))
     threads, worst = PauseThreads(trace, found, locate), found.account.worst(found.cause)
@@ -30,6 +32,7 @@ def explain_pause(scope: Scope, number: int | None, locate: Locate) -> Json:
         **collection_rows(trace, log, np.array([found.row]))[0],
         "process": trace.processes[log.collections.process[found.row]].name,
         "cause": found.cause.value,
+        "estimatedFromSamples": found.rests_on_samples,
         "stolenMs": all_times["stolenMs"] if is_followed else None,
         "blockedMs": all_times["blockedMs"] if is_followed else None,
         "slowestHeap": worst.lane.heap if worst and worst.lane and heaps else None,

@@ -39,11 +39,13 @@ class PauseThreads:
         for thief in found.thieves[:_MOST_ROWS]:
             stack = hottest_stack(trace, thief.thread, [theft.piece[:2] for theft in thief.thefts])
             deed = f"held a GC thread's CPU for {format_ms(thief.stolen_ns / 1e6)}"
+            if trace.schedule is None:
+                deed = f"ran on a late GC thread's CPU for about {format_ms(thief.stolen_ns / 1e6)}"
             rows.append(
                 self._culprit(thief.thread, thief.thefts[0].piece.holder_priority, stack, deed)
                 | {
                     "role": "took-cpu",
-                    "stolenMs": thief.stolen_ns / 1e6,
+                    "stolenMs": thief.stolen_ns / 1e6 if trace.schedule else None,
                     "delayMs": thief.delay_ns / 1e6,
                     "readyMs": None,
                 }
@@ -91,7 +93,7 @@ class PauseThreads:
         start_ms, length_ms = piece.start_ns / 1e6, piece.length_ns / 1e6
         tid, priority = self._trace.threads[lane.thread].tid, lane_priority(self._trace, [piece])
         facts = [
-            f"{format_ms(length_ms)} at {format_moment(start_ms)}",
+            f"{'' if self._trace.schedule else 'about '}{format_ms(length_ms)} at {format_moment(start_ms)}",
             f"heap {lane.heap}, thread {tid}{priority_text(priority)}",
             piece.stage,
             None if delay_ns else "did not lengthen the pause",

@@ -1,7 +1,7 @@
 """Puts the explanation of a pause into words: what happened, what to try, and what cannot be known."""
 
 from hotlens.model.notes import counted
-from hotlens.model.remedies import RECORD_JOINS, RECORD_PAUSES, RECORD_SWITCHES
+from hotlens.model.remedies import AS_ROOT, record_joins, record_pauses, record_switches
 from hotlens.model.thread_labels import process_label
 from hotlens.model.trace import Process, Trace
 from hotlens.present.pause_heaps import lane_priority
@@ -20,6 +20,7 @@ _SECOND_CAUSES = {
     Cause.BLOCKED: "spent blocked",
     Cause.SUSPENSION: "spent stopping the program's threads",
 }
+_PROFILE_IT = "Profile that process, as with `perf record -g -p PID`."
 _FREE_THE_HEAPS = (
     "Each server-GC thread is tied to one CPU. Let them move (GCNoAffinitize), or keep them off the busy "
     "CPUs (GCHeapCount with GCHeapAffinitizeMask)."
@@ -32,6 +33,7 @@ class Verdict:
     def __init__(self, trace: Trace, found: Explanation, result: Json) -> None:
         self._trace, self._found, self._result = trace, found, result
         self._gaps = {phases.gap for phases in found.pauses}
+        self._is_blind = trace.schedule is not None and not trace.schedule.sees_all_processes
         self._is_parallel = len(result["heaps"]) > 1
 
     def summary(self) -> str:
@@ -113,26 +115,51 @@ class Verdict:
             message = (
                 "The trace has no join events for this GC, so it cannot tell what each heap did or lost."
             )
-            found.append((message, RECORD_JOINS))
-        if trace.schedule is None:
-            message = (
-                "The trace has no context switches, so stolen and blocked time are unknown, "
-                "and whatever there was counts as working or waiting."
+            found.append((message, record_joins(trace.format)))
+        found += self._unseen_scheduling()
+        stackless = [row for row in (*result["culprits"][:1], *result["blocks"][:1]) if row["stack"] is None]
+        if stackless and trace.format == "etl":
+            found.append(("No stack of the thread was recorded in that time.", record_switches(trace.format)))
+        elif any(row.get("pid", result["pid"]) != result["pid"] for row in stackless):
+            found.append(
+                ("The other process was not sampled, so what it was running is unknown.", _PROFILE_IT)
             )
-            found.append((message, RECORD_PAUSES))
-        elif any(heap["unknownMs"] for heap in result["heaps"]):
-            message = "Some context switches are missing, so stolen and blocked time are lower bounds."
-            found.append((message, f"Use the whole trace, not a trimmed copy. {RECORD_PAUSES}"))
-        elif not trace.schedule.has_readies:
-            message = "Without ReadyThread events, blocked time outside joins includes the wait for a CPU."
-            found.append((message, RECORD_SWITCHES))
-        if any(row["stack"] is None for row in (*result["culprits"][:1], *result["blocks"][:1])):
-            found.append(("No stack of the thread was recorded in that time.", RECORD_SWITCHES))
         found += [(note.message, note.remedy) for note in trace.notes if note.code in _NOTES_ON_PAUSES]
         return [{"message": message, "remedy": remedy} for message, remedy in found]
 
+    def _unseen_scheduling(self) -> list[tuple[str, str]]:
+        schedule, trace_format = self._trace.schedule, self._trace.format
+        if schedule is None:
+            message = "The trace has no context switches, so stolen and blocked time are unknown"
+            if self._found.thieves:
+                message += (
+                    ". Samples show who ran on the GC thread's CPU, but cannot rule out that the GC thread "
+                    "was blocked then, as on a lock or a page fault, or was waiting for another CPU."
+                )
+            else:
+                message += ", and whatever there was counts as working or waiting."
+            return [(message, record_pauses(trace_format))]
+        if not schedule.sees_all_processes:
+            message = (
+                "The recording saw only this program's threads. It cannot name another process that held a "
+                "CPU, or tell whether a woken thread was kept waiting, so stolen time is a lower bound."
+            )
+            return [(message, f"Record {AS_ROOT}.")]
+        if any(heap["unknownMs"] for heap in self._result["heaps"]):
+            message = "Some context switches are missing, so stolen and blocked time are lower bounds."
+            return [(message, f"Use the whole trace, not a trimmed copy. {record_pauses(trace_format)}")]
+        if schedule.has_readies:
+            return []
+        if trace_format != "etl":
+            message = "Wake-ups were not recorded, so blocked time outside joins includes the wait for a CPU."
+            return [(message, "Compare with a recording on an idle machine.")]
+        message = "Without ReadyThread events, blocked time outside joins includes the wait for a CPU."
+        return [(message, record_switches(trace_format))]
+
     def _stolen(self, worst: Charge) -> str:
         lost = f"{self._subject(worst)} lost {_length(worst)}{self._when(worst)}"
+        if self._found.rests_on_samples:
+            lost = f"{self._subject(worst)} probably lost about {_length(worst)}{self._when(worst)}"
         thefts = [
             (theft.delay_ns, thief.thread)
             for thief in self._found.thieves
@@ -142,14 +169,18 @@ class Verdict:
         shares = {thread: sum(ns for ns, by in thefts if by == thread) for thread in {by for _, by in thefts}}
         main = self._trace.threads[max(shares, key=shares.__getitem__)].tid if shares else None
         culprit = next((row for row in self._result["culprits"] if row["tid"] == main), None)
-        if culprit is None:
+        if culprit is None or 2 * sum(shares.values()) < worst.length_ns * self._is_blind:
+            if self._is_blind:
+                return (
+                    f"{lost} to another process. To have it named, record {AS_ROOT}.{self._others_waited()}"
+                )
             return f"{lost} to other threads, which the trace does not name."
         chiefly = f"{len(shares)} threads, most of all " if len(shares) > 1 else ""
         sentence = f"{lost} to {chiefly}{self._other(culprit)}{where_text(culprit)}.{self._others_waited()}"
         total_ns = self._found.account.total(Cause.STOLEN)
         if total_ns > (1 + _MENTIONED_SHARE) * worst.length_ns:
             sentence += f" In all, lost CPU time added {format_ms(total_ns / 1e6)} to the pause."
-        return sentence
+        return sentence + " This is estimated from CPU samples." * self._found.rests_on_samples
 
     def _blocked(self, worst: Charge) -> str:
         sentence = f"{self._subject(worst)} was blocked for {_length(worst)}{self._when(worst)}"
@@ -209,7 +240,9 @@ class Verdict:
 
     def _advice_on_theft(self) -> list[str]:
         advice, thefts = [], self._result["thefts"]
-        for culprit in self._result["culprits"][:1]:
+        if self._is_blind and thefts and thefts[0]["by"]["tid"] is None:
+            advice.append(f"Find the busy process with `top`, or record {AS_ROOT}.")
+        for culprit in self._result["culprits"][: 0 if advice else 1]:
             victim = next(
                 (theft["priority"] for theft in thefts if theft["by"]["tid"] == culprit["tid"]), None
             )

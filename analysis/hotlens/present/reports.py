@@ -13,6 +13,7 @@ from hotlens.model.columns import Longs
 from hotlens.model.notes import Note
 from hotlens.model.trace import Metric, Trace
 from hotlens.present import health, wording
+from hotlens.present.sampling import is_inlined
 from hotlens.present.units import format_share, metric_label, value_of
 from hotlens.query import calls
 from hotlens.query.breakdown import Parts
@@ -119,6 +120,7 @@ def function_row(profile: Profile, metric: Metric, functions: Sequence[int]) -> 
     return {
         **function_name(profile.scope.trace, functions[0]),
         **cost_fields(metric, profile.cost(functions)),
+        "inlined": is_inlined(profile.scope.trace, functions),
         "label": wording.cost_label(profile, metric, functions),
     }
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from hotlens.model.trace import Metric
 from hotlens.present import changes, wording
 from hotlens.present.compilation import compilation
+from hotlens.present.sampling import sampling_caveats
 from hotlens.present.text import markdown_code
 from hotlens.query import calls
 from hotlens.query.compare import Comparison
@@ -55,6 +56,7 @@ class StackContext:
                 f"**Hottest stack** · {share} · innermost first",
                 self._stack(stack.functions, functions),
             ]
+        parts += sampling_caveats(profile.scope.trace, self._metric, functions)
         return "\n\n".join(parts)
 
     def of_alternatives(self, candidates: Sequence[Sequence[int]]) -> str:

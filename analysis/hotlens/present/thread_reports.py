@@ -4,7 +4,7 @@ import numpy as np
 
 from hotlens.model.columns import UNKNOWN, Longs
 from hotlens.model.notes import counted
-from hotlens.model.remedies import RECORD_SWITCHES
+from hotlens.model.remedies import record_switches
 from hotlens.model.schedule import Schedule, State
 from hotlens.model.thread_labels import thread_label
 from hotlens.model.trace import Trace
@@ -29,7 +29,8 @@ def thread_states(scope: Scope, buckets: int, limit: int) -> Json:
     schedule, (start, end) = scope.trace.schedule, scope.span_ns
     result = {"startMs": start / 1e6, "bucketMs": (end - start) / 1e6 / buckets if buckets else None}
     if schedule is None:
-        label = f"Thread states are unknown: the trace has no context switches. {RECORD_SWITCHES}"
+        remedy = record_switches(scope.trace.format)
+        label = f"Thread states are unknown: the trace has no context switches. {remedy}"
         return {**result, "label": label, "threadCount": None, "threads": None}
     threads = np.flatnonzero(scope.threads).tolist()
     times = np.array([clipped(schedule, thread, start, end).by_state() for thread in threads], np.int64)

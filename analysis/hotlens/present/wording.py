@@ -7,6 +7,7 @@ import numpy as np
 
 from hotlens.model.notes import counted
 from hotlens.model.trace import Metric, Trace
+from hotlens.present.sampling import INLINED, is_inlined
 from hotlens.present.text import printable
 from hotlens.present.units import format_moment, format_ms, format_share, format_value, metric_label, value_of
 from hotlens.query import gc
@@ -58,7 +59,8 @@ def cost_label(profile: Profile, metric: Metric, functions: Sequence[int]) -> st
         about = "~" if metric.estimated and metric.unit == "bytes" else ""
         figures = f"{about}{total} total · {about if cost.self.weight else ''}{own} self"
         figures += f" · {samples_text(metric, cost.total.samples)}"
-    return f"{share} · {figures}{_main_tag(profile, functions, cost.total.weight)}"
+    mark = f" · {INLINED}" if is_inlined(profile.scope.trace, functions) else ""
+    return f"{share} · {figures}{_main_tag(profile, functions, cost.total.weight)}{mark}"
 
 
 def _main_tag(profile: Profile, functions: Sequence[int], weight: int) -> str:

@@ -38,6 +38,7 @@ class Change(NamedTuple):
     after: int | None
     change: float | None  # after / (before * scale) - 1; None also for a new function
     significant: bool
+    is_judged: bool = True  # if not, `significant` is false whatever the change
 
 
 class Row(NamedTuple):
@@ -69,14 +70,17 @@ class Comparison:
         self._was, self._now = aligned(before, self._old, old_count), aligned(after, self._new, new_count)
         is_one_trace = before.scope.trace is after.scope.trace
         self.asked_basis = basis
-        self.asked_basis = basis
+        samplers = [profile.scope.metric.sampler for profile in (before, after) if profile.scope.metric]
+        self.samplers_differ = len(set(samplers) - {None}) > 1
+        """Then the same program reads differently, and no difference is evidence of a change."""
         self.basis: Basis = "rate" if basis == "auto" and is_one_trace else basis
         self.scale, self.drift = 1.0, 0.0
         self._significant = np.zeros(len(self._now.weight), np.bool_)
         if self.is_possible:
             typical, self.drift = (1.0, 0.0) if is_one_trace else self._typical_ratio()
             self.scale = typical if self.basis == "auto" else self._fixed_scale()
-            self._test()
+            if not self.samplers_differ:
+                self._test()
 
     @property
     def whole(self) -> Change:
@@ -96,7 +100,7 @@ class Comparison:
         significant = (
             self._significant[list(functions)].any() and abs(after - before * self.scale) > largest / 2
         )
-        return Change(before, after, self._ratio(before, after), bool(significant))
+        return Change(before, after, self._ratio(before, after), bool(significant), not self.samplers_differ)
 
     def rows(self, limit: int) -> list[Row]:
         """Significant changes first, and among them those of functions' own code, largest first."""
@@ -137,7 +141,13 @@ class Comparison:
         after = int(self._now.weight[figure]) if self.after.scope.metric else None
         if figure < 2 * self._count and self._doubtful[row := figure % self._count]:
             before, after = (before, None) if self._new[row] == UNMATCHED else (None, after)
-        return Change(before, after, self._ratio(before, after), bool(self._significant[figure]))
+        return Change(
+            before,
+            after,
+            self._ratio(before, after),
+            bool(self._significant[figure]),
+            not self.samplers_differ,
+        )
 
     def _ratio(self, before: int | None, after: int | None) -> float | None:
         if before is None or after is None or not self.is_possible:

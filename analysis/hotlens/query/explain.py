@@ -45,6 +45,7 @@ class Explanation:
     thieves: list[Thief]  # those that made the pause longer, worst first
     slow_suspension: Pause | None
     straggler: Straggler | None
+    rests_on_samples: bool  # where switches would have told for certain
 
 
 def find_collection(scope: Scope, log: GcLog, number: int | None) -> int:
@@ -68,7 +69,11 @@ def explain(trace: Trace, log: GcLog, row: int) -> Explanation:
     if cause == Cause.SUSPENSION:
         slow = max((each.pause for each in pauses), key=lambda pause: pause.stopped_ns - pause.start_ns)
     thieves = _thieves(account, int(log.collections.pause_ns[row]))
-    return Explanation(row, pauses, account, cause, thieves, slow, straggler(trace, slow) if slow else None)
+    late = straggler(trace, slow) if slow else None
+    has_suspect = bool(thieves or late) or cause in (Cause.STOLEN, Cause.IMBALANCE)
+    return Explanation(
+        row, pauses, account, cause, thieves, slow, late, has_suspect and trace.schedule is None
+    )
 
 
 def _pauses(log: GcLog, row: int) -> list[Pause]:

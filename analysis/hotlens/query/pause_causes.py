@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 from hotlens.model.trace import Trace
 from hotlens.query.pause_phases import Activity, Lane, Phases, Piece
-from hotlens.query.pause_suspects import measured_cpu, samples_in
+from hotlens.query.pause_samples import measured_cpu
+from hotlens.query.pause_suspects import samples_in
 
 _DECISIVE_SHARE = 1 / 3
 _CONFIRMING_SHARE = 0.8  # of a thread's time that samples must show, in the absence of switches

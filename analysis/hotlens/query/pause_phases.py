@@ -17,6 +17,7 @@ from hotlens.model.columns import UNKNOWN
 from hotlens.model.gc import JoinRole, Joins
 from hotlens.model.schedule import NOBODY, Schedule, State
 from hotlens.model.trace import Trace
+from hotlens.query.pause_samples import intrusions
 from hotlens.query.schedule import Span, awaited_cpu, spans_of, turns_on
 
 _EARLIER_ROWS = 4096  # searched for joins that were under way when the pause began
@@ -54,6 +55,7 @@ class Visit(NamedTuple):
     start_ns: int
     restart_ns: int
     end_ns: int
+    cpu: int
 
 
 class Piece(NamedTuple):
@@ -130,7 +132,7 @@ def phases_of(trace: Trace, joins: Joins | None, pause: Pause) -> Phases:
         pieces = [
             part
             for piece, sleep in _planned(pause, thread, own, leader_of)
-            for part in (overlay.split(piece, sleep) if overlay else [piece])
+            for part in (overlay.split(piece, sleep) if overlay else _split_by_samples(trace, own, piece))
         ]
         return Lane(own[0].heap if own else 0, thread, pieces)
 
@@ -158,6 +160,7 @@ def _visits(trace: Trace, joins: Joins, pause: Pause) -> list[Visit]:
         joins.start_ns,
         joins.restart_ns,
         joins.end_ns,
+        joins.cpu,
     )
     return [
         Visit(thread, heap, None if stage == UNKNOWN else joins.stages[stage], *rest)
@@ -236,6 +239,21 @@ def _planned(
         if (end := min(until, pause.end_ns)) > reached:
             yield Piece(reached, end, activity, stage, activity), sleep
             reached = end
+
+
+def _split_by_samples(trace: Trace, visits: list[Visit], planned: Piece) -> Iterator[Piece]:
+    reached = planned.start_ns
+    if visits and planned.activity != Activity.WAITING:
+        # The CPU is that of the join which it reaches next, or of its last.
+        visit = next((each for each in visits if each.start_ns >= planned.end_ns), visits[-1])
+        for start_ns, end_ns, holder in intrusions(trace, visit.thread, visit.cpu, *planned[:2]):
+            if start_ns > reached:
+                yield planned._replace(start_ns=reached, end_ns=start_ns)
+            stolen = planned._replace(activity=Activity.STOLEN, cpu=visit.cpu, holder=holder)
+            yield stolen._replace(start_ns=start_ns, end_ns=end_ns)
+            reached = end_ns
+    if reached < planned.end_ns:
+        yield planned._replace(start_ns=reached)
 
 
 @dataclass(frozen=True)

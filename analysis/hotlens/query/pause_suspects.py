@@ -10,6 +10,7 @@ from hotlens.model.schedule import Schedule, State
 from hotlens.model.stacks import ROOT
 from hotlens.model.trace import Metric, Trace
 from hotlens.query.pause_phases import Pause
+from hotlens.query.pause_samples import measured_cpu
 from hotlens.query.schedule import priority_in, spans_of
 
 Interval = tuple[int, int]
@@ -24,11 +25,6 @@ class Straggler(NamedTuple):
     priority: int
     until_ns: int
     ready_ns: int  # of its time, what it spent waiting for a CPU; UNKNOWN without switches
-
-
-def measured_cpu(trace: Trace) -> Metric | None:
-    """The CPU samples, if they come from a timer that sees every thread during a pause too."""
-    return next((m for m in trace.metrics if m.id == "cpu" and m.unit == "ms" and not m.estimated), None)
 
 
 def samples_in(metric: Metric, thread: int, intervals: Sequence[Interval]) -> Longs:

@@ -1,5 +1,5 @@
-"""The .NET runtime's diagnostic port: a local endpoint to which each new runtime connects, and the three
-EventPipe requests that we send there. Source: ipc-protocol.md in dotnet/diagnostics.
+"""A diagnostic port: a local endpoint to which each new .NET runtime connects. Also the three requests that
+we send to a runtime, there or at its own port. Source: ipc-protocol.md in dotnet/diagnostics.
 
 A runtime takes one request on each connection, and then connects again.
 """
@@ -100,9 +100,10 @@ def ask_command_line(connection: Connection) -> str:
     return reply[4 : 4 + 2 * units].decode("utf-16-le", "replace").rstrip("\0")
 
 
-def start_session(connection: Connection, providers: Sequence[Provider], buffer_mb: int) -> bytes:
+def start_session(
+    connection: Connection, providers: Sequence[Provider], buffer_mb: int, with_rundown: bool
+) -> bytes:
     """Returns the session's id. All that follows on this connection is the nettrace."""
-    with_rundown = True
     request = struct.pack("<II?I", buffer_mb, _NETTRACE, with_rundown, len(providers))
     for name, keywords, level in providers:
         spelled = f"{name}\0".encode("utf-16-le")

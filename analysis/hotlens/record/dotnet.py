@@ -1,4 +1,4 @@
-"""Records each .NET process through its own EventPipe.
+"""Records each .NET process that a command starts.
 
 DOTNET_EnableEventPipe would be simpler, but nothing can stop that session: Ctrl+C ends a console program
 before the rundown, so its trace has no names. It also records MSBuild and the compiler server, which
@@ -6,16 +6,16 @@ outlives the command and goes on writing. With DOTNET_DiagnosticPorts each runti
 """
 
 import queue
-import shutil
 import threading
-from collections.abc import MutableMapping
+from collections.abc import Callable, MutableMapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hotlens.model.recipes import Wish, event_pipe_providers
+from hotlens.model.recipes import INLINING_ENVIRONMENT
 from hotlens.record import diagnostic_port
 from hotlens.record.diagnostic_port import Connection, Port
+from hotlens.record.dotnet_process import Plan, ProcessRecording
 from hotlens.record.programs import Recorded, command_line, is_dotnet_build_tool
 
 _PORTS = "DOTNET_DiagnosticPorts"
@@ -26,21 +26,22 @@ _RECONNECT_SECONDS = 10
 class _Runtime:
     pid: int
     connections: queue.SimpleQueue[Connection] = field(default_factory=queue.SimpleQueue)
-    command: str = ""
-    session: bytes | None = None
-    path: Path | None = None
+    recording: ProcessRecording | None = None
     finished: threading.Event = field(default_factory=threading.Event)
 
     def next_connection(self) -> Connection:
-        try:
-            return self.connections.get(timeout=_RECONNECT_SECONDS)
-        except queue.Empty:
-            raise ConnectionError("the process ended") from None
+        for _ in range(_RECONNECT_SECONDS * 10):
+            with suppress(queue.Empty):
+                return self.connections.get(timeout=0.1)
+            if not command_line(self.pid):
+                break
+        raise ConnectionError("the process ended")
 
 
 class DotnetRecorder:
-    def __init__(self, wish: Wish, folder: Path, build_tools: bool) -> None:
-        self._wish, self._folder, self._build_tools = wish, folder, build_tools
+    def __init__(self, plan: Plan, folder: Path, build_tools: bool, on_start: Callable[[], None]) -> None:
+        """`on_start` is called for each process that is recorded."""
+        self._plan, self._folder, self._build_tools, self._on_start = plan, folder, build_tools, on_start
         self._port = Port()
         self._runtimes: dict[bytes, _Runtime] = {}
         self._stopping = False
@@ -53,6 +54,9 @@ class DotnetRecorder:
         # A suspending port would hang every process that a leftover server starts after we are gone.
         ours = f"{self._port.address},connect,nosuspend"
         environment[_PORTS] = ";".join(filter(None, (environment.get(_PORTS), ours)))
+        if self._plan.wish.goal != "gc":
+            for name, value in INLINING_ENVIRONMENT.items():
+                environment.setdefault(name, value)
 
     def stop(self) -> None:
         """Asks each runtime that still runs to finish its trace."""
@@ -61,24 +65,23 @@ class DotnetRecorder:
                 return
             self._stopping = True
             for runtime in self._runtimes.values():
-                if runtime.session and not runtime.finished.is_set():
-                    threading.Thread(target=self._stop, args=(runtime,), daemon=True).start()
+                if runtime.recording and not runtime.finished.is_set():
+                    threading.Thread(target=runtime.recording.stop, daemon=True).start()
 
     def is_writing(self) -> bool:
-        return any(runtime.path and not runtime.finished.is_set() for runtime in [*self._runtimes.values()])
+        return any(each.recording and not each.finished.is_set() for each in [*self._runtimes.values()])
 
     def close(self) -> list[Recorded]:
         self._port.close()
+        runtimes = [*self._runtimes.values()]
         self.problems += [
             f"Process {runtime.pid} ended before its recording could start."
-            for runtime in [*self._runtimes.values()]
-            if not runtime.path and not runtime.finished.is_set()
+            for runtime in runtimes
+            if not runtime.recording and not runtime.finished.is_set()
         ]
-        return [
-            Recorded(runtime.path, "dotnet", runtime.pid, runtime.command, size)
-            for runtime in [*self._runtimes.values()]
-            if runtime.path and runtime.path.exists() and (size := runtime.path.stat().st_size)
-        ]
+        recordings = [runtime.recording for runtime in runtimes if runtime.recording]
+        self.problems += [recording.problem for recording in recordings if recording.problem]
+        return [result for recording in recordings if (result := recording.result())]
 
     def _accept(self) -> None:
         with suppress(OSError):  # the port was closed
@@ -99,32 +102,26 @@ class DotnetRecorder:
             try:
                 self._record(runtime)
             except OSError as error:
-                self.problems.append(f"Process {pid} was not recorded in full: {error.strerror or error}.")
+                self.problems.append(f"Process {pid} was not recorded: {error.strerror or error}.")
             finally:
                 runtime.finished.set()
 
     def _record(self, runtime: _Runtime) -> None:
-        runtime.command = command_line(runtime.pid)
-        if not runtime.command:
+        if not (command := command_line(runtime.pid)):
             with runtime.next_connection() as connection:
-                runtime.command = diagnostic_port.ask_command_line(connection)
-        if is_dotnet_build_tool(runtime.command) and not self._build_tools:
+                command = diagnostic_port.ask_command_line(connection)
+        if is_dotnet_build_tool(command) and not self._build_tools:
             self.skipped += 1
             return
-        with runtime.next_connection() as connection:
-            providers = event_pipe_providers(self._wish)
-            session = diagnostic_port.start_session(connection, providers, self._wish.megabytes)
-            with self._lock:
-                if self._stopping:
-                    return
-                runtime.session, runtime.path = session, self._unused_path(runtime.pid)
-            with runtime.path.open("xb") as trace, suppress(ConnectionResetError, BrokenPipeError):
-                shutil.copyfileobj(connection, trace)
+        with self._lock:
+            if self._stopping:
+                return
+            path = self._unused_path(runtime.pid)
+            runtime.recording = ProcessRecording(
+                self._plan, runtime.pid, command, path, runtime.next_connection
+            )
+        runtime.recording.run(self._on_start)
 
     def _unused_path(self, pid: int) -> Path:
-        earlier = sum(runtime.pid == pid and bool(runtime.path) for runtime in self._runtimes.values())
+        earlier = sum(runtime.pid == pid and bool(runtime.recording) for runtime in self._runtimes.values())
         return self._folder / f"dotnet-{pid}{f'-{earlier + 1}' if earlier else ''}.nettrace"
-
-    def _stop(self, runtime: _Runtime) -> None:
-        with suppress(OSError), runtime.next_connection() as connection:  # it may just have ended
-            diagnostic_port.stop_session(connection, runtime.session or b"")

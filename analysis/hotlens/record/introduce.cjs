@@ -7,7 +7,8 @@ try {
   } catch (_) {
     // It is no file, as with --eval.
   }
-  const facts = JSON.stringify({ script, arguments: process.argv.slice(1) });
+  const startedMs = Date.now() - 1000 * process.uptime();
+  const facts = JSON.stringify({ script, arguments: process.argv.slice(1), startedMs });
   fs.writeFileSync(require("path").join(process.env.HOTLENS_RECORDING, process.pid + ".json"), facts, { flag: "wx" });
 } catch (_) {
   // A worker, or a process that outlives the recording. The program must run all the same.

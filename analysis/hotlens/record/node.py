@@ -59,7 +59,7 @@ class NodeRecorder:
                 logs_of_pid.setdefault(int(digits), []).append(log)
         found = []
         for pid, logs in logs_of_pid.items():
-            script, arguments = self._program(pid)
+            script, arguments, started_ms = self._program(pid)
             if is_node_build_tool(script) and not self._build_tools:
                 self.skipped += 1
                 for log in logs:
@@ -67,13 +67,14 @@ class NodeRecorder:
                         log.unlink()
             else:
                 size = sum(log.stat().st_size for log in logs)
-                found.append(Recorded(min(logs), "node", pid, " ".join(["node", *arguments]), size))
+                command = " ".join(["node", *arguments])
+                found.append(Recorded(min(logs), "node", pid, command, size, started_ms, "runtime"))
         self._temporary.cleanup()
         return found
 
-    def _program(self, pid: int) -> tuple[str, list[str]]:
+    def _program(self, pid: int) -> tuple[str, list[str], float | None]:
         try:
             facts = json.loads((self._scripts / f"{pid}.json").read_bytes())
         except (OSError, ValueError):
-            return "", []
-        return facts["script"], facts["arguments"]
+            return "", [], None
+        return facts["script"], facts["arguments"], facts["startedMs"]

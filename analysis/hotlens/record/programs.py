@@ -1,12 +1,13 @@
 """The programs that a command started, and which of them are only build tools."""
 
-import os
 import re
 import subprocess
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
 
 _SDK_PROGRAM = re.compile(
     r"[\\/]sdk[\\/]\d+\.\d[^\\/]*[\\/]",  # MSBuild, the compilers, dotnet-watch, vstest
@@ -35,16 +36,16 @@ class Recorded:
     pid: int
     command: str
     size: int
+    started_ms: float | None = None
+    """Since 1970, where the trace itself does not tell."""
+    sampler: str | None = None
 
 
 def command_line(pid: int) -> str:
     """From the system, or empty. Except on Windows, a runtime this young knows only its host's path."""
-    with suppress(OSError):
-        if sys.platform == "linux":
-            return os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes()).replace("\0", " ").strip()
-        if sys.platform != "win32":
-            listed = subprocess.run(["/bin/ps", "-ww", "-o", "command=", "-p", str(pid)], capture_output=True)
-            return os.fsdecode(listed.stdout).strip()
+    with suppress(psutil.Error):
+        words = psutil.Process(pid).cmdline()
+        return subprocess.list2cmdline(words) if sys.platform == "win32" else " ".join(words)
     return ""
 
 

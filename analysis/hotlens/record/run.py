@@ -1,116 +1,161 @@
-"""One recording, from its folder to its list of traces."""
+"""One recording, of a command or of a running process. Each gives the content of its recording.json."""
 
-import itertools
-import json
 import os
 import shutil
+import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from hotlens.errors import HotlensError, UsageError
 from hotlens.model.recipes import TOOLS, Wish
+from hotlens.record import running
 from hotlens.record.child import Child, caught_interrupts
 from hotlens.record.dotnet import DotnetRecorder
+from hotlens.record.dotnet_process import Plan, ProcessRecording
+from hotlens.record.folder import Folder, recording_into
 from hotlens.record.node import NodeRecorder
-from hotlens.record.programs import Recorded
+from hotlens.record.programs import command_line
+from hotlens.record.samplers import SamplerChoice
 
 GOALS = tuple(dict.fromkeys((*TOOLS["dotnet-trace"].goals, *TOOLS["node"].goals)))
-_POLL_SECONDS = 0.02
+_POLL_SECONDS = 0.05
+_FINISHING = "Finishing the recording. Press Ctrl+C again to stop waiting."
 
 
-def record(
-    command: Sequence[str],
-    wish: Wish,
-    *,
-    output: Path | None,
-    build_tools: bool,
-    output_to_stderr: bool,
-    tell: Callable[[str], None],
-) -> dict[str, Any]:
-    """The result is also left in the folder, as recording.json."""
-    if wish.goal not in GOALS:
-        raise UsageError(f"Only the system can record the goal {wish.goal}. Run: hotlens recipe {wish.goal}")
-    if not (program := shutil.which(command[0])):
-        raise HotlensError(f"Cannot run {command[0]}: there is no such program, or it is not executable")
-    folder, is_ours = _empty_folder(output)
-    try:
-        with caught_interrupts() as interrupts:
-            dotnet, node = DotnetRecorder(wish, folder, build_tools), NodeRecorder(folder, build_tools)
-            try:
-                environment, words = dict(os.environ), [program, *command[1:]]
-                dotnet.prepare(environment)
-                if wish.goal in TOOLS["node"].goals:
-                    node.prepare(environment)
-                    words = node.with_flags(words)
-                status = _see_through(Child(words, environment, output_to_stderr), dotnet, interrupts, tell)
-            finally:
-                traces = sorted([*dotnet.close(), *node.close()], key=lambda trace: -trace.size)
-        if not traces:
-            raise HotlensError(_why_nothing(wish, status, dotnet.skipped + node.skipped, dotnet.problems))
-        result = {
-            "folder": str(folder),
-            "exitStatus": status,
-            "traces": [_row(trace) for trace in traces],
-            "buildTools": dotnet.skipped + node.skipped,
-            "warnings": dotnet.problems,
-        }
-        (folder / "recording.json").write_text(json.dumps(result, indent=2), encoding="utf-8")
-        return result
-    except OSError as error:
-        raise HotlensError(f"Cannot record into {folder}: {error.strerror or error}") from None
-    finally:
-        if is_ours:
-            with suppress(OSError):
-                folder.rmdir()  # only if nothing was recorded
+@dataclass(frozen=True)
+class Options:
+    wish: Wish
+    sampler: str
+    output: Path | None
+    seconds: float | None
+    tell: Callable[[str], None]
 
 
-def _empty_folder(given: Path | None) -> tuple[Path, bool]:
-    """And whether it is new. No file that was there before can be overwritten or deleted."""
-    stem = time.strftime("hotlens-%Y%m%d-%H%M%S")
-    try:
-        if given is None:
-            for attempt in itertools.count(1):
-                with suppress(FileExistsError):
-                    (folder := Path(stem if attempt == 1 else f"{stem}-{attempt}").absolute()).mkdir()
-                    return folder, True
-        assert given is not None
-        is_new = not given.exists()
-        if not is_new and (not given.is_dir() or any(given.iterdir())):
-            raise UsageError(f"{given} already holds something. Give a new or empty folder")
-        given.mkdir(parents=True, exist_ok=True)
-        return given.absolute(), is_new
-    except OSError as error:
-        raise HotlensError(f"Cannot create {given or stem}: {error.strerror}. Use --output") from None
+class _Run:
+    def __init__(self, options: Options, plan: Plan, folder: Folder, interrupts: list[int]) -> None:
+        self.plan, self.folder, self.interrupts, self._options = plan, folder, interrupts, options
+        self._say_once = cache(self.say)
+        self._deadline: float | None = None
 
+    def say(self, message: str) -> None:
+        with suppress(OSError):  # the terminal may be gone
+            self._options.tell(message)
 
-def _see_through(
-    child: Child, dotnet: DotnetRecorder, interrupts: list[int], tell: Callable[[str], None]
-) -> int:
-    """Each further Ctrl+C gives up one wait."""
+    def on_start(self) -> None:
+        """Of each .NET process."""
+        if self._options.seconds is not None and self._deadline is None:
+            self._deadline = time.monotonic() + self._options.seconds
+        if self.plan.samplers.refusal:
+            self._say_once(self.plan.samplers.refusal)
 
-    def wait_while(busy: Callable[[], bool]) -> None:
-        seen = len(interrupts)
-        while busy() and len(interrupts) == seen:
+    def is_over(self) -> bool:
+        return bool(self.interrupts) or (self._deadline is not None and time.monotonic() > self._deadline)
+
+    def wait_while(self, busy: Callable[[], bool]) -> None:
+        """Each further Ctrl+C gives up one wait."""
+        seen = len(self.interrupts)
+        while busy() and len(self.interrupts) == seen:
             time.sleep(_POLL_SECONDS)
 
+    def warnings(self, problems: Sequence[str]) -> list[str]:
+        kernel = self.plan.samplers.kernel
+        if not kernel or not kernel.lost_records:
+            return [*problems]
+        return [
+            *problems,
+            f"The kernel dropped {kernel.lost_records:,} of its records: the recorder fell behind.",
+        ]
+
+
+@contextmanager
+def _running(options: Options, command: str, is_attached: bool) -> Iterator[_Run]:
+    wish = options.wish
+    if wish.goal not in GOALS:
+        raise UsageError(f"Only the system can record the goal {wish.goal}. Run: hotlens recipe {wish.goal}")
+    with (
+        recording_into(options.output, command) as folder,
+        caught_interrupts() as interrupts,
+        closing(SamplerChoice(wish, options.sampler)) as samplers,
+    ):
+        yield _Run(options, Plan(wish, samplers, is_attached), folder, interrupts)
+
+
+def record_command(
+    command: Sequence[str], options: Options, *, build_tools: bool, output_to_stderr: bool
+) -> dict[str, Any]:
+    if not (program := shutil.which(command[0])):
+        raise HotlensError(f"Cannot run {command[0]}: there is no such program, or it is not executable")
+    with _running(options, _as_typed(command), is_attached=False) as run:
+        dotnet = DotnetRecorder(run.plan, run.folder.path, build_tools, run.on_start)
+        node = NodeRecorder(run.folder.path, build_tools)
+        try:
+            environment, words = dict(os.environ), [program, *command[1:]]
+            dotnet.prepare(environment)
+            if options.wish.goal in TOOLS["node"].goals:
+                node.prepare(environment)
+                words = node.with_flags(words)
+            status = _see_through(run, Child(words, environment, output_to_stderr), dotnet)
+        finally:
+            traces = [*dotnet.close(), *node.close()]
+        skipped = dotnet.skipped + node.skipped
+        if not traces:
+            raise HotlensError(_why_nothing(options.wish, status, skipped, dotnet.problems))
+        facts = {"exitStatus": status, "interrupted": bool(run.interrupts), "buildTools": skipped}
+        return run.folder.finish(traces, run.warnings(dotnet.problems), **facts)
+
+
+def record_process(pid: int, options: Options) -> dict[str, Any]:
+    """The process is never signalled or stopped. If we are killed, the runtime ends our sessions itself."""
+    port, command = running.find_port(pid), command_line(pid)
+    with _running(options, command, is_attached=True) as run:
+        path = run.folder.path / f"dotnet-{pid}.nettrace"
+        recording = ProcessRecording(run.plan, pid, command, path, partial(running.connect, port))
+
+        def on_start() -> None:
+            run.on_start()
+            run.say(f"Recording process {pid}. Press Ctrl+C to finish; the process keeps running.")
+
+        worker = threading.Thread(target=recording.run, args=(on_start,), daemon=True)
+        worker.start()
+        run.wait_while(lambda: worker.is_alive() and not run.is_over())
+        if worker.is_alive():
+            if run.interrupts:
+                run.say(_FINISHING)
+            threading.Thread(target=recording.stop, daemon=True).start()
+            run.wait_while(worker.is_alive)
+        problems = [recording.problem] if recording.problem else []
+        if not (trace := recording.result()):
+            raise HotlensError(" ".join(["Nothing was recorded.", *problems]))
+        facts = {"exitStatus": None, "interrupted": bool(run.interrupts), "buildTools": 0}
+        return run.folder.finish([trace], run.warnings(problems), **facts)
+
+
+def _see_through(run: _Run, child: Child, dotnet: DotnetRecorder) -> int:
     def is_running() -> bool:
         return child.status is None
 
-    wait_while(lambda: is_running() and not interrupts)
+    run.wait_while(lambda: is_running() and not run.interrupts)
     dotnet.stop()
-    if interrupts:
-        with suppress(OSError):  # the terminal may be gone
-            tell("Finishing the recording. Press Ctrl+C again to stop waiting.")
-    wait_while(dotnet.is_writing)
-    if interrupts:
-        child.interrupt(interrupts[0])
-        wait_while(is_running)
+    if run.interrupts:
+        run.say(_FINISHING)
+    run.wait_while(dotnet.is_writing)
+    if run.interrupts:
+        child.interrupt(run.interrupts[0])
+        run.wait_while(is_running)
     if is_running():
         child.kill()
     return child.status or 0
+
+
+def _as_typed(command: Sequence[str]) -> str:
+    """Without the shell through which an editor runs it."""
+    is_shell = Path(command[0]).stem.lower() in ("sh", "bash", "cmd") and len(command) > 2
+    return command[-1] if is_shell and command[-2] in ("-c", "/c") else " ".join(command)
 
 
 def _why_nothing(wish: Wish, status: int, build_tools: int, problems: list[str]) -> str:
@@ -122,13 +167,3 @@ def _why_nothing(wish: Wish, status: int, build_tools: int, problems: list[str])
     if wish.goal not in TOOLS["node"].goals:
         return f"{ended} No program of .NET 5 or later ran, and Node cannot record the goal {wish.goal}."
     return f"{ended} No program of Node, or of .NET 5 or later with diagnostics enabled, ran."
-
-
-def _row(trace: Recorded) -> dict[str, Any]:
-    return {
-        "path": str(trace.path),
-        "runtime": trace.runtime,
-        "pid": trace.pid,
-        "command": trace.command[:500],
-        "bytes": trace.size,
-    }

@@ -15,6 +15,7 @@ from hotlens.present.reports import Json
 from hotlens.present.text import printable
 from hotlens.query.profile import Profile
 from hotlens.store.containers import files_of_recording
+from hotlens.store.recordings import listing_files
 
 WRITERS = {"speedscope": speedscope.write, "folded": folded.write, "pprof": pprof.write}
 
@@ -33,7 +34,7 @@ def export(profile: Profile, trace_path: Path, path: Path, format_name: str | No
         raise UsageError(f"Give the format: {', '.join(WRITERS)}")
     recording = [trace_path]
     with suppress(OSError, TraceError):
-        recording += files_of_recording(trace_path)
+        recording += [*files_of_recording(trace_path), *listing_files(trace_path)]
     refuse_to_replace(path, recording)
     metric = profile.scope.metric
     if metric is None:

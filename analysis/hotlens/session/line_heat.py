@@ -45,5 +45,5 @@ class LineHeat:
         lost = sites.by_line([None if place in lines else place.function for place in places])
         whole = profile.function_total if lost.total else profile.function_self
         return rows, line_heat.caveat(
-            trace, (lost.total or lost.self).sum(), whole.take(np.array(functions)).sum()
+            trace, metric, (lost.total or lost.self).sum(), whole.take(np.array(functions)).sum()
         )

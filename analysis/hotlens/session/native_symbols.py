@@ -19,6 +19,7 @@ from hotlens.progress import Progress, ignore_progress
 from hotlens.source.workspace import Workspace
 from hotlens.store import cache
 from hotlens.store.overlay import Overlays, Reading
+from hotlens.store.recordings import as_file
 from hotlens.symbols.native.pdb_identity import store_key
 from hotlens.symbols.native.search import LocalSearch, SymbolFile, pdb_name, wanted_names
 
@@ -43,7 +44,7 @@ class NativeSymbols:
     """One for each open trace. Searches build on one another: names are only added or bettered."""
 
     def __init__(self, trace: Trace, path: Path, identity: str | None) -> None:
-        self._base, self._path, self._identity = trace, path, identity
+        self._base, self._path, self._identity = trace, as_file(path), identity
         self._images = (
             [row for row, module in enumerate(trace.modules) if module.is_image] if identity else []
         )

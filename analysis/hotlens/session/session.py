@@ -200,7 +200,7 @@ class Session:
         comparison = self.comparison(baseline, filter, baseline_filter, basis)
         if fail_above is not None and not 0 <= fail_above < math.inf:
             raise UsageError("The percentage to fail above must be a number, 0 or more")
-        if fail_above is not None and not comparison.is_possible:
+        if fail_above is not None and (comparison.samplers_differ or not comparison.is_possible):
             raise TraceError(changes.basis_label(comparison))  # a gate must not pass on no evidence
         return changes.diff(comparison, _count("limit", limit), fail_above)
 

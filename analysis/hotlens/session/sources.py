@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hotlens.model.notes import Note
 from hotlens.model.trace import Trace
-from hotlens.present import changes, reports, wording
+from hotlens.present import changes, reports, sampling, wording
 from hotlens.present.columns import Columns, split_lines
 from hotlens.present.reports import Json
 from hotlens.present.stack_context import StackContext
@@ -16,6 +16,7 @@ from hotlens.query.profile import Profile
 from hotlens.source.index import SourceIndex
 from hotlens.source.outline import Binding, Position, Span
 from hotlens.source.workspace import Workspace
+from hotlens.store.recordings import as_file, title_of
 
 _PDB_REMEDY = "Put the PDB of the traced build beside the trace, in the workspace or under symbolPaths."
 _MAP_REMEDY = "Put the map of the traced build beside its script, or under symbolPaths."
@@ -35,9 +36,9 @@ class Sources:
         self, trace: Trace, trace_path: Path, workspace: Workspace, encoding: str = "utf-16"
     ) -> None:
         self.workspace = workspace
-        self.trace_path = trace_path
+        self.trace_path, self.title = as_file(trace_path), title_of(trace_path)
         self._encoding = encoding
-        self.index = SourceIndex(workspace, trace_path, trace.functions, trace.modules)
+        self.index = SourceIndex(workspace, self.trace_path, trace.functions, trace.modules)
 
     def columns(self, path: Path) -> Columns:
         try:
@@ -53,6 +54,7 @@ class Sources:
                 title = wording.cost_label(profile, metric, binding.functions)
                 cost = reports.cost_fields(metric, profile.cost(binding.functions))
                 data = {"id": binding.functions[0], **cost, "stale": binding.stale}
+                data["inlined"] = sampling.is_inlined(profile.scope.trace, binding.functions)
                 if comparison:
                     change = comparison.of(binding.functions)
                     data |= changes.change_fields(metric, change)
@@ -84,11 +86,12 @@ class Sources:
         metric = profile.scope.metric
         if metric is None:
             remedies = [note.remedy for note in profile.scope.trace.notes if note.code == "no-samples"]
-            return " ".join([f"{self.trace_path.name} has {wording.NO_SAMPLES}.", *remedies])
+            return " ".join([f"{self.title} has {wording.NO_SAMPLES}.", *remedies])
         explanation = self.index.explain(path, position)
         if not explanation.functions:
             missing = [note.message for note in profile.scope.trace.notes if note.code == "no-rundown"]
-            return printable(" ".join([explanation.reason, *missing]))
+            hidden = [sampling.why_unsampled(profile.scope.trace)] * explanation.may_be_inlined
+            return printable(" ".join([explanation.reason, *hidden, *missing]))
         name = printable(profile.scope.trace.functions[explanation.functions[0]].short_name)
         if _seen(profile, explanation.functions):
             label = wording.cost_label(profile, metric, explanation.functions)
@@ -129,7 +132,7 @@ class Sources:
 
     def _context(self, profile: Profile, comparison: Comparison | None = None) -> StackContext | None:
         metric = profile.scope.metric
-        return StackContext(profile, metric, self.trace_path.name, self._link, comparison) if metric else None
+        return StackContext(profile, metric, self.title, self._link, comparison) if metric else None
 
     def _link(self, function: int) -> str | None:
         location = self.index.locate(function)

@@ -46,6 +46,7 @@ class Target:
 class Explanation:
     functions: tuple[int, ...]  # empty if the declaration has no lens
     reason: str
+    may_be_inlined: bool = False  # the reason is only that it has no samples
 
 
 class CodePlace(NamedTuple):

@@ -15,6 +15,7 @@ from hotlens import limits
 from hotlens.errors import TraceError
 from hotlens.ingest.recording import HEAD_BYTES, Head, Part
 from hotlens.store.formats import KnownFormat, find_format, known_refusal, require_format
+from hotlens.store.recordings import folder_of, traces_in
 from hotlens.store.stream_source import StreamSource
 from hotlens.symbols.archive import is_packed_plainly
 
@@ -83,6 +84,8 @@ class _Entry:
 
 def files_of_recording(path: Path) -> list[Path]:
     """The file, and those beside it that will be read with it."""
+    if folder := folder_of(path):
+        return [file for trace in traces_in(folder) for file in files_of_recording(trace)]
     return [path] if _is_zip(path) else [entry.path for entry in _on_disk(path)[1]]
 
 

@@ -13,6 +13,7 @@ from hotlens.store import cache
 from hotlens.store.cache_file import DamagedCacheError, map_trace, unpack_trace
 from hotlens.store.children import run_child
 from hotlens.store.containers import files_of_recording
+from hotlens.store.recordings import listing_files
 
 
 def load_trace(
@@ -78,9 +79,10 @@ def cached_trace(name: str, write: Callable[[Path], bytes | None]) -> Trace:
 def _entry_name(path: Path, addresses: bool) -> str:
     try:
         mode = path.stat().st_mode
-        if not stat.S_ISREG(mode):
-            raise TraceError("it is a folder" if stat.S_ISDIR(mode) else "it is not a regular file")
-        return "addresses-" * addresses + cache.entry_name(files_of_recording(path))
+        if not stat.S_ISREG(mode) and not stat.S_ISDIR(mode):
+            raise TraceError("it is not a regular file")
+        files = [*files_of_recording(path), *listing_files(path)]
+        return "addresses-" * addresses + cache.entry_name(files)
     except FileNotFoundError:
         raise TraceError("there is no such file") from None
     except OSError as error:

@@ -1,4 +1,5 @@
-"""The container of a portable PDB: streams, heaps and tables (ECMA-335 II.24, Portable PDB v1.0)."""
+"""The metadata of an assembly or a portable PDB: streams, heaps and tables (ECMA-335 II.22 and II.24,
+Portable PDB v1.0)."""
 
 import struct
 from enum import IntEnum
@@ -15,7 +16,13 @@ _TABLE_STREAM = struct.Struct("<IBBBBQQ")  # reserved, major, minor, wide heaps,
 
 
 class Table(IntEnum):
-    METHOD = 0x06  # lives in the assembly; the PDB knows only its row count
+    TYPE_REF = 0x01
+    TYPE = 0x02
+    METHOD = 0x06  # of the assembly's tables, a PDB knows only the row counts
+    MEMBER_REF = 0x0A
+    TYPE_SPEC = 0x1B
+    NESTED_CLASS = 0x29
+    METHOD_SPEC = 0x2B
     DOCUMENT = 0x30
     METHOD_DEBUG = 0x31
     LOCAL_SCOPE = 0x32
@@ -26,7 +33,51 @@ class Table(IntEnum):
     CUSTOM_DEBUG = 0x37
 
 
-_COLUMNS: dict[Table, tuple[str | Table, ...]] = {
+# A column that may point into several tables holds a row number above a tag, which is the table's place.
+PARENT_TAG_BITS = 5
+PARENT_TABLES = (
+    0x06, 0x04, 0x01, 0x02, 0x08, 0x09, 0x0A, 0x00, 0x0E, 0x17, 0x14, 0x11, 0x1A, 0x1B,
+    0x20, 0x23, 0x26, 0x27, 0x28, 0x2A, 0x2C, 0x2B, 0x30, 0x32, 0x33, 0x34, 0x35,
+)  # fmt: skip
+TYPE_TABLES, METHOD_TABLES = (0x02, 0x01, 0x1B), (0x06, 0x0A)
+_IMPLEMENTATION, _UNUSED = (0x26, 0x23, 0x27), 0x3F
+
+_Column = str | int | tuple[int, ...]
+_COLUMNS: dict[int, tuple[_Column, ...]] = {
+    0x00: ("u16", "string", "guid", "guid", "guid"),  # Module
+    Table.TYPE_REF: ((0x00, 0x1A, 0x23, 0x01), "string", "string"),
+    Table.TYPE: ("u32", "string", "string", TYPE_TABLES, 0x04, Table.METHOD),
+    0x04: ("u16", "string", "blob"),  # Field
+    Table.METHOD: ("u32", "u16", "u16", "string", "blob", 0x08),
+    0x08: ("u16", "u16", "string"),  # Param
+    0x09: (Table.TYPE, TYPE_TABLES),  # InterfaceImpl
+    Table.MEMBER_REF: ((0x02, 0x01, 0x1A, 0x06, 0x1B), "string", "blob"),
+    0x0B: ("u16", (0x04, 0x08, 0x17), "blob"),  # Constant
+    0x0C: (PARENT_TABLES[:22], (_UNUSED, _UNUSED, 0x06, 0x0A, _UNUSED), "blob"),  # CustomAttribute
+    0x0D: ((0x04, 0x08), "blob"),  # FieldMarshal
+    0x0E: ("u16", (0x02, 0x06, 0x20), "blob"),  # DeclSecurity
+    0x0F: ("u16", "u32", Table.TYPE),  # ClassLayout
+    0x10: ("u32", 0x04),  # FieldLayout
+    0x11: ("blob",),  # StandAloneSig
+    0x12: (Table.TYPE, 0x14),  # EventMap
+    0x14: ("u16", "string", TYPE_TABLES),  # Event
+    0x15: (Table.TYPE, 0x17),  # PropertyMap
+    0x17: ("u16", "string", "blob"),  # Property
+    0x18: ("u16", Table.METHOD, (0x14, 0x17)),  # MethodSemantics
+    0x19: (Table.TYPE, METHOD_TABLES, METHOD_TABLES),  # MethodImpl
+    0x1A: ("string",),  # ModuleRef
+    Table.TYPE_SPEC: ("blob",),
+    0x1C: ("u16", (0x04, 0x06), "string", 0x1A),  # ImplMap
+    0x1D: ("u32", 0x04),  # FieldRVA
+    0x20: ("u32", "u32", "u32", "u32", "blob", "string", "string"),  # Assembly
+    0x23: ("u32", "u32", "u32", "blob", "string", "string", "blob"),  # AssemblyRef
+    0x26: ("u32", "string", "blob"),  # File
+    0x27: ("u32", "u32", "string", "string", _IMPLEMENTATION),  # ExportedType
+    0x28: ("u32", "u32", "string", _IMPLEMENTATION),  # ManifestResource
+    Table.NESTED_CLASS: (Table.TYPE, Table.TYPE),
+    0x2A: ("u16", "u16", (0x02, 0x06), "string"),  # GenericParam
+    Table.METHOD_SPEC: (METHOD_TABLES, "blob"),
+    0x2C: (0x2A, TYPE_TABLES),  # GenericParamConstraint
     Table.DOCUMENT: ("blob", "guid", "blob", "guid"),
     Table.METHOD_DEBUG: (Table.DOCUMENT, "blob"),
     Table.LOCAL_SCOPE: (
@@ -36,15 +87,8 @@ _COLUMNS: dict[Table, tuple[str | Table, ...]] = {
     Table.LOCAL_CONSTANT: ("string", "blob"),
     Table.IMPORT_SCOPE: (Table.IMPORT_SCOPE, "blob"),
     Table.STATE_MACHINE: (Table.METHOD, Table.METHOD),
-    Table.CUSTOM_DEBUG: ("parent", "guid", "blob"),
+    Table.CUSTOM_DEBUG: (PARENT_TABLES, "guid", "blob"),
 }  # fmt: skip
-
-# A custom record's parent is a row number above a tag, which is the table's place in this list.
-PARENT_TAG_BITS = 5
-PARENT_TABLES = (
-    0x06, 0x04, 0x01, 0x02, 0x08, 0x09, 0x0A, 0x00, 0x0E, 0x17, 0x14, 0x11, 0x1A, 0x1B,
-    0x20, 0x23, 0x26, 0x27, 0x28, 0x2A, 0x2C, 0x2B, 0x30, 0x32, 0x33, 0x34, 0x35,
-)  # fmt: skip
 
 
 class BlobReader:
@@ -76,15 +120,16 @@ class BlobReader:
 
 
 class Metadata:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, is_pdb: bool = True) -> None:
         try:
             streams = _read_streams(data)
             self._blobs, self._guids = streams.get(b"#Blob", b""), streams.get(b"#GUID", b"")
-            self._tables = streams[b"#~"]
-            identity, _, _, referenced = _PDB_STREAM.unpack_from(streams[b"#Pdb"])
-            self.identity: bytes = identity
-            self._counts = _read_counts(streams[b"#Pdb"], _PDB_STREAM.size, referenced)
-            self._layouts = self._lay_out_tables()
+            self._tables, self._strings = streams[b"#~"], streams.get(b"#Strings", b"")
+            self.identity, self._counts = b"", dict[int, int]()
+            if is_pdb:
+                self.identity, _, _, referenced = _PDB_STREAM.unpack_from(streams[b"#Pdb"])
+                self._counts = _read_counts(streams[b"#Pdb"], _PDB_STREAM.size, referenced)
+            self._layouts = self._lay_out_tables(is_pdb)
         except (struct.error, KeyError, ValueError) as error:
             raise SymbolError("it is damaged or cut short") from error
 
@@ -114,24 +159,27 @@ class Metadata:
     def guid(self, number: int) -> bytes:
         return self._guids[(number - 1) * 16 : number * 16] if number else b""
 
-    def _lay_out_tables(self) -> dict[Table, tuple[int, struct.Struct]]:
+    def string(self, offset: int) -> str:
+        return self._strings[offset : self._strings.index(b"\0", offset)].decode("utf-8", "replace")
+
+    def _lay_out_tables(self, is_pdb: bool) -> dict[int, tuple[int, struct.Struct]]:
         _, _, _, wide_heaps, _, present, _ = _TABLE_STREAM.unpack_from(self._tables)
         own = _read_counts(self._tables, _TABLE_STREAM.size, present)
-        if not own.keys() <= _COLUMNS.keys():
-            raise SymbolError("it holds tables that no portable PDB has")
+        tables = [table for table in _COLUMNS if (table >= Table.DOCUMENT) == is_pdb]
+        if not own.keys() <= set(tables):
+            raise SymbolError(f"it holds tables that no {'portable PDB' if is_pdb else 'built assembly'} has")
         self._counts |= own
-        wide: dict[str | Table, bool] = {table: self.count(table) >= 1 << 16 for table in Table}
-        wide |= {
-            "string": bool(wide_heaps & 1),
-            "guid": bool(wide_heaps & 2),
-            "blob": bool(wide_heaps & 4),
-            "u16": False,
-            "u32": True,
-            "parent": max(map(self.count, PARENT_TABLES)) >= 1 << (16 - PARENT_TAG_BITS),
-        }
+        wide = {"string": wide_heaps & 1, "guid": wide_heaps & 2, "blob": wide_heaps & 4, "u16": 0, "u32": 1}
+
+        def is_wide(column: _Column) -> bool:
+            if isinstance(column, str):
+                return bool(wide[column])
+            targets = column if isinstance(column, tuple) else (column,)
+            return max(map(self.count, targets)) >= 1 << 16 - (len(targets) - 1).bit_length()
+
         layouts, start = {}, _TABLE_STREAM.size + 4 * len(own)
-        for table, columns in _COLUMNS.items():
-            layout = struct.Struct("<" + "".join("I" if wide[column] else "H" for column in columns))
+        for table in tables:
+            layout = struct.Struct("<" + "".join("I" if is_wide(each) else "H" for each in _COLUMNS[table]))
             layouts[table] = start, layout
             start += layout.size * self.count(table)
         if start > len(self._tables):

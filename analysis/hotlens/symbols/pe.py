@@ -38,6 +38,13 @@ class PeImage:
     def section_of(self, address: int) -> tuple[int, int, int] | None:
         return next((each for each in self._sections if each[0] <= address < each[0] + each[1]), None)
 
+    def address_of(self, file_offset: int) -> int:
+        """0 outside any section."""
+        found = (
+            at + file_offset - start for at, size, start in self._sections if 0 <= file_offset - start < size
+        )
+        return next(found, 0)
+
     def read(self, address: int, size: int) -> bytes:
         """Nothing at an address that the file does not hold."""
         section = self.section_of(address)

@@ -26,7 +26,7 @@ def register(server: HotlensServer) -> None:
 
 def _write(state: State, params: Params) -> Path:
     opened = state.trace_of(params)
-    document = stacks_document(opened.path.name, opened.session.stacks(opened.filter, limit=_STACKS))
+    document = stacks_document(opened.title, opened.session.stacks(opened.filter, limit=_STACKS))
     return write_document(state, opened, opened.filter, document)
 
 

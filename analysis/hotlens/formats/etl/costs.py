@@ -32,5 +32,7 @@ class RuntimeCosts:
         builder.notes += self._events.notes()
 
     def _add(self, records: Records) -> None:
-        events = Events(records.payloads, records.version, records.time_ns, records.pid, records.tid)
+        events = Events(
+            records.payloads, records.version, records.time_ns, records.pid, records.tid, records.cpu
+        )
         self._machine.scanner.damaged_records += self._events.add(records.kind.id, events, records.cpu)

@@ -7,6 +7,7 @@ import numpy as np
 
 from hotlens.binary.layout import Field, Layout, Payloads
 from hotlens.clr.decoder import COUNTED_EVENTS, WANTED_EVENTS
+from hotlens.clr.inlining import notes_on_inlining
 from hotlens.clr.layouts import Provider
 from hotlens.formats.etl import notes
 from hotlens.formats.etl.decoder import Machine
@@ -47,7 +48,7 @@ class RuntimeEvents:
         for records in self._spool.replay():
             process = machine.lives.process_at(records.pid, records.time_ns).astype(np.int64)
             thread = machine.lives.thread_at(records.tid, records.time_ns).astype(np.int64)
-            events = Events(records.payloads, records.version, records.time_ns, process, thread)
+            events = Events(records.payloads, records.version, records.time_ns, process, thread, records.cpu)
             machine.clr.add(_PROVIDER_OF_GUID[records.kind.provider], records.kind.id, events)
         machine.scanner.damaged_records += machine.clr.unreadable_events
         machine.builder.gc = machine.clr.gc.assemble()
@@ -55,6 +56,7 @@ class RuntimeEvents:
     def report(self) -> None:
         builder = self._machine.builder
         builder.notes += self._machine.clr.costly.notes(builder.gc)
+        builder.notes += notes_on_inlining(builder.functions)
         if builder.gc is None:
             if self._machine.images.processes_with_clr or self._machine.clr.major_version:
                 builder.notes.append(notes.no_gc_events())

@@ -14,7 +14,7 @@ from hotlens.ingest.parking import parked, with_parked_columns
 from hotlens.ingest.raw_stacks import NO_STACK
 from hotlens.ingest.table import Table
 from hotlens.model.columns import Flags, Indexes, Longs
-from hotlens.model.trace import IDLE_PID, Metric
+from hotlens.model.trace import IDLE_PID, Metric, Sampler
 
 _SAMPLE_HOOK, _INTERVAL_SET, _SAMPLING_START, _SAMPLING_END = 0x0F2E, 0x0F48, 0x0F49, 0x0F4A
 _SAMPLE = Layout(address=Field.POINTER, tid=Field.U32, count=Field.U16, flags=Field.U8)
@@ -39,6 +39,7 @@ class CpuSamples:
         self._time_ns = time_ns = parked(time_ns[order])
         address, tid, cpu = self._rows.take_in(order, "address", "tid", "cpu")
         del order
+        self._cpu = parked(cpu.view(np.int16))
         self._thread = parked(machine.lives.thread_at(tid, time_ns))
         raw_stack, self._is_walked = self._stacks(address, machine.stacks.halves_of(time_ns, tid, cpu))
         self._named = machine.namer.ask(time_ns, self._thread, parked(raw_stack), self._is_walked)
@@ -51,7 +52,9 @@ class CpuSamples:
         weight = self._weights()
         unit, weight = ("samples", np.ones_like(self._time_ns)) if weight is None else ("ms", weight)
         columns = np.maximum(self._time_ns, 0, out=self._time_ns), self._thread, self._named.stack, weight
-        builder.metrics.append(with_parked_columns(Metric("cpu", unit, False, *columns)))
+        builder.metrics.append(
+            with_parked_columns(Metric("cpu", unit, False, *columns, sampler=Sampler.KERNEL, cpu=self._cpu))
+        )
         self._add_notes()
 
     def _stacks(self, address: Longs, found: Found) -> tuple[Indexes, Flags]:

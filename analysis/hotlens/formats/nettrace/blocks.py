@@ -3,11 +3,10 @@
 import struct
 from collections.abc import Iterator
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from hotlens.errors import TraceError
 from hotlens.formats.nettrace.headers import TRACE_V4, parse_trace_header
-from hotlens.ingest.recording import ByteSource
 
 _PREAMBLE = struct.Struct("<8sI")
 _SERIALIZER = b"!FastSerialization.1"
@@ -50,8 +49,28 @@ class Block(NamedTuple):
     is_cut: bool  # the file ends inside it
 
 
+START_V4 = _PREAMBLE.pack(b"Nettrace", len(_SERIALIZER)) + _SERIALIZER
+END_V4 = _END_OF_FILE_TAG
+
+
+def framed_v4(block: Block, position: int) -> bytes:
+    """The block as it is written at this position of a file. One that is cut stays so."""
+    name = next(name for name, kind in _KIND_OF_NAME.items() if kind == block.kind)
+    version = 4 if block.kind == BlockKind.TRACE else 2
+    head = _OBJECT_HEAD.pack(_OBJECT_TAGS, version, version, len(name)) + name + _END_OF_OBJECT_TAG
+    if block.kind != BlockKind.TRACE:
+        head += (len(block.body) + block.is_cut).to_bytes(4, "little")
+        head += bytes(-(position + len(head)) % 4)
+    return head + block.body + _END_OF_OBJECT_TAG * (not block.is_cut)
+
+
+class _Source(Protocol):
+    def read(self, size: int, /) -> bytes:
+        """Exactly `size` bytes, or fewer at the end."""
+
+
 class BlockStream:
-    def __init__(self, source: ByteSource) -> None:
+    def __init__(self, source: _Source) -> None:
         self._source = source
         self.position = 0
         self.reached_end = False
@@ -63,6 +82,7 @@ class BlockStream:
         first = next(self._blocks, None)
         if first is None or first.kind != BlockKind.TRACE:
             raise TraceError("its nettrace header is cut short or damaged")
+        self.header_body = first.body
         self.header = parse_trace_header(first.body, self.version)
 
     def __iter__(self) -> Iterator[Block]:

@@ -8,6 +8,7 @@ import numpy as np
 from hotlens.binary.layout import Payloads
 from hotlens.formats.nettrace.event_fields import kind_of
 from hotlens.formats.nettrace.headers import EventType
+from hotlens.formats.nettrace.recorder_events import PROVIDER
 from hotlens.ingest.app_events import AppEventLog, equal_rows, guids_at
 from hotlens.ingest.events import Events
 from hotlens.model.app_events import NONE, AppEvents, EventKind
@@ -18,7 +19,7 @@ _RUNTIME_PROVIDERS = (
     "microsoft-dotnetcore-",
     "microsoft-dotnetruntimemono",
 )
-_RECORDER_PROVIDERS = ("universal.system", "universal.events")
+_RECORDER_PROVIDERS = ("universal.system", "universal.events", PROVIDER.lower())
 _MANIFEST_EVENT = 0xFFFE
 
 _ACTIVITY, _TEXT_PAIR, _NUMBER_PAIR, _OPCODE, _LEVEL = 1, 5, 6, 7, 9

@@ -4,7 +4,9 @@ Source: NetTraceFormat.md and NetTraceFormat_v5.md in microsoft/perfview.
 """
 
 import struct
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
 import construct as c
@@ -15,7 +17,11 @@ _VARINT = c.ExprAdapter(c.VarInt, lambda value, _: value & (2**63 - 1), None)
 
 
 def _lenient_text(raw: Any, encoding: str) -> Any:
-    return c.ExprAdapter(raw, lambda value, _: value.decode(encoding, "replace"), None)
+    return c.ExprAdapter(
+        raw,
+        lambda value, _: value.decode(encoding, "replace"),
+        lambda text, _: text.encode(encoding, "replace"),
+    )
 
 
 TEXT = _lenient_text(c.Prefixed(c.VarInt, c.GreedyBytes), "utf-8")
@@ -28,7 +34,10 @@ def sized(*fields: Any) -> Any:
 
 
 _CLOCK = c.Struct(
-    c.Padding(16), "start_ticks" / c.Int64sl, "ticks_per_second" / c.Int64sl, "pointer_size" / c.Int32sl
+    "utc" / c.Int16ul[8],
+    "start_ticks" / c.Int64sl,
+    "ticks_per_second" / c.Int64sl,
+    "pointer_size" / c.Int32sl,
 )
 TRACE_V4 = c.Struct(
     "clock" / _CLOCK, "pid" / c.Int32ul, "processors" / c.Int32sl, "sample_interval_ns" / c.Int32sl
@@ -108,6 +117,7 @@ class TraceHeader:
     pid: int | None
     processors: int | None
     sample_interval_ns: int | None
+    began_ns: int | None  # since 1970
 
 
 @dataclass(frozen=True)
@@ -153,8 +163,22 @@ def parse_trace_header(body: bytes, version: int) -> TraceHeader:
         facts = [parsed.pid, parsed.processors, parsed.sample_interval_ns]
     pid, processors, interval = (fact if fact > 0 else None for fact in facts)
     return TraceHeader(
-        clock.start_ticks, clock.ticks_per_second, clock.pointer_size, pid, processors, interval
+        clock.start_ticks,
+        clock.ticks_per_second,
+        clock.pointer_size,
+        pid,
+        processors,
+        interval,
+        _since_1970(*clock.utc),
     )
+
+
+def _since_1970(year: int, month: int, _weekday: int, day: int, *time_of_day: int) -> int | None:
+    hour, minute, second, milliseconds = time_of_day
+    with suppress(ValueError):
+        began = datetime(year, month, day, hour, minute, second, tzinfo=UTC)
+        return int(began.timestamp()) * 10**9 + milliseconds * 10**6 if 1970 < year < 2200 else None
+    return None
 
 
 def parse_metadata_v4(payload: bytes) -> tuple[int, EventType]:

@@ -1,10 +1,11 @@
-"""The processes, mappings and symbols of `dotnet-trace collect-linux`: the provider Universal.System.
+"""The processes, mappings and symbols of the provider Universal.System, which `dotnet-trace collect-linux`
+and `hotlens record` write.
 
 Layouts are from UniversalProviders.md in microsoft/perfview and the exporter in microsoft/one-collect.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Set
 from dataclasses import replace
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -13,7 +14,9 @@ import construct
 import numpy as np
 
 from hotlens.clr import perf_map
+from hotlens.clr.inline_tree import ALLOCATION
 from hotlens.clr.methods import ManagedCode, module_name
+from hotlens.formats.nettrace.recorder_events import CUT_NAME, KERNEL_NAME
 from hotlens.ingest.address_map import ALWAYS, FOREVER, Mapping
 from hotlens.ingest.addresses import UNNAMED_SUFFIX
 from hotlens.ingest.builder import Symbol, TraceBuilder
@@ -49,6 +52,13 @@ _SYMBOL_LAYER = 2
 """Above the runtime's own method events, which know only what was compiled during the recording and would
 spell the same method another way."""
 _LARGEST = 2**62
+_MATH = frozenset(
+    {
+        *("Acos", "Acosh", "Asin", "Asinh", "Atan", "Atan2", "Atanh", "Cbrt", "Cos", "Cosh", "Exp", "Log"),
+        *("Log10", "Log2", "Pow", "Sin", "SinCos", "Sinh", "Tan", "Tanh"),
+    }
+)
+"""The methods of System.Math that are calls of the C library."""
 
 
 class _Range(NamedTuple):
@@ -158,12 +168,26 @@ class MachineCode:
             else:
                 continue
             key = code.module.name if code.module else "", name
-            if key not in functions:
+            if key == ("", CUT_NAME):
+                functions[key] = builder.placeholder(CUT_NAME)
+            elif key not in functions:
                 module = builder.module(code.module) if code.module else NO_MODULE
                 origin = Origin(name) if isinstance(code, _Native) and code.module else None
                 functions[key] = builder.add_function(Function(name, short_name(name), module, origin=origin))
             symbols[code] = Symbol(functions[key])
         return symbols
+
+
+def callee_names(code: Hashable) -> Set[str] | None:
+    """How IL may call this code. None for what no call leads to."""
+    if not isinstance(code, _Image | _Native) or code == _Native(None, KERNEL_NAME):
+        return None
+    module = code.module.name if code.module else ""
+    if module.startswith("libm."):
+        return _MATH
+    if module.startswith("libcoreclr."):
+        return {ALLOCATION}
+    return {code.name} if isinstance(code, _Native) else set()
 
 
 def with_file_offsets(resolved: ResolvedStacks) -> ResolvedStacks:
@@ -174,9 +198,11 @@ def with_file_offsets(resolved: ResolvedStacks) -> ResolvedStacks:
     return replace(resolved, frame_offset=resolved.frame_offset + base[resolved.frame_code])
 
 
-def count_unnamed(resolved: ResolvedStacks) -> int:
+def count_unnamed(resolved: ResolvedStacks, outside_files: bool) -> int:
     """The samples that end in code without a symbol."""
-    is_unnamed = np.array([code is None or isinstance(code, _Image) for code in resolved.codes], np.bool_)
+    is_unnamed = np.array(
+        [(code is None and outside_files) or isinstance(code, _Image) for code in resolved.codes], np.bool_
+    )
     return int(
         np.append(is_unnamed[resolved.frame_code], False)[resolved.stacks.frame[resolved.sample_stack]].sum()
     )

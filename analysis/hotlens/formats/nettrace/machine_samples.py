@@ -1,5 +1,5 @@
-"""The metrics of `dotnet-trace collect-linux`, from the kernel's samples and context switches: the provider
-Universal.Events."""
+"""The kernel's samples in the provider Universal.Events, and the metrics that `dotnet-trace collect-linux`
+gives with its context switches."""
 
 import numpy as np
 
@@ -7,11 +7,11 @@ from hotlens.binary.layout import Payloads
 from hotlens.formats.nettrace import notes
 from hotlens.formats.nettrace.headers import TraceHeader
 from hotlens.formats.nettrace.machine_code import count_unnamed
-from hotlens.formats.nettrace.naming import StackNamer
+from hotlens.formats.nettrace.naming import NamedStacks, StackNamer, Taken
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.events import Events, Rows, ticks_to_ns
 from hotlens.model.columns import UNKNOWN, Longs
-from hotlens.model.trace import Metric
+from hotlens.model.trace import Metric, Sampler
 
 CPU_SAMPLE, SWITCH_OUT = "cpu", "cswitch"
 _LONGEST_SECONDS = 366 * 86_400
@@ -21,12 +21,12 @@ _VALUE_BYTES = 9  # so that it fits an int64
 
 class MachineSamples:
     def __init__(self) -> None:
-        self._rows = {CPU_SAMPLE: Rows(5), SWITCH_OUT: Rows(5)}
+        self._rows = {CPU_SAMPLE: Rows(6), SWITCH_OUT: Rows(6)}
         self.unreadable_events = 0
 
     def add(self, name: str, events: Events, raw_stacks: Longs) -> None:
         self._rows[name].add(
-            events.time_ns, events.process, events.thread, raw_stacks, _values(events.payloads)
+            events.time_ns, events.process, events.thread, events.cpu, raw_stacks, _values(events.payloads)
         )
 
     def resolve(self, namer: StackNamer, header: TraceHeader) -> None:
@@ -36,26 +36,44 @@ class MachineSamples:
             columns = rows.by_time()
             is_sound = (columns[-1] != UNKNOWN) & (columns[-1] <= most[name])
             self.unreadable_events += int((~is_sound).sum())
-            time_ns, process, thread, raw_stack, value = (column[is_sound] for column in columns)
+            time_ns, process, thread, cpu, raw_stack, value = (column[is_sound] for column in columns)
             if len(time_ns):
-                self._found[name] = time_ns, thread, namer.ask(time_ns, process, raw_stack), value
+                taken = Taken.BY_INTERRUPT if name == CPU_SAMPLE else Taken.FROM_OUTSIDE
+                self._found[name] = (
+                    time_ns,
+                    thread,
+                    namer.ask(time_ns, process, raw_stack, taken),
+                    value,
+                    cpu.astype(np.int16),
+                )
 
-    def add_metrics(self, builder: TraceBuilder, header: TraceHeader) -> None:
+    @property
+    def named(self) -> NamedStacks | None:
+        return self._found[CPU_SAMPLE][2] if CPU_SAMPLE in self._found else None
+
+    def cpu(self, builder: TraceBuilder, header: TraceHeader, names_stubs: bool) -> Metric | None:
         """Call once, after the stacks are named."""
-        cpu = None
-        if CPU_SAMPLE in self._found:
-            time_ns, thread, named, count = self._found[CPU_SAMPLE]
-            interval_ns = header.sample_interval_ns
-            unit = "ms" if interval_ns else "samples"
-            cpu = Metric("cpu", unit, False, time_ns, thread, named.stack, count * (interval_ns or 1))
+        if CPU_SAMPLE not in self._found:
+            return None
+        time_ns, thread, named, count, cpu = self._found[CPU_SAMPLE]
+        if unnamed := count_unnamed(named.resolved, outside_files=not names_stubs):
+            builder.notes.append(notes.without_symbols(unnamed, len(time_ns)))
+        unit, weight = (
+            "ms" if header.sample_interval_ns else "samples",
+            count * (header.sample_interval_ns or 1),
+        )
+        return Metric(
+            "cpu", unit, False, time_ns, thread, named.stack, weight, sampler=Sampler.KERNEL, cpu=cpu
+        )
+
+    def add_metrics(self, builder: TraceBuilder, header: TraceHeader, cpu: Metric | None) -> None:
+        if cpu:
             builder.add_metric(cpu)
-            if unnamed := count_unnamed(named.resolved):
-                builder.notes.append(notes.without_symbols(unnamed, len(time_ns)))
         if SWITCH_OUT not in self._found:
             if cpu:
                 builder.notes.append(notes.no_switches())
             return
-        time_ns, thread, named, ticks = self._found[SWITCH_OUT]
+        time_ns, thread, named, ticks, _ = self._found[SWITCH_OUT]
         weight = ticks_to_ns(ticks, header.ticks_per_second)
         blocked = Metric("blocked", "ms", False, time_ns, thread, named.stack, weight, lasts=True)
         lasting = [blocked]

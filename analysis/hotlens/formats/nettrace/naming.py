@@ -1,18 +1,32 @@
 """Names the stacks of all kinds of event in one go, so that their metrics share one tree."""
 
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 
 import numpy as np
 
+from hotlens.clr.inlining import Inlining
 from hotlens.clr.methods import MethodLog
 from hotlens.clr.symbols import managed_symbols
-from hotlens.formats.nettrace.machine_code import MachineCode, with_file_offsets
-from hotlens.ingest.builder import TraceBuilder
+from hotlens.formats.nettrace.machine_code import MachineCode, callee_names, with_file_offsets
+from hotlens.formats.nettrace.recorder_events import CUT_NAME
+from hotlens.ingest.builder import Symbol, TraceBuilder
 from hotlens.ingest.resolving import ResolvedStacks, resolve_stacks
 from hotlens.model.columns import Flags, Indexes, Longs
+from hotlens.model.stacks import Role
 
-TRUNCATED_ROOT = "[truncated]"
+TRUNCATED_ROOT = CUT_NAME
 STACK_CAP = 100
+_STUB = "[runtime stub]"
+
+
+class Taken(Enum):
+    """How a stack came about."""
+
+    BY_RUNTIME = auto()
+    IN_ALLOCATION = auto()  # also by the runtime
+    BY_INTERRUPT = auto()
+    FROM_OUTSIDE = auto()
 
 
 @dataclass
@@ -28,29 +42,46 @@ class StackNamer:
     def __init__(self, builder: TraceBuilder) -> None:
         self._builder = builder
         self._asked: list[tuple[Longs, Longs, Longs]] = []
+        self._taken: list[Taken] = []
         self._answers: list[NamedStacks] = []
 
-    def ask(self, time_ns: Longs, process: Longs, raw_stack: Longs) -> NamedStacks:
+    def ask(self, time_ns: Longs, process: Longs, raw_stack: Longs, taken: Taken) -> NamedStacks:
         self._asked.append((time_ns, process, raw_stack))
+        self._taken.append(taken)
         self._answers.append(NamedStacks())
         return self._answers[-1]
 
-    def name_all(self, methods: MethodLog, machine: MachineCode) -> None:
-        """If no event was asked about, the answers stay unfilled."""
+    def name_all(
+        self, methods: MethodLog, machine: MachineCode, inlining: Inlining, lists_all_code: bool
+    ) -> None:
+        """If no event was asked about, the answers stay unfilled. With `lists_all_code`, whatever is neither
+        a method nor in a file is one of the runtime's stubs."""
         builder, counts = self._builder, [len(asked[0]) for asked in self._asked]
         filled = [asked for asked in self._asked if len(asked[0])]
         if not filled:
             return
+
+        def were(*wanted: Taken) -> Flags:
+            return np.repeat([taken in wanted for taken in self._taken], counts)
+
         time_ns, process, raw_stack = (
             np.concatenate(column) if len(column) > 1 else column[0] for column in zip(*filled, strict=True)
         )
         known = methods.map_code(builder.address_map) + machine.map_code()
         is_capped = (builder.raw_stacks.depths() == STACK_CAP)[raw_stack]
+        is_capped &= were(Taken.BY_RUNTIME, Taken.IN_ALLOCATION)
         resolved = resolve_stacks(builder.raw_stacks, builder.address_map, time_ns, process, raw_stack)
+        if inlining:
+            resolved, builder.il_offsets, inlined = inlining.expand(
+                resolved, methods, callee_names, were(Taken.BY_INTERRUPT), were(Taken.IN_ALLOCATION)
+            )
+            known += inlined
         symbols = managed_symbols(builder, known, resolved)
-        if machine:  # its stacks are the kernel's, not EventPipe's
-            resolved, is_capped[:] = with_file_offsets(resolved), False
+        if machine:
+            resolved = with_file_offsets(resolved)
             symbols |= machine.symbols(resolved)
+            if lists_all_code:
+                symbols[None] = Symbol(builder.placeholder(_STUB), role=Role.FOLDED)
         stack = builder.name_stacks(resolved, symbols)
         stack = builder.put_under(TRUNCATED_ROOT, stack, is_capped)
         for answer, end, count in zip(self._answers, np.cumsum(counts).tolist(), counts, strict=True):

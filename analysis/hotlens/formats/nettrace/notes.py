@@ -1,7 +1,8 @@
 """What a nettrace may lack, and how to record one that does not."""
 
-from hotlens.model.notes import Note, counted
+from hotlens.model.notes import RUNTIME_SAMPLER_ERROR, Note, counted
 from hotlens.model.recipes import how_to_record, see_recipe
+from hotlens.model.remedies import AS_ROOT
 
 _STOP_CLEANLY = "Stop dotnet-trace with Enter or Ctrl+C, or give it --duration, and let it finish writing."
 
@@ -95,16 +96,83 @@ def stack_cap(count: int, cap: int, root: str) -> Note:
     )
 
 
+_MEASURE_CPU = "For measured CPU time, use `hotlens record` on Linux, or `hotlens recipe cpu` on Windows."
+
+
 def estimated_cpu(flag_is_sound: bool, left_out: int) -> Note:
-    message = "CPU is an estimate: EventPipe samples waiting threads too, and sees no GC or native threads."
+    message = (
+        f"CPU is an estimate. {RUNTIME_SAMPLER_ERROR} It sees no GC or native threads, and on a busy machine "
+        "it counts the wait for a core as CPU."
+    )
     if not flag_is_sound:
         message += " Too few samples are marked as running, so threads were judged by how their stacks move."
     if left_out:
         message += f" Left out as waiting: {counted(left_out, 'sample')} in native calls that might be work."
+    return Note("estimated-cpu", message, f"The wall metric has every sample. {_MEASURE_CPU}")
+
+
+def clocked_cpu(rest: str) -> Note:
     return Note(
         "estimated-cpu",
-        message,
-        "The wall metric has every sample. For measured CPU time, record with an operating-system profiler.",
+        f"Each thread's CPU time is the system's own count, but where it went is an estimate. "
+        f"{RUNTIME_SAMPLER_ERROR} The time of the GC, of native threads and of the sampler is under {rest}.",
+        _MEASURE_CPU,
+    )
+
+
+def unsampled_kernel_time(name: str, share: float, count: int) -> Note:
+    return Note(
+        "unsampled-kernel-time",
+        f"{share:.1%} of the CPU time was spent in the kernel, where this recording could take no samples. "
+        f"It is under {name}, and missing from the methods whose system calls and page faults it was.",
+        f"Record {AS_ROOT}, or after `sudo sysctl kernel.perf_event_paranoid=1`.",
+        count,
+    )
+
+
+def sampled_waits(share: float) -> Note:
+    return Note(
+        "sampled-waits",
+        f"The length of every wait is measured, but the stacks of short ones are sampled: {share:.1%} of the "
+        "blocked time has the stack of a like wait of the same thread.",
+        "Record for longer to see more of the short waits.",
+    )
+
+
+def no_wait_stacks() -> Note:
+    return Note(
+        "no-event-stacks",
+        "No stack of a waiting thread could be read, so blocked time has no lenses.",
+        "That takes the right to debug the process: start it with `hotlens record`, or record as root.",
+    )
+
+
+def frame_pointers_only() -> Note:
+    return Note(
+        "frame-pointers-only",
+        "The process's compiled code could not be read, so stacks may skip the caller of a small method.",
+        "That takes the right to debug the process: start it with `hotlens record`, or record as root.",
+    )
+
+
+def lost_records(samples: int, switches: int) -> Note:
+    return Note(
+        "lost-events",
+        f"The kernel dropped {counted(samples, 'sample')} and {counted(switches, 'switch record')}, because "
+        "the recorder fell behind. Total CPU still holds; the time of those samples has no stack.",
+        "Leave the recorder a free core, or allow it larger buffers with `ulimit -l`.",
+        samples + switches,
+    )
+
+
+def cut_stacks(count: int, samples: int, root: str) -> Note:
+    return Note(
+        "broken-stacks",
+        f"{count:,} of {counted(samples, 'stack')} could not be followed to their thread's start. They are "
+        f"under {root}, and their outermost callers' totals are too low.",
+        "A stack ends where it is deeper than both the part that is copied and kernel.perf_event_max_stack "
+        "frames, or in native code that has neither unwind data nor frame pointers.",
+        count,
     )
 
 

@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 from hotlens.binary.layout import Field, Layout
 from hotlens.clr.costs import COST_EVENTS, CostEvents, Measured
 from hotlens.clr.decoder import WANTED_EVENTS, ClrDecoder
+from hotlens.clr.inlining import TREE_EVENT, Inlining, notes_on_inlining
 from hotlens.clr.layouts import PROVIDER_OF_NAME, Provider
 from hotlens.clr.methods import module_name
 from hotlens.formats.nettrace import notes
@@ -13,7 +15,10 @@ from hotlens.formats.nettrace.blocks import BlockStream
 from hotlens.formats.nettrace.headers import EventType, TraceHeader
 from hotlens.formats.nettrace.machine_code import SYSTEM_EVENTS, MachineCode
 from hotlens.formats.nettrace.machine_samples import CPU_SAMPLE, SWITCH_OUT, MachineSamples
-from hotlens.formats.nettrace.naming import NamedStacks, StackNamer
+from hotlens.formats.nettrace.naming import NamedStacks, StackNamer, Taken
+from hotlens.formats.nettrace.recorded_time import RecordedTime
+from hotlens.formats.nettrace.recorder_events import PROVIDER as RECORDER
+from hotlens.formats.nettrace.recorder_log import RecorderLog
 from hotlens.formats.nettrace.samples import Samples, add_stack_notes
 from hotlens.formats.nettrace.scanner import Handler, Scanner
 from hotlens.ingest.builder import TraceBuilder
@@ -21,7 +26,7 @@ from hotlens.ingest.events import Events
 from hotlens.ingest.recording import Recording
 from hotlens.ingest.two_cores import both
 from hotlens.model.columns import UNKNOWN, Longs
-from hotlens.model.remedies import NO_CONTEXT_SWITCHES
+from hotlens.model.remedies import no_context_switches
 from hotlens.model.trace import Trace
 
 _SAMPLE_EVENT = ("microsoft-dotnetcore-sampleprofiler", 0)
@@ -43,6 +48,8 @@ class _Reader:
         self._costs = CostEvents()
         self._machine_code = MachineCode(self._builder)
         self._machine_samples = MachineSamples()
+        self._inlining = Inlining()
+        self._log = RecorderLog(self._inlining.described)
 
     def read(self) -> Trace:
         builder = self._builder
@@ -50,10 +57,12 @@ class _Reader:
             blocks = BlockStream(source)
             scanner = Scanner(blocks, builder, self._handler_of)
             scanner.run()
+        builder.began_ns = blocks.header.began_ns
         self._recording.stage("Naming stacks")
-        costs, builder.gc = both(lambda: self._name_stacks(blocks.header), self._clr.gc.assemble)
+        recorded = RecordedTime(builder, self._log, blocks.header, scanner.threads)
+        costs, builder.gc = both(lambda: self._name_stacks(blocks.header, recorded), self._clr.gc.assemble)
 
-        unreadable = scanner.damaged_events + self._clr.unreadable_events
+        unreadable = scanner.damaged_events + self._clr.unreadable_events + self._log.unreadable_events
         unreadable += self._machine_code.unreadable_events + self._machine_samples.unreadable_events
         # A compressed stream fails its checksum only after its last byte.
         fails_checksum = source.cut_short and blocks.reached_end
@@ -63,9 +72,7 @@ class _Reader:
             builder.notes.append(notes.truncated())
         if builder.lost_events:
             builder.notes.append(notes.lost_events(builder.lost_events))
-        self._machine_samples.add_metrics(builder, blocks.header)
-        if not builder.metrics:
-            self._samples.add_metrics(builder, self._clr, blocks.header)
+        self._add_time(blocks.header, recorded)
         if not any(metric.id == "cpu" for metric in builder.metrics):
             builder.notes.append(notes.no_samples(bool(self._machine_code)))
         if costs and not builder.metrics and not self._machine_code:
@@ -75,21 +82,53 @@ class _Reader:
         builder.notes += self._costs.notes()
         builder.notes += self._clr.costly.notes(builder.gc)
         if builder.gc and builder.gc.joins and not self._machine_code:
-            builder.notes.append(NO_CONTEXT_SWITCHES)
+            builder.notes.append(no_context_switches("nettrace"))
         if builder.gc is None:
             builder.notes.append(notes.no_gc_events())
         elif incomplete := int((builder.gc.collections.pause_ns == UNKNOWN).sum()):
             builder.notes.append(notes.incomplete_gcs(incomplete))
+        if not self._inlining or self._log.setup.is_attached:
+            builder.notes += notes_on_inlining(builder.functions)
         builder.il_offsets = self._clr.il_maps.offsets_of(builder)
         return builder.build()
 
-    def _name_stacks(self, header: TraceHeader) -> list[tuple[Measured, NamedStacks]]:
+    @property
+    def _lists_all_code(self) -> bool:
+        return self._log.setup.by_kernel and bool(self._clr.processes_with_rundown)
+
+    def _name_stacks(self, header: TraceHeader, recorded: RecordedTime) -> list[tuple[Measured, NamedStacks]]:
         namer = StackNamer(self._builder)
         self._samples.resolve(namer)
         self._machine_samples.resolve(namer, header)
-        costs = [(each, namer.ask(each.time_ns, each.process, each.mark)) for each in self._costs.measure()]
-        namer.name_all(self._clr.methods, self._machine_code)
+        recorded.resolve(namer)
+        by_runtime = (
+            not self._machine_code or self._log.setup.by_kernel
+        )  # collect-linux has the kernel's stacks
+        costs = []
+        for each in self._costs.measure():
+            taken = Taken.IN_ALLOCATION if each.id == "alloc" else Taken.BY_RUNTIME
+            costs.append(
+                (
+                    each,
+                    namer.ask(
+                        each.time_ns, each.process, each.mark, taken if by_runtime else Taken.FROM_OUTSIDE
+                    ),
+                )
+            )
+        namer.name_all(self._clr.methods, self._machine_code, self._inlining, self._lists_all_code)
         return costs
+
+    def _add_time(self, header: TraceHeader, recorded: RecordedTime) -> None:
+        builder, machine = self._builder, self._machine_samples
+        cpu = machine.cpu(builder, header, names_stubs=self._log.setup.by_kernel)
+        if self._log.setup.by_kernel:
+            recorded.add_metrics(cpu)
+            if machine.named and not self._lists_all_code:
+                add_stack_notes(builder, self._clr, machine.named)
+            return
+        machine.add_metrics(builder, header, cpu)
+        if not builder.metrics:
+            self._samples.add_metrics(builder, self._clr, header, recorded.clocks())
 
     def _handler_of(self, event_type: EventType) -> Handler | None:
         name, event_id = event_type.provider.lower(), event_type.event_id
@@ -102,9 +141,14 @@ class _Reader:
             return lambda events, _: self._machine_code.add(event_id, events)
         if name == _MACHINE_SAMPLES and event_type.name in (CPU_SAMPLE, SWITCH_OUT):  # their ids vary
             return lambda events, raw_stacks: self._machine_samples.add(event_type.name, events, raw_stacks)
-        return {_SAMPLE_EVENT: self._samples.add, _PROCESS_INFO_EVENT: self._name_process}.get(
-            (name, event_id)
-        )
+        if event_type.provider == RECORDER:
+            return partial(self._log.add, event_id)
+        handlers: dict[tuple[str, int], Handler] = {
+            _SAMPLE_EVENT: self._samples.add,
+            _PROCESS_INFO_EVENT: self._name_process,
+            TREE_EVENT: self._inlining.add,
+        }
+        return handlers.get((name, event_id))
 
     def _add_cost(self, event_id: int, events: Events, raw_stacks: Longs) -> None:
         self._clr.unreadable_events += self._costs.add(event_id, events, raw_stacks)

@@ -19,6 +19,7 @@ class Column(IntEnum):
     PAYLOAD_START = 6
     PAYLOAD_SIZE = 7
     LABELS = 8  # the id of a label list; before version 6, where the activity id lies, or -1
+    CPU = 9  # all 32 bits are set where it is unknown
 
 
 _MIN_HEADER_BYTES = 20
@@ -55,7 +56,7 @@ def decode_rows(data: Bytes, start: int, end: int, version: int, rows: Longs, co
 def _decode_compressed(
     data: Bytes, at: int, end: int, version: int, rows: Longs, count: int
 ) -> tuple[int, bool]:
-    metadata_id = sequence = capture = thread = stack = ticks = size = 0
+    metadata_id = sequence = capture = thread = stack = ticks = size = cpu = 0
     labels = 0 if version >= 6 else -1
     while at < end:
         flags = data[at]
@@ -66,7 +67,7 @@ def _decode_compressed(
             step, at = read_varint(data, at, end)
             sequence += step
             capture, at = read_varint(data, at, end)
-            _, at = read_varint(data, at, end)
+            cpu, at = read_varint(data, at, end)
         sequence = (sequence + 1) & 0xFFFFFFFF
         if flags & _HAS_THREAD:
             thread, at = read_varint(data, at, end)
@@ -85,7 +86,7 @@ def _decode_compressed(
         if size < 0 or size > end - at:
             return count, False
         for column, value in enumerate(
-            (metadata_id, sequence, capture, thread, stack, ticks, at, size, labels)
+            (metadata_id, sequence, capture, thread, stack, ticks, at, size, labels, cpu)
         ):
             rows[column, count] = value
         count += 1
@@ -106,6 +107,7 @@ def _decode_plain(data: Bytes, at: int, end: int, version: int, rows: Longs, cou
         rows[Column.SEQUENCE.value, count] = read_fixed(data, at + 8, 4)
         rows[Column.THREAD.value, count] = read_fixed(data, at + 12, 8)
         rows[Column.CAPTURE_THREAD.value, count] = read_fixed(data, at + 20, 8)
+        rows[Column.CPU.value, count] = read_fixed(data, at + 28, 4)
         rows[Column.STACK_ID.value, count] = read_fixed(data, at + 32, 4)
         rows[Column.TICKS.value, count] = read_fixed(data, at + 36, 8)
         rows[Column.PAYLOAD_START.value, count] = payload

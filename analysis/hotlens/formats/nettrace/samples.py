@@ -6,14 +6,21 @@ from hotlens.binary.layout import Field, Layout
 from hotlens.clr.decoder import ClrDecoder
 from hotlens.formats.nettrace import notes
 from hotlens.formats.nettrace.activity import judge_activity
+from hotlens.formats.nettrace.cpu_clocks import (
+    NOT_SAMPLED,
+    Clocks,
+    held_to_clocks,
+    with_start,
+    with_unsampled,
+)
 from hotlens.formats.nettrace.headers import TraceHeader
-from hotlens.formats.nettrace.naming import STACK_CAP, TRUNCATED_ROOT, NamedStacks, StackNamer
+from hotlens.formats.nettrace.naming import STACK_CAP, TRUNCATED_ROOT, NamedStacks, StackNamer, Taken
 from hotlens.formats.nettrace.ticks import Ticks, find_ticks
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.events import Events, Rows
 from hotlens.ingest.resolving import ResolvedStacks
 from hotlens.model.columns import UNKNOWN, Flags, Indexes, Longs
-from hotlens.model.trace import Metric
+from hotlens.model.trace import Metric, Sampler
 
 _SAMPLE = Layout(kind=Field.U32)
 _MANAGED = 2
@@ -29,9 +36,11 @@ class Samples:
 
     def resolve(self, namer: StackNamer) -> None:
         self._time_ns, process, self._thread, raw_stack, self._kind = self._rows.by_time()
-        self._named = namer.ask(self._time_ns, process, raw_stack)
+        self._named = namer.ask(self._time_ns, process, raw_stack, Taken.BY_RUNTIME)
 
-    def add_metrics(self, builder: TraceBuilder, clr: ClrDecoder, header: TraceHeader) -> None:
+    def add_metrics(
+        self, builder: TraceBuilder, clr: ClrDecoder, header: TraceHeader, clocks: Clocks | None
+    ) -> None:
         """Call once, after the builder has its GCs and stacks. Adds nothing if there are no samples."""
         time_ns, thread, kind = self._time_ns, self._thread, self._kind
         if len(time_ns) == 0:
@@ -43,18 +52,27 @@ class Samples:
         )
         activity = judge_activity(resolved, thread, kind == _MANAGED, _time_to_suspend(ticks, clr))
         running, threads = activity.running, thread.astype(np.int32)
-        cpu_ns = _cpu_weights(ticks, running, header.processors)
         wall_ns = ticks.elapsed_ns[ticks.of_sample]
-        builder.metrics += [
-            Metric(
-                "cpu", "ms", True, time_ns[running], threads[running], stack[running], cpu_ns, part_of="wall"
-            ),
-            Metric("wall", "ms", False, time_ns, threads, stack, wall_ns),
-        ]
+        wall = Metric("wall", "ms", False, time_ns, threads, stack, wall_ns, sampler=Sampler.RUNTIME)
 
-        builder.notes.append(
-            notes.estimated_cpu(activity.flag_is_sound, int(activity.parked_unexplained.sum()))
-        )
+        def cpu_of(rows: Flags, weight: Longs) -> Metric:
+            columns = time_ns[rows], threads[rows], stack[rows], weight
+            return Metric("cpu", "ms", True, *columns, part_of="wall", sampler=Sampler.RUNTIME)
+
+        if clocks:
+            unpaused_ns = ticks.unpaused_ns[ticks.of_sample]
+            held, rest = held_to_clocks(
+                time_ns, threads, unpaused_ns, running, activity.parked_unexplained, clocks
+            )
+            cpu = with_unsampled(builder, cpu_of(held > 0, held[held > 0]), rest, NOT_SAMPLED)
+            cpu = with_start(builder, cpu, clocks.before_ns, clocks.main_thread)
+            builder.notes.append(notes.clocked_cpu(NOT_SAMPLED))
+        else:
+            cpu = cpu_of(running, _cpu_weights(ticks, running, header.processors))
+            builder.notes.append(
+                notes.estimated_cpu(activity.flag_is_sound, int(activity.parked_unexplained.sum()))
+            )
+        builder.metrics += [cpu, wall]
         add_stack_notes(builder, clr, self._named)
 
 

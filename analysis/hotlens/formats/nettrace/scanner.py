@@ -39,7 +39,7 @@ class Scanner:
         self._blocks = blocks
         self._builder = builder
         self._handler_of = handler_of
-        self._threads = ThreadTable(builder, blocks.header.pid, blocks.version)
+        self.threads = ThreadTable(builder, blocks.header.pid, blocks.version)
         self._losses = LossCounter()
         self._sources = EventSources(blocks.version)
         self._types: dict[int, EventType] = {}
@@ -75,9 +75,9 @@ class Scanner:
                 self._take_sequence_point(block.body)
             case BlockKind.THREADS:
                 entries = headers.parse_threads(block.body)
-                if self._threads.declares_again(entries):
+                if self.threads.declares_again(entries):
                     self._deliver()
-                self._threads.declare(entries)
+                self.threads.declare(entries)
             case BlockKind.LABEL_LISTS:
                 self._sources.define_labels(block.body)
             case BlockKind.REMOVED_THREADS:
@@ -102,7 +102,7 @@ class Scanner:
         first_id, addresses, lengths, is_whole = decode_stacks(
             _writable(body), self._blocks.header.pointer_size
         )
-        if first_id < self._stack_ids.next_id:
+        if self._stack_ids.redefines(first_id):
             self._deliver()
         self._stack_ids.define(first_id, addresses, lengths)
         return is_whole
@@ -128,7 +128,7 @@ class Scanner:
         point = headers.parse_sequence_point(body, self._blocks.version)
         self._losses.add_checkpoint(point.last_numbers, threads_end=False)
         if point.ends_threads:
-            self._threads.forget()
+            self.threads.forget()
             self._losses.forget_threads()
         if point.ends_metadata:
             self._types.clear()
@@ -143,7 +143,7 @@ class Scanner:
         ticks = rows[Column.TICKS] - header.start_ticks
         plausible = np.abs(ticks / header.ticks_per_second) < _LONGEST_TRACE_NS / 1e9
         time_ns = np.maximum(ticks_to_ns(ticks, header.ticks_per_second), 0)
-        thread, process = self._threads.resolve(rows[Column.THREAD])
+        thread, process = self.threads.resolve(rows[Column.THREAD])
 
         ids = Pairs()
         id_number = ids.intern(rows[Column.METADATA_ID], plausible.astype(np.int64))
@@ -163,7 +163,8 @@ class Scanner:
                 start, size = rows[Column.PAYLOAD_START][chosen], rows[Column.PAYLOAD_SIZE][chosen]
                 payloads = Payloads(self._data, start, size, np.full(len(chosen), header.pointer_size))
                 version = np.full(len(chosen), event_type.version)
-                events = Events(payloads, version, times, process[chosen], thread[chosen])
+                cpu = rows[Column.CPU][chosen].astype(np.int16)
+                events = Events(payloads, version, times, process[chosen], thread[chosen], cpu)
                 if handler:
                     jobs.append((handler, events, self._stack_ids.resolve(rows[Column.STACK_ID][chosen])))
                 else:

@@ -1,11 +1,13 @@
 """Turns the thread numbers in event rows into the trace's threads and processes."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from hotlens.binary.pairs import Pairs
 from hotlens.formats.nettrace.headers import ThreadEntry
 from hotlens.ingest.builder import TraceBuilder
-from hotlens.model.columns import Longs
+from hotlens.model.columns import UNKNOWN, Longs
 from hotlens.model.trace import Process, Thread
 
 
@@ -43,6 +45,26 @@ class ThreadTable:
         entry = self._entries.get(number) or ThreadEntry(
             number, None, number if self._rows_hold_tids else None, None
         )
+        return self._row(entry)
+
+    def own(self, tid: int) -> int:
+        """A thread of the one process that the file is about."""
+        return self._row(ThreadEntry(0, None, tid, None))
+
+    def find_own(self, tid: int) -> int:
+        return self._threads.get((self._process(self._pid), tid), UNKNOWN)
+
+    def name_own(self, names: Mapping[int, str | None]) -> None:
+        for tid, name in names.items():
+            if self.find_own(tid) != UNKNOWN:
+                self._row(ThreadEntry(0, None, tid, name))
+
+    def of_any(self, pid: int, tid: int, process_name: str | None, name: str | None) -> int:
+        if pid not in self._processes:
+            self._builder.processes[self._process(pid)] = Process(pid, process_name)
+        return self._row(ThreadEntry(0, pid, tid, name))
+
+    def _row(self, entry: ThreadEntry) -> int:
         process = self._process(self._pid if entry.pid is None else entry.pid)
         thread = self._threads.setdefault((process, entry.tid), len(self._builder.threads))
         if thread == len(self._builder.threads):

@@ -1,7 +1,9 @@
 """Function names from the symbol tables of an ELF executable or shared library. DWARF is not read."""
 
 import struct
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -45,49 +47,67 @@ _PAGE_SIZES = (2**12, 2**14, 2**16)
 _ARM, _MACHINE_AT = b"\x28\0", 18
 
 
+class ElfFunction(NamedTuple):
+    file_offset: int
+    size: int
+    name: str
+
+
+class ElfFile:
+    def __init__(self, content: Content) -> None:
+        layout = _LAYOUTS.get(content[:6])
+        if layout is None:
+            raise NoNamesError("it is not a little-endian ELF file")
+        self._content, self._layout, self._named = content, layout, dict[int, str]()
+        segments_at, self._sections_at, size, count, *self._section_shape = layout.header.unpack_from(content)
+        self.code: list[tuple[int, int, int]] = []
+        """The offset, address and size of each executable segment."""
+        for at in range(segments_at, segments_at + count * size, size or 1):
+            kind, start, address, length = layout.segment.unpack_from(content, at)
+            if kind == _LOADED and content[at + layout.flags_at] & _EXECUTABLE:
+                self.code.append((start, address, length))
+
+    def function_at(self, offset: int) -> ElfFunction | None:
+        starts, sizes, names = self._symbols
+        for start, first, length in self.code:
+            address = offset - start + first
+            row = bisect_right(starts, address) - 1
+            if start <= offset < start + length and row >= 0 and address < starts[row] + sizes[row]:
+                if row not in self._named:
+                    self._named[row] = self._name(names[bisect_left(starts, starts[row]) : row + 1])
+                return ElfFunction(starts[row] - first + start, sizes[row], self._named[row])
+        return None
+
+    def _name(self, aliases: list[int]) -> str:
+        names = {demangle(text_at(self._content, at).partition("@")[0]) for at in aliases}
+        # A C library has private aliases, such as __libc_malloc, for most of its functions.
+        return shared_name({name for name in names if not name.startswith("_")} or names)
+
+    @cached_property
+    def _symbols(self) -> tuple[list[int], list[int], list[int]]:
+        """By address: each function's address, its size and where its name is."""
+        content, layout, (size, count) = self._content, self._layout, self._section_shape
+        sections = [layout.section.unpack_from(content, self._sections_at + n * size) for n in range(count)]
+        tables = sorted(section for section in sections if section[0] in _SYMBOL_TABLES)
+        if not tables:
+            raise NoNamesError("it has been stripped of all symbols")
+        _, start, size, link = tables[0]
+        symbols, names_at = np.frombuffer(content[start : start + size], layout.symbol), sections[link][1]
+        symbols = symbols[
+            np.isin(symbols["info"] & 15, _FUNCTIONS) & (symbols["in"] != 0) & (symbols["size"] > 0)
+        ]
+        symbols = symbols[np.argsort(symbols["value"], kind="stable")]
+        starts = symbols["value"].astype(np.int64)
+        if content[_MACHINE_AT : _MACHINE_AT + 2] == _ARM:
+            starts &= ~1  # marks Thumb code
+        return starts.tolist(), symbols["size"].tolist(), [names_at + at for at in symbols["name"].tolist()]
+
+
 def elf_chains(content: Content, code_ends: Sequence[int], offsets: Longs) -> dict[int, Chain]:
     """`offsets` are in the file. Its code must end where the recorded mappings of it did."""
-    layout = _LAYOUTS.get(content[:6])
-    if layout is None:
-        raise NoNamesError("it is not a little-endian ELF file")
-    segments_at, sections_at, segment_size, segment_count, section_size, section_count = (
-        layout.header.unpack_from(content)
-    )
-    addresses, ends = np.full(len(offsets), -1), []
-    for at in range(segments_at, segments_at + segment_count * segment_size, segment_size or 1):
-        kind, start, address, size = layout.segment.unpack_from(content, at)
-        if kind == _LOADED and content[at + layout.flags_at] & _EXECUTABLE:
-            inside = (offsets >= start) & (offsets < start + size)
-            addresses[inside] = offsets[inside] - start + address
-            ends.append(start + size)
+    file = ElfFile(content)
+    ends = [start + size for start, _, size in file.code]
     if not ends or not any({end + -end % page for end in ends} <= set(code_ends) for page in _PAGE_SIZES):
         raise MismatchError("its code is not of the size that the trace recorded")
-
-    sections = [
-        layout.section.unpack_from(content, sections_at + n * section_size) for n in range(section_count)
-    ]
-    tables = sorted(section for section in sections if section[0] in _SYMBOL_TABLES)
-    if not tables:
-        raise NoNamesError("it has been stripped of all symbols")
-    _, start, size, link = tables[0]
-    symbols, names_at = np.frombuffer(content[start : start + size], layout.symbol), sections[link][1]
-    symbols = symbols[
-        np.isin(symbols["info"] & 15, _FUNCTIONS) & (symbols["in"] != 0) & (symbols["size"] > 0)
-    ]
-    symbols = symbols[np.argsort(symbols["value"], kind="stable")]
-    starts = symbols["value"].astype(np.int64)
-    if content[_MACHINE_AT : _MACHINE_AT + 2] == _ARM:
-        starts &= ~1  # marks Thumb code
-    chains: dict[int, Chain] = {}
-    named: dict[int, Chain] = {}
-    rows = np.searchsorted(starts, addresses, "right") - 1
-    for offset, address, row in zip(offsets.tolist(), addresses.tolist(), rows.tolist(), strict=True):
-        if row >= 0 and address < starts[row] + symbols["size"][row]:
-            if row not in named:
-                aliases = symbols["name"][starts.searchsorted(starts[row]) : row + 1].tolist()
-                names = {demangle(text_at(content, names_at + at).partition("@")[0]) for at in aliases}
-                # A C library has private aliases, such as __libc_malloc, for most of its functions.
-                public = {name for name in names if not name.startswith("_")}
-                named[row] = (Level(NativeFunction(shared_name(public or names))),)
-            chains[offset] = named[row]
-    return chains
+    found = {offset: file.function_at(offset) for offset in offsets.tolist()}
+    return {offset: (Level(NativeFunction(each.name)),) for offset, each in found.items() if each}

@@ -159,7 +159,8 @@ class CSharpBinder:
             return Explanation((), reasons.SKIPPED_BRANCH)
         if declaration is None:
             return Explanation((), reasons.SYNTAX_ERROR if outline.has_errors else reasons.OUTSIDE)
-        return Explanation((), self._why_not(path, declaration) if self._placers else reasons.NO_DOTNET)
+        reason = self._why_not(path, declaration) if self._placers else reasons.NO_DOTNET
+        return Explanation((), reason, may_be_inlined=reason.startswith(reasons.NO_SAMPLES))
 
     @cached_property
     def _builds(self) -> dict[int, Build]:

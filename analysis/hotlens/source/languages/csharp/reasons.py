@@ -20,6 +20,7 @@ SKIPPED_BRANCH = (
 EXPRESSION_TREE = (
     "This lambda is an expression tree, which is data. Its cost is with the code that evaluates it."
 )
+NO_SAMPLES = "The trace has no samples in"
 NO_DOTNET = "The trace has no named .NET methods with samples. See its notes for how to record them."
 
 
@@ -74,7 +75,4 @@ def not_sampled(declaration: Declaration, is_type_sampled: bool) -> str:
     if not declaration.bodies and declaration.kind is Kind.ACCESSOR:
         return "This accessor has no body: it is abstract, or so small that the JIT inlines it."
     subject = "this code" if is_type_sampled else f"any method of {declaration.owner.name.nesting[-1][0]}"
-    return (
-        f"The trace has no samples in {subject}: it did not run, ran too briefly, or was inlined into its "
-        "callers. Record for longer, or mark it [MethodImpl(MethodImplOptions.NoInlining)]."
-    )
+    return f"{NO_SAMPLES} {subject}: it did not run, or ran too briefly."

@@ -1,0 +1,48 @@
+"""What the sampler and the JIT's inlining do to a .NET method's figures, as paragraphs of its hover."""
+
+from collections.abc import Sequence
+
+from hotlens.model.notes import RUNTIME_SAMPLER_ERROR
+from hotlens.model.trace import Metric, Sampler, Trace
+
+INLINED = "inlined"
+
+_INLINED = (
+    "**Inlined:** the JIT copied this method into callers, and those copies count here. The few "
+    "instructions at their edges may count for the code beside them."
+)
+_MAY_HIDE = (
+    "**May hide inlined code:** this trace does not say what the JIT inlined. Small methods that this one "
+    "calls may count as its self cost, and its own cost may be in its callers'. `hotlens record -- COMMAND` "
+    "tells them apart."
+)
+_NO_SYSTEM_CALLS = (
+    "Time in system calls is not in this figure, because the recording could not sample the kernel."
+)
+
+
+def is_inlined(trace: Trace, functions: Sequence[int]) -> bool:
+    return any(method.is_inlined for each in functions for method in trace.functions[each].clr_methods)
+
+
+def sampling_caveats(trace: Trace, metric: Metric, functions: Sequence[int]) -> list[str]:
+    if not any(trace.functions[each].clr_methods for each in functions):
+        return []
+    parts = [_INLINED] if is_inlined(trace, functions) else []
+    if metric.sampler == Sampler.RUNTIME:
+        parts.append(f"**Estimate:** {RUNTIME_SAMPLER_ERROR}")
+    elif metric.sampler == Sampler.KERNEL_WITHOUT_SYSTEM_CALLS and metric.id != "blocked":
+        parts.append(_NO_SYSTEM_CALLS)
+    if any(note.code == "no-inline-data" for note in trace.notes):
+        parts.append(_MAY_HIDE)
+    return parts
+
+
+def why_unsampled(trace: Trace) -> str:
+    """Follows the statement that a .NET method has no samples."""
+    if any(note.code == "no-inline-data" for note in trace.notes):
+        return (
+            "Or the JIT inlined it, and its cost hides in the self cost of its callers: this trace does not "
+            "say what was inlined. Start the program with `hotlens record -- COMMAND`, which records that."
+        )
+    return "Or it is one short expression, which leaves no code of its own once the JIT has inlined it."

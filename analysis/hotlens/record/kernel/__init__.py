@@ -1,0 +1,1 @@
+"""Samples .NET processes through the Linux kernel, without root and without the program `perf`."""

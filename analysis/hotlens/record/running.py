@@ -1,0 +1,91 @@
+"""The .NET processes that are already running, and the port at which each listens.
+
+Source: ipc-protocol.md in dotnet/diagnostics.
+"""
+
+import io
+import os
+import socket
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import TypedDict
+
+import psutil
+
+from hotlens.errors import HotlensError
+from hotlens.record.diagnostic_port import Connection
+from hotlens.record.programs import command_line, is_dotnet_build_tool
+
+
+class RunningProcess(TypedDict):
+    pid: int
+    command: str
+
+
+def running_processes() -> list[RunningProcess]:
+    """Those that this user can record, newest first and without build tools."""
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if _port_of(process) and not is_dotnet_build_tool(command := command_line(process.pid)):
+                found.append((process.create_time(), RunningProcess(pid=process.pid, command=command[:500])))
+    return [row for _, row in sorted(found, key=lambda each: -each[0])]
+
+
+def find_port(pid: int) -> Path:
+    """Raises HotlensError with the reason why the process cannot be recorded."""
+    try:
+        if _is_in_container(pid):
+            why = "it is in a container, whose thread ids are not ours. Run hotlens inside that container"
+        elif port := _port_of(psutil.Process(pid)):
+            return port
+        else:
+            why = "it is no program of .NET 5 or later, or it runs with DOTNET_EnableDiagnostics=0"
+    except (psutil.NoSuchProcess, FileNotFoundError, OverflowError):
+        why = "there is no such process"
+    except (psutil.Error, OSError):
+        why = "it is another user's. Record as that user, or as an administrator"
+    raise HotlensError(f"Cannot record process {pid}: {why}")
+
+
+if sys.platform == "win32":
+
+    def _port_of(process: psutil.Process) -> Path | None:
+        name = f"dotnet-diagnostic-{process.pid}"
+        # Asking for the pipe by name would connect to it.
+        return Path(rf"\\.\pipe\{name}") if name in os.listdir("\\\\.\\pipe\\") else None  # noqa: PTH208
+
+    def connect(port: Path) -> Connection:
+        import _winapi
+
+        _winapi.WaitNamedPipe(str(port), 5000)
+        return io.FileIO(port, "r+")
+
+else:
+
+    def _port_of(process: psutil.Process) -> Path | None:
+        """In the process's own temporary folder, which a service manager may have made private."""
+        folder = Path(process.environ().get("TMPDIR") or "/tmp")
+        if sys.platform == "linux":
+            folder = Path(f"/proc/{process.pid}/root", *folder.parts[1:])
+        # A crashed process leaves its socket behind, and anyone may create a file there.
+        ports = [
+            (status.st_mtime, port)
+            for port in folder.glob(f"dotnet-diagnostic-{process.pid}-*-socket")
+            if (status := port.stat()).st_uid == process.uids().effective
+            and status.st_mtime > process.create_time() - 2
+        ]
+        return max(ports)[1] if ports else None
+
+    def connect(port: Path) -> Connection:
+        with socket.socket(socket.AF_UNIX) as client:
+            client.connect(os.fspath(port))
+            return io.FileIO(client.detach(), "r+")
+
+
+def _is_in_container(pid: int) -> bool:
+    if sys.platform != "linux":
+        return False
+    lines = Path(f"/proc/{pid}/status").read_bytes().splitlines()
+    return any(line.startswith(b"NSpid:") and len(line.split()) > 2 for line in lines)
