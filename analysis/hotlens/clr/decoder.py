@@ -7,6 +7,7 @@ from hotlens.clr.gc_layouts import COSTLY_EVENTS
 from hotlens.clr.il_maps import MAP_EVENTS, IlMaps
 from hotlens.clr.layouts import GcEvent, Provider
 from hotlens.clr.methods import MethodLog
+from hotlens.ingest.address_map import FOREVER
 from hotlens.ingest.events import Events
 
 COUNTED_EVENTS = frozenset((Provider.RUNTIME, event_id) for event_id in COSTLY_EVENTS)
@@ -33,11 +34,14 @@ class ClrDecoder:
         self.major_version: dict[int, int] = {}
         """Of the runtime in each process that told."""
         self.processes_with_rundown: set[int] = set()
+        self.rundown_began_ns = FOREVER
         self.unreadable_events = 0
 
     def add(self, provider: Provider, event_id: int, events: Events) -> None:
         """Takes the kinds in WANTED_EVENTS."""
         kind = provider, event_id
+        if provider == Provider.RUNDOWN:
+            self.rundown_began_ns = int(events.time_ns.min(initial=self.rundown_began_ns))
         if kind in layouts.METHOD_EVENTS:
             self.unreadable_events += self.methods.add_methods(layouts.METHOD_EVENTS[kind], events)
             self.il_maps.add_bodies(events)

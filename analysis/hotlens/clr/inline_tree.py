@@ -9,7 +9,8 @@ mark, above all the single one of a method such as
 Its call would then count to whichever method was inlined before it. So a call is placed by its callee, which
 the stack shows. All calls in the IL of the tree are listed in the order in which they run. The call is the
 first to that callee between the mark and the next statement that has one. Failing that, it belongs to the
-innermost node that holds all calls to that callee.
+innermost node that holds all calls to that callee. A callee that no call names was reached through a delegate
+or by a jump, and takes the next call that was not inlined.
 """
 
 from bisect import bisect_left, bisect_right
@@ -29,6 +30,7 @@ class Node(NamedTuple):
     parent: int  # before it; nodes are numbered as they were inlined
     name: str
     calls: Sequence[tuple[int, str]]  # IL offset and callee
+    is_described: bool  # if not, its calls are unknown
 
 
 class Mark(NamedTuple):
@@ -68,6 +70,7 @@ class InlineTree:
         for number, node in enumerate(nodes[1:], 1):
             self._children[node.parent].append(number)
         self._list_calls(ROOT_NODE)
+        self._written = {call.callee for call in self._calls}
 
     def places(self, addresses: Iterable[tuple[int, Set[str]]]) -> Iterator[list[Place]]:
         """For ascending offsets, each with the names that its callee may have: its place in each method,
@@ -85,6 +88,7 @@ class InlineTree:
                 else:
                     place = self._any_call(callees - {ALLOCATION, DELEGATE}, place)
                 last_mark = mark
+                place = self._unless_doubtful(place)
             yield self._path_to(place)
 
     def _list_calls(self, number: int) -> None:
@@ -130,6 +134,12 @@ class InlineTree:
     def _next_call(self, callees: Set[str], cursor: int, first: int) -> int | None:
         end = min(self._marked[bisect_right(self._marked, first)], len(self._calls))
         fitting = [at for at in range(first, end) if self._calls[at].callee in callees]
+        if not fitting and DELEGATE in callees and self._written.isdisjoint(callees - {DELEGATE}):
+            made = (at for at in range(cursor, end) if not self._calls[at].was_inlined)
+            # Most getters that are not inlined are the JIT's intrinsics, and no calls.
+            return next(
+                (at for at in made if not self._calls[at].callee.startswith(("get_", ALLOCATION))), None
+            )
         # A callee that was seen by name outranks the guess that it was reached through a delegate.
         return min(
             fitting,
@@ -146,6 +156,23 @@ class InlineTree:
             return marked
         paths = zip(*([step.node for step in self._path_to(place)] for place in places), strict=False)
         return Place([nodes[0] for nodes in paths if len(set(nodes)) == 1][-1], UNKNOWN)
+
+    def _unless_doubtful(self, place: Place) -> Place:
+        """Without IL, a call after a method's last mark may as well be that of the next method, if that has
+        no mark. Their common caller is right in both cases."""
+        if self._nodes[place.node].is_described or place.il < self._last_marked_il.get(place.node, 0):
+            return place
+        following = self._last_descendant(place.node) + 1
+        if following == len(self._nodes) or following in self._last_marked_il:
+            return place
+        return Place(self._nodes[following].parent, UNKNOWN)
+
+    @cached_property
+    def _last_marked_il(self) -> dict[int, int]:
+        return {mark.node: mark.il for mark in sorted(self._marks, key=lambda mark: mark.il)}
+
+    def _last_descendant(self, node: int) -> int:
+        return self._last_descendant(self._children[node][-1]) if self._children[node] else node
 
     def _path_to(self, place: Place) -> list[Place]:
         path = [place]

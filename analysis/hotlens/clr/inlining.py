@@ -3,6 +3,7 @@
 Source of the event's layout: SendMethodRichDebugInfo in eventtrace.cpp of dotnet/runtime.
 """
 
+import re
 import struct
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence, Set
@@ -28,6 +29,10 @@ _COUNTS = struct.Struct("<II")
 _NODE = struct.Struct("<q4xII")  # the method's id, its first child and its next sibling
 _MARK = struct.Struct("<iIIx")  # IL offset, node, native offset
 _DEEPEST_TREE = 200
+_JIT_HELPERS = re.compile(
+    r"System\.(Runtime\.CompilerServices\.\w+Helpers|RuntimeTypeHandle|Threading\.Thread)$"
+)
+"""The JIT calls these where the IL has no call."""
 
 NativeCallees = Callable[[Hashable], Set[str] | None]
 """The names by which IL may call some code that is not managed. None if nothing calls it, as an interrupt."""
@@ -94,16 +99,21 @@ class Inlining:
             if (body := (resolved.codes[code], starts[frame])) in trees:
                 frames_of[body].append(frame)
         levels: dict[int, list[_Level]] = {}
+        unmarked: set[int] = set()
         for body, frames in frames_of.items():
             if parsed := _parse(trees[body]):
                 ids, parents, marks = parsed
                 tree = InlineTree([codes.node(*each) for each in zip(ids, parents, strict=True)], marks)
+                marked = {ROOT_NODE, *(mark.node for mark in marks)}
+                unmarked.update(method_id for node, method_id in enumerate(ids) if node not in marked)
                 frames.sort(key=offsets.__getitem__)
                 paths = tree.places((offsets[frame], callees.get(frame, set())) for frame in frames)
                 for frame, (root, *inner) in zip(frames, paths, strict=True):
                     named = [_Level(code, il) for node, il in inner if (code := codes.inlined(ids[node]))]
                     levels[frame] = [_Level(None, root.il), *named]
-        return _with_levels(resolved, levels)
+        grown = _with_levels(resolved, levels)
+        hidden = [code for each in sorted(unmarked) if (code := codes.inlined(each, is_hidden=True))]
+        return grown._replace(codes=[*grown.codes, *hidden])
 
     def _trees(self, methods: MethodLog) -> dict[tuple[Hashable, int], bytes]:
         """By code and start address. A tree follows the event of its body on the same thread."""
@@ -134,9 +144,9 @@ class _Codes:
             )
         self._calls: dict[int, list[tuple[int, str]]] = {}
 
-    def inlined(self, method_id: int) -> ManagedCode | None:
+    def inlined(self, method_id: int, is_hidden: bool = False) -> ManagedCode | None:
         code = self._by_id.get(method_id)
-        return code and code._replace(method=replace(code.method, is_inlined=True))
+        return code and code._replace(method=replace(code.method, is_inlined=True, is_hidden=is_hidden))
 
     def node(self, method_id: int, parent: int) -> Node:
         if method_id not in self._calls:
@@ -146,7 +156,12 @@ class _Codes:
                 (int(il[:9]), own_name(name)) for il, _, name in pairs if il.isdecimal()
             ]
         code = self._by_id.get(method_id)
-        return Node(parent, own_name(code.method.name) if code else "", self._calls[method_id])
+        return Node(
+            parent,
+            own_name(code.method.name) if code else "",
+            self._calls[method_id],
+            method_id in self._described,
+        )
 
 
 def _parse(data: bytes) -> tuple[list[int], list[int], list[Mark]] | None:
@@ -176,10 +191,7 @@ def _callees(
     resolved: ResolvedStacks, native: NativeCallees, running: Flags, allocating: Flags
 ) -> tuple[dict[int, set[str]], Flags]:
     """For each frame the names that its callee may have, and whether it is a return address."""
-    names = [
-        {own_name(code.method.name), DELEGATE} if isinstance(code, ManagedCode) else native(code)
-        for code in resolved.codes
-    ]
+    names = [_names_of(code) if isinstance(code, ManagedCode) else native(code) for code in resolved.codes]
     frame, parent = resolved.stacks.frame, resolved.stacks.parent
     called = np.flatnonzero(parent > 0)
     pairs = np.unique(frame[parent[called]].astype(np.int64) << 32 | resolved.frame_code[frame[called]])
@@ -192,6 +204,10 @@ def _callees(
     is_calling = np.zeros(len(resolved.frame_code) + 1, np.bool_)
     is_calling[[*callees]] = is_calling[frame[resolved.sample_stack[~running]]] = True
     return callees, is_calling[:-1]
+
+
+def _names_of(code: ManagedCode) -> set[str]:
+    return {own_name(code.method.name), ALLOCATION if _JIT_HELPERS.match(code.method.type_name) else DELEGATE}
 
 
 def _with_levels(resolved: ResolvedStacks, levels: dict[int, list[_Level]]) -> Inlined:

@@ -39,7 +39,7 @@ _WAITS = re.compile(
 _NATIVE_WORK = re.compile(
     r"""Interop\+(ZLib|zlib|Brotli|Zstd|Crypto|BCrypt|AppleCrypto|Globalization)::
     | System\.IO\.Compression\.(Deflater|Inflater|ZLibNative|Brotli(En|De)coder|Crc32Helper)[:+]
-    | System\.Security\.Cryptography\.(\w*Hash\w*|\w*Cipher\w*|Pbkdf2\w*)[:+]
+    | System\.Security\.Cryptography\.(?!Cng|CapiHelper|CryptoStream)\w+[:+]
     | System\.Buffer::_*(Memmove|ZeroMemory|BulkMove)
     | System\.GC::<?Allocate""",
     re.VERBOSE,

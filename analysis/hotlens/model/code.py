@@ -34,6 +34,7 @@ class ClrMethod:
     signature: str  # instance int64  (int32,class System.String)
     token: int  # MethodDef token; 0 for dynamic methods
     is_inlined: bool = False  # this body is a copy inside other methods
+    is_hidden: bool = False  # and that copy cannot be told from the code around it, so it has no frames
 
 
 @dataclass(frozen=True, slots=True)

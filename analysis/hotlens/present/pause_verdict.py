@@ -146,6 +146,11 @@ class Verdict:
             )
             return [(message, f"Record {AS_ROOT}.")]
         if any(heap["unknownMs"] for heap in self._result["heaps"]):
+            if trace_format != "etl":
+                message = (
+                    "For a part of the pause it is unknown who held a CPU, so stolen time is a lower bound."
+                )
+                return [(message, "In a container, only the processes inside it can be seen.")]
             message = "Some context switches are missing, so stolen and blocked time are lower bounds."
             return [(message, f"Use the whole trace, not a trimmed copy. {record_pauses(trace_format)}")]
         if schedule.has_readies:

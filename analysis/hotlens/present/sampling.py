@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from hotlens.model.notes import RUNTIME_SAMPLER_ERROR
 from hotlens.model.trace import Metric, Sampler, Trace
 
-INLINED = "inlined"
-
 _INLINED = (
     "**Inlined:** the JIT copied this method into callers, and those copies count here. The few "
     "instructions at their edges may count for the code beside them."
+)
+_HIDDEN = (
+    "**Inlined:** the JIT copied this method into callers and kept no trace of where. Those copies count as "
+    "the callers' self cost, on the lines that call it. This figure has only the calls that were not inlined."
 )
 _MAY_HIDE = (
     "**May hide inlined code:** this trace does not say what the JIT inlined. Small methods that this one "
@@ -25,10 +27,24 @@ def is_inlined(trace: Trace, functions: Sequence[int]) -> bool:
     return any(method.is_inlined for each in functions for method in trace.functions[each].clr_methods)
 
 
+def _is_hidden(trace: Trace, functions: Sequence[int]) -> bool:
+    copies = [
+        method for each in functions for method in trace.functions[each].clr_methods if method.is_inlined
+    ]
+    return bool(copies) and all(method.is_hidden for method in copies)
+
+
+def inlined_mark(trace: Trace, functions: Sequence[int]) -> str:
+    """Ends a lens."""
+    if _is_hidden(trace, functions):
+        return " · inlined: the rest is in its callers"
+    return " · inlined" if is_inlined(trace, functions) else ""
+
+
 def sampling_caveats(trace: Trace, metric: Metric, functions: Sequence[int]) -> list[str]:
     if not any(trace.functions[each].clr_methods for each in functions):
         return []
-    parts = [_INLINED] if is_inlined(trace, functions) else []
+    parts = [_HIDDEN if _is_hidden(trace, functions) else _INLINED] if is_inlined(trace, functions) else []
     if metric.sampler == Sampler.RUNTIME:
         parts.append(f"**Estimate:** {RUNTIME_SAMPLER_ERROR}")
     elif metric.sampler == Sampler.KERNEL_WITHOUT_SYSTEM_CALLS and metric.id != "blocked":

@@ -7,7 +7,7 @@ import numpy as np
 
 from hotlens.model.notes import counted
 from hotlens.model.trace import Metric, Trace
-from hotlens.present.sampling import INLINED, is_inlined
+from hotlens.present.sampling import inlined_mark
 from hotlens.present.text import printable
 from hotlens.present.units import format_moment, format_ms, format_share, format_value, metric_label, value_of
 from hotlens.query import gc
@@ -59,7 +59,7 @@ def cost_label(profile: Profile, metric: Metric, functions: Sequence[int]) -> st
         about = "~" if metric.estimated and metric.unit == "bytes" else ""
         figures = f"{about}{total} total · {about if cost.self.weight else ''}{own} self"
         figures += f" · {samples_text(metric, cost.total.samples)}"
-    mark = f" · {INLINED}" if is_inlined(profile.scope.trace, functions) else ""
+    mark = inlined_mark(profile.scope.trace, functions)
     return f"{share} · {figures}{_main_tag(profile, functions, cost.total.weight)}{mark}"
 
 

@@ -97,11 +97,11 @@ def _pauses(log: GcLog, row: int) -> list[Pause]:
 def _thieves(account: Account, pause_ns: int) -> list[Thief]:
     thefts: dict[int, list[Hindrance]] = defaultdict(list)
     for each in sorted(account.hindrances, key=lambda hindrance: -hindrance.delay_ns):
-        if each.piece.activity == Activity.STOLEN and each.piece.holder != UNKNOWN and each.delay_ns:
+        if each.piece.activity == Activity.STOLEN and each.delay_ns:
             thefts[each.piece.holder].append(each)
     thieves = sorted((Thief(*each) for each in thefts.items()), key=lambda thief: -thief.delay_ns)
     # A crowd of threads may each take a little.
     least_ns = _BLAMED_SHARE * (
         thieves[0].delay_ns if thieves and account.cause() == Cause.STOLEN else pause_ns
     )
-    return [thief for thief in thieves if thief.delay_ns >= least_ns]
+    return [thief for thief in thieves if thief.thread != UNKNOWN and thief.delay_ns >= least_ns]

@@ -3,7 +3,8 @@
 A pause is a chain of rounds: the suspension, each stretch of parallel work up to a join, that
 join's serial work, and the finish. Left alone, a round would take as long as the most work that any
 heap did in it. Only the time beyond that is put down to what kept a thread off its CPU, so a thread
-that held up a heap which had time to spare is not to blame.
+that held up a heap which had time to spare is not to blame. Marking is the exception: heaps take over each
+other's work there, so the time that one loses is spread over all.
 """
 
 from collections import Counter
@@ -21,6 +22,7 @@ from hotlens.query.pause_suspects import samples_in
 _DECISIVE_SHARE = 1 / 3
 _CONFIRMING_SHARE = 0.8  # of a thread's time that samples must show, in the absence of switches
 _CONFIRMING_SAMPLES = 5
+_MARKING = "scan_dependent_handles"  # the first join after it
 
 
 class Cause(Enum):
@@ -148,7 +150,14 @@ def _charge_suspension(account: Account, suspension: Round) -> None:
 def _charge_round(trace: Trace, account: Account, this: Round) -> None:
     pieces = [lane.between(this.start_ns, this.end_ns) for lane in this.lanes]
     busy = [sum(piece.length_ns for piece in own if piece.activity in _BUSY) for own in pieces]
-    most = max(busy)
+    busiest, most = busy.index(max(busy)), max(busy)
+    if this.stage == _MARKING:
+        stolen = [
+            sum(piece.length_ns for piece in own if piece.activity == Activity.STOLEN) for own in pieces
+        ]
+        handed_on = [min(lost, most - worked) for lost, worked in zip(stolen, busy, strict=True)]
+        most -= sum(handed_on) // len(busy)
+        busy = [min(worked + lost, most) for lost, worked in zip(handed_on, busy, strict=True)]
     hindrances = [
         _hindrances(lane, own, this.start_ns + most) for lane, own in zip(this.lanes, pieces, strict=True)
     ]
@@ -160,7 +169,6 @@ def _charge_round(trace: Trace, account: Account, this: Round) -> None:
         )
         left -= delay_ns
 
-    busiest = busy.index(most)
     lane, others = this.lanes[busiest], busy[:busiest] + busy[busiest + 1 :]
     usual = median_low(others) if others else 0
     activity = (

@@ -97,7 +97,8 @@ class Profile:
         if metric is None or metric.part_of is None:
             return self.function_total.samples
         seen = _roll_up(tree, _per_node(self.scope, find_metric(self.scope.trace, metric.part_of)).samples)
-        return sum_by(tree.function[tree.outermost], seen[tree.outermost], len(self.scope.trace.functions))
+        sums = sum_by(tree.function[tree.outermost], seen[tree.outermost], len(self.scope.trace.functions))
+        return np.maximum(sums, self.function_total.samples)  # time without samples is in no other metric
 
     @cached_property
     def breakdown(self) -> Breakdown | None:

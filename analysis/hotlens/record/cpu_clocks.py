@@ -1,10 +1,11 @@
 """The system's own count of the CPU time of a process and of each of its threads."""
 
 import ctypes
+import os
 import struct
 import sys
+import time
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 
@@ -19,8 +20,16 @@ def read_clocks(pid: int) -> dict[int, int]:
     return {}
 
 
+def read_small(path: str) -> bytes:
+    """A file of /proc. Through pathlib it takes three times as long, which the recorded program feels."""
+    file = os.open(path, os.O_RDONLY)
+    try:
+        return os.read(file, 1024)
+    finally:
+        os.close(file)
+
+
 if sys.platform == "linux":
-    import time
 
     def process_clock(pid: int) -> int:
         return time.clock_gettime_ns(~pid << 3 | 2)  # the id that clock_getcpuclockid gives
@@ -28,9 +37,9 @@ if sys.platform == "linux":
     def _thread_clocks(pid: int) -> dict[int, int]:
         """psutil counts in steps of 10 ms here."""
         clocks = {}
-        for task in Path(f"/proc/{pid}/task").iterdir():
+        for tid in os.listdir(f"/proc/{pid}/task"):  # noqa: PTH208
             with suppress(OSError):
-                clocks[int(task.name)] = int((task / "schedstat").read_bytes().split()[0])
+                clocks[int(tid)] = int(read_small(f"/proc/{pid}/task/{tid}/schedstat").split()[0])
         return clocks
 
 else:

@@ -26,9 +26,10 @@ from hotlens.record.samplers import SamplerChoice
 if TYPE_CHECKING:
     from hotlens.record.kernel.process import SampledProcess
 
-_CLOCK_SECONDS = 0.05
+_CLOCK_SECONDS, _CLOCK_SECONDS_WITH_SWITCHES = 0.05, 0.25
 _CLOCK_SHARE = 0.005  # of our time, which reading the clocks of many threads may take
 _SILENCE_SECONDS = 1
+_LONGEST_COMMAND = 500
 _INLINEES_BUFFER_MB = 256
 _INLINEES_END_SECONDS = 5
 
@@ -141,6 +142,7 @@ class ProcessRecording:
             "reads_code": bool(self._sampled and self._sampled.space.reads_code),
             "looks_at_waits": bool(kernel and kernel.with_waits),
             "cpu_before_ns": cpu_before_ns,
+            "command": self._command[:_LONGEST_COMMAND],
         }
         self._writer.add(events.SETUP, 0, events.SETUP_FIELDS.build(setup))
 
@@ -180,7 +182,7 @@ class ProcessRecording:
                 return block
             self._heard_at = time.monotonic()
             if kernel and self._sampled:
-                kernel.catch_up(last_ticks(block))
+                kernel.wait_for(last_ticks(block))
             self._writer.copy(block)
             stream.take_metadata(block)
             # Only the rundown lists the modules that were loaded before we came.
@@ -191,6 +193,7 @@ class ProcessRecording:
 
     def _keep_time(self, ticks_per_ns: float) -> None:
         """Reads the CPU clocks, and writes out our events while the runtime has none."""
+        pause = _CLOCK_SECONDS_WITH_SWITCHES if self._sampled else _CLOCK_SECONDS
         while True:
             # This is the runtime's clock on Linux, macOS and Windows.
             began_ns, spent = time.perf_counter_ns(), time.thread_time()
@@ -198,7 +201,7 @@ class ProcessRecording:
                 self._add_clocks(round(began_ns * ticks_per_ns))
             if time.monotonic() > self._heard_at + _SILENCE_SECONDS:
                 self._writer.release(round((began_ns - _SILENCE_SECONDS * 1e9) * ticks_per_ns))
-            if self._ended.wait(max(_CLOCK_SECONDS, (time.thread_time() - spent) / _CLOCK_SHARE)):
+            if self._ended.wait(max(pause, (time.thread_time() - spent) / _CLOCK_SHARE)):
                 return
 
     def _add_clocks(self, ticks: int) -> None:

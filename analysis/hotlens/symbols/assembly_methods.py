@@ -36,6 +36,7 @@ _HAS_THIS, _IS_GENERIC = 0x20, 0x10
 _SPECIAL_IN_TYPE_NAMES = re.compile(r"[,+&*\[\]\\]")
 
 _CALLS = (0x28, 0x6F, 0x73)  # call, callvirt, newobj
+_ALLOCATIONS = (0x73, 0x8C, 0x8D)  # newobj, box, newarr
 _SWITCH, _TWO_BYTES = 0x45, 0xFE
 _OPERAND_BYTES = {
     **dict.fromkeys((*range(0x0E, 0x14), 0x1F, *range(0x2B, 0x38), 0xDE, 0xFE12, 0xFE19), 1),
@@ -63,7 +64,7 @@ class AssemblyMethods:
         return ClrMethod(self._full_name(owner), metadata.string(name), spelled, token)
 
     def calls(self, token: int) -> list[tuple[int, str]]:
-        """The IL offset of each call, and the name of the method that it calls."""
+        """The IL offset of each call, and the name of the method that it calls. An allocation calls `new`."""
         address = self._metadata.row(Table.METHOD, token & _ROW_MASK)[0]
         if not address:
             return []
@@ -79,6 +80,8 @@ class AssemblyMethods:
                 at += 1
                 operation = _TWO_BYTES << 8 | code[at]
             end = at + 1 + _OPERAND_BYTES.get(operation, 0)
+            if operation in _ALLOCATIONS:
+                found.append((start, "new"))
             if operation in _CALLS:
                 found.append((start, self._callee(int.from_bytes(code[at + 1 : end], "little"))))
             elif operation == _SWITCH:
@@ -130,7 +133,7 @@ class AssemblyMethods:
         if kind == _INSTANCE:
             return f"{self._type(blob)}<{','.join(self._type(blob) for _ in range(blob.unsigned()))}>"
         if kind == _FUNCTION_POINTER:
-            return f"fnptr {self._signature(blob)}"
+            return "fnptr " + self._signature(blob).replace("  (", "(")
         if kind == _ARRAY:
             element, rank = self._type(blob), blob.unsigned()
             for _ in range(2):  # its sizes, then its lower bounds

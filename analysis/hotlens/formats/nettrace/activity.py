@@ -9,16 +9,20 @@ address, from all its samples together:
 2. A running thread is caught at many addresses close together; a native call has just one.
 3. A thread that stays on one stack for many ticks is parked.
 4. A site that is visited briefly and seldom is work, such as JIT compilation.
-5. A lone site that is visited often is a helper call or a short native wait. The flag tells them
-   apart where it proves sound on the sites of rule 2. Otherwise it is a wait if the runtime stops
-   at once while a thread is there, or if threads never go from there to work.
+5. A lone site that is visited often is a helper call, or a native call that was inlined. It is work if
+   the flag says so, or if its method called only known native work before it was optimized.
+6. Or else the time that the runtime took to stop tells: that is instant only if no thread was on a CPU.
+   It counts where threads go on from the site to work, and in ticks in which no other thread may have
+   been running. Where the flag is unsound, all ticks count.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hotlens.binary.kernel import kernel
 from hotlens.clr.methods import ManagedCode
 from hotlens.clr.waits import Doing, doing_in
 from hotlens.ingest.resolving import ResolvedStacks
@@ -43,7 +47,7 @@ class Activity:
 
 
 def judge_activity(
-    resolved: ResolvedStacks, thread: Longs, flagged_managed: Flags, time_to_suspend_ns: Longs
+    resolved: ResolvedStacks, thread: Longs, tick: Longs, flagged_managed: Flags, time_to_suspend_ns: Longs
 ) -> Activity:
     """The arrays are columns of the samples, in time order."""
     stack = resolved.sample_stack
@@ -67,18 +71,53 @@ def judge_activity(
     flag_is_sound = bool(flagged[in_loop].sum() > samples[in_loop].sum() * _MANAGED_SHARE)
 
     works = in_loop | brief | (flagged >= samples * _MANAGED_SHARE)
-    if not flag_is_sound:
+    undecided = ~works & ~parked
+    if undecided.any():
         at_work = np.where(open_to_doubt, works[site], named == Doing.WORKING)
         exits_to_work = per_site(leaves & (following >= 0) & at_work[following])
         measured = open_to_doubt & (time_to_suspend_ns != UNKNOWN)
+        if flag_is_sound:
+            may_run = at_work | (open_to_doubt & undecided[site])
+            measured &= np.bincount(tick, may_run)[tick] == 1
         instant = per_site(measured & (time_to_suspend_ns < _INSTANT_SUSPENSION_NS))
-        works |= (
-            ~parked & (instant * 2 <= per_site(measured)) & (exits_to_work >= visits * _EXITS_TO_WORK_SHARE)
-        )
+        was_on_cpu = (instant * 2 <= per_site(measured)) & (per_site(measured) >= _FEW_VISITS * flag_is_sound)
+        works |= undecided & was_on_cpu & (exits_to_work >= visits * _EXITS_TO_WORK_SHARE)
+    stands = np.where(open_to_doubt, ~works[site], named == Doing.WAITING)
+    works[site_of_frame[:-1][_calls_only_work(resolved, named == Doing.WORKING, stands)]] = True
 
     running = np.where(open_to_doubt, works[site], named == Doing.WORKING)
     running |= (stack == ROOT) & flagged_managed
     return Activity(running, open_to_doubt & ~running, flag_is_sound)
+
+
+def _calls_only_work(resolved: ResolvedStacks, in_native_work: Flags, stands: Flags) -> Flags:
+    """For each frame, whether its method's callees were seen in native work, and next to never standing."""
+    methods: dict[object, int] = {}
+    of_code = [
+        methods.setdefault((code.module, code.method.token or code.method), len(methods))
+        if isinstance(code, ManagedCode)
+        else methods.setdefault(None, len(methods))
+        for code in resolved.codes
+    ]
+    method, stacks = np.array(of_code, np.int64)[resolved.frame_code], resolved.stacks
+
+    def below_each(chosen: Flags) -> NDArray[Any]:
+        own = np.bincount(resolved.sample_stack[chosen], minlength=len(stacks.parent))
+        return np.bincount(method[stacks.frame[1:]], _below(stacks.parent, own)[1:], len(methods))
+
+    working = below_each(in_native_work)
+    found: Flags = (working >= _FEW_VISITS) & (below_each(stands) <= working * _NEIGHBOUR_SHARE)
+    found[[methods[None]] if None in methods else []] = False
+    return found[method]
+
+
+@kernel
+def _below(parent: Indexes, own: Longs) -> Longs:
+    """The sum over each node's descendants."""
+    sums = np.zeros(len(parent), np.int64)
+    for node in range(len(parent) - 1, 0, -1):
+        sums[parent[node]] += sums[node] + own[node]
+    return sums
 
 
 def _doing_by_name(resolved: ResolvedStacks) -> NDArray[np.int8]:

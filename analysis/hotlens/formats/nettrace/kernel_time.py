@@ -44,6 +44,8 @@ def measured_cpu(
         spans = slice(*schedule.first_span[thread : thread + 2])
         if spans.stop > spans.start:
             edges_ns, is_running = schedule.start_ns[spans], schedule.state[spans][:-1] == State.RUNNING
+            # In a file that is cut short, the last samples are ahead of the switches.
+            rows = rows[sampled.time_ns[rows] <= edges_ns[-1]]
             ran = Clock(edges_ns, np.append(0, np.cumsum(np.diff(edges_ns) * is_running)))
             scale, time_ns, rest = _left_over(ran, clocks.get(thread), sampled.time_ns[rows], weight[rows])
             weight[rows] = weight[rows] * scale

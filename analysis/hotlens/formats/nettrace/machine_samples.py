@@ -29,14 +29,16 @@ class MachineSamples:
             events.time_ns, events.process, events.thread, events.cpu, raw_stacks, _values(events.payloads)
         )
 
-    def resolve(self, namer: StackNamer, header: TraceHeader) -> None:
+    def resolve(self, namer: StackNamer, header: TraceHeader, end_ns: int) -> None:
         most = {CPU_SAMPLE: _MOST_SAMPLES_IN_ONE, SWITCH_OUT: _LONGEST_SECONDS * header.ticks_per_second}
         self._found = {}
         for name, rows in self._rows.items():
             columns = rows.by_time()
             is_sound = (columns[-1] != UNKNOWN) & (columns[-1] <= most[name])
             self.unreadable_events += int((~is_sound).sum())
-            time_ns, process, thread, cpu, raw_stack, value = (column[is_sound] for column in columns)
+            time_ns, process, thread, cpu, raw_stack, value = (
+                column[is_sound & (columns[0] < end_ns)] for column in columns
+            )
             if len(time_ns):
                 taken = Taken.BY_INTERRUPT if name == CPU_SAMPLE else Taken.FROM_OUTSIDE
                 self._found[name] = (

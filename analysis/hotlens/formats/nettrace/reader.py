@@ -59,6 +59,12 @@ class _Reader:
             scanner.run()
         builder.began_ns = blocks.header.began_ns
         self._recording.stage("Naming stacks")
+        if self._log.was_written:
+            self._log.end_ns = self._clr.rundown_began_ns
+            if builder.processes and builder.processes[0].name is None:  # the runtime tells only at the end
+                builder.processes[0] = replace(
+                    builder.processes[0], name=program_name(self._log.setup.command)
+                )
         recorded = RecordedTime(builder, self._log, blocks.header, scanner.threads)
         costs, builder.gc = both(lambda: self._name_stacks(blocks.header, recorded), self._clr.gc.assemble)
 
@@ -99,7 +105,7 @@ class _Reader:
     def _name_stacks(self, header: TraceHeader, recorded: RecordedTime) -> list[tuple[Measured, NamedStacks]]:
         namer = StackNamer(self._builder)
         self._samples.resolve(namer)
-        self._machine_samples.resolve(namer, header)
+        self._machine_samples.resolve(namer, header, self._log.end_ns)
         recorded.resolve(namer)
         by_runtime = (
             not self._machine_code or self._log.setup.by_kernel

@@ -47,6 +47,7 @@ SETUP_FIELDS = c.Struct(
     "reads_code" / c.Flag,  # compiled methods could be unwound by their own data
     "looks_at_waits" / c.Flag,
     "cpu_before_ns" / c.VarInt,  # what a process that was started for the recording used before it began
+    "command" / TEXT,
 )
 THREAD_FIELDS = c.Struct("pid" / c.VarInt, "tid" / c.VarInt, "process" / TEXT, "name" / TEXT)
 LOST_FIELDS = c.Struct("samples" / c.VarInt, "switches" / c.VarInt)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from hotlens.clr.inlining import Described
 from hotlens.formats.nettrace import recorder_events as recorded
 from hotlens.formats.nettrace.headers import TraceHeader
+from hotlens.ingest.address_map import FOREVER
 from hotlens.ingest.events import Events, Rows, ticks_to_ns
 from hotlens.model.columns import Longs
 
@@ -31,6 +32,7 @@ class Setup:
     reads_code: bool = False
     looks_at_waits: bool = False
     cpu_before_ns: int = 0
+    command: str = ""
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,12 @@ class RecorderLog:
         """It fills `described` in."""
         self._described = described
         self._tables = {event_id: bytearray() for event_id in _TABLES}
-        self.setup = Setup()
+        self.setup, self.was_written = Setup(), False
         self.threads: dict[int, NamedThread] = {}
         self.waits = Rows(4)
         self.watched_until_ns = 0
+        self.end_ns = FOREVER
+        """When the runtime began to list its methods for us. What follows is not the program's work."""
         self.lost_samples = self.lost_switches = self.unreadable_events = 0
 
     def add(self, event_id: int, events: Events, raw_stacks: Longs) -> None:
@@ -69,7 +73,8 @@ class RecorderLog:
         seconds = (rows["ticks"].astype(np.float64) - header.start_ticks) / header.ticks_per_second
         rows = rows[np.abs(seconds) < _LONGEST_SECONDS]
         rows = rows[np.argsort(rows["ticks"], kind="stable")]
-        return ticks_to_ns(rows["ticks"] - header.start_ticks, header.ticks_per_second), rows
+        time_ns = ticks_to_ns(rows["ticks"] - header.start_ticks, header.ticks_per_second)
+        return time_ns[time_ns < self.end_ns], rows[time_ns < self.end_ns]
 
     def _take(self, event_id: int, payload: bytes) -> None:
         if event_id in _TABLES:
@@ -87,6 +92,7 @@ class RecorderLog:
             self.lost_samples += lost.samples % _LARGEST
             self.lost_switches += lost.switches % _LARGEST
         elif event_id == recorded.SETUP.id:
+            self.was_written = True
             told = recorded.SETUP_FIELDS.parse(payload)
             flags = (
                 told.by_kernel,
@@ -95,4 +101,4 @@ class RecorderLog:
                 told.reads_code,
                 told.looks_at_waits,
             )
-            self.setup = Setup(*flags, told.cpu_before_ns % _LARGEST)
+            self.setup = Setup(*flags, told.cpu_before_ns % _LARGEST, told.command)

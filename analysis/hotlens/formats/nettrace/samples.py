@@ -50,7 +50,9 @@ class Samples:
         ticks = find_ticks(
             time_ns, thread, builder.gc.pauses if builder.gc else None, header.sample_interval_ns
         )
-        activity = judge_activity(resolved, thread, kind == _MANAGED, _time_to_suspend(ticks, clr))
+        activity = judge_activity(
+            resolved, thread, ticks.of_sample, kind == _MANAGED, _time_to_suspend(ticks, clr)
+        )
         running, threads = activity.running, thread.astype(np.int32)
         wall_ns = ticks.elapsed_ns[ticks.of_sample]
         wall = Metric("wall", "ms", False, time_ns, threads, stack, wall_ns, sampler=Sampler.RUNTIME)

@@ -57,7 +57,7 @@ def schedule_of(
         )
 
     ends = np.flatnonzero(is_last & (state != State.GONE))
-    start_ns = np.insert(time_ns, ends + 1, np.maximum(time_ns[ends], log.watched_until_ns))
+    start_ns = np.insert(time_ns, ends + 1, np.maximum(time_ns[ends], min(log.watched_until_ns, log.end_ns)))
     thread = np.insert(thread, ends + 1, thread[ends])
     by_cpu = np.lexsort((turns.time_ns, turns.cpu))
     no_byte, no_row = np.full(len(thread), UNKNOWN_BYTE, np.uint8), np.full(len(thread), UNKNOWN, np.int32)

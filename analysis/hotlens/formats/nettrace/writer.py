@@ -8,8 +8,9 @@ import struct
 import threading
 from bisect import bisect_right
 from collections import deque
-from operator import attrgetter
-from typing import Any, BinaryIO, NamedTuple
+from functools import lru_cache
+from operator import itemgetter
+from typing import Any, BinaryIO
 
 from numpy.typing import NDArray
 
@@ -32,13 +33,8 @@ _INFORMATIONAL = 4
 _SHORT_NUMBERS = [bytes([number]) for number in range(0x80)]
 
 
-class _Event(NamedTuple):
-    ticks: int
-    name: EventName
-    payload: bytes
-    tid: int
-    cpu: int
-    stack: bytes
+_Event = tuple[int, EventName, bytes, int, int, bytes]
+"""Its time, its kind, its payload, its thread and CPU, and its stack."""
 
 
 class NettraceWriter:
@@ -51,7 +47,7 @@ class NettraceWriter:
         self._added: deque[_Event] = deque()
         self._waiting: list[_Event] = []
         self._ids: dict[EventName, bytes] = {}
-        self._stacks: dict[bytes, int] = {}
+        self._stacks: dict[bytes, bytes] = {}
         self._next_stack, self._count, self._position = FIRST_STACK_ID, 0, 0
         self.reached_ticks = 0
         self.failure: OSError | None = None
@@ -71,7 +67,7 @@ class NettraceWriter:
         cpu: int = _UNKNOWN_CPU,
         stack: bytes = b"",
     ) -> None:
-        self._added.append(_Event(ticks, name, payload, tid, cpu, stack))
+        self._added.append((ticks, name, payload, tid, cpu, stack))
 
     def add_rows(self, name: EventName, ticks: int, rows: NDArray[Any]) -> None:
         step = LARGEST_PAYLOAD // rows.itemsize
@@ -94,20 +90,20 @@ class NettraceWriter:
 
     def finish(self, cut_block: Block | None, is_whole: bool) -> None:
         with self._lock:
-            self._release(max((event.ticks for event in (*self._waiting, *self._added)), default=0))
+            self._release(max((event[0] for event in (*self._waiting, *self._added)), default=0))
             if cut_block:
                 self._block(cut_block)
             self._write(END_V4 * is_whole)
             self._file = None
 
     def _release(self, until_ticks: int) -> None:
-        waiting, ticks_of = self._waiting, attrgetter("ticks")
+        waiting, ticks_of = self._waiting, itemgetter(0)
         waiting += [self._added.popleft() for _ in range(len(self._added))]
         waiting.sort(key=ticks_of)
         due = bisect_right(waiting, max(until_ticks, self.reached_ticks), key=ticks_of)
         first = size = 0
         for end, event in enumerate(waiting[:due], 1):
-            size += len(event.payload)
+            size += len(event[2])
             if end == due or end - first == _EVENTS_IN_BLOCK or size > _BLOCK_BYTES:
                 self._events(waiting[first:end])
                 first, size = end, 0
@@ -118,17 +114,16 @@ class NettraceWriter:
         if len(self._stacks) > _REMEMBERED_STACKS:
             self._stacks.clear()
         stacks, new_stacks, rows = self._stacks, [], list[bytes]()
-        first_stack, first_ticks, last = self._next_stack, max(events[0].ticks, self.reached_ticks), 0
-        skipped, capture = self._count, varint(_CAPTURE_THREAD)
+        first_stack, first_ticks, last = self._next_stack, max(events[0][0], self.reached_ticks), 0
+        skipped, head, last_facts = self._count, b"", None
         for ticks, name, payload, tid, cpu, stack in events:
             if stack and stack not in stacks:
-                stacks[stack], self._next_stack = self._next_stack, self._next_stack + 1
+                stacks[stack], self._next_stack = varint(self._next_stack), self._next_stack + 1
                 new_stacks.append(len(stack).to_bytes(4, "little") + stack)
+            if (facts := (name, tid, cpu, skipped)) != last_facts:
+                head, last_facts = _head(self._id_of(name), skipped, cpu, tid), facts
             step = max(ticks, first_ticks) - last
-            rows += (
-                *(_ALL_BUT_GUIDS, self._id_of(name), varint(skipped), capture, varint(cpu), varint(tid)),
-                *(varint(stacks.get(stack, 0)), varint(step), varint(len(payload)), payload),
-            )
+            rows += head, stacks.get(stack, b"\0"), varint(step), varint(len(payload)), payload
             skipped, last = 0, last + step
         self._count, self.reached_ticks = (self._count + len(events)) % 2**32, last
         if new_stacks:
@@ -163,6 +158,12 @@ class NettraceWriter:
                 self.failure = error
 
 
+@lru_cache(1024)
+def _head(metadata_id: bytes, skipped: int, cpu: int, tid: int) -> bytes:
+    """`skipped` is added to the sequence number, which starts from 0 in each block."""
+    return _ALL_BUT_GUIDS + metadata_id + b"".join(map(varint, (skipped, _CAPTURE_THREAD, cpu, tid)))
+
+
 def last_ticks(block: Block) -> int:
     """The time that a block of the runtime has reached, or 0."""
     if block.kind == BlockKind.EVENTS:
@@ -171,7 +172,7 @@ def last_ticks(block: Block) -> int:
 
 
 def varint(number: int) -> bytes:
-    """construct's takes several times as long, and there are eight in every sample."""
+    """construct's takes several times as long, and there are several in every sample."""
     if number < 0x80:
         return _SHORT_NUMBERS[number]
     parts = []

@@ -9,6 +9,7 @@ import time
 from bisect import bisect_right
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -66,7 +67,7 @@ class AddressSpace:
 
     def forget_jitted_code(self) -> None:
         """The runtime may free a method and put another in its place."""
-        self._jitted = JittedCode(self.read, self._is_code)
+        self._jitted = JittedCode(self.read, self.is_code)
 
     def read(self, address: int, size: int) -> bytes:
         with suppress(OSError, OverflowError):
@@ -78,7 +79,7 @@ class AddressSpace:
         return b""
 
     def rule_at(self, address: int, is_running: bool) -> Rule:
-        if not self._is_code(address) and time.monotonic() > self._listed_at + _RELIST_SECONDS:
+        if not self.is_code(address) and time.monotonic() > self._listed_at + _RELIST_SECONDS:
             self._list()
         held = self._find(address)
         if held is None or not held.is_code:
@@ -100,7 +101,7 @@ class AddressSpace:
             if file is not None:
                 os.close(file)
 
-    def _is_code(self, address: int) -> bool:
+    def is_code(self, address: int) -> bool:
         held = self._find(address)
         return held is not None and held.is_code
 
@@ -115,7 +116,7 @@ class AddressSpace:
             wanted = [
                 line for line in lines if b"xp " in line or b"xs " in line or self._jit_file is not None
             ]
-            self._mappings = [_parsed(os.fsdecode(line)) for line in wanted] or self._mappings
+            self._mappings = [_parsed(line) for line in wanted] or self._mappings
         self._listed_at = time.monotonic()
 
     def _image(self, held: _Mapping) -> tuple[_Finder, ElfFile | None]:
@@ -134,8 +135,8 @@ class AddressSpace:
 
     def _content(self, held: _Mapping) -> Content:
         if held.path == _VDSO:  # the kernel gives every process the same
-            lines = os.fsdecode(Path("/proc/self/maps").read_bytes()).splitlines()
-            own = [_parsed(line) for line in lines if line.endswith(_VDSO)]
+            lines = Path("/proc/self/maps").read_bytes().splitlines()
+            own = [_parsed(line) for line in lines if line.endswith(_VDSO.encode())]
             return ctypes.string_at(own[0].start, own[0].end - own[0].start)
         # A file that was replaced is listed as "NAME (deleted)", and so is not found.
         with self.path_of(held.path).open("rb") as file:
@@ -168,8 +169,9 @@ class AddressSpace:
             self._writer.add(events.SYMBOL, 0, place + _text(name))
 
 
-def _parsed(line: str) -> _Mapping:
-    span, rights, offset, _, inode, *path = line.split(maxsplit=5)
+@lru_cache(4096)
+def _parsed(line: bytes) -> _Mapping:
+    span, rights, offset, _, inode, *path = os.fsdecode(line).split(maxsplit=5)
     start, end = span.split("-")
     return _Mapping(int(start, 16), int(end, 16), int(offset, 16), int(inode), "".join(path), "x" in rights)
 

@@ -19,8 +19,7 @@ _ATTRIBUTES = struct.Struct("<IIQQQ8xQ32xQIi16x")
 _HEAD, _TAIL = 128, 129  # words of a ring's first page
 
 INTERVAL_NS = 1_000_000
-REGISTERS = (0, 3, 2, 1, 4, 5, 6, 7, 16, *range(8, 16))
-"""Those of a sample, in its order, as DWARF numbers them."""
+REGISTER_COUNT = 17
 _REGISTER_MASK = 0xFF01FF
 
 IN_KERNEL = 1
@@ -61,6 +60,11 @@ class _Field(IntFlag):
 _SAMPLE_FIELDS = (
     _Field.THREAD | _Field.TIME | _Field.ID | _Field.CHAIN | _Field.USER_REGISTERS | _Field.USER_STACK
 )
+
+
+def in_dwarf_order(registers: memoryview) -> list[int]:
+    ax, bx, cx, dx, si, di, bp, sp, ip, *numbered = registers.tolist()
+    return [ax, dx, cx, bx, si, di, bp, sp, *numbered, ip]
 
 
 def open_samples(tid: int, cpu: int, stack_bytes: int, in_kernel: bool) -> int:
@@ -117,6 +121,10 @@ class Ring:
             raise
         self._control = memoryview(self._map)[: mmap.PAGESIZE].cast("Q")
         self._words = memoryview(self._map)[mmap.PAGESIZE :].cast("Q")
+
+    def fileno(self) -> int:
+        """It becomes readable whenever half of the ring has filled."""
+        return self._event
 
     def receive_from(self, event: int) -> None:
         _checked(_libc.ioctl(event, ctypes.c_ulong(_SET_OUTPUT), ctypes.c_long(self._event)))

@@ -4,7 +4,7 @@ import os
 import random
 import time
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,14 +15,16 @@ from numpy.typing import NDArray
 from hotlens.formats.nettrace import recorder_events as events
 from hotlens.formats.nettrace.recorder_events import Change
 from hotlens.formats.nettrace.writer import NettraceWriter, varint
+from hotlens.record.cpu_clocks import read_small
 from hotlens.record.kernel.address_space import AddressSpace
-from hotlens.record.kernel.perf_events import IN_KERNEL, REGISTERS
+from hotlens.record.kernel.perf_events import IN_KERNEL, REGISTER_COUNT, in_dwarf_order
+from hotlens.record.kernel.strangers import NamedThread, name_of
 from hotlens.symbols.unwinding.rules import FP, IP, SP
 from hotlens.symbols.unwinding.walk import UNKNOWN_FP, Unwinder
 
-_WAITS_PER_LOOK = 4
+_WAITS_PER_LOOK = 8
 _WAIT_STACK_BYTES = 64 * 1024
-_RULES_LAST_SECONDS = 20
+_RULES_LAST_SECONDS = 60
 _CHAIN_HEAD = 2  # a marker, and the running address
 
 
@@ -31,13 +33,12 @@ class SampledProcess:
         self.pid, self.writer = pid, writer
         self.events: list[int] = []
         """The kernel's, which are open for its threads."""
+        self._name = name_of(pid, pid)
         self.space = AddressSpace(pid, writer)
-        self._unwinder = Unwinder(self.space.rule_at)
+        self._unwinder = Unwinder(self.space.rule_at, self.space.is_code)
         self._rules_since = time.monotonic()
         self._changes: list[tuple[int, int, int, int]] = []
-        self._unseen_waits: set[int] = set()
-        self._named_strangers: set[int] = set()
-        self._name = _name_of(f"/proc/{pid}")
+        self._unseen: set[int] = set()  # threads that may be in a wait that we have not looked at
 
     def threads(self) -> set[int]:
         return {int(task.name) for task in Path(f"/proc/{self.pid}/task").iterdir()}
@@ -48,10 +49,11 @@ class SampledProcess:
         facts = tail.split()
         change = Change.WAS_RUNNABLE if facts[0] == b"R" else Change.WAS_BLOCKED
         self.add_change(ticks, tid, int(facts[36]), change)
+        self._unseen.add(tid)
         self.name_thread(tid, os.fsdecode(head.partition(b"(")[2]))
 
     def name_thread(self, tid: int, name: str) -> None:
-        self._tell_thread(self.pid, tid, self._name, name)
+        self.tell_of(NamedThread(self.pid, tid, self._name, name))
 
     def add_change(self, ticks: int, tid: int, cpu: int, change: Change) -> None:
         self._changes.append((ticks, tid, cpu, change))
@@ -61,8 +63,8 @@ class SampledProcess:
         at = 5 + record[4]
         stack, is_whole = list[int](), True
         if record[at]:  # a thread that is ending has no registers
-            start = at + 2 + len(REGISTERS)
-            registers = dict(zip(REGISTERS, record[at + 1 : start - 1], strict=True))
+            start = at + 2 + REGISTER_COUNT
+            registers = in_dwarf_order(record[at + 1 : start - 1])
             words = record[start : start + (record[-1] >> 3 if record[start - 1] else 0)]
             stack, is_whole = self._unwinder.walk(registers, words, record[5 + _CHAIN_HEAD : at])
         if record[0] >> 32 & 7 == IN_KERNEL:
@@ -77,28 +79,19 @@ class SampledProcess:
         if len(rows):
             rows = rows[np.argsort(rows["ticks"], kind="stable")]
             self.writer.add_rows(events.SWITCHES, now, rows)
-            for tid, change in dict(zip(rows["tid"].tolist(), rows["change"].tolist(), strict=True)).items():
-                is_waiting = change in (Change.BLOCKS, Change.WAS_BLOCKED)
-                (self._unseen_waits.add if is_waiting else self._unseen_waits.discard)(tid)
 
-    def add_turns(self, rows: NDArray[Any], pids: Sequence[int], now: int) -> None:
-        self.writer.add_rows(events.TURNS, now, rows)
-        for tid, pid in dict(zip(rows["tid"].tolist(), pids, strict=True)).items():
-            if tid > 0 and pid != self.pid and tid not in self._named_strangers:
-                self._named_strangers.add(tid)
-                self._tell_thread(pid, tid, _name_of(f"/proc/{pid}"), _name_of(f"/proc/{pid}/task/{tid}"))
-
-    def look_at_waits(self) -> None:
+    def look_at_waits(self, switched: Iterable[int]) -> None:
         """The kernel gives the stack of a switch only to root, and copying one at every switch would slow a
         busy service. A waiting thread's stack stands still, so we read it in place, once in each wait."""
-        for tid in random.sample(sorted(self._unseen_waits), min(len(self._unseen_waits), _WAITS_PER_LOOK)):
-            self._unseen_waits.remove(tid)
-            with suppress(OSError, ValueError):  # it has ended, or runs again
-                call, ticks = Path(f"/proc/{self.pid}/task/{tid}/syscall"), time.monotonic_ns()
-                before = call.read_bytes()
+        self._unseen.update(switched)
+        for tid in random.sample(sorted(self._unseen), min(len(self._unseen), _WAITS_PER_LOOK)):
+            self._unseen.remove(tid)
+            with suppress(OSError, ValueError):  # it has ended, or runs
+                call, ticks = f"/proc/{self.pid}/task/{tid}/syscall", time.monotonic_ns()
+                before = read_small(call)
                 sp, ip = (int(word, 16) for word in before.split()[-2:])
                 copy = self.space.read(sp, _WAIT_STACK_BYTES)
-                if copy and call.read_bytes() == before:
+                if copy and read_small(call) == before:
                     words = memoryview(copy)[: len(copy) & ~7].cast("Q")
                     stack = _packed(*self._unwinder.walk({IP: ip, SP: sp, FP: UNKNOWN_FP}, words))
                     self.writer.add(events.WAIT, ticks, tid=tid, stack=stack)
@@ -108,24 +101,15 @@ class SampledProcess:
             self._rules_since = time.monotonic()
             self._unwinder.forget()
             self.space.forget_jitted_code()
-            self._named_strangers.clear()
 
     def close(self) -> None:
         for event in self.events:
             os.close(event)
         self.space.close()
 
-    def _tell_thread(self, pid: int, tid: int, process: str, name: str) -> None:
-        fields = {"pid": pid, "tid": tid, "process": process, "name": name}
-        self.writer.add(events.THREAD, 0, events.THREAD_FIELDS.build(fields))
+    def tell_of(self, thread: NamedThread) -> None:
+        self.writer.add(events.THREAD, 0, events.THREAD_FIELDS.build(thread._asdict()))
 
 
 def _packed(stack: list[int], is_whole: bool) -> bytes:
     return array("Q", stack if is_whole else [*stack, events.CUT_ADDRESS]).tobytes()
-
-
-def _name_of(task: str) -> str:
-    try:
-        return os.fsdecode(Path(task, "comm").read_bytes()).removesuffix("\n")
-    except OSError:
-        return ""

@@ -3,6 +3,7 @@
 import os
 import random
 import resource
+import select
 import threading
 import time
 from contextlib import suppress
@@ -14,11 +15,15 @@ from hotlens.record.kernel import perf_events
 from hotlens.record.kernel.perf_events import INTERVAL_NS, Record
 from hotlens.record.kernel.process import SampledProcess
 from hotlens.record.kernel.rings import Rings
+from hotlens.record.kernel.strangers import Strangers
 
-_LONGEST_PAUSE_SECONDS = 0.02
+_PAUSE_MS = 30, 70
+"""Uneven, so that the looks at waiting threads do not fall in step with the program."""
+_SWITCH_BATCH_NS = 500_000_000
 _MOST_SAMPLES_A_SECOND = 8000
 """What one Python thread unwinds with ease. Beyond it, a sample stands for those that are skipped."""
 _LISTINGS = 3
+_LOST, _SAMPLE = Record.LOST.value, Record.SAMPLE.value
 
 
 class KernelSampler:
@@ -33,9 +38,10 @@ class KernelSampler:
             self._rings.close()
             raise
         self._processes: dict[int, SampledProcess] = {}
+        self._strangers = Strangers()
         self._event_of: dict[tuple[int, int], int] = {}
-        self._lock, self._closing = threading.RLock(), threading.Event()
-        self._drained_ticks = time.monotonic_ns()
+        self._lock, self._closing = threading.Condition(), threading.Event()
+        self._drained_ticks = self._batched_ticks = time.monotonic_ns()
         self._seen = self.lost_records = 0
         self._thread = threading.Thread(target=self._keep_draining, daemon=True)
         self._thread.start()
@@ -48,6 +54,7 @@ class KernelSampler:
         process, opened = SampledProcess(pid, writer), set[int]()
         with self._lock:
             self._processes[pid] = process
+            self._strangers.forget()
         try:
             for _ in range(_LISTINGS):
                 for tid in sorted(process.threads() - opened):
@@ -64,15 +71,16 @@ class KernelSampler:
         with self._lock:
             if self._processes.get(process.pid) is process:
                 self._drain()
+                self._write_switches()
                 process.writer.add(events.SWITCHES, self._drained_ticks)  # says until when there were no more
                 self._processes.pop(process.pid).close()
                 self._event_of.clear()
 
-    def catch_up(self, ticks: int) -> None:
-        """Returns once all records up to that time are with their writers."""
+    def wait_for(self, ticks: int) -> None:
+        """Returns once all samples up to that time are with their writers."""
         if ticks > self._drained_ticks:
             with self._lock:
-                self._drain()
+                self._lock.wait_for(lambda: ticks <= self._drained_ticks, timeout=1)
 
     def close(self) -> None:
         self._closing.set()
@@ -102,36 +110,47 @@ class KernelSampler:
         process.note_state(tid, ticks)
 
     def _keep_draining(self) -> None:
-        sizes = self._rings.sizes
-        pause = min(sizes.samples / sizes.stack * INTERVAL_NS / 1e9 / 4, _LONGEST_PAUSE_SECONDS)
-        # At uneven times, so that the looks at waiting threads do not fall in step with the program.
-        while not self._closing.wait(random.uniform(pause / 2, pause * 3 / 2)):
+        half_full = select.poll()
+        for ring in (*self._rings.samples, *self._rings.switches, *self._rings.turns):
+            half_full.register(ring, select.POLLIN)
+        while not self._closing.is_set():
+            half_full.poll(random.uniform(*_PAUSE_MS))
             with self._lock:
-                self._drain()
-                for process in self._processes.values():
+                switched = self._drain()
+                if self._drained_ticks > self._batched_ticks + _SWITCH_BATCH_NS:
+                    self._write_switches()
+                for pid, process in self._processes.items():
                     process.forget_old_code()
                     if self.with_waits:
-                        process.look_at_waits()
+                        process.look_at_waits(each >> 32 for each in switched if each & 0xFFFFFFFF == pid)
+                self._lock.notify_all()
 
-    def _drain(self) -> None:
-        if self._closing.is_set() and not self._processes:
-            return
+    def _drain(self) -> set[int]:
         now = time.monotonic_ns()
-        lost_samples = self._take_samples(max(now - self._drained_ticks, INTERVAL_NS))
-        switches, pids, lost_switches = self._rings.take_switches()
+        self._note_loss(self._take_samples(max(now - self._drained_ticks, INTERVAL_NS)), 0)
+        self._drained_ticks = now
+        switched, holders = self._rings.collect()
+        for thread in self._strangers.news(holders if self._processes else ()):
+            for process in self._processes.values():
+                if thread.pid != process.pid:
+                    process.tell_of(thread)
+        return switched
+
+    def _write_switches(self) -> None:
+        self._batched_ticks = now = self._drained_ticks
+        switches, pids, lost = self._rings.take_switches()
+        turns, lost_turns = self._rings.take_turns()
         for process in self._processes.values():
             process.add_switches(switches[pids == process.pid], now)
-        if self._rings.turns:
-            turns, pids, lost_turns = self._rings.take_turns()
-            lost_switches += lost_turns
-            for process in self._processes.values():
-                process.add_turns(turns, pids.tolist(), now)
-        if lost_samples or lost_switches:
-            self.lost_records += lost_samples + lost_switches
-            lost = events.LOST_FIELDS.build({"samples": lost_samples, "switches": lost_switches})
+            process.writer.add_rows(events.TURNS, now, turns)
+        self._note_loss(0, lost + lost_turns)
+
+    def _note_loss(self, samples: int, switches: int) -> None:
+        if (samples or switches) and self._processes:
+            self.lost_records += samples + switches
+            lost = events.LOST_FIELDS.build({"samples": samples, "switches": switches})
             for process in self._processes.values():  # a ring does not say whose they were
-                process.writer.add(events.LOST, now, lost)
-        self._drained_ticks = now
+                process.writer.add(events.LOST, self._drained_ticks, lost)
 
     def _take_samples(self, elapsed_ns: int) -> int:
         """Returns how many were lost."""
@@ -141,9 +160,9 @@ class KernelSampler:
         for ring in rings.samples:
             for record in ring.records():
                 kind, process = record[0] & 0xFFFFFFFF, processes.get(record[1] & 0xFFFFFFFF)
-                if kind == Record.LOST:
+                if kind == _LOST:
                     lost += record[2]
-                elif process and kind == Record.SAMPLE:
+                elif process and kind == _SAMPLE:
                     # A thread that started while we were opening events may have its own and its parent's.
                     if self._event_of.setdefault((record[1] >> 32, ring.cpu), record[3]) == record[3]:
                         self._seen += 1

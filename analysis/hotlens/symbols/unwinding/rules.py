@@ -5,13 +5,17 @@ After `push rbp; sub rsp, 32` the rule is `Rule(SP, 48, -16)`: the frame address
 rbp lies 16 bytes below that.
 """
 
-from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
 
 # As DWARF numbers them.
 FP, SP, IP = 6, 7, 16
 
-Registers = Mapping[int, int]
+
+class Registers(Protocol):
+    def __getitem__(self, number: int, /) -> int: ...
+
+
 Expression = Callable[[Registers, Callable[[int], int]], int]
 """Is given the known registers and a reader of stack words. Raises LookupError where either falls short."""
 

@@ -18,7 +18,6 @@ from hotlens.symbols.unwinding.rules import (
 
 UNKNOWN_FP = -1
 
-_MOST_FRAMES = 512
 _LONGEST_CHAIN = 126  # the kernel stops there by default
 _MOST_RULES = 200_000
 _LARGEST_STACK = 2**28
@@ -26,33 +25,19 @@ _SEARCHED_WORDS = 1024
 _SIGNAL_FP, _SIGNAL_SP, _SIGNAL_IP = 15, 20, 21  # words of the kernel's ucontext
 
 
-class _Rules(dict[int, Rule]):
-    def __init__(self, find: Callable[[int], Rule]) -> None:
-        self._find = find
-
-    def __missing__(self, address: int) -> Rule:
-        if len(self) > _MOST_RULES:
-            self.clear()
-        rule = self._find(address)
-        if rule is not NOT_CODE:  # code may yet be loaded there
-            self[address] = rule
-        return rule
-
-
 class Unwinder:
-    def __init__(self, rule_at: Callable[[int, bool], Rule]) -> None:
-        """`rule_at` is given an address, and whether a thread is running there rather than calling."""
-
-        def of_return(address: int) -> Rule:
-            rule = rule_at(address - 1, False)  # a call may be its function's last instruction
-            return FRAME_POINTER if rule is UNDESCRIBED else rule
-
-        self._running = _Rules(lambda address: rule_at(address, True))
-        self._returning = _Rules(of_return)
+    def __init__(self, rule_at: Callable[[int, bool], Rule], is_code: Callable[[int], bool]) -> None:
+        """`rule_at` is given an address, and whether a thread is running there rather than calling. `is_code`
+        is quick, and is asked about words that may be anything."""
+        self._rule_at, self._is_code = rule_at, is_code
+        self._running: dict[int, Rule] = {}
+        self._returning: dict[int, Rule] = {}
+        # The usual rules again, in words: whether by rbp, the step to the return address, and from it to rbp.
+        self._steps: dict[int, tuple[bool, int, int]] = {}
 
     def forget(self) -> None:
-        self._running.clear()
-        self._returning.clear()
+        for known in (self._running, self._returning, self._steps):
+            known.clear()
 
     def walk(
         self, registers: Registers, words: Sequence[int], chain: Sequence[int] = ()
@@ -62,48 +47,82 @@ class Unwinder:
         `words` is the stack from the stack pointer up. `chain` has the return addresses that the frame
         pointers lead to, and takes over where the copy ends.
         """
-        ip, sp, fp, returning = registers[IP], registers[SP], registers[FP], self._returning
-        base, end = sp, sp + 8 * len(words)
-        found, rule = [ip], self._running[ip]
+        ip, base, fp, steps, count = registers[IP], registers[SP], registers[FP], self._steps, len(words)
+        found, rule = [ip], self._of_running(ip)
         if rule is UNDESCRIBED or rule is NOT_CODE:
-            is_stub = len(words) > 0 and returning[words[0]] is not NOT_CODE
-            rule = FRAMELESS if is_stub else FRAME_POINTER
-        for _ in range(_MOST_FRAMES):
-            register, offset, saved_fp, least_size, _expression, is_signal = rule
-            if register == SP:
-                frame = sp + offset
-            elif register == FP:
-                if fp == UNKNOWN_FP:
-                    fp = self._find_fp(words, base, sp + least_size - offset)
-                frame = fp + offset
-            elif rule is OUTERMOST:
-                return found, True
-            elif is_signal:
-                context = (sp - base) >> 3
-                if not 0 <= context < len(words) - _SIGNAL_IP:
-                    break
-                fp, sp, ip = (words[context + each] for each in (_SIGNAL_FP, _SIGNAL_SP, _SIGNAL_IP))
-                if (rule := self._running[ip]) is NOT_CODE:
-                    break
+            rule = FRAMELESS if count and self._is_code(words[0]) else FRAME_POINTER
+        slot = -1  # of the last return address. The stack pointer of its frame is one word higher.
+        while rule is not OUTERMOST:
+            sp = base + 8 * slot + 8
+            if rule.is_signal:
+                if not slot + 1 + _SIGNAL_IP < count:
+                    return found, False
+                fp, frame, ip = (words[slot + 1 + each] for each in (_SIGNAL_FP, _SIGNAL_SP, _SIGNAL_IP))
+                slot, rule = (frame - base >> 3) - 1, self._of_running(ip)
+                if frame <= sp or rule is NOT_CODE:
+                    return found, False
                 rule = FRAMELESS if rule is UNDESCRIBED else rule
                 found.append(ip)
                 continue
+            if rule.register == SP:
+                frame = sp + rule.offset
+            elif rule.register == FP:
+                if fp == UNKNOWN_FP:
+                    fp = self._find_fp(words, base, sp + rule.least_size - rule.offset)
+                frame = fp + rule.offset
             else:
-                known = registers if sp == base else {IP: ip, SP: sp, FP: fp}
+                known = registers if slot < 0 else {IP: ip, SP: sp, FP: fp}
                 frame = _computed(rule, known, words, base) or self._find_saved_sp(words, base, sp) or fp + 16
-            if not base <= sp < frame <= end:
-                if frame > end:
-                    return self._go_on(found, words, base, registers[FP], fp, chain)
+            if frame < sp + 8:
                 return found, fp == 0
             slot = (frame - base >> 3) - 1
-            ip, sp = words[slot], frame
+            if slot >= count:
+                return self._go_on(found, words, base, registers[FP], fp, chain)
             # In an epilog the saved value may have been popped already.
-            if saved_fp and frame + saved_fp >= base:
-                fp = words[slot + 1 + (saved_fp >> 3)]
-            if (rule := returning[ip]) is NOT_CODE:
+            if rule.saved_fp and frame + rule.saved_fp >= base:
+                fp = words[slot + 1 + (rule.saved_fp >> 3)]
+
+            # The same steps, for the frames whose rule is known and usual. Nearly all time is spent here.
+            while step := steps.get(ip := words[slot]):
+                by_fp, size, to_fp = step
+                above = (fp - base >> 3) + size if by_fp else slot + size
+                if not slot < above + to_fp <= above < count:
+                    break
+                found.append(ip)
+                slot = above
+                if to_fp:
+                    fp = words[slot + to_fp]
+
+            if (rule := self._of_returning(ip)) is NOT_CODE:
                 return found, ip == 0
             found.append(ip)
-        return found, False
+        return found, True
+
+    def _of_running(self, address: int) -> Rule:
+        if not (rule := self._running.get(address)):
+            rule = self._rule_at(address, True)
+            self._keep(self._running, address, rule)
+        return rule
+
+    def _of_returning(self, address: int) -> Rule:
+        if not (rule := self._returning.get(address)):
+            rule = self._rule_at(address - 1, False)  # a call may be its function's last instruction
+            rule = FRAME_POINTER if rule is UNDESCRIBED else rule
+            self._keep(self._returning, address, rule)
+            if rule.register in (SP, FP):
+                by_fp = rule.register == FP
+                self._steps[address] = (
+                    by_fp,
+                    (rule.offset >> 3) - by_fp,
+                    rule.saved_fp and (rule.saved_fp >> 3) + 1,
+                )
+        return rule
+
+    def _keep(self, known: dict[int, Rule], address: int, rule: Rule) -> None:
+        if len(known) > _MOST_RULES:
+            self.forget()
+        if rule is not NOT_CODE:  # code may yet be loaded there
+            known[address] = rule
 
     def _go_on(
         self, found: list[int], words: Sequence[int], base: int, first_fp: int, fp: int, chain: Sequence[int]
@@ -113,7 +132,9 @@ class Unwinder:
         while link != fp and 0 <= link - base < 8 * len(words) and links < len(chain):
             link, links = words[link - base >> 3], links + 1
         rest = chain[links:] if link == fp else ()
-        found += takewhile(lambda address: self._returning[address] is not NOT_CODE, rest)
+        found += takewhile(
+            lambda each: self._is_code(each) and self._of_returning(each) is not NOT_CODE, rest
+        )
         return found, len(rest) > 0 and len(chain) < _LONGEST_CHAIN
 
     def _find_fp(self, words: Sequence[int], base: int, lowest: int) -> int:
@@ -122,22 +143,17 @@ class Unwinder:
         first = max(lowest - base >> 3, 0)
         for slot in range(first, min(first + _SEARCHED_WORDS, len(words) - 1)):
             points_up = slot == first or 0 < words[slot] - (base + 8 * slot) < _LARGEST_STACK
-            if points_up and self._returning[words[slot + 1]] is not NOT_CODE:
+            if points_up and self._is_code(words[slot + 1]):
                 return base + 8 * slot
         return UNKNOWN_FP
 
     def _find_saved_sp(self, words: Sequence[int], base: int, sp: int) -> int | None:
         """OpenSSL's hashes keep their frame's address just below the stack pointer, where the copy does not
         reach. They also keep it inside the frame: it is the first word that points up at a return address."""
-        first = max(sp - base >> 3, 0)
-        for slot in range(first, min(first + _SEARCHED_WORDS, len(words))):
-            target, misaligned = divmod(words[slot] - base, 8)
-            if (
-                slot < target < len(words)
-                and not misaligned
-                and self._returning[words[target]] is not NOT_CODE
-            ):
-                return words[slot] + 8
+        first, end = sp - base >> 3, base + 8 * len(words)
+        for slot, word in enumerate(words[first : first + _SEARCHED_WORDS], first):
+            if base + 8 * slot < word < end and word % 8 == 0 and self._is_code(words[word - base >> 3]):
+                return word + 8
         return None
 
 
