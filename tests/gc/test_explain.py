@@ -89,11 +89,20 @@ def test_a_harmless_theft_is_listed_as_such():
     assert result["slowestHeap"] == 0
 
 
-def test_without_switches_nothing_is_zero_and_nobody_is_blamed_for_theft(tmp_path):
+def test_without_switches_samples_name_the_thief_and_nothing_is_zero(tmp_path):
     session = session_of_bytes(pauses(switches=None, readies=False).bytes(), tmp_path)
-    assert verdicts(session) == {**VERDICTS, **dict.fromkeys((2, 3, 6, 7), ("unknown", []))}
-    result = session.explain(gc=2)
-    assert (result["stolenMs"], result["slowestHeap"], result["stage"]) == (None, 1, "generation_determined")
+    assert verdicts(session) == {**VERDICTS, 3: ("unknown", [])}  # nobody ran on the blocked heap's CPU
+    stolen = session.explain(gc=2)
+    (thief,) = stolen["culprits"]
+    assert (stolen["estimatedFromSamples"], stolen["stolenMs"], thief["stolenMs"]) == (True, None, None)
+    assert (thief["delayMs"], thief["function"]["shortName"]) == (
+        pytest.approx(20, abs=1),
+        "Camera.PollFrame()",
+    )
+    assert "probably" in stolen["summary"] and "cannot rule out" in stolen["unknowns"][0]["message"]
+    result = session.explain(gc=3)
+    assert (result["stolenMs"], result["slowestHeap"], result["stage"]) == (None, 2, "generation_determined")
+    assert not result["estimatedFromSamples"]
     assert {(heap["stolenMs"], heap["blockedMs"]) for heap in result["heaps"]} == {(None, None)}
     assert "/ThreadTime" in result["advice"][0]
     assert result["advice"][0].split("`")[1] in pause_document(result).text

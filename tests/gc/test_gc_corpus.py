@@ -40,15 +40,23 @@ def test_planted_pauses(scenario, seed, tmp_path):
             assert result["culprits"] == []
             continue
         cause, other = CAUSES.get(planted["cause"], planted["cause"]), planted["other"]
-        is_hidden = cause == "stolen-cpu" and gc["stolen_ms"] is None
-        assert result["cause"] == ("unknown" if is_hidden else cause)
+        assert (result["cause"], result["estimatedFromSamples"]) == (cause, gc["stolen_ms"] is None)
         assert (result["slowestHeap"], result["stage"]) == (planted["heap"], planted["stage"])
-        blamed = [] if is_hidden or other["role"] == "bystander" else [(other["pid"], other["tid"])]
+        blamed = [] if other["role"] == "bystander" else [(other["pid"], other["tid"])]
         assert [(culprit["pid"], culprit["tid"]) for culprit in result["culprits"]] == blamed
         for culprit in result["culprits"]:
             assert culprit["stack"][-1]["name"].removesuffix("()") in other["leaf"]
             assert culprit["priority"] == (None if gc["stolen_ms"] is None else other["priority"])
     path.unlink()
+
+
+@pytest.mark.parametrize(
+    ("name", "stolen_ms"), [("samples", None), ("cswitch", pytest.approx(56.1, abs=0.1))]
+)
+def test_samples_give_the_verdict_of_switches(name, stolen_ms):
+    result = session_of(SHARED / f"cases/traces/gc-stolen-{name}-norundown.etl.gz").explain(gc=1718508)
+    assert (result["cause"], result["slowestHeap"], result["stolenMs"]) == ("stolen-cpu", 1, stolen_ms)
+    assert [(each["tid"], round(each["delayMs"])) for each in result["culprits"]] == [(528, 56)]
 
 
 def test_real_join_waits_agree_with_traceevent():

@@ -14,16 +14,11 @@ import pytest
 from hotlens.record.programs import is_dotnet_build_tool, is_node_build_tool
 from tests.editor.tools import require
 from tests.support.command_line import hotlens, hotlens_json
+from tests.support.dotnet import NO_PACKAGE_SOURCES, QUIET_SDK
 from tests.support.paths import ORDERS, ROOT
 from tests.support.shop import SHOP
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="sends Ctrl+C as a signal")
-QUIET_SDK = {
-    "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
-    "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1",
-    "DOTNET_GENERATE_ASPNET_CERTIFICATE": "false",
-    "DOTNET_NOLOGO": "1",
-}
 
 
 def record(folder, *arguments, **environment):
@@ -69,9 +64,7 @@ def run_project(source, folder, *options):
     """Builds and runs it, under the SDK."""
     require("dotnet")
     shutil.copytree(source, folder, dirs_exist_ok=True)
-    (folder / "nuget.config").write_text(
-        "<configuration><packageSources><clear/></packageSources></configuration>"
-    )
+    (folder / "nuget.config").write_text(NO_PACKAGE_SOURCES)
     command = ["dotnet", "run", "-c", "Release", "--disable-build-servers", "--", "8"]
     return record(folder, *options, "--", *command, **QUIET_SDK)
 
@@ -130,6 +123,8 @@ def test_each_child_gets_its_own_trace_of_the_goal(orders):
     counted = sorted(json.loads(line)["collection_count"][0] for line in output.splitlines())
     assert sorted(hotlens_json("gc", trace["path"])["count"] for trace in result["traces"]) == counted
     assert serious_notes(result["traces"][0]) == ["no-samples"]
+    assert serious_notes({"path": result["folder"]}) == ["failed-command", "no-samples"]
+    assert hotlens_json("gc", result["folder"])["count"] == sum(counted)
 
 
 def test_shop_goes_from_source_to_lenses_under_npm_start(shop):

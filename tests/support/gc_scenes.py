@@ -56,7 +56,7 @@ class Scene:
             self.etl.hook(us, 0x0532, struct.pack("<IHBx", tid, 0, from_dpc), cpu=cpu)
 
     def clr(self, us, tid, event_id, body=bytes(2), version=1):
-        self.etl.event(us, APP, tid, RUNTIME, event_id, body, version)
+        self.etl.event(us, APP, tid, RUNTIME, event_id, body, version, cpu=CPUS[HEAPS.index(tid)])
 
     def gc(self, us, number, work=(100, 110, 120), suspension=20, resumed=(0, 0, 0), without=None):
         """Heap N reaches the first join `work[N]` after the suspension, and leaves it `resumed[N]` late.

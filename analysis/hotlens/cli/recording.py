@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from functools import cache
 from pathlib import Path
 
 import click
@@ -93,13 +94,14 @@ def record(
     # Here, because it loads much that no other command needs.
     from hotlens.record import run
 
-    options = run.Options(Wish(goal, providers, buffer_mb), sampler, output, duration, tell)
+    tell_once = cache(tell)
+    options = run.Options(Wish(goal, providers, buffer_mb), sampler, output, duration, tell_once)
     if pid is None:
         result = run.record_command(command, options, build_tools=build_tools, output_to_stderr=as_json)
     else:
         result = run.record_process(pid, options)
     for warning in result["warnings"]:
-        tell(warning)
+        tell_once(warning)
     if as_json:
         click.echo(json.dumps(result))
         return

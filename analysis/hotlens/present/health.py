@@ -26,7 +26,7 @@ _HEADLINES = {
     "costly-events": "the recording lengthened GC pauses",
     "unsampled-kernel-time": "much of its CPU time is in system calls, which could not be sampled",
     "frame-pointers-only": "stacks may skip callers",
-    "failed-command": "the recorded command failed",
+    "failed-command": "the recorded program failed",
     "missing-traces": "some of its processes are missing",
     "bad-source-map": "a source map is unusable",
 }

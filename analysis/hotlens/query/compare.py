@@ -150,7 +150,7 @@ class Comparison:
         )
 
     def _ratio(self, before: int | None, after: int | None) -> float | None:
-        if before is None or after is None or not self.is_possible:
+        if before is None or after is None or not self.is_possible or self.samplers_differ:
             return None
         return after / (before * self.scale) - 1 if before else None if after else 0.0
 

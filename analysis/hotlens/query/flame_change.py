@@ -42,7 +42,7 @@ def baseline_view(comparison: Comparison, view: View, own: Flags) -> tuple[Viewe
 def frame_changes(comparison: Comparison, viewed: Viewed, graph: Flame, before: Amounts) -> list[Change]:
     """A frame's change is significant only if its function's is too, as the lens says: a frame's own
     samples are tested as if independent, which alone would call too much a change."""
-    if not comparison.is_possible:
+    if not comparison.is_possible or comparison.samplers_differ:
         return [Change(None, after, None, False) for after in graph.total.weight.tolist()]
     moved, doubtful = _functions_that_moved(comparison, viewed, graph)
     expected, after = before.weight * comparison.scale, graph.total.weight

@@ -20,6 +20,7 @@ from hotlens.record import diagnostic_port, inlinees
 from hotlens.record.cpu_clocks import process_clock, read_clocks
 from hotlens.record.diagnostic_port import Connection
 from hotlens.record.event_stream import EventStream
+from hotlens.record.exits import ExitWatch
 from hotlens.record.programs import Recorded
 from hotlens.record.samplers import SamplerChoice
 
@@ -55,6 +56,7 @@ class ProcessRecording:
     ) -> None:
         self._plan, self._pid, self._command, self._path, self._connect = plan, pid, command, path, connect
         self._writer, self._inlinees = NettraceWriter(), inlinees.Inlinees()
+        self._exit = ExitWatch(pid)
         self._sampled: SampledProcess | None = None
         self._sessions: list[bytes] = []
         self._starting, self._is_stopping = threading.Lock(), False
@@ -84,11 +86,14 @@ class ProcessRecording:
                 diagnostic_port.stop_session(connection, session)
 
     def result(self) -> Recorded | None:
+        exit_status = self._exit.finish()
         if not self._path.exists() or not (size := self._path.stat().st_size):
             return None
         is_sampled = self._plan.wish.goal in ("general", "cpu")
         sampler = "kernel" if self._sampled else "runtime" if is_sampled else None
-        return Recorded(self._path, "dotnet", self._pid, self._command, size, sampler=sampler)
+        return Recorded(
+            self._path, "dotnet", self._pid, self._command, size, sampler=sampler, exit_status=exit_status
+        )
 
     def _record(self, cleanup: ExitStack, on_start: Callable[[], None]) -> None:
         wish = self._plan.wish

@@ -92,5 +92,6 @@ def _row(trace: Recorded) -> dict[str, Any]:
         "command": trace.command[:_LONGEST_COMMAND],
         "bytes": trace.size,
         "sampler": trace.sampler,
+        "exitStatus": trace.exit_status,
         "startedMs": trace.started_ms,
     }

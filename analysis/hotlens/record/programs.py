@@ -39,6 +39,7 @@ class Recorded:
     started_ms: float | None = None
     """Since 1970, where the trace itself does not tell."""
     sampler: str | None = None
+    exit_status: int | None = None
 
 
 def command_line(pid: int) -> str:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from hotlens.record.dotnet import DotnetRecorder
 from hotlens.record.dotnet_process import Plan, ProcessRecording
 from hotlens.record.folder import Folder, recording_into
 from hotlens.record.node import NodeRecorder
-from hotlens.record.programs import command_line
+from hotlens.record.programs import Recorded, command_line
 from hotlens.record.samplers import SamplerChoice
 
 GOALS = tuple(dict.fromkeys((*TOOLS["dotnet-trace"].goals, *TOOLS["node"].goals)))
@@ -34,12 +34,12 @@ class Options:
     output: Path | None
     seconds: float | None
     tell: Callable[[str], None]
+    """Says each message once, however often it is given."""
 
 
 class _Run:
     def __init__(self, options: Options, plan: Plan, folder: Folder, interrupts: list[int]) -> None:
         self.plan, self.folder, self.interrupts, self._options = plan, folder, interrupts, options
-        self._say_once = cache(self.say)
         self._deadline: float | None = None
 
     def say(self, message: str) -> None:
@@ -51,7 +51,7 @@ class _Run:
         if self._options.seconds is not None and self._deadline is None:
             self._deadline = time.monotonic() + self._options.seconds
         if self.plan.samplers.refusal:
-            self._say_once(self.plan.samplers.refusal)
+            self.say(self.plan.samplers.refusal)
 
     def is_over(self) -> bool:
         return bool(self.interrupts) or (self._deadline is not None and time.monotonic() > self._deadline)
@@ -62,14 +62,13 @@ class _Run:
         while busy() and len(self.interrupts) == seen:
             time.sleep(_POLL_SECONDS)
 
-    def warnings(self, problems: Sequence[str]) -> list[str]:
-        kernel = self.plan.samplers.kernel
-        if not kernel or not kernel.lost_records:
-            return [*problems]
-        return [
-            *problems,
-            f"The kernel dropped {kernel.lost_records:,} of its records: the recorder fell behind.",
-        ]
+    def warnings(self, problems: Sequence[str], traces: Sequence[Recorded]) -> list[str]:
+        samplers, found = self.plan.samplers, [*problems]
+        if samplers.refusal and any(trace.runtime == "dotnet" for trace in traces):
+            found.insert(0, samplers.refusal)
+        if samplers.kernel and (lost := samplers.kernel.lost_records):
+            found.append(f"The kernel dropped {lost:,} of its records, because the recorder fell behind.")
+        return found
 
 
 @contextmanager
@@ -106,7 +105,7 @@ def record_command(
         if not traces:
             raise HotlensError(_why_nothing(options.wish, status, skipped, dotnet.problems))
         facts = {"exitStatus": status, "interrupted": bool(run.interrupts), "buildTools": skipped}
-        return run.folder.finish(traces, run.warnings(dotnet.problems), **facts)
+        return run.folder.finish(traces, run.warnings(dotnet.problems, traces), **facts)
 
 
 def record_process(pid: int, options: Options) -> dict[str, Any]:
@@ -132,7 +131,7 @@ def record_process(pid: int, options: Options) -> dict[str, Any]:
         if not (trace := recording.result()):
             raise HotlensError(" ".join(["Nothing was recorded.", *problems]))
         facts = {"exitStatus": None, "interrupted": bool(run.interrupts), "buildTools": 0}
-        return run.folder.finish([trace], run.warnings(problems), **facts)
+        return run.folder.finish([trace], run.warnings(problems, [trace]), **facts)
 
 
 def _see_through(run: _Run, child: Child, dotnet: DotnetRecorder) -> int:

@@ -46,7 +46,7 @@ def _read(path: Path, progress: Progress, finished: Callable[..., None] = lambda
 
 def _read_folder(folder: Path, progress: Progress) -> Trace:
     """One process's damaged file does not cost the others."""
-    files, started_ms = traces_in(folder), read_listing(folder).started_ms
+    files, listed = traces_in(folder), read_listing(folder).traces
     traces, refusals = [], []
     for number, file in enumerate(files):
 
@@ -58,7 +58,7 @@ def _read_folder(folder: Path, progress: Progress) -> Trace:
         except TraceError as error:
             refusals.append(f"{file.name} cannot be read: {error}")
             continue
-        told_ms = started_ms.get(file.name) or 0
+        told_ms = listed[file.name].started_ms if file.name in listed else 0
         traces.append(replace(trace, began_ns=int(told_ms * 1e6)) if 0 < told_ms < 2**43 else trace)
     if not traces:
         raise TraceError(refusals[0])

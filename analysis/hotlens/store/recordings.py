@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path, PureWindowsPath
+from typing import Any, NamedTuple
 
 from hotlens.errors import TraceError
 from hotlens.model.notes import Note
@@ -16,6 +17,11 @@ _LONGEST_COMMAND = 60
 _ENDED_ON_REQUEST = (128 + 2, 128 + 15)  # by SIGINT or SIGTERM
 
 
+class Listed(NamedTuple):
+    started_ms: float  # since 1970; 0 if unknown
+    failure: int
+
+
 @dataclass
 class Listing:
     """A recorder that was killed leaves only the command and the time. The first version has neither."""
@@ -23,7 +29,7 @@ class Listing:
     command: str = ""
     started: datetime | None = None
     failure: int = 0  # the command's exit status, unless the user ended it
-    started_ms: dict[str, float | None] = field(default_factory=dict)  # by the name of each trace
+    traces: dict[str, Listed] = field(default_factory=dict)  # by name
 
 
 def folder_of(path: Path) -> Path | None:
@@ -39,17 +45,21 @@ def as_file(path: Path) -> Path:
 def read_listing(folder: Path) -> Listing:
     """Whatever can be read of it. The traces need none of it."""
     listing = Listing()
-    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
         with (folder / LISTING).open("rb") as file:
             told = json.loads(file.read(_LARGEST_LISTING))
         traces = told.get("traces", [])
+        was_ended = told.get("interrupted", told.get("exitStatus") in _ENDED_ON_REQUEST)
+
+        def failure_of(row: dict[str, Any]) -> int:
+            return 0 if was_ended else int(row.get("exitStatus") or 0)
+
         # The folder may have been moved, also from another system.
-        listing.started_ms = {
-            PureWindowsPath(each["path"]).name: float(each.get("startedMs") or 0) or None for each in traces
+        listing.traces = {
+            PureWindowsPath(row["path"]).name: Listed(float(row.get("startedMs") or 0), failure_of(row))
+            for row in traces
         }
-        listing.command = str(told.get("command") or traces[0]["command"])
-        status = int(told.get("exitStatus") or 0)
-        listing.failure = 0 if told.get("interrupted", status in _ENDED_ON_REQUEST) else status
+        listing.command, listing.failure = str(told.get("command") or traces[0]["command"]), failure_of(told)
         listing.started = datetime.fromisoformat(told["startedAt"]).astimezone()
     return listing
 
@@ -58,7 +68,7 @@ def traces_in(folder: Path) -> list[Path]:
     """One file of each process."""
     if not (folder / LISTING).is_file():
         raise TraceError(f"it is a folder without a {LISTING}, so `hotlens record` did not write it")
-    names = [*read_listing(folder).started_ms]
+    names = [*read_listing(folder).traces]
     if not names:
         logs = {
             log.name.split("-")[-2]: log.name for log in sorted(folder.glob("isolate-*-v8.log"), reverse=True)
@@ -74,27 +84,27 @@ def listing_files(path: Path) -> list[Path]:
     """The listing, if this trace or folder is one of a recording."""
     folder = folder_of(path)
     return (
-        [(folder or path.parent) / LISTING]
-        if folder or path.name in read_listing(path.parent).started_ms
-        else []
+        [(folder or path.parent) / LISTING] if folder or path.name in read_listing(path.parent).traces else []
     )
 
 
 def listing_notes(path: Path) -> list[Note]:
-    notes = []
-    for file in listing_files(path):
-        listing = read_listing(file.parent)
-        if listing.failure:
-            message = f"The recorded command failed with status {listing.failure}."
-            notes.append(
-                Note("failed-command", message, "Look at the command's output, and record it again.")
-            )
-        missing = [name for name in listing.started_ms if not (file.parent / name).is_file()]
-        if missing and folder_of(path):
-            message = (
-                f"The recording's folder lacks {', '.join(missing[:5])}, so those processes are left out."
-            )
-            notes.append(Note("missing-traces", message, "Copy the whole folder again.", len(missing)))
+    if not listing_files(path):
+        return []
+    folder = folder_of(path)
+    listing, notes = read_listing(folder or path.parent), []
+    failed = {name: each.failure for name, each in listing.traces.items() if folder or name == path.name}
+    message = next(
+        (f"The process of {name} ended with status {status}." for name, status in failed.items() if status),
+        "",
+    )
+    if listing.failure and (folder or len(listing.traces) == 1):
+        message = f"The recorded command failed with status {listing.failure}."
+    if message:
+        notes.append(Note("failed-command", message, "Look at the program's output, and record it again."))
+    if folder and (missing := [name for name in listing.traces if not (folder / name).is_file()]):
+        message = f"The recording's folder lacks {', '.join(missing[:5])}, so those processes are left out."
+        notes.append(Note("missing-traces", message, "Copy the whole folder again.", len(missing)))
     return notes
 
 

@@ -1,10 +1,12 @@
-"""How to record a trace. It needs none to be open."""
+"""How to record a trace, and what there is to record. No trace need be open."""
 
+import asyncio
 from typing import Any
 
 from hotlens.model.recipes import Wish
 from hotlens.present.recipes import recipes, recipes_text
 from hotlens.present.reports import Json
+from hotlens.record.running import running_processes
 from hotlens_lsp.params import Params
 from hotlens_lsp.server import HotlensServer
 from hotlens_lsp.shown_files import write_shown_file
@@ -22,7 +24,11 @@ def register(server: HotlensServer) -> None:
             server.tell(f"The commands are in {path.as_uri()}")
         return {"uri": path.as_uri()}
 
+    async def list_running(_: Any) -> Json:
+        return {"processes": await asyncio.to_thread(running_processes)}
+
     server.on_request("hotlens/recipe", answer)
+    server.on_request("hotlens/runningProcesses", list_running)
     server.on_command("showRecipe", show)
 
 

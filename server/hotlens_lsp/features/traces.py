@@ -17,6 +17,7 @@ from hotlens.present.text import printable
 from hotlens.query.filter import Filter
 from hotlens.session.processes import preselect
 from hotlens.store.loading import fingerprint, load_trace
+from hotlens.store.recordings import title_of
 from hotlens_lsp.features.symbols import look_for_symbols
 from hotlens_lsp.params import Params, filter_json
 from hotlens_lsp.server import HotlensServer, path_of
@@ -180,7 +181,7 @@ async def _load(server: HotlensServer, path: Path, token: int | str | None, addr
             loop.call_soon_threadsafe(show, stage, done)
 
     if token is not None:
-        title = f"Opening {printable(path.name)}"
+        title = f"Opening {printable(title_of(path))}"
         progress.begin(token, types.WorkDoneProgressBegin(title=title, cancellable=True, percentage=0))
         progress.tokens[token].add_done_callback(lambda _: cancel.set())
     try:

@@ -5,6 +5,8 @@ import json
 import pytest
 
 from hotlens import Filter
+from hotlens.model.notes import RUNTIME_SAMPLER_ERROR
+from hotlens.source.outline import Position
 from tests.support.paths import FIXTURES, ORDERS
 from tests.support.sessions import folded_stacks, note_codes, rows_by_name, session_of
 
@@ -20,6 +22,26 @@ def test_each_threads_cpu_is_near_the_kernels_count(name):
     assert estimates == pytest.approx(
         {thread: facts["cpuMs"] for thread, facts in truth.items()}, rel=0.12, abs=25
     )
+
+
+@pytest.mark.parametrize("runtime", ["8.0", "10.0.12"])
+def test_inlined_native_calls_count_if_they_work_and_not_if_they_wait(runtime):
+    session = session_of(FIXTURES / f"inlined-calls/{runtime}.nettrace.gz")
+    truth = json.loads((FIXTURES / f"inlined-calls/{runtime}.cpu.json").read_text())
+    estimates = {thread: session.top(Filter(thread=facts["tid"]))["total"] for thread, facts in truth.items()}
+    assert estimates == pytest.approx({thread: facts["cpuMs"] for thread, facts in truth.items()}, rel=0.15)
+
+
+def test_health_and_hovers_say_how_rough_the_figures_are_and_what_may_hide():
+    session, source = session_of(ORDERS / "cpu-gc.nettrace", ORDERS), ORDERS / "src/Pricing/PriceEngine.cs"
+    health, profile = session.health(), session.profile(Filter())
+    assert (health["status"], health["matters"]) == ("limited", False)
+    hover = session.sources.hover_of(profile, session.callers("Quote(int)")["function"]["id"])
+    assert RUNTIME_SAMPLER_ERROR in health["summary"] and RUNTIME_SAMPLER_ERROR in hover
+    assert "May hide inlined code" in hover
+    getter = Position(6, 17)  # Money.Cents
+    reason = session.sources.why_no_lens(profile, source.with_name("Money.cs"), getter)
+    assert "hides in the self cost of its callers" in reason
 
 
 def test_an_idle_process_reads_as_idle_once_it_has_started():

@@ -5,6 +5,7 @@ import * as vscode from "vscode";
 import { ExecuteCommandRequest, RequestType } from "vscode-languageclient/node";
 import { IS_WINDOWS } from "../python/programs";
 import { Server } from "../server/server";
+import { plain } from "../text";
 import { registerAll } from "./commands";
 
 interface Recipes {
@@ -12,15 +13,21 @@ interface Recipes {
   recipes: { tool: string; title: string; needs: string }[];
 }
 
-interface Recording {
-  traces: { path: string; pid: number; command: string }[];
+interface Running {
+  processes: { pid: number; command: string }[];
 }
 
 const RECIPE = new RequestType<{ goal?: string }, Recipes, void>("hotlens/recipe");
+const RUNNING = new RequestType<object, Running, void>("hotlens/runningProcesses");
 const SHOW_RECIPE = "hotlens.server.showRecipe";
 const LAST_COMMAND = "recordedCommand";
 /** Needs the system's own tracing, and so an administrator. */
 const UNRECORDABLE_GOAL = "io";
+const LENGTHS = [
+  { label: "10 seconds", options: ["--duration", "10"] },
+  { label: "1 minute", options: ["--duration", "60"] },
+  { label: "Until Ctrl+C in the terminal", options: [] },
+];
 
 async function start(server: Server): Promise<void> {
   const options = { location: vscode.ProgressLocation.Notification, title: "Hotlens", cancellable: true };
@@ -84,25 +91,9 @@ function isRecording({ task }: vscode.TaskExecution): boolean {
   return task.source === "Hotlens" && task.name === "Record";
 }
 
-async function pickRecorded(output: string): Promise<string | undefined> {
-  const listing = await fs.readFile(path.join(output, "recording.json"), "utf8").catch(() => {
-    throw new Error("Nothing was recorded. The terminal says why.");
-  });
-  const { traces } = JSON.parse(listing) as Recording;
-  const items = traces.map((trace) => ({
-    label: trace.command.replaceAll("$(", "\\$("),
-    description: `process ${String(trace.pid)}`,
-    path: trace.path,
-  }));
-  const placeHolder = "Several programs ran. Choose the trace to open; the largest is first.";
-  const picked =
-    items.length > 1 ? await vscode.window.showQuickPick(items, { placeHolder, ignoreFocusOut: true }) : items[0];
-  return picked?.path;
-}
-
-async function recordAndOpen(server: Server, context: vscode.ExtensionContext): Promise<void> {
+async function pickFolder(): Promise<vscode.WorkspaceFolder | undefined> {
   if (!vscode.workspace.isTrusted) {
-    throw new Error("Recording runs this workspace's code, so trust the workspace first.");
+    throw new Error("Recording runs a program in this workspace, so trust the workspace first.");
   }
   if (vscode.tasks.taskExecutions.some(isRecording)) {
     throw new Error("A recording is running. Press Ctrl+C in its terminal to end it.");
@@ -111,7 +102,26 @@ async function recordAndOpen(server: Server, context: vscode.ExtensionContext): 
   if (folders.length === 0) {
     throw new Error("Open the folder of the program to record first.");
   }
-  const folder = folders.length > 1 ? await vscode.window.showWorkspaceFolderPick() : folders[0];
+  return folders.length > 1 ? vscode.window.showWorkspaceFolderPick() : folders[0];
+}
+
+/** `subject` ends the command line of `hotlens record`. */
+async function record(server: Server, folder: vscode.WorkspaceFolder, goal: string, subject: string[]): Promise<void> {
+  const now = new Date();
+  const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000);
+  const stamp = local.toISOString().replace(/[-:]|\.\d+Z/g, "").replace("T", "-");
+  const output = path.join(folder.uri.fsPath, `hotlens-${stamp}`);
+  const options = ["--goal", goal, "--output", output];
+  await runToItsEnd(folder, server.python, ["-I", "-m", "hotlens", "record", ...options, ...subject]);
+  const listing = path.join(output, "recording.json");
+  await fs.access(listing).catch(() => {
+    throw new Error("Nothing was recorded. The terminal says why.");
+  });
+  await vscode.commands.executeCommand("hotlens.openTrace", vscode.Uri.file(listing));
+}
+
+async function recordAndOpen(server: Server, context: vscode.ExtensionContext): Promise<void> {
+  const folder = await pickFolder();
   const command =
     folder &&
     (await vscode.window.showInputBox({
@@ -124,14 +134,32 @@ async function recordAndOpen(server: Server, context: vscode.ExtensionContext): 
     return;
   }
   await context.workspaceState.update(LAST_COMMAND, command);
-  const stamp = new Date().toISOString().replace(/[-:]|\.\d+Z/g, "").replace("T", "-");
-  const output = path.join(folder.uri.fsPath, `hotlens-${stamp}Z`);
   const shell = IS_WINDOWS ? ["cmd", "/d", "/c"] : ["/bin/sh", "-c"];
-  const record = ["-I", "-m", "hotlens", "record", "--goal", goal, "--output", output];
-  await runToItsEnd(folder, server.python, [...record, "--", ...shell, command]);
-  const trace = await pickRecorded(output);
-  if (trace) {
-    await vscode.commands.executeCommand("hotlens.openTrace", vscode.Uri.file(trace));
+  await record(server, folder, goal, ["--", ...shell, command]);
+}
+
+async function pickProcess(server: Server): Promise<number | undefined> {
+  await start(server);
+  const { processes } = await server.request(RUNNING, {});
+  if (processes.length === 0) {
+    throw new Error("No .NET program of yours is running. Start one, or run Hotlens: Record and Open.");
+  }
+  const items = processes.map(({ pid, command }) => ({
+    label: plain(command),
+    description: `process ${String(pid)}`,
+    pid,
+  }));
+  const placeHolder = "Which .NET program should be recorded? It keeps running afterwards.";
+  return (await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true }))?.pid;
+}
+
+async function attachAndRecord(server: Server): Promise<void> {
+  const folder = await pickFolder();
+  const pid = folder && (await pickProcess(server));
+  const goal = pid && (await pickGoal(server, UNRECORDABLE_GOAL));
+  const length = goal && (await vscode.window.showQuickPick(LENGTHS, { placeHolder: "For how long?" }));
+  if (folder && pid && goal && length) {
+    await record(server, folder, goal, ["--pid", String(pid), ...length.options]);
   }
 }
 
@@ -143,5 +171,6 @@ export function registerRecordingCommands(
   return registerAll(log, {
     "hotlens.showRecipe": () => showRecipe(server),
     "hotlens.recordAndOpen": () => recordAndOpen(server, context),
+    "hotlens.attachAndRecord": () => attachAndRecord(server),
   });
 }

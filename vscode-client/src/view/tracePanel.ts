@@ -100,6 +100,7 @@ export class TracePanel {
       this.panel.dispose();
       return;
     }
+    this.panel.title = trace.name;
     this.post({
       kind: "trace",
       shown: { trace, selection, saved, isActive: server.active?.traceId === traceId },
