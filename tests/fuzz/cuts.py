@@ -2,7 +2,12 @@
 
 from collections import Counter
 
+from hotlens.formats.nettrace.cpu_clocks import BEFORE_RECORDING, NOT_SAMPLED
+from hotlens.formats.nettrace.kernel_time import KERNEL_NOT_SAMPLED
 from hotlens.model.columns import UNKNOWN
+
+_NO_EVENTS = (BEFORE_RECORDING, NOT_SAMPLED, KERNEL_NOT_SAMPLED)
+"""Rows for the CPU time that the samples leave over."""
 
 
 def events_of(trace):
@@ -15,10 +20,12 @@ def events_of(trace):
         ):  # chosen or pieced together from other events
             continue
         counts = [1] * len(metric.thread) if metric.count is None else metric.count.tolist()
-        for time_ns, thread, count in zip(
-            metric.time_ns.tolist(), metric.thread.tolist(), counts, strict=True
+        innermost = trace.frames.function[trace.stacks.frame[metric.stack]].tolist()
+        for time_ns, thread, count, function in zip(
+            metric.time_ns.tolist(), metric.thread.tolist(), counts, innermost, strict=True
         ):
-            events[metric.id, time_ns, tids[thread]] += count
+            if trace.functions[function].name not in _NO_EVENTS:
+                events[metric.id, time_ns, tids[thread]] += count
     if trace.gc and not trace.gc.estimated:
         events.update(("gc", each) for each in trace.gc.collections.number.tolist() if each != UNKNOWN)
     if trace.io:

@@ -100,11 +100,24 @@ def test_different_samplers_make_no_change(accuracy, small, tmp_path):
     changes = recorded.session.diff(small.session, limit=1000)
     assert {(row["significant"], row["change"]) for row in changes["functions"]} == {(False, None)}
     assert "different samplers" in changes["warnings"][0]
+    table = hotlens("diff", small.listing["folder"], tmp_path).stdout
+    assert "unknown" in table and "new)" not in table and "%)" not in table
     with pytest.raises(TraceError, match="Record both in the same way"):
         recorded.session.diff(small.session, fail_above=10)
     assert (
         hotlens("diff", small.listing["folder"], small.listing["folder"], "--fail-above", 10).returncode == 0
     )
+
+
+def test_inline_data_on_one_side_makes_no_change(accuracy, small, tmp_path):
+    arguments = "--", "env", "DOTNET_RichDebugInfo=0", *accuracy[1], "small", 3
+    without = record(tmp_path, *arguments).session
+    inlined = {name for name, row in rows_by_name(small.session).items() if row["inlined"]}
+    for before, after in ((without, small.session), (small.session, without)):
+        changes = after.diff(before, limit=1000)
+        rows = [row for row in changes["functions"] if row["name"] in inlined]
+        assert len(rows) > 3 and {(row["significant"], row["change"]) for row in rows} == {(False, None)}
+        assert any("inlined" in warning for warning in changes["warnings"])
 
 
 def test_inlined_controller_actions_have_their_lenses_and_lines(web, tmp_path):

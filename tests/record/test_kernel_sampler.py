@@ -186,6 +186,15 @@ def test_lost_records_are_counted_and_the_total_holds(accuracy, tmp_path):
     assert rows_by_name(session)["[not sampled]"]["total"] > 0.9 * lost
 
 
+def test_a_process_with_its_own_ids_is_not_taken_for_another(stacks, tmp_path):
+    contained = ("unshare", "--user", "--map-root-user", "--pid", "--fork")
+    if subprocess.run([*contained, "true"]).returncode:
+        pytest.skip("pid namespaces are not allowed")
+    recorded = record(tmp_path, "--", *contained, *stacks[1], 1)
+    assert recorded.listing["sampler"] == "runtime" and "inside that container" in recorded.told
+    assert rows_by_name(recorded.session)["Stacks.Spin(int)"]["total"] > 100
+
+
 def test_asking_for_a_refused_sampler_runs_nothing(kernel_sampler, tmp_path):
     command = [*WITHOUT_PERF_EVENTS, *RECORD, "--sampler", "kernel", "--", "touch", "ran"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

@@ -19,7 +19,7 @@ from hotlens.model.code import NO_MODULE, Function
 from hotlens.model.columns import UNKNOWN, Indexes
 from hotlens.model.notes import Note
 from hotlens.model.stacks import Frames, Stacks
-from hotlens.model.trace import Metric, Tags, Trace
+from hotlens.model.trace import Metric, Process, Tags, Thread, Trace
 
 _Key = TypeVar("_Key", bound=Hashable)
 
@@ -31,16 +31,12 @@ def merge_traces(traces: Sequence[Trace]) -> Trace:
     began_ns = min((trace.began_ns for trace in traces if trace.began_ns is not None), default=0)
     functions, parts = _Functions(builder), []
     frames, parents, frame_of_stack = list[Frames](), [builder.stacks.parent], [builder.stacks.frame]
-    for trace in traces:
+    for trace, (process, thread) in zip(traces, _add_threads(builder, traces), strict=True):
         first_stack, first_frame = sum(map(len, parents)), sum(len(each.function) for each in frames)
         stack = np.append(0, first_stack + np.arange(len(trace.stacks.parent) - 1)).astype(np.int32)
         delay_ns = 0 if trace.began_ns is None else trace.began_ns - began_ns
         function, own_frames = functions.add(trace)
-        parts.append(Part(trace, delay_ns, len(builder.processes), len(builder.threads), stack, function))
-        builder.threads += [
-            replace(each, process=each.process + len(builder.processes)) for each in trace.threads
-        ]
-        builder.processes += trace.processes
+        parts.append(Part(trace, delay_ns, process, thread, stack, function))
         frames.append(own_frames)
         parents.append(stack[trace.stacks.parent[1:]])
         frame_of_stack.append(trace.stacks.frame[1:] + first_frame)
@@ -60,10 +56,39 @@ def merge_traces(traces: Sequence[Trace]) -> Trace:
     builder.lost_events = sum(counted) if counted else None
     for alike in _grouped([(m.id, (part, m)) for part in parts for m in part.trace.metrics]):
         builder.add_metric(_merged_metric(alike))
-    builder.gc, builder.schedule = merged_gcs(parts), merged_schedule(parts)
+    builder.gc, builder.schedule = merged_gcs(parts), merged_schedule(parts, len(builder.threads))
     builder.app_events = merged_events(parts)
     builder.notes = _merged_notes(traces, has_samples=any(metric.id == "cpu" for metric in builder.metrics))
     return builder.build()
+
+
+def _add_threads(builder: TraceBuilder, traces: Sequence[Trace]) -> list[tuple[Indexes, Indexes]]:
+    """The new numbers of each trace's processes and threads. A trace is of its first process. Any other only
+    held a CPU in its GC pauses, and may be the process of another trace."""
+    process_of_pid = {trace.processes[0].pid: row for row, trace in enumerate(traces) if trace.processes}
+    builder.processes += [trace.processes[0] if trace.processes else Process(None, None) for trace in traces]
+    rows: dict[tuple[int, Hashable], int] = {}
+
+    def thread_row(process: int, identity: Hashable, thread: Thread) -> int:
+        if rows.setdefault((process, identity), len(builder.threads)) == len(builder.threads):
+            builder.threads.append(replace(thread, process=process))
+        return rows[process, identity]
+
+    for row, trace in enumerate(traces):
+        for number, thread in enumerate(trace.threads):
+            if thread.process == 0:
+                thread_row(row, thread.tid or ~number, thread)
+    numbers = []
+    for row, trace in enumerate(traces):
+        process = [row]
+        for other in trace.processes[1:]:
+            process.append(process_of_pid.setdefault(other.pid, len(builder.processes)))
+            builder.processes += [other] * (process[-1] == len(builder.processes))
+        threads = [
+            thread_row(process[each.process], each.tid or ~n, each) for n, each in enumerate(trace.threads)
+        ]
+        numbers.append((np.array(process, np.int32), np.array(threads, np.int32)))
+    return numbers
 
 
 class _Functions:

@@ -62,13 +62,13 @@ def _merged_joins(logs: Sequence[tuple[Part, Joins]]) -> Joins | None:
     return in_order(table, np.argsort(table.start_ns, kind="stable"))
 
 
-def merged_schedule(parts: Sequence[Part]) -> Schedule | None:
+def merged_schedule(parts: Sequence[Part], thread_count: int) -> Schedule | None:
     own = [(part, part.trace.schedule) for part in parts if part.trace.schedule]
     if not own:
         return None
     times, threads = ["start_ns", "turn_ns"], ["readier", "turn_thread"]
     whole = joined([shifted(part, schedule, times=times, threads=threads) for part, schedule in own])
-    owner = np.concatenate([part.first_thread + _group_of_rows(each.first_span) for part, each in own])
+    owner = np.concatenate([part.thread[_group_of_rows(each.first_span)] for part, each in own])
     cpu = np.concatenate([_group_of_rows(each.first_turn) for _, each in own])
     # Each trace knows the turns of its own pauses. One's "unknown" must not end what another knows.
     source = np.concatenate([np.full(len(each.turn_ns), number) for number, (_, each) in enumerate(own)])
@@ -78,9 +78,7 @@ def merged_schedule(parts: Sequence[Part]) -> Schedule | None:
     kept = (holder != UNKNOWN) | (source == source[last_known])
     return replace(
         whole,
-        first_span=np.searchsorted(
-            owner, np.arange(parts[-1].first_thread + len(parts[-1].trace.threads) + 1)
-        ),
+        first_span=np.searchsorted(owner, np.arange(thread_count + 1)),
         first_turn=np.searchsorted(cpu[kept], np.arange(int(cpu.max(initial=0)) + 2)),
         turn_ns=whole.turn_ns[order][kept],
         turn_thread=holder[kept],

@@ -16,9 +16,9 @@ _Table = TypeVar("_Table", bound=Any)
 class Part(NamedTuple):
     trace: Trace
     delay_ns: int
-    first_process: int
-    first_thread: int
-    stack: Indexes  # the new number of each
+    process: Indexes  # the new number of each, as are the following
+    thread: Indexes
+    stack: Indexes
     function: Indexes
 
 
@@ -35,14 +35,12 @@ def shifted(
     processes: Sequence[str] = (),
 ) -> _Table:
     """The named columns move, and one that is called `stack`."""
-    amounts = {
-        **dict.fromkeys(times, part.delay_ns),
-        **dict.fromkeys(threads, part.first_thread),
-        **dict.fromkeys(processes, part.first_process),
-    }
-    columns = {name: plus(getattr(table, name), amount) for name, amount in amounts.items()}
-    if hasattr(table, "stack"):
-        columns["stack"] = np.where(table.stack >= 0, part.stack[table.stack], table.stack)
+    columns = {name: plus(getattr(table, name), part.delay_ns) for name in times}
+    stacks = ["stack"] * hasattr(table, "stack")
+    for names, numbers in ((threads, part.thread), (processes, part.process), (stacks, part.stack)):
+        for name in names:
+            columns[name] = column = getattr(table, name).copy()
+            column[column >= 0] = numbers[column[column >= 0]]
     return replace(table, **columns)
 
 

@@ -47,6 +47,7 @@ class Provider(NamedTuple):
         return f"{self.name}:0x{self.keywords:X}:{self.level}"
 
 
+RUNTIME_PROVIDER = "Microsoft-Windows-DotNETRuntime"
 INLINE_TREES = Provider("Microsoft-Windows-DotNETRuntimePrivate", 0x40000, _VERBOSE)
 INLINING_ENVIRONMENT = {
     "DOTNET_RichDebugInfo": "1",  # the JIT keeps its inline trees
@@ -151,7 +152,7 @@ def event_pipe_providers(wish: Wish, sampler: bool = True) -> list[Provider]:
     goal = GOALS[wish.goal]
     # Joins and allocation ticks are verbose. So are the names of methods as they are compiled.
     level = _INFORMATIONAL if wish.goal == "gc" else _VERBOSE
-    providers = [Provider("Microsoft-Windows-DotNETRuntime", goal.clr_keywords, level)]
+    providers = [Provider(RUNTIME_PROVIDER, goal.clr_keywords, level)]
     # The sampler suspends the runtime on every tick, which would disturb the pauses under study.
     if sampler and wish.goal in ("general", "cpu"):
         providers.append(Provider("Microsoft-DotNETCore-SampleProfiler", 0, _INFORMATIONAL))

@@ -54,7 +54,7 @@ def change_label(change: Change) -> str:
     if change.before is None or change.after is None:
         return "change unknown"
     if not change.is_judged:
-        return "change unknown: samplers differ"
+        return "change unknown: recorded in different ways"
     if change.change == 0:
         return "same as baseline"
     if change.change is None and change.before:
@@ -109,6 +109,8 @@ def _row(comparison: Comparison, metric: Metric | None, row: Row) -> Json:
         "baselineId": row.in_baseline,
         **change_fields(metric, row.total),
         **{f"self{key.title()}": value for key, value in change_fields(metric, row.self).items()},
+        "judged": row.total.is_judged,
+        "selfJudged": row.self.is_judged,
         "label": change_label(row.total),
     }
 
@@ -128,6 +130,10 @@ def _warnings(comparison: Comparison) -> list[str]:
     before, after = (profile.scope.metric for profile in sides.values())
     if comparison.samplers_differ:
         warnings.append("The two sides used different samplers, so no difference counts as a change.")
+    elif comparison.inlining_differs:
+        warnings.append(
+            "One side does not say what the JIT inlined, so inlined methods and self costs are not judged."
+        )
     elif before and after and before.estimated != after.estimated:
         warnings.append("One side is an estimate and the other is measured, so they may differ by method.")
     if (

@@ -176,9 +176,8 @@ class Verdict:
         culprit = next((row for row in self._result["culprits"] if row["tid"] == main), None)
         if culprit is None or 2 * sum(shares.values()) < worst.length_ns * self._is_blind:
             if self._is_blind:
-                return (
-                    f"{lost} to another process. To have it named, record {AS_ROOT}.{self._others_waited()}"
-                )
+                remedy = f"To have a process named, record {AS_ROOT}."
+                return f"{lost} to another process, or to a CPU limit. {remedy}{self._others_waited()}"
             return f"{lost} to other threads, which the trace does not name."
         chiefly = f"{len(shares)} threads, most of all " if len(shares) > 1 else ""
         sentence = f"{lost} to {chiefly}{self._other(culprit)}{where_text(culprit)}.{self._others_waited()}"
@@ -231,7 +230,8 @@ class Verdict:
             return f"What the GC's threads did for {_length(worst)} of it is unknown.{self._survivors()}"
         subject, when = self._subject(worst), self._when(worst)
         if self._trace.schedule:
-            return f"{subject} took {_length(worst)} to wake up{when}, although its CPU was idle."
+            limit = "" if self._trace.format == "etl" else ", as happens under a container's CPU limit"
+            return f"{subject} took {_length(worst)} to wake up{when}, although its CPU was idle{limit}."
         if worst.activity == Activity.WAKING:
             delay = f"took {_length(worst)} to go on after it was released{when.replace(' in ', ' from ')}"
         elif self._is_parallel and worst.activity == Activity.WORKING:
@@ -246,7 +246,9 @@ class Verdict:
     def _advice_on_theft(self) -> list[str]:
         advice, thefts = [], self._result["thefts"]
         if self._is_blind and thefts and thefts[0]["by"]["tid"] is None:
-            advice.append(f"Find the busy process with `top`, or record {AS_ROOT}.")
+            advice.append(
+                f"Look for a busy process with `top`, and for throttling in cpu.stat. Or record {AS_ROOT}."
+            )
         for culprit in self._result["culprits"][: 0 if advice else 1]:
             victim = next(
                 (theft["priority"] for theft in thefts if theft["by"]["tid"] == culprit["tid"]), None

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from hotlens.errors import UsageError
-from hotlens.model.columns import Longs
+from hotlens.model.columns import Flags, Longs
 from hotlens.query import calls
 from hotlens.query.matching import UNMATCHED, Matching
 from hotlens.query.noise import Estimates, Floats, discoveries, estimates_of
@@ -38,7 +38,7 @@ class Change(NamedTuple):
     after: int | None
     change: float | None  # after / (before * scale) - 1; None also for a new function
     significant: bool
-    is_judged: bool = True  # if not, `significant` is false whatever the change
+    is_judged: bool = True  # if not, the two sides measured it in different ways
 
 
 class Row(NamedTuple):
@@ -73,14 +73,14 @@ class Comparison:
         samplers = [profile.scope.metric.sampler for profile in (before, after) if profile.scope.metric]
         self.samplers_differ = len(set(samplers) - {None}) > 1
         """Then the same program reads differently, and no difference is evidence of a change."""
+        self._unjudged = self._recorded_differently()
         self.basis: Basis = "rate" if basis == "auto" and is_one_trace else basis
         self.scale, self.drift = 1.0, 0.0
         self._significant = np.zeros(len(self._now.weight), np.bool_)
         if self.is_possible:
             typical, self.drift = (1.0, 0.0) if is_one_trace else self._typical_ratio()
             self.scale = typical if self.basis == "auto" else self._fixed_scale()
-            if not self.samplers_differ:
-                self._test()
+            self._test()
 
     @property
     def whole(self) -> Change:
@@ -100,7 +100,9 @@ class Comparison:
         significant = (
             self._significant[list(functions)].any() and abs(after - before * self.scale) > largest / 2
         )
-        return Change(before, after, self._ratio(before, after), bool(significant), not self.samplers_differ)
+        if self._unjudged[list(functions)].any():
+            return Change(before, after, None, False, is_judged=False)
+        return Change(before, after, self._ratio(before, after), bool(significant))
 
     def rows(self, limit: int) -> list[Row]:
         """Significant changes first, and among them those of functions' own code, largest first."""
@@ -125,6 +127,23 @@ class Comparison:
     def _growth(self) -> Floats:
         return self._now.weight - self._was.weight * self.scale
 
+    @property
+    def inlining_differs(self) -> bool:
+        return bool(self._unjudged.any()) and not self.samplers_differ
+
+    def _recorded_differently(self) -> Flags:
+        """For each figure. Where only one side knows what was inlined, the other has that cost in the
+        callers."""
+        unjudged = np.full(2 * self._count + 1, self.samplers_differ)
+        sides = (self.before.scope.trace, self._old), (self.after.scope.trace, self._new)
+        for (trace, ids), (other, _) in (sides, sides[::-1]):
+            if other is not trace and any(note.code == "no-inline-data" for note in other.notes):
+                copied = [any(method.is_inlined for method in each.clr_methods) for each in trace.functions]
+                if any(copied):
+                    is_managed = np.array([*(bool(each.clr_methods) for each in trace.functions), False])
+                    unjudged[:-1] |= np.append(np.array([*copied, False])[ids], is_managed[ids])
+        return unjudged
+
     def _came_from_callers(self, function: int) -> bool:
         """The JIT may inline a function in one run and not in the next."""
         callers = [caller for caller, _ in calls.neighbours(self.after, [function]).callers]
@@ -141,16 +160,12 @@ class Comparison:
         after = int(self._now.weight[figure]) if self.after.scope.metric else None
         if figure < 2 * self._count and self._doubtful[row := figure % self._count]:
             before, after = (before, None) if self._new[row] == UNMATCHED else (None, after)
-        return Change(
-            before,
-            after,
-            self._ratio(before, after),
-            bool(self._significant[figure]),
-            not self.samplers_differ,
-        )
+        if self._unjudged[figure]:
+            return Change(before, after, None, False, is_judged=False)
+        return Change(before, after, self._ratio(before, after), bool(self._significant[figure]))
 
     def _ratio(self, before: int | None, after: int | None) -> float | None:
-        if before is None or after is None or not self.is_possible or self.samplers_differ:
+        if before is None or after is None or not self.is_possible:
             return None
         return after / (before * self.scale) - 1 if before else None if after else 0.0
 
@@ -212,6 +227,7 @@ class Comparison:
             + (self.drift * pooled * scale) ** 2
         )
         tested = (samples >= _FEWEST_TESTED) & ~np.concatenate([self._doubtful, self._doubtful, [False]])
+        tested &= ~self._unjudged
         self._significant[tested] = discoveries(
             self._growth[tested] / np.sqrt(variance[tested]), _FALSE_DISCOVERY_RATE
         )

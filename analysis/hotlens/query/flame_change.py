@@ -74,7 +74,9 @@ def _functions_that_moved(comparison: Comparison, viewed: Viewed, graph: Flame) 
     shown = sampled if viewed.group_of is None else viewed.group_of[sampled]
     drawn = np.isin(shown, graph.function)
     for function, shown_as in zip(sampled[drawn].tolist(), shown[drawn].tolist(), strict=True):
-        moved[shown_as] |= comparison.of([function]).significant
+        change = comparison.of([function])
+        moved[shown_as] |= change.significant
+        doubtful[shown_as] |= not change.is_judged
     if viewed.group_of is None:
         doubtful[np.flatnonzero(comparison.matching.doubtful)] = True
     moved[-1] = comparison.whole.significant

@@ -30,6 +30,7 @@ Connection = io.RawIOBase
 class Greeting(NamedTuple):
     runtime_id: bytes
     pid: int
+    shares_ids: bool
 
 
 if sys.platform == "win32":
@@ -91,7 +92,11 @@ def read_greeting(connection: Connection) -> Greeting:
     magic, runtime_id, pid, _ = _GREETING.unpack(_read(connection, _GREETING.size))
     if magic != b"ADVR_V1\0":
         raise ConnectionError("it is no .NET runtime")
-    return Greeting(runtime_id, pid)
+    seen_as = pid
+    if sys.platform == "linux":  # in a pid namespace, a process knows itself by another id than we do
+        with socket.socket(fileno=os.dup(connection.fileno())) as same:
+            seen_as = same.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED)
+    return Greeting(runtime_id, seen_as, seen_as == pid)
 
 
 def ask_command_line(connection: Connection) -> str:

@@ -9,7 +9,7 @@ import queue
 import threading
 from collections.abc import Callable, MutableMapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hotlens.model.recipes import INLINING_ENVIRONMENT
@@ -90,7 +90,7 @@ class DotnetRecorder:
 
     def _greet(self, connection: Connection) -> None:
         try:
-            runtime_id, pid = diagnostic_port.read_greeting(connection)
+            runtime_id, pid, shares_ids = diagnostic_port.read_greeting(connection)
         except OSError:
             connection.close()
             return
@@ -100,13 +100,13 @@ class DotnetRecorder:
         runtime.connections.put(connection)
         if is_new:
             try:
-                self._record(runtime)
+                self._record(runtime, replace(self._plan, shares_ids=shares_ids))
             except OSError as error:
                 self.problems.append(f"Process {pid} was not recorded: {error.strerror or error}.")
             finally:
                 runtime.finished.set()
 
-    def _record(self, runtime: _Runtime) -> None:
+    def _record(self, runtime: _Runtime, plan: Plan) -> None:
         if not (command := command_line(runtime.pid)):
             with runtime.next_connection() as connection:
                 command = diagnostic_port.ask_command_line(connection)
@@ -117,9 +117,7 @@ class DotnetRecorder:
             if self._stopping:
                 return
             path = self._unused_path(runtime.pid)
-            runtime.recording = ProcessRecording(
-                self._plan, runtime.pid, command, path, runtime.next_connection
-            )
+            runtime.recording = ProcessRecording(plan, runtime.pid, command, path, runtime.next_connection)
         runtime.recording.run(self._on_start)
 
     def _unused_path(self, pid: int) -> Path:

@@ -15,7 +15,7 @@ from hotlens.errors import HotlensError
 from hotlens.formats.nettrace import recorder_events as events
 from hotlens.formats.nettrace.blocks import Block, BlockStream
 from hotlens.formats.nettrace.writer import NettraceWriter, last_ticks
-from hotlens.model.recipes import INLINE_TREES, Provider, Wish, event_pipe_providers
+from hotlens.model.recipes import INLINE_TREES, RUNTIME_PROVIDER, Provider, Wish, event_pipe_providers
 from hotlens.record import diagnostic_port, inlinees
 from hotlens.record.cpu_clocks import process_clock, read_clocks
 from hotlens.record.diagnostic_port import Connection
@@ -31,8 +31,11 @@ _CLOCK_SECONDS, _CLOCK_SECONDS_WITH_SWITCHES = 0.05, 0.25
 _CLOCK_SHARE = 0.005  # of our time, which reading the clocks of many threads may take
 _SILENCE_SECONDS = 1
 _LONGEST_COMMAND = 500
-_INLINEES_BUFFER_MB = 256
-_INLINEES_END_SECONDS = 5
+_SIDE_BUFFER_MB = 256
+_SIDE_END_SECONDS = 5
+_GC_KEYWORD, _INFORMATIONAL = 0x1, 4
+_PAUSE_EDGES = {(RUNTIME_PROVIDER.lower(), 9): True, (RUNTIME_PROVIDER.lower(), 3): False}
+"""Whether it begins: the runtime suspends its threads, and has restarted them."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,9 @@ class Plan:
     wish: Wish
     samplers: SamplerChoice
     is_attached: bool
+    shares_ids: bool = (
+        True  # a process in a pid namespace of its own knows its threads by other ids than we do
+    )
 
 
 class _Socket(io.BufferedReader):
@@ -86,7 +92,7 @@ class ProcessRecording:
                 diagnostic_port.stop_session(connection, session)
 
     def result(self) -> Recorded | None:
-        exit_status = self._exit.finish()
+        exit_status = self._exit.finish(is_ending=not self._is_stopping)
         if not self._path.exists() or not (size := self._path.stat().st_size):
             return None
         is_sampled = self._plan.wish.goal in ("general", "cpu")
@@ -104,9 +110,7 @@ class ProcessRecording:
             providers = event_pipe_providers(wish, sampler=self._sampled is None)
             providers += [INLINE_TREES] * (wish.goal != "gc")
             source = cleanup.enter_context(self._start_session(providers, wish.megabytes, with_rundown=True))
-            helper = threading.Thread(
-                target=self._learn_inlinees, args=(self._inlinee_source(),), daemon=True
-            )
+            helper = threading.Thread(target=self._listen, args=(self._side_session(),), daemon=True)
             helper.start()
         stream = BlockStream(source)
         file = self._path.open("xb")
@@ -121,9 +125,12 @@ class ProcessRecording:
             self._ended.set()
         self._unfollow()
         if stream.reached_end:
-            helper.join(_INLINEES_END_SECONDS)
+            helper.join(_SIDE_END_SECONDS)
+        if self._sampled:
+            self._sampled.finish_turns()
         for payload in self._inlinees.payloads(self._locate):
             self._writer.add(events.METHOD, 0, payload)
+        self._inlinees = inlinees.Inlinees()  # a command may start many processes
         self._writer.finish(cut_block, stream.reached_end)
         if self._writer.failure:
             raise self._writer.failure
@@ -132,13 +139,16 @@ class ProcessRecording:
 
     def _follow(self) -> None:
         plan, kernel, cpu_before_ns = self._plan, self._plan.samplers.kernel, 0
-        if kernel:
+        if kernel and not plan.shares_ids:
+            plan.samplers.refuse("the process is in a container. Run hotlens inside that container")
+        elif kernel:
             try:
                 cpu_before_ns = 0 if plan.is_attached else process_clock(self._pid)
                 self._sampled = kernel.follow(self._pid, self._writer)
             except OSError as error:
                 if not read_clocks(self._pid):
                     raise ConnectionError("the process ended") from None
+                self._writer = NettraceWriter()  # without the samples that came meanwhile
                 plan.samplers.refused_by(error)
         setup = {
             "by_kernel": self._sampled is not None,
@@ -164,20 +174,27 @@ class ProcessRecording:
             on_failure.pop_all()
         return _Socket(connection, 2**16)
 
-    def _inlinee_source(self) -> _Socket | None:
+    def _side_session(self) -> _Socket | None:
+        """For events that we act on and do not keep."""
+        kernel = self._plan.samplers.kernel
+        pauses = _GC_KEYWORD if self._sampled and kernel and kernel.sees_turns else 0
+        providers = Provider(RUNTIME_PROVIDER, inlinees.KEYWORDS | pauses, _INFORMATIONAL), INLINE_TREES
         with suppress(OSError):  # the first session may still have all of a short run
             if self._plan.wish.goal != "gc":
-                return self._start_session(inlinees.PROVIDERS, _INLINEES_BUFFER_MB, with_rundown=False)
+                return self._start_session(providers, _SIDE_BUFFER_MB, with_rundown=False)
         return None
 
-    def _learn_inlinees(self, source: _Socket | None) -> None:
+    def _listen(self, source: _Socket | None) -> None:
         if source:
             with source, suppress(OSError, HotlensError):
                 stream = EventStream()
                 for block in BlockStream(source):
                     stream.take_metadata(block)
-                    for key, payload in stream.events(block):
-                        self._inlinees.take(key, payload)
+                    for key, ticks, payload in stream.events(block):
+                        if key in _PAUSE_EDGES and self._sampled:
+                            self._sampled.turns.note_pause(ticks, _PAUSE_EDGES[key])
+                        else:
+                            self._inlinees.take(key, payload)
 
     def _copy(self, blocks: BlockStream) -> Block | None:
         """Returns the last block, if it is cut short."""
@@ -192,7 +209,7 @@ class ProcessRecording:
             stream.take_metadata(block)
             # Only the rundown lists the modules that were loaded before we came.
             if inlinees.MODULE_AT_END in stream.keys.values():
-                for key, payload in stream.events(block):
+                for key, _, payload in stream.events(block):
                     self._inlinees.take(key, payload)
         return None
 
@@ -202,7 +219,7 @@ class ProcessRecording:
         while True:
             # This is the runtime's clock on Linux, macOS and Windows.
             began_ns, spent = time.perf_counter_ns(), time.thread_time()
-            if self._plan.wish.goal != "gc" and not self._is_stopping:
+            if self._plan.wish.goal != "gc" and self._plan.shares_ids and not self._is_stopping:
                 self._add_clocks(round(began_ns * ticks_per_ns))
             if time.monotonic() > self._heard_at + _SILENCE_SECONDS:
                 self._writer.release(round((began_ns - _SILENCE_SECONDS * 1e9) * ticks_per_ns))

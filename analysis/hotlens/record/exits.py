@@ -1,34 +1,57 @@
-"""The exit status of a process that is not our child. Linux tells it from version 6.15 (PIDFD_GET_INFO)."""
+"""The exit status of a process that is not our child. Windows tells it, and Linux from version 6.15."""
 
 import os
 import struct
 import sys
+import time
 from contextlib import suppress
 
-_GET_INFO, _EXIT = 0xC040FF0B, 1 << 3
-_INFO = struct.Struct("<Q52xi")  # what is asked or told, and the status as wait() gives it
+_ENDING_SECONDS = 1
 
 
 class ExitWatch:
     def __init__(self, pid: int) -> None:
         """While it still runs."""
         self._handle: int | None = None
-        if sys.platform == "linux":
-            with suppress(OSError, AttributeError):
-                self._handle = os.pidfd_open(pid)
+        with suppress(OSError, AttributeError):
+            self._handle = _open(pid)
 
-    def finish(self) -> int | None:
+    def finish(self, is_ending: bool) -> int | None:
         """As in a shell. None if it has not ended, or the system does not tell."""
-        if sys.platform != "linux" or self._handle is None:
-            return None
-        import fcntl
+        handle, self._handle, status = self._handle, None, None
+        if handle is not None:
+            deadline = time.monotonic() + _ENDING_SECONDS * is_ending
+            with suppress(OSError):
+                while (status := _status(handle)) is None and time.monotonic() < deadline:
+                    time.sleep(0.02)
+            _close(handle)
+        return status
 
-        handle, self._handle = self._handle, None
-        try:
-            told, status = _INFO.unpack(fcntl.ioctl(handle, _GET_INFO, _INFO.pack(_EXIT, 0)))
-        except OSError:
-            return None
-        finally:
-            os.close(handle)
+
+if sys.platform == "win32":
+    import _winapi
+
+    _QUERY_LIMITED_INFORMATION = 0x1000
+    _close = _winapi.CloseHandle
+
+    def _open(pid: int) -> int:
+        return _winapi.OpenProcess(_QUERY_LIMITED_INFORMATION, False, pid)
+
+    def _status(handle: int) -> int | None:
+        code = _winapi.GetExitCodeProcess(handle)
+        return None if code == _winapi.STILL_ACTIVE else code
+
+else:
+    import fcntl
+
+    _GET_INFO, _EXIT = 0xC040FF0B, 1 << 3  # PIDFD_GET_INFO in linux/pidfd.h
+    _INFO = struct.Struct("<Q52xi")  # what is asked or told, and the status as wait() gives it
+    _close = os.close
+
+    def _open(pid: int) -> int:
+        return os.pidfd_open(pid)
+
+    def _status(handle: int) -> int | None:
+        told, status = _INFO.unpack(fcntl.ioctl(handle, _GET_INFO, _INFO.pack(_EXIT, 0)))
         code = os.waitstatus_to_exitcode(status)
         return None if not told & _EXIT else 128 - code if code < 0 else code

@@ -6,7 +6,9 @@ bulky, so they come through a session of their own, which is not kept.
 """
 
 import mmap
+import os
 import struct
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -14,18 +16,21 @@ from pathlib import Path
 
 from hotlens.formats.nettrace import recorder_events
 from hotlens.formats.nettrace.writer import LARGEST_PAYLOAD
-from hotlens.model.recipes import INLINE_TREES, Provider
+from hotlens.model.recipes import INLINE_TREES, RUNTIME_PROVIDER
 from hotlens.record.event_stream import EventKey
 from hotlens.symbols.assembly_methods import AssemblyMethods
 from hotlens.symbols.errors import OUT_OF_BOUNDS, SymbolError
 
-_RUNTIME = "Microsoft-Windows-DotNETRuntime"
-_LOADER, _TYPES, _METHOD_DETAILS = 0x8, 0x80000, 0x4000000000
-PROVIDERS = (Provider(_RUNTIME, _LOADER | _TYPES | _METHOD_DETAILS, 4), INLINE_TREES)
+KEYWORDS = 0x8 | 0x80000 | 0x4000000000
+"""Of the runtime's provider: loader, types and method details."""
 
 # Source of the layouts: ClrEtwAll.man and eventtrace.cpp in dotnet/runtime.
-_TREE, _DETAILS, _BULK_TYPE = (INLINE_TREES.name.lower(), 189), (_RUNTIME.lower(), 72), (_RUNTIME.lower(), 15)
-_MODULE_LOADED, MODULE_AT_END = (_RUNTIME.lower(), 152), (f"{_RUNTIME}Rundown".lower(), 154)
+_TREE, _DETAILS, _BULK_TYPE = (
+    (INLINE_TREES.name.lower(), 189),
+    (RUNTIME_PROVIDER.lower(), 72),
+    (RUNTIME_PROVIDER.lower(), 15),
+)
+_MODULE_LOADED, MODULE_AT_END = (RUNTIME_PROVIDER.lower(), 152), (f"{RUNTIME_PROVIDER}Rundown".lower(), 154)
 _TREE_HEAD = struct.Struct("<26xI4xI4x")  # the chunk's number, and the count of nodes
 _NODE = struct.Struct("<Q12x")
 _METHOD = struct.Struct("<qqI")  # its id, its type's id, its token
@@ -38,7 +43,8 @@ class Inlinees:
         self._in_trees: set[int] = set()
         self._methods: dict[int, tuple[int, int]] = {}
         self._module_of_type: dict[int, int] = {}
-        self._paths: dict[int, str] = {}
+        self._modules: dict[int, bytes] = {}  # the event of each
+        self._began = time.time()
 
     def take(self, key: EventKey, payload: bytes) -> None:
         with suppress(struct.error):
@@ -54,19 +60,24 @@ class Inlinees:
                     nodes = nodes[: min(count, len(nodes) // _NODE.size) * _NODE.size]
                     self._in_trees.update(method for (method,) in _NODE.iter_unpack(nodes))
             elif key in (_MODULE_LOADED, MODULE_AT_END):
-                path = payload[_MODULE_PATH_AT : _end_of_text(payload, _MODULE_PATH_AT)]
-                self._paths[int.from_bytes(payload[:8], "little")] = path.decode("utf-16-le", "replace")
+                self._modules[int.from_bytes(payload[:8], "little")] = payload
 
     def payloads(self, locate: Callable[[str], Path]) -> Iterator[bytes]:
         """Of the trace's Method events. A method is left out if its assembly is no readable file."""
 
         @cache
         def assembly(module: int) -> AssemblyMethods | None:
-            with (
-                suppress(OSError, SymbolError, *OUT_OF_BOUNDS),
-                locate(self._paths[module]).open("rb") as file,
-            ):
-                return AssemblyMethods(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+            with suppress(OSError, SymbolError, *OUT_OF_BOUNDS):
+                event = self._modules[module]
+                path = event[_MODULE_PATH_AT : _end_of_text(event, _MODULE_PATH_AT)]
+                with locate(path.decode("utf-16-le", "replace")).open("rb") as file:
+                    # The tokens of another build name other methods. The event has the id of the PDB.
+                    is_unchanged = os.fstat(file.fileno()).st_mtime < self._began
+                    methods = AssemblyMethods(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+                    ids = methods.pdb_ids()
+                    return (
+                        methods if any(each in event for each in ids) or (is_unchanged and not ids) else None
+                    )
             return None
 
         for method_id in sorted(self._in_trees & self._methods.keys()):

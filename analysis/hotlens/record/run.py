@@ -68,6 +68,8 @@ class _Run:
             found.insert(0, samplers.refusal)
         if samplers.kernel and (lost := samplers.kernel.lost_records):
             found.append(f"The kernel dropped {lost:,} of its records, because the recorder fell behind.")
+        if samplers.kernel and samplers.kernel.failure:
+            found.append(f"Sampling ended early, by a fault in hotlens: {samplers.kernel.failure!r}.")
         return found
 
 

@@ -67,14 +67,15 @@ else:
     def _port_of(process: psutil.Process) -> Path | None:
         """In the process's own temporary folder, which a service manager may have made private."""
         folder = Path(process.environ().get("TMPDIR") or "/tmp")
+        # A crashed process leaves its socket behind, so the name has the process's start time.
+        started = "*"
         if sys.platform == "linux":
             folder = Path(f"/proc/{process.pid}/root", *folder.parts[1:])
-        # A crashed process leaves its socket behind, and anyone may create a file there.
+            started = Path(f"/proc/{process.pid}/stat").read_bytes().rpartition(b") ")[2].split()[19].decode()
         ports = [
             (status.st_mtime, port)
-            for port in folder.glob(f"dotnet-diagnostic-{process.pid}-*-socket")
-            if (status := port.stat()).st_uid == process.uids().effective
-            and status.st_mtime > process.create_time() - 2
+            for port in folder.glob(f"dotnet-diagnostic-{process.pid}-{started}-socket")
+            if (status := port.stat()).st_uid == process.uids().effective  # anyone may create a file there
         ]
         return max(ports)[1] if ports else None
 

@@ -27,10 +27,8 @@ class SamplerChoice:
         if asked == "runtime" or wish.goal == "gc":
             return
         if sys.platform != "linux" or platform.machine() != "x86_64":
-            remedy = (
-                "a trace of ETW: `hotlens recipe --tool perfview`" if sys.platform == "win32" else "Linux"
-            )
-            self._refuse(f"it is for Linux on x86-64. For measured CPU use {remedy}")
+            remedy = " For measured CPU, record with ETW: `hotlens recipe cpu`" * (sys.platform == "win32")
+            self.refuse(f"it is only for Linux on x86-64.{remedy}".removesuffix("."))
             return
         from hotlens.record.kernel import sampler
 
@@ -41,13 +39,13 @@ class SamplerChoice:
 
     def refused_by(self, error: OSError) -> None:
         """Raises HotlensError if no other sampler will do."""
-        self._refuse(f"{error.strerror}. {_remedy(error)}")
+        self.refuse(f"{error.strerror}. {_remedy(error)}")
 
     def close(self) -> None:
         if self.kernel:
             self.kernel.close()
 
-    def _refuse(self, why: str) -> None:
+    def refuse(self, why: str) -> None:
         if self._asked == "kernel":
             raise HotlensError(f"The kernel's sampler cannot be used: {why}")
         self.refusal = (

@@ -14,7 +14,7 @@ from hotlens.symbols.metadata import METHOD_TABLES, TYPE_TABLES, BlobReader, Met
 from hotlens.symbols.native.msf import Content
 from hotlens.symbols.pe import PeImage
 
-_CLR_DIRECTORY = 14
+_CLR_DIRECTORY, _CODE_VIEW = 14, 2
 _METADATA_PLACE = struct.Struct("<8xII")
 _ROW_MASK = 0xFFFFFF
 
@@ -55,6 +55,9 @@ class AssemblyMethods:
         self._image = image = PeImage(content)
         place = _METADATA_PLACE.unpack_from(image.read(*image.directory(_CLR_DIRECTORY)))
         self._metadata = Metadata(image.read(*place), is_pdb=False)
+
+    def pdb_ids(self) -> list[bytes]:
+        return [entry[4:20] for entry in self._image.debug_entries(_CODE_VIEW)]
 
     def method(self, token: int) -> ClrMethod:
         metadata = self._metadata

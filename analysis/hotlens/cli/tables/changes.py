@@ -9,17 +9,18 @@ _LISTED_REGRESSIONS = 10
 
 
 def diff(result: Json) -> None:
-    def change(before: float | None, after: float | None, ratio: float | None, significant: bool) -> str:
-        if before is None or after is None or result["scale"] is None:
+    def change(row: Json, keys: tuple[str, ...]) -> str:
+        before, after, ratio, significant, is_judged = (row[key] for key in keys)
+        if before is None or after is None or result["scale"] is None or not is_judged:
             return UNKNOWN_TEXT
         text = "new" if ratio is None else format_change(ratio)
         return text if significant or ratio == 0 else f"({text})"
 
     def cells(row: Json) -> tuple[str, ...]:
         return (
-            change(row["before"], row["after"], row["change"], row["significant"]),
+            change(row, ("before", "after", "change", "significant", "judged")),
             *(format_value(row[side], result["unit"] or "ms") for side in ("before", "after")),
-            change(row["selfBefore"], row["selfAfter"], row["selfChange"], row["selfSignificant"]),
+            change(row, ("selfBefore", "selfAfter", "selfChange", "selfSignificant", "selfJudged")),
             row["name"],
         )
 

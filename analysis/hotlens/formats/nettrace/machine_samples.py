@@ -1,6 +1,8 @@
 """The kernel's samples in the provider Universal.Events, and the metrics that `dotnet-trace collect-linux`
 gives with its context switches."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hotlens.binary.layout import Payloads
@@ -86,7 +88,7 @@ class MachineSamples:
             )
             lasting.insert(0, Metric("wall", "ms", False, time_ns, thread, stack, weight, lasts=True))
         for metric in lasting:
-            builder.add_metric(metric)
+            builder.add_metric(replace(metric, sampler=Sampler.KERNEL))
             builder.duration_ns = max(builder.duration_ns, int((metric.time_ns + metric.weight).max()))
 
 

@@ -95,6 +95,7 @@ class NettraceWriter:
                 self._block(cut_block)
             self._write(END_V4 * is_whole)
             self._file = None
+            self._stacks.clear()
 
     def _release(self, until_ticks: int) -> None:
         waiting, ticks_of = self._waiting, itemgetter(0)

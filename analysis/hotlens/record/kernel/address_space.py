@@ -100,6 +100,9 @@ class AddressSpace:
         for file in (self._memory, self._jit_file):
             if file is not None:
                 os.close(file)
+        for held in (self._images, self._mappings, self._told, self._told_symbols):
+            held.clear()
+        self.forget_jitted_code()
 
     def is_code(self, address: int) -> bool:
         held = self._find(address)

@@ -18,19 +18,22 @@ from hotlens.formats.nettrace.writer import NettraceWriter, varint
 from hotlens.record.cpu_clocks import read_small
 from hotlens.record.kernel.address_space import AddressSpace
 from hotlens.record.kernel.perf_events import IN_KERNEL, REGISTER_COUNT, in_dwarf_order
-from hotlens.record.kernel.strangers import NamedThread, name_of
+from hotlens.record.kernel.strangers import NamedThread, Strangers, name_of
+from hotlens.record.kernel.turns import NEVER, PauseTurns
 from hotlens.symbols.unwinding.rules import FP, IP, SP
 from hotlens.symbols.unwinding.walk import UNKNOWN_FP, Unwinder
 
 _WAITS_PER_LOOK = 8
 _WAIT_STACK_BYTES = 64 * 1024
 _RULES_LAST_SECONDS = 60
+_PAUSES_ARE_KNOWN_NS = 2 * 10**9
 _CHAIN_HEAD = 2  # a marker, and the running address
 
 
 class SampledProcess:
-    def __init__(self, pid: int, writer: NettraceWriter) -> None:
-        self.pid, self.writer = pid, writer
+    def __init__(self, pid: int, writer: NettraceWriter, strangers: Strangers) -> None:
+        self.pid, self.writer, self._strangers = pid, writer, strangers
+        self.turns = PauseTurns()
         self.events: list[int] = []
         """The kernel's, which are open for its threads."""
         self._name = name_of(pid, pid)
@@ -53,7 +56,7 @@ class SampledProcess:
         self.name_thread(tid, os.fsdecode(head.partition(b"(")[2]))
 
     def name_thread(self, tid: int, name: str) -> None:
-        self.tell_of(NamedThread(self.pid, tid, self._name, name))
+        self._tell_of(NamedThread(self.pid, tid, self._name, name))
 
     def add_change(self, ticks: int, tid: int, cpu: int, change: Change) -> None:
         self._changes.append((ticks, tid, cpu, change))
@@ -80,10 +83,26 @@ class SampledProcess:
             rows = rows[np.argsort(rows["ticks"], kind="stable")]
             self.writer.add_rows(events.SWITCHES, now, rows)
 
+    def add_turns(self, rows: NDArray[Any], now: int) -> None:
+        self._write_turns(self.turns.take(rows, now - _PAUSES_ARE_KNOWN_NS), now)
+
+    def finish_turns(self) -> None:
+        """Once the runtime has told of all its pauses."""
+        self._write_turns(self.turns.take(np.empty(0, events.TURN_ROW), NEVER), 0)
+
+    def _write_turns(self, rows: NDArray[Any], now: int) -> None:
+        self.writer.add_rows(events.TURNS, now, rows)
+        for tid in set(rows["tid"].tolist()):
+            if (thread := self._strangers.named(tid)) and thread.pid != self.pid:
+                self._tell_of(thread)
+
     def look_at_waits(self, switched: Iterable[int]) -> None:
         """The kernel gives the stack of a switch only to root, and copying one at every switch would slow a
         busy service. A waiting thread's stack stands still, so we read it in place, once in each wait."""
         self._unseen.update(switched)
+        if len(self._unseen) > 8 * _WAITS_PER_LOOK:  # many may have ended
+            with suppress(OSError):
+                self._unseen &= self.threads()
         for tid in random.sample(sorted(self._unseen), min(len(self._unseen), _WAITS_PER_LOOK)):
             self._unseen.remove(tid)
             with suppress(OSError, ValueError):  # it has ended, or runs
@@ -106,8 +125,9 @@ class SampledProcess:
         for event in self.events:
             os.close(event)
         self.space.close()
+        self._unwinder.forget()
 
-    def tell_of(self, thread: NamedThread) -> None:
+    def _tell_of(self, thread: NamedThread) -> None:
         self.writer.add(events.THREAD, 0, events.THREAD_FIELDS.build(thread._asdict()))
 
 

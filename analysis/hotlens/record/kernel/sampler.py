@@ -16,6 +16,7 @@ from hotlens.record.kernel.perf_events import INTERVAL_NS, Record
 from hotlens.record.kernel.process import SampledProcess
 from hotlens.record.kernel.rings import Rings
 from hotlens.record.kernel.strangers import Strangers
+from hotlens.record.kernel.turns import NEVER
 
 _PAUSE_MS = 30, 70
 """Uneven, so that the looks at waiting threads do not fall in step with the program."""
@@ -38,12 +39,13 @@ class KernelSampler:
             self._rings.close()
             raise
         self._processes: dict[int, SampledProcess] = {}
-        self._strangers = Strangers()
+        self._strangers, self.sees_turns = Strangers(), bool(self._rings.turns)
+        self.failure: Exception | None = None
         self._event_of: dict[tuple[int, int], int] = {}
         self._lock, self._closing = threading.Condition(), threading.Event()
         self._drained_ticks = self._batched_ticks = time.monotonic_ns()
         self._seen = self.lost_records = 0
-        self._thread = threading.Thread(target=self._keep_draining, daemon=True)
+        self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
     def follow(self, pid: int, writer: NettraceWriter) -> SampledProcess:
@@ -51,10 +53,9 @@ class KernelSampler:
         most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         with suppress(ValueError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-        process, opened = SampledProcess(pid, writer), set[int]()
+        process, opened = SampledProcess(pid, writer, self._strangers), set[int]()
         with self._lock:
             self._processes[pid] = process
-            self._strangers.forget()
         try:
             for _ in range(_LISTINGS):
                 for tid in sorted(process.threads() - opened):
@@ -70,9 +71,10 @@ class KernelSampler:
     def unfollow(self, process: SampledProcess) -> None:
         with self._lock:
             if self._processes.get(process.pid) is process:
-                self._drain()
-                self._write_switches()
-                process.writer.add(events.SWITCHES, self._drained_ticks)  # says until when there were no more
+                if not self.failure:
+                    self._drain()
+                    self._write_switches()
+                    process.writer.add(events.SWITCHES, self._drained_ticks)  # until when there were no more
                 self._processes.pop(process.pid).close()
                 self._event_of.clear()
 
@@ -109,6 +111,13 @@ class KernelSampler:
             samples.receive_from(process.events[-1])
         process.note_state(tid, ticks)
 
+    def _run(self) -> None:
+        try:
+            self._keep_draining()
+        except Exception as error:
+            # The runtime's stream must not wait for us any more, or the program would stall at its end.
+            self.failure, self._drained_ticks = error, NEVER
+
     def _keep_draining(self) -> None:
         half_full = select.poll()
         for ring in (*self._rings.samples, *self._rings.switches, *self._rings.turns):
@@ -130,10 +139,7 @@ class KernelSampler:
         self._note_loss(self._take_samples(max(now - self._drained_ticks, INTERVAL_NS)), 0)
         self._drained_ticks = now
         switched, holders = self._rings.collect()
-        for thread in self._strangers.news(holders if self._processes else ()):
-            for process in self._processes.values():
-                if thread.pid != process.pid:
-                    process.tell_of(thread)
+        self._strangers.see(holders if self._processes else ())
         return switched
 
     def _write_switches(self) -> None:
@@ -142,7 +148,8 @@ class KernelSampler:
         turns, lost_turns = self._rings.take_turns()
         for process in self._processes.values():
             process.add_switches(switches[pids == process.pid], now)
-            process.writer.add_rows(events.TURNS, now, turns)
+            if self.sees_turns:
+                process.add_turns(turns, now)
         self._note_loss(0, lost + lost_turns)
 
     def _note_loss(self, samples: int, switches: int) -> None:

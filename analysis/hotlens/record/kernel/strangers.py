@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -22,26 +22,24 @@ class NamedThread(NamedTuple):
 class Strangers:
     def __init__(self) -> None:
         self._known: dict[int, tuple[float, NamedThread]] = {}
+        self._older: dict[int, tuple[float, NamedThread]] = {}
         self._since = time.monotonic()
 
-    def forget(self) -> None:
-        self._known.clear()
-        self._since = time.monotonic()
-
-    def news(self, threads: Iterable[int]) -> Iterator[NamedThread]:
-        """Each thread is given as its tid above its pid."""
+    def see(self, threads: Iterable[int]) -> None:
+        """Each is given as its tid above its pid."""
         now = time.monotonic()
         if now > self._since + _REMEMBERED_SECONDS:
-            self.forget()
+            self._older, self._known, self._since = self._known, {}, now
         for thread in threads:
-            first_seen, known = self._known.get(thread, (now, None))
+            tid, pid = divmod(thread, 2**32)
+            first_seen = self._known[tid][0] if tid in self._known else now
             if now < first_seen + _YOUNG_SECONDS:
-                tid, pid = divmod(thread, 2**32)
                 with suppress(OSError):
-                    named = NamedThread(pid, tid, name_of(pid, pid), name_of(pid, tid))
-                    self._known[thread] = first_seen, named
-                    if named != known:
-                        yield named
+                    self._known[tid] = first_seen, NamedThread(pid, tid, name_of(pid, pid), name_of(pid, tid))
+
+    def named(self, tid: int) -> NamedThread | None:
+        found = self._known.get(tid) or self._older.get(tid)
+        return found and found[1]
 
 
 def name_of(pid: int, tid: int) -> str:

@@ -79,7 +79,7 @@ class Unwinder:
             if slot >= count:
                 return self._go_on(found, words, base, registers[FP], fp, chain)
             # In an epilog the saved value may have been popped already.
-            if rule.saved_fp and frame + rule.saved_fp >= base:
+            if rule.saved_fp < 0 and frame + rule.saved_fp >= base:
                 fp = words[slot + 1 + (rule.saved_fp >> 3)]
 
             # The same steps, for the frames whose rule is known and usual. Nearly all time is spent here.
