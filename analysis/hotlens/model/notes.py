@@ -49,7 +49,7 @@ SEVERITY_OF_CODE = {
 
 RUNTIME_SAMPLER_ERROR = (
     "The runtime's sampler stops threads only at safe points, so short methods lose their samples to the "
-    "next loop: against a stopwatch, it put 15% to 45% of the CPU time on the wrong method."
+    "next loop: against a stopwatch, it put 6% to 79% of the CPU time on the wrong method."
 )
 """The figures are those of docs/accuracy.md."""
 
