@@ -37,7 +37,7 @@ def test_every_sampled_method_has_a_lens_with_its_row_in_top(tmp_path, trace, wi
         lenses = [lens for path in (tmp_path / "app").rglob("*.cs") for lens in client.lenses(path)]
         figures = ("id", "self", "total", "selfSamples", "totalSamples")
         assert sorted((lens["data"] for lens in lenses), key=lambda data: data["id"]) == [
-            {**{name: row[name] for name in figures}, "stale": False}
+            {**{name: row[name] for name in figures}, "inlined": None, "stale": False}
             for row in sorted(expected, key=lambda row: row["id"])
         ]
         assert len(lenses) >= 25

@@ -2,6 +2,8 @@
 
 import json
 import shlex
+import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -110,4 +112,5 @@ def record(
     for trace in result["traces"]:
         tell(f"Recorded {trace['command']} ({format_bytes(trace['bytes'])}):")
         tell(f"  {trace['path']}")
-    tell(f"Open the folder in your editor, or with: hotlens top {shlex.quote(result['folder'])}")
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    tell(f"Open the folder in your editor, or with: {join(['hotlens', 'top', result['folder']])}")

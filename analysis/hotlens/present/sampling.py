@@ -23,8 +23,14 @@ _NO_SYSTEM_CALLS = (
 )
 
 
-def is_inlined(trace: Trace, functions: Sequence[int]) -> bool:
-    return any(method.is_inlined for each in functions for method in trace.functions[each].clr_methods)
+def is_inlined(trace: Trace, functions: Sequence[int]) -> bool | None:
+    """None where the trace cannot tell."""
+    marks = [method.is_inlined for each in functions for method in trace.functions[each].clr_methods]
+    return any(marks) or (False if marks and not _lacks_inline_data(trace) else None)
+
+
+def _lacks_inline_data(trace: Trace) -> bool:
+    return any(note.code == "no-inline-data" for note in trace.notes)
 
 
 def _is_hidden(trace: Trace, functions: Sequence[int]) -> bool:
@@ -49,14 +55,14 @@ def sampling_caveats(trace: Trace, metric: Metric, functions: Sequence[int]) -> 
         parts.append(f"**Estimate:** {RUNTIME_SAMPLER_ERROR}")
     elif metric.sampler == Sampler.KERNEL_WITHOUT_SYSTEM_CALLS and metric.id != "blocked":
         parts.append(_NO_SYSTEM_CALLS)
-    if any(note.code == "no-inline-data" for note in trace.notes):
+    if _lacks_inline_data(trace):
         parts.append(_MAY_HIDE)
     return parts
 
 
 def why_unsampled(trace: Trace) -> str:
     """Follows the statement that a .NET method has no samples."""
-    if any(note.code == "no-inline-data" for note in trace.notes):
+    if _lacks_inline_data(trace):
         return (
             "Or the JIT inlined it, and its cost hides in the self cost of its callers: this trace does not "
             "say what was inlined. Start the program with `hotlens record -- COMMAND`, which records that."

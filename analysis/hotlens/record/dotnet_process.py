@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _CLOCK_SECONDS, _CLOCK_SECONDS_WITH_SWITCHES = 0.05, 0.25
 _CLOCK_SHARE = 0.005  # of our time, which reading the clocks of many threads may take
+_LONGEST_CLOCK_SECONDS = 0.5  # on Windows every reading is slow, as it lists the threads of all processes
 _SILENCE_SECONDS = 1
 _LONGEST_COMMAND = 500
 _SIDE_BUFFER_MB = 256
@@ -43,9 +44,8 @@ class Plan:
     wish: Wish
     samplers: SamplerChoice
     is_attached: bool
-    shares_ids: bool = (
-        True  # a process in a pid namespace of its own knows its threads by other ids than we do
-    )
+    shares_ids: bool = True
+    """A process in a pid namespace of its own knows its threads by other ids than we do."""
 
 
 class _Socket(io.BufferedReader):
@@ -223,14 +223,14 @@ class ProcessRecording:
                 self._add_clocks(round(began_ns * ticks_per_ns))
             if time.monotonic() > self._heard_at + _SILENCE_SECONDS:
                 self._writer.release(round((began_ns - _SILENCE_SECONDS * 1e9) * ticks_per_ns))
-            if self._ended.wait(max(pause, (time.thread_time() - spent) / _CLOCK_SHARE)):
+            affordable = min((time.thread_time() - spent) / _CLOCK_SHARE, _LONGEST_CLOCK_SECONDS)
+            if self._ended.wait(max(pause, affordable)):
                 return
 
     def _add_clocks(self, ticks: int) -> None:
         before, self._clocks = self._clocks, read_clocks(self._pid)
-        before.pop(
-            events.WHOLE_PROCESS, None
-        )  # it is always written, and so tells when the others stood still
+        # The process's is always written, and so tells when the others stood still.
+        before.pop(events.WHOLE_PROCESS, None)
         rows = [(ticks, tid, cpu_ns) for tid, cpu_ns in self._clocks.items() if before.get(tid) != cpu_ns]
         self._writer.add_rows(events.CLOCKS, ticks, np.array(rows, events.CLOCK_ROW))
 

@@ -9,7 +9,7 @@ import socket
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import psutil
 
@@ -50,17 +50,26 @@ def find_port(pid: int) -> Path:
 
 
 if sys.platform == "win32":
+    import _winapi
+
+    class _Pipe(io.FileIO):
+        def readinto(self, buffer: Any, /) -> int:
+            """The runtime ends a stream by disconnecting, which a read reports as an error."""
+            with suppress(OSError):
+                return super().readinto(buffer) or 0
+            return 0
 
     def _port_of(process: psutil.Process) -> Path | None:
-        name = f"dotnet-diagnostic-{process.pid}"
-        # Asking for the pipe by name would connect to it.
-        return Path(rf"\\.\pipe\{name}") if name in os.listdir("\\\\.\\pipe\\") else None  # noqa: PTH208
+        port = Path(rf"\\.\pipe\dotnet-diagnostic-{process.pid}")
+        try:
+            _winapi.WaitNamedPipe(str(port), 1000)  # asking whether the file exists would connect to it
+        except FileNotFoundError:
+            return None
+        return port
 
     def connect(port: Path) -> Connection:
-        import _winapi
-
         _winapi.WaitNamedPipe(str(port), 5000)
-        return io.FileIO(port, "r+")
+        return _Pipe(port, "r+")
 
 else:
 

@@ -36,7 +36,12 @@ def test_keys_thread_ids_and_halves_are_resolved_at_their_time(name):
         "BROKEN;ntoskrnl!?": 1,
     }
     assert folded_stacks(session, Filter(process=200)) == {"ntdll!?;second!?": 1}
-    assert note_codes(session) == {"broken-stacks", "unresolved-frames", "no-context-switches"}
+    assert note_codes(session) == {
+        "broken-stacks",
+        "unresolved-frames",
+        "no-context-switches",
+        "no-inline-data",
+    }
 
 
 def test_only_interrupts_are_kept_of_idle_and_each_cpu_has_its_own(read):

@@ -55,7 +55,8 @@ def clocks_of(log: RecorderLog, header: TraceHeader, threads: ThreadTable) -> Cl
         return None
     of_thread = {threads.own(tid): clock for tid, clock in clocks.items()}
     main_thread = threads.own(header.pid or 0) if header.pid in clocks or not clocks else min(of_thread)
-    return Clocks(of_thread, whole, main_thread, 0 if log.setup.is_attached else int(whole.cpu_ns[0]))
+    before_ns = sum(int(each.cpu_ns[0]) for each in clocks.values() if each.time_ns[0] == whole.time_ns[0])
+    return Clocks(of_thread, whole, main_thread, 0 if log.setup.is_attached else before_ns)
 
 
 def joined(parts: list[Unsampled]) -> Unsampled:
@@ -95,7 +96,7 @@ def held_to_clocks(
     core. If they fall short, the samples in unexplained native calls were work after all. The rest is time
     in which the runtime takes no sample, as in a GC.
     """
-    held, rests = np.where(is_running, weight, 0), []
+    held, rests, by_threads = np.where(is_running, weight, 0), [], 0
     order = np.argsort(thread, kind="stable")
     for number, (read_ns, cpu_ns) in _from_their_start(clocks).items():
         rows = order[slice(*np.searchsorted(thread, (number, number + 1), sorter=order))]
@@ -107,6 +108,7 @@ def held_to_clocks(
         window = np.clip(np.searchsorted(read_ns[cuts], time_ns[rows]) - 1, 0, len(cuts) - 2)
         is_read = (read_ns[0] < time_ns[rows]) & (time_ns[rows] <= read_ns[-1])
         spent = np.diff(cpu_ns[cuts])
+        by_threads += int(spent.sum())
         running, doubtful = (
             np.bincount(window, weight[rows] * (chosen[rows] & is_read), len(spent))
             for chosen in (is_running, is_doubtful)
@@ -121,9 +123,11 @@ def held_to_clocks(
         rest = (np.diff(cpu_ns) * share).astype(np.int64)
         rests.append(Unsampled(read_ns[1:], np.full(len(rest), number), rest))
 
-    # Only the process's clock has the threads that came and went between readings.
+    # Only the process's clock has the threads that came and went between readings. It cannot be behind
+    # theirs.
     read_ns, cpu_ns = clocks.whole
-    is_read, spent = (read_ns[0] < time_ns) & (time_ns <= read_ns[-1]), int(cpu_ns[-1] - cpu_ns[0])
+    is_read = (read_ns[0] < time_ns) & (time_ns <= read_ns[-1])
+    spent = max(int(cpu_ns[-1] - cpu_ns[0]), by_threads)
     sampled, unsampled = int(held[is_read].sum()), sum(int(each.weight.sum()) for each in rests)
     if sampled + unsampled > spent:
         held = (held * (max(spent - unsampled, 0) / max(sampled, 1))).astype(np.int64)
