@@ -51,6 +51,10 @@ def test_a_callee_that_was_reached_by_a_jump_takes_the_next_call():
     assert places((30, called("HexOfSpan"))) == [[(ROUND, 10), (ENCODE, 8)]]
 
 
+def test_a_stray_sample_in_the_runtime_does_not_move_a_call():
+    assert places((30, {*called("HexOfSpan"), "new"})) == [[(ROUND, 10), (ENCODE, 8)]]
+
+
 def test_without_il_a_doubtful_call_is_the_common_callers():
     bare = [node._replace(calls=[], is_described=False) for node in NODES]
     assert places((5, called("Now")), (30, called("ToHex")), nodes=bare) == [

@@ -28,9 +28,12 @@ def is_trace(path):
     return found and (not found.format.is_last_resort or path.parent.name == found.package.rpartition(".")[2])
 
 
-TRACES = [
-    path for path in sorted(FIXTURES.rglob("*")) if is_trace(path) and len(files_of_recording(path)) == 1
-]
+def stands_alone(path):
+    """A V8 log that keeps Node's name for it takes its pid, and its workers' logs, from that name."""
+    return len(files_of_recording(path)) == 1 and not path.name.startswith("isolate-")
+
+
+TRACES = [path for path in sorted(FIXTURES.rglob("*")) if is_trace(path) and stands_alone(path)]
 each_trace = pytest.mark.parametrize("path", TRACES, ids=lambda path: str(path.relative_to(FIXTURES)))
 
 

@@ -63,9 +63,8 @@ class InlineTree:
         # For each node: where in `_calls` each of its calls begins, with all that was inlined for it, and its
         # end.
         self._begins: list[list[int]] = [[] for _ in nodes]
-        self._call_site = [UNKNOWN] * len(
-            nodes
-        )  # in the parent's IL. What the runtime reports here is garbage.
+        # In the parent's IL. What the runtime reports here is garbage.
+        self._call_site = [UNKNOWN] * len(nodes)
         self._children: dict[int, list[int]] = defaultdict(list)
         for number, node in enumerate(nodes[1:], 1):
             self._children[node.parent].append(number)
@@ -79,6 +78,9 @@ class InlineTree:
         for offset, callees in addresses:
             mark = self._marks[bisect_right(self._marks, offset, key=lambda mark: mark.offset) - 1]
             place = Place(mark.node, mark.il if mark.node != ROOT_NODE else UNKNOWN)
+            if DELEGATE in callees:
+                # It calls a managed method. The runtime's code is seen there too, while it prepares that.
+                callees = callees - {ALLOCATION}
             if callees:
                 first = self._position(mark)
                 cursor = cursor if mark is last_mark else first
