@@ -88,6 +88,9 @@ class Sources:
             remedies = [note.remedy for note in profile.scope.trace.notes if note.code == "no-samples"]
             return " ".join([f"{self.title} has {wording.NO_SAMPLES}.", *remedies])
         explanation = self.index.explain(path, position)
+        if explanation.unmatched:
+            subject = explanation.unmatched.name or "this function"
+            return printable(f"No sampled function matches {subject}. {explanation.reason}".strip())
         if not explanation.functions:
             missing = [note.message for note in profile.scope.trace.notes if note.code == "no-rundown"]
             hidden = [sampling.why_unsampled(profile.scope.trace)] * explanation.may_be_inlined

@@ -43,9 +43,22 @@ class Target:
 
 
 @dataclass(frozen=True, slots=True)
+class Unmatched:
+    """A declaration that no sampled function matches.
+
+    A binder never concludes that it has no samples: it may have run under another name or in another place.
+    """
+
+    name: str  # without its scope; empty if it has none
+    description: str = ""  # what to call it, if not by its name
+    is_as_built: bool = False  # it is proven to be declared as it was in the traced build
+
+
+@dataclass(frozen=True, slots=True)
 class Explanation:
     functions: tuple[int, ...]  # empty if the declaration has no lens
-    reason: str
+    reason: str  # of an unmatched declaration only further advice, if there is any
+    unmatched: Unmatched | None = None
     may_be_inlined: bool = False  # the reason is only that it has no samples
 
 
