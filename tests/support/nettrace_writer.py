@@ -54,7 +54,8 @@ class NettraceWriter:
         self.events += 1
         ids = self._type_id(provider, event_id, version), self._thread_id(thread), self._thread_id(capture)
         ticks = START_TICKS + round(ms * TICKS_PER_MS)
-        self._pending.append((*ids, self._numbers[capture], self._stack_id(tuple(stack)), ticks, payload))
+        row = self._numbers[capture], self._stack_id(tuple(stack)), ticks, self._label_id(version), payload
+        self._pending.append((*ids, *row))
 
     def sample(self, ms, stack, thread=1, managed=True):
         """`stack` is outermost first."""
@@ -128,8 +129,11 @@ class NettraceWriter:
                 payload += struct.pack("<Qiii", 0, version, 4, 0)
                 if self.version == 5:
                     payload += struct.pack("<iBB", 1, 1, 0)  # an opcode tag
-                self.block(3, "MetadataBlock", self._rows([(0, 0, 0, 0, 0, 0, payload)]))
+                self.block(3, "MetadataBlock", self._rows([(0, 0, 0, 0, 0, 0, 0, payload)]))
         return self._types[key]
+
+    def _label_id(self, version):
+        return 0
 
     def _thread_id(self, tid):
         if self.version < 6:
@@ -151,11 +155,11 @@ class NettraceWriter:
     def _rows(self, rows):
         body = bytearray(struct.pack("<HH16x", 20, self.compressed))
         previous_number = previous_ticks = 0
-        for type_id, thread, capture, number, stack, ticks, payload in rows:
+        for type_id, thread, capture, number, stack, ticks, label, payload in rows:
             if self.compressed:
                 step = (number - previous_number - 1) % 2**32
                 fields = (type_id, step, capture, 0xFFFFFFFF, thread, stack, ticks - previous_ticks)
-                labels = b"\0" if self.version >= 6 else bytes(16)
+                labels = varint(label) if self.version >= 6 else bytes(16)
                 body += b"\x9f" + b"".join(map(varint, fields)) + labels + varint(len(payload)) + payload
                 previous_number, previous_ticks = number, ticks
             else:

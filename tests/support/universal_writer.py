@@ -20,6 +20,7 @@ class UniversalWriter(NettraceWriter):
         clock = struct.pack("<16xqqiI", START_TICKS, TICKS_PER_MS * 1000, 8, len(facts) // 2)
         self.block(1, "", clock + b"".join(map(narrow, facts)))
         self._mappings = 0
+        self._labels = {}
 
     def process(self, pid, name):
         self._system(0, 0, pid, varint(1) + sized(name.encode()) + sized(b"Unknown"))
@@ -35,17 +36,28 @@ class UniversalWriter(NettraceWriter):
 
     def cpu(self, ms, thread, stack):
         """`stack` is outermost first."""
-        self.event("Universal.Events", 8, ms, varint(1), thread, stack[::-1])
+        self.event("Universal.Events", 8, ms, varint(1), thread, stack[::-1], None)
 
     def switch_out(self, ms, thread, stack, for_ms):
-        self.event("Universal.Events", 7, ms, varint(for_ms * TICKS_PER_MS), thread, stack[::-1])
+        self.event("Universal.Events", 7, ms, varint(for_ms * TICKS_PER_MS), thread, stack[::-1], None)
 
     def _system(self, event_id, ms, pid, payload):
-        self.event("Universal.System", event_id, ms, payload, (pid, 0))
+        self.event("Universal.System", event_id, ms, payload, (pid, 0), version=None)
 
-    def _type_id(self, *key):
-        if key not in self._types:
-            provider, event_id, _ = key
+    def sequence_point(self):
+        super().sequence_point()
+        self._labels.clear()
+
+    def _label_id(self, version):
+        """An event's version is only in its labels, behind others."""
+        if version is not None and version not in self._labels:
+            number = self._labels[version] = len(self._labels) + 1
+            labels = b"\5" + narrow("key") + narrow("value") + bytes([0x80 | 10, version])
+            self.block(8, "", struct.pack("<II", number, 1) + labels)
+        return self._labels.get(version, 0)
+
+    def _type_id(self, provider, event_id, _version):
+        if (key := (provider, event_id)) not in self._types:
             number = self._types[key] = len(self._types) + 1
             name = _NAMES[event_id] if provider == "Universal.Events" else ""
             row = varint(number) + narrow(provider) + varint(event_id) + narrow(name) + b"\0\0"

@@ -4,19 +4,17 @@ A reader passes each event with a `mark`, by which it will later find the event'
 the stacks of each `Measured`, and hands them to `add_metric`.
 """
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hotlens.binary.layout import Field, Layout
-from hotlens.clr.frame_roles import qualified_name
+from hotlens.clr.machinery import RuntimeMachinery
 from hotlens.ingest.builder import NO_STACK_RECORDED, TraceBuilder
 from hotlens.ingest.events import Events, Rows
 from hotlens.ingest.history import MISSING, History, take
-from hotlens.ingest.machinery import fold_machinery, is_windows
+from hotlens.ingest.machinery import fold_machinery
 from hotlens.ingest.text_numbers import TextNumbers
-from hotlens.model.code import Function
 from hotlens.model.columns import UNKNOWN, Indexes, Longs
 from hotlens.model.notes import Note, counted
 from hotlens.model.recipes import see_recipe
@@ -52,15 +50,6 @@ _STOP_FIELDS = Layout(flags=Field.U8, clr_instance=Field.U16, duration=Field.U64
 _MEAN_BYTES_BETWEEN_SAMPLES = 100 * 1024
 _MOST_BYTES = 2**40  # one event with more is damaged
 _UNKNOWN_TYPE = "[unknown type]"
-
-_RUNTIME_MODULES = frozenset({"clr", "coreclr", "mscorwks"})
-_RUNTIME_HELPERS = re.compile(
-    r"""System\.(Runtime\.(EH|RuntimeImports|InternalCalls|ExceptionServices\.InternalCalls)::
-    | Threading\.(Monitor|Lock|ObjectHeader)::
-    | Diagnostics\.Tracing\.NativeRuntimeEventSource::
-    | RuntimeTypeHandle::InternalAlloc | Runtime\.CompilerServices\.CastHelpers::Box)""",
-    re.VERBOSE,
-)
 
 
 @dataclass(frozen=True)
@@ -104,7 +93,7 @@ class CostEvents:
     def add_metric(
         self, builder: TraceBuilder, found: Measured, thread: Indexes | Longs, stack: Indexes
     ) -> None:
-        stack = fold_machinery(builder, stack, _is_machinery)
+        stack = fold_machinery(builder, stack, RuntimeMachinery(builder.modules, found.id).holds)
         thread, estimated = thread.astype(np.int32, copy=False), found.id == "alloc"
         builder.add_metric(
             Metric(
@@ -187,12 +176,6 @@ class CostEvents:
             tuple(name or _UNKNOWN_TYPE for name in self._types.texts),
             tag.astype(np.int32, copy=False),
         )
-
-
-def _is_machinery(function: Function, module: str) -> bool:
-    if function.clr_methods:
-        return _RUNTIME_HELPERS.match(qualified_name(function.clr_methods[0])) is not None
-    return module in _RUNTIME_MODULES or is_windows(module)
 
 
 def _sampled_allocations(count: int) -> Note:

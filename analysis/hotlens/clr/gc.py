@@ -81,7 +81,7 @@ class GcEvents:
             number, generation, reason, gc_type = map(
                 records.numbers, ("number", "generation", "reason", "type")
             )
-            old = events.version == 0
+            old = (events.version == 0) | ~records.has("reason")
             generation, reason = np.where(old, UNKNOWN, generation), np.where(old, generation, reason)
             whole = records.has("generation")
             self._starts.add(*(c[whole] for c in (time, process, number, generation, reason, gc_type)))

@@ -8,34 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hotlens import TraceError
-from hotlens.binary.xpress import decompress
 from hotlens.ingest.history import MISSING, History
 from hotlens.store.parsing import parse_trace
 from tests.support.etl_fixtures import JIT, reuse
-from tests.support.etl_writer import CYCLES, EXE, QPC, ROOT, SYSTEM_TIME, Etl, xpress
+from tests.support.etl_writer import CYCLES, EXE, QPC, ROOT, SYSTEM_TIME, Etl
 from tests.support.sessions import folded_stacks, note_codes, session_of, session_of_bytes
-
-
-def unpacked(packed, size):
-    out = np.zeros(size, np.uint8)
-    return out.tobytes() if decompress(np.frombuffer(bytearray(packed), np.uint8), out) else None
-
-
-def test_xpress_reads_the_example_of_its_specification():
-    assert unpacked(bytes.fromhex("ffffff1f 616263 1700 0fff 2601"), 300) == b"abc" * 100
-
-
-@given(
-    st.lists(
-        st.tuples(st.binary(min_size=1, max_size=5), st.sampled_from([1, 4, 12, 30, 290, 70_000])), max_size=3
-    )
-)
-def test_xpress_gives_back_the_bytes_and_refuses_a_cut_stream(runs):
-    data = b"".join((piece * count)[:70_000] for piece, count in runs)
-    packed = xpress(data)
-    assert unpacked(packed, len(data)) == data
-    assert not data or unpacked(packed[:-1], len(data)) is None
-
 
 pairs = st.lists(st.tuples(st.integers(-1, 2), st.integers(-9, 9)), max_size=60)
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlens import limits
+from hotlens.binary import lznt1, xpress, xpress_huffman
 from hotlens.binary.kernel import kernel
-from hotlens.binary.xpress import decompress
 from hotlens.formats.etl.header import LogHeader
 from hotlens.ingest.recording import ByteSource
 from hotlens.model.columns import Bytes, Longs
@@ -23,6 +23,7 @@ MAX_BUFFER_BYTES = 16 * 2**20  # ETW's own limit
 
 _HEADER = struct.Struct("<II32xH6xIHH16x")
 _HAS_WIDE_CPU, _IS_COMPRESSED = 0x20, 0x40
+_LZNT1, _XPRESS_HUFFMAN = 2, 4  # plain XPRESS is 3, and also what a file has that names none
 _BUFFER_TYPES = 8
 _SEARCH_BYTES = 2**18
 _USUAL_BUFFER_BYTES = 2**17
@@ -44,11 +45,12 @@ class Batch:
     end: Longs
     cpu: Longs
     packed_size: Longs  # not 0 where the buffer's place still holds compressed bytes
+    compression: int
     is_cut: bool  # the file ends within the last buffer
 
     def unpack(self) -> int:
         """Returns how many buffers were damaged. They are left empty."""
-        return _unpack(self.data, self.start, self.end, self.packed_size)
+        return _unpack(self.data, self.start, self.end, self.packed_size, self.compression)
 
 
 class BufferStream:
@@ -112,7 +114,8 @@ class BufferStream:
 
     def _batch(self, data: memoryview, rows: list[tuple[int, int, int, int]]) -> Batch:
         start, end, cpu, packed_size = np.array(rows, np.int64).T.copy()
-        return Batch(np.frombuffer(data, np.uint8), start, end, cpu, packed_size, self.is_cut)
+        content = np.frombuffer(data, np.uint8)
+        return Batch(content, start, end, cpu, packed_size, self._header.compression, self.is_cut)
 
     def _buffers(self) -> Iterator[tuple[_Buffer, memoryview]]:
         source = self._source
@@ -186,12 +189,19 @@ def _parse(content: bytes | memoryview, at: int) -> _Buffer | None:
 
 
 @kernel
-def _unpack(data: Bytes, start: Longs, end: Longs, packed_size: Longs) -> int:
-    damaged = 0
+def _unpack(data: Bytes, start: Longs, end: Longs, packed_size: Longs, compression: int) -> int:
+    damaged, table = 0, np.empty(xpress_huffman.TABLE_SIZE, np.int32)
     for buffer in range(len(start)):
         if packed_size[buffer]:
             packed = data[start[buffer] : start[buffer] + packed_size[buffer]].copy()
-            if not decompress(packed, data[start[buffer] : end[buffer]]):
+            out = data[start[buffer] : end[buffer]]
+            if compression == _LZNT1:
+                is_whole = lznt1.decompress(packed, out)
+            elif compression == _XPRESS_HUFFMAN:
+                is_whole = xpress_huffman.decompress(packed, out, table)
+            else:
+                is_whole = xpress.decompress(packed, out)
+            if not is_whole:
                 end[buffer] = start[buffer]
                 damaged += 1
     return damaged

@@ -55,7 +55,8 @@ class FileNames:
         file_of_name = np.zeros(len(self.numbers.texts), np.int32)
         devices = sorted(self._drives, key=len, reverse=True)
         numbers, paths = {"": 0}, [""]
-        for number in np.flatnonzero(np.bincount(name)).tolist():
+        # By path, so that ids do not depend on how the file was cut into batches.
+        for number in sorted(np.flatnonzero(np.bincount(name)).tolist(), key=self.numbers.texts.__getitem__):
             path = self.numbers.texts[number]
             lowered = path.lower()
             if device := next((each for each in devices if lowered.startswith(each)), None):

@@ -15,7 +15,9 @@ _SYSTEM_TIME_CLOCK, _CYCLE_CLOCK = 2, 3
 _CIRCULAR_MODE, _NEW_FILE_MODE = 0x2, 0x8
 
 _HEADER = c.Struct(
-    c.Padding(74),
+    c.Padding(44),
+    "compression" / c.Int32ul,  # the first buffer's State
+    c.Padding(26),
     "record_type" / c.Int8ul,
     c.Padding(13),
     "start_ticks" / c.Int64sl,
@@ -45,6 +47,7 @@ _HEADER = c.Struct(
 @dataclass(frozen=True)
 class LogHeader:
     buffer_size: int
+    compression: int  # of the buffers that are compressed: a COMPRESSION_FORMAT of winnt.h
     windows_build: int
     processors: int
     pointer_size: int  # the kernel's
@@ -81,6 +84,7 @@ def parse_header(head: bytes) -> LogHeader:
         raise TraceError("it is an ETL whose header is damaged: it names no usable clock")
     return LogHeader(
         buffer_size=found.buffer_size,
+        compression=found.compression,
         windows_build=found.windows_build,
         processors=found.processors,
         pointer_size=4 if found.pointer_size == 4 else 8,

@@ -54,6 +54,9 @@ _METADATA_V4 = c.Struct(
     "description" / c.GreedyBytes,
 )
 _OPCODE_OPTION, _LEVEL_OPTION, _VERSION_OPTION = 1, 8, 9
+_NEWEST_EVENT_VERSION = 255
+"""For an event that tells none: one-collect learns it from the first of its kind, which may be lost. Only
+recent runtimes are recorded in version 6."""
 _OPTION = c.Struct(
     "kind" / c.Byte,
     "value"
@@ -189,7 +192,12 @@ def parse_metadata_v4(payload: bytes) -> tuple[int, EventType]:
 def parse_metadata_v6(body: bytes) -> list[tuple[int, EventType]]:
     def event_type(row: Any) -> EventType:
         option = {each.kind: each.value for each in row.options or ()}.get
-        facts = option(_VERSION_OPTION, 0), row.fields.data, option(_LEVEL_OPTION), option(_OPCODE_OPTION)
+        facts = (
+            option(_VERSION_OPTION, _NEWEST_EVENT_VERSION),
+            row.fields.data,
+            option(_LEVEL_OPTION),
+            option(_OPCODE_OPTION),
+        )
         return EventType(row.provider, row.event_id, row.name, *facts)
 
     return [(row.id, event_type(row)) for row in _METADATA_BLOCK_V6.parse(body).rows]

@@ -15,6 +15,7 @@ from hotlens.formats.nettrace import headers
 from hotlens.formats.nettrace.blocks import Block, BlockKind, BlockStream
 from hotlens.formats.nettrace.event_sources import EventSources, is_application_event
 from hotlens.formats.nettrace.headers import EventType
+from hotlens.formats.nettrace.labels import LabelLists
 from hotlens.formats.nettrace.losses import LossCounter
 from hotlens.formats.nettrace.rows import Column, decode_rows, decode_stacks, most_rows
 from hotlens.formats.nettrace.stack_ids import StackIds
@@ -22,6 +23,7 @@ from hotlens.formats.nettrace.threads import ThreadTable
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.events import Events, ticks_to_ns
 from hotlens.ingest.two_cores import Behind
+from hotlens.model.app_events import NONE
 from hotlens.model.columns import Bytes, Longs
 
 Handler = Callable[[Events, Longs], None]
@@ -41,7 +43,8 @@ class Scanner:
         self._handler_of = handler_of
         self.threads = ThreadTable(builder, blocks.header.pid, blocks.version)
         self._losses = LossCounter()
-        self._sources = EventSources(blocks.version)
+        self._labels = LabelLists()
+        self._sources = EventSources(blocks.version, self._labels)
         self._types: dict[int, EventType] = {}
         self._stack_ids = StackIds(builder.raw_stacks)
         self._data = np.empty(_BATCH_BYTES, np.uint8)
@@ -79,7 +82,7 @@ class Scanner:
                     self._deliver()
                 self.threads.declare(entries)
             case BlockKind.LABEL_LISTS:
-                self._sources.define_labels(block.body)
+                self._labels.define(block.body)
             case BlockKind.REMOVED_THREADS:
                 self._deliver()
                 self._losses.add_checkpoint(headers.parse_removed_threads(block.body), threads_end=True)
@@ -124,7 +127,7 @@ class Scanner:
     def _take_sequence_point(self, body: bytes) -> None:
         self._deliver()
         self._stack_ids.forget()
-        self._sources.forget_labels()
+        self._labels.forget()
         point = headers.parse_sequence_point(body, self._blocks.version)
         self._losses.add_checkpoint(point.last_numbers, threads_end=False)
         if point.ends_threads:
@@ -163,6 +166,9 @@ class Scanner:
                 start, size = rows[Column.PAYLOAD_START][chosen], rows[Column.PAYLOAD_SIZE][chosen]
                 payloads = Payloads(self._data, start, size, np.full(len(chosen), header.pointer_size))
                 version = np.full(len(chosen), event_type.version)
+                if handler and self._labels:
+                    labelled = self._labels.of(rows[Column.LABELS][chosen]).version
+                    version = np.where(labelled == NONE, version, labelled)
                 cpu = rows[Column.CPU][chosen].astype(np.int16)
                 events = Events(payloads, version, times, process[chosen], thread[chosen], cpu)
                 if handler:
