@@ -110,7 +110,30 @@ def test_why_there_is_no_lens(client):
     assert "sample" in reason("Refund")["reason"]
     assert "has a lens" in reason("Quote(int id)")["reason"]
     client.request("hotlens/select", {"filter": {"toMs": 50}})
-    assert "no cpu samples in 0.000 s to 0.050 s" in reason("Quote(int id)")["reason"]
+    assert reason("Quote(int id)")["reason"] == (
+        "The trace shows no cpu samples of PriceEngine.Quote(int) in 0.000 s to 0.050 s. "
+        "There are some outside this selection."
+    )
+
+
+def test_withheld_line_heat_says_why_in_the_reply_and_in_hovers(tmp_path):
+    root = shutil.copytree(ORDERS, tmp_path / "app", ignore=shutil.ignore_patterns("bin*"))
+    engine = root / ENGINE.relative_to(ORDERS)
+    with LspClient() as client:
+        client.initialize(root)
+        client.request("hotlens/open", {"path": "cpu-gc.nettrace"})
+
+        def hover():
+            return client.at("hover", engine.as_uri(), *place_of(engine, "Quote(int id)"))["contents"][
+                "value"
+            ]
+
+        reply = client.request("hotlens/lineHeat", {"uri": engine.as_uri()})
+        assert reply["lines"] == []
+        assert "Orders.pdb" in reply["withheld"]
+        assert hover().endswith(f"**No line heat in this file:** {reply['withheld']}")
+        client.notify("workspace/didChangeConfiguration", {"settings": {"hotlens": {"lineHeat": False}}})
+        assert "No line heat" not in hover()
 
 
 @pytest.mark.parametrize(("encoding", "width"), [("utf-16", 3), ("utf-8", 6), ("utf-32", 2)])

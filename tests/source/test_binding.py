@@ -108,8 +108,6 @@ def test_a_lambda_in_an_initializer_gathers_the_copy_of_each_constructor():
 @pytest.mark.parametrize(
     ("file", "marked", "says"),
     [
-        ("Calls.cs", "int §Add(double", "no samples"),
-        ("Calls.cs", "§    public int Add(double", "no samples"),
         ("Members.cs", "int §Area();", "no body"),
         ("Members.cs", "§using System", "no method here"),
         ("Members.cs", "early = §Burn()", "constructors"),

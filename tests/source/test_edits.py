@@ -50,11 +50,11 @@ def shapes(has_pdb):
         ("    int Nested()", "    public async Task<\n    int Nested()"),
     ],
 )
-def test_lenses_stay_on_their_code(shapes, has_pdb, old, new):
+def test_lenses_stay_on_their_code(shapes, old, new):
     before = shapes.lenses("Closures.cs")
     shapes.edit("Closures.cs", old, new)
     assert shapes.lenses("Closures.cs") == before
-    assert shapes.stale("Closures.cs") == {has_pdb}
+    assert shapes.stale("Closures.cs") == {True}
     shapes.workspace.drop_buffer(shapes.root / "Closures.cs")
     assert shapes.stale("Closures.cs") == {False}
 
@@ -185,4 +185,5 @@ def test_cutting_text_out_never_raises_or_moves_a_lens(shapes, file):
             assert shapes.index.locate(binding.functions[0]).span == binding.name_span
         for column in range(0, 60, 6):
             shapes.index.at(path, Position(cut.start + 1, column))
-            assert shapes.index.explain(path, Position(cut.start + 1, column)).reason
+            explanation = shapes.index.explain(path, Position(cut.start + 1, column))
+            assert explanation.reason or explanation.unmatched

@@ -33,7 +33,7 @@ def _lacks_inline_data(trace: Trace) -> bool:
     return any(note.code == "no-inline-data" for note in trace.notes)
 
 
-def _is_hidden(trace: Trace, functions: Sequence[int]) -> bool:
+def is_hidden(trace: Trace, functions: Sequence[int]) -> bool:
     copies = [
         method for each in functions for method in trace.functions[each].clr_methods if method.is_inlined
     ]
@@ -42,7 +42,7 @@ def _is_hidden(trace: Trace, functions: Sequence[int]) -> bool:
 
 def inlined_mark(trace: Trace, functions: Sequence[int]) -> str:
     """Ends a lens."""
-    if _is_hidden(trace, functions):
+    if is_hidden(trace, functions):
         return " · inlined: the rest is in its callers"
     return " · inlined" if is_inlined(trace, functions) else ""
 
@@ -50,7 +50,7 @@ def inlined_mark(trace: Trace, functions: Sequence[int]) -> str:
 def sampling_caveats(trace: Trace, metric: Metric, functions: Sequence[int]) -> list[str]:
     if not any(trace.functions[each].clr_methods for each in functions):
         return []
-    parts = [_HIDDEN if _is_hidden(trace, functions) else _INLINED] if is_inlined(trace, functions) else []
+    parts = [_HIDDEN if is_hidden(trace, functions) else _INLINED] if is_inlined(trace, functions) else []
     if metric.sampler == Sampler.RUNTIME:
         parts.append(f"**Estimate:** {RUNTIME_SAMPLER_ERROR}")
     elif metric.sampler == Sampler.KERNEL_WITHOUT_SYSTEM_CALLS and metric.id != "blocked":
@@ -61,10 +61,13 @@ def sampling_caveats(trace: Trace, metric: Metric, functions: Sequence[int]) -> 
 
 
 def why_unsampled(trace: Trace) -> str:
-    """Follows the statement that a .NET method has no samples."""
+    """Follows the statement that no samples match a .NET method."""
     if _lacks_inline_data(trace):
         return (
             "Or the JIT inlined it, and its cost hides in the self cost of its callers: this trace does not "
             "say what was inlined. Start the program with `hotlens record -- COMMAND`, which records that."
         )
-    return "Or it is one short expression, which leaves no code of its own once the JIT has inlined it."
+    return (
+        "Or the JIT inlined it and left no code of its own, as with one short expression. Its cost is then "
+        "on the lines that call it."
+    )

@@ -42,7 +42,7 @@ class StackContext:
         if self._comparison:
             parts.append(changes.hover_paragraph(self._comparison, self._metric, functions))
         if stale:
-            parts.append("**Stale:** this file has changed since the traced build.")
+            parts.append("**Stale:** its file has changed since the traced build.")
         parts += compilation(profile, self._metric, functions)
         found = calls.neighbours(profile, functions)
         if found.is_recursive:
@@ -59,12 +59,15 @@ class StackContext:
         parts += sampling_caveats(profile.scope.trace, self._metric, functions)
         return "\n\n".join(parts)
 
-    def of_alternatives(self, candidates: Sequence[Sequence[int]]) -> str:
+    def of_alternatives(self, candidates: Sequence[Sequence[int]], is_stale: Callable[[int], bool]) -> str:
         """For a call whose target the source alone does not settle."""
         rows = [
             f"- {self._frame(functions[0])} · {wording.cost_label(self._profile, self._metric, functions)}"
+            + (f" · {wording.STALE}" if is_stale(functions[0]) else "")
             for functions in candidates[:_ALTERNATIVES]
         ]
+        if len(candidates) > _ALTERNATIVES:
+            rows.append(f"- and {len(candidates) - _ALTERNATIVES:,} more")
         heading = "The source alone does not tell what this calls. Sampled functions that would fit:"
         return "\n\n".join([heading, "\n".join(rows), self._basis()])
 

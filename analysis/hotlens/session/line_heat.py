@@ -1,16 +1,16 @@
 """Internal. Joins the cost of places in compiled code with the lines that they are on now."""
 
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
-
+from hotlens.model.trace import Trace
 from hotlens.present import line_heat, reports
 from hotlens.present.reports import Json
 from hotlens.query.lines import Sites
 from hotlens.query.profile import Profile
 from hotlens.source.index import SourceIndex
-from hotlens.source.outline import CodePlace
+from hotlens.source.outline import ELSEWHERE, CodePlace
 
 _REMEMBERED_FILES = 8
 
@@ -20,30 +20,69 @@ class LineHeat:
         self._sites = lru_cache(_REMEMBERED_FILES)(Sites)  # an editor asks again after every key
 
     def of(self, index: SourceIndex, profile: Profile, path: Path) -> Json:
-        lines, caveat = self._lines(index, profile, path)
-        return {**reports.totals(profile), "lines": lines, "caveat": caveat}
-
-    def _lines(self, index: SourceIndex, profile: Profile, path: Path) -> tuple[list[Json], str | None]:
-        trace, metric = profile.scope.trace, profile.scope.metric
         functions = tuple(each for each in index.functions_in(path) if profile.function_total.samples[each])
-        if metric is None or not functions:
-            return [], None
-        is_managed = bool(trace.functions[functions[0]].clr_methods)
-        if is_managed and not any(method.token for method in trace.functions[functions[0]].clr_methods):
+        lines, caveat = self._lines(index, profile, path, functions) if functions else ([], None)
+        withheld = None if lines else caveat
+        caveat = caveat or index.why_unsupported(path)
+        return {**reports.totals(profile), "lines": lines, "caveat": caveat, "withheld": withheld}
+
+    def _lines(
+        self, index: SourceIndex, profile: Profile, path: Path, functions: tuple[int, ...]
+    ) -> tuple[list[Json], str | None]:
+        trace, metric = profile.scope.trace, profile.scope.metric
+        assert metric is not None
+        methods = [method for each in functions for method in trace.functions[each].clr_methods]
+        if methods and not any(method.token for method in methods):
             return [], line_heat.NO_TOKENS
-        if is_managed and trace.il_offsets is None:
+        if methods and trace.il_offsets is None:
             return [], line_heat.NO_MAPS
         sites = self._sites(profile, functions)
         places = [CodePlace(*place) for place in sites.places.tolist()]
         known = [place for place in places if place.position >= 0]
         if not known:
-            return [], line_heat.PRECOMPILED if is_managed else line_heat.NO_POSITIONS
+            if trace.line_ticks and not any(profile.function_self.samples[each] for each in functions):
+                return [], line_heat.ONLY_CALLS
+            return [], line_heat.PRECOMPILED if methods else line_heat.NO_POSITIONS
         lines = index.lines(path, known)
-        rows = line_heat.rows(profile, metric, sites.by_line([lines.get(place) for place in places]))
-        if not rows:
-            return [], line_heat.NO_SOURCE
-        lost = sites.by_line([None if place in lines else place.function for place in places])
-        whole = profile.function_total if lost.total else profile.function_self
-        return rows, line_heat.caveat(
-            trace, metric, (lost.total or lost.self).sum(), whole.take(np.array(functions)).sum()
-        )
+        here = {place: line for place, line in lines.items() if line != ELSEWHERE}
+        rows = line_heat.rows(profile, metric, sites.by_line([here.get(place) for place in places]))
+        if rows:
+            lost = _without_line(profile, functions, sites, places, lines)
+            return rows, line_heat.caveat(profile, metric, lost, _is_stale(index, path))
+        if len(lines) == len(known):  # nothing is in doubt: the cost is all on lines of other files
+            return [], None
+        return [], _why_withheld(index, trace, path, functions)
+
+
+def _without_line(
+    profile: Profile,
+    functions: Sequence[int],
+    sites: Sites,
+    places: Sequence[CodePlace],
+    lines: Mapping[CodePlace, int],
+) -> dict[int, int]:
+    """Each function's cost less what has a line.
+
+    Adding up the frames without one would count an async method's stub, which stands above its every sample.
+    """
+    placed = sites.by_line([place.function if place in lines else None for place in places])
+    lost = dict.fromkeys(functions, 0)
+    for whole, part in ((profile.function_self, placed.self), (profile.function_total, placed.total)):
+        if part is not None:
+            weights = dict(zip(placed.line.tolist(), part.weight.tolist(), strict=True))
+            lost = {each: max(lost[each], int(whole.weight[each]) - weights.get(each, 0)) for each in lost}
+    return lost
+
+
+def _is_stale(index: SourceIndex, path: Path) -> bool:
+    return any(binding.stale for binding in index.bindings(path))
+
+
+def _why_withheld(index: SourceIndex, trace: Trace, path: Path, functions: Sequence[int]) -> str:
+    if missing := index.missing_pdb(functions):
+        return line_heat.without_pdb(*missing)
+    if _is_stale(index, path):
+        return line_heat.CHANGED
+    if any(trace.functions[each].clr_methods for each in functions):
+        return line_heat.NO_STATEMENTS
+    return line_heat.NO_SCRIPT_LINES if trace.functions[functions[0]].script else line_heat.OTHER_LINES

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hotlens.model.notes import Note
 from hotlens.model.trace import Trace
-from hotlens.present import changes, reports, sampling, wording
+from hotlens.present import changes, no_lens, reports, sampling, wording
 from hotlens.present.columns import Columns, split_lines
 from hotlens.present.reports import Json
 from hotlens.present.stack_context import StackContext
@@ -14,7 +14,7 @@ from hotlens.present.text import printable
 from hotlens.query.compare import Comparison
 from hotlens.query.profile import Profile
 from hotlens.source.index import SourceIndex
-from hotlens.source.outline import Binding, Position, Span
+from hotlens.source.outline import Binding, Position, Span, Unmatched
 from hotlens.source.workspace import Workspace
 from hotlens.store.recordings import as_file, title_of
 
@@ -75,7 +75,7 @@ class Sources:
         if not candidates:
             return None
         if not target.certain:
-            return context.of_alternatives(candidates), target.span
+            return context.of_alternatives(candidates, self._is_stale), target.span
         return self._describe(context, candidates[0]), target.span
 
     def hover_of(self, profile: Profile, function: int) -> str | None:
@@ -83,25 +83,41 @@ class Sources:
         return self._describe(context, functions) if context and _seen(profile, functions) else None
 
     def why_no_lens(self, profile: Profile, path: Path, position: Position) -> str:
-        metric = profile.scope.metric
+        trace, metric = profile.scope.trace, profile.scope.metric
         if metric is None:
-            remedies = [note.remedy for note in profile.scope.trace.notes if note.code == "no-samples"]
-            return " ".join([f"{self.title} has {wording.NO_SAMPLES}.", *remedies])
+            return self.index.why_unsupported(path) or no_lens.without_samples(trace, self.title)
         explanation = self.index.explain(path, position)
+        functions = explanation.functions
         if explanation.unmatched:
-            subject = explanation.unmatched.name or "this function"
-            return printable(f"No sampled function matches {subject}. {explanation.reason}".strip())
-        if not explanation.functions:
-            missing = [note.message for note in profile.scope.trace.notes if note.code == "no-rundown"]
-            hidden = [sampling.why_unsampled(profile.scope.trace)] * explanation.may_be_inlined
-            return printable(" ".join([explanation.reason, *hidden, *missing]))
-        name = printable(profile.scope.trace.functions[explanation.functions[0]].short_name)
-        if _seen(profile, explanation.functions):
-            label = wording.cost_label(profile, metric, explanation.functions)
-            return f"{name} has a lens: {label}. If it does not show, turn on code lenses in the editor."
-        return (
-            f"{name} is in the trace, but has no {metric.id} samples in {wording.scope_label(profile.scope)}."
-        )
+            reason = f"{self._why_unmatched(profile, path, explanation.unmatched)} {explanation.reason}"
+        elif not functions:
+            reason = f"{explanation.reason} {no_lens.lacking_names(trace)}"
+        elif _seen(profile, functions):
+            name, label = (
+                trace.functions[functions[0]].short_name,
+                wording.cost_label(profile, metric, functions),
+            )
+            reason = f"{name} has a lens: {label}. If it does not show, turn on code lenses in the editor."
+        else:
+            reason = no_lens.not_selected(profile, trace.functions[functions[0]].short_name, functions)
+        return printable(reason.strip())
+
+    def notice(self, profile: Profile, path: Path) -> str | None:
+        """Why a file has no lenses, or which of its functions have lost theirs."""
+        if unsupported := self.index.why_unsupported(path):
+            return printable(unsupported)
+        if profile.scope.metric is None:
+            return printable(no_lens.without_samples(profile.scope.trace, self.title))
+        bound = [function for binding in self.index.bindings(path) for function in binding.functions]
+        strays = [function for function in self.index.strays(path) if _seen(profile, [function])]
+        parts = []
+        if not bound:
+            parts.append("No declaration in this file could be matched with a sampled function.")
+        elif not _seen(profile, bound):
+            parts.append(no_lens.not_selected(profile, "this file's functions", bound))
+        if strays:
+            parts.append(no_lens.strays_text(profile, strays))
+        return printable(" ".join(parts)) or None
 
     def locations(self, functions: Sequence[int]) -> list[Json | None]:
         found = [self.index.locate(function) for function in functions]
@@ -124,14 +140,23 @@ class Sources:
             for code, detail in self.index.notes()
         ]
 
+    def _why_unmatched(self, profile: Profile, path: Path, unmatched: Unmatched) -> str:
+        subject = unmatched.description or unmatched.name or "this function"
+        if not unmatched.is_as_built and (strays := self.index.strays(path, unmatched.name)):
+            return no_lens.maybe_renamed(profile, subject, strays)
+        return no_lens.unmatched(profile.scope.trace, subject, unmatched.is_as_built, unmatched.is_managed)
+
+    def _is_stale(self, function: int) -> bool:
+        binding = self._binding(function)
+        return binding is not None and binding.stale
+
     def _binding(self, function: int) -> Binding | None:
         location = self.index.locate(function)
         bindings = self.index.bindings(location.path) if location else []
         return next((binding for binding in bindings if function in binding.functions), None)
 
     def _describe(self, context: StackContext, functions: Sequence[int]) -> str:
-        binding = self._binding(functions[0])
-        return context.of(functions, stale=binding is not None and binding.stale)
+        return context.of(functions, stale=self._is_stale(functions[0]))
 
     def _context(self, profile: Profile, comparison: Comparison | None = None) -> StackContext | None:
         metric = profile.scope.metric

@@ -8,7 +8,9 @@ from hotlens.source.language import Binder
 from hotlens.source.languages.csharp.binder import CSharpBinder
 from hotlens.source.languages.javascript.binder import JavaScriptBinder
 from hotlens.source.languages.named.binder import LANGUAGES, NamedBinder
+from hotlens.source.lines import on_code
 from hotlens.source.outline import Binding, CodePlace, Explanation, Location, Position, Target
+from hotlens.source.strays import likeliest, suspects_by_name
 from hotlens.source.workspace import Workspace
 
 __all__ = ["Binding", "Explanation", "Location", "SourceIndex", "Target"]
@@ -25,8 +27,11 @@ class SourceIndex:
     ) -> None:
         self._workspace = workspace
         self._own = -1, frozenset[int]()
+        self._functions, self._modules = functions, modules
+        self._csharp = CSharpBinder(workspace, trace_path, functions, modules)
         self._binders: list[Binder] = [
-            binder(workspace, trace_path, functions, modules) for binder in (CSharpBinder, JavaScriptBinder)
+            self._csharp,
+            JavaScriptBinder(workspace, trace_path, functions, modules),
         ]
         self._binders += [NamedBinder(language, workspace, functions, modules) for language in LANGUAGES]
 
@@ -63,12 +68,34 @@ class SourceIndex:
         """The functions of the declaration around this position, or why it has none."""
         binder = self._binder_of(path)
         if binder is None:
-            languages = ", ".join(f"{each.language} ({', '.join(each.suffixes)})" for each in self._binders)
-            return Explanation((), f"{path.name} is not in a supported language. Lenses show in {languages}.")
+            return Explanation((), self._unsupported(path))
         try:
             return binder.explain(self._workspace.canonical(path), position)
         except OSError as error:
             return Explanation((), f"{path.name} cannot be read: {error.strerror or error}.")
+
+    def why_unsupported(self, path: Path) -> str | None:
+        return None if self._binder_of(path) else self._unsupported(path)
+
+    def strays(self, path: Path, name: str = "") -> list[int]:
+        """Functions without a declaration that may have been in this file, or have been called `name`."""
+        binder = self._binder_of(path)
+        if binder is None:
+            return []
+        path = self._workspace.canonical(path)
+        try:
+            if binder is self._csharp:
+                suspects = self._csharp.suspects(path, name)
+            else:
+                neighbours = [function for each in binder.bindings(path) for function in each.functions]
+                suspects = suspects_by_name(self._functions, self._modules, path, name, neighbours)
+        except OSError:
+            return []
+        return likeliest(suspects, self.locate)
+
+    def missing_pdb(self, functions: Sequence[int]) -> tuple[str, list[str]] | None:
+        """The module of one of these that lacks its portable PDB, and what was wrong with those found."""
+        return self._csharp.missing_pdb(functions)
 
     def functions_in(self, path: Path) -> list[int]:
         """Those that may have lines in the file."""
@@ -79,16 +106,31 @@ class SourceIndex:
             return []
 
     def lines(self, path: Path, places: Sequence[CodePlace]) -> dict[CodePlace, int]:
-        """The line that each place is on now, from 0. A place whose line is in doubt is left out."""
+        """The line that each place is on now, from 0. A place whose line is in doubt is left out.
+
+        One that is known to be in another file may have the line ELSEWHERE.
+        """
         binder = self._binder_of(path)
+        path = self._workspace.canonical(path)
         try:
-            return binder.lines(self._workspace.canonical(path), places) if binder else {}
+            found = binder.lines(path, places) if binder else {}
+            if binder is self._csharp or not found:  # its PDB has proven the text
+                return found
+            return on_code(found, self._workspace.current(path).text, path.suffix.lower().startswith(".py"))
         except OSError:
             return {}
 
     def notes(self) -> list[tuple[str, str]]:
         """The code and detail of each symbol file that was found but not used."""
         return [note for binder in self._binders for note in binder.notes()]
+
+    def _unsupported(self, path: Path) -> str:
+        languages = "; ".join(each.language for each in self._binders)
+        kind = f"{path.suffix} files" if path.suffix else "files without a suffix"
+        return (
+            f"{path.name} is not in a supported language: {kind} get no lenses or line heat, "
+            f"whatever samples they have. These do: {languages}."
+        )
 
     def _binder_of(self, path: Path) -> Binder | None:
         return next((binder for binder in self._binders if path.suffix.lower() in binder.suffixes), None)

@@ -1,14 +1,19 @@
 """Follows lines from the text that ran to the text in the editor. One that cannot be told apart is lost."""
 
+import re
 from collections import Counter
+from collections.abc import Mapping
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from hotlens.source.outline import Span
+from hotlens.source.outline import CodePlace, Span
 from hotlens.source.shift import shared_start
 from hotlens.source.text import SourceText
 
 _MOST_COMPARISONS = 4_000_000
+_NO_CODE = re.compile(rb"(?://.*|/\*(?:(?!\*/).)*(?:\*/)?)?")
+_NO_PYTHON = re.compile(rb"(?:#.*)?")
+_MOST_STRAY_LINES = 0.2  # V8 may give a function a line of a script that it inlined from
 
 
 def follow_line(line: int, old: SourceText, new: SourceText, spans: tuple[Span, Span] | None) -> int | None:
@@ -20,6 +25,24 @@ def follow_line(line: int, old: SourceText, new: SourceText, spans: tuple[Span, 
     else:
         before, after = range(len(old.line_starts)), range(len(new.line_starts))
     return _paired(old, new, before, after).get(line)
+
+
+def on_code(lines: Mapping[CodePlace, int], text: SourceText, is_python: bool) -> dict[CodePlace, int]:
+    """A comment or an empty line never runs.
+
+    Where a profile holds no source, cost on such lines shows that a function was edited before it was first
+    seen.
+    """
+    code, no_code = _code(text), _NO_PYTHON if is_python else _NO_CODE
+    is_stray = {(place.function, line): bool(no_code.fullmatch(code[line])) for place, line in lines.items()}
+    count = Counter(function for function, _ in is_stray)
+    strays = Counter(function for (function, _), stray in is_stray.items() if stray)
+    return {
+        place: line
+        for place, line in lines.items()
+        if not is_stray[place.function, line]
+        and strays[place.function] <= _MOST_STRAY_LINES * count[place.function]
+    }
 
 
 @lru_cache(maxsize=64)

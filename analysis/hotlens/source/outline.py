@@ -52,6 +52,7 @@ class Unmatched:
     name: str  # without its scope; empty if it has none
     description: str = ""  # what to call it, if not by its name
     is_as_built: bool = False  # it is proven to be declared as it was in the traced build
+    is_managed: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +60,10 @@ class Explanation:
     functions: tuple[int, ...]  # empty if the declaration has no lens
     reason: str  # of an unmatched declaration only further advice, if there is any
     unmatched: Unmatched | None = None
-    may_be_inlined: bool = False  # the reason is only that it has no samples
+
+
+ELSEWHERE = -2
+"""In place of a line: the code is known to be in another file, as a partial type's initializer can be."""
 
 
 class CodePlace(NamedTuple):

@@ -1,5 +1,7 @@
 """Stack context on hover, in source and in hot-stacks documents, and the way from a frame to source."""
 
+import re
+
 from lsprotocol import types
 
 from hotlens.present.columns import Columns
@@ -8,6 +10,8 @@ from hotlens.source.outline import Position, Span
 from hotlens_lsp.ranges import lsp_range
 from hotlens_lsp.server import HotlensServer, path_of
 from hotlens_lsp.state import OpenTrace, ShownStacks, State
+
+_MARKUP = re.compile(r"[\\`*_<>\[\]]")  # the reason may hold names from the trace
 
 
 def register(server: HotlensServer) -> None:
@@ -33,7 +37,15 @@ def _hover(state: State, params: types.HoverParams) -> types.Hover | None:
     columns = sources.columns(path)
     position = columns.position(line, params.position.character)
     found = sources.hover(state.active.profile, path, position, state.active.comparison)
-    return _markdown_hover(found[0], columns, found[1]) if found else None
+    if found is None:
+        return None
+    markdown, span = found
+    # An inlay hint that is missing has no tooltip, so this is where any editor can show why.
+    if state.settings.line_heat and (
+        why := state.active.session.line_heat(path, state.active.filter)["withheld"]
+    ):
+        markdown += "\n\n**No line heat in this file:** " + _MARKUP.sub(r"\\\g<0>", why)
+    return _markdown_hover(markdown, columns, span)
 
 
 def _markdown_hover(markdown: str, columns: Columns, span: Span) -> types.Hover:

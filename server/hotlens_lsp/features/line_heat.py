@@ -19,7 +19,7 @@ def _line_heat(state: State, raw: Any) -> Json:
     params = Params(raw)
     path = path_of(params.required("uri", str))
     if path is None or (state.active is None and params.id_or_name("traceId") is None):
-        return {"lines": [], "caveat": None}
+        return {"lines": [], "caveat": None, "withheld": None}
     opened = state.trace_of(params)
     return opened.session.line_heat(path, params.filter() or opened.filter)
 

@@ -1,12 +1,14 @@
-/** Tints the gutter beside hot lines, and marks them in the overview ruler. */
+/** Tints the gutter beside hot lines, and marks them in the overview ruler. Where there are none to show, says why. */
 import * as vscode from "vscode";
 import { LINE_HEAT } from "../server/protocol";
 import { Server } from "../server/server";
 import { serverSettings } from "../settings";
 import { LANGUAGES } from "../supported";
+import { plain, plainMessage } from "../text";
 import { SourceEdits } from "./sourceEdits";
 
 const SETTING = "lineHeat";
+const EXPLAIN = "hotlens.whyNoLineHeat";
 /** From cool to hot. They read on light and dark themes alike. */
 const COLORS = ["#e2b93d55", "#e2b93daa", "#f0932bdd", "#ec6a2c", "#e5372e"];
 
@@ -28,11 +30,47 @@ export function toggleLineHeat(): Thenable<void> {
   return settings.update(SETTING, !serverSettings().lineHeat, !isOfWorkspace);
 }
 
+/** A status bar item for the active editor, so that the reason is at hand and never interrupts. */
+class WithheldNotice implements vscode.Disposable {
+  private readonly item = vscode.window.createStatusBarItem("lineHeat", vscode.StatusBarAlignment.Left);
+  private reason = "";
+  private readonly command = vscode.commands.registerCommand(EXPLAIN, () => {
+    void vscode.window.showInformationMessage(plainMessage(this.reason));
+  });
+
+  constructor() {
+    this.item.name = "Hotlens Line Heat";
+    this.item.text = "$(info) No line heat";
+    this.item.command = EXPLAIN;
+  }
+
+  show(reason: string | null | undefined): void {
+    this.reason = reason ?? "";
+    this.item.tooltip = plain(this.reason);
+    if (reason) {
+      this.item.show();
+    } else {
+      this.item.hide();
+    }
+  }
+
+  dispose(): void {
+    this.command.dispose();
+    this.item.dispose();
+  }
+}
+
 export function createLineHeat(server: Server, log: vscode.LogOutputChannel): vscode.Disposable {
   const levels = COLORS.map(decorationOf);
   const edits = new SourceEdits();
+  const notice = new WithheldNotice();
+  const withheld = new WeakMap<vscode.TextDocument, string | null | undefined>();
   let latest = 0;
 
+  const showReason = () => {
+    const document = vscode.window.activeTextEditor?.document;
+    notice.show(document && withheld.get(document));
+  };
   const tint = async (editor: vscode.TextEditor, round: number): Promise<void> => {
     const { document } = editor;
     const { version } = document;
@@ -41,11 +79,15 @@ export function createLineHeat(server: Server, log: vscode.LogOutputChannel): vs
       serverSettings().lineHeat &&
       document.uri.scheme === "file" &&
       LANGUAGES.includes(document.languageId);
-    const lines = isWanted ? (await server.request(LINE_HEAT, { uri: document.uri.toString() })).lines : [];
+    const reply: { lines: { line: number; heat: number }[]; withheld?: string | null } = isWanted
+      ? await server.request(LINE_HEAT, { uri: document.uri.toString() })
+      : { lines: [] };
     // VS Code moves the old tint with an edit, and the edit brings another round.
     if (round === latest && version === document.version) {
+      withheld.set(document, reply.withheld);
+      showReason();
       levels.forEach((decoration, level) => {
-        const ofLevel = lines.filter(
+        const ofLevel = reply.lines.filter(
           ({ heat }) => Math.min(Math.floor(heat * levels.length), levels.length - 1) === level,
         );
         editor.setDecorations(
@@ -62,5 +104,11 @@ export function createLineHeat(server: Server, log: vscode.LogOutputChannel): vs
     }
   };
   const triggers = [server.onDidChange, edits.onDidSettle, vscode.window.onDidChangeVisibleTextEditors];
-  return vscode.Disposable.from(...levels, edits, ...triggers.map((trigger) => trigger(refresh)));
+  return vscode.Disposable.from(
+    ...levels,
+    edits,
+    notice,
+    vscode.window.onDidChangeActiveTextEditor(showReason),
+    ...triggers.map((trigger) => trigger(refresh)),
+  );
 }

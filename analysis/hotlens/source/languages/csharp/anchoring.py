@@ -270,12 +270,7 @@ class _Anchoring:
         chains = any(body.type == "constructor_initializer" and child(body, "this") for body in member.bodies)
         if member.name not in (".ctor", ".cctor") or chains:
             return member.closures
-        initializers = [
-            each
-            for part in self._parts
-            for each in part.members
-            if each.kind is Kind.INITIALIZER and ("static" in each.modifiers) == (member.name == ".cctor")
-        ]
+        initializers = [each for part in self._parts for each in part.initializers(member.name == ".cctor")]
         return [closure for each in (*initializers, member) for closure in each.closures]
 
 

@@ -54,6 +54,17 @@ class Attributor:
             self._known[key] = self._decide(name, files, near)
         return self._known[key]
 
+    def is_own(self, path: Path) -> bool:
+        """Whether the module may have been built from this file's project, whatever its types are called
+        now."""
+        project = self._catalog.project_of(path)
+        if self._is_named(project) or self._build.documents_named(path):
+            return True
+        if _FRAMEWORK.fullmatch(self._module):
+            return False
+        files = [each for name in self._types for each in self.attribute(name).paths]
+        return any(self._catalog.project_of(each) == project for each in files)
+
     def _decide(self, name: TypeName, files: list[Path], near: Path | None) -> Attribution:
         if name.file:
             files = [path for path in files if re.sub(r"\W", "_", path.stem, flags=re.ASCII) == name.file]

@@ -24,15 +24,28 @@ from hotlens.source.languages.csharp.calls import Callees, CallResolver
 from hotlens.source.languages.csharp.catalog import SUFFIX, Catalog
 from hotlens.source.languages.csharp.closure_facts import ClosureFacts
 from hotlens.source.languages.csharp.declarations import Declaration, Kind, Outline, TypeDeclaration
+from hotlens.source.languages.csharp.edits import edit_between
 from hotlens.source.languages.csharp.lines import built_lines
 from hotlens.source.languages.csharp.navigation import Navigation
 from hotlens.source.languages.csharp.outliner import outline_of
 from hotlens.source.languages.csharp.placement import Placer
 from hotlens.source.languages.csharp.sampled import Sampled, as_declared, sampled_by_module
+from hotlens.source.languages.csharp.strays import suspects_of
 from hotlens.source.languages.csharp.syntax import covers, extent_of
 from hotlens.source.lines import follow_line
-from hotlens.source.outline import Binding, CodePlace, Explanation, Location, Position, Span, Target
+from hotlens.source.outline import (
+    ELSEWHERE,
+    Binding,
+    CodePlace,
+    Explanation,
+    Location,
+    Position,
+    Span,
+    Target,
+    Unmatched,
+)
 from hotlens.source.shift import shift_bindings
+from hotlens.source.strays import Suspect
 from hotlens.source.workspace import Version, Workspace
 
 
@@ -82,7 +95,18 @@ class CSharpBinder:
         )
 
     def functions_in(self, path: Path) -> list[int]:
-        return [function for binding in self.bindings(path) for function in binding.functions]
+        """With the constructors that run this file's initializers, in whichever part they are declared."""
+        bound = [function for binding in self.bindings(path) for function in binding.functions]
+        outline = self._workspace.current(path).derive(outline_of) if self._placers else None
+        partial = [part for part in outline.types if "partial" in part.modifiers] if outline else []
+        constructors = [
+            function
+            for part in partial
+            for is_static in (False, True)
+            if part.initializers(is_static)
+            for function in self._constructors(path, part, is_static)
+        ]
+        return list(dict.fromkeys([*bound, *constructors]))
 
     def lines(self, path: Path, places: Sequence[CodePlace]) -> dict[CodePlace, int]:
         text, found = self._workspace.current(path).text, {}
@@ -97,13 +121,32 @@ class CSharpBinder:
             if built.version not in built_spans:
                 bindings = self._bind(path, built.version, built.version)
                 built_spans[built.version] = {each: it.span for it in bindings for each in it.functions}
-            if index not in built_spans[built.version]:
+            was, now = built_spans[built.version].get(index), spans.get(index)
+            both = (was, now) if was and now else None
+            is_constructor = self._sampled[index].name in (".ctor", ".cctor")
+            if both is None and not is_constructor:
                 continue
-            both = built_spans[built.version][index], spans[index]
             for place, line in built_lines(function, list(own), build.pdb, built):
-                if (now := follow_line(line, built.version.text, text, both)) is not None:
-                    found[place] = now
+                if line != ELSEWHERE:
+                    if (followed := follow_line(line, built.version.text, text, both)) is not None:
+                        found[place] = followed
+                elif is_constructor:  # in an initializer of another part
+                    found[place] = ELSEWHERE
         return found
+
+    def missing_pdb(self, functions: Sequence[int]) -> tuple[str, list[str]] | None:
+        builds = (self._builds[self._functions[each].module] for each in functions if each in self._sampled)
+        build = next((each for each in builds if each.pdb is None), None)
+        return None if build is None else (build.module.name, [detail for _, detail in build.search.notes])
+
+    def suspects(self, path: Path, name: str) -> list[Suspect]:
+        version = self._workspace.current(path)
+        own = [placer for placer in self._placers.values() if placer.is_own(path)]
+        if self._catalog.is_copy(path) or any(placer.build.is_current(path, version) for placer in own):
+            return []
+        return [
+            each for placer in own for each in suspects_of(placer, path, version.derive(outline_of), name)
+        ]
 
     def notes(self) -> list[tuple[str, str]]:
         return [note for build in self._builds.values() for note in build.search.notes]
@@ -159,8 +202,12 @@ class CSharpBinder:
             return Explanation((), reasons.SKIPPED_BRANCH)
         if declaration is None:
             return Explanation((), reasons.SYNTAX_ERROR if outline.has_errors else reasons.OUTSIDE)
-        reason = self._why_not(path, declaration) if self._placers else reasons.NO_DOTNET
-        return Explanation((), reason, may_be_inlined=reason.startswith(reasons.NO_SAMPLES))
+        if not self._placers:
+            return Explanation((), reasons.NO_DOTNET)
+        if reason := self._why_not(path, declaration):
+            return Explanation((), reason)
+        description, is_as_built = reasons.description_of(declaration), self._is_as_built(path, declaration)
+        return Explanation((), "", Unmatched(declaration.name, description, is_as_built, is_managed=True))
 
     @cached_property
     def _builds(self) -> dict[int, Build]:
@@ -240,7 +287,7 @@ class CSharpBinder:
         spans = text.span(declaration.name_extent), text.span(declaration.extent)
         return next((each for each in self.bindings(path) if (each.name_span, each.span) == spans), None)
 
-    def _why_not(self, path: Path, declaration: Declaration) -> str:
+    def _why_not(self, path: Path, declaration: Declaration) -> str | None:
         owner = declaration.owner
         if declaration.kind is Kind.LAMBDA:
             facts = ClosureFacts([owner], self._catalog.global_usings(path))
@@ -262,7 +309,34 @@ class CSharpBinder:
             return rejection
         if declaration.member.node.has_error or (owner.node.has_error and not is_type_sampled):
             return reasons.SYNTAX_ERROR
-        return reasons.not_sampled(declaration, is_type_sampled)
+        if declaration.kind in (Kind.INITIALIZER, Kind.IMPLICIT_CONSTRUCTOR):
+            constructors = self._constructors(path, owner, "static" in declaration.modifiers)
+            if constructors and declaration.kind is Kind.INITIALIZER:
+                return reasons.INITIALIZER
+            if constructors and (location := self.locate(constructors[0])):
+                return reasons.in_another_part(location.path)
+        return reasons.without_body(declaration)
+
+    def _constructors(self, path: Path, part: TypeDeclaration, is_static: bool) -> list[int]:
+        """The type's sampled constructors that have a lens."""
+        near = None if self._workspace.contains(path) else path
+        return [
+            function.index
+            for placer, name in self._owners.get(part.name, ())
+            if path in placer.attribution(name, near).paths
+            for function in placer.functions[name]
+            if function.origin.role is Role.MEMBER
+            and function.name == (".cctor" if is_static else ".ctor")
+            and self.locate(function.index)
+        ]
+
+    def _is_as_built(self, path: Path, declaration: Declaration) -> bool:
+        for build in self._builds.values():
+            if build.is_built(path):
+                built = build.baseline(path).outline
+                edit = edit_between(built, declaration.owner.outline)
+                return any(edit.follow(each) is declaration for each in built.declarations)
+        return False
 
 
 def _is_namesake(function: Sampled, declaration: Declaration) -> bool:

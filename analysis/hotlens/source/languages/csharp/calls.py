@@ -6,7 +6,12 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from hotlens.clr.signatures import Form
-from hotlens.source.languages.csharp.declarations import Declaration, Kind, TypeDeclaration
+from hotlens.source.languages.csharp.declarations import (
+    Declaration,
+    Kind,
+    TypeDeclaration,
+    without_spare_constructors,
+)
 from hotlens.source.languages.csharp.inference import Inference, Typed
 from hotlens.source.languages.csharp.overloads import Argument, Fit, Overloads
 from hotlens.source.languages.csharp.sampled import Sampled
@@ -215,7 +220,7 @@ class CallResolver:
         declared = inference.resolve(typed)
         if not declared:
             return self._library(typed, use) or Callees()
-        chosen, _ = self._choose(_callable(declared, use.names), use)
+        chosen, _ = self._choose(without_spare_constructors(_callable(declared, use.names)), use)
         return Callees(chosen, certain=len(chosen) == 1)
 
 

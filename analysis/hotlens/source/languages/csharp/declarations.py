@@ -1,5 +1,6 @@
 """The outline of a C# file: its types, and everything in them that compiles to a method."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
@@ -17,7 +18,9 @@ class Kind(Enum):
     METHOD = auto()  # also operators and finalizers
     ACCESSOR = auto()
     CONSTRUCTOR = auto()
-    IMPLICIT_CONSTRUCTOR = auto()  # runs the initializers of a type that declares no constructor
+    IMPLICIT_CONSTRUCTOR = (
+        auto()
+    )  # runs the initializers and the base constructor; each part of a type has one
     TOP_LEVEL = auto()
     INITIALIZER = auto()  # of a field or property: not a method, but it can hold lambdas
     LOCAL_FUNCTION = auto()
@@ -63,6 +66,18 @@ class Declaration:
         while member.parent:
             member = member.parent
         return member
+
+    @property
+    def is_copier(self) -> bool:
+        """A record's copy constructor, which leaves the type its implicit one."""
+        if (
+            self.name != ".ctor"
+            or self.owner.node.type != "record_declaration"
+            or len(self.parameters or ()) != 1
+        ):
+            return False
+        written = compact((self.parameters or [])[0].type).rstrip("?").partition("<")[0]
+        return written.rpartition(".")[2] == self.owner.name.nesting[-1][0]
 
     @cached_property
     def scope(self) -> TypeScope:
@@ -118,6 +133,13 @@ class TypeDeclaration:
     def named(self, name: str) -> list[Declaration]:
         return self.members_by_name.get(name, [])
 
+    def initializers(self, is_static: bool) -> list[Declaration]:
+        return [
+            member
+            for member in self.members
+            if member.kind is Kind.INITIALIZER and ("static" in member.modifiers) == is_static
+        ]
+
 
 @dataclass(eq=False)
 class Outline:
@@ -141,6 +163,15 @@ class Outline:
         """The innermost declaration around the extent."""
         around = [each for each in self.declarations if covers(each.extent, extent)]
         return min(reversed(around), key=lambda each: each.extent[1] - each.extent[0], default=None)
+
+
+def without_spare_constructors(members: Sequence[Declaration]) -> list[Declaration]:
+    """Of namesakes from all parts of a type. It has one implicit constructor, and only if none is written."""
+    written = [member for member in members if member.kind is not Kind.IMPLICIT_CONSTRUCTOR]
+    implicit = [member for member in members if member.kind is Kind.IMPLICIT_CONSTRUCTOR]
+    if not implicit or not all(member.is_copier for member in written):
+        return written
+    return [*written, max(implicit, key=lambda each: bool(each.owner.initializers(each.name == ".cctor")))]
 
 
 def read_parameters(node: Node | None) -> list[Parameter]:

@@ -7,7 +7,7 @@ from hotlens.model.code import Function
 from hotlens.model.trace import OR_LATER
 from hotlens.source.languages.csharp.build import Baseline
 from hotlens.source.languages.csharp.points import extents_of
-from hotlens.source.outline import CodePlace
+from hotlens.source.outline import ELSEWHERE, CodePlace
 from hotlens.symbols.portable_pdb import PortablePdb, SequencePoint
 
 
@@ -23,7 +23,9 @@ def built_lines(
         at = bisect_right(points, place.position % OR_LATER, key=lambda point: point.il_offset)
         if place.position >= OR_LATER and any(_may_cost(point, points[at - 1]) for point in points[at:]):
             continue
-        if at and points[at - 1].document == built.document and (found := extents_of([points[at - 1]], text)):
+        if at and points[at - 1].document != built.document:
+            yield place, ELSEWHERE
+        elif at and (found := extents_of([points[at - 1]], text)):
             yield place, text.position(found[0][0]).line
 
 

@@ -6,7 +6,11 @@ from collections.abc import Mapping, Sequence
 from hotlens.clr.mangling import Role
 from hotlens.clr.signatures import KEYWORD_OF_TYPE, Form, Signature, TypeRef
 from hotlens.clr.spelling import split_interface
-from hotlens.source.languages.csharp.declarations import Declaration, Kind, TypeDeclaration
+from hotlens.source.languages.csharp.declarations import (
+    Declaration,
+    TypeDeclaration,
+    without_spare_constructors,
+)
 from hotlens.source.languages.csharp.sampled import Sampled
 from hotlens.source.languages.csharp.type_syntax import NULLABLE, can_be, precision, simple_name, with_aliases
 
@@ -25,8 +29,7 @@ def members_named(function: Sampled, parts: Sequence[TypeDeclaration], aliases: 
         for member in part.named(function.name)
         if _implements(member, interface, aliases)
     ]
-    written = [member for member in members if member.kind is not Kind.IMPLICIT_CONSTRUCTOR]
-    return written or members[:1]
+    return without_spare_constructors(members)
 
 
 def with_signature(

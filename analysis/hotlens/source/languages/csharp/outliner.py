@@ -267,12 +267,10 @@ def _read_primary_constructor(owner: TypeDeclaration, name: Node, primary: Node)
 def _add_implicit_constructors(owner: TypeDeclaration, type_name: Node) -> None:
     """An instance one stands on the type's name, like a primary one; a static one on its first field."""
     for name, is_static in ((".ctor", False), (".cctor", True)):
-        initializers = [
-            member
-            for member in owner.members
-            if member.kind is Kind.INITIALIZER and ("static" in member.modifiers) == is_static
-        ]
-        if initializers and all(member.name != name for member in owner.members):
+        initializers = owner.initializers(is_static)
+        is_class = owner.node.type in ("class_declaration", "record_declaration")
+        is_needed = initializers or (is_class and not is_static and "static" not in owner.modifiers)
+        if is_needed and not any(member.name == name and not member.is_copier for member in owner.members):
             at = initializers[0].name_extent if is_static else extent_of(type_name)
             modifiers = frozenset({"static"} if is_static else ())
             owner.members.append(

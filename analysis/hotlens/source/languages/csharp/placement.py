@@ -10,7 +10,7 @@ from hotlens.source.languages.csharp.anchoring import Anchors, Doubt, anchor
 from hotlens.source.languages.csharp.attribution import Attribution, Attributor
 from hotlens.source.languages.csharp.build import Baseline, Build
 from hotlens.source.languages.csharp.catalog import Catalog
-from hotlens.source.languages.csharp.declarations import Declaration, Outline
+from hotlens.source.languages.csharp.declarations import Declaration, Kind, Outline
 from hotlens.source.languages.csharp.edits import edit_between
 from hotlens.source.languages.csharp.matching import members_named, with_signature
 from hotlens.source.languages.csharp.outliner import outline_of
@@ -43,6 +43,9 @@ class Placer:
     def attribution(self, name: TypeName, near: Path | None = None) -> Attribution:
         return self._attributor.attribute(name, near)
 
+    def is_own(self, path: Path) -> bool:
+        return self._attributor.is_own(path)
+
     def place(self, name: TypeName, path: Path, outline: Outline) -> Placement:
         near = None if self._workspace.contains(path) else path
         paths = self.attribution(name, near).paths
@@ -60,6 +63,8 @@ class Placer:
                     placement.functions[function] = followed
                 else:
                     placement.lost.append(function)
+            elif declaration.kind is Kind.IMPLICIT_CONSTRUCTOR and (twin := _twin_in(outline, declaration)):
+                placement.functions[function] = twin
         for refusal in anchors.refused:
             for suspect in refusal.suspects:
                 if suspect.owner.outline is baseline.outline and (followed := edit.follow(suspect)):
@@ -70,7 +75,9 @@ class Placer:
 
     def is_stale(self, function: Sampled, path: Path, version: Version) -> bool:
         pdb = self.build.pdb
-        if pdb is None or self.build.is_current(path, version):
+        if pdb is None:
+            return self.build.baseline(path).version.text.data != version.text.data
+        if self.build.is_current(path, version):
             return False
         # A file that the PDB does not list was renamed, or took the function from another.
         documents = self.build.documents_named(path) or [point.document for point in function.points(pdb)]
@@ -107,6 +114,8 @@ class Placer:
             fitting = with_signature(function, members_named(function, parts, aliases), aliases)
             if len(fitting) != 1 or fitting[0].key in baseline.outline.member_keys:
                 continue
+            if fitting[0].kind is Kind.IMPLICIT_CONSTRUCTOR:  # a stray brace can hide the written one
+                continue
             old = anchors.bound.get(function)
             if old is None or old.owner.outline is baseline.outline or self._has_left(old, baselines):
                 placement.functions[function] = fitting[0]
@@ -118,6 +127,18 @@ class Placer:
         except OSError:
             return True
         return edit_between(home.outline, now).follow(member) is None
+
+
+def _twin_in(outline: Outline, constructor: Declaration) -> Declaration | None:
+    """An implicit constructor has its lens in each file whose initializers it runs."""
+    twins = (
+        member
+        for part in outline.types
+        if part.name == constructor.owner.name and part.initializers(constructor.name == ".cctor")
+        for member in part.named(constructor.name)
+        if member.kind is Kind.IMPLICIT_CONSTRUCTOR
+    )
+    return next(twins, None)
 
 
 def _readable(baseline_of: Callable[[Path], Baseline], paths: Sequence[Path]) -> list[Baseline]:

@@ -1,5 +1,7 @@
 """The answers to "Why is there no lens here?": a cause, and a remedy where there is one."""
 
+from pathlib import Path
+
 from hotlens.clr.mangling import Role
 from hotlens.source.languages.csharp.anchoring import Doubt
 from hotlens.source.languages.csharp.build import Build
@@ -11,7 +13,8 @@ COPY = (
 )
 OUTSIDE = "There is no method here. Put the cursor in a method, accessor, operator, local function or lambda."
 SYNTAX_ERROR = (
-    "This code cannot be outlined, because the file has a syntax error. Lenses return once it is fixed."
+    "This code cannot be outlined: the file has a syntax error, or syntax that the parser does not know. "
+    "Lenses return once it parses."
 )
 SKIPPED_BRANCH = (
     "This #if branch is not read, because it cannot stand beside the first one. "
@@ -20,8 +23,10 @@ SKIPPED_BRANCH = (
 EXPRESSION_TREE = (
     "This lambda is an expression tree, which is data. Its cost is with the code that evaluates it."
 )
-NO_SAMPLES = "The trace has no samples in"
-NO_DOTNET = "The trace has no named .NET methods with samples. See its notes for how to record them."
+NO_DOTNET = "The trace has no samples in named .NET methods. Check its notes if it is of a .NET program."
+INITIALIZER = "An initializer runs as part of the constructors, so its cost is on their lenses."
+
+_RESTORE = "Check out the source that was built, or record again."
 
 
 def bound(is_stale: bool) -> str:
@@ -33,14 +38,17 @@ def bound(is_stale: bool) -> str:
 def doubt(kind: Doubt, function: Sampled, build: Build) -> str:
     name = function.function.short_name
     if build.pdb:
-        remedy = "Check out the source that was built, or record again."
+        remedy = _RESTORE
     else:
         remedy = (
             f"Put {build.module.name}.pdb from the traced build beside the trace or under the symbol paths."
         )
     match kind:
         case Doubt.SIGNATURE:
-            return f"The sampled {name} has another signature, so the source seems to have changed. {remedy}"
+            return (
+                f"The sampled {name} fits no declaration of that name, so its signature seems to have "
+                f"changed. {_RESTORE}"
+            )
         case Doubt.OVERLOADS:
             return (
                 f"The sampled {name} is ambiguous: the runtime reports several declarations alike. {remedy}"
@@ -67,12 +75,36 @@ def edited(function: Sampled) -> str:
     return f"{cause} Undo the edit, or build and record again."
 
 
-def not_sampled(declaration: Declaration, is_type_sampled: bool) -> str:
-    if declaration.kind is Kind.INITIALIZER:
-        return "An initializer runs as part of the constructors, so its cost is on their lenses."
-    if not declaration.bodies and declaration.kind is Kind.METHOD:
-        return "This declaration has no body. The cost is on the methods that implement it."
-    if not declaration.bodies and declaration.kind is Kind.ACCESSOR:
-        return "This accessor has no body: it is abstract, or so small that the JIT inlines it."
-    subject = "this code" if is_type_sampled else f"any method of {declaration.owner.name.nesting[-1][0]}"
-    return f"{NO_SAMPLES} {subject}: it did not run, or ran too briefly."
+def in_another_part(path: Path) -> str:
+    return f"This type has a part in {path.name}, and the lens of its constructor is there."
+
+
+def description_of(declaration: Declaration) -> str:
+    owner = declaration.owner.name.nesting[-1][0]
+    match declaration.kind:
+        case Kind.IMPLICIT_CONSTRUCTOR | Kind.INITIALIZER:
+            return f"{'the static' if 'static' in declaration.modifiers else 'a'} constructor of {owner}"
+        case Kind.METHOD | Kind.LOCAL_FUNCTION:
+            is_plain = not declaration.name.startswith("op_") and declaration.name != "Finalize"
+            is_alone = len(declaration.owner.named(declaration.name)) < 2
+            if not is_plain:
+                return "this method"
+            return declaration.name if is_alone else f"this overload of {declaration.name}"
+        case Kind.TOP_LEVEL:
+            return "these top-level statements"
+        case _:
+            return f"this {declaration.kind.name.lower().replace('_', ' ')}"
+
+
+def without_body(declaration: Declaration) -> str | None:
+    """For a declaration that does not compile to managed code of its own."""
+    if declaration.bodies or declaration.kind not in (Kind.METHOD, Kind.ACCESSOR):
+        return None
+    if "extern" in declaration.modifiers:
+        return "This declaration has no body. Its cost is in native code, and in the totals of its callers."
+    is_abstract = (
+        "abstract" in declaration.modifiers or declaration.owner.node.type == "interface_declaration"
+    )
+    if is_abstract:
+        return "This declaration has no body. Any cost is on the members that implement it."
+    return None
