@@ -55,6 +55,8 @@ class ScriptFunction:
     line: int  # from 1; 0 if unknown
     column: int  # from 1, in UTF-16 units; 0 if unknown
     deoptimizations: tuple[Deoptimization, ...] = ()
+    running: tuple[tuple[int, int], ...] | None = None
+    """Where the engine tells only which statements ran: their lines and columns. Its place is the first."""
 
 
 class Tier(IntEnum):

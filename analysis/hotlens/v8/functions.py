@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from urllib.parse import unquote
 
@@ -14,6 +14,7 @@ from hotlens.model.columns import Flags
 
 GARBAGE_COLLECTOR = "(garbage collector)"
 IDLE = "(idle)"
+PROGRAM = "(program)"
 
 _LONGEST_NAME = 300  # a regular expression or a data: URL can be of any length
 
@@ -35,10 +36,19 @@ class Functions:
 
     def in_script(self, module: int, name: str, line: int, column: int) -> int:
         """Lines and columns count from 1, and are 0 if unknown. `finish` names the function."""
-        key = module, ScriptFunction(_clipped(name), line, column)
-        if key not in self._scripts:
-            self._scripts[key] = self._builder.add_function(Function("", "", module, script=key[1]))
-        return self._scripts[key]
+        return self._of_script(module, ScriptFunction(_clipped(name), line, column))
+
+    def running_at(self, module: int, name: str, places: Sequence[tuple[int, int]]) -> int:
+        """A function that is known only by the statements that ran in it, which may be none."""
+        line, column = places[0] if places else (0, 0)
+        return self._of_script(module, ScriptFunction(_clipped(name), line, column, running=tuple(places)))
+
+    def _of_script(self, module: int, script: ScriptFunction) -> int:
+        if (module, script) not in self._scripts:
+            self._scripts[module, script] = self._builder.add_function(
+                Function("", "", module, script=script)
+            )
+        return self._scripts[module, script]
 
     def without_source(self, name: str, module: int = NO_MODULE) -> int:
         if (module, name) not in self._others:
@@ -55,7 +65,12 @@ class Functions:
         lines = Counter((module, script.name, script.line) for module, script in self._scripts)
         for (module, script), function in self._scripts.items():
             name, file = script.name, self._file_names.get(module, "")
-            if not name and (script.line, script.column) in ((0, 0), (1, 1)) and file:
+            if (
+                not name
+                and (script.line, script.column) in ((0, 0), (1, 1))
+                and script.running is None
+                and file
+            ):
                 name = f"(top level) ({file})"
             elif not name or names[name] > 1:
                 column = script.column if lines[module, name, script.line] > 1 else 0

@@ -16,9 +16,14 @@ from hotlens.model.notes import Note, counted
 from hotlens.model.stacks import ROOT
 from hotlens.model.trace import Metric
 from hotlens.v8.functions import GARBAGE_COLLECTOR, Functions
+from hotlens.v8.waits import blocked_note
 
 STACK_CAP = 255
 TRUNCATED_ROOT = "[truncated]"
+DEFAULT_INTERVAL_NS = 1_000_000
+FEWEST_TO_MEASURE = 20
+TELLING_SHARE = 0.02  # of CPU time: if more rests on judgement, it is an estimate
+LATE = 3  # a sample is late after this many of the usual gaps
 
 _MOST_INTERVALS_APART = 10  # after a longer gap, the sample before says nothing about this one
 
@@ -29,15 +34,26 @@ class Samples:
 
     thread: Indexes
     time_ns: Longs
-    weight_ns: Longs
+    wall_ns: Longs
+    cpu_ns: Longs  # if it was neither idle nor blocked
     stack: Indexes  # of a GC sample: without the collector's frame, and so mostly the root
     is_gc: Flags
-    is_waiting: Flags
+    is_idle: Flags
+    is_blocked: Flags  # by judgement, in a synchronous call
     is_capped: Flags
+    is_cpu_estimated: bool = False  # even if none is blocked
 
 
-def usual_gap(time_ns: Longs) -> int | None:
-    """The interval that the sampler achieved. On Windows that can be 15 times the one asked for."""
+def gap_while_running(gaps_ns: Longs, interval_ns: int) -> int:
+    """The interval that a sampler achieved, which on Windows can be 15 times the one asked for.
+
+    It takes no samples while the thread is idle, so most gaps may be waits.
+    """
+    shortest = max(np.quantile(gaps_ns, 0.05, method="lower"), interval_ns)
+    return int(np.quantile(gaps_ns[gaps_ns <= _MOST_INTERVALS_APART * shortest], 0.5, method="lower"))
+
+
+def _usual_gap(time_ns: Longs) -> int | None:
     gaps = np.diff(time_ns)
     gaps = gaps[gaps > 0]
     return int(np.median(gaps)) if len(gaps) else None
@@ -46,13 +62,13 @@ def usual_gap(time_ns: Longs) -> int | None:
 def add_samples(builder: TraceBuilder, functions: Functions, named: NamedStacks, samples: Samples) -> Indexes:
     """Finishes `named`. Returns each sample's final stack."""
     follows = np.zeros(len(samples.thread), np.bool_)
-    near = np.diff(samples.time_ns) <= _MOST_INTERVALS_APART * (usual_gap(samples.time_ns) or 0)
+    near = np.diff(samples.time_ns) <= _MOST_INTERVALS_APART * (_usual_gap(samples.time_ns) or 0)
     follows[1:] = near & (np.diff(samples.thread) == 0)
     gc_rows = np.flatnonzero(samples.is_gc)
     starts_run = ~(follows[gc_rows] & samples.is_gc[gc_rows - 1])
     first, run_of_row = gc_rows[starts_run], np.cumsum(starts_run) - 1
 
-    was_running = follows[first] & ~samples.is_waiting[first - 1]
+    was_running = follows[first] & ~samples.is_idle[first - 1]
     borrowed = named.borrow(np.where(was_running, samples.stack[first - 1], ROOT), functions.are_scripts())
     stack, is_capped = samples.stack.copy(), samples.is_capped.copy()
     stackless = stack[gc_rows] == ROOT
@@ -66,13 +82,20 @@ def add_samples(builder: TraceBuilder, functions: Functions, named: NamedStacks,
     stack = builder.put_under(TRUNCATED_ROOT, stack, is_capped)
 
     order = np.argsort(samples.time_ns, kind="stable")
-    for metric, rows, whole in (("cpu", order[~samples.is_waiting[order]], "wall"), ("wall", order, None)):
-        columns = samples.time_ns[rows], samples.thread[rows], stack[rows], samples.weight_ns[rows]
-        builder.metrics.append(Metric(metric, "ms", False, *columns, part_of=whole))
-    builder.duration_ns = max(builder.duration_ns, int((samples.time_ns + samples.weight_ns).max()))
+    running = order[~(samples.is_idle | samples.is_blocked)[order]]
+    blocked = int(samples.is_blocked.sum())
+    for metric, estimated, rows, weight, whole in (
+        ("cpu", samples.is_cpu_estimated or blocked > 0, running, samples.cpu_ns, "wall"),
+        ("wall", False, order, samples.wall_ns, None),
+    ):
+        columns = samples.time_ns[rows], samples.thread[rows], stack[rows], weight[rows]
+        builder.metrics.append(Metric(metric, "ms", estimated, *columns, part_of=whole))
+    if blocked:
+        builder.notes.append(blocked_note(blocked))
+    builder.duration_ns = max(builder.duration_ns, int((samples.time_ns + samples.wall_ns).max()))
 
     pause_ns = np.zeros(len(first), np.int64)
-    np.add.at(pause_ns, run_of_row, samples.weight_ns[gc_rows])
+    np.add.at(pause_ns, run_of_row, samples.wall_ns[gc_rows])
     function = np.append(builder.frames.function, np.int32(UNKNOWN))[builder.stacks.frame[interrupted]]
     builder.gc = _gc_log(samples.time_ns[first], pause_ns, function)
     if len(gc_rows):

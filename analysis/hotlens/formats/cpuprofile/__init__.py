@@ -8,13 +8,15 @@ from hotlens.ingest.text import head_text
 _FIRST_KEY = re.compile(
     r'\s*\{\s*"(nodes|head|startTime|endTime|samples|timeDeltas|profile|typeId|title|\$vscode)"'
 )
+_PROTOCOL_REPLY = re.compile(r'\s*\{[^{\[]*"result"\s*:\s*\{\s*"profile"')
 _TELLING_KEY = re.compile(r'"(callFrame|functionName|timeDeltas|startTime|endTime)"\s*:')
 
 
 def _matches(head: bytes) -> bool:
     text = head_text(head)
     is_heap_profile = '"selfSize"' in text
-    return bool(_FIRST_KEY.match(text) and _TELLING_KEY.search(text)) and not is_heap_profile
+    opening = _FIRST_KEY.match(text) or _PROTOCOL_REPLY.match(text)
+    return bool(opening and _TELLING_KEY.search(text)) and not is_heap_profile
 
 
 FORMAT = Format(".cpuprofile", _matches, is_read_whole=True)

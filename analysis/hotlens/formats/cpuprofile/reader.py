@@ -4,20 +4,23 @@ import numpy as np
 
 from hotlens.errors import TraceError
 from hotlens.formats.cpuprofile.document import CallFrame, Document, parse_document
+from hotlens.formats.cpuprofile.engine import BUN_MODULE, Engine, as_v8_would, engine_of
+from hotlens.formats.cpuprofile.running_places import functions_of_nodes
+from hotlens.formats.cpuprofile.timing import divide_time
 from hotlens.ingest.builder import UNKNOWN_CODE, TraceBuilder
 from hotlens.ingest.named_stacks import NamedStacks, Runs
 from hotlens.ingest.recording import Recording
 from hotlens.ingest.text import utf8_chunks
-from hotlens.model.columns import Indexes, Longs
+from hotlens.model.columns import UNKNOWN, Indexes, Longs
 from hotlens.model.notes import Note, counted
-from hotlens.model.recipes import see_recipe
+from hotlens.model.recipes import how_to_record
 from hotlens.model.stacks import ROOT, LineTicks
 from hotlens.model.trace import Process, Thread, Trace
-from hotlens.v8.functions import GARBAGE_COLLECTOR, IDLE, Functions
-from hotlens.v8.samples import STACK_CAP, Samples, add_samples, usual_gap
+from hotlens.v8.functions import GARBAGE_COLLECTOR, IDLE, PROGRAM, Functions
+from hotlens.v8.samples import STACK_CAP, Samples, add_samples
+from hotlens.v8.waits import Call, calls_in_profile
 
-_RECORD = see_recipe("cpu")
-_DEFAULT_INTERVAL_NS = 1_000_000
+_RECORD = how_to_record("cpu", "node")
 _LONGEST_US = 1e13  # four months
 _FAR_TIMES = "its times are far beyond those of any real profile"
 _MOST_HITS = 4_000_000
@@ -36,15 +39,15 @@ def read(recording: Recording) -> Trace:
     node, time_ns, end_ns = _samples_of(document, builder)
     builder.events = len(node)
     if len(node):
-        _add_stacks(builder, document, node, time_ns, _weights(time_ns, end_ns))
+        _add_stacks(builder, document, node, time_ns, end_ns)
     else:
         remedy = f"Record for longer, and let the program end by itself. {_RECORD}"
         builder.notes.append(Note("no-samples", "The profile has no samples.", remedy))
     return builder.build()
 
 
-def _samples_of(document: Document, builder: TraceBuilder) -> tuple[Longs, Longs, int]:
-    """In time order, each sample's node (a row, or -1) and time; and when the profile ends."""
+def _samples_of(document: Document, builder: TraceBuilder) -> tuple[Longs, Longs, int | None]:
+    """In time order, each sample's node (a row, or -1) and time; and when the profile ends, if it tells."""
     numbers, start_us, end_us = document.numbers, document.start_us, document.end_us
     if "samples" in numbers:
         node = _rows_of(document, numbers.pop("samples"))
@@ -82,15 +85,11 @@ def _samples_of(document: Document, builder: TraceBuilder) -> tuple[Longs, Longs
     origin = int(time_ns.min(initial=0))
     order = np.argsort(time_ns, kind="stable")
     builder.duration_ns = 0 if document.is_cut else max(round(length_us * 1000) - origin, 0)
-    return node[order], time_ns[order] - origin, builder.duration_ns
-
-
-def _weights(time_ns: Longs, end_ns: int) -> Longs:
-    """A sample lasts until the next. The last gets one interval at most: stopping can take long."""
-    last = usual_gap(time_ns) or _DEFAULT_INTERVAL_NS
-    if end_ns > time_ns[-1]:
-        last = min(last, end_ns - int(time_ns[-1]))
-    return np.append(np.diff(time_ns), last)
+    return (
+        node[order],
+        time_ns[order] - origin,
+        builder.duration_ns if length_us > 0 and not document.is_cut else None,
+    )
 
 
 def _rows_of(document: Document, ids: np.ndarray) -> Longs:
@@ -104,9 +103,9 @@ def _rows_of(document: Document, ids: np.ndarray) -> Longs:
 
 
 def _add_stacks(
-    builder: TraceBuilder, document: Document, node: Longs, time_ns: Longs, weight: Longs
+    builder: TraceBuilder, document: Document, node: Longs, time_ns: Longs, end_ns: int | None
 ) -> None:
-    functions, named = Functions(builder), NamedStacks()
+    functions, named, engine = Functions(builder), NamedStacks(), engine_of(document)
     order, parent, depth = _parents_first(document)
     calls = list(document.frames)
     call_of_node = np.array(document.node_frame)
@@ -114,16 +113,30 @@ def _add_stacks(
     def is_named(name: str) -> np.ndarray:
         return np.append(np.array([call[:2] == (name, "") for call in calls])[call_of_node], False)
 
-    is_gc, is_idle = is_named(GARBAGE_COLLECTOR), is_named(IDLE)
-    frame_of_call = named.frames([_function_of(functions, call) for call in calls])
-    frame = np.where((is_gc | is_named("(root)"))[:-1], -1, frame_of_call[call_of_node]).astype(np.int32)
-    stack_of_node = np.full(len(frame) + 1, ROOT, np.int32)
-    stack_of_node[order] = named.add_tree(parent, Runs.single(frame[order]))
+    is_gc = is_named(GARBAGE_COLLECTOR)
+    frame = _frames(functions, named, engine, calls, call_of_node[order], parent)
+    frame[(is_gc | is_named("(root)"))[order]] = -1
+    stack_of_node = np.full(len(call_of_node) + 1, ROOT, np.int32)
+    stack_of_node[order] = named.add_tree(parent, Runs.single(frame))
     stack = stack_of_node[node]
     if (nameless := (stack == ROOT) & ~is_gc[node]).any():
         stack[nameless] = named.add(Runs.single(named.frames(builder.placeholder(UNKNOWN_CODE))))
-    thread = np.zeros(len(node), np.int32)
-    samples = Samples(thread, time_ns, weight, stack, is_gc[node], is_idle[node], depth[node] >= STACK_CAP)
+
+    call = np.where(is_gc[node], Call.WORKS, calls_in_profile(builder, named, stack))
+    times = divide_time(time_ns, end_ns, engine, node, call, is_named(IDLE)[node], is_named(PROGRAM)[node])
+    builder.notes += times.notes
+    samples = Samples(
+        np.zeros(len(node), np.int32),
+        times.time_ns,
+        times.wall_ns,
+        times.cpu_ns,
+        stack,
+        is_gc=is_gc[node],
+        is_idle=times.is_idle,
+        is_blocked=times.is_blocked,
+        is_capped=depth[node] >= STACK_CAP,
+        is_cpu_estimated=times.is_estimate,
+    )
     stack_of_node[:] = ROOT
     stack_of_node[node] = add_samples(builder, functions, named, samples)
     functions.finish({})
@@ -134,7 +147,32 @@ def _add_stacks(
         builder.line_ticks = LineTicks(stack_of_node[row[kept]], line[kept].astype(np.int32), ticks[kept])
 
 
+def _frames(
+    functions: Functions,
+    named: NamedStacks,
+    engine: Engine,
+    calls: list[CallFrame],
+    call_of_node: Longs,
+    parent: Indexes,
+) -> Indexes:
+    if engine.is_bun:
+        calls = [as_v8_would(call, engine) for call in calls]
+    if not engine.has_running_places:
+        return named.frames([_function_of(functions, call) for call in calls])[call_of_node].astype(np.int32)
+    of_nodes = [calls[row] for row in call_of_node.tolist()]
+    found = functions_of_nodes(functions, of_nodes, parent.tolist())
+    return named.frames(
+        [
+            _function_of(functions, call) if function < 0 else function
+            for function, call in zip(found, of_nodes, strict=True)
+        ],
+        line=[call.line or UNKNOWN for call in of_nodes],
+    ).astype(np.int32)
+
+
 def _function_of(functions: Functions, call: CallFrame) -> int:
+    if call.name == BUN_MODULE and call.url:
+        return functions.in_script(functions.module(call.url), "", 1, 1)
     if not call.url and not call.line and call.name:
         return functions.without_source(call.name)
     return functions.in_script(functions.module(call.url), call.name, call.line, call.column)

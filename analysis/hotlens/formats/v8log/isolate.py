@@ -24,6 +24,8 @@ _FUNCTION_TAIL = re.compile(rb"%s,([^\",]{0,8})" % _ADDRESS)
 _LIBRARY = re.compile(rb"(.*?),%s,%s(?:,-?\w+)?" % (_ADDRESS, _ADDRESS))
 _FUNCTION_KINDS = frozenset(b"JS Function LazyCompile Script Eval InterpretedFunction".split())
 _WORKER_SCRIPT = b"internal/main/worker_thread"
+_MAIN_SCRIPT = b"internal/main/"
+_WORKER_CLASS = (b"Worker internal/worker.js:", b"Worker node:internal/worker:")
 _MOST_SCRIPT_BYTES = 256 * 2**20
 
 # Records that say nothing about where time went.
@@ -43,6 +45,8 @@ class Isolate:
         self.has_embedder = False
         self.has_code_kinds = False
         self.is_worker = False
+        self.has_node_main = False  # a worker has too
+        self.starts_workers = False
         self.interval_ns: int | None = None
         self.libraries: list[Library] = []
         self.code_range: int | None = None
@@ -148,7 +152,10 @@ class Isolate:
             if split >= 0 and (tail := _FUNCTION_TAIL.fullmatch(name, split + 1)):
                 code.name, code.state = name[:split], tail[2]
                 self._functions[int(tail[1], 16)] = code
-                self.is_worker |= _WORKER_SCRIPT in name
+                if b"internal/" in name:
+                    self.is_worker |= _WORKER_SCRIPT in name
+                    self.has_node_main |= _MAIN_SCRIPT in name
+                    self.starts_workers |= name.startswith(_WORKER_CLASS)
             elif kind in _FUNCTION_KINDS:
                 code.state = b""
         start = int(address, 16)

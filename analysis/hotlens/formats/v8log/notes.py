@@ -94,3 +94,23 @@ def joined_logs(count: int) -> Note:
         "Choose one with --thread, or move a log to a folder of its own to open it alone.",
         count,
     )
+
+
+def other_runs(names: Collection[str]) -> Note:
+    return Note(
+        "joined-logs",
+        f"Left out {counted(len(names), 'log')} with the same pid that may be of another run: "
+        f"{', '.join(sorted(names)[:_LISTED])}{' and more' * (len(names) > _LISTED)}.",
+        "To see a run with its workers, put its logs in a folder of their own.",
+        len(names),
+    )
+
+
+def unmarked_idle(ticks: int) -> Note:
+    return Note(
+        "estimated-cpu",
+        f"CPU time is an estimate: this log marks no tick as idle, so {counted(ticks, 'tick')} at one place "
+        "outside JavaScript were taken for the event loop's wait.",
+        f"Use a current version of Node. {_RECORD}",
+        ticks,
+    )

@@ -5,38 +5,39 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hotlens.binary.pairs import Pairs
 from hotlens.formats.v8log import notes, pid_in_name
 from hotlens.formats.v8log.copied_builtins import map_copied_builtins
 from hotlens.formats.v8log.isolate import Isolate
 from hotlens.formats.v8log.libraries import map_libraries
 from hotlens.formats.v8log.lines import Tick
+from hotlens.formats.v8log.runs import of_first_run
 from hotlens.formats.v8log.states import State, states_of
 from hotlens.formats.v8log.symbols import Symbols, is_javascript
+from hotlens.formats.v8log.timing import times_of, unmarked_idle, weigh
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.named_stacks import NamedStacks, Runs
 from hotlens.ingest.raw_stacks import NO_STACK
-from hotlens.ingest.recording import Recording
+from hotlens.ingest.recording import Part, Recording
 from hotlens.ingest.resolving import resolve_stacks
 from hotlens.model.columns import UNKNOWN, Indexes, Longs
 from hotlens.model.stacks import ROOT, Role
 from hotlens.model.trace import Process, Thread, Trace
 from hotlens.v8.functions import IDLE, Functions
-from hotlens.v8.samples import STACK_CAP, Samples, add_samples, usual_gap
+from hotlens.v8.samples import STACK_CAP, Samples, add_samples
+from hotlens.v8.waits import calls_in_log
 
-_DEFAULT_INTERVAL_NS = 1_000_000
-_LATEST_US = 10**13
-_FEWEST_TO_MEASURE = 20
 _OLD_STACK_CAP = 64
 _WAITS = {State.IDLE: IDLE, State.ATOMICS_WAIT: "(Atomics.wait)"}
 _ENGINE_WORK = {State.PARSER: "(parser)", State.COMPILER: "(compiler)", State.LOGGING: "(logging)"}
 
 
 def read(recording: Recording) -> Trace:
-    builder = TraceBuilder("v8log")
-    isolates = [Isolate(number, part.name, builder) for number, part in enumerate(recording.parts)]
-    for isolate, part in zip(isolates, recording.parts, strict=True):
-        isolate.read(part)
-        map_copied_builtins(builder.address_map, isolate)
+    builder, isolates = _replay(recording.parts)
+    if len(kept := of_first_run(isolates)) < len(isolates):
+        others = [isolate.name for isolate in isolates if isolate not in kept]
+        builder, isolates = _replay([recording.parts[isolate.number] for isolate in kept])
+        builder.notes.append(notes.other_runs(others))
     recording.stage("Naming stacks")
     builder.processes.append(Process(pid_in_name(isolates[0].name), _program(isolates[0])))
     threads = sorted(isolates, key=lambda isolate: (isolate.is_worker, isolate.name))
@@ -67,6 +68,15 @@ def read(recording: Recording) -> Trace:
     return builder.build()
 
 
+def _replay(parts: Sequence[Part]) -> tuple[TraceBuilder, list[Isolate]]:
+    builder = TraceBuilder("v8log")
+    isolates = [Isolate(number, part.name, builder) for number, part in enumerate(parts)]
+    for isolate, part in zip(isolates, parts, strict=True):
+        isolate.read(part)
+        map_copied_builtins(builder.address_map, isolate)
+    return builder, isolates
+
+
 def _samples(
     builder: TraceBuilder,
     functions: Functions,
@@ -77,8 +87,12 @@ def _samples(
     ticks = np.concatenate([each.ticks for each in threads])
     thread = np.repeat(np.arange(len(threads), dtype=np.int32), [len(each.ticks) for each in threads])
     isolate = np.array([each.number for each in threads])[thread]
-    state = np.concatenate([_states(each) for each in threads])
-    time_ns, weight_ns = np.concatenate([_times(each) for each in threads], axis=1)
+    states = [_states(each) for each in threads]
+    seems_idle = np.concatenate([unmarked_idle(*each) for each in zip(threads, states, strict=True)])
+    state = np.where(seems_idle, State.IDLE, np.concatenate(states))
+    time_ns, weight_ns = np.concatenate(
+        [times_of(each, state[thread == row] == State.IDLE) for row, each in enumerate(threads)], axis=1
+    )
     callers = np.concatenate([each.callers for each in threads])
     stack = _stacks(builder, functions, symbols, named, ticks, isolate, state, callers)
 
@@ -89,10 +103,23 @@ def _samples(
     depth = ticks[:, Tick.DEPTH]
     cap = _OLD_STACK_CAP if threads[0].version is None and depth.max() == _OLD_STACK_CAP else STACK_CAP
     order = np.lexsort((time_ns, thread))
-    state = state[order]
-    is_gc, is_waiting = state == State.GC, np.isin(state, list(_WAITS))
+    thread, stack, state, pc = thread[order], stack[order], state[order], ticks[order, Tick.PC]
+    time_ns, weight_ns = time_ns[order], weight_ns[order]
+    place = Pairs().intern(thread.astype(np.int64) << 32 | stack, pc)
+    weights = weigh(thread, time_ns, weight_ns, state, place, calls_in_log(builder, named, stack))
+    if seems_idle.any():
+        builder.notes.append(notes.unmarked_idle(int(seems_idle.sum())))
     return Samples(
-        thread[order], time_ns[order], weight_ns[order], stack[order], is_gc, is_waiting, depth[order] >= cap
+        thread,
+        weights.time_ns,
+        weights.wall_ns,
+        weights.cpu_ns,
+        stack,
+        is_gc=state == State.GC,
+        is_idle=np.isin(state, list(_WAITS)),
+        is_blocked=weights.is_blocked,
+        is_capped=depth[order] >= cap,
+        is_cpu_estimated=weights.is_estimate or bool(seems_idle.any()),
     )
 
 
@@ -156,20 +183,6 @@ def _stacks(
 def _states(isolate: Isolate) -> Longs:
     numbers = isolate.ticks[:, Tick.STATE]
     return states_of(numbers, isolate.version, isolate.has_embedder, not isolate.has_code_kinds)
-
-
-def _times(isolate: Isolate) -> Longs:
-    """Two rows: when each tick was taken, and what it weighs."""
-    time_us = isolate.ticks[:, Tick.TIME_US]
-    interval = isolate.interval_ns or _DEFAULT_INTERVAL_NS
-    if (time_us == UNKNOWN).all():
-        time_ns = np.arange(len(time_us)) * interval
-    else:
-        time_ns = np.clip(time_us, 0, _LATEST_US) * 1000
-        # Not the gap before each tick: Node takes none while its event loop waits.
-        if len(time_ns) >= _FEWEST_TO_MEASURE:
-            interval = usual_gap(time_ns) or interval
-    return np.stack((time_ns, np.full(len(time_ns), interval)))
 
 
 def _program(isolate: Isolate) -> str | None:
