@@ -2,8 +2,9 @@
 
 A pause runs from SuspendEEBegin to RestartEEEnd on one thread, for the reason "GC" or "GC prep";
 the sampler's own suspensions have another reason. Each pause goes to the GCs that start inside it,
-or else, being a later pause of a background GC, to the one that is running. Time is never given
-out twice: a thread may ask for a suspension while another's is still in force.
+or else, being a later pause of a background GC, to the one that is running. Any other for "GC prep", as
+for a change of the number of heaps, gets a row of its own. Time is never given out twice: a thread may
+ask for a suspension while another's is still in force.
 """
 
 from bisect import bisect_right
@@ -20,7 +21,15 @@ from hotlens.clr.layouts import GcEvent
 from hotlens.ingest.events import Events, Rows
 from hotlens.ingest.history import History
 from hotlens.model.columns import UNKNOWN, Longs
-from hotlens.model.gc import Collections, GcLog, Pauses, Suspensions
+from hotlens.model.gc import (
+    HEAP_COUNT_CHANGE,
+    NO_COLLECTION,
+    PREPARATION,
+    Collections,
+    GcLog,
+    Pauses,
+    Suspensions,
+)
 
 _JUST_AFTER_NS = 100_000_000
 
@@ -60,6 +69,11 @@ class _Collection:
     @property
     def is_background(self) -> bool:
         return self.type == "background"
+
+    @property
+    def sweep_ns(self) -> int:
+        """When a background GC began to free objects: with its last pause."""
+        return self.pauses[-1].start_ns if len(self.pauses) > 1 else self.end_ns
 
 
 class GcEvents:
@@ -110,9 +124,11 @@ class GcEvents:
         if not self._seen:
             return None
         collections = self._collections()
-        suspensions = self._gc_suspensions()
-        for process, of_process in collections.items():
-            _give_out_pauses(of_process, suspensions[process])
+        for process, suspensions in self._gc_suspensions().items():
+            left_over = _give_out_pauses(collections[process], suspensions)
+            collections[process] += [
+                _outside_gcs(process, pause, collections[process]) for pause in left_over
+            ]
         in_order = sorted((gc for of_process in collections.values() for gc in of_process), key=_start_of)
         anchors = [Anchor(*(getattr(gc, name) for name in Anchor._fields)) for gc in in_order]
         ends, histories = (History(*rows.by_time()[1::-1]) for rows in (self._ends, self._histories))
@@ -190,7 +206,9 @@ def _history_of(gc: _Collection, histories: list[tuple[int, ...]]) -> tuple[int,
     return None
 
 
-def _give_out_pauses(collections: list[_Collection], suspensions: list[_Suspension]) -> None:
+def _give_out_pauses(collections: list[_Collection], suspensions: list[_Suspension]) -> list[_Pause]:
+    """Returns those of no GC."""
+    left_over = []
     starts = [gc.start_ns for gc in collections]
     backgrounds = [gc for gc in collections if gc.type == "background"]
     given_until = -1
@@ -201,12 +219,14 @@ def _give_out_pauses(collections: list[_Collection], suspensions: list[_Suspensi
             continue
         given_until = end
         stopping = max(suspension.stopped_ns - begin, 0) if suspension.stopped_ns != UNKNOWN else UNKNOWN
+        inside = collections[bisect_right(starts, begin - 1) : bisect_right(starts, end)]
         if suspension.reason == layouts.SUSPEND_FOR_GC_PREP:
             latest = bisect_right(backgrounds, end, key=lambda gc: gc.start_ns) - 1
             if latest >= 0 and _is_running(backgrounds[latest], suspension.begin_ns):
                 backgrounds[latest].pauses.append(_Pause(begin, end, stopping, suspension.thread))
+            elif not inside:  # or else its own restart was lost
+                left_over.append(_Pause(begin, end, stopping, suspension.thread))
             continue
-        inside = collections[bisect_right(starts, begin - 1) : bisect_right(starts, end)]
         if _spans_lost_events(inside):
             continue
         for gc, following in zip(inside, [*inside[1:], None], strict=False):
@@ -220,6 +240,17 @@ def _give_out_pauses(collections: list[_Collection], suspensions: list[_Suspensi
                 pause = pause._replace(end_ns=following.start_ns)
             gc.first_pause_known = True
             gc.pauses.append(pause)
+    return left_over
+
+
+def _outside_gcs(process: int, pause: _Pause, collections: list[_Collection]) -> _Collection:
+    at = bisect_right(collections, pause.start_ns, key=lambda gc: gc.start_ns)
+    before, after = (
+        collections[n].heap_count if 0 <= n < len(collections) else UNKNOWN for n in (at - 1, at)
+    )
+    reason = HEAP_COUNT_CHANGE if UNKNOWN not in (before, after) and before != after else PREPARATION
+    row = _Collection(process, UNKNOWN, UNKNOWN, NO_COLLECTION, reason, pause.start_ns, heap_count=after)
+    return replace(row, first_pause_known=True, pauses=[pause])
 
 
 def _is_running(background: _Collection, time_ns: int) -> bool:

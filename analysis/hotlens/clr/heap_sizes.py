@@ -35,6 +35,7 @@ class Anchor(NamedTuple):
     heap_count: int
     mechanisms: int
     is_background: bool
+    sweep_ns: int
 
 
 class HeapEvents:
@@ -112,10 +113,12 @@ def _allocations(
     allocated, allocating_ns = (np.full(len(anchors), UNKNOWN, np.int64) for _ in range(2))
     count = len(layouts.ALLOCATED_INTO)
     order = sorted(range(len(anchors)), key=lambda row: anchors[row][:2])
-    background_ends: dict[int, list[int]] = defaultdict(list)
+    sweeps: dict[int, list[int]] = defaultdict(list)
     for row in order:
         if anchors[row].is_background:
-            insort(background_ends[anchors[row].process], anchors[row].end_ns)
+            # The small objects go as its sweep begins, and the large ones as it ends.
+            insort(sweeps[anchors[row].process], anchors[row].sweep_ns)
+            insort(sweeps[anchors[row].process], anchors[row].end_ns)
         if anchors[row].number == 1 and is_whole[row]:
             allocated[row] = max(sum(objects[row][:count]), 0)
     for earlier, row in pairwise(order):
@@ -123,8 +126,8 @@ def _allocations(
         if gc[:2] != (previous.process, previous.number + 1) or not (is_whole[earlier] and is_whole[row]):
             continue
         # A background GC frees objects while the program allocates others, and sizes show only the balance.
-        ends = background_ends[gc.process]
-        if bisect_right(ends, previous.start_ns) != bisect_right(ends, gc.start_ns):
+        freed = sweeps[gc.process]
+        if bisect_right(freed, previous.start_ns) != bisect_right(freed, gc.start_ns):
             continue
         left = objects[earlier][:count] if previous.is_background else objects[earlier][count:]
         allocated[row] = sum(max(now - then, 0) for now, then in zip(objects[row], left, strict=False))

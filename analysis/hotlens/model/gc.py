@@ -8,10 +8,15 @@ from numpy.typing import NDArray
 
 from hotlens.model.columns import Bytes, Flags, Indexes, Longs
 
+NO_COLLECTION = "no-collection"
+"""The type of a row for a pause in which the collector did something else, for one of these reasons."""
+HEAP_COUNT_CHANGE, PREPARATION = "heap-count-change", "preparation"
+
 
 @dataclass(frozen=True)
 class Collections:
-    """One row for each GC, by start time. Any figure but start_ns may be UNKNOWN."""
+    """One row for each GC and each pause outside any, by start time. Any figure but start_ns may be
+    UNKNOWN."""
 
     process: Indexes
     number: Longs
@@ -24,6 +29,10 @@ class Collections:
     duration_ns: Longs
     heap_count: Longs
     labels: tuple[str, ...]
+
+    @property
+    def is_gc(self) -> Flags:
+        return np.array([*(label != NO_COLLECTION for label in self.labels), True])[self.type]
 
 
 @dataclass(frozen=True)

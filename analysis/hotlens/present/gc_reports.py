@@ -3,7 +3,7 @@
 import numpy as np
 
 from hotlens.model.columns import UNKNOWN, Longs
-from hotlens.model.gc import GcLog
+from hotlens.model.gc import HEAP_COUNT_CHANGE, NO_COLLECTION, GcLog
 from hotlens.model.notes import counted
 from hotlens.model.thread_labels import process_label
 from hotlens.model.trace import Trace
@@ -29,24 +29,28 @@ def gc_pauses(scope: Scope, sort: str, offset: int, limit: int) -> Json:
             "label": label,
             "processes": [],
             "collections": [],
+            "otherPauses": [],
         }
-    rows = gc.collections_by_pause(scope, log)
-    pause_ns = log.collections.pause_ns[rows]
+    table, every_row = log.collections, gc.rows_by_pause(scope, log)
+    rows, others = every_row[table.is_gc[every_row]], every_row[~table.is_gc[every_row]]
+    pause_ns = table.pause_ns[every_row]
     measured = pause_ns[pause_ns != UNKNOWN]
     total_ms = int(measured.sum()) / 1e6 if len(measured) or not len(rows) else None
     label = "No GC was sampled" if log.estimated else "No GC ran"
     if len(rows):
         at_least = (
             "at least "
-            if total_ms is not None and (len(measured) < len(rows) or scope.trace.lost_events)
+            if total_ms is not None and (len(measured) < len(pause_ns) or scope.trace.lost_events)
             else ""
         )
         label = f"{counted(len(rows), 'GC')} · paused {at_least}{format_ms(total_ms)}"
-        label += f" · longest {format_ms(to_ms(pause_ns[0]))}"
+        label += f" · longest {format_ms(to_ms(table.pause_ns[rows[0]]))}"
         if log.estimated:
             label += " · estimated from samples"
+    if len(others):
+        label += f" · {_other_pauses(log, others, 'including' if len(rows) else 'paused')}"
     page = gc_table.sorted_by(log, rows, sort)[offset : offset + limit]
-    processes = gc_table.by_process(scope, log, rows)[:_MOST_PROCESSES]
+    processes = gc_table.by_process(scope, log, every_row)[:_MOST_PROCESSES]
     return {
         "count": len(rows),
         "totalPauseMs": total_ms,
@@ -54,7 +58,16 @@ def gc_pauses(scope: Scope, sort: str, offset: int, limit: int) -> Json:
         "label": label,
         "processes": [_process(scope, log, found) for found in processes],
         "collections": collection_rows(scope.trace, log, page),
+        "otherPauses": collection_rows(scope.trace, log, others[:limit]),
     }
+
+
+def _other_pauses(log: GcLog, rows: Longs, verb: str) -> str:
+    table = log.collections
+    length = format_ms(int(table.pause_ns[rows].sum()) / 1e6)
+    if all(table.labels[reason] == HEAP_COUNT_CHANGE for reason in table.reason[rows].tolist()):
+        return f"{verb} {length} in {counted(len(rows), 'change')} of the heap count"
+    return f"{verb} {length} in {counted(len(rows), 'pause')} between GCs"
 
 
 def collection_rows(trace: Trace, log: GcLog, rows: Longs) -> list[Json]:
@@ -88,7 +101,8 @@ def _collection(trace: Trace, log: GcLog, row: int) -> Json:
     function = None if log.interrupted is None else known(log.interrupted[row])
     interrupted = None if function is None else trace.functions[function].name
     start_ms, pause_ms = int(table.start_ns[row]) / 1e6, to_ms(table.pause_ns[row])
-    title = f"{'~' * log.is_estimated(row)}{format_ms(pause_ms)} · GC{'' if number is None else f' {number}'}"
+    name = "between GCs" if gc_type == NO_COLLECTION else "GC" if number is None else f"GC {number}"
+    title = f"{'~' * log.is_estimated(row)}{format_ms(pause_ms)} · {name}"
     during = interrupted and f"in {printable(interrupted)}"
     facts = [fact for fact in (gc_type, reason, during, f"at {format_moment(start_ms)}") if fact]
     return {
@@ -110,7 +124,8 @@ def _collection(trace: Trace, log: GcLog, row: int) -> Json:
 
 
 def _process(scope: Scope, log: GcLog, found: gc_table.ProcessPauses) -> Json:
-    process, is_known = scope.trace.processes[found.process], len(found.pause_ns) > 0
+    process = scope.trace.processes[found.process]
+    is_known = len(found.pause_ns) > 0 or found.other_pause_ns > 0
     spread = {name: to_ms(gc_table.percentile(found.pause_ns, p)) for name, p in _PERCENTILES.items()}
     # Sampled GCs of different threads overlap.
     share = min(found.paused_ns / found.observed_ns, 1) if is_known and found.observed_ns else None
@@ -118,12 +133,13 @@ def _process(scope: Scope, log: GcLog, found: gc_table.ProcessPauses) -> Json:
     facts = [printable(process_label(process)), counted(found.gcs, "GC")]
     if share is not None:
         facts.append(f"paused {format_share(share, 1, log.estimated)} of the time")
+    if share is not None and len(found.pause_ns):
         facts.append(f"median {format_ms(spread['p50Ms'])}, 99th percentile {format_ms(spread['p99Ms'])}")
     return {
         "pid": process.pid,
         "name": process.name,
         "count": found.gcs,
-        "totalPauseMs": int(found.pause_ns.sum()) / 1e6 if is_known else None,
+        "totalPauseMs": (int(found.pause_ns.sum()) + found.other_pause_ns) / 1e6 if is_known else None,
         "pausedShare": share,
         **spread,
         "joinWaitMs": None if waits is None else (waits / 1e6).tolist(),

@@ -1,5 +1,6 @@
 """Puts the explanation of a pause into words: what happened, what to try, and what cannot be known."""
 
+from hotlens.model.gc import HEAP_COUNT_CHANGE, NO_COLLECTION
 from hotlens.model.notes import counted
 from hotlens.model.remedies import AS_ROOT, record_joins, record_pauses, record_switches
 from hotlens.model.thread_labels import process_label
@@ -39,6 +40,10 @@ class Verdict:
     def summary(self) -> str:
         result, found = self._result, self._found
         name = "The GC" if result["number"] is None else f"GC {result['number']}"
+        if result["type"] == NO_COLLECTION:
+            name = "The GC's preparation"
+            if result["reason"] == HEAP_COUNT_CHANGE:
+                name = f"A change to {counted(result['heapCount'], 'heap')}"
         if result["pauseMs"] is None:
             return f"How long {name} paused the program is unknown: some of its events are missing."
         process = printable(process_label(Process(result["pid"], result["process"])))
@@ -94,6 +99,12 @@ class Verdict:
             advice.append(
                 "An object of 85,000 bytes or more set it off. Reuse large buffers, as with ArrayPool."
             )
+        if result["reason"] == HEAP_COUNT_CHANGE:
+            advice.append(
+                "DATAS fits the number of heaps to the load. DOTNET_GCDynamicAdaptationMode=0 keeps it fixed."
+            )
+        if result["type"] == NO_COLLECTION:
+            return advice
         if cause == Cause.WORK or (result["promotedBytes"] and not self._is_parallel):
             advice.append(
                 "A GC's work grows with what survives it, not with the garbage. Keep fewer objects alive, or "
@@ -223,7 +234,8 @@ class Verdict:
         longest = f", longest{self._when(worst)}" if worst.stage else ""
         unseen_ns = account.total(Cause.UNKNOWN)
         rest = f" For {format_ms(unseen_ns / 1e6)} more, one heap was behind or alone, for reasons unknown."
-        return f"Collecting took {spent}{heaps}{longest}.{rest * self._matters(unseen_ns)}{self._survivors()}"
+        doing = "The work" if self._result["type"] == NO_COLLECTION else "Collecting"
+        return f"{doing} took {spent}{heaps}{longest}.{rest * self._matters(unseen_ns)}{self._survivors()}"
 
     def _unknown(self, worst: Charge) -> str:
         if worst.lane is None or worst.activity == Activity.UNKNOWN:

@@ -36,7 +36,9 @@ def activity_of_processes(trace: Trace) -> tuple[Longs, Longs]:
         np.add.at(
             samples, process_of_thread, every_sample.samples_by(every_sample.thread, len(trace.threads))
         )
-    collected = trace.gc.collections.process if trace.gc else np.empty(0, np.int32)
+    collected = (
+        trace.gc.collections.process[trace.gc.collections.is_gc] if trace.gc else np.empty(0, np.int32)
+    )
     return samples, np.bincount(collected, minlength=len(samples))
 
 

@@ -52,6 +52,7 @@ def find_collection(scope: Scope, log: GcLog, number: int | None) -> int:
     """Of several with the number, or of all without one: the longest in the scope."""
     table, in_scope = log.collections, gc.collections_by_pause(scope, log)
     if number is None:
+        in_scope = in_scope if len(in_scope) else gc.rows_by_pause(scope, log)
         if len(in_scope) == 0:
             raise UsageError("No GC ran in the chosen processes and time range")
         return int(in_scope[0])
@@ -87,11 +88,20 @@ def _pauses(log: GcLog, row: int) -> list[Pause]:
             int(min(log.suspensions.stopped_ns[each], log.pauses.end_ns[each])),
             int(log.pauses.end_ns[each]),
             int(log.suspensions.thread[each]),
-            int(table.heap_count[row]),
+            _heap_count(log, row),
             table.labels[table.type[row]] == "background",
+            starts_gc=rank == 0 and bool(table.is_gc[row]),
         )
-        for each in np.flatnonzero(log.pauses.collection == row).tolist()
+        for rank, each in enumerate(np.flatnonzero(log.pauses.collection == row).tolist())
     ]
+
+
+def _heap_count(log: GcLog, row: int) -> int:
+    """A GC tells it at its end, which the trace may lack. A process that never had more has one."""
+    table = log.collections
+    if table.heap_count[row] == UNKNOWN and table.heap_count[table.process == table.process[row]].max() == 1:
+        return 1
+    return int(table.heap_count[row])
 
 
 def _thieves(account: Account, pause_ns: int) -> list[Thief]:

@@ -9,6 +9,12 @@ from hotlens.query.filter import Scope
 
 def collections_by_pause(scope: Scope, log: GcLog) -> Longs:
     """The rows of the GCs that start in the range, longest pause first and unknown ones last."""
+    rows = rows_by_pause(scope, log)
+    return rows[log.collections.is_gc[rows]]
+
+
+def rows_by_pause(scope: Scope, log: GcLog) -> Longs:
+    """The same, with the pauses outside any GC."""
     table = log.collections
     in_range = (table.start_ns >= scope.from_ns) & (table.start_ns < scope.to_ns)
     rows = np.flatnonzero(in_range & scope.processes[table.process])

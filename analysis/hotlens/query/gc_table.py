@@ -31,6 +31,7 @@ class ProcessPauses(NamedTuple):
     process: int
     gcs: int
     pause_ns: Longs  # of those GCs for which it is known, shortest first
+    other_pause_ns: int  # outside any GC
     paused_ns: int  # within the range
     observed_ns: int
 
@@ -57,15 +58,17 @@ def by_process(scope: Scope, log: GcLog, rows: Longs) -> list[ProcessPauses]:
     """Most time paused first."""
     table, overlapping = log.collections, gc.overlapping_pauses(scope, log)
     owner, found = table.process[log.pauses.collection[overlapping]], []
+    is_gc = table.is_gc
     for process in np.unique(table.process[rows]).tolist():
-        pause_ns = table.pause_ns[rows[table.process[rows] == process]]
+        own = rows[table.process[rows] == process]
+        pause_ns, other_ns = table.pause_ns[own[is_gc[own]]], int(table.pause_ns[own[~is_gc[own]]].sum())
         life = scope.trace.processes[process]
         start = max(scope.span_ns[0], life.start_ns or 0)
         end = max(min(scope.span_ns[1], life.end_ns or scope.trace.duration_ns), start)
         paused = gc.paused_between(log, overlapping[owner == process], np.array([start, end]))
         known = np.sort(pause_ns[pause_ns != UNKNOWN])
-        found.append(ProcessPauses(process, len(pause_ns), known, int(paused[0]), end - start))
-    return sorted(found, key=lambda each: -int(each.pause_ns.sum()))
+        found.append(ProcessPauses(process, len(pause_ns), known, other_ns, int(paused[0]), end - start))
+    return sorted(found, key=lambda each: -int(each.pause_ns.sum()) - each.other_pause_ns)
 
 
 def percentile(ascending: Longs, percent: int) -> int:

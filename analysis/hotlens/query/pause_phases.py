@@ -43,6 +43,7 @@ class Pause(NamedTuple):
     suspender: int
     heap_count: int
     of_background_gc: bool
+    starts_gc: bool
 
 
 class Visit(NamedTuple):
@@ -118,8 +119,9 @@ def phases_of(trace: Trace, joins: Joins | None, pause: Pause) -> Phases:
     gap = None
     if visits and not _are_whole(visits, leader_of, pause):
         gap = Gap.LOST_JOINS
-    elif not visits and pause.heap_count != 1:
-        gap = Gap.NO_JOINS
+    elif not visits and pause.heap_count != 1 and not (joins and _needs_no_joins(joins, pause)):
+        # Joins are recorded for all of a process's GCs or for none.
+        gap = Gap.LOST_JOINS if joins and _has_joined(trace, joins, pause) else Gap.NO_JOINS
     by_thread: dict[int, list[Visit]] = defaultdict(list)
     for visit in () if gap else visits:
         by_thread[visit.thread].append(visit)
@@ -142,6 +144,20 @@ def phases_of(trace: Trace, joins: Joins | None, pause: Pause) -> Phases:
     )
     leaders = [] if gap else [visit for visit in visits if visit.role == JoinRole.LAST]
     return Phases(pause, [] if gap else lanes or [suspender], suspender, leaders, gap)
+
+
+def _needs_no_joins(joins: Joins, pause: Pause) -> bool:
+    """A background GC may keep only the time to suspend, when a blocking one runs first. And heap 0's thread
+    may stop the program to change the number of heaps, find the background GC running, and give up."""
+    if pause.end_ns == pause.stopped_ns:
+        return True
+    own = joins.in_background[joins.thread == pause.suspender]
+    return not pause.starts_gc and len(own) > 0 and not own.any()
+
+
+def _has_joined(trace: Trace, joins: Joins, pause: Pause) -> bool:
+    earlier = np.unique(joins.thread[: np.searchsorted(joins.start_ns, pause.start_ns)])
+    return any(trace.threads[thread].process == pause.process for thread in earlier.tolist())
 
 
 def _visits(trace: Trace, joins: Joins, pause: Pause) -> list[Visit]:
