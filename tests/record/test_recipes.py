@@ -33,6 +33,10 @@ def test_an_event_source_s_guid_is_the_one_that_perfview_uses():
         ("io", "xperf", ["+DISK_IO+", "FILE_IO_INIT", "FILENAME", "FileRead+FileWrite"]),
         ("io", "perfview", ["Default+FileIOInit+FileIO"]),
         ("cpu", "dotnet-trace", ["SampleProfiler"]),
+        ("cpu", "perfview", ["/ForceNgenRundown"]),
+        ("cpu", "xperf", ["a669021c-c450-4609-a035-5af59af4df18:0x20138:5"]),
+        ("general", "dotnet-trace", [":0x8004002C099:5"]),
+        ("general", "perfview", ["+0x80000000000 "]),
     ],
 )
 def test_a_goal_turns_on_what_it_needs(goal, tool, needed):
@@ -52,6 +56,14 @@ def test_each_recipe_records_a_provider_or_says_that_it_does_not():
             recorded = "My-Shop" in text or str(event_source_guid("My-Shop")) in text
             assert recorded == TOOLS[recipe["tool"]].takes_providers != ("My-Shop" in str(recipe["caveats"]))
             assert recipe["answers"] and recipe["cannotAnswer"]
+
+
+def test_a_provider_s_events_get_activity_ids_under_every_tool():
+    ways = ("TplEventSource:0x80:4", "2e5dba47-a3d2-4d16-8ee0-6671ffdcd7b5:0x80:4", "TasksFlowActivityIds")
+    for name, tool in TOOLS.items():
+        for goal in tool.goals * tool.takes_providers:
+            assert any(way in commands(goal, name, providers=("My-Shop",)) for way in ways), (goal, name)
+            assert not any(way in commands(goal, name) for way in ways)
 
 
 def test_the_command_prints_lines_to_paste():

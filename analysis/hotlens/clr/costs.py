@@ -74,6 +74,7 @@ class CostEvents:
         }
         self._types = TextNumbers()
         self._unfinished_waits = 0
+        self._has_ticks = False
 
     def add(self, event_id: int, events: Events, mark: Longs) -> int:
         """Returns how many could not be read."""
@@ -104,7 +105,7 @@ class CostEvents:
         if builder.functions[innermost].name == NO_STACK_RECORDED and (stack == stack[0]).all():
             builder.notes.append(_no_stacks(found.id, len(stack)))
         if estimated:
-            builder.notes.append(_sampled_allocations(len(stack)))
+            builder.notes.append(_sampled_allocations(len(stack), self._has_ticks))
 
     def notes(self) -> list[Note]:
         return [_unfinished_waits(self._unfinished_waits)] if self._unfinished_waits else []
@@ -146,6 +147,7 @@ class CostEvents:
             not_sampled = ~np.isin(ticks[1], np.unique(samples[1]))  # both kinds would count each byte twice
             columns = [np.append(one[not_sampled], other) for one, other in zip(ticks, samples, strict=True)]
         time_ns, process, thread, mark, weight, tag = columns
+        self._has_ticks = len(time_ns) > len(size)
         tags = self._type_tags("Types allocated", tag)
         return Measured("alloc", "bytes", time_ns, process, thread, mark, weight, tags)
 
@@ -178,12 +180,15 @@ class CostEvents:
         )
 
 
-def _sampled_allocations(count: int) -> Note:
+def _sampled_allocations(count: int, has_ticks: bool) -> Note:
+    in_step = " The step is fixed, so of the allocations that a loop repeats, one may get the bytes of all."
+    at_random = f" .NET 10 and later can sample at random. {see_recipe('general')}"
     return Note(
         "estimated-alloc",
         f"Allocated bytes are estimated from {counted(count, 'sample')}: the runtime reports one object in "
-        "about every 100 KB, and all those bytes are charged to its stack and type.",
-        "Trust figures that rest on many samples: 100 give about ±20%. Record for longer to get more.",
+        "about every 100 KB, and all those bytes are charged to its stack and type." + in_step * has_ticks,
+        "Trust figures that rest on many samples: 100 give about ±20%. Record for longer to get more."
+        + at_random * has_ticks,
         count,
     )
 

@@ -6,7 +6,7 @@ Source of the event's layout: SendMethodRichDebugInfo in eventtrace.cpp of dotne
 import re
 import struct
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence, Set
+from collections.abc import Callable, Hashable, Set
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,9 +16,10 @@ from hotlens.clr.inline_tree import ALLOCATION, DELEGATE, ROOT_NODE, InlineTree,
 from hotlens.clr.methods import ManagedCode, MethodLog
 from hotlens.ingest.events import Events
 from hotlens.ingest.resolving import ResolvedStacks
-from hotlens.model.code import ClrMethod, Function
+from hotlens.model.code import ClrMethod
 from hotlens.model.columns import UNKNOWN, Flags, Indexes, Longs, expand_ranges
 from hotlens.model.notes import Note
+from hotlens.model.remedies import Facts, record_inlining
 from hotlens.model.stacks import Stacks
 
 TREE_EVENT = ("microsoft-windows-dotnetruntimeprivate", 189)
@@ -38,14 +39,14 @@ NativeCallees = Callable[[Hashable], Set[str] | None]
 """The names by which IL may call some code that is not managed. None if nothing calls it, as an interrupt."""
 
 
-def notes_on_inlining(functions: Sequence[Function]) -> list[Note]:
+def notes_on_inlining(facts: Facts) -> list[Note]:
     """For a trace that lacks the trees of some of its code."""
     message = (
         "The trace does not say all that the JIT inlined. An inlined method has no lens, or one that is too "
         "low, and its cost counts as its caller's own."
     )
-    remedy = "Start the program with `hotlens record -- COMMAND`, which records that."
-    return [Note("no-inline-data", message, remedy)] if any(each.clr_methods for each in functions) else []
+    is_managed = any(each.clr_methods for each in facts.functions)
+    return [Note("no-inline-data", message, record_inlining(facts))] if is_managed else []
 
 
 class Described(NamedTuple):

@@ -19,7 +19,10 @@ _MOST_PROVIDERS = 32
 _PROVIDER_NAME = re.compile(r"\w[\w.-]{0,199}")  # and so safe between double quotes in every shell
 
 _CLR_GUID = "e13c0d23-ccbc-4e12-931b-d9cc2eee27e4"
-_CLR_RUNDOWN = "a669021c-c450-4609-a035-5af59af4df18:0x20118:5"  # loader, JIT, at the end, IL maps
+_CLR_RUNDOWN = (
+    "a669021c-c450-4609-a035-5af59af4df18:0x20138:5"  # loader, JIT, precompiled, at the end, IL maps
+)
+_TASKS_GUID = "2e5dba47-a3d2-4d16-8ee0-6671ffdcd7b5"  # set by its attribute, not derived from its name
 _EVENT_SOURCE_NAMESPACE = bytes.fromhex("482C2DB2C39047C887F81A15BFC130FB")
 _ALL_KEYWORDS = 2**64 - 1
 _INFORMATIONAL, _VERBOSE = 4, 5
@@ -33,8 +36,11 @@ _CLR_KEYWORDS = {
     "Exception": 0x8000,
     "JittedMethodILToNativeMap": 0x20000,
     "Stack": 0x40000000,
+    "AllocationSampling": 0x800_0000_0000,
 }
-"""By PerfView's names."""
+"""By PerfView's names. AllocationSampling is of .NET 10 on: without it, a loop may keep step with the 100 KB
+between allocation events, and one of its allocations gets the bytes of all."""
+_NEW_TO_PERFVIEW = ("AllocationSampling",)  # its older releases take only the number
 _NAMES = ("Loader", "Jit", "StopEnumeration", "JittedMethodILToNativeMap")
 
 
@@ -49,6 +55,8 @@ class Provider(NamedTuple):
 
 RUNTIME_PROVIDER = "Microsoft-Windows-DotNETRuntime"
 INLINE_TREES = Provider("Microsoft-Windows-DotNETRuntimePrivate", 0x40000, _VERBOSE)
+_ACTIVITY_IDS = Provider("System.Threading.Tasks.TplEventSource", 0x80, _INFORMATIONAL)
+"""Without it, start and stop events have no activity ids."""
 INLINING_ENVIRONMENT = {
     "DOTNET_RichDebugInfo": "1",  # the JIT keeps its inline trees
     "DOTNET_TrackDynamicMethodDebugInfo": "1",  # also of generated code, into which ASP.NET Core's actions go
@@ -83,7 +91,7 @@ GOALS = {
     "general": Goal(
         "General, with thread time",
         1024,
-        ("GC", *_NAMES, "Contention", "Exception", "Stack"),
+        ("GC", *_NAMES, "Contention", "Exception", "Stack", "AllocationSampling"),
         ("cpu", "blocked", "gc", "joins", "stolen", "costs"),
     ),
     "cpu": Goal("CPU only", 256, _NAMES, ("cpu",)),
@@ -157,9 +165,7 @@ def event_pipe_providers(wish: Wish, sampler: bool = True) -> list[Provider]:
     if sampler and wish.goal in ("general", "cpu"):
         providers.append(Provider("Microsoft-DotNETCore-SampleProfiler", 0, _INFORMATIONAL))
     providers += [Provider(name, _ALL_KEYWORDS, _VERBOSE) for name in wish.providers]
-    if wish.providers:  # without this keyword, start and stop events have no activity ids
-        providers.append(Provider("System.Threading.Tasks.TplEventSource", 0x80, _INFORMATIONAL))
-    return providers
+    return providers + [_ACTIVITY_IDS] * bool(wish.providers)
 
 
 def node_flags(wish: Wish) -> list[str]:
@@ -167,18 +173,22 @@ def node_flags(wish: Wish) -> list[str]:
 
 
 def _perfview(wish: Wish) -> list[Step]:
+    providers = [f"*{name}" for name in wish.providers]
     if wish.goal == "gc":
-        flags = ["/GCCollectOnly"]
+        flags = ["/GCCollectOnly"]  # which overrides /TplEvents
+        providers += [str(_ACTIVITY_IDS._replace(name=_TASKS_GUID))] * bool(providers)
     else:
+        clr = (f"0x{_CLR_KEYWORDS[n]:X}" if n in _NEW_TO_PERFVIEW else n for n in GOALS[wish.goal].clr)
         kernel = {"cpu": "Process+Thread+ImageLoad+Profile", "io": "Default+FileIOInit+FileIO"}
         flags = [
             f"/KernelEvents:{kernel[wish.goal]}" if wish.goal in kernel else "/ThreadTime",
-            f"/ClrEvents:{'+'.join(GOALS[wish.goal].clr)}",
+            f"/ClrEvents:{'+'.join(clr)}",
             "/ClrEventLevel:Verbose",
             f"/TplEvents:{'TasksFlowActivityIds' if wish.providers else 'None'}",
+            "/ForceNgenRundown",  # or precompiled methods have no names
         ]
-    if wish.providers:
-        flags.append('"/Providers:{}"'.format(",".join(f"*{name}" for name in wish.providers)))
+    if providers:
+        flags.append(f'"/Providers:{",".join(providers)}"')
     flags += [f"/BufferSizeMB:{wish.megabytes}", f"/CircularMB:{max(4 * wish.megabytes, 1024)}"]
     return [
         Step("Start", f"PerfView {' '.join(flags)} /Merge:true /Zip:true collect"),
@@ -197,6 +207,7 @@ def _xperf(wish: Wish) -> list[Step]:
     level = _INFORMATIONAL if wish.goal == "gc" else _VERBOSE
     providers = [Provider(_CLR_GUID, GOALS[wish.goal].clr_keywords, level)]
     providers += [Provider(str(event_source_guid(name)), _ALL_KEYWORDS, _VERBOSE) for name in wish.providers]
+    providers += [_ACTIVITY_IDS._replace(name=_TASKS_GUID)] * bool(wish.providers)
 
     def buffers(megabytes: int) -> str:
         return f"-BufferSize 1024 -MinBuffers {megabytes} -MaxBuffers {megabytes}"
@@ -336,7 +347,8 @@ def how_to_record(goal: str, tool: str) -> str:
     """The sentences that end a remedy, for a tool that records with one command."""
     (command,) = (step.command for step in TOOLS[tool].steps(Wish(goal)) if step.command)
     where = " on Windows" if TOOLS[tool].needs == _WINDOWS else ""
-    return f"Record{where} with `{command}`. For other tools, run `hotlens recipe {goal}`."
+    others = "" if tool == "node" else f" For other tools, run `hotlens recipe {goal}`."
+    return f"Record{where} with `{command}`.{others}"
 
 
 def see_recipe(goal: str, buffer_mb: int | None = None) -> str:

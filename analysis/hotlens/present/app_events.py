@@ -24,7 +24,7 @@ _EVENT_BYTES = 100_000
 _MOST_KINDS = 300
 _LONGEST_NAME, _LONGEST_LINE, _LONGEST_VALUE, _MOST_ITEMS, _SHOWN_BYTES = 120, 300, 4000, 200, 64
 _REMEDIES = dict.fromkeys(
-    ("nettrace", "etl"), " To record your own EventSource, run `hotlens recipe --provider NAME`."
+    ("nettrace", "etl", "recording"), " To record your own EventSource, run `hotlens recipe --provider NAME`."
 )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from hotlens.model.notes import RUNTIME_SAMPLER_ERROR, Note
-from hotlens.model.recipes import see_recipe
+from hotlens.model.remedies import record_metric
 from hotlens.model.trace import Sampler, Trace
 
 _DATA_LOST = frozenset({"truncated", "damaged", "lost-events"})
@@ -32,14 +32,13 @@ _HEADLINES = {
 }
 
 _DOTNET_FORMATS = ("etl", "nettrace", "recording")
-_TOPICS = (
-    ("alloc", "Allocations", "general"),
-    ("contention", "Lock contention", "general"),
-    ("exceptions", "Exceptions", "general"),
-    ("blocked", "Blocked time", "general"),
-    ("io", "File I/O", "io"),
-)
-"""A metric, its subject, and the goal that records it."""
+_TOPIC_OF_METRIC = {
+    "alloc": "Allocations",
+    "contention": "Lock contention",
+    "exceptions": "Exceptions",
+    "blocked": "Blocked time",
+    "io": "File I/O",
+}
 
 
 def verdict(trace: Trace, notes: Iterable[Note]) -> dict[str, str | bool | None]:
@@ -73,9 +72,9 @@ def answers(trace: Trace, notes: Sequence[Note]) -> list[dict[str, str | bool]]:
     if trace.format not in _DOTNET_FORMATS:
         return found[: 1 + (trace.gc is not None)]
     metrics = {metric.id for metric in trace.metrics}
-    for metric, topic, goal in _TOPICS:
+    for metric, topic in _TOPIC_OF_METRIC.items():
         why = "not recorded" if metric == "blocked" else "none in the trace, or not recorded"
-        found.append(_answer(topic, metric in metrics, f"{why}. {see_recipe(goal)}"))
+        found.append(_answer(topic, metric in metrics, f"{why}. {record_metric(trace, metric)}"))
     return found
 
 

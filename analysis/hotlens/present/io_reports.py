@@ -8,7 +8,7 @@ from hotlens.errors import UsageError
 from hotlens.model.columns import Longs
 from hotlens.model.io import UNNAMED_FILE, UNNAMED_FILE_TEXT, Operation
 from hotlens.model.notes import counted
-from hotlens.model.recipes import how_to_record
+from hotlens.model.remedies import record_io
 from hotlens.present import reports, wording
 from hotlens.present.reports import Json
 from hotlens.present.text import printable
@@ -36,7 +36,6 @@ _TRACKS = {
 _NOTE_CODES = ("unnamed-files", "no-io-stacks", "lost-events", "wrapped-buffer")
 _MOST_ROWS = 1000
 _STACKS = 5
-RECORD_IO = how_to_record("io", "perfview")
 
 
 def file_io(scope: Scope, sort: IoSort, limit: int, file: int | None) -> Json:
@@ -47,7 +46,7 @@ def file_io(scope: Scope, sort: IoSort, limit: int, file: int | None) -> Json:
         raise UsageError(f"The trace has no file with the id {file}")
     result: Json = {
         "recorded": log is not None,
-        "label": f"The trace has no file or disk events, so its I/O is unknown. {RECORD_IO}",
+        "label": f"The trace has no file or disk events, so its I/O is unknown. {record_io(trace)}",
         "fileCount": None,
         "totals": dict.fromkeys(FIGURES),
         "files": [],
@@ -131,7 +130,9 @@ def _phrases(row: Json) -> list[str]:
 def _summary(scope: Scope, totals: Json, unfinished: int) -> str:
     sentences = [f"In {wording.scope_label(scope)}: {', '.join(_phrases(totals)) or 'no reads or writes'}."]
     if totals["reads"] is None:
-        sentences.append(f"File operations were not recorded, so cached I/O is unknown. {RECORD_IO}")
+        sentences.append(
+            f"File operations were not recorded, so cached I/O is unknown. {record_io(scope.trace)}"
+        )
     if totals["pagingBytes"]:
         sentences.append(
             f"{format_bytes(totals['pagingBytes'])} of the file bytes are paging, which may repeat a "

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hotlens.errors import UsageError
-from hotlens.model.remedies import record_pauses
+from hotlens.model.remedies import record_gcs
 from hotlens.present import pause_heaps
 from hotlens.present.gc_reports import collection_rows
 from hotlens.present.pause_threads import Locate, PauseThreads
@@ -17,9 +17,7 @@ from hotlens.query.pause_causes import Cause
 def explain_pause(scope: Scope, number: int | None, locate: Locate) -> Json:
     trace, log = scope.trace, scope.trace.gc
     if log is None:
-        remedy = next(
-            (note.remedy for note in trace.notes if note.code == "no-gc-events"), record_pauses(trace.format)
-        )
+        remedy = next((note.remedy for note in trace.notes if note.code == "no-gc-events"), record_gcs(trace))
         raise UsageError(f"The trace has no GC events. {remedy}")
     found = explain(trace, log, find_collection(scope, log, number))
     threads, worst = PauseThreads(trace, found, locate), found.account.worst(found.cause)

@@ -2,6 +2,7 @@
 
 from hotlens.model.gc import HEAP_COUNT_CHANGE, NO_COLLECTION
 from hotlens.model.notes import counted
+from hotlens.model.recipes import see_recipe
 from hotlens.model.remedies import AS_ROOT, record_joins, record_pauses, record_switches
 from hotlens.model.thread_labels import process_label
 from hotlens.model.trace import Process, Trace
@@ -119,18 +120,16 @@ class Verdict:
             return [{"message": message, "remedy": "Run node with --trace-gc for each GC's kind and sizes."}]
         if not self._found.pauses or Gap.LOST_JOINS in self._gaps:
             message = "Some events of this GC are missing, so its threads cannot be followed."
-            found.append(
-                (message, "Record with larger buffers: PerfView /BufferSizeMB, or dotnet-trace --buffersize.")
-            )
+            found.append((message, f"Record with larger buffers. {see_recipe('gc-joins', 2048)}"))
         if Gap.NO_JOINS in self._gaps:
             message = (
                 "The trace has no join events for this GC, so it cannot tell what each heap did or lost."
             )
-            found.append((message, record_joins(trace.format)))
+            found.append((message, record_joins(trace)))
         found += self._unseen_scheduling()
         stackless = [row for row in (*result["culprits"][:1], *result["blocks"][:1]) if row["stack"] is None]
         if stackless and trace.format == "etl":
-            found.append(("No stack of the thread was recorded in that time.", record_switches(trace.format)))
+            found.append(("No stack of the thread was recorded in that time.", record_switches(trace)))
         elif any(row.get("pid", result["pid"]) != result["pid"] for row in stackless):
             found.append(
                 ("The other process was not sampled, so what it was running is unknown.", _PROFILE_IT)
@@ -149,7 +148,7 @@ class Verdict:
                 )
             else:
                 message += ", and whatever there was counts as working or waiting."
-            return [(message, record_pauses(trace_format))]
+            return [(message, record_pauses(self._trace))]
         if not schedule.sees_all_processes:
             message = (
                 "The recording saw only this program's threads. It cannot name another process that held a "
@@ -163,14 +162,14 @@ class Verdict:
                 )
                 return [(message, "In a container, only the processes inside it can be seen.")]
             message = "Some context switches are missing, so stolen and blocked time are lower bounds."
-            return [(message, f"Use the whole trace, not a trimmed copy. {record_pauses(trace_format)}")]
+            return [(message, f"Use the whole trace, not a trimmed copy. {record_pauses(self._trace)}")]
         if schedule.has_readies:
             return []
         if trace_format != "etl":
             message = "Wake-ups were not recorded, so blocked time outside joins includes the wait for a CPU."
             return [(message, "Compare with a recording on an idle machine.")]
         message = "Without ReadyThread events, blocked time outside joins includes the wait for a CPU."
-        return [(message, record_switches(trace_format))]
+        return [(message, record_switches(self._trace))]
 
     def _stolen(self, worst: Charge) -> str:
         lost = f"{self._subject(worst)} lost {_length(worst)}{self._when(worst)}"

@@ -28,7 +28,7 @@ _TITLES = {
     "no-identity": "cannot be matched",
 }
 _PLACES = "beside the trace, in the workspace or under symbolPaths (--symbols)"
-_MERGE = "If it is an ETL, merge it on the machine that recorded it: PerfView merge FILE.etl."
+_MERGE = "Merge the trace on the machine that recorded it: PerfView merge FILE.etl."
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +152,7 @@ def _failure(findings: Findings) -> str:
 
 def _remedy(findings: Findings, module: Module) -> str | None:
     if not can_be_matched(module):
-        return None if module.code_ends else _MERGE
+        return _MERGE if findings.trace.format == "etl" else None
     remedy = f"Put the traced build's {'PDB' if module.pdb else 'binary'} {_PLACES}"
     if not module.pdb or findings.asks_servers:
         return f"{remedy}."

@@ -29,8 +29,10 @@ def thread_states(scope: Scope, buckets: int, limit: int) -> Json:
     schedule, (start, end) = scope.trace.schedule, scope.span_ns
     result = {"startMs": start / 1e6, "bucketMs": (end - start) / 1e6 / buckets if buckets else None}
     if schedule is None:
-        remedy = record_switches(scope.trace.format)
-        label = f"Thread states are unknown: the trace has no context switches. {remedy}"
+        why = "the trace has no context switches"
+        if any(metric.id == "blocked" for metric in scope.trace.metrics):
+            why = "the trace tells only how long threads were off the CPU, which is the metric blocked"
+        label = f"Thread states are unknown: {why}. {record_switches(scope.trace)}"
         return {**result, "label": label, "threadCount": None, "threads": None}
     threads = np.flatnonzero(scope.threads).tolist()
     times = np.array([clipped(schedule, thread, start, end).by_state() for thread in threads], np.int64)

@@ -7,6 +7,7 @@ import numpy as np
 
 from hotlens.errors import UsageError
 from hotlens.model.columns import Flags, Indexes, Longs
+from hotlens.model.remedies import record_metric
 from hotlens.model.stacks import CallTree
 from hotlens.model.trace import IDLE_PID, Metric, Process, Trace
 
@@ -87,7 +88,9 @@ def find_metric(trace: Trace, metric_id: str | None) -> Metric | None:
             return metric
     if metric_id in ("cpu", "wall") and any(note.code == "no-samples" for note in trace.notes):
         return None  # the same answer as from a trace without any metric
-    raise UsageError(f"The trace has no metric {metric_id}. It has: {', '.join(m.id for m in trace.metrics)}")
+    refusal = f"The trace has no metric {metric_id}. It has: {', '.join(m.id for m in trace.metrics)}"
+    remedy = record_metric(trace, metric_id or "")
+    raise UsageError(f"{refusal}. {remedy}" if remedy else refusal)
 
 
 def _cut_to(metric: Metric, from_ns: int, to_ns: int) -> Metric:

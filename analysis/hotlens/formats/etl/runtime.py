@@ -18,6 +18,7 @@ from hotlens.ingest.history import MISSING, History, take
 from hotlens.ingest.raw_stacks import NO_STACK
 from hotlens.ingest.table import Table
 from hotlens.model.columns import UNKNOWN, Indexes, Longs
+from hotlens.model.remedies import Facts
 
 RUNTIME = uuid.UUID("e13c0d23-ccbc-4e12-931b-d9cc2eee27e4")
 RUNDOWN = uuid.UUID("a669021c-c450-4609-a035-5af59af4df18")
@@ -56,7 +57,7 @@ class RuntimeEvents:
     def report(self) -> None:
         builder = self._machine.builder
         builder.notes += self._machine.clr.costly.notes(builder.gc)
-        builder.notes += notes_on_inlining(builder.functions)
+        builder.notes += notes_on_inlining(Facts("etl", builder.modules, builder.functions))
         if builder.gc is None:
             if self._machine.images.processes_with_clr or self._machine.clr.major_version:
                 builder.notes.append(notes.no_gc_events())

@@ -18,7 +18,7 @@ from hotlens.ingest.table import Table
 from hotlens.ingest.thread_time import thread_time_metrics
 from hotlens.model.columns import UNKNOWN, Indexes, Longs
 from hotlens.model.notes import Note, counted
-from hotlens.model.remedies import no_context_switches, record_switches
+from hotlens.model.remedies import Facts, no_context_switches, record_switches
 from hotlens.model.schedule import NOBODY, Schedule, State
 from hotlens.model.thread_labels import thread_label
 
@@ -73,7 +73,7 @@ class Scheduling:
         builder, schedule = self._machine.builder, self._machine.builder.schedule
         if schedule is None:
             if builder.metrics or builder.gc:
-                builder.notes.append(no_context_switches("etl"))
+                builder.notes.append(no_context_switches(Facts("etl")))
             return
         schedule.stack[:] = UNKNOWN
         schedule.stack[self._walked] = self._named.stack[:-1]
@@ -167,7 +167,7 @@ def _no_readies() -> Note:
         "partial-scheduling",
         "The trace has no ReadyThread events, so who woke a thread is unknown, and the time from its "
         "wake-up until it ran counts as blocked.",
-        record_switches("etl"),
+        record_switches(Facts("etl")),
     )
 
 
@@ -175,5 +175,5 @@ def _no_wait_stacks() -> Note:
     return Note(
         "partial-scheduling",
         "The context switches have no stacks, so the trace tells how long threads waited, but not where.",
-        record_switches("etl"),
+        record_switches(Facts("etl")),
     )

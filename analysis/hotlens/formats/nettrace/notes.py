@@ -1,7 +1,7 @@
 """What a nettrace may lack, and how to record one that does not."""
 
 from hotlens.model.notes import RUNTIME_SAMPLER_ERROR, Note, counted
-from hotlens.model.recipes import how_to_record, see_recipe
+from hotlens.model.recipes import TOOLS, how_to_record, see_recipe
 from hotlens.model.remedies import AS_ROOT
 
 _STOP_CLEANLY = "Stop dotnet-trace with Enter or Ctrl+C, or give it --duration, and let it finish writing."
@@ -39,12 +39,15 @@ def lost_events(count: int) -> Note:
     )
 
 
-def no_samples(is_machine_wide: bool) -> Note:
-    return Note(
-        "no-samples",
-        "The trace has no CPU samples.",
-        how_to_record("cpu", "collect-linux" if is_machine_wide else "dotnet-trace"),
-    )
+def _record_again(goal: str, tool: str) -> str:
+    """With the tool that made this trace."""
+    if tool == "hotlens":
+        return f"Record with `hotlens record --goal {goal}`. For other tools, run `hotlens recipe {goal}`."
+    return how_to_record(goal if goal in TOOLS[tool].goals else "general", tool)
+
+
+def no_samples(tool: str) -> Note:
+    return Note("no-samples", "The trace has no CPU samples.", _record_again("cpu", tool))
 
 
 def without_symbols(unnamed: int, samples: int) -> Note:
@@ -91,7 +94,8 @@ def stack_cap(count: int, cap: int, root: str) -> Note:
         "stack-cap",
         f"The runtime keeps only the innermost {cap} frames, which cut {counted(count, 'stack')}. "
         f"They are under {root}, and their outermost callers' totals are too low.",
-        "EventPipe has no setting for this. PerfView and perf keep deeper stacks.",
+        "EventPipe has no setting for this. The system's sampler keeps deeper stacks: use `hotlens record` "
+        "on Linux, or `hotlens recipe cpu` on Windows.",
         count,
     )
 
@@ -176,11 +180,11 @@ def cut_stacks(count: int, samples: int, root: str) -> Note:
     )
 
 
-def no_gc_events() -> Note:
+def no_gc_events(tool: str) -> Note:
     return Note(
         "no-gc-events",
         "The trace has no GC events, so its GC pauses are unknown.",
-        how_to_record("gc", "dotnet-trace"),
+        _record_again("gc", tool),
     )
 
 
@@ -188,6 +192,6 @@ def incomplete_gcs(count: int) -> Note:
     return Note(
         "incomplete-gcs",
         f"The pause of {counted(count, 'GC')} is unknown, and not in the total: events of it are missing.",
-        "This is usual for a GC at the very start or end. Otherwise record with a larger --buffersize.",
+        "This is usual for a GC at the very start or end. Otherwise record with a larger buffer.",
         count,
     )

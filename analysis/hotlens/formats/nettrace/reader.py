@@ -26,7 +26,7 @@ from hotlens.ingest.events import Events
 from hotlens.ingest.recording import Recording
 from hotlens.ingest.two_cores import both
 from hotlens.model.columns import UNKNOWN, Longs
-from hotlens.model.remedies import no_context_switches
+from hotlens.model.remedies import Facts, no_context_switches
 from hotlens.model.trace import Trace
 
 _SAMPLE_EVENT = ("microsoft-dotnetcore-sampleprofiler", 0)
@@ -79,8 +79,12 @@ class _Reader:
         if builder.lost_events:
             builder.notes.append(notes.lost_events(builder.lost_events))
         self._add_time(blocks.header, recorded)
+        facts = Facts("nettrace", builder.modules, builder.functions)
+        tool = (
+            "hotlens" if self._log.was_written else "collect-linux" if self._machine_code else "dotnet-trace"
+        )
         if not any(metric.id == "cpu" for metric in builder.metrics):
-            builder.notes.append(notes.no_samples(bool(self._machine_code)))
+            builder.notes.append(notes.no_samples(tool))
         if costs and not builder.metrics and not self._machine_code:
             add_stack_notes(builder, self._clr, costs[0][1])
         for found, named in costs:
@@ -88,13 +92,13 @@ class _Reader:
         builder.notes += self._costs.notes()
         builder.notes += self._clr.costly.notes(builder.gc)
         if builder.gc and builder.gc.joins and not self._machine_code:
-            builder.notes.append(no_context_switches("nettrace"))
+            builder.notes.append(no_context_switches(facts))
         if builder.gc is None:
-            builder.notes.append(notes.no_gc_events())
+            builder.notes.append(notes.no_gc_events(tool))
         elif incomplete := int((builder.gc.collections.pause_ns == UNKNOWN).sum()):
             builder.notes.append(notes.incomplete_gcs(incomplete))
         if not self._inlining or self._log.setup.is_attached:
-            builder.notes += notes_on_inlining(builder.functions)
+            builder.notes += notes_on_inlining(facts)
         builder.il_offsets = self._clr.il_maps.offsets_of(builder)
         return builder.build()
 
