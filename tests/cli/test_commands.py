@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -103,6 +104,18 @@ def test_a_partial_read_succeeds_and_warns():
     done = hotlens("top", "killed.nettrace")
     assert done.returncode == 0
     assert "(truncated)" in done.stderr
+
+
+@pytest.mark.parametrize("command", [["top"], ["info"], ["health"], ["io"], ["gc"], ["diff", TRACE]], ids=str)
+def test_warnings_reach_standard_error_under_json(command):
+    done = hotlens(*command, "killed.nettrace", "--json")
+    assert json.loads(done.stdout) and done.stderr.count("warning (truncated)") == 1
+
+
+@pytest.mark.parametrize("command", ["info", "health", "io"])
+def test_a_table_with_notes_of_its_own_shows_each_warning_once(command):
+    done = hotlens(command, "killed.nettrace")
+    assert (done.stdout + done.stderr).count("warning (truncated)") == 1
 
 
 def test_names_stay_text_in_a_terminal(tmp_path):

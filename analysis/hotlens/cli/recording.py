@@ -104,11 +104,11 @@ def record(
         result = run.record_process(pid, options)
     for warning in result["warnings"]:
         tell_once(warning)
+    if result["exitStatus"]:
+        tell(f"The command ended with status {result['exitStatus']}.")
     if as_json:
         click.echo(json.dumps(result))
         return
-    if result["exitStatus"]:
-        tell(f"The command ended with status {result['exitStatus']}.")
     for trace in result["traces"]:
         tell(f"Recorded {trace['command']} ({format_bytes(trace['bytes'])}):")
         tell(f"  {trace['path']}")

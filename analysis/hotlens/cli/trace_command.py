@@ -10,10 +10,12 @@ import click
 
 from hotlens.cli.progress_bar import progress_bar
 from hotlens.present.reports import Json
+from hotlens.present.text import printable
 from hotlens.query.filter import Filter
 from hotlens.session.session import Session, open_trace
 
 _REGRESSION_STATUS = 3
+_BASELINE = "hotlens.baseline"
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 _FILTER_OPTIONS = (
@@ -68,21 +70,18 @@ def trace_command(ask: Callable[..., Json]) -> Callable[..., None]:
                 progress=progress,
             )
         result = ask(session, chosen, **options)
-        show(session, result, as_json)
+        show(result, as_json)
+        _warn(session, result, as_json)
         if result.get("failed"):
             click.get_current_context().exit(_REGRESSION_STATUS)
 
-    def show(session: Session, result: Json, as_json: bool) -> None:
+    def show(result: Json, as_json: bool) -> None:
         if as_json:
             click.echo(json.dumps(result, allow_nan=False))
             return
         from hotlens.cli import tables
 
         getattr(tables, ask.__name__)(result)
-        if "notes" not in result:
-            tables.notes(
-                (note for note in session.info()["notes"] if note["severity"] != "info"), stderr=True
-            )
 
     own_parameters = getattr(ask, "__click_params__", [])
     run.__dict__["__click_params__"] = []
@@ -90,3 +89,41 @@ def trace_command(ask: Callable[..., Json]) -> Callable[..., None]:
         option(run)
     run.__dict__["__click_params__"] += own_parameters
     return click.argument("trace", type=click.Path(readable=False, path_type=Path))(run)
+
+
+def open_baseline(path: Path, session: Session) -> Session:
+    """A command's second trace, opened with the options of the first. Its warnings are printed too."""
+    context = click.get_current_context()
+    given = context.params
+    if path.exists() and path.samefile(given["trace"]):
+        return session
+    with progress_bar() as progress:
+        baseline = open_trace(
+            path,
+            workspace=given["workspace"],
+            symbol_paths=given["symbols"],
+            symbol_servers=given["symbol_server"],
+            addresses=given["addresses"],
+            progress=progress,
+        )
+    context.meta[_BASELINE] = baseline
+    return baseline
+
+
+def _warn(session: Session, result: Json, as_json: bool) -> None:
+    """On standard error, each warning that no table has shown."""
+    shown = [] if as_json else result.get("notes", [])
+    baseline: Session | None = click.get_current_context().meta.get(_BASELINE)
+    sides = {"Baseline: ": baseline, "Trace: ": session} if baseline else {"": session}
+    warnings = [
+        {**note, "message": side + note["message"]}
+        for side, each in sides.items()
+        for note in each.info()["notes"]
+        if note["severity"] != "info" and note not in shown
+    ]
+    if warnings:
+        from hotlens.cli.tables.printing import notes  # rich is slow to import
+
+        notes(warnings, stderr=True)
+    for warning in result.get("warnings", ()) if as_json else ():
+        click.echo(f"warning: {printable(warning)}", err=True)
