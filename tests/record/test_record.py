@@ -135,6 +135,7 @@ def test_shop_goes_from_source_to_lenses_under_npm_start(shop):
     assert output.strip().isdigit(), "only the program's own output"
     assert "function countBundles" in lens_lines(shop, trace, "shop.js")
     assert sorted(Path(result["folder"]).iterdir()) == [
+        Path(result["folder"], ".gitignore"),
         Path(trace["path"]),
         Path(result["folder"], "recording.json"),
     ]

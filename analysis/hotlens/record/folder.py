@@ -1,7 +1,8 @@
 """The folder of one recording, and its recording.json."""
 
-import itertools
 import json
+import os
+import shutil
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -10,37 +11,67 @@ from pathlib import Path
 from typing import Any
 
 from hotlens.errors import HotlensError, UsageError
+from hotlens.record import privacy
 from hotlens.record.programs import Recorded
 from hotlens.store.recordings import LISTING
 
 _LONGEST_COMMAND = 500
+_OWN_FILES = (LISTING, "dotnet-*.nettrace", "isolate-*-v8.log")
+_IGNORED = [f"/{pattern}" for pattern in (privacy.IGNORE_FILE, *_OWN_FILES)]
 
 
 class Folder:
-    def __init__(self, path: Path, command: str) -> None:
-        self.path = path
+    def __init__(self, path: Path, command: str, is_ours: bool, destination: Path | None) -> None:
+        """Unless the folder `is_ours`, only the recording's own files are touched. They move to the
+        `destination` in the end."""
+        self.path, self._is_ours, self._destination = path, is_ours, destination
         started_at = datetime.now().astimezone().isoformat(timespec="milliseconds")
         self._facts = {"folder": str(path), "command": command[:_LONGEST_COMMAND], "startedAt": started_at}
+        privacy.hide_from_git(path, ["*"] if is_ours else _IGNORED)
         self._write(self._facts)  # so that the folder opens even if we are killed
 
     def finish(self, traces: Sequence[Recorded], warnings: list[str], **facts: object) -> dict[str, Any]:
         """Returns what it writes."""
+        self._keep_for_user()
+        if self._destination:
+            self._move_to(self._destination)
         samplers = {trace.sampler for trace in traces if trace.runtime == "dotnet"} or {"runtime"}
         result = {
             **self._facts,
             **facts,
+            "folder": str(self.path),
             "sampler": samplers.pop() if len(samplers) == 1 else "mixed",
-            "traces": [_row(trace) for trace in sorted(traces, key=lambda trace: -trace.size)],
+            "traces": [_row(trace, self.path) for trace in sorted(traces, key=lambda trace: -trace.size)],
             "warnings": warnings,
         }
         with suppress(OSError):  # on a full disk the first version stays, and a warning has said so
             self._write(result)
         return result
 
+    def _keep_for_user(self) -> None:
+        for pattern in _OWN_FILES:
+            for file in self.path.glob(pattern):
+                privacy.keep_for_user(file)
+        if self._is_ours:
+            privacy.keep_for_user(self.path)
+
+    def _move_to(self, destination: Path) -> None:
+        """All stays where it is if the recorded command has taken one of the names."""
+        files = list(self.path.iterdir())
+        taken = [destination / file.name for file in files if os.path.lexists(destination / file.name)]
+        if all(map(privacy.is_our_ignore_file, taken)):
+            privacy.hide_from_git(destination, _IGNORED)
+            for file in files:
+                if file.name != privacy.IGNORE_FILE:
+                    file.rename(destination / file.name)
+            shutil.rmtree(self.path, ignore_errors=True)
+            self.path = destination
+
     def _write(self, content: dict[str, Any]) -> None:
         partial = self.path / f"{LISTING}.partial"
         try:
             partial.write_text(json.dumps(content, indent=2), encoding="utf-8")
+            privacy.keep_for_user(partial)
             partial.replace(self.path / LISTING)
         finally:
             partial.unlink(missing_ok=True)
@@ -49,44 +80,60 @@ class Folder:
 @contextmanager
 def recording_into(given: Path | None, command: str) -> Iterator[Folder]:
     """If nothing is recorded, nothing is left."""
-    path, is_new = _empty_folder(given)
     try:
-        yield Folder(path, command)
+        path, is_ours = _empty_folder(given) if given else (_new_folder(Path()), True)
+        destination = None
+        if not is_ours and not privacy.is_private(path):
+            # Its rights are the user's to choose, and Node lets everyone read the logs that it creates.
+            path, is_ours, destination = _new_folder(path), True, path
+    except OSError as error:
+        raise HotlensError(f"Cannot create {error.filename}: {error.strerror}. Use --output") from None
+    try:
+        yield Folder(path, command, is_ours, destination)
     except OSError as error:
         raise HotlensError(f"Cannot record into {path}: {error.strerror or error}") from None
     finally:
         with suppress(OSError):
-            for file in path.glob("dotnet-*.nettrace"):
-                if not file.stat().st_size:  # the disk was full from the start
-                    file.unlink()
-            if all(file.name == LISTING for file in path.iterdir()):
-                (path / LISTING).unlink(missing_ok=True)
-                if is_new:
-                    path.rmdir()
+            _clear_away(path, is_ours)
 
 
-def _empty_folder(given: Path | None) -> tuple[Path, bool]:
-    """And whether it is new. No file that was there before can be overwritten or deleted."""
+def _empty_folder(given: Path) -> tuple[Path, bool]:
+    """And whether it is new. No file of the user's can be overwritten or deleted."""
+    if not given.exists():
+        given.mkdir(privacy.PRIVATE_FOLDER, parents=True)
+        return given.absolute(), True
+    # `rm FOLDER/*` leaves our .gitignore.
+    if not given.is_dir() or not all(map(privacy.is_our_ignore_file, given.iterdir())):
+        raise UsageError(f"{given} already holds something. Give a new or empty folder")
+    return given.absolute(), False
+
+
+def _new_folder(parent: Path) -> Path:
     stem = time.strftime("hotlens-%Y%m%d-%H%M%S")
-    try:
-        if given is None:
-            for attempt in itertools.count(1):
-                with suppress(FileExistsError):
-                    (folder := Path(stem if attempt == 1 else f"{stem}-{attempt}").absolute()).mkdir()
-                    return folder, True
-        assert given is not None
-        is_new = not given.exists()
-        if not is_new and (not given.is_dir() or any(given.iterdir())):
-            raise UsageError(f"{given} already holds something. Give a new or empty folder")
-        given.mkdir(parents=True, exist_ok=True)
-        return given.absolute(), is_new
-    except OSError as error:
-        raise HotlensError(f"Cannot create {given or stem}: {error.strerror}. Use --output") from None
+    attempt = 1
+    while True:
+        with suppress(FileExistsError):
+            folder = parent / (stem if attempt == 1 else f"{stem}-{attempt}")
+            folder.mkdir(privacy.PRIVATE_FOLDER)
+            return folder.absolute()
+        attempt += 1
 
 
-def _row(trace: Recorded) -> dict[str, Any]:
+def _clear_away(path: Path, is_ours: bool) -> None:
+    for file in path.glob("dotnet-*.nettrace"):
+        if not file.stat().st_size:  # the disk was full from the start
+            file.unlink()
+    files = list(path.iterdir())
+    if all(file.name == LISTING or privacy.is_our_ignore_file(file) for file in files):
+        for file in files:
+            file.unlink()
+        if is_ours:
+            path.rmdir()
+
+
+def _row(trace: Recorded, folder: Path) -> dict[str, Any]:
     return {
-        "path": str(trace.path),
+        "path": str(folder / trace.path.name),
         "runtime": trace.runtime,
         "pid": trace.pid,
         "command": trace.command[:_LONGEST_COMMAND],
