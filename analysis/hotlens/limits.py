@@ -12,11 +12,33 @@ DEEPEST_STACK = 2**14
 
 _MOST_RATIO = 500  # deflate reaches 1,032 on zeros
 _BYTES_AT_ANY_RATIO = 32 * 2**20
+_BYTES_PAST_RATIO = 256 * 2**20  # in one stretch of a stream
 _MOST_FRAMES_PER_BYTE = 32
 _FRAMES_OF_ANY_FILE = 2**22
+_UNPACK_IT = "if it is sound, unpack it first"
 
 
-def check_unpacking(packed: int, unpacked: int, remedy: str = "if it is sound, unpack it first") -> None:
+class Unpacking:
+    """Follows one stream. What packed badly at its start does not buy gigabytes of zeros after it."""
+
+    def __init__(self) -> None:
+        self._least_excess = 0
+        self.stretch_excess = 0
+        """How many bytes more than the ratio allows have come, in the worst stretch that ends here."""
+
+    def advance(self, packed: int, unpacked: int) -> None:
+        check_unpacking(packed, unpacked)
+        excess = unpacked - _MOST_RATIO * packed
+        self._least_excess = min(self._least_excess, excess)
+        self.stretch_excess = excess - self._least_excess
+        if self.stretch_excess > _BYTES_PAST_RATIO:
+            raise TraceError(
+                f"part of it unpacks to over {_MOST_RATIO} times its size, unlike any real trace; "
+                f"{_UNPACK_IT}"
+            )
+
+
+def check_unpacking(packed: int, unpacked: int, remedy: str = _UNPACK_IT) -> None:
     if unpacked > max(_BYTES_AT_ANY_RATIO, _MOST_RATIO * packed):
         raise TraceError(f"it unpacks to over {_MOST_RATIO} times its size, unlike any real trace; {remedy}")
     if unpacked > MOST_UNPACKED_BYTES:

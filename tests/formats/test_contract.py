@@ -11,7 +11,7 @@ import pytest
 
 from hotlens import Filter, TraceError
 from hotlens.ingest.recording import HEAD_BYTES
-from hotlens.store.cache_file import map_trace, write_trace
+from hotlens.store.cache_file import read_trace, write_trace
 from hotlens.store.containers import files_of_recording
 from hotlens.store.formats import find_format, known_formats
 from tests.support.paths import FIXTURES
@@ -71,7 +71,7 @@ def test_the_specimen_is_of_its_format(known, tmp_path):
 def test_the_cache_gives_back_the_same_trace(path, tmp_path):
     with (tmp_path / "entry").open("wb") as file:
         write_trace(parsed(path), file)
-    assert plain(map_trace(tmp_path / "entry")) == plain(parsed(path))
+    assert plain(read_trace(tmp_path / "entry")) == plain(parsed(path))
 
 
 @each_trace

@@ -21,7 +21,7 @@ from hotlens.model.code import Module
 from hotlens.model.native import ImageNames
 from hotlens.source.workspace import Workspace
 from hotlens.store import symbol_job
-from hotlens.store.cache_file import DamagedCacheError, map_trace
+from hotlens.store.cache_file import DamagedCacheError, read_trace
 from hotlens.store.formats import known_formats
 from hotlens.store.parsing import parse_trace
 from hotlens.store.readings import RANK_OF_OUTCOME, Verdict, read_chains, read_verdict, write_reading
@@ -154,7 +154,7 @@ def _windows_targets(name):
 
 
 def _read_cache_entry(path):
-    assert plain(map_trace(path)) == plain(parsed(_SMALL_TRACE))
+    assert plain(read_trace(path)) == plain(parsed(_SMALL_TRACE))
 
 
 def _read_cached_names(path):

@@ -1,7 +1,10 @@
+import errno
+import shutil
+
 import pytest
 
 from hotlens.store import cache_file
-from hotlens.store.cache_file import DamagedCacheError, map_trace
+from hotlens.store.cache_file import DamagedCacheError, is_sound, read_trace
 from tests.formats.test_contract import plain
 from tests.fuzz.questions import packed
 from tests.support.paths import ORDERS
@@ -16,15 +19,32 @@ def test_words_that_have_changed_places_are_noticed(tmp_path):
     content[at : at + 8], content[to : to + 8] = last, first
     (tmp_path / "entry").write_bytes(content)
     with pytest.raises(DamagedCacheError):
-        map_trace(tmp_path / "entry")
+        read_trace(tmp_path / "entry")
 
 
-def test_a_large_entry_is_mapped_and_a_page_of_zeros_in_it_is_noticed(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache_file, "_MOST_CRC_BYTES", 0)
-    monkeypatch.setattr(cache_file, "_COPIED_BYTES", 0)
-    trace = parsed(ORDERS / "cpu-gc.nettrace")
-    (tmp_path / "entry").write_bytes(content := packed(trace))
-    assert plain(map_trace(tmp_path / "entry")) == plain(trace)
-    (tmp_path / "zeroed").write_bytes(content[:4096] + bytes(4096) + content[8192:])
-    with pytest.raises(DamagedCacheError):
-        map_trace(tmp_path / "zeroed")
+@pytest.mark.parametrize("most_in_memory", [0, 2**30])
+def test_what_was_read_outlives_any_harm_to_the_entry(tmp_path, monkeypatch, most_in_memory):
+    monkeypatch.setattr(cache_file, "_MOST_BYTES_IN_MEMORY", most_in_memory)
+    trace, entry = parsed(ORDERS / "cpu-gc.nettrace"), tmp_path / "entry"
+    entry.write_bytes(content := packed(trace))
+    read = read_trace(entry)
+    assert list(tmp_path.iterdir()) == [entry] and not read.metrics[0].weight.flags.writeable
+    for harmed in (content[:4096] + bytes(4096) + content[8192:], content[:100], b""):
+        entry.write_bytes(harmed)
+        assert plain(read) == plain(trace)
+        assert not is_sound(entry, "")
+        with pytest.raises(DamagedCacheError):
+            read_trace(entry)
+
+
+def test_a_large_entry_is_kept_in_memory_if_the_disk_has_no_room_for_its_copy(tmp_path, monkeypatch):
+    def fill_the_disk(source, target, size):
+        source.read(100)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(cache_file, "_MOST_BYTES_IN_MEMORY", 0)
+    monkeypatch.setattr(shutil, "copyfileobj", fill_the_disk)
+    trace = parsed(ORDERS / "gc-only.nettrace")
+    (tmp_path / "entry").write_bytes(packed(trace))
+    assert plain(read_trace(tmp_path / "entry")) == plain(trace)
+    assert is_sound(tmp_path / "entry", "") and not is_sound(tmp_path / "entry", "another key")

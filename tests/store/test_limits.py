@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import random
 import struct
 import subprocess
 import sys
@@ -11,6 +12,8 @@ import zipfile
 import pytest
 
 from hotlens import TraceError, limits
+from hotlens.store.containers import find_recording
+from hotlens.store.loading import load_trace
 from tests.fuzz.questions import ask_everything
 from tests.support.command_line import hotlens
 from tests.support.etl_writer import Etl
@@ -114,6 +117,63 @@ def test_each_excess_is_refused_under_a_cap_on_memory_and_time(tmp_path, monkeyp
     expected[tmp_path / "document"] = "over 2 GiB"
     for (path, cause), outcome in zip(expected.items(), outcomes_under_caps(expected), strict=True):
         assert cause in outcome, path.name
+
+
+def noisy_stacks(count):
+    noise = random.Random(1)
+    return b"".join(b"main;f%x 1\n" % noise.getrandbits(256) for _ in range(count))
+
+
+def stacks_without_end(start, megabytes):
+    return gzip.compress(start) + gzip.compress(b"a;b 1\n" * 2**20) * (megabytes // 6)
+
+
+def zip_of_gzipped_logs():
+    log = gzip.compress(
+        b"v8-version,11,3,244,8\nshared-library,/node,0x1,0x2,0\n" + b"tick,1,1,0,0\n" * 2**20
+    )
+    return zipped([log] * 20)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        lambda: stacks_without_end(b"", 150),
+        lambda: stacks_without_end(noisy_stacks(20_000), 9000),
+        lambda: zipped([b"a;b 1\n" * 2**23, random.Random(1).randbytes(2**20)]),
+        lambda: zipped([stacks_without_end(b"", 150)], zipfile.ZIP_STORED),
+        zip_of_gzipped_logs,
+    ],
+    ids=[
+        "gzip",
+        "after a real start",
+        "beside a large file in a zip",
+        "gzip in a zip",
+        "many gzips in a zip",
+    ],
+)
+def test_excessive_packing_is_refused_before_any_reader_starts(tmp_path, monkeypatch, content):
+    monkeypatch.setattr("hotlens.store.loading.parse_in_child", lambda *_: pytest.fail("a reader started"))
+    (tmp_path / "packed").write_bytes(content())
+    with pytest.raises(TraceError, match="500 times"):
+        load_trace(tmp_path / "packed")
+
+
+def test_a_reader_gets_little_of_an_excess_that_comes_late(tmp_path):
+    start, given = noisy_stacks(100_000), 0
+    (tmp_path / "packed").write_bytes(stacks_without_end(start, 9000))
+    (part,) = find_recording(tmp_path / "packed", lambda _: None)[1]
+    with pytest.raises(TraceError, match="500 times"), part.open() as source:
+        while chunk := source.read(2**20):
+            given += len(chunk)
+    assert len(start) <= given < len(start) + 32 * 2**20
+
+
+def test_a_dense_stretch_within_the_limits_is_read_whole(tmp_path):
+    (tmp_path / "packed").write_bytes(stacks_without_end(start := noisy_stacks(20_000), 60))
+    (part,) = find_recording(tmp_path / "packed", lambda _: None)[1]
+    with part.open() as source:
+        assert source.read(2**30) == start + b"a;b 1\n" * 10 * 2**20
 
 
 def test_the_deepest_stack_answers_every_question(tmp_path):

@@ -8,8 +8,9 @@ import zipfile
 import pytest
 
 from hotlens.errors import CancelledError, TraceError
-from hotlens.store import cache
-from hotlens.store.loading import load_trace
+from hotlens.store import cache, file_version
+from hotlens.store.loading import fingerprint, load_trace
+from hotlens_lsp.shown_files import write_shown_file
 from tests.support.paths import ORDERS
 from tests.support.sessions import parsed
 
@@ -47,6 +48,60 @@ def test_the_cache_is_used_until_the_trace_or_the_entry_changes(tmp_path, entrie
 
     shutil.copy(ORDERS / "gc-only.nettrace", path)
     assert load_trace(path).events == 3776
+
+
+def rewrite_keeping_size_and_time(path, old, new):
+    status = path.stat()
+    path.write_bytes(path.read_bytes().replace(old, new))
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert path.stat().st_size == status.st_size
+
+
+@pytest.mark.parametrize(
+    "known_by", ["its content", "its change time", "its content, for want of a change time"]
+)
+def test_a_trace_rewritten_in_the_middle_with_the_same_size_and_time_is_read_again(
+    tmp_path, monkeypatch, known_by
+):
+    if known_by != "its content":
+        monkeypatch.setattr(cache, "_HASHED_BYTES", 0)
+    if known_by != "its change time":
+        monkeypatch.setattr(
+            file_version, "_change_time_ns", lambda file: 2 * 10**9 + (known_by == "its content")
+        )
+    path, padding = tmp_path / "a.folded", b"main;idle 1\n" * 20_000
+    path.write_bytes(padding + b"main;work 100\n" + padding)
+    assert load_trace(path).metrics[0].weight.sum() == 40_100
+    assert not load_and_tell_if_parsed(path)[1]
+    rewrite_keeping_size_and_time(path, b"work 100", b"work 900")
+    assert load_trace(path).metrics[0].weight.sum() == 40_900
+
+
+def test_each_file_of_a_recording_counts_for_its_fingerprint(tmp_path):
+    (tmp_path / "recording.json").write_text('{"command": "one"}')
+    shutil.copy(ORDERS / "cpu-gc.nettrace", tmp_path / "dotnet-1.nettrace")
+    seen = [fingerprint(tmp_path)]
+    middle = (ORDERS / "cpu-gc.nettrace").read_bytes()[200_000:200_064]
+    for name, old, new in ("recording.json", b"one", b"two"), ("dotnet-1.nettrace", middle, middle[::-1]):
+        rewrite_keeping_size_and_time(tmp_path / name, old, new)
+        seen.append(fingerprint(tmp_path))
+    assert len(set(seen) - {None}) == 3
+
+
+def test_another_trace_s_entry_is_not_served_in_place_of_this_one_s(entries):
+    load_trace(ORDERS / "gc-only.nettrace")
+    (ours,) = entries()
+    load_trace(ORDERS / "cpu-gc.nettrace")
+    shutil.copy(*set(entries()) - {ours}, ours)
+    assert load_trace(ORDERS / "gc-only.nettrace").events == 3776
+
+
+def test_clearing_leaves_the_user_s_files_that_are_named_like_pages(tmp_path, entries):
+    (pages := tmp_path / "cache/stacks").mkdir(parents=True)
+    (own := pages / "report-202601.txt").write_text("mine")
+    assert write_shown_file("report", ".txt", "a page").parent == pages
+    cache.clear()
+    assert list(pages.iterdir()) == [own]
 
 
 def test_cancelling_leaves_no_file(entries):

@@ -13,11 +13,13 @@ from typing import BinaryIO, NamedTuple
 
 import platformdirs
 
+from hotlens.store.file_version import file_version
+
 ENTRY_SUFFIX = ".trace"
 PARTIAL_SUFFIX = ".partial"
 
 _ABANDONED_AFTER_SECONDS = 3600
-_SAMPLED_BYTES = 64 * 1024
+_HASHED_BYTES = 32 * 2**20  # takes a few milliseconds, and relies on no clock
 _READING_LAYERS = ("model", "binary", "ingest", "clr", "v8", "exchange", "formats", "symbols", "store")
 
 
@@ -26,6 +28,8 @@ class Section(NamedTuple):
     own_name: str
     """HOTLENS_CACHE_DIR may name a folder that has the user's files too, and those are never deleted."""
     max_bytes: int
+    is_read_only: bool = False
+    """Tells our files from the user's where a name could be either's, as notes-202601.txt could."""
 
 
 SECTIONS = {
@@ -35,7 +39,8 @@ SECTIONS = {
         "Names of native code", r"(addresses-)?[0-9a-f]{32}\.(names|trace\.json|partial)", 2**29
     ),
     "symbols": Section("Downloaded symbols", r"[0-9a-f]{32}\.(miss|partial)|[0-9A-F]{33,40}-.+", 4 * 2**30),
-    "stacks": Section("Pages shown in editors", r".*-[0-9a-f]{6}\.(hotstacks|txt)", 2**28),
+    "stacks": Section("Pages shown in editors", r".*-[0-9a-f]{6}\.(hotstacks|txt)", 2**28, is_read_only=True),
+    "exports": Section("Hashes of exports", r"[0-9a-f]{32}\.receipt", 2**15),
 }
 
 _temporary_folders: dict[str, TemporaryDirectory[str]] = {}
@@ -80,16 +85,9 @@ def create(path: Path) -> BinaryIO:
 
 
 def entry_name(files: list[Path]) -> str:
-    """Changes with each file's size, time, head and tail, and with the code that reads them."""
-    digest = hashlib.sha256(_reader_digest())
-    for path in files:
-        with path.open("rb") as file:
-            status = os.fstat(file.fileno())
-            digest.update(ascii((str(path), status.st_size, status.st_mtime_ns)).encode())
-            digest.update(file.read(_SAMPLED_BYTES))
-            file.seek(max(status.st_size - _SAMPLED_BYTES, 0))
-            digest.update(file.read(_SAMPLED_BYTES))
-    return digest.hexdigest()[:32] + ENTRY_SUFFIX
+    """Changes with each file, and with the code that reads them."""
+    versions = [(str(path), file_version(path, _HASHED_BYTES // len(files))) for path in files]
+    return hashlib.sha256(_reader_digest() + ascii(versions).encode()).hexdigest()[:32] + ENTRY_SUFFIX
 
 
 @functools.cache
@@ -113,7 +111,9 @@ def own_files(section: str, folder: Path) -> dict[Path, os.stat_result]:
         for path in folder.iterdir():
             with suppress(OSError):  # another process may be trimming
                 if re.fullmatch(SECTIONS[section].own_name, path.name) and path.is_file():
-                    found[path] = path.stat()
+                    status = path.stat()
+                    if not (SECTIONS[section].is_read_only and status.st_mode & stat.S_IWUSR):
+                        found[path] = status
     return found
 
 

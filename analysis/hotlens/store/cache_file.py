@@ -1,30 +1,34 @@
-"""One Trace in one file: its arrays, aligned so that they can be mapped, then a msgpack index and a trailer.
+"""One Trace in one file: its arrays, aligned so that they can be used as they lie, then a msgpack index and a
+trailer.
 
-The layout is private and has no versions: an entry is keyed by the code that wrote it.
+The layout is private and has no versions: an entry is keyed by the code that wrote it. Its checksum starts
+from that key, so another trace's entry does not pass for it.
 """
 
 import dataclasses
 import mmap
+import os
+import shutil
 import struct
-import sys
-import zlib
-from collections.abc import Iterable
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgpack
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
 from hotlens.model import app_events, code, gc, io, notes, stacks, trace
 from hotlens.model.trace import Trace
 
 _MAGIC = b"hotlens\0"
-_TRAILER = struct.Struct("<QQI8s")  # length and checksum of the arrays, that of the index, magic
+_TRAILER = struct.Struct("<Q8s8s")  # the length of the arrays, magic, the checksum of all before it
+_CHECKSUM_BYTES = 8
 _ALIGNMENT = 64
-_COPIED_BYTES = 32 * 2**20  # a mapped file that another program shortens takes this process with it
-_MOST_CRC_BYTES = 32 * 2**20
+_CHUNK_BYTES = 2**20
+_MOST_BYTES_IN_MEMORY = 2**29 + 2**28
 _TYPE_KEY = "@"
 _ARRAY = "array"
 _RECORDS: dict[str, Any] = {
@@ -52,10 +56,10 @@ class EntryWriter:
             self._written[id(array)] = array, self._length
             self._length += _aligned(array.nbytes)
             self._file.write(np.ascontiguousarray(array).data)
-            self._file.write(bytes(-array.nbytes % _ALIGNMENT))
+            self._file.write(_padding(array))
         return self._written[id(array)][1]
 
-    def finish(self, stored: Trace) -> None:
+    def finish(self, stored: Trace, key: str) -> None:
         def encode(value: Any) -> Any:
             if isinstance(value, np.ndarray):
                 return {_TYPE_KEY: (_ARRAY, value.dtype.str, len(value), self.add(value))}
@@ -63,82 +67,81 @@ class EntryWriter:
             return {_TYPE_KEY: (type(value).__name__, *fields)}
 
         index = msgpack.packb(stored, default=encode, unicode_errors="replace")
-        total = _checksum((np.ascontiguousarray(array) for array, _ in self._written.values()), self._length)
-        self._file.write(index)
-        self._file.write(_TRAILER.pack(self._length, total, zlib.crc32(index), _MAGIC))
+        ending = index + _TRAILER.pack(self._length, _MAGIC, b"")[:-_CHECKSUM_BYTES]
+        checksum = _new_checksum(key)
+        for array, _ in self._written.values():
+            checksum.update(np.ascontiguousarray(array).view(np.uint8).data)
+            checksum.update(_padding(array))
+        checksum.update(ending)
+        self._file.write(ending + checksum.digest())
 
 
-def write_trace(stored: Trace, file: BinaryIO) -> None:
-    EntryWriter(file).finish(stored)
+def write_trace(stored: Trace, file: BinaryIO, key: str = "") -> None:
+    EntryWriter(file).finish(stored, key)
 
 
-def map_trace(path: Path) -> Trace:
-    """The arrays are read-only views of the file. Raises OSError or DamagedCacheError."""
-    return unpack_trace(_content(path))
+def read_trace(path: Path, key: str = "") -> Trace:
+    """The arrays are read-only views of a copy of the file. Raises OSError or DamagedCacheError."""
+    return unpack_trace(_own_copy(path), key)
 
 
-def is_sound(path: Path) -> bool:
-    with suppress(OSError, DamagedCacheError):
-        return bool(_checked_index(_content(path)))
+def is_sound(path: Path, key: str) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        checksum, left = _new_checksum(key), os.fstat(file.fileno()).st_size - _CHECKSUM_BYTES
+        while left > 0 and (chunk := file.read(min(left, _CHUNK_BYTES))):
+            checksum.update(chunk)
+            left -= len(chunk)
+        return file.read() == checksum.digest()
     return False
 
 
-def unpack_trace(mapped: bytes | mmap.mmap) -> Trace:
-    index = _checked_index(mapped)
+def unpack_trace(content: bytes | memoryview, key: str = "") -> Trace:
+    index = _checked_index(memoryview(content), key)
 
     def decode(record: dict[str, Any]) -> Any:
         kind, *values = record[_TYPE_KEY]
         if kind != _ARRAY:
             return _RECORDS[kind](*values)
         dtype, count, start = values
-        return np.frombuffer(mapped, dtype, count, start)
+        return np.frombuffer(content, dtype, count, start)
 
     loaded: Trace = msgpack.unpackb(index, object_hook=decode, use_list=False)
     return loaded
 
 
-def _content(path: Path) -> bytes | mmap.mmap:
+def _own_copy(path: Path) -> memoryview:
+    """The entry itself is never mapped: a program that wrote to it would change our numbers, and one that
+    shortened it would end this process."""
     with path.open("rb") as file:
-        if path.stat().st_size <= _COPIED_BYTES:
-            return file.read()
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        size = os.fstat(file.fileno()).st_size
+        if size > _MOST_BYTES_IN_MEMORY:
+            with suppress(OSError, ValueError), tempfile.TemporaryFile(dir=path.parent) as unnamed:
+                shutil.copyfileobj(file, unnamed, _CHUNK_BYTES)
+                unnamed.flush()
+                return memoryview(mmap.mmap(unnamed.fileno(), 0, access=mmap.ACCESS_READ))
+            file.seek(0)  # the disk is full or read-only
+        copy = np.empty(size, np.uint8).data  # numpy asks for huge pages, which fill faster
+        return copy[: file.readinto(copy)].toreadonly()
 
 
-def _checked_index(mapped: bytes | mmap.mmap) -> bytes:
-    end = len(mapped) - _TRAILER.size
+def _checked_index(content: memoryview, key: str) -> memoryview:
+    end = len(content) - _TRAILER.size
     if end < 0:
         raise DamagedCacheError
-    length, total, checksum, magic = _TRAILER.unpack(mapped[end:])
-    if magic != _MAGIC or length >= end or zlib.crc32(index := mapped[length:end]) != checksum:
+    length, magic, expected = _TRAILER.unpack(content[end:])
+    checksum = _new_checksum(key)
+    checksum.update(content[:-_CHECKSUM_BYTES])
+    if magic != _MAGIC or checksum.digest() != expected:
         raise DamagedCacheError
-    if _checksum([np.frombuffer(mapped, np.uint8, length)], length) != total:
-        raise DamagedCacheError
-    return index
+    return content[length:end]
 
 
-def _checksum(arrays: Iterable[NDArray[Any]], length: int) -> int:
-    """A sum misses words that have changed places, but a CRC takes seven times as long."""
-    if length > _MOST_CRC_BYTES:
-        return _sum_of(arrays)
-    checksum = 0
-    for array in arrays:
-        checksum = zlib.crc32(
-            bytes(-array.nbytes % _ALIGNMENT), zlib.crc32(array.view(np.uint8).data, checksum)
-        )
-    return checksum
+def _new_checksum(key: str) -> xxhash.xxh3_64:
+    return xxhash.xxh3_64(key.encode())
 
 
-def _sum_of(arrays: Iterable[NDArray[Any]]) -> int:
-    """Of their words, each padded with zeros. It runs at the speed of memory, and catches the zeros
-    that a crash leaves."""
-    total = 0
-    for array in arrays:
-        content = array.view(np.uint8)
-        whole = len(content) & ~7
-        total += int(content[:whole].view(np.uint64).sum()) + int.from_bytes(
-            content[whole:].data, sys.byteorder
-        )
-    return total % 2**64
+def _padding(array: NDArray[Any]) -> bytes:
+    return bytes(-array.nbytes % _ALIGNMENT)
 
 
 def _aligned(size: int) -> int:

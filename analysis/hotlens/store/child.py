@@ -27,8 +27,8 @@ def send(**message: object) -> None:
 class Delivery:
     """Writes a cache entry. Its finished arrays may be written early, while the rest is worked out."""
 
-    def __init__(self, output: Path) -> None:
-        self._output = output
+    def __init__(self, output: Path, key: str) -> None:
+        self._output, self._key = output, key
         self._pool = ThreadPoolExecutor(1)
         self._writes: list[Future[object]] = []
 
@@ -42,11 +42,11 @@ class Delivery:
             with self._file:
                 for write in self._writes:
                     write.result()
-                self._writer.finish(trace)
+                self._writer.finish(trace, self._key)
         except OSError:
             cache.remove(self._output)
             send(entry_follows=True)
-            write_trace(trace, sys.stdout.buffer)
+            write_trace(trace, sys.stdout.buffer, self._key)
             sys.stdout.buffer.flush()
             os._exit(0)  # the end of the output is the end of the entry
 

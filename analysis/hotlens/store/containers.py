@@ -8,13 +8,14 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import cast
 
 from hotlens import limits
 from hotlens.errors import TraceError
 from hotlens.ingest.recording import HEAD_BYTES, Head, Part
-from hotlens.store.formats import KnownFormat, find_format, known_refusal, require_format
+from hotlens.store.formats import KnownFormat, find_format, require_format
+from hotlens.store.other_kinds import PERF_DATA, kind_of
 from hotlens.store.recordings import folder_of, traces_in
 from hotlens.store.stream_source import StreamSource
 from hotlens.symbols.archive import is_packed_plainly
@@ -22,6 +23,9 @@ from hotlens.symbols.archive import is_packed_plainly
 _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 _GZIP_MAGIC = b"\x1f\x8b"
 _LISTED_MEMBERS = 8
+_SCRATCH_BYTES = 2**18
+_CHECKED_FIRST_BYTES = 2 * 2**20
+_SUSPECT_BYTES = 4 * 2**20
 _DIAGSESSION_INDEX = "metadata.xml"
 
 
@@ -41,16 +45,29 @@ class _Entry:
     def size(self) -> int:
         return self.member.file_size if self.member else self.path.stat().st_size
 
+    @property
+    def packed_size(self) -> int:
+        return self.member.compress_size if self.member else self.size
+
     @contextmanager
     def open(
-        self, report: Callable[[int], None] = lambda position: None, is_read_whole: bool = False
+        self,
+        report: Callable[[int], None] = lambda position: None,
+        is_read_whole: bool = False,
+        looks_ahead: bool = True,
     ) -> Iterator[StreamSource]:
         # Of a gzip inside a zip, the two ratios multiply.
-        zipped_share = self.member.compress_size / max(self.size, 1) if self.member else 1
+        zipped_share = min(self.packed_size / max(self.size, 1), 1)
+        unpacking = limits.Unpacking()
 
         def advance(unpacked: int) -> None:
+            nonlocal looks_ahead
             if stream is not file:
-                limits.check_unpacking(int(file.tell() * min(zipped_share, 1)), unpacked)
+                unpacking.advance(int(file.tell() * zipped_share), unpacked)
+            if looks_ahead and unpacking.stretch_excess > _SUSPECT_BYTES:
+                # A reader may take a minute to get to where the limit is passed.
+                looks_ahead = False
+                self.unpack_gzip(self.size, report)
             if is_read_whole:
                 limits.check_document(max(unpacked, self.size))
             report(file.tell())
@@ -63,6 +80,25 @@ class _Entry:
                 stream = stack.enter_context(gzip.GzipFile(fileobj=file))
                 source = StreamSource(stream, advance)
             yield source
+
+    def is_gzip(self) -> bool:
+        with self._open_raw() as file:
+            return StreamSource(file, lambda _: None).peek(2) == _GZIP_MAGIC
+
+    def unpack_gzip(self, most_bytes: int, report: Callable[[int], None]) -> int:
+        """Only for the limits' sake. Returns the size that the first `most_bytes` unpack to."""
+        position = unpacked = 0
+
+        def advance(reached: int) -> None:
+            nonlocal position
+            position = max(position, reached)
+            report(0)
+
+        scratch = memoryview(bytearray(_SCRATCH_BYTES))
+        with self.open(advance, looks_ahead=most_bytes < self.size) as source:
+            while position <= most_bytes and (size := source.read_into(scratch)):
+                unpacked += size
+        return unpacked
 
     def head(self) -> bytes:
         with self.open() as source:
@@ -85,8 +121,21 @@ class _Entry:
 def files_of_recording(path: Path) -> list[Path]:
     """The file, and those beside it that will be read with it."""
     if folder := folder_of(path):
+        if (data := folder / "data").is_file() and kind_of(_Entry(data).head()) == PERF_DATA:
+            raise TraceError(PERF_DATA.refusal(folder, is_gzip=False))  # of perf record --threads or --kcore
         return [file for trace in traces_in(folder) for file in files_of_recording(trace)]
     return [path] if _is_zip(path) else [entry.path for entry in _on_disk(path)[1]]
+
+
+def check_packing(path: Path, report: Callable[[float], None]) -> None:
+    """Refuses a small file that unpacks to a huge one, without starting or compiling a reader."""
+    if folder_of(path):
+        return
+    entries = (_in_zip(path) if _is_zip(path) else _on_disk(path))[1]
+    packed, unpacked = sum(entry.packed_size for entry in entries), 0
+    for entry in entries:
+        unpacked += entry.unpack_gzip(_CHECKED_FIRST_BYTES, report) if entry.is_gzip() else entry.size
+        limits.check_unpacking(packed, unpacked)
 
 
 def find_recording(path: Path, report: Callable[[float], None]) -> tuple[KnownFormat, list[Part]]:
@@ -115,7 +164,7 @@ def _is_zip(path: Path) -> bool:
 
 def _on_disk(path: Path) -> tuple[KnownFormat, list[_Entry]]:
     entries = [_Entry(path)]
-    found = require_format(entries[0].head())
+    found = require_format(entries[0].head(), path, entries[0].is_gzip())
     with suppress(OSError):
         for other in sorted(path.parent.iterdir()):
             if other != path and found.format.is_companion(path.name, other.name) and other.is_file():
@@ -149,8 +198,10 @@ def _in_zip(path: Path) -> tuple[KnownFormat, list[_Entry]]:
             continue
         if found := find_format(head):
             traces.append((found, entry))
-        elif head and (refusal := known_refusal(head)):
-            refusals.append(refusal)
+        elif head and (kind := kind_of(head)):
+            refusals.append(
+                f"unpack {entry.name!r} from it: {kind.refusal(PurePath(entry.name), entry.is_gzip())}"
+            )
     # A log or a read-me beside the trace may pass for a format that has no signature.
     traces = [trace for trace in traces if not trace[0].format.is_last_resort] or traces
     if not traces:

@@ -3,13 +3,14 @@
 import functools
 import importlib
 import pkgutil
-from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from hotlens import formats
 from hotlens.errors import TraceError
 from hotlens.ingest.recording import Format, Recording
 from hotlens.model.trace import Trace
+from hotlens.store.other_kinds import kind_of
 
 
 class KnownFormat(NamedTuple):
@@ -33,38 +34,19 @@ def known_formats() -> list[KnownFormat]:
     return sorted(known, key=lambda each: each.format.is_last_resort)
 
 
-_REFUSALS: tuple[tuple[Callable[[bytes], bool], str], ...] = (
-    (lambda head: not head, "it is empty"),
-    (
-        lambda head: head[4:].startswith(b"!FastSerialization.1") and b"Trace" in head[:64],
-        "it is in the .netperf format of .NET Core 2, which hotlens does not read; "
-        "record a .nettrace on .NET Core 3.0 or later",
-    ),
-    (
-        lambda head: head.startswith(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"),
-        "it is a compound file, which hotlens does not read; if it is a .diagsession, "
-        "unpack it with VSDiagnostics.exe expandDiagSession and open the .etl inside",
-    ),
-    (
-        lambda head: head.startswith(b"version https://git-lfs"),
-        "it is a Git LFS pointer, not the trace itself; run git lfs pull",
-    ),
-)
-
-
 def find_format(head: bytes) -> KnownFormat | None:
-    if known_refusal(head):
+    kind = kind_of(head)
+    if not head or (kind and kind.has_signature):
         return None
-    return next((each for each in known_formats() if each.format.matches(head)), None)
+    # Other tools' text can pass for a format that has no signature.
+    candidates = (each for each in known_formats() if not (kind and each.format.is_last_resort))
+    return next((each for each in candidates if each.format.matches(head)), None)
 
 
-def known_refusal(head: bytes) -> str | None:
-    return next((reason for matches, reason in _REFUSALS if matches(head)), None)
-
-
-def require_format(head: bytes) -> KnownFormat:
-    found = find_format(head)
-    if found is None:
-        known = ", ".join(each.format.description for each in known_formats())
-        raise TraceError(known_refusal(head) or f"it is no trace that hotlens reads ({known})")
-    return found
+def require_format(head: bytes, path: Path, is_gzip: bool) -> KnownFormat:
+    if found := find_format(head):
+        return found
+    if kind := kind_of(head):
+        raise TraceError(kind.refusal(path, is_gzip))
+    known = ", ".join(each.format.description for each in known_formats())
+    raise TraceError(f"it is no trace that hotlens reads ({known})" if head else "it is empty")

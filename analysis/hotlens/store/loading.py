@@ -6,13 +6,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from hotlens.errors import TraceError
+from hotlens.errors import CancelledError, TraceError
 from hotlens.model.trace import Trace
 from hotlens.progress import Progress, ignore_progress
 from hotlens.store import cache
-from hotlens.store.cache_file import DamagedCacheError, map_trace, unpack_trace
+from hotlens.store.cache_file import DamagedCacheError, read_trace, unpack_trace
 from hotlens.store.children import run_child
-from hotlens.store.containers import files_of_recording
+from hotlens.store.containers import check_packing, files_of_recording
 from hotlens.store.recordings import listing_files
 
 
@@ -40,7 +40,8 @@ def _load(path: Path, progress: Progress, cancel: threading.Event, addresses: bo
     name = _entry_name(path, addresses)
 
     def parse(output: Path) -> bytes | None:
-        unsaved = parse_in_child(path, output, progress, cancel, addresses)
+        _check_packing(path, cancel)
+        unsaved = parse_in_child(path, output, progress, cancel, addresses, name)
         # If the file grew or was replaced meanwhile, this is not the entry of that name.
         return unsaved or (output.read_bytes() if fingerprint(path, addresses) != name else None)
 
@@ -52,20 +53,20 @@ def cached_trace(name: str, write: Callable[[Path], bytes | None]) -> Trace:
     return the content instead, which is then not kept."""
     entry = cache.cache_root() / "traces" / name
     with suppress(OSError, DamagedCacheError):
-        trace = map_trace(entry)
+        trace = read_trace(entry, name)
         cache.mark_used(entry)
         return trace
 
     partial = cache.partial_in(entry.parent)
     try:
         if unsaved := write(partial):
-            return unpack_trace(unsaved)
+            return unpack_trace(unsaved, name)
         try:
             partial.replace(entry)
         except OSError:
-            # Windows cannot replace a file that another editor has mapped.
+            # Windows cannot replace a file that another editor is reading.
             entry = partial.replace(partial.with_suffix(cache.ENTRY_SUFFIX))
-        trace = map_trace(entry)
+        trace = read_trace(entry, name)
     except (OSError, DamagedCacheError) as error:
         raise TraceError(
             f"the cache in {entry.parent} is unusable ({error!r}); set HOTLENS_CACHE_DIR"
@@ -74,6 +75,15 @@ def cached_trace(name: str, write: Callable[[Path], bytes | None]) -> Trace:
         cache.remove(partial)
     cache.trim("traces", keep=entry)
     return trace
+
+
+def _check_packing(path: Path, cancel: threading.Event) -> None:
+    def stop_if_cancelled(_: float) -> None:
+        if cancel.is_set():
+            raise CancelledError("Opening the trace was cancelled")
+
+    with suppress(OSError):  # the child will meet it too, and report it
+        check_packing(path, stop_if_cancelled)
 
 
 def _entry_name(path: Path, addresses: bool) -> str:
@@ -92,8 +102,13 @@ def _entry_name(path: Path, addresses: bool) -> str:
 
 
 def parse_in_child(
-    path: Path, output: Path, progress: Progress, cancel: threading.Event, addresses: bool = False
+    path: Path,
+    output: Path,
+    progress: Progress,
+    cancel: threading.Event,
+    addresses: bool = False,
+    key: str = "",
 ) -> bytes | None:
     progress("Starting", 0)
-    job = {"task": "parse_job", "output": str(output), "path": str(path), "addresses": addresses}
+    job = {"task": "parse_job", "output": str(output), "path": str(path), "addresses": addresses, "key": key}
     return run_child(job, progress, cancel)

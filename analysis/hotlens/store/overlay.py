@@ -4,10 +4,11 @@ The work is a child's: the call trees are rebuilt with numba, and the demanglers
 The recording itself is never read again.
 """
 
+import functools
 import hashlib
 import json
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from hotlens.progress import Progress
 from hotlens.store import cache
 from hotlens.store.cache_file import is_sound, write_trace
 from hotlens.store.children import run_child
+from hotlens.store.file_version import file_version
 from hotlens.store.loading import cached_trace
 from hotlens.store.readings import RANK_OF_OUTCOME, Verdict, read_verdict, write_whole
 from hotlens.symbols.archive import ZippedFile
@@ -52,7 +54,10 @@ class Overlays:
 
     def read(self, files: Mapping[int, Sequence[SymbolFile]]) -> list[Reading]:
         """Of each module's files in order, up to the first that names it."""
-        entries = {(module, file): self._entry(module, file) for module in files for file in files[module]}
+        versions = functools.cache(_version)  # one zip may hold them all
+        entries = {
+            (module, file): self._entry(module, file, versions) for module in files for file in files[module]
+        }
 
         def known(module: int) -> tuple[list[Reading], list[tuple[str, str, str]]]:
             readings, unread = [], []
@@ -83,17 +88,19 @@ class Overlays:
         job = {"apply": [(each.module, str(self._folder / each.entry)) for each in readings]}
         self._progress("Naming native code", 0.9)
         name = _digest([each.entry for each in readings]) + cache.ENTRY_SUFFIX
-        named = cached_trace(name, lambda output: self._run(job, output))
+        named = cached_trace(name, lambda output: self._run({**job, "key": name}, output))
         kept = {each.module: each for each in (*self._kept(), *readings) if each.verdict.outcome != "exports"}
         write_whole(self._kept_list, json.dumps(list(kept.values())).encode())
         return named
 
     def outlived(self) -> list[Reading]:
         """The names from files that have changed or gone since, as a rebuild makes them."""
+        versions = functools.cache(_version)
         return [
             each._replace(verdict=each.verdict._replace(detail="it has changed or gone since"))
             for each in self._kept()
-            if self._entry(each.module, each.file) != each.entry and read_verdict(self._folder / each.entry)
+            if self._entry(each.module, each.file, versions) != each.entry
+            and read_verdict(self._folder / each.entry)
         ]
 
     def _kept(self) -> list[Reading]:
@@ -103,27 +110,36 @@ class Overlays:
         except (OSError, ValueError, TypeError, LookupError):
             return []
 
-    def _entry(self, module: int, file: SymbolFile) -> str:
-        version = None
-        with suppress(OSError):
-            status = (file.archive if isinstance(file, ZippedFile) else file).stat()
-            version = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    def _entry(self, module: int, file: SymbolFile, versions: Callable[[Path], object]) -> str:
+        version = versions(file.archive if isinstance(file, ZippedFile) else file)
         return _digest((self._identity, module, str(file), version)) + ".names"
 
     def _run(self, job: dict[str, Any], output: Path) -> bytes | None:
         spare = self._partial()
         base = cache.cache_root() / "traces" / self._identity
         try:
-            if not is_sound(base):  # trimmed from the cache while we had it open
+            if not is_sound(base, self._identity):  # trimmed from the cache while we had it open
                 with cache.create(base := spare) as file:
-                    write_trace(self._trace, file)
-            whole = {"task": "symbol_job", "output": str(output), "trace": str(base), **job}
+                    write_trace(self._trace, file, self._identity)
+            whole = {
+                "task": "symbol_job",
+                "output": str(output),
+                "trace": str(base),
+                "trace_key": self._identity,
+                **job,
+            }
             return run_child(whole, self._progress, self._cancel)
         finally:
             cache.remove(spare)
 
     def _partial(self) -> Path:
         return cache.partial_in(self._folder)
+
+
+def _version(path: Path) -> object:
+    with suppress(OSError):
+        return file_version(path) if path.is_file() else None
+    return None
 
 
 def _digest(value: object) -> str:

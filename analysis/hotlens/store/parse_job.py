@@ -27,7 +27,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         pass
 
 
-def run(output: Path, path: str, addresses: bool) -> None:
+def run(output: Path, path: str, addresses: bool, key: str) -> None:
     last_report = ("", 0)
 
     def report(stage: str, done: float) -> None:
@@ -37,7 +37,7 @@ def run(output: Path, path: str, addresses: bool) -> None:
             send(stage=stage, done=done)
 
     park_in(output.parent)
-    delivery = Delivery(output)
+    delivery = Delivery(output, key)
     notice = _CompileNotice(lambda: report(_COMPILING, last_report[1] / 100))
     try:
         with event.install_listener("numba:compile", notice):

@@ -14,7 +14,7 @@ from hotlens.model.columns import Longs
 from hotlens.model.native import Chain, ImageNames, image_of_frames, samples_of_frames
 from hotlens.model.trace import Trace
 from hotlens.model.validation import validate
-from hotlens.store.cache_file import map_trace
+from hotlens.store.cache_file import read_trace
 from hotlens.store.child import Delivery, send
 from hotlens.store.readings import RANK_OF_OUTCOME, Verdict, read_chains, write_reading
 from hotlens.symbols.archive import ZippedFile
@@ -26,13 +26,13 @@ from hotlens.symbols.native.pdb import pdb_chains
 from hotlens.symbols.native.search import SymbolFile
 
 
-def run(output: Path, trace: str, **job: Any) -> None:
-    base = map_trace(Path(trace))
+def run(output: Path, trace: str, trace_key: str, **job: Any) -> None:
+    base = read_trace(Path(trace), trace_key)
     if "read" in job:
         _read_files(base, job["read"], job["recorded_ns"])
     else:
         overlays = [ImageNames(row, read_chains(Path(at))) for row, at in job["apply"]]
-        Delivery(output).finish(_overlaid(base, overlays))
+        Delivery(output, job["key"]).finish(_overlaid(base, overlays))
 
 
 def _read_files(trace: Trace, wanted: list[Any], recorded_ns: int) -> None:
