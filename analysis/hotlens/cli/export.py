@@ -7,18 +7,24 @@ import click
 from hotlens.cli.trace_command import trace_command
 from hotlens.present.reports import Json
 from hotlens.query.filter import Filter
-from hotlens.session.exporting import WRITERS
+from hotlens.session import exporting
 from hotlens.session.session import Session
 
 
 @click.command()
 @trace_command
 @click.option(
-    "--format", "format_name", type=click.Choice(list(WRITERS)), help="By default, as the file's suffix says."
+    "--format",
+    "format_name",
+    type=click.Choice(list(exporting.WRITERS)),
+    help="By default, as the file's suffix says.",
 )
 @click.option(
     "-o", "--output", type=click.Path(readable=False, path_type=Path), required=True, metavar="FILE"
 )
-def export(session: Session, chosen: Filter, format_name: str | None, output: Path) -> Json:
+@click.option("--force", is_flag=True, help="Replace FILE even if it is no earlier export.")
+def export(session: Session, chosen: Filter, format_name: str | None, output: Path, force: bool) -> Json:
     """Write the chosen samples for speedscope, flamegraph.pl or pprof."""
-    return session.export(output, chosen, format=format_name)
+    return exporting.export(
+        session.profile(chosen), session.sources.trace_path, output.absolute(), format_name, force
+    )

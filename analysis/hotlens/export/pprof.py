@@ -10,19 +10,26 @@ from hotlens.model.pprof import Function, Label, Line, Location, Mapping, Profil
 
 _Text = abc.Callable[[str], int]
 
+# In gzip's header, because pprof would copy a comment into the profiles that it merges ours with.
+_PACKED_NAME = "hotlens-export.pb"
+
+
+def is_ours(head: bytes) -> bool:
+    return head.startswith(b"\x1f\x8b\x08\x08") and head[10:].startswith(f"{_PACKED_NAME}\0".encode())
+
 
 def write(selection: Selection, file: BinaryIO) -> None:
     strings = {"": 0}
 
     def text(value: str) -> int:
-        return strings.setdefault(value, len(strings))
+        return strings.setdefault(selection.printable(value), len(strings))
 
     metric, rows = selection.metric, selection.rows.by_thread_and_stack()
     types = [("samples", "count")]
     if metric.unit != "samples":
         types.append((metric.id, "nanoseconds" if metric.unit == "ms" else metric.unit))
     labels = functools.cache(lambda thread: _labels(selection, thread, text))
-    with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
+    with gzip.GzipFile(_PACKED_NAME, "wb", 6, file, mtime=0) as packed:
         for name, unit in types:
             packed.write(
                 _field(

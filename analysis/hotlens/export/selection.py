@@ -1,5 +1,6 @@
 """The samples that an export holds, on the stacks of the chosen view."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -41,8 +42,9 @@ class Rows:
 
 
 class Selection:
-    def __init__(self, scope: Scope, metric: Metric) -> None:
-        self.scope, self.trace, self.metric = scope, scope.trace, metric
+    def __init__(self, scope: Scope, metric: Metric, printable: Callable[[str], str]) -> None:
+        """Other tools print what they read, so all text from the trace goes through `printable`."""
+        self.scope, self.trace, self.metric, self.printable = scope, scope.trace, metric, printable
         chosen = scope.rows(metric)
         weight = metric.weight[chosen]
         self.rows = Rows(
@@ -63,14 +65,17 @@ class Selection:
             function = self._function[node]
             if function not in self._numbers:
                 self._numbers[function] = len(self.functions)
-                self.functions.append(self._describe(function))
+                name, module, file, line = self._describe(function)
+                self.functions.append(
+                    Described(self.printable(name), self.printable(module), self.printable(file), line)
+                )
             found.append(self._numbers[function])
             node = self._parent[node]
         return found[::-1]
 
     def shown_names(self) -> list[str]:
         """For each of `functions`, a name that needs no file beside it."""
-        return [self.trace.functions[function].name for function in self._numbers]
+        return [self.printable(self.trace.functions[function].name) for function in self._numbers]
 
     def _describe(self, number: int) -> Described:
         function = self.trace.functions[number]

@@ -7,9 +7,13 @@ import numpy as np
 
 from hotlens.export.selection import Rows, Selection
 
-_SCHEMA = "https://www.speedscope.app/file-format-schema.json"
+_START = b'{"$schema":"https://www.speedscope.app/file-format-schema.json","exporter":"hotlens",'
 _UNITS = {"ms": "nanoseconds", "bytes": "bytes"}
 _MOST_IN_ORDER = 200_000  # beyond this a browser struggles, so equal stacks are summed
+
+
+def is_ours(head: bytes) -> bool:
+    return head.startswith(_START)
 
 
 def write(selection: Selection, file: BinaryIO) -> None:
@@ -19,7 +23,7 @@ def write(selection: Selection, file: BinaryIO) -> None:
         rows = rows.by_thread_and_stack()
     threads = np.split(np.arange(len(rows.node)), np.flatnonzero(np.diff(rows.thread)) + 1)
     threads.sort(key=lambda each: -int(rows.weight[each].sum()))
-    file.write(b'{"$schema":"%s","exporter":"hotlens","activeProfileIndex":0,"profiles":[' % _SCHEMA.encode())
+    file.write(_START + b'"activeProfileIndex":0,"profiles":[')
     for number, each in enumerate(threads):
         file.write(b"," * bool(number) + _compact(_profile(selection, rows.take(each))))
     frames = [
@@ -38,7 +42,7 @@ def _profile(selection: Selection, rows: Rows) -> dict[str, Any]:
         name += f' "{thread.name}"' if thread.name else ""
     return {
         "type": "sampled",
-        "name": name,
+        "name": selection.printable(name),
         "unit": _UNITS.get(metric.unit, "none"),
         "startValue": 0,
         "endValue": int(rows.weight.sum()),
@@ -46,8 +50,8 @@ def _profile(selection: Selection, rows: Rows) -> dict[str, Any]:
         "weights": rows.weight.tolist(),
         # What the format has no place for. speedscope ignores it.
         "hotlens": {
-            "metric": metric.id,
-            "unit": metric.unit,
+            "metric": selection.printable(metric.id),
+            "unit": selection.printable(metric.unit),
             "estimated": metric.estimated,
             "counts": rows.count.tolist(),
         },

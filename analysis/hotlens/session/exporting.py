@@ -1,11 +1,8 @@
-"""Internal. Writes an export, whole or not at all, and never over the recording."""
+"""Internal. Writes an export, and never over the recording."""
 
-import os
-import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
 
 from hotlens.errors import HotlensError, TraceError, UsageError
 from hotlens.export import folded, pprof, speedscope
@@ -14,6 +11,7 @@ from hotlens.present import reports, wording
 from hotlens.present.reports import Json
 from hotlens.present.text import printable
 from hotlens.query.profile import Profile
+from hotlens.session.export_file import write_export
 from hotlens.store.containers import files_of_recording
 from hotlens.store.recordings import listing_files
 
@@ -26,7 +24,10 @@ _FORMAT_OF_SUFFIX = {
 }
 
 
-def export(profile: Profile, trace_path: Path, path: Path, format_name: str | None) -> Json:
+def export(
+    profile: Profile, trace_path: Path, path: Path, format_name: str | None, force: bool = False
+) -> Json:
+    """`force` replaces a file that is no earlier export."""
     name = format_name or next(
         (each for end, each in _FORMAT_OF_SUFFIX.items() if path.name.lower().endswith(end)), ""
     )
@@ -43,14 +44,14 @@ def export(profile: Profile, trace_path: Path, path: Path, format_name: str | No
         raise UsageError(
             f"There are no samples in {wording.scope_label(profile.scope)}, so there is nothing to export"
         )
-    selection = Selection(profile.scope, metric)
+    selection = Selection(profile.scope, metric, printable)
     try:
-        _write(path, lambda file: WRITERS[name](selection, file))
+        write_export(path, lambda file: WRITERS[name](selection, file), force)
     except (OSError, ValueError) as error:
         raise HotlensError(f"Cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
     label = f"Wrote {wording.samples_text(metric, profile.whole.samples)} to {printable(str(path))}."
     if name == "folded" and not folded.counts_samples(selection):
-        unit = "nanoseconds" if metric.unit == "ms" else metric.unit
+        unit = "nanoseconds" if metric.unit == "ms" else printable(metric.unit)
         label += f" The samples differ in weight, so its numbers are {unit}."
     return {**reports.totals(profile), "format": name, "path": str(path), "label": label}
 
@@ -61,18 +62,3 @@ def refuse_to_replace(path: Path, traces: Iterable[Path]) -> None:
         with suppress(OSError, ValueError):
             if path.samefile(trace):
                 raise UsageError(f"{path} is the trace itself. Export to another file")
-
-
-def _write(path: Path, write: Callable[[BinaryIO], None]) -> None:
-    if path.exists() and not path.is_file():  # a pipe or a terminal
-        with path.open("wb") as file:
-            write(file)
-        return
-    path = Path(os.path.realpath(path))
-    partial = path.with_name(f".hotlens-{uuid.uuid4().hex[:12]}.partial")
-    try:
-        with partial.open("xb") as file:
-            write(file)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
