@@ -50,7 +50,8 @@ def test_withheld_line_heat_says_why_and_does_not_interrupt(vscode, open_window,
     status.click()
     expect(window.notification("has changed since the recording")).to_be_visible()
     window.go_to_text(engine, "Quote(int id)")
-    expect(window.hover()).to_contain_text("No line heat in this file")
+    # The pointer rests on a tab, which shows a hover of its own.
+    expect(window.hover().filter(has_text="Callers")).to_contain_text("No line heat in this file")
 
 
 def test_implicit_constructors_have_lenses(vscode, open_window, tmp_path):
