@@ -86,7 +86,8 @@ def test_a_moved_file_keeps_its_lenses(orders):
 
 def test_only_the_pdb_rules_out_a_rename(orders):
     reason = why(session_of(ORDERS_TRACE, orders), orders / ENGINE, "§Refund")
-    assert reason.startswith("The trace has no samples that match Refund.")
+    assert "Refund. Either it did not run" in reason
+    assert ("no samples" in reason) == (orders / "bin").exists()
     assert "inlined" in reason
     assert ("renamed" in reason) != (orders / "bin").exists()
 
@@ -100,7 +101,7 @@ def test_a_method_that_was_built_and_never_ran_is_not_taken_for_the_renamed_one(
 @pytest.mark.parametrize("marked", ["int §Add(double", "§    public int Add(double"])
 def test_an_overload_without_samples_is_told_from_the_others(marked):
     reason = why(session_of(RELEASE_TRACE, SHAPES / "src"), SHAPES / "src/Calls.cs", marked)
-    assert "no samples that match this overload of Add" in reason
+    assert "No sampled function matches this overload of Add" in reason
 
 
 def test_code_without_a_name_may_be_the_method():

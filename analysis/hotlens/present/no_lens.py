@@ -32,7 +32,8 @@ def unmatched(trace: Trace, subject: str, is_as_built: bool, is_managed: bool) -
     causes = (
         "did not run, or ran too briefly" if is_managed else "did not run, ran too briefly, or was inlined"
     )
-    parts = [f"The trace has no samples that match {subject}. Either it {causes}."]
+    finding = "The trace has no samples that match" if is_as_built else "No sampled function matches"
+    parts = [f"{finding} {subject}. Either it {causes}."]
     if not is_as_built:
         parts.append("Or it has been renamed or moved since the recording.")
     if is_managed:

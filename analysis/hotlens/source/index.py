@@ -91,7 +91,7 @@ class SourceIndex:
                 suspects = suspects_by_name(self._functions, self._modules, path, name, neighbours)
         except OSError:
             return []
-        return likeliest(suspects, self.locate)
+        return likeliest(suspects, path, self.locate)
 
     def missing_pdb(self, functions: Sequence[int]) -> tuple[str, list[str]] | None:
         """The module of one of these that lacks its portable PDB, and what was wrong with those found."""
