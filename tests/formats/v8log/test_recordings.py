@@ -151,3 +151,17 @@ def test_a_zip_of_logs_opens_only_if_they_are_of_one_run(tmp_path):
     ]
     with pytest.raises(TraceError, match="unrelated"):
         parsed(pack("runs.zip", "node24-shop", "node24-ts"))
+
+
+def test_runs_with_one_pid_and_the_same_addresses_stay_apart(tmp_path):
+    main = log_text("node24-workers-0")
+    worker = write_workers(tmp_path)
+    alone = tmp_path / "isolate-0x4000-77-v8.log"
+    alone.write_bytes(re.sub(r"(?m)^code-creation.*,Worker node:.*\n", "", main).encode())
+    assert thread_samples(session_of(alone)) == [169] and "joined-logs" in note_codes(session_of(alone))
+    assert thread_samples(session_of(worker)) == [169, 494, 307]
+
+    again = tmp_path / "isolate-0x5000-77-v8.log"
+    again.write_bytes(main.encode())
+    assert thread_samples(session_of(again)) == [169]
+    assert thread_samples(session_of(tmp_path / "isolate-0x2000-77-v8.log")) == [307]

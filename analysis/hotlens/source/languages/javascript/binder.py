@@ -22,7 +22,7 @@ from hotlens.source.languages.javascript.outline import SUFFIXES, Declaration, O
 from hotlens.source.languages.javascript.placement import checkable_name
 from hotlens.source.languages.javascript.scripts import Link, Script, Site, is_top_level
 from hotlens.source.lines import follow_line
-from hotlens.source.outline import Binding, CodePlace, Explanation, Location, Position, Target
+from hotlens.source.outline import Binding, CodePlace, Explanation, Location, Position, Target, Unmatched
 from hotlens.source.shift import shift_bindings
 from hotlens.source.workspace import Version, Workspace
 
@@ -105,7 +105,7 @@ class JavaScriptBinder:
         spans = {function: binding.span for binding in self.bindings(path) for function in binding.functions}
         for link, site in self._sites(path):
             ran = site.outline.text
-            for place in () if site.is_stale else places:
+            for place in () if site.is_stale or not site.has_lines else places:
                 script = self._scripts[self._functions[place.function].module]
                 line = script.line_in(link, place.position - 1) if link in script.links else None
                 if line is None:
@@ -157,18 +157,17 @@ class JavaScriptBinder:
         label = declaration and outline.text.span(declaration.label)
         if binding := next((each for each in bindings if each.name_span == label), None):
             return Explanation(binding.functions, "")
+        advice = ""
         if not bindings:
             problems = " ".join(problem for _, problem in self.notes()[:3])
-            advice = "If it is compiled or bundled, build with source maps. If it ran elsewhere, set pathMap."
-            return Explanation((), f"No sampled function was found in {path.name}. {problems or advice}")
-        if declaration is None:
-            return Explanation((), "This is top-level code, which has no lens. It is listed as (top level).")
-        name = declaration.name or "This function"
-        if any(each.stale for each in bindings):
-            return Explanation((), f"{name} has no samples, or has changed too much since the recording.")
-        return Explanation(
-            (), f"{name} has no samples. It did not run, was too quick, or was inlined into its callers."
-        )
+            advice = problems or (
+                "If it is compiled or bundled, build with source maps. If it ran elsewhere, set pathMap."
+            )
+        if declaration:
+            return Explanation((), advice, Unmatched(declaration.name))
+        if outline.root.has_error:
+            return Explanation((), "No function was found here, but part of this file could not be parsed.")
+        return Explanation((), f"This is top-level code, which has no lens. {advice}".strip())
 
     def _declared_as(self, name: str) -> Iterator[tuple[int, ...]]:
         for functions in self._sampled.values():

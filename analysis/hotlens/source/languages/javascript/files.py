@@ -59,6 +59,14 @@ class Files:
         """Whether the map lies next to a script that it is named after, and so belongs to that."""
         return _is_file(source_map.with_suffix(""))
 
+    def predates_trace(self, recorded: str, path: Path) -> bool:
+        """Whether this is the very file that ran, and it was last written before the trace."""
+        try:
+            is_older = path.stat().st_mtime <= self._trace_path.stat().st_mtime
+        except OSError:
+            return False
+        return is_older and shared_tail(recorded, path) >= len(path.parts) - 1
+
     def fit(self, recorded: str, path: Path) -> int:
         """Higher is better."""
         mapped = self._workspace.path_map.apply(recorded)

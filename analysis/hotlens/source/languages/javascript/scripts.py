@@ -16,10 +16,17 @@ from pathlib import Path
 from hotlens.model.code import Module, ScriptFunction
 from hotlens.source.languages.javascript.edits import follow
 from hotlens.source.languages.javascript.files import Files, path_of, resolve
+from hotlens.source.languages.javascript.loose_placement import (
+    place_by_name,
+    place_running,
+    seem_compiled,
+    seem_running,
+)
 from hotlens.source.languages.javascript.mapping import claim_of_declaration, claim_of_position
 from hotlens.source.languages.javascript.outline import CLASS, Declaration, Outline, outliner_for
 from hotlens.source.languages.javascript.placement import (
     Claim,
+    Placement,
     checkable_name,
     place_exactly,
     place_with_care,
@@ -34,6 +41,7 @@ Saved = Callable[[Path], Version]
 """A file's text on disk when it was first needed. Raises OSError."""
 
 _END_OF_LINE = 2**30
+_COMPILED = (".ts", ".mts", ".cts", ".tsx", ".jsx")
 _INITIALIZERS = ("<instance_members_initializer>", "<static_initializer>")
 
 
@@ -44,6 +52,7 @@ class Site:
     is_stale: bool = False  # the outlined text is already not the one that was built
     is_confirmed: bool = True  # more than a file's name speaks for it
     is_recorded: bool = False  # the text comes from the log or the map, and not from the local file
+    has_lines: bool = True  # the recorded lines are those of this text
 
 
 @dataclass(frozen=True)
@@ -176,19 +185,33 @@ class Script:
         has_mark = (self._module.source or version.stored or b"").startswith(codecs.BOM_UTF8)
         claims = {function: _claim_of(script, has_mark) for function, script in self.functions.items()}
         outline = version.derive(outliner_for(path.name if path else recorded_name(self._path)))
-        place = place_exactly if self._copy else place_with_care
-        placed = place(
-            [claims[each] for each, script in self.functions.items() if not is_top_level(script)], outline
-        )
+        declared = [claims[each] for each, script in self.functions.items() if not is_top_level(script)]
+        has_lines = True
+        if any(script.running is not None for script in self.functions.values()):
+            placed = place_running(declared, outline)
+        elif self._copy:
+            placed = place_exactly(declared, outline)
+        elif (placed := place_with_care(declared, outline)).has_moved:
+            if seem_running(declared, outline):
+                placed = place_running(declared, outline)
+            elif seem_compiled(declared, outline) or self._needed_compiling(path):
+                by_name, has_lines = place_by_name(declared, outline), False
+                placed = Placement(by_name, has_moved=False, is_confirmed=bool(by_name))
         found = {
             function: placed.declarations[claim]
             for function, claim in claims.items()
             if claim in placed.declarations
         }
         for function, script in self.functions.items():
-            if script.name in _INITIALIZERS and function not in found and not placed.has_moved:
+            if script.name in _INITIALIZERS and function not in found and has_lines and not placed.has_moved:
                 found |= _class_around(outline, function, script)
-        return Site(outline, found, placed.has_moved, placed.is_confirmed, is_recorded=copy is not None)
+        return Site(outline, found, placed.has_moved, placed.is_confirmed, copy is not None, has_lines)
+
+    def _needed_compiling(self, path: Path | None) -> bool:
+        """Whether compiling explains positions that do not fit, since no edit can."""
+        return bool(
+            path and path.suffix.lower() in _COMPILED and self._files.predates_trace(self._path, path)
+        )
 
     @cached_property
     def _map(self) -> tuple[SourceMap, str] | None:
@@ -303,6 +326,10 @@ def ran_as(local: SourceText, copy: SourceText, path: Path) -> bool:
 
 
 def _claim_of(script: ScriptFunction, has_mark: bool) -> Claim:
+    if script.running is not None:
+        return Claim(
+            tuple((line - 1, column - 1) for line, column in script.running), checkable_name(script.name)
+        )
     places = [(script.line - 1, script.column - 1)]
     if has_mark and script.line == 1 and script.column > 1:  # CommonJS counts a byte order mark as a column
         places.append((0, script.column - 2))
@@ -310,7 +337,8 @@ def _claim_of(script: ScriptFunction, has_mark: bool) -> Claim:
 
 
 def is_top_level(script: ScriptFunction) -> bool:
-    return not script.line or (not script.name and script.line == 1 and script.column <= 1)
+    is_first = not script.line or (not script.name and script.line == 1 and script.column <= 1)
+    return is_first and script.running is None
 
 
 def _class_around(outline: Outline, function: int, script: ScriptFunction) -> dict[int, Declaration]:

@@ -1,0 +1,34 @@
+"""The lines of local scripts that call `Atomics.wait`."""
+
+import re
+from pathlib import Path
+
+from hotlens.source.languages.javascript.files import Files, path_of
+from hotlens.source.workspace import Workspace
+
+_WAIT = re.compile(rb"\bAtomics\s*\.\s*wait\s*\(")
+_LONGEST_LINE = 300  # a minified one holds other code too
+
+
+class WaitingLines:
+    def __init__(self, workspace: Workspace, trace_path: Path) -> None:
+        self._workspace, self._files = workspace, Files(workspace, trace_path)
+        self._lines: dict[str, frozenset[int]] = {}
+
+    def of(self, url: str) -> frozenset[int]:
+        """From 1. Empty unless one local file is that script."""
+        if url not in self._lines:
+            paths = [] if url.startswith("node:") else self._files.find(path_of(url))
+            self._lines[url] = self._in_file(paths[0]) if len(paths) == 1 else frozenset()
+        return self._lines[url]
+
+    def _in_file(self, path: Path) -> frozenset[int]:
+        try:
+            text = self._workspace.saved(path).text.data
+        except OSError:
+            return frozenset()
+        return frozenset(
+            number
+            for number, line in enumerate(text.split(b"\n") if _WAIT.search(text) else (), 1)
+            if len(line) <= _LONGEST_LINE and _WAIT.search(line.partition(b"//")[0])
+        )
