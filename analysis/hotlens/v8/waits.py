@@ -42,7 +42,7 @@ _OF_NODE = {
     ),
     Call.MAY_WAIT: re.compile(
         rf"fs (fs\.)?{_TRANSFER}|internal/stream_base_commons (handleWriteReq|writev?Generic)"
-        r"|net (createWriteReq|Socket\._write\w*)"
+        r"|net (createWriteReq|Socket\._write\w*)|child_process (spawn|exec|execFile)Sync"
     ),
 }
 # Those of Bun, Deno and browsers.
