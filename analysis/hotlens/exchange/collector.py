@@ -6,21 +6,27 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hotlens import limits
 from hotlens.errors import TraceError
-from hotlens.exchange.functions import Call, add_functions
-from hotlens.ingest.builder import NO_STACK_RECORDED, UNKNOWN_CODE, TraceBuilder
+from hotlens.exchange.call import Call, Stack
+from hotlens.exchange.functions import add_functions
+from hotlens.exchange.libraries import with_libraries
+from hotlens.exchange.lines import Skipped
+from hotlens.exchange.unnamed import note_unnamed
+from hotlens.ingest.builder import NO_STACK_RECORDED, TraceBuilder
 from hotlens.ingest.named_stacks import NamedStacks, Runs
 from hotlens.model.columns import UNKNOWN, Indexes
 from hotlens.model.notes import Note, counted
-from hotlens.model.trace import IDLE_PID, Metric, Process, Thread, Trace
+from hotlens.model.trace import Metric, Process, Thread, Trace
 
 NANOSECONDS = {"nanoseconds": 1, "microseconds": 10**3, "milliseconds": 10**6, "seconds": 10**9}
 SAMPLES = "samples"
 
 _LARGEST = 2.0**62
-_UNNAMED_SHARE = 0.05
+_FRACTIONS = ("thousandths", "millionths", "billionths", "trillionths", "quadrillionths")
+_FINE_ENOUGH = 10**4  # times the unit, for the smallest weight
 
 
 @dataclass
@@ -57,8 +63,9 @@ class Collector:
         self.calls: list[Call] = []
         self.metrics: list[Samples] = []
         self._call_numbers: dict[Call, int] = {}
-        self._stacks: dict[tuple[int, ...], int] = {}
+        self._stacks: dict[Stack, int] = {}
         self._processes: dict[Process, int] = {}
+        self._pids: dict[int, int | None] = {}
         self._threads: dict[tuple[int, int | str | None], int] = {}
 
     def call(self, call: Call) -> int:
@@ -81,19 +88,33 @@ class Collector:
         name: str | None = None,
     ) -> int:
         row = self._processes.setdefault(Process(pid, process), len(self._processes))
-        threads = self.builder.threads
+        self._pids[row], threads = pid, self.builder.threads
         number = self._threads.setdefault((row, name if tid is None else tid), len(threads))
         if number == len(threads) or name:  # a thread can get its name late
             threads[number : number + 1] = [Thread(row, tid, name)]
         return number
 
+    def pid_of(self, thread: int) -> int | None:
+        return self._pids[self.builder.threads[thread].process]
+
     def note(self, code: str, message: str, remedy: str, count: int | None = None) -> None:
         self.builder.notes.append(Note(code, message, remedy, count))
 
-    def note_skipped_lines(self, count: int, first: int) -> None:
-        if count:
-            message = f"Skipped {counted(count, 'line')} that held no stack; the first is line {first:,}."
-            self.note("unknown-records", message, "If samples were on them, export the profile again.", count)
+    def note_skipped(self, idle: Skipped, costly: Skipped | None = None) -> None:
+        if idle.count:
+            message = (
+                f"Skipped {counted(idle.count, 'line')} that held no stack; the first is line {idle.first:,}."
+            )
+            self.note(
+                "unknown-records", message, "If samples were on them, export the profile again.", idle.count
+            )
+        if costly and costly.count:
+            message = (
+                f"The cost on {counted(costly.count, 'line')} could not be read, so totals are too low; "
+                f"the first is line {costly.first:,}."
+            )
+            remedy = "Export the profile again, with no other output in the same file."
+            self.note("skipped-cost", message, remedy, costly.count)
 
     def note_cut(self) -> None:
         self.note("truncated", "The file ends early. Its whole samples were read.", "Copy the file again.")
@@ -114,41 +135,53 @@ class Collector:
         stacks = self._name_stacks()
         for each in metrics:
             builder.add_metric(_metric(each, stacks, has_times))
-        self._note_unnamed(builder.metrics[0])
+        note_unnamed(builder, builder.metrics[0])
         trace = builder.build()
         return trace if has_times else replace(trace, has_times=False, duration_ns=builder.duration_ns)
 
     def _name_stacks(self) -> Indexes:
+        calls, stacks = with_libraries(self.calls, _without_replaced(self.calls, list(self._stacks)))
+        numbers = np.fromiter(chain.from_iterable(stacks), np.int32)
         named = NamedStacks()
-        function, body, role = np.array(add_functions(self.builder, self.calls), np.int64).T
+        function, body, role = np.array(add_functions(self.builder, calls, stacks), np.int64).T
         frame = named.frames(
             function,
             body=body,
             role=role,
-            line=[call.running_line if 0 < call.running_line < 2**31 else UNKNOWN for call in self.calls],
-            address=np.array([call.address for call in self.calls], np.uint64).view(np.int64),
+            line=[call.running_line if 0 < call.running_line < 2**31 else UNKNOWN for call in calls],
+            address=np.array([call.address for call in calls], np.uint64).view(np.int64),
         )
-        calls = np.fromiter(chain.from_iterable(self._stacks), np.int32)
-        stacks = named.add(Runs.end_to_end(frame[calls], np.fromiter(map(len, self._stacks), np.int64)))
+        rows = named.add(Runs.end_to_end(frame[numbers], np.fromiter(map(len, stacks), np.int64)))
         named.finish(self.builder)
-        return stacks
+        return rows
 
-    def _note_unnamed(self, metric: Metric) -> None:
-        builder = self.builder
-        is_unnamed = np.array(
-            [each.name == UNKNOWN_CODE or each.name.endswith("!?") for each in builder.functions]
+
+def _without_replaced(calls: Sequence[Call], stacks: list[Stack]) -> list[Stack]:
+    """A body that takes over a running call is no second call."""
+    replacing = {number for number, call in enumerate(calls) if call.replaces_caller}
+
+    def kept(stack: Stack) -> Stack:
+        return tuple(
+            number
+            for number, callee in zip(stack, (*stack[1:], -1), strict=True)
+            if callee not in replacing or calls[number].method != calls[callee].method
         )
-        is_busy = np.array([builder.processes[each.process].pid != IDLE_PID for each in builder.threads])[
-            metric.thread
-        ]
-        chosen = is_busy & is_unnamed[builder.frames.function[builder.stacks.frame[metric.stack]]]
-        if metric.weight[chosen].sum() > _UNNAMED_SHARE * metric.weight[is_busy].sum():
-            count = int(chosen.sum() if metric.count is None else metric.count[chosen].sum())
-            message = f"Code without a name was running in {counted(count, 'sample')}."
-            remedy = (
-                "Export the profile on the machine that recorded it, with the programs' symbols installed."
-            )
-            self.note("unresolved-frames", message, remedy, count)
+
+    return (
+        [stack if replacing.isdisjoint(stack) else kept(stack) for stack in stacks] if replacing else stacks
+    )
+
+
+def _in_fractions(weight: NDArray[np.float64]) -> tuple[NDArray[np.float64], str]:
+    """Weights are kept as whole numbers, so in the largest unit that loses nothing that would show."""
+    for unit in _FRACTIONS:
+        weight = weight * 1000
+        is_whole = np.allclose(weight, np.rint(weight), rtol=1e-9, atol=0)
+        if is_whole or weight[weight > 0].min() >= _FINE_ENOUGH or weight.sum() * 1000 >= 2**53:
+            return weight, unit
+    if weight.max() < _FINE_ENOUGH:
+        raise TraceError("it has weights far smaller than those of any real profile")
+    return weight, _FRACTIONS[-1]
 
 
 def _metric(samples: Samples, stacks: Indexes, has_times: bool) -> Metric:
@@ -156,7 +189,7 @@ def _metric(samples: Samples, stacks: Indexes, has_times: bool) -> Metric:
     if not ((weight >= 0) & (weight < _LARGEST) & (count < _LARGEST)).all():
         raise TraceError("it has weights that are negative, or far beyond those of any real profile")
     if unit != "ms" and (weight != np.rint(weight)).any():
-        weight, count, unit = weight * 1000, np.ones_like(count), "thousandths"
+        (weight, unit), count = _in_fractions(weight), np.ones_like(count)
     if max(weight.sum(), count.sum()) >= _LARGEST:
         raise TraceError("its total is far beyond that of any real profile")
     time_ns = np.array(samples.time_ns, np.int64) if has_times else np.zeros(len(weight), np.int64)

@@ -1,12 +1,24 @@
 """The lines of a text profile."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from hotlens.errors import TraceError
 from hotlens.ingest.recording import ByteSource
 from hotlens.ingest.text import utf8_chunks
 
 _LONGEST_LINE = 64 * 2**20
+
+
+@dataclass
+class Skipped:
+    """Lines that were of no use."""
+
+    count: int = 0
+    first: int = 0
+
+    def add(self, line: int, count: int = 1) -> None:
+        self.count, self.first = self.count + count, min(self.first or line, line)
 
 
 class Lines:

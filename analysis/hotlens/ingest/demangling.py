@@ -7,6 +7,7 @@ import pycxxfilt
 # LLVM's demanglers recurse, and MSVC itself hashes any longer name.
 _LONGEST_MANGLED = 4096
 _LEGACY_RUST = re.compile(r"_ZN(.+)17h[0-9a-f]{16}E(?:\.[\w.]+)?")
+_HALF_DEMANGLED_RUST = re.compile(r"::h[0-9a-f]{16}$|\$(?:LT|RF|u7b|u20)\$")
 _RUST_ESCAPES = {"SP": "@", "BP": "*", "RF": "&", "LT": "<", "GT": ">", "LP": "(", "RP": ")", "C": ","}
 _CLONE = re.compile(r"(?:\.(?:cold|part|isra|constprop|llvm|lto_priv|localalias)(?:\.\d+)*)+$")
 _CONVENTION = re.compile(r"__(?:cdecl|stdcall|thiscall|fastcall|vectorcall|clrcall|regcall) ")
@@ -25,6 +26,9 @@ def demangle(name: str) -> str:
     if rust := _legacy_rust(bare):
         return rust
     if not bare.startswith(("?", "_Z", "_R")):
+        # Many tools part a Rust name's path, but leave its escapes and its hash.
+        if _HALF_DEMANGLED_RUST.search(bare):
+            return _rust_path(re.sub(r"::h[0-9a-f]{16}$", "", bare).split("::")) or name
         return _CLONE.sub("", name) or name
     try:
         spelled = pycxxfilt.demangle(bare)
@@ -61,12 +65,14 @@ def _legacy_rust(name: str) -> str | None:
     rest, parts = found[1] if found else "", []
     while length := re.match(r"\d{1,4}", rest):
         end = length.end() + int(length[0])
-        parts.append(re.sub(r"^_(?=\$)", "", rest[length.end() : end]).replace("..", "::"))
+        parts.append(rest[length.end() : end])
         rest = rest[end:]
-    if rest or not parts:
-        return None
+    return None if rest or not parts else _rust_path(parts)
+
+
+def _rust_path(parts: list[str]) -> str:
     return re.sub(
         r"\$(?:u([0-7][0-9a-f])|([A-Z]{1,2}))\$",
         lambda escape: chr(int(escape[1], 16)) if escape[1] else _RUST_ESCAPES.get(escape[2], escape[0]),
-        "::".join(parts),
+        "::".join(re.sub(r"^_(?=\$)", "", part).replace("..", "::") for part in parts),
     )

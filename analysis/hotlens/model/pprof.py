@@ -3,6 +3,7 @@
 
 class Profile:
     SAMPLE_TYPE, SAMPLE, MAPPING, LOCATION, FUNCTION, STRINGS = 1, 2, 3, 4, 5, 6
+    DROP_FRAMES, KEEP_FRAMES = 7, 8
     DURATION_NS, PERIOD_TYPE, PERIOD, COMMENT, DEFAULT_SAMPLE_TYPE = 10, 11, 12, 13, 14
 
 
@@ -27,7 +28,7 @@ class Location:
 
 
 class Line:
-    FUNCTION, LINE = 1, 2
+    FUNCTION, LINE, COLUMN = 1, 2, 3
 
 
 class Function:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from hotlens import open_trace
+from hotlens import Filter, open_trace
 from hotlens.model.code import Function, Module, Origin
 from hotlens.source.index import SourceIndex
 from hotlens.source.outline import Position
@@ -340,3 +340,12 @@ def test_a_file_that_the_listing_missed_is_own_code_once_it_has_lenses(tmp_path)
     (tmp_path / "tally.c").write_text("int tally(void) { return 1; }")
     assert len(index.bindings(tmp_path / "tally.c")) == 1
     assert index.own_functions() == {0}
+
+
+@pytest.mark.parametrize("is_edited_first", [True, False])
+def test_a_renamed_hot_function_is_not_said_to_have_no_samples(is_edited_first, tmp_path):
+    before, after = "def weigh():\n  pass\n", "def measure():\n  pass\n"
+    session = opened(tmp_path, "main;weigh (a.py:2) 9\n", {"a.py": after if is_edited_first else before})
+    session.sources.workspace.set_buffer(tmp_path / "a.py", after)
+    reason = session.sources.why_no_lens(session.profile(Filter()), tmp_path / "a.py", Position(0, 5))
+    assert "weigh" in reason and "has no samples" not in reason

@@ -2,30 +2,25 @@
 
 import re
 
+from hotlens.formats.folded.syntax import split_line
 from hotlens.ingest.recording import HEAD_BYTES, Format
 from hotlens.ingest.text import head_text
 
 COMMENTS = ("#", "//")
 AUSTIN_HEADER = "# austin:"
-SEPARATOR = re.compile(r";(?! )")  # Rust spells an array [u8; 4]
 
-_COUNT = re.compile(r"[0-9]{1,19}(\.[0-9]{1,19})?")
+_SEPARATOR = re.compile(r";(?! (?!/))")  # prose has a space after it
 _CODE = re.compile(r"[\w\]](!|`|::)[\w?<~]|\w\(.*\)$|\(.+:\d+\)$")
 _NO_NAME = re.compile(
     r"[\d\s.,:/+-]*|\".*\"|.*[^=<>!+*/|&^%-]=[^=>].*|.* \S=( .*)?"
 )  # figures, cells and assignments
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_PY_SPY = re.compile(r'(?s)\s*(?:\d+\s+)?process \d+:".*";[^\n]* \d+\s')
 _DEEP = 8
 
 
-def split_line(line: str) -> tuple[str, float] | None:
-    """The stack and its count."""
-    parts = line.strip().rsplit(None, 1)
-    return (parts[0], float(parts[1])) if len(parts) == 2 and _COUNT.fullmatch(parts[1]) else None
-
-
 def _is_chain(stack: str, least: int = 2) -> bool:
-    frames = SEPARATOR.split(stack)
+    frames = _SEPARATOR.split(stack)
     # The outermost may name a thread or a process in any way.
     names = [frame for frame in frames[1:] if not _NO_NAME.fullmatch(frame)]
     return len(frames) >= least and 4 * len(names) >= 3 * (len(frames) - 1)
@@ -36,21 +31,21 @@ def _matches(head: bytes) -> bool:
     text = head_text(head)
     if text.lstrip().startswith(AUSTIN_HEADER):
         return True
-    lines = [line.strip() for line in text.splitlines()]
+    if _PY_SPY.match(text):
+        return True
+    lines = [line.rstrip() for line in text.splitlines()]
     cut = lines.pop() if len(head) >= HEAD_BYTES and lines else ""
     if _CONTROL.search(text):
         return False
-    found = [split_line(line) for line in lines if line and not line.startswith(COMMENTS)]
+    found = [split_line(line) for line in lines if line and not line.lstrip().startswith(COMMENTS)]
     if _is_chain(cut, _DEEP) and not re.search(r"\{[^}]*;", cut):  # one stack can fill the head
         found.append((cut, 1))
-    stacks = [each[0] for each in found if each]
+    stacks = [each[0] for each in found if each and each[0]]
     if not stacks:
         return False
-    chains = [stack for stack in stacks if SEPARATOR.search(stack)]
+    chains = [stack for stack in stacks if _SEPARATOR.search(stack)]
     if not chains:
-        return len(stacks) == len(found) and 2 * sum(bool(_CODE.search(each)) for each in stacks) > len(
-            stacks
-        )
+        return all(found) and 2 * sum(bool(_CODE.search(each)) for each in stacks) > len(stacks)
     header = next(row for row, each in enumerate(found) if each)
     return (
         2 * sum(map(_is_chain, chains)) > len(chains)

@@ -4,26 +4,25 @@ import functools
 import re
 from collections.abc import Iterator
 
+from hotlens.exchange.call import Call
 from hotlens.exchange.collector import SAMPLES, Collector, Samples
-from hotlens.exchange.labels import call_of, thread_of
-from hotlens.exchange.lines import Lines
-from hotlens.formats.folded import AUSTIN_HEADER, COMMENTS, SEPARATOR, austin, split_line
+from hotlens.exchange.labels import call_of, has_suffix, thread_of
+from hotlens.exchange.lines import Lines, Skipped
+from hotlens.formats.folded import AUSTIN_HEADER, COMMENTS, austin, syntax
 from hotlens.ingest.recording import ByteSource, Recording
 from hotlens.model.trace import Trace
 
-_PROCESS = re.compile(r'process (\d{1,10}):"(.*)"')  # py-spy, with the command line
+_COMMAND = re.compile(r"[\w -]+:\d+|kworker/.*")  # whose number is no line
+_MOST_COMMAND_LINES = 200
 
 
 def read(recording: Recording) -> Trace:
     profile = _Profile()
-    skipped = first_skipped = 0
     with recording.parts[0].open() as source:
-        for number, line in enumerate(_lines(source), 1):
-            if line and not profile.take(line):
-                skipped, first_skipped = skipped + 1, first_skipped or number
+        for number, line in _with_whole_commands(_lines(source)):
+            profile.take(number, line)
         if source.cut_short:
             profile.collector.note_cut()
-    profile.collector.note_skipped_lines(skipped, first_skipped)
     return profile.build()
 
 
@@ -31,49 +30,91 @@ class _Profile:
     def __init__(self) -> None:
         self.collector, self._samples = Collector("folded"), Samples(SAMPLES, SAMPLES)
         self._call = functools.cache(lambda label: self.collector.call(call_of(label.strip())))
+        self._owner_of = functools.cache(_owner_of)
         self._is_austin = False
+        self._skipped, self._skipped_cost = Skipped(), Skipped()
+        # A name may end in a number, so only a second count on every line shows a differential file.
+        self._with_two_counts: list[tuple[str, str, float]] | None = []
 
-    def take(self, line: str) -> bool:
-        """False if the line is of no use."""
-        if line.startswith(COMMENTS):
+    def take(self, number: int, line: str) -> None:
+        if line.lstrip().startswith(COMMENTS):
             if not self._samples.stack:
                 self._is_austin |= line.startswith(AUSTIN_HEADER)
                 self._samples = (self._is_austin and austin.metric_of(line)) or self._samples
-            return self._is_austin
-        if not (found := split_line(line)):
-            return False
-        stack, number = found
+            if not self._is_austin:
+                self._skipped.add(number)
+        elif not (found := syntax.split_line(line)):
+            (self._skipped_cost if syntax.seems_to_have_cost(line) else self._skipped).add(number)
+        elif self._with_two_counts is None:
+            self._add(*found)
+        elif found[0] and (first := syntax.split_line(found[0])):
+            self._with_two_counts.append((first[0], *found))
+        else:
+            for _, stack, count in self._with_two_counts:
+                self._add(stack, count)
+            self._with_two_counts = None
+            self._add(*found)
+
+    def _add(self, stack: str, number: float) -> None:
+        self.collector.builder.events += 1
+        if not number:
+            return
         if self._samples.unit == SAMPLES:
-            thread, labels = _take_thread(self.collector, SEPARATOR.split(stack))
-            weight, count = number, number
+            owner, stack = syntax.take_processes(stack)
+            labels = syntax.split_stack(stack)
+            if named := self._owner_of(labels[0]):
+                owner, labels = named._replace(pid=named.pid or owner.pid, process=owner.process), labels[1:]
+            thread, weight, count = self.collector.thread(*owner), number, number
         else:
             pid, tid, frames = austin.take_owner(stack)
-            thread, labels = self.collector.thread(pid, None, tid), SEPARATOR.split(frames)
+            thread, labels = self.collector.thread(pid, None, tid), syntax.split_stack(frames)
             weight, count = number * austin.NANOSECONDS_PER_UNIT, 1
-        self.collector.builder.events += 1
-        if weight:
-            calls = [self._call(label) for label in labels if label]
-            self._samples.add(thread, self.collector.stack(calls), weight, count)
-        return True
+        calls = []
+        if (
+            len(labels) > 1
+            and ":" in labels[0]
+            and _COMMAND.fullmatch(labels[0])
+            and not has_suffix(labels[1])
+        ):
+            calls.append(self.collector.call(Call(labels.pop(0))))
+        calls += [self._call(label) for label in labels if label]
+        self._samples.add(thread, self.collector.stack(calls), weight, count)
 
     def build(self) -> Trace:
+        if self._with_two_counts:
+            for stack, _, count in self._with_two_counts:
+                self._add(stack, count)
+            message = "Each line has two counts, as in a differential file. The second column was read."
+            remedy = "To see the change, give the two profiles that it was made of to `hotlens diff`."
+            self.collector.note("interpreted", message, remedy)
+        self.collector.note_skipped(self._skipped, self._skipped_cost)
         self.collector.metrics.append(self._samples)
         return self.collector.build(
             "Open the recording that the stacks were folded from, such as `perf script` text."
         )
 
 
+def _owner_of(label: str) -> syntax.Owner | None:
+    if label.startswith("thread (") and (thread := thread_of(label)):
+        return syntax.Owner(tid=thread.tid, thread=thread.name)
+    return syntax.owner_of(label)
+
+
 def _lines(source: ByteSource) -> Iterator[str]:
     lines = Lines(source)
-    yield from (line.decode("utf-8", "replace").strip() for line in lines)
+    yield from (line.decode("utf-8", "replace").rstrip() for line in lines)
     if not source.cut_short:
-        yield lines.rest.decode("utf-8", "replace").strip()
+        yield lines.rest.decode("utf-8", "replace").rstrip()
 
 
-def _take_thread(collector: Collector, labels: list[str]) -> tuple[int, list[str]]:
-    pid = name = None
-    while len(labels) > 1 and (process := _PROCESS.fullmatch(labels[0])):
-        pid, name, labels = int(process[1]), process[2].partition(" ")[0].rpartition("/")[2], labels[1:]
-    if labels[0].startswith("thread (") and (thread := thread_of(labels[0])):
-        return collector.thread(pid, name, thread.tid, thread.name), labels[1:]
-    return collector.thread(pid, name), labels
+def _with_whole_commands(lines: Iterator[str]) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, with their numbers."""
+    numbered = enumerate(lines, 1)
+    for number, line in numbered:
+        whole = line
+        for _ in range(_MOST_COMMAND_LINES) if line.startswith("process ") else ():
+            if not syntax.has_open_command(whole) or (more := next(numbered, None)) is None:
+                break
+            whole = f"{whole} {more[1]}"
+        if whole:
+            yield number, whole

@@ -1,16 +1,21 @@
 """The frames of a perf profile. Each distinct line of text is parsed once."""
 
+import functools
 import re
+from collections import defaultdict
 from typing import NamedTuple
 
-from hotlens.exchange.functions import Call
+from hotlens.exchange.call import KERNEL, Call
 from hotlens.exchange.labels import call_of
-from hotlens.formats.perf.syntax import FRAME, SOURCE_LINE, text_of
+from hotlens.formats.perf.syntax import FRAME, SOURCE_LINE, frame_in, heading_of, text_of, timed_heading
 from hotlens.ingest.builder import UNKNOWN_CODE
+from hotlens.model.stacks import Role
 
 _PAGE = 4096  # wherever a library is loaded, its functions keep their place in a page
 _JIT_MAP = re.compile(r"/perf-\d+\.map$|/jitted-\d+-\d+\.so$")
 _INLINED = "inlined"
+_KERNEL_SPACE = 0xFFFF << 48
+_CORE_LIBRARY = "System.Private.CoreLib.dll"
 
 
 class _Frame(NamedTuple):
@@ -33,53 +38,118 @@ class Frames:
     def __init__(self) -> None:
         self.known: dict[bytes, int] = {}
         self._frames: list[_Frame] = []
+        self._in_headings: dict[str, int | None] = {}
+        self._sources: dict[bytes, tuple[str, int]] = {}
         self._placed: dict[tuple[int, bytes], int] = {}
 
     def number(self, line: bytes) -> int | None:
         if line not in self.known:
-            found = FRAME.fullmatch(text_of(line))
-            if found is None:
+            frame = self._parse(text_of(line))
+            if frame is None:
                 return None
-            offset = int(found["offset"], 16) if found["offset"] else None
-            frame = _Frame(found["symbol"], found["module"] or "", int(found["address"], 16), offset)
-            self.known[line] = self._add(frame)
+            self.known[line] = frame
         return self.known[line]
 
-    def with_source(self, frame: int, line: bytes) -> int | None:
-        """The frame with the source line that is printed below it, if that is one."""
+    def only(self, text: str) -> int | None:
+        """The frame in a heading. It stays out of `known`, since it may be the whole heading."""
+        if text not in self._in_headings:
+            self._in_headings[text] = self._parse(text)
+        return self._in_headings[text]
+
+    def is_source(self, line: bytes) -> bool:
+        if line not in self._sources:
+            found = SOURCE_LINE.fullmatch(text := text_of(line))
+            if found is None or timed_heading(text) or text.endswith(": ") or frame_in(heading_of(text)):
+                return False
+            is_known = found["file"] and int(found["line"]) and not found["file"].startswith("?")
+            self._sources[line] = (found["file"], int(found["line"])) if is_known else ("", 0)
+        return True
+
+    def with_source(self, frame: int, line: bytes) -> int:
+        """The frame with the source line that is printed below it."""
         if (frame, line) not in self._placed:
-            found = SOURCE_LINE.fullmatch(text_of(line))
-            if found is None:
-                return None
-            placed = self._frames[frame]
-            if found["file"] and int(found["line"]) and not found["file"].startswith("?"):
-                placed = placed._replace(file=found["file"], line=int(found["line"]))
+            file, number = self._sources[line]
+            placed = self._frames[frame]._replace(file=file, line=number)
             self._placed[frame, line] = self._add(
                 placed._replace(module=_INLINED) if line.rstrip().endswith(b"(inlined)") else placed
             )
         return self._placed[frame, line]
+
+    def in_kernel(self) -> list[bool]:
+        return [each.address >= _KERNEL_SPACE or each.module.startswith("[kernel") for each in self._frames]
 
     def calls(self) -> list[Call]:
         # A line may be of code inlined from elsewhere, which is least likely at the function's start.
         starts: dict[tuple[str, str, int | str], _Frame] = {}
         for frame in sorted((each for each in self._frames if each.line), key=lambda each: each.offset or 0):
             starts.setdefault(frame.code, frame)
-        named: dict[tuple[str, str], Call] = {}
+        name = functools.cache(_named)
         calls = []
-        for frame in self._frames:
-            if frame[:2] not in named:
-                module = "" if frame.module in (_INLINED, UNKNOWN_CODE) else frame.module
-                named[frame[:2]] = call_of(frame.symbol, "[jit]" if _JIT_MAP.search(module) else module)
-            call = named[frame[:2]]
+        for frame, module in zip(self._frames, self._modules(), strict=True):
+            call = name(frame.symbol, module)
             if not call.name:
                 call = call._replace(address=frame.address)
-            elif start := starts.get(frame.code):
+            elif (start := starts.get(frame.code)) and not (call.script or call.method):
                 is_own_code = frame.module != _INLINED and frame.offset is not None
                 running = frame.line if frame.file == start.file else 0
                 call = call._replace(file=start.file, line=start.line * is_own_code, running_line=running)
             calls.append(call)
-        return calls
+        return _with_inlined_copies(calls)
+
+    def _modules(self) -> list[str]:
+        """perf names no module for an inlined frame. Its address tells, or else its name."""
+        of_address: dict[int, set[str]] = defaultdict(set)
+        of_symbol: dict[str, set[str]] = defaultdict(set)
+        for frame in self._frames:
+            if frame.module not in (_INLINED, UNKNOWN_CODE, ""):
+                of_address[frame.address].add(frame.module)
+                of_symbol[frame.symbol].add(frame.module)
+        for frame in self._frames:
+            if frame.module == _INLINED and len(of_address[frame.address]) == 1:
+                of_symbol[frame.symbol] |= of_address[frame.address]
+
+        def module_of(frame: _Frame) -> str:
+            if frame.module == _INLINED:
+                sole = (
+                    each for each in (of_address[frame.address], of_symbol[frame.symbol]) if len(each) == 1
+                )
+                return min(next(sole, {""}))
+            if not frame.module and frame.symbol not in ("", UNKNOWN_CODE) and frame.address >= _KERNEL_SPACE:
+                return KERNEL
+            return "" if frame.module == UNKNOWN_CODE else frame.module
+
+        return [module_of(frame) for frame in self._frames]
+
+    def _parse(self, text: str) -> int | None:
+        found = FRAME.fullmatch(text)
+        if found is None:
+            return None
+        offset = int(found["offset"], 16) if found["offset"] else None
+        return self._add(_Frame(found["symbol"], found["module"] or "", int(found["address"], 16), offset))
 
     def _add(self, frame: _Frame) -> int:
         self._frames.append(frame)
         return len(self._frames) - 1
+
+
+def _named(symbol: str, module: str) -> Call:
+    call = call_of(symbol, "[jit]" if _JIT_MAP.search(module) else module)
+    # perf has no names for .NET's precompiled code, through which a task runs its continuation.
+    return call._replace(role=Role.PLUMBING) if not call.name and module.endswith(_CORE_LIBRARY) else call
+
+
+def _with_inlined_copies(calls: list[Call]) -> list[Call]:
+    """A copy has no line of its own to be known by, so it takes its namesake's, unless it may be an
+    overload."""
+    lines: dict[tuple[str, str, str], set[int]] = defaultdict(set)
+    for call in calls:
+        if call.line:
+            lines[call.name, call.module, call.file].add(call.line)
+    return [
+        call._replace(line=min(found))
+        if not call.line
+        and len(found := lines.get((call.name, call.module, call.file), ())) == 1
+        and (call.file.endswith((".c", ".rs", ".go")) or call.running_line == min(found))
+        else call
+        for call in calls
+    ]

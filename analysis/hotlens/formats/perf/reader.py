@@ -1,169 +1,123 @@
-"""Reads `perf script` text into a Trace. A sample is a heading, and the frames below it."""
+"""Reads `perf script` text into a Trace."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
+from array import array
 
 import numpy as np
 
-from hotlens.exchange.collector import SAMPLES, Collector, Samples
+from hotlens.exchange.collector import Collector, Samples
 from hotlens.exchange.lines import Lines
-from hotlens.formats.perf.frames import Frames
-from hotlens.formats.perf.syntax import Heading, heading_of, text_of
+from hotlens.formats.perf.events import Event, measures
+from hotlens.formats.perf.scanner import NO_TIME, Scanner
+from hotlens.formats.perf.soundness import note_unsound
+from hotlens.formats.perf.syntax import Who
 from hotlens.ingest.recording import Recording
+from hotlens.model.columns import Longs
 from hotlens.model.notes import counted
 from hotlens.model.trace import IDLE_PID, Trace
 
-_CLOCKS = ("cpu-clock", "task-clock")  # their periods are nanoseconds
 _LONGEST_PERIOD_NS = 10**10
-_MODIFIERS = re.compile(r"(:|(?<=/))[ukhIGHpPSDWeb]+$")
 _WHOLE_LINE = re.compile(rb"(^|\)|:\d+|\]|lost \d+)$")
-_LOST = re.compile(r"PERF_RECORD_LOST\w* .*?(\d{1,15})\s*$")
+_IDLE = "swapper"
 
 
 def read(recording: Recording) -> Trace:
-    profile = _Profile()
+    scanner = Scanner()
     with recording.parts[0].open() as source:
         lines = Lines(source)
-        profile.scan(lines)
+        scanner.scan(lines)
         # An editor may drop the last line's ending; a cut leaves part of a line.
-        is_cut = source.cut_short or not _WHOLE_LINE.search(lines.rest[-80:].rstrip())
+        is_whole = _WHOLE_LINE.search(lines.rest[-80:].rstrip()) or lines.rest in scanner.frames.known
+        is_cut = source.cut_short or not is_whole
         if is_cut and lines.rest[:1].isspace():
-            profile.drop_open_sample()
-        profile.scan([] if is_cut else [lines.rest])
+            scanner.drop_open_sample()
+        scanner.scan([] if is_cut else [lines.rest])
+        scanner.close_sample()
     recording.stage("Naming stacks")
-    return profile.build(is_cut)
+    collector = Collector("perf")
+    _add_samples(collector, scanner)
+    _add_notes(collector, scanner, is_cut)
+    if any(event.startswith("offcpu-time") for event, _ in scanner.events):
+        return collector.build("perf sums offcpu-time. `perf script --per-event-dump` prints the rest apart.")
+    return collector.build("Print it with `perf script -F +time`.")
 
 
-class _Profile:
-    def __init__(self) -> None:
-        self._frames = Frames()
-        self._events: dict[tuple[str, bool], Samples] = {}  # by name, and whether it has periods
-        self._stacks: dict[tuple[int, ...], int] = {}
-        self._threads: dict[tuple[int | None, int, str], int] = {}
-        self._heading: Heading | None = None
-        self._open: list[int] = []
-        self._line_count = self._skipped = self._first_skipped = self._stackless = 0
-        self._lost: int | None = None
+def _add_samples(collector: Collector, scanner: Scanner) -> None:
+    if not scanner.stack:
+        return
+    builder, calls = collector.builder, scanner.frames.calls()
+    thread = np.array(_number_threads(collector, list(scanner.threads)), np.int32)[scanner.thread]
+    event, time_ns = np.asarray(scanner.event), _times(np.asarray(scanner.time_ns))
+    counts = dict(zip(map(Event._make, scanner.events), np.bincount(event).tolist(), strict=True))
+    for measure in measures(counts, scanner.header):
+        rows = np.isin(event, [scanner.events[each] for each in measure.events])
+        samples = Samples(measure.id, measure.unit, count=array("d", [1]) * int(rows.sum()))
+        samples.thread.frombytes(thread[rows].tobytes())
+        samples.stack.frombytes(np.asarray(scanner.stack)[rows].tobytes())
+        samples.weight.frombytes(np.asarray(scanner.period)[rows].tobytes())
+        if time_ns is not None:
+            samples.time_ns.frombytes(time_ns[rows].tobytes())
+            if samples.unit == "ms":
+                last_period = int(min(samples.weight[-1], _LONGEST_PERIOD_NS))
+                builder.duration_ns = max(builder.duration_ns, int(time_ns[rows].max()) + last_period)
+        collector.metrics.append(samples)
+    walked = [frames if has_callers else () for frames, has_callers in scanner.stacks]
+    note_unsound(collector, calls, scanner.frames.in_kernel(), walked, collector.metrics[0])
+    numbers = {
+        frame: collector.call(calls[frame])
+        for frame in sorted({n for each, _ in scanner.stacks for n in each})
+    }
+    stacks = np.array(
+        [collector.stack([numbers[each] for each in frames[::-1]]) for frames, _ in scanner.stacks]
+    )
+    for samples in collector.metrics:
+        np.asarray(samples.stack)[:] = stacks[samples.stack]
+    builder.events = len(scanner.stack)
 
-    def scan(self, lines: Iterable[bytes]) -> None:
-        known, frames, number = self._frames.known, self._open, self._line_count
-        for number, line in enumerate(lines, self._line_count + 1):
-            if line in known and self._heading:
-                frames.append(known[line])
-            elif line and not self._take(line):
-                self._skipped, self._first_skipped = self._skipped + 1, self._first_skipped or number
-        self._line_count = number
 
-    def drop_open_sample(self) -> None:
-        self._heading = None
+def _times(printed: Longs) -> Longs | None:
+    if (printed == NO_TIME).any():
+        return None
+    # perf prints in time order, so times that start at 0 and keep falling back are those of --deltatime.
+    if (
+        printed[0] == 0
+        and 10 * (np.diff(printed) < 0).sum() > len(printed)
+        and printed.sum(dtype=float) < 2**62
+    ):
+        return np.cumsum(printed)
+    since_start: Longs = printed - printed.min()
+    return since_start
 
-    def _take(self, line: bytes) -> bool:
-        if line.isspace() or line.startswith(b"#"):
-            return True
-        if not line.startswith(b"\t") and (heading := heading_of(text_of(line))):
-            self._close_sample()
-            if not heading.rest.startswith("PERF_RECORD_"):
-                self._heading = heading
-            elif lost := _LOST.match(heading.rest):
-                self._lost = (self._lost or 0) + int(lost[1])
-            return True
-        if self._heading is None:
-            return False
-        if line.startswith(b"  ") and line[2:3] != b" ":
-            if not self._open:
-                self._open += self._only_frame(self._heading)
-            if self._open and (placed := self._frames.with_source(self._open[-1], line)) is not None:
-                self._open[-1] = placed
-                return True
-        frame = self._frames.number(line)
-        if frame is not None:
-            self._open.append(frame)
-        elif re.search(rb"\d\.\d{6}|: *$", line):
-            self._close_sample()  # a damaged heading: its frames are not the last sample's
-        return frame is not None
 
-    def _only_frame(self, heading: Heading) -> list[int]:
-        self._stackless += 1
-        # A tracepoint prints its fields first.
-        found = re.search(r"(?:^| )[0-9a-f]+ [^=]*(?:=[^=]*)?\)\s*$", heading.rest[-2000:])
-        frame = self._frames.number(f" {found[0]}".encode()) if found else None
-        return [] if frame is None else [frame]
+def _number_threads(collector: Collector, threads: list[Who]) -> list[int]:
+    """Without `-F +pid` there are only thread ids, and the threads of one command pass for a process."""
+    # The last name wins, as a process has its parent's until it calls exec.
+    of_thread = {(pid, tid): command for command, pid, tid in threads}
+    of_process = {
+        pid: name for (pid, tid), name in sorted(of_thread.items(), key=lambda each: each[0][0] == each[0][1])
+    }
+    numbers = []
+    for command, pid, tid in threads:
+        name = command if tid is None else of_thread[pid, tid]
+        process = name if pid is None else of_process[pid]
+        is_idle = tid == 0 or (tid is None and name == _IDLE)
+        numbers.append(collector.thread(IDLE_PID if is_idle else pid, process or None, tid, name or None))
+    return numbers
 
-    def _close_sample(self) -> None:
-        if heading := self._heading:
-            key = heading.event, heading.period is not None
-            if key not in self._events:
-                self._events[key] = Samples(heading.event, SAMPLES)
-            who = heading.pid, heading.tid, heading.command
-            self._events[key].add(
-                self._threads.setdefault(who, len(self._threads)),
-                self._stacks.setdefault(tuple(self._open or self._only_frame(heading)), len(self._stacks)),
-                1 if heading.period is None else heading.period,
-                time_ns=heading.time_ns,
-            )
-        self._heading = None
-        self._open.clear()
 
-    def build(self, is_cut: bool) -> Trace:
-        self._close_sample()
-        collector = Collector("perf")
-        calls = [collector.call(call) for call in self._frames.calls()]
-        stacks = np.array([collector.stack([calls[each] for each in stack[::-1]]) for stack in self._stacks])
-        threads = np.array(self._number_threads(collector))
-        start = min((min(each.time_ns) for each in self._events.values() if each.time_ns), default=0)
-        for samples in self._events.values():
-            np.asarray(samples.stack)[:] = stacks[samples.stack]
-            np.asarray(samples.thread)[:] = threads[samples.thread]
-            np.asarray(samples.time_ns)[:] -= start
-        collector.metrics = self._name_metrics()
-        collector.builder.events = sum(len(each.stack) for each in collector.metrics)
-        for clock in (each for each in collector.metrics if each.unit == "ms" and each.time_ns):
-            last_period = int(min(clock.weight[-1], _LONGEST_PERIOD_NS))
-            collector.builder.duration_ns = max(
-                collector.builder.duration_ns, max(clock.time_ns) + last_period
-            )
-        collector.builder.lost_events = self._lost
-        if is_cut:
-            collector.note_cut()
-        if self._lost:
-            message = f"perf dropped {counted(self._lost, 'event')}, so costs are too low."
-            collector.note(
-                "lost-events", message, "Record at a lower rate (-F) or with more buffer (-m).", self._lost
-            )
-        if self._stackless:
-            message = f"No callers were recorded for {counted(self._stackless, 'sample')}."
-            collector.note("no-stacks", message, "Record with `perf record -g`.", self._stackless)
-        collector.note_skipped_lines(self._skipped, self._first_skipped)
-        return collector.build("Print it with `perf script -F +time`.")
-
-    def _number_threads(self, collector: Collector) -> list[int]:
-        """Without `-F +pid` there are only thread ids, and the threads of one command pass for a process."""
-        # The last name wins, as a process has its parent's until it calls exec.
-        of_thread = {(pid, tid): command for pid, tid, command in self._threads}
-        of_process = {
-            pid: name
-            for (pid, tid), name in sorted(of_thread.items(), key=lambda each: each[0][0] == each[0][1])
-        }
-        numbers = []
-        for pid, tid, _ in self._threads:
-            name = of_thread[pid, tid]
-            process = name if pid is None else of_process[pid]
-            numbers.append(collector.thread(IDLE_PID if tid == 0 else pid, process, tid, name))
-        return numbers
-
-    def _name_metrics(self) -> list[Samples]:
-        """Clocks come first, then the events with most samples."""
-        plain = {key: _MODIFIERS.sub("", key[0]) for key in self._events}
-        order = sorted(
-            self._events, key=lambda key: (plain[key] not in _CLOCKS, -len(self._events[key].stack))
+def _add_notes(collector: Collector, scanner: Scanner, is_cut: bool) -> None:
+    collector.builder.lost_events = lost = scanner.lost
+    if is_cut:
+        collector.note_cut()
+    if lost:
+        message = f"perf dropped {counted(lost, 'event')}, so costs are too low."
+        collector.note("lost-events", message, "Record at a lower rate (-F) or with more buffer (-m).", lost)
+    is_flat = np.array([not has_callers for _, has_callers in scanner.stacks], np.bool_)
+    if stackless := int(is_flat[np.asarray(scanner.stack)].sum()):
+        remedy = f"Record with `{'simpleperf' if scanner.is_simpleperf else 'perf'} record -g`"
+        has_code = any(frames for frames, _ in scanner.stacks)
+        remedy += "." if has_code else ", and print with `perf script -F +ip,+sym,+dso`."
+        collector.note(
+            "no-stacks", f"No callers were recorded for {counted(stackless, 'sample')}.", remedy, stackless
         )
-        taken: Counter[str] = Counter()
-        for key in order:
-            samples, name = self._events[key], "cpu" if plain[key] in _CLOCKS else plain[key] or SAMPLES
-            name = key[0] or name if name in taken else name
-            taken[name] += 1
-            samples.id = name if taken[name] == 1 else f"{name}-{taken[name]}"
-            if key[1]:
-                samples.unit = "ms" if plain[key] in _CLOCKS else "cycles" if "cycles" in name else "events"
-        return [self._events[key] for key in order]
+    collector.note_skipped(scanner.skipped, scanner.skipped_cost)

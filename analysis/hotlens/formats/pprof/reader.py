@@ -2,16 +2,22 @@
 
 from hotlens import limits
 from hotlens.errors import TraceError
+from hotlens.exchange.call import Call
 from hotlens.exchange.collector import NANOSECONDS, SAMPLES, Collector, Samples
-from hotlens.exchange.functions import Call
 from hotlens.exchange.labels import call_of
+from hotlens.exchange.running_lines import are_running_lines
+from hotlens.exchange.runtimes import placed_call
+from hotlens.formats.pprof.dropping import Dropping, first_dropped
 from hotlens.formats.pprof.wire import DamagedError, Message
 from hotlens.ingest.recording import Recording
 from hotlens.model.notes import counted
 from hotlens.model.pprof import Function, Label, Line, Location, Mapping, Profile, Sample, ValueType
+from hotlens.model.stacks import Role
 from hotlens.model.trace import Trace
+from hotlens.v8.perf_map import is_script
 
 _NEGATIVE = 2**63
+_IN_USE = "inuse_"
 _BYTES = {"bytes": 1, "kilobytes": 2**10, "megabytes": 2**20}
 _METRIC_IDS = {"alloc_space": "alloc", "delay": "blocked"}
 
@@ -36,22 +42,27 @@ class _Reader:
         self._types = [self._type_of(each) for each in profile.messages(Profile.SAMPLE_TYPE)]
         if not self._types:
             raise DamagedError
+        self._dropping = Dropping(
+            self._text(profile, Profile.DROP_FRAMES), self._text(profile, Profile.KEEP_FRAMES)
+        )
+        self._dropped: set[int] = set()  # calls
 
     def read(self, file_bytes: int) -> Trace:
         collector, calls = self._collector, self._locations()
         metrics = self._metrics()
         counts, period_column, period = self._counts()
-        frames = 0
+        frames, has_shrunk = 0, False
         for sample in self._profile.messages(Profile.SAMPLE):
             values = sample.numbers(Sample.VALUES)
             if len(values) != len(self._types):
                 raise DamagedError
             if max(values) >= _NEGATIVE:
-                raise TraceError("it holds differences of two pprof profiles; open the two, and compare them")
+                self._refuse_differences(values)
+                has_shrunk = True
             locations = [calls[each] for each in reversed(sample.numbers(Sample.LOCATIONS))]
             frames += sum(map(len, locations))
             limits.check_expansion(frames, file_bytes)
-            stack = collector.stack([call for location in locations for call in location])
+            stack = self._stack([call for location in locations for call in location])
             thread = self._thread(sample)
             count = (
                 values[counts]
@@ -64,7 +75,12 @@ class _Reader:
                 if values[column]:
                     samples.add(thread, stack, values[column] * scale, count)
             collector.builder.events += 1
+        if has_shrunk:
+            metrics = self._without_memory_in_use(metrics)
         collector.metrics = [samples for samples, _ in metrics.values()]
+        if self._dropping.is_unusable:
+            message = "The pattern in drop_frames cannot be used, so those frames keep their cost."
+            collector.note("interpreted", message, "Let pprof apply it: `pprof -proto FILE > pruned.pb.gz`.")
         if counts is None and not period and collector.builder.events:
             records = counted(collector.builder.events, "record")
             message = f"The profile has no sample counts, so each of its {records} counts as one sample."
@@ -72,6 +88,39 @@ class _Reader:
         duration_ns = self._profile.number(Profile.DURATION_NS)
         collector.builder.duration_ns = duration_ns if duration_ns < _NEGATIVE // 2 else 0
         return collector.build("pprof keeps only sums. Record a shorter profile of the moment in question.")
+
+    def _stack(self, calls: list[int]) -> int:
+        collector = self._collector
+        if not self._dropped.isdisjoint(calls):
+            end = first_dropped(calls, self._dropped)
+            calls[end:] = [
+                collector.call(collector.calls[each]._replace(role=Role.FOLDED)) for each in calls[end:]
+            ]
+        return collector.stack(calls)
+
+    def _refuse_differences(self, values: list[int]) -> None:
+        """In a heap profile of a stretch of time, memory in use may fall. Nothing else can."""
+        columns = {column for column, value in enumerate(values) if value >= _NEGATIVE}
+        is_in_use = [name.startswith(_IN_USE) for name, _ in self._types]
+        if all(is_in_use) or not all(is_in_use[column] for column in columns):
+            raise TraceError("it holds differences of two pprof profiles; open the two, and compare them")
+
+    def _without_memory_in_use(
+        self, metrics: dict[int, tuple[Samples, int]]
+    ) -> dict[int, tuple[Samples, int]]:
+        message = (
+            "This heap profile covers a stretch of time. Its allocations were read; its changes to the "
+            "memory in use, of which some are negative, were not."
+        )
+        remedy = (
+            "For memory in use, take two heap profiles without `seconds`, and give them to `hotlens diff`."
+        )
+        self._collector.note("interpreted", message, remedy)
+        kept = [column for column in metrics if not self._types[column][0].startswith(_IN_USE)]
+        return {
+            column: metrics[column]
+            for column in sorted(kept, key=lambda each: metrics[each][0].id != "alloc")
+        }
 
     def _text(self, message: Message, field: int) -> str:
         return self._strings[message.number(field)]
@@ -121,20 +170,33 @@ class _Reader:
         functions = {
             each.number(Function.ID): self._function(each) for each in profile.messages(Profile.FUNCTION)
         }
-        found = {}
+        found: dict[int, list[tuple[Call, int, bool]]] = {}  # with the column, and whether it is dropped
+        dropped = {
+            each.number(Function.ID): self._dropping.drops(self._text(each, Function.NAME))
+            for each in profile.messages(Profile.FUNCTION)
+        }
         for location in profile.messages(Profile.LOCATION):
             module = modules.get(location.number(Location.MAPPING), "")
-            calls = []
-            for line in location.messages(Location.LINE):
-                call = functions[line.number(Line.FUNCTION)]
-                calls.append(
-                    call._replace(
-                        module=module or call.module, running_line=line.number(Line.LINE) or call.running_line
-                    )
+            found[location.number(Location.ID)] = [
+                (
+                    _at(functions[number], module, line.number(Line.LINE)),
+                    line.number(Line.COLUMN),
+                    dropped[number],
                 )
-            calls = calls or [Call("", module, address=location.number(Location.ADDRESS))]
-            found[location.number(Location.ID)] = [self._collector.call(call) for call in reversed(calls)]
-        return found
+                for line in location.messages(Location.LINE)
+                for number in [line.number(Line.FUNCTION)]
+            ] or [(Call("", module, address=location.number(Location.ADDRESS)), 0, False)]
+        is_running = are_running_lines(call for calls in found.values() for call, _, _ in calls)
+
+        def number_of(call: Call, column: int, is_dropped: bool) -> int:
+            # A column goes with the location's line, which is the declaration's only if it has no other.
+            call = placed_call(call, 0 if call.running_line else column, is_running)
+            number = self._collector.call(call)
+            if is_dropped:
+                self._dropped.add(number)
+            return number
+
+        return {location: [number_of(*each) for each in reversed(calls)] for location, calls in found.items()}
 
     def _function(self, function: Message) -> Call:
         name, system_name = self._text(function, Function.NAME), self._text(function, Function.SYSTEM_NAME)
@@ -154,3 +216,13 @@ class _Reader:
             for key in ("process", "thread")
         )
         return self._collector.thread(pid, process, tid, name)
+
+
+def _at(function: Call, module: str, line: int) -> Call:
+    if function.method or function.script:
+        return function
+    call = function._replace(module=module or function.module)
+    # V8 tells its profilers where a function is declared, and they write that as the location's line.
+    if is_script(call.file) and call.line in (0, line):
+        return call._replace(line=line)
+    return call._replace(running_line=line or call.running_line)

@@ -4,16 +4,20 @@ import re
 
 from hotlens import limits
 from hotlens.errors import TraceError
+from hotlens.exchange.call import Call
 from hotlens.exchange.collector import NANOSECONDS, SAMPLES, Collector, Samples
-from hotlens.exchange.functions import Call
 from hotlens.exchange.labels import call_of, thread_of
+from hotlens.exchange.lines import Skipped
+from hotlens.exchange.running_lines import are_running_lines
+from hotlens.exchange.runtimes import placed_call
 from hotlens.formats.speedscope import dotnet
 from hotlens.formats.speedscope.document import Json, frames_open, parse_document, stretches
+from hotlens.formats.speedscope.ordering import nested, nests
 from hotlens.ingest.recording import Recording
 from hotlens.ingest.text import utf8_chunks
 from hotlens.model.trace import Trace
 
-# These give a frame for each line that ran. The others give the line of the declaration.
+# These give a frame for each line that ran. Of the others, the lines themselves must tell.
 _RUNNING_LINES = re.compile(r"py-spy|rbspy|austin", re.IGNORECASE)
 _LATEST_NS = 2**62
 
@@ -32,7 +36,7 @@ def read(recording: Recording) -> Trace:
         raise TraceError(
             "it looks like speedscope JSON, but has missing parts or values of the wrong kind"
         ) from None
-    reader.collector.note_skipped_lines(other_lines, 1)
+    reader.collector.note_skipped(Skipped(other_lines, 1))
     if is_cut:
         reader.collector.note_cut()
     return reader.build()
@@ -46,13 +50,13 @@ class _Reader:
         states = set(self._labels.values()).intersection(dotnet.STATES)
         self._is_dotnet = "TraceEvent" in exporter or bool(states)
         self._has_states, self._is_measured = bool(states), dotnet.BLOCKED in states
-        self._calls = {
-            row: dotnet.managed_call(self._labels[row]) if self._is_dotnet else _call(frame, exporter)
-            for row, frame in enumerate(frames)
-        }
+        calls = (
+            map(dotnet.managed_call, self._labels.values()) if self._is_dotnet else _calls(frames, exporter)
+        )
+        self._calls = dict(enumerate(calls))
         self._metrics: dict[tuple[str, str], Samples] = {}
         self._stacks: dict[tuple[int, ...], tuple[int, bool, dotnet.ProcessLabel | None]] = {}
-        self._has_stretches = False
+        self._has_stretches = self._was_misordered = False
 
     def add_profiles(self, profiles: list[Json], is_cut: bool) -> None:
         starts = [
@@ -73,6 +77,8 @@ class _Reader:
         samples = self._metric(unit, ours, is_evented)
         pid, tid, name = thread_of(label) or (None, None, label or None)
         threads: dict[dotnet.ProcessLabel | None, int] = {}
+        if is_evented and not nests(profile["events"]) and (events := nested(profile["events"])) is not None:
+            profile["events"], self._was_misordered = events, True
         counts = iter(ours.get("counts", ()))
         for frames, weight, start in stretches(profile, is_cut):
             stack, is_running, process = self._stacks.get(frames) or self._add_stack(frames)
@@ -124,6 +130,9 @@ class _Reader:
     def build(self) -> Trace:
         collector = self.collector
         collector.metrics = list(self._metrics.values())
+        if self._was_misordered:
+            message = "Some events that share a time were out of order. They were read so that frames nest."
+            collector.note("interpreted", message, "Nothing is needed: no time passes between them.")
         if self._has_stretches:
             message = (
                 "The profile has no sample counts, so each stretch of time in one stack counts as one sample."
@@ -137,9 +146,15 @@ class _Reader:
         return collector.build("Open the recording that it was exported from, if hotlens reads its format.")
 
 
-def _call(frame: Json, exporter: str) -> Call:
-    call, line = call_of(str(frame["name"]), file=str(frame.get("file") or "")), int(frame.get("line") or 0)
-    call = call._replace(module=str(frame.get("module") or call.module))
-    if not line:
+def _calls(frames: list[Json], exporter: str) -> list[Call]:
+    calls = [_call(frame) for frame in frames]
+    is_running = bool(_RUNNING_LINES.search(exporter)) or are_running_lines(calls)
+    columns = (int(frame.get("col") or 0) for frame in frames)
+    return [placed_call(call, column, is_running) for call, column in zip(calls, columns, strict=True)]
+
+
+def _call(frame: Json) -> Call:
+    call = call_of(str(frame["name"]), file=str(frame.get("file") or ""))
+    if call.method or call.script:
         return call
-    return call._replace(running_line=line) if _RUNNING_LINES.search(exporter) else call._replace(line=line)
+    return call._replace(module=str(frame.get("module") or call.module), line=int(frame.get("line") or 0))

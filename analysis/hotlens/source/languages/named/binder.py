@@ -28,7 +28,7 @@ from hotlens.source.languages.named.outline import Outline, key_of
 from hotlens.source.languages.named.python import PYTHON
 from hotlens.source.languages.named.rust import RUST
 from hotlens.source.lines import follow_line
-from hotlens.source.outline import Binding, CodePlace, Explanation, Location, Position, Target
+from hotlens.source.outline import Binding, CodePlace, Explanation, Location, Position, Target, Unmatched
 from hotlens.source.paths import recorded_name
 from hotlens.source.shift import shift_bindings
 from hotlens.source.workspace import Version, Workspace
@@ -66,6 +66,18 @@ class NamedBinder:
             if is_ours and (name := self._description.read(origin.name)):
                 found[index] = Sampled(index, name, origin, module)
         return found
+
+    @cached_property
+    def _library_names(self) -> frozenset[str]:
+        return frozenset(
+            each.origin.name
+            for each in self._functions
+            if each.origin
+            and not each.origin.file
+            and each.module != NO_MODULE
+            and is_system_module(self._modules[each.module].path)
+            and not self._description.needs_file
+        )
 
     @cached_property
     def _anchors(self) -> Anchors:
@@ -133,11 +145,13 @@ class NamedBinder:
             return Explanation((), f"The trace has no named samples in {self.language} files.")
         outline = self._live(path)
         declaration = outline.enclosing(outline.text.offset(position))
+        if declaration is None and outline.root.has_error:
+            return Explanation((), "No function was found here, but part of this file could not be parsed.")
         if declaration is None or declaration.label is None:
             return Explanation((), "This is outside any function, so it has no lens.")
         if found := [each for each in bindings if each.name_span == outline.text.span(declaration.label)]:
             return Explanation(found[0].functions, "")
-        return Explanation((), self._reason(path, declaration, bindings))
+        return self._reason(path, declaration, bindings)
 
     def functions_in(self, path: Path) -> list[int]:
         return [function for binding in self.bindings(path) for function in binding.functions]
@@ -185,7 +199,7 @@ class NamedBinder:
             if each.label
         ]
 
-    def _reason(self, path: Path, declaration: Declaration, bindings: Sequence[Binding]) -> str:
+    def _reason(self, path: Path, declaration: Declaration, bindings: Sequence[Binding]) -> Explanation:
         key = key_of(declaration.name.path)
         for function in self._anchors.functions_near(path):
             anchors = self._anchors.of(function)
@@ -195,14 +209,19 @@ class NamedBinder:
             ):
                 shown = self._functions[function.number].short_name
                 if len({each.path for each in anchors}) > 1 and function.origin.file:
-                    return f"The sampled {shown} fits several files named {path.name}. Set pathMap."
-                return (
+                    return Explanation(
+                        (), f"The sampled {shown} fits several files named {path.name}. Set pathMap."
+                    )
+                return Explanation(
+                    (),
                     f"The profile does not tell whether {shown} is this function or another. "
-                    f"{self._description.for_lines}"
+                    f"{self._description.for_lines}",
                 )
-        name = "This function" if declaration.name.path[-1] == LAMBDA or not key.isidentifier() else key
-        if not bindings:
-            return f"No sampled function was found in {path.name}. If it was built elsewhere, set pathMap."
-        if any(each.stale for each in bindings):
-            return f"{name} has no samples, or has changed too much since the recording."
-        return f"{name} has no samples. It did not run, was too quick, or was inlined into its callers."
+        if len(declaration.name.path) == 1 and key in self._library_names:
+            return Explanation(
+                (),
+                f"The stacks or the module show the sampled {key} to be a library's or the kernel's, not "
+                "this one.",
+            )
+        advice = "" if bindings else "If it was built elsewhere, set pathMap."
+        return Explanation((), advice, Unmatched("" if declaration.name.path[-1] == LAMBDA else key))

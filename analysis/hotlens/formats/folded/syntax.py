@@ -1,0 +1,78 @@
+"""The parts of a line of folded stacks. The format escapes nothing, so a name may hold a separator."""
+
+import re
+from typing import NamedTuple
+
+_COUNT = re.compile(r"\+?(?:[0-9]{1,19}(?:\.[0-9]{0,40})?|\.[0-9]{1,40})(?:[eE][-+]?[0-9]{1,3})?")
+_LIKE_A_COST = re.compile(r"(?i)\S;\S|(?:^|\s)[-+]?(?:\.?\d[\d.,_']*(?:e[-+]?\d+)?[a-zµ%]{0,2}|nan|inf)$")
+_MAY_BE_INSIDE = re.compile(r";(?:[ ;:]|$|_\[|[\[\w]*+[\])])")
+_INSIDE = re.compile(
+    r"""\((?:\[*+(?:[ZBCSIJFD]|L[\w/$.]++;))*+\)(?:\[*+L[\w/$.]++;(?=[;:]|$|_\[))?  # a JVM descriptor
+      | \bL[\w/$]++;(?=::)  # Lbank/Teller;::pay
+      | ;(?=\ ?\w++\])                 # Rust's [u8; 4]
+      | [(\[{<][^;()\[\]{}]*+(?:;\ [^;()\[\]{}]*+)++[)\]}]  # GCC's [with T = int; U = long]""",
+    re.VERBOSE,
+)
+_PROCESS = re.compile(
+    r"""process\ (\d{1,10}):"(.*?)"(?:$|;(?=process\ \d+:"|thread\ \(|[^;"]*\ \([^;"]*\)(?:;|$)))
+      | process\ (\d{1,10}):"(.*?)";""",
+    re.VERBOSE,
+)
+_THREADS = (
+    re.compile(r"\[(?:(?P<name>.*) )?tid=(?P<tid>\d{1,10})\](?P<pid>)"),  # async-profiler
+    re.compile(r"(?P<name>.+)-(?:(?P<pid>\d{1,10})|\?)/(?P<tid>\d{1,10})"),  # stackcollapse-perf --tid
+)
+
+
+class Owner(NamedTuple):
+    pid: int | None = None
+    process: str | None = None
+    tid: int | None = None
+    thread: str | None = None
+
+
+def split_line(line: str) -> tuple[str, float] | None:
+    """The stack and its count. py-spy writes a count alone, after a space, for samples without a stack."""
+    parts = line.rsplit(None, 1)
+    if len(parts) == 1 and line[0] == " ":
+        parts.insert(0, "")
+    return (parts[0].lstrip(), float(parts[1])) if len(parts) == 2 and _COUNT.fullmatch(parts[1]) else None
+
+
+def seems_to_have_cost(line: str) -> bool:
+    return _LIKE_A_COST.search(line.strip()[-2000:]) is not None
+
+
+def split_stack(stack: str) -> list[str]:
+    if not _MAY_BE_INSIDE.search(stack):
+        return stack.split(";")
+    hidden = _INSIDE.sub(lambda found: found[0].replace(";", "\n"), stack)
+    return [label.replace("\n", ";") for label in hidden.split(";")]
+
+
+def has_open_command(line: str) -> bool:
+    """Whether py-spy's quoted command line, which may have line breaks, goes on below."""
+    start = line.rfind("process ")
+    return (
+        line.startswith("process ")
+        and bool(re.match(r'process \d+:"', line[start:]))
+        and not re.search(r'(?<!\d:)"(?:;.*)? \d+$', line[start:][-4000:])
+    )
+
+
+def take_processes(stack: str) -> tuple[Owner, str]:
+    """py-spy starts a stack with its process, after that one's ancestors."""
+    owner = Owner()
+    while stack.startswith("process ") and (found := _PROCESS.match(stack)):
+        command = found[2] or found[4] or ""
+        owner = Owner(int(found[1] or found[3]), command.partition(" ")[0].rpartition("/")[2])
+        stack = stack[found.end() :]
+    return owner, stack
+
+
+def owner_of(label: str) -> Owner | None:
+    """If the outermost label names a thread."""
+    for pattern in _THREADS if len(label) < 300 else ():
+        if found := pattern.fullmatch(label):
+            return Owner(int(found["pid"]) if found["pid"] else None, None, int(found["tid"]), found["name"])
+    return None
