@@ -12,7 +12,7 @@ DEEPEST_STACK = 2**14
 
 _MOST_RATIO = 500  # deflate reaches 1,032 on zeros
 _BYTES_AT_ANY_RATIO = 32 * 2**20
-_BYTES_PAST_RATIO = 256 * 2**20  # in one stretch of a stream
+_BYTES_PAST_RATIO = 128 * 2**20  # in one stretch of a stream
 _MOST_FRAMES_PER_BYTE = 32
 _FRAMES_OF_ANY_FILE = 2**22
 _UNPACK_IT = "if it is sound, unpack it first"

@@ -3,8 +3,9 @@ import shutil
 
 import pytest
 
+from hotlens import TraceError
 from hotlens.store import cache_file
-from hotlens.store.cache_file import DamagedCacheError, is_sound, read_trace
+from hotlens.store.cache_file import DamagedCacheError, borrowing_entries, is_sound, read_trace
 from tests.formats.test_contract import plain
 from tests.fuzz.questions import packed
 from tests.support.paths import ORDERS
@@ -48,3 +49,14 @@ def test_a_large_entry_is_kept_in_memory_if_the_disk_has_no_room_for_its_copy(tm
     (tmp_path / "entry").write_bytes(packed(trace))
     assert plain(read_trace(tmp_path / "entry")) == plain(trace)
     assert is_sound(tmp_path / "entry", "") and not is_sound(tmp_path / "entry", "another key")
+
+
+def test_an_answer_from_a_borrowed_entry_is_withdrawn_if_the_entry_changed(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache_file, "_ALWAYS_COPIED_BYTES", 0)
+    trace, entry = parsed(ORDERS / "cpu-gc.nettrace"), tmp_path / "entry"
+    entry.write_bytes(packed(trace))
+    with borrowing_entries():
+        assert plain(read_trace(entry)) == plain(trace)
+    with pytest.raises(TraceError, match="Try again"), borrowing_entries(), entry.open("r+b") as file:
+        read_trace(entry)
+        file.write(b"overwritten")

@@ -13,6 +13,7 @@ from hotlens.present.reports import Json
 from hotlens.present.text import printable
 from hotlens.query.filter import Filter
 from hotlens.session.session import Session, open_trace
+from hotlens.store.cache_file import borrowing_entries
 
 _REGRESSION_STATUS = 3
 _BASELINE = "hotlens.baseline"
@@ -59,17 +60,18 @@ def trace_command(ask: Callable[..., Json]) -> Callable[..., None]:
             raise click.BadParameter("write it as PREFIX=DIR", param_hint="--path-map")
         mapped = {prefix: str(Path(to).absolute()) for prefix, _, to in (p.partition("=") for p in path_map)}
         chosen = Filter(**{name: options.pop(name) for name in Filter.__dataclass_fields__})
-        with progress_bar() as progress:
-            session = open_trace(
-                trace,
-                workspace=workspace,
-                symbol_paths=symbols,
-                symbol_servers=symbol_server,
-                path_map=mapped,
-                addresses=addresses,
-                progress=progress,
-            )
-        result = ask(session, chosen, **options)
+        with borrowing_entries():
+            with progress_bar() as progress:
+                session = open_trace(
+                    trace,
+                    workspace=workspace,
+                    symbol_paths=symbols,
+                    symbol_servers=symbol_server,
+                    path_map=mapped,
+                    addresses=addresses,
+                    progress=progress,
+                )
+            result = ask(session, chosen, **options)
         show(result, as_json)
         _warn(session, result, as_json)
         if result.get("failed"):

@@ -11,7 +11,9 @@ import os
 import shutil
 import struct
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -20,6 +22,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from hotlens.errors import TraceError
 from hotlens.model import app_events, code, gc, io, notes, stacks, trace
 from hotlens.model.trace import Trace
 
@@ -28,7 +31,8 @@ _TRAILER = struct.Struct("<Q8s8s")  # the length of the arrays, magic, the check
 _CHECKSUM_BYTES = 8
 _ALIGNMENT = 64
 _CHUNK_BYTES = 2**20
-_MOST_BYTES_IN_MEMORY = 2**29 + 2**28
+_ALWAYS_COPIED_BYTES = 32 * 2**20
+_MOST_BYTES_IN_MEMORY = 256 * 2**20
 _TYPE_KEY = "@"
 _ARRAY = "array"
 _RECORDS: dict[str, Any] = {
@@ -37,6 +41,8 @@ _RECORDS: dict[str, Any] = {
     for name, value in vars(module).items()
     if dataclasses.is_dataclass(value)
 }
+
+_borrowed: ContextVar[list[tuple[memoryview, str]] | None] = ContextVar("borrowed", default=None)
 
 
 class DamagedCacheError(Exception):
@@ -82,7 +88,31 @@ def write_trace(stored: Trace, file: BinaryIO, key: str = "") -> None:
 
 def read_trace(path: Path, key: str = "") -> Trace:
     """The arrays are read-only views of a copy of the file. Raises OSError or DamagedCacheError."""
-    return unpack_trace(_own_copy(path), key)
+    borrowed = _borrowed.get()
+    if borrowed is None or path.stat().st_size <= _ALWAYS_COPIED_BYTES:
+        return unpack_trace(_own_copy(path), key)
+    with path.open("rb") as file:
+        content = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    loaded = unpack_trace(content, key)
+    borrowed.append((content, key))
+    return loaded
+
+
+@contextmanager
+def borrowing_entries() -> Iterator[None]:
+    """For a process that asks one question and can simply be run again. Within this, large entries are mapped
+    rather than copied, and the answer stands only if they are still sound at its end."""
+    borrowed: list[tuple[memoryview, str]] = []
+    token = _borrowed.set(borrowed)
+    try:
+        yield
+    finally:
+        _borrowed.reset(token)
+        try:
+            for content, key in borrowed:
+                _checked_index(content, key)
+        except DamagedCacheError:
+            raise TraceError("Another program wrote to the cache while it was in use. Try again") from None
 
 
 def is_sound(path: Path, key: str) -> bool:
@@ -110,7 +140,7 @@ def unpack_trace(content: bytes | memoryview, key: str = "") -> Trace:
 
 
 def _own_copy(path: Path) -> memoryview:
-    """The entry itself is never mapped: a program that wrote to it would change our numbers, and one that
+    """If the entry itself were mapped, a program that wrote to it would change our numbers, and one that
     shortened it would end this process."""
     with path.open("rb") as file:
         size = os.fstat(file.fileno()).st_size

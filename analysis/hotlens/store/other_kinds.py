@@ -138,11 +138,6 @@ _KINDS = (
         "Convert it, to counts that are bytes, with: jq -rf {jq.heap_profile} {file} > {out.folded}",
     ),
     Kind(
-        "a .cpuprofile inside a reply of the DevTools protocol",
-        _FIRST_KEYS % "id|result" + r'.*"profile"\s*:.*"callFrame"',
-        "Take it out with: jq -c .result.profile {file} > {out.cpuprofile}",
-    ),
-    Kind(
         "a heap profile of Valgrind's DHAT",
         _FIRST_KEYS % "dhatFileVersion",
         "Read it with Valgrind's dh_view.html",

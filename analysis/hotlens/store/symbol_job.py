@@ -14,7 +14,7 @@ from hotlens.model.columns import Longs
 from hotlens.model.native import Chain, ImageNames, image_of_frames, samples_of_frames
 from hotlens.model.trace import Trace
 from hotlens.model.validation import validate
-from hotlens.store.cache_file import read_trace
+from hotlens.store.cache_file import borrowing_entries, read_trace
 from hotlens.store.child import Delivery, send
 from hotlens.store.readings import RANK_OF_OUTCOME, Verdict, read_chains, write_reading
 from hotlens.symbols.archive import ZippedFile
@@ -27,19 +27,20 @@ from hotlens.symbols.native.search import SymbolFile
 
 
 def run(output: Path, trace: str, trace_key: str, **job: Any) -> None:
-    base = read_trace(Path(trace), trace_key)
-    if "read" in job:
-        _read_files(base, job["read"], job["recorded_ns"])
-    else:
-        overlays = [ImageNames(row, read_chains(Path(at))) for row, at in job["apply"]]
-        Delivery(output, job["key"]).finish(_overlaid(base, overlays))
+    with borrowing_entries():
+        base = read_trace(Path(trace), trace_key)
+        if "apply" in job:
+            overlays = [ImageNames(row, read_chains(Path(at))) for row, at in job["apply"]]
+            Delivery(output, job["key"]).finish(_overlaid(base, overlays))
+            return
+        image = image_of_frames(base)
+        wanted = [(base.modules[row], base.frames.offset[image == row], files) for row, files in job["read"]]
+    _read_files(wanted, job["recorded_ns"])
 
 
-def _read_files(trace: Trace, wanted: list[Any], recorded_ns: int) -> None:
+def _read_files(wanted: list[tuple[Module, Longs, Any]], recorded_ns: int) -> None:
     """Each module's files are tried in order, up to the first that names it."""
-    image_of_frame = image_of_frames(trace)
-    for done, (row, files) in enumerate(wanted):
-        module, offsets = trace.modules[row], trace.frames.offset[image_of_frame == row]
+    for done, (module, offsets, files) in enumerate(wanted):
         send(stage=f"Reading symbols of {module.name}", done=done / len(wanted))
         offsets = np.union1d(offsets, offsets - 1)  # a caller is read just before its return address
         for path, member, entry in files:

@@ -1,5 +1,6 @@
 """Traces of native code, opened as users open them."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -75,6 +76,14 @@ def test_a_pdb_names_frames_and_is_kept_after_a_rebuild(tmp_path, monkeypatch):
     later = open_trace(trace, workspace=tmp_path)
     assert stacks(later) == stacks(session)
     assert "changed or gone since" in module(later)["label"]
+
+
+def test_a_pdb_rewritten_with_the_same_size_and_time_is_read_again(tmp_path):
+    trace, pdb, content = write_trace(tmp_path), tmp_path / "routes.pdb", PDB.read_bytes()
+    for written, status in (bytes(len(content)), "unreadable"), (content, "resolved"):
+        pdb.write_bytes(written)
+        os.utime(pdb, (10**9, 10**9))
+        assert module(open_trace(trace, workspace=tmp_path))["status"] == status
 
 
 def test_nothing_is_started_when_no_file_is_found(tmp_path, monkeypatch):
