@@ -25,7 +25,7 @@ from hotlens.model.stacks import ROOT, Frames, Role, Stacks
 from hotlens.model.trace import Trace
 
 _RUNNING, _CALLING = 0, 1  # also how far before its address a frame is read
-_REMARK = re.compile(r"(?: \[(?:or .*|nearest export|[^][]+:\d+)\])*$")
+_REMARK = re.compile(r"(?: \[(?:or .*|nearest (?:export|public)|[^][]+:\d+)\])*$")
 
 
 def with_native_names(trace: Trace, overlays: Sequence[ImageNames]) -> Trace:

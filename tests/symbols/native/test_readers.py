@@ -128,6 +128,14 @@ def test_public_symbols_name_the_same_code_and_no_static_function(name):
     assert LENGTH in public.values()
 
 
+def test_a_public_name_that_may_cover_static_functions_says_so():
+    streams, own_unit, shared_unit = strip(streams_of()), b"\x20\x10\x50\x60", b"\x20\x00\x50\x60"
+    at = offsets_of("length", 25)[0]
+    assert names_of(written(streams))[at] == LENGTH
+    streams[DBI] = streams[DBI].replace(own_unit, shared_unit)
+    assert names_of(written(streams))[at] == f"{LENGTH} [nearest public]"
+
+
 def test_ngen_has_tokens_in_names_and_no_section_headers():
     mangled = b"?length@Route@geo@@QEBAHXZ"
     streams = [each.replace(mangled, b"Geo.Route.Sum()$#A#6000AE6") for each in strip(streams_of())]

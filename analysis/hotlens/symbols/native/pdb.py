@@ -18,9 +18,10 @@ from hotlens.symbols.native.aliases import clipped, shared_name
 from hotlens.symbols.native.compiland import Compiland, Place, Procedure
 from hotlens.symbols.native.msf import Content, Msf
 from hotlens.symbols.native.pdb_identity import require_pdb_of
-from hotlens.symbols.native.pdb_index import NOWHERE, PdbIndex
+from hotlens.symbols.native.pdb_index import NOWHERE, Contribution, PdbIndex
 from hotlens.symbols.native.pdb_types import Types
 
+_GUESS = " [nearest public]"
 _NGEN_TOKEN = re.compile(r"\$#[^#]*#[0-9A-Fa-f]+$")
 _X86_DECORATION = re.compile(r"[_@]([^@]+)(?:@\d+)?")
 
@@ -40,15 +41,15 @@ def pdb_chains(content: Content, wanted: PdbIdentity, offsets: Longs) -> dict[in
     require_pdb_of(wanted, msf)
     index = PdbIndex(msf)
     namer = _Namer(index, Types(msf))
-    by_compiland: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
+    by_compiland: dict[int, list[tuple[int, int, Contribution]]] = defaultdict(list)
     for offset, address in zip(offsets.tolist(), index.addresses(offsets).tolist(), strict=True):
         if address != NOWHERE and (unit := index.contribution_at(address)):
-            by_compiland[unit.compiland].append((offset, address, unit.start))
+            by_compiland[unit.compiland].append((offset, address, unit))
     found: dict[int, list[tuple[_Body, Place]]] = {}
     for number, places in by_compiland.items():
         compiland = index.compiland(number)
-        for offset, address, unit_start in places:
-            if levels := namer.levels(compiland, address, unit_start):
+        for offset, address, unit in places:
+            if levels := namer.levels(compiland, address, unit):
                 found[offset] = levels
     functions = _functions({body for levels in found.values() for body, _ in levels})
     return {
@@ -67,15 +68,17 @@ class _Namer:
         self._publics: dict[int, _Body] = {}
         self._inlined: dict[tuple[int, bool], str] = {}
 
-    def levels(self, compiland: Compiland, address: int, unit_start: int) -> list[tuple[_Body, Place]]:
+    def levels(self, compiland: Compiland, address: int, unit: Contribution) -> list[tuple[_Body, Place]]:
         procedures = compiland.procedures_at(address)
         if not procedures:
             start, names = self._index.publics_before(address)
             # One from before the linker's unit belongs to another function.
-            if start < unit_start:
+            if start < unit.start:
                 return []
             if start not in self._publics:
-                self._publics[start] = _Body(shared_name(map(self._public_name, names)))
+                # A static function after it would have no symbol. NGEN lists every method.
+                is_guess = unit.is_shared and not _NGEN_TOKEN.search(names[0])
+                self._publics[start] = _Body(shared_name(map(self._public_name, names)) + _GUESS * is_guess)
             return [(self._publics[start], Place())]
         entry = procedures[0].entry
         if entry not in self._procedures:

@@ -31,11 +31,15 @@ _PUBLIC_KIND, _PUBLIC_NAME_AT = 0x110E, 14
 _NAMES_HEADER_BYTES = 12
 _PAGE = 0x1000
 _X86 = 0x14C
+_COMDAT = 0x1000  # the compiler gave one function a unit of its own
+_LARGEST_THUNK = 16
 
 
 class Contribution(NamedTuple):
     start: int
     compiland: int
+    is_shared: bool = False
+    """It may hold several functions, as in code that was built without /Gy."""
 
 
 class PdbIndex:
@@ -68,13 +72,14 @@ class PdbIndex:
 
     def contribution_at(self, address: int) -> Contribution | None:
         """The linker's unit around an address: often one function. None in the padding between them."""
-        starts, ends, compilands = self._contributions
+        starts, ends, compilands, flags = self._contributions
         if not len(starts):
             return Contribution(address >> 32 << 32, len(self._modules))
         row = int(starts.searchsorted(address, "right")) - 1
-        return (
-            Contribution(int(starts[row]), int(compilands[row])) if row >= 0 and address < ends[row] else None
-        )
+        if row < 0 or address >= ends[row]:
+            return None
+        is_shared = not flags[row] & _COMDAT and ends[row] - starts[row] > _LARGEST_THUNK
+        return Contribution(int(starts[row]), int(compilands[row]), bool(is_shared))
 
     def compiland(self, number: int) -> Compiland:
         stream, symbols, old_lines, lines = (
@@ -159,10 +164,10 @@ def _modules(data: bytes) -> list[tuple[int, ...]]:
     return modules
 
 
-def _contributions(data: bytes) -> tuple[Longs, Longs, Longs]:
+def _contributions(data: bytes) -> tuple[Longs, Longs, Longs, Longs]:
     width = _CONTRIBUTION_BYTES[struct.unpack_from("<I", data)[0]] if data else 28
     rows = np.frombuffer(data[4:], "<u4").reshape(-1, width // 4)
-    section, offset, size, compiland = rows[rows[:, 2] > 0][:, [0, 1, 2, 4]].astype(np.int64).T
+    section, offset, size, flags, compiland = rows[rows[:, 2] > 0][:, :5].astype(np.int64).T
     starts = (section & 0xFFFF) << 32 | offset
     order = np.argsort(starts, kind="stable")
-    return starts[order], (starts + size)[order], compiland[order] & 0xFFFF
+    return starts[order], (starts + size)[order], compiland[order] & 0xFFFF, flags[order]
