@@ -112,6 +112,13 @@ def test_running_lines_are_one_function_and_namesakes_are_not(file, lines, total
     assert [row["total"] for row in rows_by_name(session).values()] == totals
 
 
+def test_a_script_s_running_lines_give_one_lens(tmp_path):
+    files = {"app.js": "function draw() {\n  fill();\n  stroke();\n}\n"}
+    session = each_once(tmp_path, "/srv/app.js", ("draw", 2, 0), ("draw", 3, 0), files=files)
+    lenses = [each["data"] for each in session.annotate(tmp_path / "app.js")["lenses"]]
+    assert [(each["totalSamples"], each["stale"]) for each in lenses] == [(2, False)]
+
+
 def evented(tmp_path, text):
     """`+a0` opens a at 0 ms."""
     events = [

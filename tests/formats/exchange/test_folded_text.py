@@ -93,7 +93,7 @@ def test_a_function_without_a_name_starts_with_a_space(tmp_path):
 def test_py_spy_s_command_lines_and_empty_stacks(command, tmp_path):
     parent = 'process 70:"python a.py"'
     child = f'{parent};process 71:"{command}";thread (71): Main;go (x.py:2) 4'
-    session = opened(tmp_path, f"{parent};thread (0x7F01);mix (a.py:3) 7\n{child}\n 3\n")
+    session = opened(tmp_path, f"{parent};thread (0x7F01);mix (a.py:3) 7.0\n{child}\n 3\n")
     assert folded_stacks(session) == {"mix": 7, "go": 4, "[no stack]": 3}
     assert folded_stacks(session, Filter(process=71)) == {"go": 4}
 

@@ -56,7 +56,7 @@ def has_open_command(line: str) -> bool:
     return (
         line.startswith("process ")
         and bool(re.match(r'process \d+:"', line[start:]))
-        and not re.search(r'(?<!\d:)"(?:;.*)? \d+$', line[start:][-4000:])
+        and not re.search(r'(?<!\d:)"(?:;.*)?\s[-+.]?\d\S*$', line[start:][-4000:])
     )
 
 
@@ -65,7 +65,7 @@ def take_processes(stack: str) -> tuple[Owner, str]:
     owner = Owner()
     while stack.startswith("process ") and (found := _PROCESS.match(stack)):
         command = found[2] or found[4] or ""
-        owner = Owner(int(found[1] or found[3]), command.partition(" ")[0].rpartition("/")[2])
+        owner = Owner(int(found[1] or found[3]), command.partition(" ")[0].rpartition("/")[2] or None)
         stack = stack[found.end() :]
     return owner, stack
 
