@@ -131,3 +131,7 @@ def test_names_stay_text_in_a_terminal(tmp_path):
 def test_sampled_gc_pauses_show_what_they_interrupted():
     log = ORDERS.parent / "shop/node24-shop.v8.log.gz"
     assert re.search(r"Pause +At +Interrupted\n─+\n *~\d", hotlens("gc", log).stdout)
+
+
+def test_diff_warns_of_its_baseline_too():
+    assert "(truncated): Baseline: " in hotlens("diff", "killed.nettrace", "cpu-gc.nettrace", "--json").stderr

@@ -1,6 +1,8 @@
 """Comparing with a baseline: real recordings first, then planted ones for what they do not hold."""
 
+import json
 import random
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +12,7 @@ from hotlens import Filter, TraceError, UsageError
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.named_stacks import NamedStacks, Runs
 from hotlens.model.code import Function
-from hotlens.model.trace import Metric, Process, Thread
+from hotlens.model.trace import Extent, Metric, Process, Thread
 from hotlens.query.matching import match_functions
 from hotlens.session.session import Session
 from tests.support.command_line import hotlens, hotlens_json
@@ -31,7 +33,7 @@ def regressions(result):
     return [row["shortName"] for row in result["regressions"]]
 
 
-def recording(costs, seed, length=1.0, interval_ms=1.0, burst=1):
+def recording(costs, seed, length=1.0, interval_ms=1.0, burst=1, extent=Extent.WHOLE_RUN):
     """Of a program that picks its next piece of work at random. `costs` are {"outer;inner": ms}."""
     chance, builder, named = random.Random(seed), TraceBuilder("planted"), NamedStacks()
     paths = [path.split(";") for path in costs]
@@ -43,7 +45,7 @@ def recording(costs, seed, length=1.0, interval_ms=1.0, burst=1):
     bursts = round(sum(costs.values()) * length / interval_ms / burst)
     stack = np.repeat(chance.choices(stacks.tolist(), list(costs.values()), k=bursts), burst).astype(np.int32)
     weight = np.full(len(stack), round(interval_ms * 1e6))
-    builder.processes, builder.threads = [Process(1, "app")], [Thread(0, 1)]
+    builder.processes, builder.threads = [Process(1, "app", extent=extent)], [Thread(0, 1)]
     builder.metrics.append(Metric("cpu", "ms", False, np.cumsum(weight), np.zeros_like(stack), stack, weight))
     return Session(builder.build(), None)
 
@@ -61,11 +63,11 @@ def test_two_recordings_of_one_program_pass(before, after):
     assert session_of(after).diff(session_of(before), fail_above=5)["failed"] is False
 
 
-def test_a_regression_fails_the_job_though_the_machine_and_the_length_differ():
-    done = hotlens("diff", SAMPLE, SLOWER, "--fail-above", 20)
+def test_a_regression_fails_the_job_as_shares_though_the_machine_and_the_length_differ():
+    done = hotlens("diff", SAMPLE, SLOWER, "--fail-above", 20, "--basis", "share")
     assert done.returncode == 3
     assert "Regression: Orders.Pricing.PriceEngine.Quote(string) +" in done.stdout
-    result = hotlens_json("diff", SAMPLE, SLOWER, "--fail-above", 300)
+    result = hotlens_json("diff", SAMPLE, SLOWER, "--fail-above", 300, "--basis", "share")
     assert result["functions"][0]["shortName"] == "PriceEngine.Quote(string)"
     assert result["functions"][0]["change"] == pytest.approx(1, abs=0.35)
     assert (
@@ -80,7 +82,9 @@ def test_a_range_is_compared_with_another_per_second():
     )
     assert (result["basis"], result["scale"]) == ("rate", 3)
     assert result["baseline"]["total"] == session_of(SAMPLE).top(Filter(from_ms=500, to_ms=1500))["total"]
-    assert not by_name(result)["PriceEngine.Quote(int)"]["significant"]
+    quote = by_name(result)["PriceEngine.Quote(int)"]
+    assert not quote["significant"]
+    assert quote["scaledBefore"] == pytest.approx(3 * quote["before"])
 
 
 def paired_names(before, after):
@@ -121,15 +125,15 @@ def test_scripts_match_after_their_lines_moved_unless_a_namesake_came():
 def test_noise_hardly_ever_fails_a_job_however_many_functions_there_are(other):
     costs = PROGRAM | {f"main;small{number}": 40 for number in range(150)}
     failures = [
-        recording(costs, seed, **other).diff(
-            recording(costs, -seed, burst=other.get("burst", 1)), fail_above=5
+        recording(costs, seed, extent=Extent.WINDOW, **other).diff(
+            recording(costs, -seed, extent=Extent.WINDOW, burst=other.get("burst", 1)), fail_above=5
         )["failed"]
         for seed in range(1, 41)
     ]
     assert sum(failures) <= 1
 
 
-@pytest.mark.parametrize("other", [{}, {"length": 3}, {"interval_ms": 0.125}])
+@pytest.mark.parametrize("other", [{}, {"interval_ms": 0.125}])
 def test_only_the_function_that_grew_is_reported(other):
     result = recording(PROGRAM | {"main;step0": 1350}, 1, **other).diff(recording(PROGRAM, 2), fail_above=25)
     assert regressions(result) == ["step0"]
@@ -145,12 +149,74 @@ def test_most_of_a_program_may_grow_while_the_rest_stays():
     assert "work" in regressions(result)
 
 
-def test_a_slowdown_of_everything_shows_only_as_recorded():
-    slow, baseline = recording(PROGRAM, 1, length=1.5), recording(PROGRAM, 2)
-    result = slow.diff(baseline, fail_above=10)
-    assert not result["failed"]
-    assert "use the basis total" in result["comparison"]
-    assert slow.diff(baseline, basis="total", fail_above=10)["failed"]
+def test_a_slowdown_of_everything_fails_though_each_function_grew_by_another_factor():
+    uneven = {path: cost * (1 + number % 4 / 5) for number, (path, cost) in enumerate(PROGRAM.items())}
+    result = recording(uneven, 1).diff(recording(PROGRAM, 2), fail_above=10)
+    assert result["whole"]["change"] == pytest.approx(4180 / 3400 - 1)
+    assert (result["whole"]["significant"], result["failed"]) == (True, True)
+
+
+WHOLE, WINDOW, UNKNOWN = Extent
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "length", "basis", "failed", "is_undecided"),
+    [
+        (WHOLE, WHOLE, 3, "total", True, False),
+        (WHOLE, WHOLE, 0.3, "total", False, False),
+        (WINDOW, WINDOW, 3, "rate", False, False),
+        (UNKNOWN, UNKNOWN, 3, "total", True, True),
+        (UNKNOWN, WHOLE, 3, "total", True, True),
+        (WINDOW, WHOLE, 3, "rate", True, True),
+        (UNKNOWN, UNKNOWN, 0.3, "total", False, False),
+        (UNKNOWN, UNKNOWN, 1, "total", False, False),
+    ],
+)
+def test_the_basis_comes_from_how_the_sides_were_recorded(was, now, length, basis, failed, is_undecided):
+    result = recording(PROGRAM, 1, length, extent=now).diff(recording(PROGRAM, 2, extent=was), fail_above=10)
+    assert (result["basis"], result["failed"]) == (basis, failed)
+    assert ("--basis total" in (result["undecided"] or "")) == is_undecided
+
+
+def test_a_shorter_recording_cannot_hide_a_regression():
+    slower = recording(PROGRAM | {"main;step3": 1600}, 1, length=0.25, extent=UNKNOWN)
+    baseline = recording(PROGRAM, 2, extent=UNKNOWN)
+    result = slower.diff(baseline, fail_above=20)
+    assert "compared per second, and none as recorded" in result["undecided"]
+    assert regressions(result) == ["step3"]
+    assert re.search(r"as recorded, or \+\d{3}% per second$", by_name(result)["step3"]["label"])
+    assert [slower.diff(baseline, basis=each, fail_above=20)["failed"] for each in ("total", "rate")] == [
+        False,
+        True,
+    ]
+
+
+def test_leaving_out_the_warm_up_of_whole_runs_cannot_hide_a_regression():
+    result = recording(PROGRAM, 1, length=3).diff(recording(PROGRAM, 2), Filter(from_ms=500), fail_above=10)
+    assert result["failed"]
+
+
+def test_closed_ranges_of_two_runs_are_compared_per_second():
+    ranges = {"filter": Filter(from_ms=500, to_ms=3000), "baseline_filter": Filter(to_ms=1000)}
+    result = recording(PROGRAM, 1).diff(recording(PROGRAM, 2), fail_above=10, **ranges)
+    assert (result["basis"], result["scale"], result["failed"]) == ("rate", 2.5, False)
+
+
+@pytest.mark.parametrize(("costs", "change"), [([3000] * 10, 2), ([2000] * 8 + [1000] * 2, 0.8)])
+def test_profiles_without_times_are_compared_as_recorded(tmp_path, costs, change):
+    for name, counts in (("before", [1000] * 10), ("after", costs)):
+        (tmp_path / name).write_text("".join(f"main;step{at} {count}\n" for at, count in enumerate(counts)))
+    done = hotlens("diff", "before", "after", "--fail-above", 10, "--json", cwd=tmp_path)
+    result = json.loads(done.stdout)
+    assert (done.returncode, result["undecided"]) == (3, None)
+    assert result["whole"]["change"] == pytest.approx(change)
+
+
+def test_a_gate_that_cannot_tell_says_which_basis_to_give():
+    done = hotlens("diff", SAMPLE, SLOWER, "--fail-above", 150)
+    assert done.returncode == 3
+    assert "Give --basis total if" in " ".join(done.stdout.split())
+    assert "Regression:" not in done.stdout
 
 
 def test_cost_that_only_moved_fails_nothing():

@@ -254,3 +254,23 @@ def test_a_trace_without_samples_has_an_empty_graph_and_its_pauses():
 def test_a_view_that_does_not_fit_is_refused(view):
     with pytest.raises(UsageError):
         Explorer(session_of(ORDERS / "cpu-gc.nettrace")).flame_graph(Filter(), view)
+
+
+def test_a_focus_hides_neither_its_own_callers_nor_the_cost_of_what_lies_outside(tmp_path):
+    session = session_with(["AB", "ABC", "AC", "AD"], tmp_path)
+    explorer = Explorer(session)
+    ids = {plain(each.short_name): at for at, each in enumerate(session.trace.functions)}
+
+    def context(name):
+        found = explorer.stack_context(WALL, View(focus=ids["B"]), function=ids[name])
+        return (
+            found["function"]["totalSamples"],
+            [plain(row["shortName"]) for row in found["callers"]],
+            found["remark"],
+        )
+
+    assert context("B") == (2, ["A"], None)
+    assert context("C") == (1, ["B"], "These figures are of what ran under the focus.")
+    assert context("D") == (1, ["A"], "Not under the focus. These figures are of the whole selection.")
+    elsewhere = explorer.stack_context(replace(WALL, to_ms=1), View(), function=ids["D"])
+    assert elsewhere["function"]["label"].endswith("no samples in this selection")

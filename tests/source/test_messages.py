@@ -7,6 +7,7 @@ import pytest
 from hotlens import Filter
 from hotlens.source.outline import Position
 from tests.source.support import ORDERS_TRACE, RELEASE_TRACE, SHAPES, rewrite
+from tests.support.command_line import hotlens
 from tests.support.paths import FIXTURES, ORDERS
 from tests.support.sessions import session_of, session_of_bytes
 
@@ -179,3 +180,12 @@ def test_an_edit_that_moves_no_function_does_not_put_cost_on_a_comment(tmp_path)
     result = session_of(trace, tmp_path).line_heat(script)
     assert result["lines"] == []
     assert "edit" in result["withheld"]
+
+
+def test_annotate_says_why_there_are_no_lenses(tmp_path):
+    early = hotlens("annotate", ORDERS_TRACE, ORDERS / ENGINE, "--to", "50").stdout
+    assert "outside this selection" in " ".join(early.split())
+    (tmp_path / "app.rb").write_text("def work\nend\n")
+    shown = " ".join(hotlens("annotate", ORDERS_TRACE, tmp_path / "app.rb").stdout.split())
+    assert shown.count("not in a supported language") == 1
+    assert "sampled function" not in shown

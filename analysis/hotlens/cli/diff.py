@@ -5,13 +5,12 @@ from pathlib import Path
 
 import click
 
-from hotlens.cli.progress_bar import progress_bar
-from hotlens.cli.trace_command import trace_command
+from hotlens.cli.trace_command import open_baseline, trace_command
 from hotlens.present.reports import Json
-from hotlens.query.compare import BASES, Basis
+from hotlens.query.basis import BASES, Basis
 from hotlens.query.filter import Filter, scope_of
 from hotlens.session.baseline import translated
-from hotlens.session.session import Session, open_trace
+from hotlens.session.session import Session
 
 
 @click.command()
@@ -25,7 +24,7 @@ from hotlens.session.session import Session, open_trace
     "--basis",
     type=click.Choice(BASES),
     default="auto",
-    help="Compare costs against most other functions, as recorded, per second, or as shares.",
+    help="As recorded (total), per second (rate) or as shares. auto goes by how each was recorded.",
 )
 @click.option("--limit", type=click.IntRange(min=0), default=30, metavar="N")
 @click.option(
@@ -47,19 +46,7 @@ def diff(
     fail_above: float | None,
 ) -> Json:
     """What changed from BASELINE to TRACE. Name one file twice to compare two ranges of it."""
-    given = click.get_current_context().params
-    if baseline.exists() and baseline.samefile(given["trace"]):
-        before = session
-    else:
-        with progress_bar() as progress:
-            before = open_trace(
-                baseline,
-                workspace=given["workspace"],
-                symbol_paths=given["symbols"],
-                symbol_servers=given["symbol_server"],
-                addresses=given["addresses"],
-                progress=progress,
-            )
+    before = open_baseline(baseline, session)
     theirs = translated(scope_of(session.trace, chosen), before.trace)
     if baseline_from is not None or baseline_to is not None:
         theirs = replace(theirs, from_ms=baseline_from, to_ms=baseline_to)

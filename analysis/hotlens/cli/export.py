@@ -25,6 +25,4 @@ from hotlens.session.session import Session
 @click.option("--force", is_flag=True, help="Replace FILE even if it is no earlier export.")
 def export(session: Session, chosen: Filter, format_name: str | None, output: Path, force: bool) -> Json:
     """Write the chosen samples for speedscope, flamegraph.pl or pprof."""
-    return exporting.export(
-        session.profile(chosen), session.sources.trace_path, output.absolute(), format_name, force
-    )
+    return session.export(output, chosen, format=format_name, force=force)

@@ -21,6 +21,14 @@ OR_LATER = 2**30
 """Added to an IL offset if the code may be anywhere from there to its method's end."""
 
 
+class Extent(StrEnum):
+    """How much of a process's life a recording holds."""
+
+    WHOLE_RUN = "whole run"  # from its start until it ended by itself
+    WINDOW = "window"  # it ran before the recording, and after
+    UNKNOWN = "unknown"
+
+
 @dataclass(frozen=True, slots=True)
 class Process:
     """One life of a process: a reused pid gets another row."""
@@ -29,6 +37,7 @@ class Process:
     name: str | None
     start_ns: int | None = None  # these two only if the trace saw it happen
     end_ns: int | None = None
+    extent: str = Extent.UNKNOWN
 
 
 @dataclass(frozen=True, slots=True)

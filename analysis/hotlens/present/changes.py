@@ -1,44 +1,111 @@
 """A comparison as JSON, and in the words that lenses, hovers and tables share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from hotlens.model.trace import Metric
 from hotlens.present import reports, wording
 from hotlens.present.reports import Json
 from hotlens.present.units import value_of
+from hotlens.query.basis import Basis
 from hotlens.query.compare import Change, Comparison, Row
 
-_SKEWING_NOTES = ("truncated", "damaged", "lost-events", "no-rundown", "broken-stacks")
+_SKEWING_NOTES = ("truncated", "damaged", "lost-events", "skipped-cost", "no-rundown", "broken-stacks")
+_V8_FORMATS = {"v8log", "cpuprofile"}  # estimated or not by what the program did, and not by the method
 _FEW_SAMPLES = 200
 _MOST_ROWS = 1000
+_SAME_SCALE = 0.02
+
+BASIS_WORDS: dict[Basis, str] = {"total": "as recorded", "rate": "per second", "share": "as shares"}
+BASIS_USES: dict[Basis, str] = {
+    "auto": "by how the two were recorded",
+    "total": "as recorded, for the same work",
+    "rate": "per second, for a service under equal load",
+    "share": "as shares of the whole",
+}
+_WHICH_BASIS = (
+    "Give --basis total if both did the same work, or --basis rate if both are stretches of a service "
+    "under equal load."
+)
 
 
 def diff(comparison: Comparison, limit: int, fail_above: float | None) -> Json:
-    metric = comparison.after.scope.metric or comparison.before.scope.metric
-    whole = comparison.whole
+    rival = _distinct_rival(comparison)
     result = {
         **reports.totals(comparison.after),
         "baseline": reports.totals(comparison.before),
         "basis": comparison.basis,
+        "otherBasis": rival.basis if rival else None,
         "scale": comparison.scale if comparison.is_possible else None,
         "comparison": basis_label(comparison),
         "warnings": _warnings(comparison),
-        "whole": {**change_fields(metric, whole), "label": change_label(whole)},
-        "functions": [_row(comparison, metric, row) for row in comparison.rows(limit)],
+        "whole": _judged(comparison, lambda each: each.whole),
+        "functions": [_row(comparison, row) for row in comparison.rows(limit)],
         "failed": None,
+        "undecided": None,
         "regressions": None,
     }
-    if fail_above is not None:
-        grown = comparison.regressions(fail_above / 100)
-        whole_grew = whole.significant and (whole.change or 0) > fail_above / 100
-        result["failed"] = bool(grown) or whole_grew
-        result["regressions"] = [_row(comparison, metric, row) for row in grown[:_MOST_ROWS]]
-    return result
+    return result if fail_above is None else result | _gate(comparison, fail_above / 100)
 
 
-def change_fields(metric: Metric | None, change: Change) -> Json:
-    before, after = (None if metric is None or w is None else value_of(metric, w) for w in change[:2])
-    return {"before": before, "after": after, "change": change.change, "significant": change.significant}
+def _gate(comparison: Comparison, above: float) -> Json:
+    """It passes only if it does on every basis that may be the right one."""
+    readings = [comparison, *([comparison.rival] if comparison.rival else [])]
+    grown = {each: each.regressions(above) for each in readings}
+    failing = [
+        each
+        for each in readings
+        if grown[each] or (each.whole.significant and (each.whole.change or 0) > above)
+    ]
+    undecided = None
+    if 0 < len(failing) < len(readings):
+        fails, passes = (BASIS_WORDS[each.basis] for each in sorted(readings, key=lambda e: e not in failing))
+        undecided = (
+            f"There is a regression if costs are compared {fails}, and none {passes}. The recordings do not "
+            f"tell which is right. {_WHICH_BASIS}"
+        )
+    rows = grown[failing[0]][:_MOST_ROWS] if failing else []
+    return {
+        "failed": bool(failing),
+        "undecided": undecided,
+        "regressions": [_row(comparison, comparison.row(row.number)) for row in rows],
+    }
+
+
+def change_fields(comparison: Comparison, change: Change) -> Json:
+    metric = comparison.after.scope.metric or comparison.before.scope.metric
+    scaled = None if change.before is None else round(change.before * comparison.scale)
+    weights = {"before": change.before, "scaledBefore": scaled, "after": change.after}
+    values = {key: None if metric is None or w is None else value_of(metric, w) for key, w in weights.items()}
+    return {**values, "change": change.change, "significant": change.significant}
+
+
+def of_functions(comparison: Comparison, functions: Sequence[int]) -> Json:
+    """The change of what stands on one lens."""
+    return _judged(comparison, lambda each: each.of(functions))
+
+
+def _judged(comparison: Comparison, figure: Callable[[Comparison], Change]) -> Json:
+    """A figure's fields, and its label, which names the basis, or both where either may be right."""
+    change, rival = figure(comparison), _distinct_rival(comparison)
+    other = figure(rival) if rival else None
+    label = change_label(change)
+    if change.change is not None:
+        label += f" · {BASIS_WORDS[comparison.basis]}"
+    if rival and other and other.change is not None and other.change != change.change:
+        noise = " (within noise)" * (bool(other.change) and not other.significant)
+        label += f", or {format_change(other.change)}{noise} {BASIS_WORDS[rival.basis]}"
+    return {
+        **change_fields(comparison, change),
+        "otherChange": other.change if other else None,
+        "otherSignificant": other.significant if other else None,
+        "label": label,
+    }
+
+
+def _distinct_rival(comparison: Comparison) -> Comparison | None:
+    """Recordings of about one length read the same on both bases."""
+    rival = comparison.rival
+    return rival if rival and abs(rival.scale / comparison.scale - 1) > _SAME_SCALE else None
 
 
 def format_change(change: float) -> str:
@@ -70,8 +137,16 @@ def hover_paragraph(comparison: Comparison, metric: Metric, functions: Sequence[
     elif change.before is None:
         detail = "The baseline has functions like this one, and it is not certain which this is. "
     else:
-        detail = f"{wording.weight_text(metric, change.before)} total in the baseline. "
-    return f"**{change_label(change)}** · {detail}{basis_label(comparison)}"
+        detail = f"{wording.weight_text(metric, change.before)} total in the baseline"
+        if comparison.scale != 1:
+            detail += f", scaled to {wording.weight_text(metric, round(change.before * comparison.scale))}"
+        detail += ". "
+    return f"**{of_functions(comparison, functions)['label']}** · {detail}{basis_label(comparison)}"
+
+
+def basis_words(comparison: Comparison) -> str:
+    rival = _distinct_rival(comparison)
+    return " or ".join(BASIS_WORDS[each.basis] for each in (comparison, rival) if each)
 
 
 def basis_label(comparison: Comparison) -> str:
@@ -86,19 +161,19 @@ def basis_label(comparison: Comparison) -> str:
             f"The baseline was recorded with {was} and the trace with {now}. These put the same program's "
             "time in different places, so no difference counts as a change. Record both in the same way."
         )
-    if comparison.scale == 1 and comparison.basis in ("auto", "total"):
-        return "Costs are compared as recorded."
-    scaled = f"the baseline's costs are multiplied by {comparison.scale:.3g}"
-    if comparison.basis == "auto":
-        return (
-            "Most functions differ by one factor, as in a recording of another length or machine, "
-            f"so {scaled}. If both did the same work on equal machines, use the basis total."
+    text = f"Costs are compared {BASIS_WORDS[comparison.basis]}"
+    if comparison.scale != 1:
+        text += f", so the baseline's are multiplied by {comparison.scale:.3g}"
+    if _distinct_rival(comparison):
+        text += (
+            ". The two differ in length, and do not tell whether that is part of the change. Choose the "
+            "basis total if both did the same work, or rate if both are stretches of a service under equal "
+            "load"
         )
-    kind = "per second" if comparison.basis == "rate" else "as shares of the whole"
-    return f"Costs are compared {kind}{'' if comparison.scale == 1 else f', so {scaled}'}."
+    return f"{text}."
 
 
-def _row(comparison: Comparison, metric: Metric | None, row: Row) -> Json:
+def _row(comparison: Comparison, row: Row) -> Json:
     if row.function is None:
         name = reports.function_name(comparison.before.scope.trace, row.in_baseline or 0)
     else:
@@ -107,11 +182,13 @@ def _row(comparison: Comparison, metric: Metric | None, row: Row) -> Json:
         **name,
         "id": row.function,
         "baselineId": row.in_baseline,
-        **change_fields(metric, row.total),
-        **{f"self{key.title()}": value for key, value in change_fields(metric, row.self).items()},
+        **_judged(comparison, lambda each: each.row(row.number).total),
+        **{
+            f"self{key[0].upper()}{key[1:]}": value
+            for key, value in change_fields(comparison, row.self).items()
+        },
         "judged": row.total.is_judged,
         "selfJudged": row.self.is_judged,
-        "label": change_label(row.total),
     }
 
 
@@ -128,13 +205,14 @@ def _warnings(comparison: Comparison) -> list[str]:
         if samples < _FEW_SAMPLES:
             warnings.append(f"The {side} has so few samples that only very large changes can show.")
     before, after = (profile.scope.metric for profile in sides.values())
+    formats = {profile.scope.trace.format for profile in sides.values()}
     if comparison.samplers_differ:
         warnings.append("The two sides used different samplers, so no difference counts as a change.")
     elif comparison.inlining_differs:
         warnings.append(
             "One side does not say what the JIT inlined, so inlined methods and self costs are not judged."
         )
-    elif before and after and before.estimated != after.estimated:
+    elif before and after and before.estimated != after.estimated and not formats <= _V8_FORMATS:
         warnings.append("One side is an estimate and the other is measured, so they may differ by method.")
     if (
         after
@@ -144,6 +222,12 @@ def _warnings(comparison: Comparison) -> list[str]:
         warnings.append(
             "Idle threads come and go from run to run, so their waits may differ without a cause."
         )
+    for side, other in (("baseline", "trace"), ("trace", "baseline")):
+        ours, theirs = sides[side].scope, sides[other].scope
+        if ours.filter.thread is not None and theirs.threads.sum() > 1 and theirs.filter.thread is None:
+            warnings.append(f"One thread of the {side} is compared with all threads of the {other}.")
+        elif ours.filter.process is not None and theirs.processes.sum() > 1 and theirs.filter.process is None:
+            warnings.append(f"One process of the {side} is compared with all processes of the {other}.")
     matched = comparison.matching.in_baseline >= 0
     if comparison.after.function_self.weight[matched].sum() < comparison.after.whole.weight / 2:
         warnings.append("Most of the cost is in functions that the baseline lacks. Is it the same program?")

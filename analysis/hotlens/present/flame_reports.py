@@ -12,10 +12,10 @@ from hotlens.present.reports import Json
 from hotlens.present.text import printable
 from hotlens.present.units import format_share, value_of
 from hotlens.query import calls
-from hotlens.query.compare import Change
+from hotlens.query.compare import Change, Comparison
 from hotlens.query.flame import Flame, starts
 from hotlens.query.profile import Amount, Cost, Profile
-from hotlens.query.views import Viewed, within
+from hotlens.query.views import View, Viewed, within
 
 MOST_FRAMES = 4000
 MOST_ROWS = 500
@@ -62,9 +62,9 @@ def flame_graph(profile: Profile, viewed: Viewed, graph: Flame, matches: Flags |
     }
 
 
-def change_columns(metric: Metric | None, found: Sequence[Change]) -> Json:
+def change_columns(comparison: Comparison, found: Sequence[Change]) -> Json:
     """More columns of `frames`."""
-    rows = [changes.change_fields(metric, change) for change in found]
+    rows = [changes.change_fields(comparison, change) for change in found]
     return {
         "before": [row["before"] for row in rows],
         "change": [None if change.change is None else round(change.change, 4) for change in found],
@@ -122,6 +122,14 @@ def stack_context(profile: Profile, metric: Metric, functions: Sequence[int], fr
         "callees": rows(found.callees),
         "calleeCount": len(found.callees),
     }
+
+
+def context_wording(view: View, is_outside_focus: bool) -> Json:
+    """Says what a stack context's figures are of. `view` is the one in which they were found."""
+    remark = "Not under the focus. These figures are of the whole selection." if is_outside_focus else None
+    if view.focus is not None:
+        remark = "These figures are of what ran under the focus."
+    return {"remark": remark, "noneLabel": "None was sampled." if view == View() else "None in this view."}
 
 
 def _frame_label(profile: Profile, metric: Metric, cost: Cost) -> str:

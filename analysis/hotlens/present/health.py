@@ -6,7 +6,7 @@ from hotlens.model.notes import RUNTIME_SAMPLER_ERROR, Note
 from hotlens.model.remedies import record_metric
 from hotlens.model.trace import Sampler, Trace
 
-_DATA_LOST = frozenset({"truncated", "damaged", "lost-events"})
+_DATA_LOST = frozenset({"truncated", "damaged", "lost-events", "skipped-cost"})
 _USUAL_IN_FEW = frozenset({"broken-stacks", "stack-cap", "no-rundown"})
 """Nearly every real trace has these for some samples, which is no reason to interrupt anyone."""
 _FEW = 0.05
@@ -15,6 +15,7 @@ _MUCH_KERNEL_TIME = 0.15
 _HEADLINES = {
     "truncated": "the file is cut short",
     "damaged": "the file is damaged",
+    "skipped-cost": "some of its samples could not be read",
     "lost-events": "events were lost",
     "wrapped-buffer": "its start was overwritten",
     "no-samples": "it has no CPU samples",

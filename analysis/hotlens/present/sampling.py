@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from hotlens.model.notes import RUNTIME_SAMPLER_ERROR
+from hotlens.model.remedies import record_inlining
 from hotlens.model.trace import Metric, Sampler, Trace
 
 _INLINED = (
@@ -15,8 +16,7 @@ _HIDDEN = (
 )
 _MAY_HIDE = (
     "**May hide inlined code:** this trace does not say what the JIT inlined. Small methods that this one "
-    "calls may count as its self cost, and its own cost may be in its callers'. `hotlens record -- COMMAND` "
-    "tells them apart."
+    "calls may count as its self cost, and its own cost may be in its callers'."
 )
 _NO_SYSTEM_CALLS = (
     "Time in system calls is not in this figure, because the recording could not sample the kernel."
@@ -56,7 +56,7 @@ def sampling_caveats(trace: Trace, metric: Metric, functions: Sequence[int]) -> 
     elif metric.sampler == Sampler.KERNEL_WITHOUT_SYSTEM_CALLS and metric.id != "blocked":
         parts.append(_NO_SYSTEM_CALLS)
     if _lacks_inline_data(trace):
-        parts.append(_MAY_HIDE)
+        parts.append(f"{_MAY_HIDE} {record_inlining(trace)}")
     return parts
 
 
@@ -65,7 +65,7 @@ def why_unsampled(trace: Trace) -> str:
     if _lacks_inline_data(trace):
         return (
             "Or the JIT inlined it, and its cost hides in the self cost of its callers: this trace does not "
-            "say what was inlined. Start the program with `hotlens record -- COMMAND`, which records that."
+            f"say what was inlined. {record_inlining(trace)}"
         )
     return (
         "Or the JIT inlined it and left no code of its own, as with one short expression. Its cost is then "

@@ -49,6 +49,8 @@ def cost_label(profile: Profile, metric: Metric, functions: Sequence[int]) -> st
     )
     if cost.total.samples == 0:
         seen = max(int(profile.times_seen[function]) for function in functions)
+        if not seen:
+            return f"{share} · no samples in this selection"
         return f"{share} · only seen waiting ({counted(seen, 'sample')})"
     total, own = weight_text(metric, cost.total.weight), weight_text(metric, cost.self.weight)
     if metric.unit == "exceptions":

@@ -1,36 +1,27 @@
 """One profile against a baseline: what changed, and whether by more than noise.
 
-The baseline's costs are first multiplied by one scale, which takes out the length of the recordings
-and the speed of the machines. docs/compare.md gives the reasoning.
+The baseline's costs are first multiplied by one scale, which the basis sets. docs/compare.md gives the
+reasoning.
 """
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 
-from hotlens.errors import UsageError
 from hotlens.model.columns import Flags, Longs
 from hotlens.query import calls
+from hotlens.query.basis import Basis, choose_basis, scale_of
 from hotlens.query.matching import UNMATCHED, Matching
-from hotlens.query.noise import Estimates, Floats, discoveries, estimates_of
+from hotlens.query.noise import LEAST_DRIFT, Estimates, Floats, discoveries, drift_between, estimates_of
 from hotlens.query.profile import Profile
-
-Basis = Literal["auto", "total", "rate", "share"]
-BASES: tuple[Basis, ...] = get_args(Basis)
 
 LEAST_REGRESSION = 0.01
 """Of the whole. A smaller growth fails nothing, however large for its function."""
 
 _FALSE_DISCOVERY_RATE = 0.01
 _FEWEST_TESTED = 8  # samples of both sides: fewer can prove nothing, and would only raise the bar for all
-_FEWEST_VOTING = 10  # samples of each side
-_MOST_VOTERS = 500
-_STEADY_PART = 0.1
-_LEAST_DRIFT, _MOST_DRIFT = 0.03, 0.15
-_FEWEST_VOTERS_FOR_DRIFT = 6
-_DEVIATIONS_PER_MEDIAN = 1.4826
 
 
 class Change(NamedTuple):
@@ -42,6 +33,7 @@ class Change(NamedTuple):
 
 
 class Row(NamedTuple):
+    number: int  # the same on every basis
     function: int | None
     in_baseline: int | None
     total: Change
@@ -52,8 +44,7 @@ class Comparison:
     """Its rows are the trace's functions, then those that only the baseline has."""
 
     def __init__(self, before: Profile, after: Profile, matching: Matching, basis: Basis) -> None:
-        if basis not in BASES:
-            raise UsageError(f"basis must be one of {', '.join(BASES)}")
+        self.basis, self._rival_basis = choose_basis(basis, before, after)
         self.before, self.after, self.matching = before, after, matching
         self.is_possible = before.whole.weight > 0 and after.whole.weight > 0
         old_count, new_count = (len(profile.scope.trace.functions) for profile in (before, after))
@@ -68,19 +59,26 @@ class Comparison:
             return estimates_of(profile).take(np.concatenate([functions, own, [2 * count]]))
 
         self._was, self._now = aligned(before, self._old, old_count), aligned(after, self._new, new_count)
-        is_one_trace = before.scope.trace is after.scope.trace
         self.asked_basis = basis
         samplers = [profile.scope.metric.sampler for profile in (before, after) if profile.scope.metric]
         self.samplers_differ = len(set(samplers) - {None}) > 1
         """Then the same program reads differently, and no difference is evidence of a change."""
         self._unjudged = self._recorded_differently()
-        self.basis: Basis = "rate" if basis == "auto" and is_one_trace else basis
         self.scale, self.drift = 1.0, 0.0
         self._significant = np.zeros(len(self._now.weight), np.bool_)
         if self.is_possible:
-            typical, self.drift = (1.0, 0.0) if is_one_trace else self._typical_ratio()
-            self.scale = typical if self.basis == "auto" else self._fixed_scale()
+            self.scale = scale_of(self.basis, before, after)
+            if before.scope.trace is not after.scope.trace:
+                own = np.arange(self._count, 2 * self._count)
+                self.drift = drift_between(self._was.take(own), self._now.take(own))
             self._test()
+
+    @cached_property
+    def rival(self) -> "Comparison | None":
+        """The same on the other basis, where the recordings do not tell which of two is right."""
+        if self._rival_basis is None or not self.is_possible or self.samplers_differ:
+            return None
+        return Comparison(self.before, self.after, self.matching, self._rival_basis)
 
     @property
     def whole(self) -> Change:
@@ -111,7 +109,7 @@ class Comparison:
         size, significant = np.abs(self._growth), self._significant
         own = sampled + count
         keys = -size[sampled], -size[own], ~significant[own], ~(significant[sampled] | significant[own])
-        return [self._row(row) for row in sampled[np.lexsort(keys)][:limit].tolist()]
+        return [self.row(row) for row in sampled[np.lexsort(keys)][:limit].tolist()]
 
     def regressions(self, above: float) -> list[Row]:
         """Those whose total grew by more than this fraction, beyond noise; the cause comes first."""
@@ -121,7 +119,7 @@ class Comparison:
         grew &= growth[:count] >= LEAST_REGRESSION * self.before.whole.weight * self.scale
         rows = np.flatnonzero(grew)
         rows = rows[np.argsort(-growth[rows + count], kind="stable")]
-        return [self._row(row) for row in rows.tolist() if not self._came_from_callers(row)]
+        return [self.row(row) for row in rows.tolist() if not self._came_from_callers(row)]
 
     @cached_property
     def _growth(self) -> Floats:
@@ -151,9 +149,9 @@ class Comparison:
         growth = self._growth
         return bool(-growth[own][self._significant[own]].sum() > growth[function] / 2)
 
-    def _row(self, row: int) -> Row:
+    def row(self, row: int) -> Row:
         new, old = (None if ids[row] == UNMATCHED else int(ids[row]) for ids in (self._new, self._old))
-        return Row(new, old, self._change(row), self._change(row + self._count))
+        return Row(row, new, old, self._change(row), self._change(row + self._count))
 
     def _change(self, figure: int) -> Change:
         before = int(self._was.weight[figure]) if self.before.whole.weight else None
@@ -169,65 +167,23 @@ class Comparison:
             return None
         return after / (before * self.scale) - 1 if before else None if after else 0.0
 
-    def _fixed_scale(self) -> float:
-        if self.basis == "share":
-            return self.after.whole.weight / self.before.whole.weight
-        if self.basis == "total":
-            return 1.0
-        before, after = (end - start for start, end in (self.before.scope.span_ns, self.after.scope.span_ns))
-        if min(before, after) <= 1:
-            raise UsageError("A trace without times has no rate. Use the basis total or share")
-        return after / before
-
-    def _typical_ratio(self) -> tuple[float, float]:
-        """The ratio on which most functions' own costs agree, and how far they scatter beyond sampling."""
-        own = np.arange(self._count, 2 * self._count)
-        was, now = self._was.take(own), self._now.take(own)
-        samples = np.minimum(was.weight / was.sample_weight, now.weight / now.sample_weight)
-        voters = np.argsort(-samples, kind="stable")[:_MOST_VOTERS]
-        voters = voters[samples[voters] >= _FEWEST_VOTING]
-        if len(voters) < 2:
-            return 1.0, _LEAST_DRIFT
-        was, now = was.take(voters), now.take(voters)
-        ratio = np.log(now.weight / was.weight)
-        variance = was.variance / was.weight**2 + now.variance / now.weight**2 + _LEAST_DRIFT**2
-        # A vote grows only slowly with cost, so that one hot function cannot outvote the rest.
-        votes = samples[voters] ** 0.25
-        candidates = np.append(0, ratio)
-        agree = (candidates[:, None] - ratio) ** 2 <= 4 * variance
-        support = agree @ votes
-        best = int(support.argmax())
-        # Where a fair part of the program costs what it did, it is the rest that changed.
-        steady = agree[0] & ~agree[best]
-        has_steady_part = steady.sum() >= 3 and was.weight[steady].sum() >= _STEADY_PART * was.weight.sum()
-        if has_steady_part or votes[steady].sum() >= votes[agree[best] & ~agree[0]].sum() / 2:
-            best = 0
-        elif agree[best].sum() < 2:
-            return 1.0, _LEAST_DRIFT
-        typical = float(candidates[best])
-        for _ in range(5):
-            precision = ((typical - ratio) ** 2 <= 4 * variance) / variance
-            typical = float(precision @ ratio / precision.sum()) if precision.any() else typical
-        drift = _LEAST_DRIFT
-        if len(voters) >= _FEWEST_VOTERS_FOR_DRIFT:
-            # The least drift at which the median voter lies where noise would put it.
-            excess = (_DEVIATIONS_PER_MEDIAN * (ratio - typical)) ** 2 - variance
-            drift = min(float(np.sqrt(_LEAST_DRIFT**2 + max(np.median(excess), 0))), _MOST_DRIFT)
-        is_one = typical**2 * precision.sum() <= 4 or abs(typical) < _LEAST_DRIFT
-        return 1.0 if is_one else float(np.exp(typical)), drift
-
     def _test(self) -> None:
         was, now, scale = self._was, self._now, self.scale
         # Without a change both sides would tell the same cost; a side that saw nothing is not exact.
         samples = was.weight / was.sample_weight + now.weight / now.sample_weight
         pooled = samples / (1 / was.sample_weight + scale / now.sample_weight)
+        # Cost that drifts from one function to another leaves the whole as it is.
+        drift = np.append(np.full(2 * self._count, self.drift), min(self.drift, LEAST_DRIFT))
         variance = (
             np.maximum(was.variance, pooled * was.sample_weight) * scale**2
             + np.maximum(now.variance, pooled * scale * now.sample_weight)
-            + (self.drift * pooled * scale) ** 2
+            + (drift * pooled * scale) ** 2
         )
         tested = (samples >= _FEWEST_TESTED) & ~np.concatenate([self._doubtful, self._doubtful, [False]])
         tested &= ~self._unjudged
-        self._significant[tested] = discoveries(
-            self._growth[tested] / np.sqrt(variance[tested]), _FALSE_DISCOVERY_RATE
-        )
+        is_whole = np.arange(len(tested)) == 2 * self._count
+        # The whole is one question, however many functions there are.
+        for family in (tested & ~is_whole, tested & is_whole):
+            self._significant[family] = discoveries(
+                self._growth[family] / np.sqrt(variance[family]), _FALSE_DISCOVERY_RATE
+            )

@@ -18,8 +18,13 @@ from hotlens.query.profile import Profile
 
 Floats = NDArray[np.float64]
 
+LEAST_DRIFT, _MOST_DRIFT = 0.03, 0.15
+
 _BATCHES = 48
 _BATCHES_JOINED = 3
+_FEWEST_SAMPLES_FOR_DRIFT = 10  # of each side
+_FEWEST_FUNCTIONS_FOR_DRIFT, _MOST_FUNCTIONS_FOR_DRIFT = 6, 500
+_DEVIATIONS_PER_MEDIAN = 1.4826
 
 
 @dataclass(frozen=True)
@@ -84,6 +89,23 @@ def _estimate(profile: Profile) -> Estimates:
 def _variance_of_sum(batches: Floats) -> Floats:
     variance: Floats = (np.diff(batches, axis=0) ** 2).mean(axis=0) / 2 * len(batches)
     return variance
+
+
+def drift_between(was: Estimates, now: Estimates) -> float:
+    """How far functions' own costs scatter from one run to the next beyond sampling, as a fraction."""
+    samples = np.minimum(was.weight / was.sample_weight, now.weight / now.sample_weight)
+    rows = np.argsort(-samples, kind="stable")[:_MOST_FUNCTIONS_FOR_DRIFT]
+    rows = rows[samples[rows] >= _FEWEST_SAMPLES_FOR_DRIFT]
+    if len(rows) < _FEWEST_FUNCTIONS_FOR_DRIFT:
+        return LEAST_DRIFT
+    was, now = was.take(rows), now.take(rows)
+    ratio = np.log(now.weight / was.weight)
+    sampling = was.variance / was.weight**2 + now.variance / now.weight**2
+    # The least drift at which the median function lies where noise would put it.
+    excess = (_DEVIATIONS_PER_MEDIAN * (ratio - np.median(ratio))) ** 2 - sampling
+    # Two standard errors below the median, since a few small functions would raise it by chance.
+    shown = np.quantile(excess, 0.5 - 1 / np.sqrt(len(rows)))
+    return float(np.sqrt(np.clip(shown, LEAST_DRIFT**2, _MOST_DRIFT**2)))
 
 
 def discoveries(scores: Floats, false_rate: float) -> Flags:

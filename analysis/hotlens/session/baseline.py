@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from hotlens.errors import UsageError
 from hotlens.model.trace import Trace
-from hotlens.query.filter import Filter, Scope
+from hotlens.query.filter import Filter, Scope, scope_of
 
 
 def counterpart(scope: Scope, baseline: Trace, given: Filter | None) -> Filter:
@@ -17,7 +17,23 @@ def counterpart(scope: Scope, baseline: Trace, given: Filter | None) -> Filter:
         if not any((each.id, each.unit) == (metric.id, metric.unit) for each in baseline.metrics):
             known = ", ".join(f"{each.id} in {each.unit}" for each in baseline.metrics)
             raise UsageError(f"The baseline has no metric {metric.id} in {metric.unit}. It has: {known}")
-    return replace(chosen, metric=metric.id if metric else None, raw_stacks=scope.filter.raw_stacks)
+    chosen = replace(chosen, metric=metric.id if metric else None, raw_stacks=scope.filter.raw_stacks)
+    try:
+        scope_of(baseline, chosen)
+    except UsageError as error:
+        raise UsageError(f"In the baseline: {error}. Give the baseline a selection of its own") from None
+    return chosen
+
+
+def whole_of(baseline: Trace, scope: Scope) -> Filter:
+    """All of the baseline's time and threads, and of its processes those that are called as the chosen
+    one."""
+    if scope.filter.process is None or len(baseline.processes) < 2:
+        return Filter()
+    if baseline is scope.trace:
+        return Filter(process=scope.filter.process)
+    name = scope.trace.processes[int(scope.processes.argmax())].name
+    return Filter(process=name if any(process.name == name for process in baseline.processes) else None)
 
 
 def translated(scope: Scope, baseline: Trace) -> Filter:

@@ -1,6 +1,7 @@
 """Internal. The questions that the trace view asks of a session."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -62,7 +63,7 @@ class Explorer:
             found = frame_changes(
                 comparison, viewed, graph, same_frames(graph, before, inverted, old.hidden, match)
             )
-            result["frames"] |= flame_reports.change_columns(profile.scope.metric, found)
+            result["frames"] |= flame_reports.change_columns(comparison, found)
         return result
 
     def function_table(
@@ -94,14 +95,22 @@ class Explorer:
         named = _path(viewed, path if function is None else [function])
         if not named:
             raise UsageError("Give a function or a path")
-        if profile.scope.metric is None:
+        if (metric := profile.scope.metric) is None:
             raise UsageError(f"The trace has {wording.NO_SAMPLES}, and so no functions")
         sources, subject = self.session.sources, named[-1]
         is_code = not view.is_grouped and subject < len(self.session.trace.functions)
         functions = sources.declared_with(subject) if is_code else (subject,)
         frame = frame_cost(profile, inverted, path) if function is None else None
-        result = flame_reports.stack_context(profile, profile.scope.metric, functions, frame)
-        return {**result, "location": sources.locations([subject])[0] if is_code else None}
+        is_outside = view.focus is not None and not profile.cost(functions).total.samples
+        if view.focus in functions or is_outside:
+            # A focus cuts off its own callers, and all of a function that never ran under it.
+            profile, view = self._look(chosen, replace(view, focus=None))[1], replace(view, focus=None)
+        result = flame_reports.stack_context(profile, metric, functions, frame)
+        return {
+            **result,
+            **flame_reports.context_wording(view, is_outside),
+            "location": sources.locations([subject])[0] if is_code else None,
+        }
 
     def _own_flags(self) -> Flags:
         own = np.zeros(len(self.session.trace.functions), np.bool_)

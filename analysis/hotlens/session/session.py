@@ -22,7 +22,8 @@ from hotlens.present.columns import split_lines
 from hotlens.present.reports import Json
 from hotlens.present.symbol_reports import Findings, symbol_notes, symbol_status
 from hotlens.progress import Progress, ignore_progress
-from hotlens.query.compare import Basis, Comparison
+from hotlens.query.basis import Basis
+from hotlens.query.compare import Comparison
 from hotlens.query.filter import Filter, scope_of
 from hotlens.query.matching import match_functions
 from hotlens.query.profile import Profile, Sort
@@ -32,6 +33,7 @@ from hotlens.session.baseline import counterpart
 from hotlens.session.line_heat import LineHeat
 from hotlens.session.lookup import find_function
 from hotlens.session.native_symbols import NativeSymbols, checked_servers
+from hotlens.session.script_waits import without_atomics_waits
 from hotlens.session.sources import Sources
 from hotlens.source.workspace import Workspace
 from hotlens.store.children import one_child
@@ -63,6 +65,7 @@ def open_trace(
         if identity != fingerprint(trace_path, addresses):
             identity = None  # it changed while it was read, so cached names may be of another version
         files = Workspace([Path(workspace).absolute()], folders, path_map or {})
+        trace = without_atomics_waits(trace, trace_path, files)
         symbols = NativeSymbols(trace, trace_path, identity)
         findings = symbols.search(symbols.list_files(files), servers, progress)
     return Session(findings.trace, Sources(findings.trace, trace_path, files), findings)
@@ -215,9 +218,13 @@ class Session:
         """File and disk I/O by file and by process. The id `file` narrows the processes and stacks."""
         return io_reports.file_io(scope_of(self.trace, filter), sort, _count("limit", limit), file)
 
-    def export(self, file: StrPath, filter: Filter = EVERYTHING, *, format: str | None = None) -> Json:
-        """Write the chosen samples as speedscope, folded or pprof; by default as the file's suffix says."""
-        return exporting.export(self.profile(filter), self.sources.trace_path, Path(file).absolute(), format)
+    def export(
+        self, file: StrPath, filter: Filter = EVERYTHING, *, format: str | None = None, force: bool = False
+    ) -> Json:
+        """Write the chosen samples as speedscope, folded or pprof; by default as the file's suffix says.
+        `force` replaces a file that is no earlier export."""
+        path = Path(file).absolute()
+        return exporting.export(self.profile(filter), self.sources.trace_path, path, format, force)
 
     def annotate(self, file: StrPath, filter: Filter = EVERYTHING) -> Json:
         """A source file's lines, its lenses and the cost of its lines."""
@@ -238,6 +245,7 @@ class Session:
             "lenses": lenses,
             "lineHeat": heat["lines"],
             "caveat": heat["caveat"],
+            "notice": self.sources.notice(profile, path),
         }
 
     def line_heat(self, file: StrPath, filter: Filter = EVERYTHING) -> Json:

@@ -56,10 +56,11 @@ class Sources:
                 data = {"id": binding.functions[0], **cost, "stale": binding.stale}
                 data["inlined"] = sampling.is_inlined(profile.scope.trace, binding.functions)
                 if comparison:
-                    change = comparison.of(binding.functions)
-                    data |= changes.change_fields(metric, change)
-                    if change.before or change.after:  # a function that only waits has nothing to compare
-                        title += f" · {changes.change_label(change)}"
+                    change = changes.of_functions(comparison, binding.functions)
+                    label = change.pop("label")
+                    data |= {**change, "basis": comparison.basis}
+                    if change["before"] or change["after"]:  # one that only waits has nothing to compare
+                        title += f" · {label}"
                 lenses.append(
                     Lens(binding.name_span, f"{title} · {wording.STALE}" if binding.stale else title, data)
                 )

@@ -39,7 +39,9 @@ SECTIONS = {
         "Names of native code", r"(addresses-)?[0-9a-f]{32}\.(names|trace\.json|partial)", 2**29
     ),
     "symbols": Section("Downloaded symbols", r"[0-9a-f]{32}\.(miss|partial)|[0-9A-F]{33,40}-.+", 4 * 2**30),
-    "stacks": Section("Pages shown in editors", r".*-[0-9a-f]{6}\.(hotstacks|txt)", 2**28, is_read_only=True),
+    "stacks": Section(
+        "Pages shown in editors", r".*-[0-9a-f]{6}\.(hotstacks|txt|json)", 2**28, is_read_only=True
+    ),
     "exports": Section("Hashes of exports", r"[0-9a-f]{32}\.receipt", 2**15),
 }
 

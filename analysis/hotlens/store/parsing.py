@@ -17,7 +17,7 @@ from hotlens.model.trace import Trace
 from hotlens.model.validation import validate
 from hotlens.progress import Progress, ignore_progress
 from hotlens.store.containers import find_recording
-from hotlens.store.recordings import folder_of, listing_notes, read_listing, traces_in
+from hotlens.store.recordings import folder_of, read_listing, traces_in, with_listing
 
 _READING_SHARE = 0.8
 
@@ -30,8 +30,7 @@ def parse_trace(
 ) -> Trace:
     folder = folder_of(path)
     trace = _read_folder(folder, progress) if folder else _read(path, progress, finished)
-    if notes := listing_notes(path):
-        trace = replace(trace, notes=(*notes, *trace.notes))
+    trace = with_listing(trace, path)
     if addresses:
         trace = with_addresses(trace)
     validate(trace)

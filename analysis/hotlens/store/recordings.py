@@ -2,13 +2,14 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
 from hotlens.errors import TraceError
 from hotlens.model.notes import Note
+from hotlens.model.trace import Extent, Trace
 
 LISTING = "recording.json"
 
@@ -29,6 +30,7 @@ class Listing:
     command: str = ""
     started: datetime | None = None
     failure: int = 0  # the command's exit status, unless the user ended it
+    extent: Extent | None = None  # of its processes; None if it does not say how the recording ended
     traces: dict[str, Listed] = field(default_factory=dict)  # by name
 
 
@@ -59,9 +61,27 @@ def read_listing(folder: Path) -> Listing:
             PureWindowsPath(row["path"]).name: Listed(float(row.get("startedMs") or 0), failure_of(row))
             for row in traces
         }
+        if "exitStatus" in told:
+            listing.extent = _extent(told["exitStatus"], was_ended, traces)
         listing.command, listing.failure = str(told.get("command") or traces[0]["command"]), failure_of(told)
         listing.started = datetime.fromisoformat(told["startedAt"]).astimezone()
     return listing
+
+
+def _extent(status: int | None, was_ended: bool, traces: list[dict[str, Any]]) -> Extent:
+    if status is None:  # the recorder attached to a running process
+        return Extent.WINDOW if all(row.get("exitStatus") is None for row in traces) else Extent.UNKNOWN
+    # Ctrl+C may come when a fixed load is done, or at any moment.
+    return Extent.UNKNOWN if was_ended else Extent.WHOLE_RUN
+
+
+def with_listing(trace: Trace, path: Path) -> Trace:
+    """Adds what only the recorder knows, if the trace or folder at this path is one of a recording."""
+    if not (files := listing_files(path)):
+        return trace
+    extent = read_listing(files[0].parent).extent
+    processes = tuple(replace(each, extent=extent or each.extent) for each in trace.processes)
+    return replace(trace, processes=processes, notes=(*_listing_notes(path), *trace.notes))
 
 
 def traces_in(folder: Path) -> list[Path]:
@@ -88,9 +108,7 @@ def listing_files(path: Path) -> list[Path]:
     )
 
 
-def listing_notes(path: Path) -> list[Note]:
-    if not listing_files(path):
-        return []
+def _listing_notes(path: Path) -> list[Note]:
     folder = folder_of(path)
     listing, notes = read_listing(folder or path.parent), []
     failed = {name: each.failure for name, each in listing.traces.items() if folder or name == path.name}

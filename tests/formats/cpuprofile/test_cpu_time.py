@@ -4,9 +4,7 @@ import json
 
 import pytest
 
-from hotlens import Filter
-from hotlens.session.script_waits import without_atomics_waits
-from hotlens.session.session import Session
+from hotlens import Filter, open_trace
 from tests.support.cpuprofiles import ENGINES, frame, open_profile
 from tests.support.sessions import note_codes, rows_by_name, session_of, session_of_bytes
 
@@ -91,9 +89,8 @@ def test_atomics_wait_is_known_from_the_source(tmp_path):
         encoding="utf-8",
     )
     samples = [*[(1, WEIGH), (1, IDLE)] * 30, *[(1, WEIGH)] * 300]
-    read = open_profile(tmp_path, samples, line_ticks={WEIGH: {2: 30, 3: 300}})
-    sources = read.sources
-    session = Session(without_atomics_waits(read.trace, sources.trace_path, sources.workspace), sources)
+    written = open_profile(tmp_path, samples, line_ticks={WEIGH: {2: 30, 3: 300}}).sources.trace_path
+    session = open_trace(written, workspace=tmp_path)
     assert totals(session) == {"weigh": 30} and totals(session, WALL)["weigh"] == 330
     assert session.top()["estimated"] and session.top(Filter(from_ms=62))["samples"] == 0
     assert [(row["line"], row["self"]) for row in session.line_heat(tmp_path / "app.js")["lines"]] == [

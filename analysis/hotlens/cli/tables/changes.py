@@ -1,7 +1,7 @@
 """A trace against its baseline."""
 
 from hotlens.cli.tables.printing import print_line, print_table
-from hotlens.present.changes import format_change
+from hotlens.present.changes import BASIS_WORDS, format_change
 from hotlens.present.reports import Json
 from hotlens.present.units import UNKNOWN_TEXT, format_value
 
@@ -16,10 +16,14 @@ def diff(result: Json) -> None:
         text = "new" if ratio is None else format_change(ratio)
         return text if significant or ratio == 0 else f"({text})"
 
+    other, scale = result["otherBasis"], result["scale"] or 1
+
     def cells(row: Json) -> tuple[str, ...]:
+        on_other = ("before", "after", "otherChange", "otherSignificant", "judged")
         return (
             change(row, ("before", "after", "change", "significant", "judged")),
-            *(format_value(row[side], result["unit"] or "ms") for side in ("before", "after")),
+            *([change(row, on_other)] if other else []),
+            *(format_value(row[side], result["unit"] or "ms") for side in ("scaledBefore", "after")),
             change(row, ("selfBefore", "selfAfter", "selfChange", "selfSignificant", "selfJudged")),
             row["name"],
         )
@@ -30,8 +34,9 @@ def diff(result: Json) -> None:
     for warning in result["warnings"]:
         print_line(warning, "yellow")
     print_line(f"The whole: {result['whole']['label']}", "bold")
+    changes = [BASIS_WORDS[basis].capitalize() for basis in (result["basis"], other)] if other else ["Change"]
     print_table(
-        ("Change", "Before", "After", "Self change", "Function"),
+        (*changes, "Before" if scale == 1 else f"Before x {scale:.3g}", "After", "Self change", "Function"),
         map(cells, result["functions"]),
         ("Function",),
     )
@@ -39,6 +44,8 @@ def diff(result: Json) -> None:
     print_line("A change in brackets is within noise.", "dim")
     if result["failed"] is False:
         print_line("No regression.", "bold green")
+    elif result["undecided"]:
+        print_line(f"Not passed. {result['undecided']}", "bold red")
     elif result["failed"]:
         rows = result["regressions"] or [{**result["whole"], "name": "the whole"}]
         for row in rows[:_LISTED_REGRESSIONS]:

@@ -103,14 +103,14 @@ def export(result: Json) -> None:
 
 def annotate(result: Json) -> None:
     print_line(result["summary"], "bold")
-    if not result["lenses"]:
-        print_line("No sampled function was found in this file.")
+    if result["notice"]:
+        print_line(result["notice"])
     titles: dict[int, list[str]] = {}
     for lens in result["lenses"]:
         titles.setdefault(lens["range"]["start"]["line"], []).append(lens["title"])
     heat = {row["line"]: row for row in result["lineHeat"]}
-    if result["caveat"]:
-        print_line(result["caveat"], "dim")
+    if result["caveat"] and result["caveat"] != result["notice"]:
+        print_line(result["caveat"], "dim" if heat else "yellow")
     width = len(str(len(result["lines"])))
     output = Text()
     for number, line in enumerate(line.expandtabs(4) for line in result["lines"]):

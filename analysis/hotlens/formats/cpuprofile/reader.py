@@ -5,6 +5,7 @@ import numpy as np
 from hotlens.errors import TraceError
 from hotlens.formats.cpuprofile.document import CallFrame, Document, parse_document
 from hotlens.formats.cpuprofile.engine import BUN_MODULE, Engine, as_v8_would, engine_of
+from hotlens.formats.cpuprofile.extent import with_extent
 from hotlens.formats.cpuprofile.running_places import functions_of_nodes
 from hotlens.formats.cpuprofile.timing import divide_time
 from hotlens.ingest.builder import UNKNOWN_CODE, TraceBuilder
@@ -43,7 +44,7 @@ def read(recording: Recording) -> Trace:
     else:
         remedy = f"Record for longer, and let the program end by itself. {_RECORD}"
         builder.notes.append(Note("no-samples", "The profile has no samples.", remedy))
-    return builder.build()
+    return with_extent(builder.build())
 
 
 def _samples_of(document: Document, builder: TraceBuilder) -> tuple[Longs, Longs, int | None]:

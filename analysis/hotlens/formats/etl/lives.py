@@ -22,12 +22,13 @@ from hotlens.ingest.address_map import ALWAYS
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.history import MISSING, History
 from hotlens.model.columns import Indexes, Longs
-from hotlens.model.trace import IDLE_PID, Process, Thread
+from hotlens.model.trace import IDLE_PID, Extent, Process, Thread
 
 SYSTEM_PID = 4
 IDLE_TID = 0
 
 _FIXED_NAMES = {IDLE_PID: "Idle", SYSTEM_PID: "System"}
+_EXTENTS = {(True, True): Extent.WHOLE_RUN, (False, False): Extent.WINDOW}  # by whether it began, and ended
 _THREAD_NAME_HOOK = 0x0548
 
 _PROCESS = Layout(key=Field.POINTER, pid=Field.U32)
@@ -91,7 +92,11 @@ class Lives:
         self._processes = _history_of(processes)
         builder.processes += [
             Process(
-                p.id, _FIXED_NAMES.get(p.id, p.name or None), p.start_ns, p.last_ns if p.has_ended else None
+                p.id,
+                _FIXED_NAMES.get(p.id, p.name or None),
+                p.start_ns,
+                p.last_ns if p.has_ended else None,
+                _EXTENTS.get((p.start_ns is not None, p.has_ended), Extent.UNKNOWN),
             )
             for p in processes
         ]

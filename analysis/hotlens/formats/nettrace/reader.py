@@ -12,6 +12,7 @@ from hotlens.clr.layouts import PROVIDER_OF_NAME, Provider
 from hotlens.clr.methods import module_name
 from hotlens.formats.nettrace import notes
 from hotlens.formats.nettrace.blocks import BlockStream
+from hotlens.formats.nettrace.extent import LIFE_EVENTS, RuntimeLives
 from hotlens.formats.nettrace.headers import EventType, TraceHeader
 from hotlens.formats.nettrace.machine_code import SYSTEM_EVENTS, MachineCode
 from hotlens.formats.nettrace.machine_samples import CPU_SAMPLE, SWITCH_OUT, MachineSamples
@@ -48,6 +49,7 @@ class _Reader:
         self._costs = CostEvents()
         self._machine_code = MachineCode(self._builder)
         self._machine_samples = MachineSamples()
+        self._lives = RuntimeLives()
         self._inlining = Inlining()
         self._log = RecorderLog(self._inlining.described)
 
@@ -100,6 +102,7 @@ class _Reader:
         if not self._inlining or self._log.setup.is_attached:
             builder.notes += notes_on_inlining(facts)
         builder.il_offsets = self._clr.il_maps.offsets_of(builder)
+        self._lives.mark(builder, self._clr.processes_with_rundown)
         return builder.build()
 
     @property
@@ -143,6 +146,8 @@ class _Reader:
     def _handler_of(self, event_type: EventType) -> Handler | None:
         name, event_id = event_type.provider.lower(), event_type.event_id
         provider = PROVIDER_OF_NAME.get(name)
+        if provider == Provider.RUNTIME and event_id in LIFE_EVENTS:
+            return lambda events, _: self._add_life_event(event_id, events)
         if provider is not None and (provider, event_id) in WANTED_EVENTS:
             return lambda events, _: self._clr.add(provider, event_id, events)
         if provider == Provider.RUNTIME and event_id in COST_EVENTS:
@@ -159,6 +164,11 @@ class _Reader:
             TREE_EVENT: self._inlining.add,
         }
         return handlers.get((name, event_id))
+
+    def _add_life_event(self, event_id: int, events: Events) -> None:
+        self._lives.add(event_id, events)
+        if (Provider.RUNTIME, event_id) in WANTED_EVENTS:
+            self._clr.add(Provider.RUNTIME, event_id, events)
 
     def _add_cost(self, event_id: int, events: Events, raw_stacks: Longs) -> None:
         self._clr.unreadable_events += self._costs.add(event_id, events, raw_stacks)

@@ -56,6 +56,7 @@ class Isolate:
         self.unknown: Counter[str] = Counter()
         self.unreadable = 0
         self.is_cut = False
+        self.has_ended = False  # which a process that is killed, or calls process.exit, does not log
         self.ticks = np.empty((0, len(Tick)), np.int64)
         self.callers: Indexes = np.empty(0, np.int32)  # each tick's, in builder.raw_stacks
         self._builder = builder
@@ -91,7 +92,9 @@ class Isolate:
                 self._builder.events += len(lines.ticks) + len(lines.kind)
                 self._replay(text, lines, base)
                 base += len(text)
-            self.is_cut = source.cut_short or chunks.rest.replace(b'"', b"") not in (b"", b"profiler,end")
+            rest = chunks.rest.replace(b'"', b"")
+            self.is_cut = source.cut_short or rest not in (b"", b"profiler,end")
+            self.has_ended |= rest == b"profiler,end"
         self.unreadable += chunks.overlong
         self.ticks, self.callers = np.concatenate(ticks), np.concatenate(callers)
         self._offset = FOREVER
@@ -130,6 +133,7 @@ class Isolate:
         self.version, self.has_embedder = (int(major), int(minor)), len(rest) > 3
 
     def _profiler(self, fields: bytes) -> None:
+        self.has_ended |= fields.strip(b'"') == b"end"
         action, _, interval = fields.partition(b",")
         if action.strip(b'"') == b"begin" and 0 < int(interval) < 10**9:
             # Old versions give milliseconds, and always 1.

@@ -22,7 +22,7 @@ from hotlens.ingest.recording import Part, Recording
 from hotlens.ingest.resolving import resolve_stacks
 from hotlens.model.columns import UNKNOWN, Indexes, Longs
 from hotlens.model.stacks import ROOT, Role
-from hotlens.model.trace import Process, Thread, Trace
+from hotlens.model.trace import Extent, Process, Thread, Trace
 from hotlens.v8.functions import IDLE, Functions
 from hotlens.v8.samples import STACK_CAP, Samples, add_samples
 from hotlens.v8.waits import calls_in_log
@@ -39,7 +39,9 @@ def read(recording: Recording) -> Trace:
         builder, isolates = _replay([recording.parts[isolate.number] for isolate in kept])
         builder.notes.append(notes.other_runs(others))
     recording.stage("Naming stacks")
-    builder.processes.append(Process(pid_in_name(isolates[0].name), _program(isolates[0])))
+    has_ended = all(isolate.has_ended for isolate in isolates if not isolate.is_worker)
+    extent = Extent.WHOLE_RUN if has_ended else Extent.UNKNOWN
+    builder.processes.append(Process(pid_in_name(isolates[0].name), _program(isolates[0]), extent=extent))
     threads = sorted(isolates, key=lambda isolate: (isolate.is_worker, isolate.name))
     builder.threads += [
         Thread(0, tid, each.name if len(threads) > 1 else None) for tid, each in enumerate(threads)

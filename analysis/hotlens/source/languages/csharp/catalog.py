@@ -85,7 +85,7 @@ class Catalog:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._revision = workspace.disk_revision
-        self._skims: dict[Path, tuple[tuple[int, int], Skim]] = {}
+        self._skims: dict[Path, tuple[tuple[int, ...], Skim]] = {}
         self._indexes: dict[Path | None, _Index] = {}
         self._projects: dict[Path, Project | None] = {}
         self._usings: dict[tuple[str, ...], GlobalUsings] = {}
@@ -160,7 +160,7 @@ class Catalog:
 
     def _skim(self, path: Path) -> Skim:
         status = path.stat()
-        stamp = status.st_mtime_ns, status.st_size
+        stamp = status.st_mtime_ns, status.st_ctime_ns, status.st_size
         if path not in self._skims or self._skims[path][0] != stamp:
             self._skims[path] = stamp, skim(SourceText(decode(path.read_bytes())))
         return self._skims[path][1]

@@ -152,7 +152,9 @@ class JavaScriptBinder:
     def explain(self, path: Path, position: Position) -> Explanation:
         bindings, outline = self.bindings(path), self._outline(path)
         if not self._sampled:
-            return Explanation((), "The trace has no samples in JavaScript or TypeScript files.")
+            return Explanation(
+                (), "The trace names no sampled function with its JavaScript or TypeScript file."
+            )
         declaration = outline.enclosing(outline.text.offset(position))
         label = declaration and outline.text.span(declaration.label)
         if binding := next((each for each in bindings if each.name_span == label), None):

@@ -142,7 +142,9 @@ class NamedBinder:
     def explain(self, path: Path, position: Position) -> Explanation:
         bindings = self.bindings(path)
         if not self._sampled:
-            return Explanation((), f"The trace has no named samples in {self.language} files.")
+            return Explanation(
+                (), f"The trace names no sampled function that can be placed in a {self.language} file."
+            )
         outline = self._live(path)
         declaration = outline.enclosing(outline.text.offset(position))
         if declaration is None and outline.root.has_error:

@@ -58,7 +58,7 @@ class Files:
         self._listed_at: int | None = None
         self._by_name: dict[str, list[Path]] = {}
         self._by_word: dict[str, set[Path]] | None = None
-        self._scanned: dict[Path, tuple[tuple[int, int], frozenset[str]]] = {}
+        self._scanned: dict[Path, tuple[tuple[int, ...], frozenset[str]]] = {}
 
     def meet(self, path: Path) -> bool:
         """Take in a file that was asked for, though it may lie outside the roots. True if it is new."""
@@ -104,7 +104,7 @@ class Files:
 
     def _scan(self, path: Path) -> frozenset[str]:
         status = path.stat()
-        stamp = status.st_mtime_ns, status.st_size
+        stamp = status.st_mtime_ns, status.st_ctime_ns, status.st_size
         if path not in self._scanned or self._scanned[path][0] != stamp:
             text = decode(path.read_bytes()) if status.st_size <= _LARGEST_SOURCE else ""
             # What a file once declared still counts: functions are bound to the text first seen.

@@ -1,0 +1,84 @@
+"""On what footing two selections are compared: as recorded, per second, or as shares.
+
+A program that became three times slower and a recording that is three times longer have the same costs.
+So the basis is chosen from how the sides were recorded, and never from their costs.
+"""
+
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+
+from hotlens.errors import UsageError
+from hotlens.model.trace import Extent
+from hotlens.query.filter import Scope
+from hotlens.query.profile import Profile
+
+Basis = Literal["auto", "total", "rate", "share"]
+BASES: tuple[Basis, ...] = get_args(Basis)
+
+_LEADING_SHARE = 0.9  # of the cost: a launcher, or the rest of an idle machine, does not decide
+
+
+class Choice(NamedTuple):
+    basis: Basis  # never auto
+    rival: Basis | None = None  # may as well be the right one, for all that the recordings tell
+
+
+def choose_basis(asked: Basis, before: Profile, after: Profile) -> Choice:
+    if asked not in BASES:
+        raise UsageError(f"basis must be one of {', '.join(BASES)}")
+    if asked != "auto":
+        return Choice(asked)
+    scopes = before.scope, after.scope
+    if not all(map(_length_ns, scopes)):
+        return Choice("total")
+    if before.scope.trace is after.scope.trace or _has_range(before.scope) != _has_range(after.scope):
+        return Choice("rate")
+    extents = {_extent(before), _extent(after)}
+    if extents == {Extent.WHOLE_RUN}:
+        return Choice("total")
+    if extents == {Extent.WINDOW}:
+        return Choice("rate")
+    if _length_ns(before.scope) == _length_ns(after.scope):
+        return Choice("total")
+    return Choice("rate", "total") if Extent.WINDOW in extents else Choice("total", "rate")
+
+
+def scale_of(basis: Basis, before: Profile, after: Profile) -> float:
+    """What the baseline's costs are multiplied by."""
+    if basis == "share":
+        return after.whole.weight / before.whole.weight
+    if basis == "total":
+        return 1.0
+    lengths = _length_ns(before.scope), _length_ns(after.scope)
+    if not all(lengths):
+        raise UsageError("A trace without times has no rate. Use the basis total or share")
+    return lengths[1] / lengths[0]
+
+
+def _length_ns(scope: Scope) -> int:
+    """0 if unknown."""
+    start, end = scope.span_ns
+    return end - start if end - start > 1 else 0
+
+
+def _has_range(scope: Scope) -> bool:
+    return scope.span_ns != (0, scope.trace.duration_ns) or scope.filter.to_ms is not None
+
+
+def _extent(profile: Profile) -> Extent:
+    scope, metric = profile.scope, profile.scope.metric
+    trace = scope.trace
+    if scope.span_ns[1] < trace.duration_ns:
+        return Extent.WINDOW
+    extents = [process.extent for process in trace.processes]
+    present = {extent for extent, is_chosen in zip(extents, scope.processes, strict=True) if is_chosen}
+    if len(present) > 1 and metric:
+        rows = scope.rows(metric)
+        by_thread = np.bincount(metric.thread[rows], metric.weight[rows], len(trace.threads))
+        of_thread = np.array([extents[thread.process] for thread in trace.threads])
+        leading = _LEADING_SHARE * by_thread.sum()
+        present = {extent for extent in present if by_thread[of_thread == extent].sum() >= leading}
+    extent = Extent(present.pop()) if len(present) == 1 else Extent.UNKNOWN
+    # What is left of a run after a fixed warm-up still grows with its work, though not in step.
+    return Extent.UNKNOWN if extent == Extent.WHOLE_RUN and scope.span_ns[0] > 0 else extent
