@@ -77,10 +77,14 @@ class HotlensServer(LanguageServer):
         self.command(f"hotlens.server.{name}")(run)
 
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
-        # Editors turn [text](command:...) in a message into a link.
-        self.window_show_message(
-            types.ShowMessageParams(type=kind, message=printable(message).replace("](", "] ("))
-        )
+        self.window_show_message(types.ShowMessageParams(type=kind, message=_plain(message)))
+
+    async def ask(self, message: str, choices: list[str]) -> str | None:
+        """None if the user chose nothing."""
+        actions = [types.MessageActionItem(title=title) for title in choices]
+        question = types.ShowMessageRequestParams(types.MessageType.Info, _plain(message), actions)
+        answer = await self.window_show_message_request_async(question)
+        return answer.title if answer else None
 
     async def announce_change(self) -> None:
         """Tell the client what is open and selected now, and have it redraw its lenses."""
@@ -101,6 +105,11 @@ class HotlensServer(LanguageServer):
         return self.window_show_document(
             types.ShowDocumentParams(uri=uri, take_focus=True, selection=selection)
         )
+
+
+def _plain(message: str) -> str:
+    """Editors turn [text](command:...) in a message into a link."""
+    return printable(message).replace("](", "] (")
 
 
 @contextlib.contextmanager

@@ -18,6 +18,15 @@ def write_shown_file(stem: str, ending: str, text: str, source: str = "") -> Pat
     digest = hashlib.sha256(f"{source}{text}".encode()).hexdigest()[:6]
     safe_stem = re.sub(r"[^\w.-]", "_", stem)
     path = cache_folder("stacks") / f"{safe_stem}-{digest}{ending}"
+    _write(path, text)
+    return path
+
+
+def write_beside(shown: Path, ending: str, text: str) -> None:
+    _write(shown.with_suffix(ending), text)
+
+
+def _write(path: Path, text: str) -> None:
     _remove_old_files(path)
     try:
         with create(path) as file:
@@ -26,7 +35,6 @@ def write_shown_file(stem: str, ending: str, text: str, source: str = "") -> Pat
     except OSError as error:
         raise HotlensError(f"Cannot write {path}: {error.strerror}. Set HOTLENS_CACHE_DIR.") from None
     trim("stacks", keep=path)
-    return path
 
 
 def _remove_old_files(replaced: Path) -> None:

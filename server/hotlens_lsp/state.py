@@ -6,6 +6,7 @@ It is read and changed on one thread only; see HotlensServer.work.
 import asyncio
 import itertools
 import threading
+import uuid
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,26 +14,37 @@ from hotlens.errors import UsageError
 from hotlens.model.trace import Trace
 from hotlens.present import changes, reports, wording
 from hotlens.present.reports import Json
-from hotlens.present.stacks_document import StacksDocument
 from hotlens.present.symbol_reports import Findings
 from hotlens.present.text import printable
 from hotlens.present.units import format_moment, metric_label
-from hotlens.query.compare import BASES, Basis, Comparison
+from hotlens.query.basis import BASES, Basis
+from hotlens.query.compare import Comparison
 from hotlens.query.filter import Filter, Scope
 from hotlens.query.profile import Profile
+from hotlens.session.baseline import whole_of
 from hotlens.session.explorer import Explorer
 from hotlens.session.native_symbols import NativeSymbols
+from hotlens.session.script_waits import without_atomics_waits
 from hotlens.session.session import Session
 from hotlens.session.sources import Sources
 from hotlens.source.workspace import Workspace
+from hotlens_lsp.file_stamp import Stamp
 from hotlens_lsp.params import Params, filter_json
 from hotlens_lsp.settings import Settings
 
 
 @dataclass(frozen=True)
+class ReadTrace:
+    path: Path
+    fingerprint: str | None  # None if the file changed while it was read
+    stamp: Stamp | None
+    trace: Trace
+
+
+@dataclass(frozen=True)
 class Baseline:
     trace: "OpenTrace"
-    filter: Filter | None = None  # None follows the selection
+    filter: Filter | None = None  # None is all of it
     basis: Basis = "auto"
 
 
@@ -52,12 +64,15 @@ class Lookup:
 class OpenTrace:
     id: str
     path: Path
-    fingerprint: str | None
+    key: str  # the same in every run of the server, while the file is
+    stamp: Stamp | None  # of the version that was read, or that the user was last told of
     session: Session
     symbols: NativeSymbols
     lookup: Lookup = field(default_factory=Lookup)
     filter: Filter = field(default_factory=Filter)
     baseline: Baseline | None = None
+    is_outdated: bool = False  # its file has changed
+    is_offered: bool = False  # the user is being asked whether to read it again
     _explorer: Explorer | None = field(default=None, init=False)
 
     @property
@@ -83,38 +98,40 @@ class OpenTrace:
             return None
 
     def compare(self, baseline: Baseline, chosen: Filter) -> Comparison:
-        return self.session.comparison(baseline.trace.session, chosen, baseline.filter, baseline.basis)
+        theirs = self.selection_in(baseline, chosen)
+        return self.session.comparison(baseline.trace.session, chosen, theirs, baseline.basis)
+
+    def selection_in(self, baseline: Baseline, chosen: Filter) -> Filter:
+        """A range or a thread of this trace means nothing in another."""
+        return baseline.filter or whole_of(baseline.trace.session.trace, self.session.profile(chosen).scope)
 
     def describe_baseline(self) -> Json | None:
         baseline = self.baseline
         if baseline is None:
             return None
-        label = f"vs {printable(baseline.trace.title)}"
+        parts = [] if baseline.trace is self else [printable(baseline.trace.title)]
+        theirs = self.selection_in(baseline, self.filter)
         try:
             comparison = self.compare(baseline, self.filter)
             summary = f"{reports.totals(comparison.before)['summary']} {changes.basis_label(comparison)}"
-            if baseline.trace is self:
-                label = f"vs {wording.scope_label(comparison.before.scope)}"
+            if theirs != Filter() or not parts:
+                parts.append(wording.scope_label(comparison.before.scope))
+            label = f"{', '.join(parts)} · {changes.basis_words(comparison)}"
         except UsageError as error:
             summary = f"The baseline does not fit the selection. {printable(str(error))}"
-        chosen = baseline.filter and filter_json(baseline.filter)
+            label = f"{printable(baseline.trace.title)} · does not fit"
         return {
             "traceId": baseline.trace.id,
-            "filter": chosen,
+            "path": str(baseline.trace.path),
+            "filter": baseline.filter and filter_json(baseline.filter),
+            "usedFilter": filter_json(theirs),
             "basis": baseline.basis,
-            "label": label,
+            "label": f"vs {label}",
             "summary": summary,
         }
 
     def describe(self) -> Json:
         return {"traceId": self.id, "path": str(self.path), "name": self.title, **self.session.info()}
-
-
-@dataclass(frozen=True)
-class ShownStacks:
-    trace_id: str
-    filter: Filter
-    document: StacksDocument
 
 
 class State:
@@ -125,7 +142,6 @@ class State:
         self.workspace = Workspace([])
         self.buffers: dict[Path, str] = {}
         self.traces: dict[str, OpenTrace] = {}  # the active one last
-        self.shown_stacks: dict[str, ShownStacks] = {}  # by file name
         self._ids = itertools.count(1)
 
     @property
@@ -165,20 +181,25 @@ class State:
                 opened.baseline = None
 
     def find(self, path: Path, fingerprint: str | None) -> OpenTrace | None:
-        if fingerprint is None:
-            return None
-        return next((t for t in self.traces.values() if (t.path, t.fingerprint) == (path, fingerprint)), None)
+        return next((t for t in self.traces.values() if (t.path, t.key) == (path, fingerprint)), None)
 
-    def add(self, path: Path, fingerprint: str | None, trace: Trace) -> OpenTrace:
-        """It takes the place of an older recording at the same path, and keeps that one's baseline."""
-        older = next((other for other in self.traces.values() if other.path == path), None)
-        if older:
+    def add(self, read: ReadTrace) -> OpenTrace:
+        """It takes the place of an older recording at the same path, with its baseline and as a baseline."""
+        if known := self.find(read.path, read.fingerprint):
+            known.stamp, known.is_outdated = read.stamp, False
+            return known
+        trace = without_atomics_waits(read.trace, read.path, self.workspace)
+        symbols = NativeSymbols(trace, read.path, read.fingerprint)
+        session = Session(trace, self._sources(trace, read.path), symbols.findings)
+        key = read.fingerprint or uuid.uuid4().hex
+        opened = OpenTrace(str(next(self._ids)), read.path, key, read.stamp, session, symbols)
+        if older := next((other for other in self.traces.values() if other.path == read.path), None):
+            if older.baseline and older.baseline.trace is not older:
+                opened.baseline = older.baseline
+            for other in self.traces.values():
+                if other.baseline and other.baseline.trace is older:
+                    other.baseline = Baseline(opened, basis=other.baseline.basis)
             self.close(older)
-        symbols = NativeSymbols(trace, path, fingerprint)
-        session = Session(trace, self._sources(trace, path), symbols.findings)
-        opened = OpenTrace(str(next(self._ids)), path, fingerprint, session, symbols)
-        if older and older.baseline and older.baseline.trace is not older:
-            opened.baseline = older.baseline
         self.traces[opened.id] = opened
         return opened
 
@@ -231,6 +252,8 @@ class State:
             measure += f" · thread {self.active.filter.thread}"
         if (self.active.filter.from_ms, self.active.filter.to_ms) != (None, None):
             measure += " · " + " to ".join(format_moment(ns / 1e6) for ns in profile.scope.span_ns)
+        if self.active.is_outdated:
+            measure += " · earlier recording"
         active = {
             "traceId": self.active.id,
             "filter": filter_json(self.active.filter),

@@ -79,10 +79,7 @@ def test_keys_views_a_baseline_trace_and_a_reload(window):
     selection = re.compile(rf"\s{TRACE}.*1\.000 s to 4\.000 s · vs net8")
     expect(window.trace_status).to_contain_text(selection)
 
-    # VS Code writes an editor's state to storage every few seconds.
-    window.page.wait_for_timeout(6000)
-    window.run_command("Developer: Reload Window")
-    expect(window.trace_status).to_have_count(0)
+    window.reload()
     expect(window.trace_status).to_contain_text(selection)
     view = TraceView(window, TRACE)
     expect(view.page.locator(".chip", has_text="Focus")).to_contain_text("PriceEverything")

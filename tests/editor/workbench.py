@@ -71,11 +71,17 @@ class Workbench:
     def double_click_in_explorer(self, name: str) -> None:
         self.page.locator(f'.explorer-folders-view .monaco-list-row[aria-label="{name}"]').dblclick()
 
+    def reload(self) -> None:
+        # VS Code writes an editor's state to storage every few seconds.
+        self.page.wait_for_timeout(6000)
+        self.run_command("Developer: Reload Window")
+        expect(self.trace_status).to_have_count(0)
+
     def choose_trace(self, name: str) -> None:
         """Goes through the palette and the file picker, and does not wait for the outcome."""
         self.run_command("Hotlens: Open Trace")
         expect(self.page.locator(".quick-input-title")).to_have_text("Open Trace")
-        self.pick(name)
+        self.quick_rows.get_by_text(name, exact=True).first.click()
 
     def open_trace(self, name: str) -> None:
         self.choose_trace(name)

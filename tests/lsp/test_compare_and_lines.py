@@ -26,29 +26,53 @@ def baseline_after(client, method, params):
 
 def test_a_baseline_shows_on_lenses_and_hovers_until_it_is_cleared_or_closed(client):
     client.command("selectBaseline", str(SLOWER))
-    assert re.search(r" samples · -\d\d% vs baseline$", titles(client)[QUOTE_STRING])
-    assert titles(client)[QUOTE_INT].endswith("vs baseline (within noise)")
+    either = r" samples · -\d\d% vs baseline · as recorded, or \+\d\d% \(within noise\) per second$"
+    assert re.search(either, titles(client)[QUOTE_INT])
+    client.choose = lambda actions: next(each for each in actions if each["title"].startswith("share"))
+    client.command("selectBasis")
+    assert re.search(r" samples · -\d\d% vs baseline · as shares$", titles(client)[QUOTE_STRING])
+    assert titles(client)[QUOTE_INT].endswith("vs baseline (within noise) · as shares")
     assert (
         "total in the baseline" in client.at("hover", ENGINE.as_uri(), QUOTE_STRING, 22)["contents"]["value"]
     )
     result = client.request("hotlens/diff")
-    assert result == hotlens_json("diff", SLOWER, SAMPLE)
+    assert result == hotlens_json("diff", SLOWER, SAMPLE, "--basis", "share")
     lens = next(
         lens["data"] for lens in client.lenses(ENGINE) if lens["data"]["id"] == result["functions"][0]["id"]
     )
     assert all(lens[field] == result["functions"][0][field] for field in ("before", "change", "significant"))
 
     baseline = baseline_after(client, "hotlens/select", {"filter": {"fromMs": 1000}})
-    assert baseline["label"] == "vs slower.nettrace.gz"
+    assert baseline["label"] == "vs slower.nettrace.gz · as shares"
     assert baseline_after(client, "hotlens/select", {"baselineId": None}) is None
     assert "baseline" not in titles(client)[QUOTE_STRING]
     client.request("hotlens/select", {"baselineId": baseline["traceId"]})
     assert baseline_after(client, "hotlens/close", {"traceId": baseline["traceId"]}) is None
 
 
+def test_a_range_or_a_thread_of_the_trace_leaves_the_baseline_whole(client):
+    other = ORDERS / "net8-cpu-gc.nettrace"
+    client.command("selectBaseline", str(other))
+    whole = hotlens_json("top", other)["total"]
+    client.request("hotlens/select", {"filter": {"fromMs": 4000, "toMs": 5000}})
+    result = client.request("hotlens/diff")
+    assert (result["baseline"]["total"], result["basis"]) == (whole, "rate")
+    assert abs(result["whole"]["change"]) < 0.2
+
+    thread = client.request("hotlens/tracks")["threads"][0]["tid"]
+    baseline = baseline_after(client, "hotlens/select", {"filter": {"thread": thread}})
+    result = client.request("hotlens/diff")
+    assert result["baseline"]["total"] == whole
+    assert "One thread of the trace is compared with all threads of the baseline." in result["warnings"]
+
+    question = {"baselineId": baseline["traceId"], "filter": {"fromMs": 4000}}
+    assert client.request("hotlens/diff", question) == hotlens_json("diff", other, SAMPLE, "--from", 4000)
+    client.command("selectBaseline")
+
+
 def test_a_range_of_the_same_trace_is_a_baseline_and_one_that_does_not_fit_changes_nothing(client):
     chosen = {"filter": {"fromMs": 2000}, "baselineFilter": {"toMs": 2000}}
-    assert baseline_after(client, "hotlens/select", chosen)["label"] == "vs 0.000 s to 2.000 s"
+    assert baseline_after(client, "hotlens/select", chosen)["label"] == "vs 0.000 s to 2.000 s · per second"
     before = titles(client)
     for wrong in (
         {"baselineId": "0"},

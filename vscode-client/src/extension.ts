@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { reportFailure } from "./failures";
+import { OpenTraces } from "./server/openTraces";
 import { offerRestart } from "./server/recovery";
 import { Server } from "./server/server";
 import { registerCommands } from "./ui/commands";
@@ -13,14 +14,16 @@ import { TraceEditor } from "./view/traceEditor";
 
 let activeServer: Server | undefined;
 
-/** Only registers things. Python starts when the first trace is opened. */
+/** Python starts only when a trace is opened, or was open in the last life of this window. */
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("Hotlens", { log: true });
   const server = (activeServer = new Server(context, log));
-  const editor = new TraceEditor(server, context.extensionUri, log);
+  const traces = new OpenTraces(server, context.workspaceState, log);
+  const editor = new TraceEditor(server, traces, context.extensionUri, log);
   const report = (error: unknown) => reportFailure(error, log);
   context.subscriptions.push(
     log,
+    traces,
     registerCommands(server, context.extension, log),
     registerRecordingCommands(server, context, log),
     createSideBar(server),
@@ -32,13 +35,16 @@ export function activate(context: vscode.ExtensionContext): void {
       vscode.commands.executeCommand("setContext", "hotlens.hasTrace", !!active),
     ),
     server.onDidClickLens((target) => showNeighbours(server, target).catch(report)),
-    server.onDidCrash((lost) => offerRestart(server, lost, log)),
+    server.onDidCrash(() => offerRestart(traces, log)),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration("hotlens")) {
         await server.sendSettings().catch(report);
       }
     }),
   );
+  if (traces.saved.length) {
+    void traces.restore();
+  }
 }
 
 export async function deactivate(): Promise<void> {

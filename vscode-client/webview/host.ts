@@ -1,11 +1,10 @@
 /** The page's only way out: messages to the extension, and the state that VS Code keeps over a reload. */
 import { useEffect, useRef, useState } from "preact/hooks";
 import { makeNamesPrintable } from "../src/text";
-import type { FromPage, PageRequest, SavedSelection, ToPage } from "../src/view/messages";
+import type { FromPage, PageRequest, ToPage } from "../src/view/messages";
 import type { Replies } from "./replies";
 
 interface Kept {
-  selection?: SavedSelection;
   /** Tells recordings apart, since `values` holds function ids and times. */
   recording?: string;
   values?: Record<string, unknown>;
@@ -34,16 +33,16 @@ export function connect(listener: (message: ToPage) => void): void {
       return;
     }
     if (data.kind === "trace") {
-      const { trace, saved } = data.shown;
-      makeNamesPrintable(trace);
-      const text = JSON.stringify(trace);
+      const { trace, baselineTrace } = data.shown;
+      makeNamesPrintable([trace, baselineTrace]);
+      const text = JSON.stringify([trace, baselineTrace]);
       Object.assign(edition, { number: edition.number + Number(text !== edition.text), text });
       const recording = JSON.stringify([trace.events, trace.durationMs, trace.metrics]);
-      keep({ selection: saved, recording, values: recording === kept.recording ? kept.values : {} });
+      keep({ recording, values: recording === kept.recording ? kept.values : {} });
     }
     listener(data);
   });
-  post({ kind: "ready", saved: kept.selection });
+  post({ kind: "ready", isRevived: kept.recording !== undefined });
 }
 
 function keep(change: Kept): void {

@@ -132,5 +132,5 @@ connect((message) => {
   }
   shown = message.kind === "trace" ? message.shown : shown;
   reveal = message.kind === "reveal" ? message.reveal : reveal;
-  render(shown && <TraceView shown={shown} reveal={reveal} />, root);
+  render(shown && <TraceView key={shown.trace.traceId} shown={shown} reveal={reveal} />, root);
 });

@@ -91,6 +91,8 @@ export interface StackContext {
   function: Named & { label: string };
   frame: { label: string } | null;
   recursive: boolean;
+  remark: string | null;
+  noneLabel: string;
   callers: Neighbour[];
   callerCount: number;
   callees: Neighbour[];
@@ -101,6 +103,7 @@ export interface StackContext {
 
 export interface Change {
   before: number | null;
+  scaledBefore: number | null;
   after: number | null;
   change: number | null;
   significant: boolean;
@@ -109,6 +112,8 @@ export interface Change {
 
 export interface Diff extends Totals {
   baseline: Totals;
+  basis: string;
+  otherBasis: string | null;
   scale: number | null;
   comparison: string;
   warnings: string[];

@@ -27,4 +27,6 @@ def _export(state: State, raw: Any) -> Json:
     opened = state.trace_of(params)
     path = resolve_path(state, params.required("path", str))
     refuse_to_replace(path, [each.path for each in state.traces.values()])
-    return opened.session.export(path, params.filter() or opened.filter, **params.given(format=str))
+    return opened.session.export(
+        path, params.filter() or opened.filter, **params.given(format=str, force=bool)
+    )

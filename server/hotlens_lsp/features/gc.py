@@ -30,5 +30,5 @@ def _write(state: State, params: Params) -> Json:
     chosen = opened.filter if pid is None else replace(opened.filter, process=pid, thread=None)
     result = opened.session.explain(chosen, gc=params.optional("number", int))
     # A culprit may be of any process, and a hover on its frames should find it.
-    path = write_document(state, opened, Filter(), pause_document(result), "-gc")
+    path = write_document(opened, Filter(), pause_document(result), "-gc")
     return {"uri": path.as_uri(), "summary": result["summary"]}

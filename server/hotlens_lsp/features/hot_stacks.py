@@ -8,8 +8,8 @@ from hotlens.present.stacks_document import StacksDocument, stacks_document
 from hotlens.query.filter import Filter
 from hotlens_lsp.params import Params
 from hotlens_lsp.server import HotlensServer
-from hotlens_lsp.shown_files import write_shown_file
-from hotlens_lsp.state import OpenTrace, ShownStacks, State
+from hotlens_lsp.shown_stacks import ShownStacks, write_stacks
+from hotlens_lsp.state import OpenTrace, State
 
 _STACKS = 50
 
@@ -27,14 +27,12 @@ def register(server: HotlensServer) -> None:
 def _write(state: State, params: Params) -> Path:
     opened = state.trace_of(params)
     document = stacks_document(opened.title, opened.session.stacks(opened.filter, limit=_STACKS))
-    return write_document(state, opened, opened.filter, document)
+    return write_document(opened, opened.filter, document)
 
 
-def write_document(
-    state: State, opened: OpenTrace, chosen: Filter, document: StacksDocument, suffix: str = ""
-) -> Path:
+def write_document(opened: OpenTrace, chosen: Filter, document: StacksDocument, suffix: str = "") -> Path:
     """Its frames get hovers, for the chosen samples, and lead to their source."""
     stem = f"{opened.path.stem[:60]}{suffix}"
-    path = write_shown_file(stem, ".hotstacks", document.text, opened.fingerprint or "")
-    state.shown_stacks[path.name] = ShownStacks(opened.id, chosen, document)
-    return path
+    functions = opened.session.trace.functions
+    names = {function: functions[function].name for function in document.function_on_line.values()}
+    return write_stacks(stem, ShownStacks(opened.key, chosen, document, names))

@@ -9,7 +9,8 @@ from hotlens.present.stacks_document import INDENT
 from hotlens.source.outline import Position, Span
 from hotlens_lsp.ranges import lsp_range
 from hotlens_lsp.server import HotlensServer, path_of
-from hotlens_lsp.state import OpenTrace, ShownStacks, State
+from hotlens_lsp.shown_stacks import ShownStacks, read_stacks
+from hotlens_lsp.state import OpenTrace, State
 
 _MARKUP = re.compile(r"[\\`*_<>\[\]]")  # the reason may hold names from the trace
 
@@ -65,11 +66,15 @@ def _frame_at(
     state: State, params: types.HoverParams | types.DefinitionParams
 ) -> tuple[OpenTrace, ShownStacks, int] | None:
     path = path_of(params.text_document.uri)
-    shown = state.shown_stacks.get(path.name) if path else None
-    if path is None or shown is None or shown.trace_id not in state.traces:
+    shown = read_stacks(path) if path else None
+    opened = next((each for each in state.traces.values() if shown and each.key == shown.trace_key), None)
+    if path is None or shown is None or opened is None:
         return None
     # An editor may let the user change a read-only file; its lines then mean nothing.
     if state.buffers.get(path, shown.document.text).splitlines() != shown.document.lines:
         return None
     function = shown.document.function_on_line.get(params.position.line)
-    return None if function is None else (state.traces[shown.trace_id], shown, function)
+    functions = opened.session.trace.functions
+    if function is None or function >= len(functions) or functions[function].name != shown.names[function]:
+        return None
+    return opened, shown, function

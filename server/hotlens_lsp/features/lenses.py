@@ -32,7 +32,7 @@ def register(server: HotlensServer) -> None:
             if row and row["location"]:
                 server.show_document(row["location"]["uri"], lsp_range(row["location"]["range"]))
             elif row:
-                server.tell(f"The source of {row['name']} is not in the workspace.")
+                server.tell(f"No single declaration in the workspace fits {row['name']}.")
 
         # The reply does not wait for the user's choice.
         actions = [types.MessageActionItem(title=title) for title in rows]

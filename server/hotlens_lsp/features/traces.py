@@ -19,9 +19,10 @@ from hotlens.session.processes import preselect
 from hotlens.store.loading import fingerprint, load_trace
 from hotlens.store.recordings import title_of
 from hotlens_lsp.features.symbols import look_for_symbols
+from hotlens_lsp.file_stamp import stamp_of
 from hotlens_lsp.params import Params, filter_json
 from hotlens_lsp.server import HotlensServer, path_of
-from hotlens_lsp.state import State
+from hotlens_lsp.state import ReadTrace, State
 
 _OFFERED_PROCESSES = 20
 
@@ -32,17 +33,12 @@ def register(server: HotlensServer) -> None:
         given, token = params.required("path", str), params.id_or_name("workDoneToken")
         path = await server.work(lambda state: resolve_path(state, given))
         preselects = params.optional("preselect", bool)
-        addresses = await server.work(lambda state: state.settings.show_addresses)
-        identity = await asyncio.to_thread(fingerprint, path, addresses)
-        known = await server.work(lambda state: state.find(path, identity))
-        trace = known.session.findings.base if known else await _load(server, path, token, addresses)
-        if not known and identity != await asyncio.to_thread(fingerprint, path, addresses):
-            identity = None  # it changed while it was read, so what we have is of no known version
+        read = await read_trace(server, path, token)
 
         def activate(state: State) -> Json:
             # Editors that watch no files would otherwise never see the build that was just traced.
             state.workspace.files_changed()
-            opened = state.find(path, identity) or state.add(path, identity, trace)
+            opened = state.add(read)
             chosen = (
                 preselect(opened.session.trace, opened.session.sources.index.own_functions)
                 if preselects
@@ -79,14 +75,9 @@ def register(server: HotlensServer) -> None:
         opened = await server.work(lambda state: state.trace_of(Params(None)))
         chosen = Params({"metric": metric}).optional("metric", str)
         if chosen is None:
-            actions = [types.MessageActionItem(title=each.id) for each in opened.session.trace.metrics]
-            question = types.ShowMessageRequestParams(
-                type=types.MessageType.Info, message="Metric", actions=actions
-            )
-            answer = await server.window_show_message_request_async(question)
-            if answer is None:
+            chosen = await server.ask("Metric", [each.id for each in opened.session.trace.metrics])
+            if chosen is None:
                 return
-            chosen = answer.title
         by_id = Params({"traceId": opened.id})  # it may have been closed meanwhile
         await server.work(
             lambda state: state.select(state.trace_of(by_id), replace(opened.filter, metric=chosen))
@@ -125,12 +116,9 @@ def register(server: HotlensServer) -> None:
                 for row in rows
                 if row["pid"] is not None
             }
-            actions = [types.MessageActionItem(title=title) for title in offered]
-            question = types.ShowMessageRequestParams(types.MessageType.Info, "Process", actions)
-            answer = await server.window_show_message_request_async(question)
-            if answer is None:
+            if (answer := await server.ask("Process", list(offered))) is None:
                 return
-            chosen = offered.get(answer.title)
+            chosen = offered.get(answer)
         by_id, narrowed = Params({"traceId": opened.id}), replace(opened.filter, process=chosen, thread=None)
         await server.work(lambda state: state.select(state.trace_of(by_id), narrowed))
         await server.announce_change()
@@ -153,6 +141,17 @@ def register(server: HotlensServer) -> None:
     server.on_command("showHealth", show_health)
     server.on_command("selectMetric", select_metric)
     server.on_command("selectProcess", select_process)
+
+
+async def read_trace(server: HotlensServer, path: Path, token: int | str | None = None) -> ReadTrace:
+    addresses = await server.work(lambda state: state.settings.show_addresses)
+    stamp = await asyncio.to_thread(stamp_of, path)
+    identity = await asyncio.to_thread(fingerprint, path, addresses)
+    known = await server.work(lambda state: state.find(path, identity))
+    trace = known.session.findings.base if known else await _load(server, path, token, addresses)
+    if not known and identity != await asyncio.to_thread(fingerprint, path, addresses):
+        identity = None  # it changed while it was read, so what we have is of no known version
+    return ReadTrace(path, identity, stamp, trace)
 
 
 def resolve_path(state: State, given: str) -> Path:

@@ -21,6 +21,7 @@ export interface ClientOptions {
   log: vscode.LogOutputChannel;
   watcher: vscode.FileSystemWatcher;
   onLensClick: (target: FunctionReference) => void;
+  onLensesAsked: (document: vscode.TextDocument) => void;
   onCrash: () => void;
 }
 
@@ -62,6 +63,10 @@ export function createClient(options: ClientOptions): LanguageClient {
       },
     },
     middleware: {
+      provideCodeLenses: (document, token, next) => {
+        options.onLensesAsked(document);
+        return next(document, token);
+      },
       executeCommand: (command, args, next): unknown => {
         if (command !== SHOW_NEIGHBOURS) {
           return next(command, args);

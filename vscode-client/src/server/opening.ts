@@ -4,7 +4,7 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 import { WorkDoneProgress } from "vscode-languageclient/node";
 import { plain } from "../text";
-import { OPEN, Trace } from "./protocol";
+import { OPEN, SELECT, Trace } from "./protocol";
 import { Server } from "./server";
 
 async function offerOtherProcesses(message: string): Promise<void> {
@@ -13,7 +13,8 @@ async function offerOtherProcesses(message: string): Promise<void> {
   }
 }
 
-export async function openTrace(server: Server, file: string): Promise<Trace> {
+/** Of a trace that `isKnown`, the user has already been told which process was chosen. */
+export async function openTrace(server: Server, file: string, { isKnown = false } = {}): Promise<Trace> {
   const title = plain(`Opening ${path.basename(file)}`);
   const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
   return vscode.window.withProgress(options, async (progress, cancellation) => {
@@ -32,7 +33,7 @@ export async function openTrace(server: Server, file: string): Promise<Trace> {
     });
     try {
       const trace = await server.request(OPEN, { path: file, preselect: true, workDoneToken }, cancellation);
-      if (trace.preselected) {
+      if (trace.preselected && !isKnown) {
         void offerOtherProcesses(trace.preselected.message);
       }
       return trace;
@@ -40,4 +41,15 @@ export async function openTrace(server: Server, file: string): Promise<Trace> {
       listener.dispose();
     }
   });
+}
+
+/** Opening resets a trace's filter. This puts it back, unless the file has changed. */
+export async function openKeepingSelection(server: Server, file: string): Promise<Trace> {
+  const known = server.traceAt(file);
+  const earlier = known && server.selectionOf(known.traceId);
+  const trace = await openTrace(server, file, { isKnown: known !== undefined });
+  if (earlier?.traceId === trace.traceId) {
+    await server.request(SELECT, { traceId: trace.traceId, filter: earlier.filter });
+  }
+  return trace;
 }

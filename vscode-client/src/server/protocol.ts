@@ -48,12 +48,23 @@ export interface Trace {
   preselected?: { message: string } | null;
 }
 
+export interface Baseline {
+  traceId: TraceId;
+  path: string;
+  /** Null until the user narrows it. */
+  filter: Filter | null;
+  usedFilter: Filter;
+  basis: string;
+  label: string;
+  summary: string;
+}
+
 export interface Selection {
   traceId: TraceId;
   filter: Filter;
   label: string;
   summary: string;
-  baseline: { traceId: TraceId; filter: Filter | null; basis: string; label: string; summary: string } | null;
+  baseline: Baseline | null;
 }
 
 export interface State {
@@ -134,11 +145,12 @@ export const GC_PAUSES = new RequestType<{ traceId: TraceId; limit: number; filt
 export const STACK_CONTEXT = new RequestType<object, { location: Location | null }, void>(
   "hotlens/stackContext",
 );
-export const LINE_HEAT = new RequestType<{ uri: string }, { lines: { line: number; heat: number }[] }, void>(
+export const LINE_HEAT = new RequestType<{ uri: string }, { lines: { line: number; heat: number }[]; withheld?: string | null }, void>(
   "hotlens/lineHeat",
 );
 export const DID_CHANGE = new NotificationType<State>("hotlens/didChange");
 
 export const SHOW_HOT_STACKS = "hotlens.server.showHotStacks";
 export const SHOW_NEIGHBOURS = "hotlens.server.showNeighbours";
+export const RELOAD = "hotlens.server.reload";
 export const WHY_NO_LENS = "hotlens.server.whyNoLens";

@@ -1,6 +1,7 @@
 /** The server's life: started on demand, and the state it last reported. */
 import * as vscode from "vscode";
 import {
+  CodeLensRefreshRequest,
   DidChangeConfigurationNotification,
   ErrorCodes,
   LanguageClient,
@@ -13,16 +14,16 @@ import { serverPython } from "../python/bootstrap";
 import { serverSettings } from "../settings";
 import { WATCHED_FILES } from "../supported";
 import { createClient } from "./client";
+import { LensRefresh } from "./lensRefresh";
 import { DID_CHANGE, FunctionReference, Selection, State, Trace, TraceId } from "./protocol";
 
 const NO_TRACES: State = { active: null, traces: [] };
 
 export class Server {
   private readonly changed = new vscode.EventEmitter<State>();
-  private readonly crashed = new vscode.EventEmitter<State>();
+  private readonly crashed = new vscode.EventEmitter<void>();
   private readonly lensClicked = new vscode.EventEmitter<FunctionReference>();
   readonly onDidChange = this.changed.event;
-  /** Carries the state that was lost. */
   readonly onDidCrash = this.crashed.event;
   readonly onDidClickLens = this.lensClicked.event;
 
@@ -45,7 +46,15 @@ export class Server {
     return active && trace ? { ...active, trace } : undefined;
   }
 
-  /** The server reports only the active trace's, and no other can change. */
+  get isRunning(): boolean {
+    return this.client !== undefined;
+  }
+
+  traceAt(path: string | undefined): Trace | undefined {
+    return this.state.traces.find((trace) => trace.path === path);
+  }
+
+  /** The server reports only the active trace's. Another's changes only when its baseline is closed. */
   selectionOf(traceId: TraceId): Selection | undefined {
     return this.selections.get(traceId);
   }
@@ -96,12 +105,14 @@ export class Server {
   ): Promise<LanguageClient> {
     const python = await serverPython(this.context, this.log, report, cancellation);
     report("starting the server…");
+    const lenses = new LensRefresh();
     const client: LanguageClient = createClient({
       python,
       folder: this.context.globalStorageUri.fsPath,
       log: this.log,
       watcher: (this.watcher ??= vscode.workspace.createFileSystemWatcher(WATCHED_FILES)),
       onLensClick: (target) => this.lensClicked.fire(target),
+      onLensesAsked: (document) => lenses.onAsked(document),
       onCrash: () => this.handleCrash(client),
     });
     client.onNotification(DID_CHANGE, (state) => this.setState(state));
@@ -113,6 +124,8 @@ export class Server {
           "Repair or delete that environment, or change hotlens.pythonPath, then open the trace again.",
       );
     }
+    // After the start, so that it takes the place of the language client's own handler.
+    client.onRequest(CodeLensRefreshRequest.type, () => lenses.start(client));
     this.python = python;
     return (this.client = client);
   }
@@ -120,15 +133,21 @@ export class Server {
   private handleCrash(client: LanguageClient): void {
     // A failure to start is reported by `launch`.
     if (client === this.client) {
-      const lost = this.state;
       this.client = undefined;
       this.setState(NO_TRACES);
-      this.crashed.fire(lost);
+      this.crashed.fire();
     }
   }
 
   private setState(state: State): void {
     this.state = state;
+    for (const [traceId, selection] of this.selections) {
+      if (!state.traces.some((trace) => trace.traceId === traceId)) {
+        this.selections.delete(traceId);
+      } else if (!this.traceAt(selection.baseline?.path)) {
+        this.selections.set(traceId, { ...selection, baseline: null });
+      }
+    }
     if (state.active) {
       this.selections.set(state.active.traceId, state.active);
     }

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { ExecuteCommandRequest } from "vscode-languageclient/node";
 import { reportFailure } from "../failures";
 import { openTrace } from "../server/opening";
-import { CLOSE, SELECT, SHOW_HOT_STACKS, WHY_NO_LENS } from "../server/protocol";
+import { CLOSE, RELOAD, SELECT, SHOW_HOT_STACKS, WHY_NO_LENS } from "../server/protocol";
 import { Server } from "../server/server";
 import { traceExtensions } from "../supported";
 import { plain } from "../text";
@@ -130,6 +130,7 @@ export function registerCommands(
   return registerAll(log, {
     "hotlens.openTrace": (file) => open(server, extension, file),
     "hotlens.closeTrace": async () => server.request(CLOSE, { traceId: activeTrace(server).traceId }),
+    "hotlens.reloadTrace": () => runOnServer(server, RELOAD),
     "hotlens.switchTrace": () => switchTrace(server),
     "hotlens.selectMetric": () => selectMetric(server),
     "hotlens.selectProcess": () => selectProcess(server),

@@ -4,7 +4,7 @@ import { RequestType } from "vscode-languageclient/node";
 import { Server } from "../server/server";
 import { plain } from "../text";
 
-const EXPORT = new RequestType<{ path: string; format: string }, { label: string }, void>("hotlens/export");
+const EXPORT = new RequestType<{ path: string; format: string; force: boolean }, { label: string }, void>("hotlens/export");
 
 const FORMATS = [
   { label: "speedscope", description: "for speedscope.app", suffix: "speedscope.json" },
@@ -21,7 +21,8 @@ export async function exportSelection(server: Server, tracePath: string): Promis
       defaultUri: vscode.Uri.file(`${tracePath}.${format.suffix}`),
     }));
   if (format && file) {
-    const { label } = await server.request(EXPORT, { path: file.fsPath, format: format.label });
+    // The dialog has asked before replacing a file.
+    const { label } = await server.request(EXPORT, { path: file.fsPath, format: format.label, force: true });
     void vscode.window.showInformationMessage(plain(label));
   }
 }

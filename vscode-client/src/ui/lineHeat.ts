@@ -79,7 +79,7 @@ export function createLineHeat(server: Server, log: vscode.LogOutputChannel): vs
       serverSettings().lineHeat &&
       document.uri.scheme === "file" &&
       LANGUAGES.includes(document.languageId);
-    const reply: { lines: { line: number; heat: number }[]; withheld?: string | null } = isWanted
+    const reply = isWanted
       ? await server.request(LINE_HEAT, { uri: document.uri.toString() })
       : { lines: [] };
     // VS Code moves the old tint with an edit, and the edit brings another round.

@@ -1,12 +1,12 @@
 /** The commands that show the trace view, choose a baseline and switch line heat. */
 import * as vscode from "vscode";
-import { openTrace } from "../server/opening";
+import { openKeepingSelection } from "../server/opening";
 import { SELECT, TraceId } from "../server/protocol";
 import { Server } from "../server/server";
 import { plain } from "../text";
 import { activeTrace, pickTraceFile, registerAll } from "../ui/commands";
 import { toggleLineHeat } from "../ui/lineHeat";
-import { Reveal } from "./messages";
+import { BASES, Reveal } from "./messages";
 import { SHOW_TRACE_VIEW, TraceEditor } from "./traceEditor";
 
 interface Choice extends vscode.QuickPickItem {
@@ -42,7 +42,7 @@ async function setBaseline(
   if (choice && baselineId === undefined) {
     const file = given instanceof vscode.Uri ? given : await pickTraceFile(extension, "Choose Baseline");
     if (file) {
-      baselineId = (await openTrace(server, file.fsPath)).traceId;
+      baselineId = (await openKeepingSelection(server, file.fsPath)).traceId;
       // Opening made the baseline active, and it must not stay so if it is refused.
       await server.request(SELECT, { traceId, filter });
     }
@@ -51,8 +51,25 @@ async function setBaseline(
     await server.request(SELECT, {
       traceId,
       baselineId,
-      baselineFilter: baselineId === traceId ? filter : null,
+      baselineFilter: baselineId === traceId ? { ...filter, metric: null } : null,
     });
+  }
+}
+
+async function selectBasis(server: Server): Promise<void> {
+  const { traceId, baseline } = activeTrace(server);
+  if (!baseline) {
+    throw new Error("No baseline is set. Run Hotlens: Set Baseline first.");
+  }
+  const items = BASES.map(({ basis, label, use }) => ({
+    label,
+    description: basis === baseline.basis ? `${basis} · active` : basis,
+    detail: use,
+    basis,
+  }));
+  const picked = await vscode.window.showQuickPick(items, { placeHolder: "Choose how costs are compared" });
+  if (picked) {
+    await server.request(SELECT, { traceId, basis: picked.basis });
   }
 }
 
@@ -70,6 +87,7 @@ export function registerViewCommands(
     },
     "hotlens.toggleLineHeat": async () => toggleLineHeat(),
     "hotlens.setBaseline": async (file) => setBaseline(server, extension, file, activeTrace(server).traceId),
+    "hotlens.selectBasis": () => selectBasis(server),
     "hotlens.clearBaseline": async () =>
       server.request(SELECT, { traceId: activeTrace(server).traceId, baselineId: null }),
   });

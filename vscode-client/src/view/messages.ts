@@ -1,7 +1,8 @@
 /** What the extension and the trace view's page say to each other. */
-import type { Filter, Pause, Selection, Trace } from "../server/protocol";
+import type { Pause, Selection, Trace } from "../server/protocol";
 
-/** The requests that the page may make, without `hotlens/`. The extension adds the trace's id. */
+/** The requests that the page may make, without `hotlens/`. The extension adds the trace's id, or for
+ * `ofBaseline: true` its baseline's. */
 export const PAGE_REQUESTS = [
   "select",
   "tracks",
@@ -28,18 +29,19 @@ export interface Reveal {
   pause?: Pause;
 }
 
-/** A selection that outlives the server, and so names traces by their paths. */
-export interface SavedSelection {
-  filter: Filter;
-  baseline?: { path: string; filter: Filter | null; basis: string };
-}
+export const BASES = [
+  { basis: "auto", label: "Automatic", use: "By how the two were recorded" },
+  { basis: "total", label: "As recorded", use: "For two runs of the same work" },
+  { basis: "rate", label: "Per second", use: "For two stretches of a service under equal load" },
+  { basis: "share", label: "As shares", use: "To see how the mix changed" },
+] as const;
 
 export interface Shown {
   trace: Trace;
   selection: Selection;
   /** The lenses show this trace. */
   isActive: boolean;
-  saved: SavedSelection;
+  baselineTrace: Trace | undefined;
 }
 
 export type ToPage =
@@ -49,7 +51,8 @@ export type ToPage =
   | { kind: "reply"; id: number; result?: unknown; error?: string };
 
 export type FromPage =
-  | { kind: "ready"; saved?: SavedSelection }
+  /** A revived page is that of a tab which VS Code brought back, and not one that the user just opened. */
+  | { kind: "ready"; isRevived: boolean }
   | { kind: "request"; id: number; method: PageRequest; params: object }
   | { kind: "source"; params: object }
   | { kind: "chooseBaseline" };

@@ -1,5 +1,6 @@
 /** Opens a trace on double-click. Only its path is used here: traces can be gigabytes long. */
 import * as vscode from "vscode";
+import { OpenTraces } from "../server/openTraces";
 import { Server } from "../server/server";
 import { TRACE_EDITOR } from "../supported";
 import { Reveal } from "./messages";
@@ -15,6 +16,7 @@ export class TraceEditor implements vscode.CustomReadonlyEditorProvider {
 
   constructor(
     private readonly server: Server,
+    private readonly traces: OpenTraces,
     private readonly extension: vscode.Uri,
     private readonly log: vscode.LogOutputChannel,
   ) {}
@@ -40,7 +42,7 @@ export class TraceEditor implements vscode.CustomReadonlyEditorProvider {
   }
 
   resolveCustomEditor({ uri }: vscode.CustomDocument, webviewPanel: vscode.WebviewPanel): void {
-    const panel = new TracePanel(this.server, uri, webviewPanel, this.log);
+    const panel = new TracePanel(this.server, this.traces, uri, webviewPanel, this.log);
     this.panels.set(uri.fsPath, panel);
     webviewPanel.onDidDispose(() => this.panels.get(uri.fsPath) === panel && this.panels.delete(uri.fsPath));
     loadPage(webviewPanel.webview, vscode.Uri.joinPath(this.extension, "dist", "view"));

@@ -3,15 +3,16 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 import { RequestType } from "vscode-languageclient/node";
 import { isCancellation, messageOf, reportFailure } from "../failures";
-import { openTrace } from "../server/opening";
+import { openKeepingSelection } from "../server/opening";
+import { OpenTraces } from "../server/openTraces";
 import { SELECT, STACK_CONTEXT, TraceId } from "../server/protocol";
 import { Server } from "../server/server";
 import { jumpArguments } from "../ui/locations";
-import { FromPage, PAGE_REQUESTS, PageRequest, Reveal, SavedSelection, ToPage } from "./messages";
-import { restoreSelection, saveSelection } from "./savedSelection";
+import { FromPage, PAGE_REQUESTS, PageRequest, Reveal, ToPage } from "./messages";
 
 export class TracePanel {
-  private traceId: TraceId | undefined;
+  /** As the server spells it, once the trace is open. A new recording at this path takes over the tab. */
+  private path: string | undefined;
   private hasStarted = false;
   private isDisposed = false;
   private status = "Opening…";
@@ -19,6 +20,7 @@ export class TracePanel {
 
   constructor(
     private readonly server: Server,
+    private readonly traces: OpenTraces,
     private readonly uri: vscode.Uri,
     private readonly panel: vscode.WebviewPanel,
     private readonly log: vscode.LogOutputChannel,
@@ -36,6 +38,10 @@ export class TracePanel {
     });
   }
 
+  private get traceId(): TraceId | undefined {
+    return this.server.traceAt(this.path)?.traceId;
+  }
+
   reveal(reveal: Reveal): void {
     this.pendingReveal = reveal;
     this.panel.reveal();
@@ -46,7 +52,7 @@ export class TracePanel {
     switch (message.kind) {
       case "ready":
         this.update();
-        return this.hasStarted ? undefined : this.open(message.saved);
+        return this.hasStarted ? undefined : this.open(message.isRevived);
       case "request":
         return this.forward(message.id, message.method, message.params);
       case "source":
@@ -59,26 +65,18 @@ export class TracePanel {
     }
   }
 
-  private async open(beforeReload: SavedSelection | undefined): Promise<void> {
+  private async open(isRevived: boolean): Promise<void> {
     this.hasStarted = true;
     if (this.uri.scheme !== "file") {
       this.status = "Hotlens reads traces from disk. Save a copy of this file and open that.";
       this.update();
       return;
     }
-    // Opening resets the selection, which the user may have made before this tab existed.
-    const known = this.server.state.traces.find((trace) => trace.path === this.uri.fsPath);
-    const earlier = known && saveSelection(this.server, known.traceId);
     try {
-      const { traceId } = await openTrace(this.server, this.uri.fsPath);
-      const saved = known?.traceId === traceId ? earlier : beforeReload;
-      if (saved) {
-        // The file may have been recorded again, so that the selection no longer fits it.
-        await restoreSelection(this.server, traceId, saved).catch((error: unknown) =>
-          this.log.warn(`The selection was not restored: ${messageOf(error)}`),
-        );
-      }
-      this.traceId = traceId;
+      await this.traces.restored;
+      // A tab that only comes back must not take the lenses from the active trace.
+      const known = isRevived ? this.server.traceAt(this.uri.fsPath) : undefined;
+      this.path = (known ?? (await openKeepingSelection(this.server, this.uri.fsPath))).path;
       this.update();
     } catch (error) {
       const reason = isCancellation(error) ? "Cancelled." : messageOf(error);
@@ -89,22 +87,23 @@ export class TracePanel {
   }
 
   private update(): void {
-    const { server, traceId } = this;
-    if (traceId === undefined) {
+    const { server } = this;
+    if (this.path === undefined) {
       this.post({ kind: "status", title: path.basename(this.uri.fsPath), message: this.status });
       return;
     }
-    const trace = server.state.traces.find((each) => each.traceId === traceId);
-    const [selection, saved] = [server.selectionOf(traceId), saveSelection(server, traceId)];
-    if (!trace || !selection || !saved) {
+    const trace = server.traceAt(this.path);
+    if (!trace) {
       this.panel.dispose();
       return;
     }
+    const selection = server.selectionOf(trace.traceId);
+    if (!selection) {
+      return; // a new recording's is announced next
+    }
     this.panel.title = trace.name;
-    this.post({
-      kind: "trace",
-      shown: { trace, selection, saved, isActive: server.active?.traceId === traceId },
-    });
+    const [isActive, baselineTrace] = [server.active?.traceId === trace.traceId, server.traceAt(selection.baseline?.path)];
+    this.post({ kind: "trace", shown: { trace, selection, baselineTrace, isActive } });
     if (this.pendingReveal) {
       this.post({ kind: "reveal", reveal: this.pendingReveal });
       this.pendingReveal = undefined;
@@ -117,7 +116,12 @@ export class TracePanel {
         throw new Error(`The trace view may not ask for ${method}.`);
       }
       const type = new RequestType<object, unknown, void>(`hotlens/${method}`);
-      const result = await this.server.request(type, { ...params, traceId: this.traceId });
+      const { server, traceId } = this;
+      if (traceId === undefined) {
+        throw new Error("The trace is not open.");
+      }
+      const baselineId = server.traceAt(server.selectionOf(traceId)?.baseline?.path)?.traceId;
+      const result = await server.request(type, { ...params, traceId: "ofBaseline" in params ? baselineId : traceId });
       this.post({ kind: "reply", id, result });
     } catch (error) {
       this.post({ kind: "reply", id, error: messageOf(error) });

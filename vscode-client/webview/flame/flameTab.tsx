@@ -155,7 +155,12 @@ export function FlameTab({ selecting, isDifferential = false, table }: Props) {
       <Split name="flame graph" share="58%">
         <div class="pane" aria-busy={isBusy}>
           {error && <Empty title={error} />}
-          {root?.total === 0 && (
+          {root?.total === 0 && focus && Boolean(data?.total) && (
+            <Empty title={`${focus[1]} has no cost in this selection`}>
+              <p>Remove the focus to see what has, or widen the selection.</p>
+            </Empty>
+          )}
+          {root?.total === 0 && !(focus && data?.total) && (
             <Empty title="No samples in this selection">
               <p>Widen the range, or choose another metric, process or thread.</p>
             </Empty>

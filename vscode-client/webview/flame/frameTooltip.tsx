@@ -48,6 +48,7 @@ export function FrameTooltip({
           {context.function.module && [<dt>Module</dt>, <dd>{context.function.module}</dd>]}
         </dl>
       )}
+      {context?.remark && <p class="muted">{context.remark}</p>}
       {others.length > 0 && <h3>{asked.inverted ? "On its way to" : "Stack, innermost first"}</h3>}
       {others.slice(0, FRAMES).map(({ name }) => (
         <div class="pair">
@@ -60,7 +61,7 @@ export function FrameTooltip({
           <Neighbours title="Callers" rows={context.callers} count={context.callerCount} />
           <Neighbours title="Callees" rows={context.callees} count={context.calleeCount} />
           <p class="muted">
-            {context.location ? "Click for the source" : "No source in the workspace"} · double-click to zoom
+            {context.location ? "Click for the source" : "No source found for it"} · double-click to zoom
           </p>
         </>
       )}

@@ -61,7 +61,7 @@ export function FunctionTable({ asked, search, group, chosen, onChoose, actions 
       onSort={setSort}
       isBusy={isBusy}
     >
-      {data?.count === 0 && "No function matches."}
+      {data?.count === 0 && (search.trim() ? "No function in this view matches." : "No function to list.")}
       {data &&
         data.count > rows.length &&
         `${rows.length} of ${formatCount(data.count)}. Search to find the others.`}
@@ -69,7 +69,13 @@ export function FunctionTable({ asked, search, group, chosen, onChoose, actions 
   );
 }
 
-function Side(props: { title: string; rows: Neighbour[]; count: number; onChoose: (id: number) => void }) {
+function Side(props: {
+  title: string;
+  rows: Neighbour[];
+  count: number;
+  noneLabel: string;
+  onChoose: (id: number) => void;
+}) {
   return (
     <>
       <h3>{props.title}</h3>
@@ -81,7 +87,7 @@ function Side(props: { title: string; rows: Neighbour[]; count: number; onChoose
           </Meter>
         </button>
       ))}
-      {props.count === 0 && <p class="muted">None was sampled.</p>}
+      {props.count === 0 && <p class="muted">{props.noneLabel}</p>}
       {props.count > props.rows.length && <p class="muted">and {props.count - props.rows.length} more</p>}
     </>
   );
@@ -100,10 +106,12 @@ export function Neighbours({ asked, chosen, onChoose, actions }: Props) {
     );
   }
   const { name, shortName, label } = data.function;
+  const { remark, noneLabel } = data;
   return (
     <section class="neighbours" aria-label="Callers and callees" aria-busy={isBusy}>
       <div class="name">{name}</div>
       <div class="muted">{label}</div>
+      {remark && <p class="muted remark">{remark}</p>}
       <div class="bar">
         <button disabled={!data.location} onClick={() => actions.open(chosen)}>
           Source
@@ -123,8 +131,8 @@ export function Neighbours({ asked, chosen, onChoose, actions }: Props) {
           <span class="muted">{row.label}</span>
         </div>
       ))}
-      <Side title="Callers" rows={data.callers} count={data.callerCount} onChoose={onChoose} />
-      <Side title="Callees" rows={data.callees} count={data.calleeCount} onChoose={onChoose} />
+      <Side title="Callers" rows={data.callers} count={data.callerCount} {...{ noneLabel, onChoose }} />
+      <Side title="Callees" rows={data.callees} count={data.calleeCount} {...{ noneLabel, onChoose }} />
     </section>
   );
 }

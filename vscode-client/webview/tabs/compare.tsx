@@ -1,4 +1,5 @@
 /** Before and after: the differential flame graph, beside the functions that changed most. */
+import { BASES } from "../../src/view/messages";
 import { FlameTab } from "../flame/flameTab";
 import { formatChange, formatValue, UNKNOWN } from "../format";
 import { post, useQuery } from "../host";
@@ -6,6 +7,7 @@ import type { Change } from "../replies";
 import type { Selecting } from "../selection";
 import { Table } from "../table";
 import { Empty } from "../widgets";
+import { BaselineBar } from "./baselineBar";
 
 const LIMIT = 200;
 
@@ -27,7 +29,7 @@ function NoBaseline({ selecting: { trace, filter, range, setBaseline } }: { sele
       <Empty title="No samples to compare" notes={trace.notes.filter(({ code }) => code === "no-samples")} />
     );
   }
-  const useRange = () => setBaseline({ baselineId: trace.traceId, baselineFilter: filter });
+  const useRange = () => setBaseline({ baselineId: trace.traceId, baselineFilter: { ...filter, metric: null } });
   return (
     <Empty title="Compare with a baseline">
       <p>
@@ -58,22 +60,22 @@ export function CompareTab(props: { selecting: Selecting }) {
   if (!selection.baseline) {
     return <NoBaseline selecting={selecting} />;
   }
+  const bar = <BaselineBar selecting={selecting} baseline={selection.baseline} />;
   if (error) {
-    return <Empty title={error} />;
+    return (
+      <>
+        {bar}
+        <Empty title={error} />
+      </>
+    );
   }
-  const unit = data?.unit ?? null;
+  const [unit, scale] = [data?.unit ?? null, data?.scale ?? 1];
+  // Where another basis may be the right one, a bare "Change" would claim too much.
+  const named = data?.otherBasis ? BASES.find(({ basis }) => basis === data.basis) : undefined;
   return (
     <>
+      {bar}
       <div class="lead" aria-busy={isBusy}>
-        <select
-          aria-label="Basis"
-          value={selection.baseline.basis}
-          onChange={(event) => selecting.setBaseline({ basis: event.currentTarget.value })}
-        >
-          {["auto", "total", "rate", "share"].map((basis) => (
-            <option value={basis}>Basis: {basis}</option>
-          ))}
-        </select>
         {data && <b class={trend(data.whole)}>In all, {data.whole.label}.</b>} {data?.comparison}
         {data?.warnings.map((warning) => (
           <div class="warning">{warning}</div>
@@ -87,11 +89,16 @@ export function CompareTab(props: { selecting: Selecting }) {
             label="Changes"
             columns={[
               { title: "Function", cell: (row) => row.shortName },
-              { title: "Before", width: 66, isFigure: true, cell: (row) => formatValue(row.before, unit) },
+              {
+                title: scale === 1 ? "Before" : `Before × ${String(Number(scale.toPrecision(2)))}`,
+                width: scale === 1 ? 66 : 96,
+                isFigure: true,
+                cell: (row) => formatValue(row.scaledBefore, unit),
+              },
               { title: "After", width: 66, isFigure: true, cell: (row) => formatValue(row.after, unit) },
               {
-                title: (data?.scale ?? 1) === 1 ? "Change" : "Scaled change",
-                width: 112,
+                title: named?.label ?? "Change",
+                width: 104,
                 cell: (row) => <span class={trend(row)}>{shortLabel(row)}</span>,
               },
             ]}

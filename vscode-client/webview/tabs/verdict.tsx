@@ -100,12 +100,15 @@ function HeapChart({ heaps, slowest }: { heaps: Heap[]; slowest: number | null }
 
 export function VerdictPane({ pause, filter }: { pause: Pause | null; filter: Filter }) {
   const number = pause?.number ?? null;
-  const params = number === null ? null : { number, filter: { process: pause?.pid ?? filter.process } };
+  const process = pause?.pid ?? filter.process;
+  // A pause between GCs has no number, and is found by its time.
+  const around = pause && { fromMs: pause.startMs - 0.001, toMs: pause.startMs + 0.001 };
+  const params = pause && (number === null ? { filter: { process, ...around } } : { number, filter: { process } });
   const { data, error, isBusy } = useQuery("explainPause", params);
   if (!pause) {
     return <Empty title="Choose a pause to see why it took so long" />;
   }
-  if (number === null) {
+  if (number === null && error) {
     return (
       <Empty title="This pause has no verdict">
         <p>The trace does not tell what the collector did. Its range is selected in the other tabs.</p>

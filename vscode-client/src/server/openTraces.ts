@@ -1,0 +1,96 @@
+/** The open traces and their selections, in a form that outlives the server and the window. */
+import * as vscode from "vscode";
+import { isCancellation, reportFailure, SetupError, messageOf } from "../failures";
+import { openTrace } from "./opening";
+import { Filter, SELECT, TraceId } from "./protocol";
+import { Server } from "./server";
+
+const KEY = "openTraces";
+
+interface SavedTrace {
+  path: string;
+  filter?: Filter;
+  baseline?: { path: string; filter: Filter | null; basis: string } | null;
+}
+
+export class OpenTraces implements vscode.Disposable {
+  /** Settles when the traces of the window's last life are open again, or have failed. */
+  restored: Promise<void> = Promise.resolve();
+  private isRestoring = false;
+  private readonly listener: vscode.Disposable;
+
+  constructor(
+    private readonly server: Server,
+    private readonly memento: vscode.Memento,
+    private readonly log: vscode.LogOutputChannel,
+  ) {
+    this.listener = server.onDidChange(() => {
+      if (server.isRunning && !this.isRestoring) {
+        this.save();
+      }
+    });
+  }
+
+  /** The active one last. */
+  get saved(): SavedTrace[] {
+    return this.memento.get<SavedTrace[]>(KEY, []);
+  }
+
+  restore(): Promise<void> {
+    this.isRestoring = true;
+    return (this.restored = this.reopen(this.saved).finally(() => {
+      this.isRestoring = false;
+      this.save();
+    }));
+  }
+
+  dispose(): void {
+    this.listener.dispose();
+  }
+
+  private save(): void {
+    const { traces, active } = this.server.state;
+    const isActive = (traceId: TraceId) => Number(traceId === active?.traceId);
+    const saved = [...traces]
+      .sort((a, b) => isActive(a.traceId) - isActive(b.traceId))
+      .map(({ path, traceId }): SavedTrace => {
+        const { filter, baseline } = this.server.selectionOf(traceId) ?? {};
+        return {
+          path,
+          filter,
+          baseline: baseline && { path: baseline.path, filter: baseline.filter, basis: baseline.basis },
+        };
+      });
+    void this.memento.update(KEY, saved);
+  }
+
+  private async reopen(saved: SavedTrace[]): Promise<void> {
+    const ids = new Map<string, TraceId>();
+    for (const { path } of saved) {
+      try {
+        ids.set(path, (await openTrace(this.server, path, { isKnown: true })).traceId);
+      } catch (error) {
+        void reportFailure(error, this.log);
+        if (isCancellation(error) || error instanceof SetupError) {
+          break;
+        }
+      }
+    }
+    for (const { path, filter, baseline } of saved) {
+      const [traceId, baselineId] = [ids.get(path), baseline && ids.get(baseline.path)];
+      if (traceId === undefined) {
+        continue;
+      }
+      const changes: object[] = [{}, { filter }];
+      if (baseline && baselineId !== undefined) {
+        changes.push({ baselineId, baselineFilter: baseline.filter, basis: baseline.basis });
+      }
+      // The file may have been recorded again, so that a part of the selection no longer fits it.
+      for (const change of changes) {
+        await this.server
+          .request(SELECT, { traceId, ...change })
+          .catch((error: unknown) => this.log.warn(`The selection was not restored: ${messageOf(error)}`));
+      }
+    }
+  }
+}
