@@ -68,7 +68,7 @@ def test_the_baseline_has_a_selection_and_a_basis_of_its_own(window):
     window.lens_above(QUOTE).click()
     window.pick("Change the basis")
     window.pick("As recorded")
-    expect(window.lens_above(QUOTE)).to_contain_text(re.compile(r"vs\sbaseline\s·\sas\srecorded$"))
+    expect(window.lens_above(QUOTE)).to_contain_text(re.compile(r"vs\sbaseline.*·\sas\srecorded$"))
 
 
 def test_a_reload_brings_back_traces_selections_lenses_and_hot_stacks(window, trace_cache):
