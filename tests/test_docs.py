@@ -41,7 +41,7 @@ def test_the_python_api_is_documented_and_its_example_runs():
     methods = [
         name
         for name in vars(hotlens.Session)
-        if not name.startswith("_") and name not in ("profile", "comparison")
+        if not name.startswith("_") and name not in ("profile", "comparison", "explorer")
     ]
     assert missing_from("python-api.md", [*hotlens.__all__, *methods]) == []
     example = (ROOT / "docs/python-api.md").read_text(encoding="utf-8").split("```")[1].removeprefix("python")

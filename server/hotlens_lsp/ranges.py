@@ -2,8 +2,8 @@
 
 from lsprotocol import types
 
-from hotlens.present.reports import Json
+from hotlens.source.columns import Range
 
 
-def lsp_range(found: Json) -> types.Range:
+def lsp_range(found: Range) -> types.Range:
     return types.Range(start=types.Position(**found["start"]), end=types.Position(**found["end"]))

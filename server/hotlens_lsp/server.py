@@ -17,7 +17,7 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from hotlens.errors import CancelledError, HotlensError, UsageError
-from hotlens.present.text import printable
+from hotlens.wording.text import printable
 from hotlens_lsp.protocol import Protocol
 from hotlens_lsp.state import State
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from hotlens.present.stacks_document import StacksDocument
 from hotlens.query.filter import Filter
+from hotlens.reports.samples.stacks_document import StacksDocument
 from hotlens_lsp.shown_files import write_beside, write_shown_file
 
 

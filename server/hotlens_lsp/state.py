@@ -12,22 +12,23 @@ from pathlib import Path
 
 from hotlens.errors import UsageError
 from hotlens.model.trace import Trace
-from hotlens.present import changes, reports, wording
-from hotlens.present.reports import Json
-from hotlens.present.symbol_reports import Findings
-from hotlens.present.text import printable
-from hotlens.present.units import format_moment, metric_label
-from hotlens.query.basis import BASES, Basis
-from hotlens.query.compare import Comparison
 from hotlens.query.filter import Filter, Scope
 from hotlens.query.profile import Profile
-from hotlens.session.baseline import whole_of
-from hotlens.session.explorer import Explorer
+from hotlens.reports.compare import changes
+from hotlens.reports.compare.baseline import whole_of
+from hotlens.reports.compare.basis import BASES, Basis
+from hotlens.reports.compare.comparison import Comparison
+from hotlens.reports.fields import totals
+from hotlens.reports.lenses.sources import Sources
+from hotlens.reports.results import Json
+from hotlens.reports.symbols.symbols_report import Findings
 from hotlens.session.native_symbols import NativeSymbols
 from hotlens.session.script_waits import without_atomics_waits
 from hotlens.session.session import Session
-from hotlens.session.sources import Sources
 from hotlens.source.workspace import Workspace
+from hotlens.wording import phrases
+from hotlens.wording.text import printable
+from hotlens.wording.units import format_moment, metric_label
 from hotlens_lsp.file_stamp import Stamp
 from hotlens_lsp.params import Params, filter_json
 from hotlens_lsp.settings import Settings
@@ -73,17 +74,10 @@ class OpenTrace:
     baseline: Baseline | None = None
     is_outdated: bool = False  # its file has changed
     is_offered: bool = False  # the user is being asked whether to read it again
-    _explorer: Explorer | None = field(default=None, init=False)
 
     @property
     def title(self) -> str:
         return self.session.sources.title
-
-    @property
-    def explorer(self) -> Explorer:
-        if self._explorer is None or self._explorer.session is not self.session:
-            self._explorer = Explorer(self.session)
-        return self._explorer
 
     @property
     def profile(self) -> Profile:
@@ -113,9 +107,9 @@ class OpenTrace:
         theirs = self.selection_in(baseline, self.filter)
         try:
             comparison = self.compare(baseline, self.filter)
-            summary = f"{reports.totals(comparison.before)['summary']} {changes.basis_label(comparison)}"
+            summary = f"{totals(comparison.before)['summary']} {changes.basis_label(comparison)}"
             if theirs != Filter() or not parts:
-                parts.append(wording.scope_label(comparison.before.scope))
+                parts.append(phrases.scope_label(comparison.before.scope))
             label = f"{', '.join(parts)} · {changes.basis_words(comparison)}"
         except UsageError as error:
             summary = f"The baseline does not fit the selection. {printable(str(error))}"
@@ -242,10 +236,10 @@ class State:
         measure = (
             metric_label(metric.id) + (" (estimated)" if metric.estimated else "")
             if metric
-            else wording.NO_SAMPLES
+            else phrases.NO_SAMPLES
         )
-        if metric and wording.lacks_cpu_samples(profile.scope.trace):
-            measure += f" · {wording.NO_SAMPLES}"
+        if metric and phrases.lacks_cpu_samples(profile.scope.trace):
+            measure += f" · {phrases.NO_SAMPLES}"
         if self.active.filter.process is not None:
             measure += f" · {_processes_label(profile.scope)}"
         if self.active.filter.thread is not None:
@@ -258,7 +252,7 @@ class State:
             "traceId": self.active.id,
             "filter": filter_json(self.active.filter),
             "label": f"{printable(self.active.title)} · {measure}",
-            "summary": reports.totals(profile)["summary"],
+            "summary": totals(profile)["summary"],
             "baseline": self.active.describe_baseline(),
         }
         return {"active": active, "traces": traces}

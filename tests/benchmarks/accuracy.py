@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 
 from hotlens import open_trace
-from hotlens.model.recipes import Wish, event_pipe_providers
+from hotlens.recipes.tools import Wish, event_pipe_providers
 from tests.benchmarks.inputs import MissingSourceError
 from tests.support.dotnet import build
 from tests.support.privileges import WITHOUT_PRIVILEGES

@@ -6,7 +6,7 @@ import struct
 import pytest
 
 from hotlens import Filter
-from hotlens.present.units import format_bytes
+from hotlens.wording.units import format_bytes
 from tests.support import etl_writer, nettrace_writer
 from tests.support.etl_writer import EXE, NTDLL, ROOT, Etl, wide
 from tests.support.paths import CORPUS, FIXTURES, needs_corpus

@@ -3,7 +3,7 @@
 Round() { Lap(); sum += Encode(); Lap(); Check(Parse()); }
 """
 
-from hotlens.clr.inline_tree import InlineTree, Mark, Node
+from hotlens.runtimes.clr.inline_tree import InlineTree, Mark, Node
 
 ROUND, LAP, ENCODE, SECOND_LAP, PARSE = range(5)
 NODES = [

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hotlens.clr.names import group_methods, is_state_machine_body
 from hotlens.model.code import ClrMethod
+from hotlens.runtimes.clr.names import group_methods, is_state_machine_body
 
 TASK = "instance class System.Threading.Tasks.Task  "
 SEQUENCE = "instance class System.Collections.IEnumerable  "

@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 import dev
-from hotlens.present.changes import format_change
-from hotlens.present.units import format_moment, format_value
+from hotlens.reports.compare.changes import format_change
+from hotlens.wording.units import format_moment, format_value
 from tests.editor.tools import require
 
 CALL_EACH = """

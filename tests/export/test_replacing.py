@@ -12,7 +12,7 @@ import pytest
 
 from hotlens import Filter, UsageError
 from hotlens.errors import HotlensError
-from hotlens.session import exporting
+from hotlens.reports.export import export_report
 from tests.support.command_line import hotlens
 from tests.support.exchange import LEDGER, opened
 from tests.support.nettrace_writer import NettraceWriter
@@ -54,7 +54,7 @@ def test_force_replaces_any_file_but_the_trace(session, tmp_path):
 
 
 @pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize("format_name", exporting.WRITERS)
+@pytest.mark.parametrize("format_name", export_report.WRITERS)
 def test_an_earlier_export_is_replaced_and_keeps_its_mode(session, tmp_path, name, format_name):
     (path := tmp_path / name).touch()  # as mktemp leaves it
     session_of(LEDGER / "rust.perf.gz").export(path)
@@ -120,7 +120,7 @@ def test_a_write_that_fails_midway_leaves_the_earlier_export(session, tmp_path, 
 
     session.export(tmp_path / "out.json")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    monkeypatch.setitem(exporting.WRITERS, "speedscope", fill_the_disk)
+    monkeypatch.setitem(export_report.WRITERS, "speedscope", fill_the_disk)
     with pytest.raises(HotlensError, match="No space"):
         session.export(tmp_path / "out.json")
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

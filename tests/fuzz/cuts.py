@@ -2,9 +2,9 @@
 
 from collections import Counter
 
+from hotlens.binary.columns import UNKNOWN
 from hotlens.formats.nettrace.cpu_clocks import BEFORE_RECORDING, NOT_SAMPLED
 from hotlens.formats.nettrace.kernel_time import KERNEL_NOT_SAMPLED
-from hotlens.model.columns import UNKNOWN
 
 _NO_EVENTS = (BEFORE_RECORDING, NOT_SAMPLED, KERNEL_NOT_SAMPLED)
 """Rows for the CPU time that the samples leave over."""

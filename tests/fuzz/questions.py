@@ -6,11 +6,10 @@ from contextlib import suppress
 
 from hotlens import Filter
 from hotlens.errors import HotlensError
-from hotlens.present.pause_document import pause_document
 from hotlens.query.views import GROUPINGS, View
-from hotlens.session.explorer import Explorer
+from hotlens.reports.explain.document import pause_document
+from hotlens.reports.lenses.sources import Sources
 from hotlens.session.session import Session
-from hotlens.session.sources import Sources
 from hotlens.source.workspace import Workspace
 from hotlens.store.cache_file import unpack_trace, write_trace
 
@@ -23,7 +22,7 @@ def packed(trace):
 def ask_everything(trace, path, workspace=None):
     trace = unpack_trace(packed(trace))
     session = Session(trace, Sources(trace, path, workspace or Workspace([])))
-    explorer = Explorer(session)
+    explorer = session.explorer
     for question in (session.info, session.health, session.symbols, session.gc, session.heap, session.io):
         _ask(question)
     _ask(session.threads, buckets=9)

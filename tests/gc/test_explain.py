@@ -6,8 +6,8 @@ import random
 import pytest
 
 from hotlens import Filter, UsageError
-from hotlens.present.pause_document import pause_document
-from hotlens.query.explain import explain
+from hotlens.reports.explain.document import pause_document
+from hotlens.reports.explain.explanation import explain
 from tests.support.gc_scenes import (
     APP,
     BACKUP,

@@ -9,7 +9,7 @@ from itertools import pairwise
 import pytest
 
 from hotlens import Filter
-from hotlens.query.explain import explain
+from hotlens.reports.explain.explanation import explain
 from tests.support.paths import CORPUS, SHARED, needs_corpus
 from tests.support.sessions import session_of
 

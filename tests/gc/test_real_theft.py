@@ -5,7 +5,7 @@ import statistics
 
 import pytest
 
-from hotlens.present.pause_document import pause_document
+from hotlens.reports.explain.document import pause_document
 from tests.support.paths import FIXTURES
 from tests.support.sessions import session_of
 

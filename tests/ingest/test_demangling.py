@@ -1,6 +1,6 @@
 import pytest
 
-from hotlens.ingest.demangling import demangle, short_name
+from hotlens.runtimes.native.demangling import demangle, short_name
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ import random
 import numpy as np
 import pytest
 
-from hotlens.ingest.native_names import with_native_names
 from hotlens.model.native import ImageNames, Level, NativeFunction, image_of_frames
 from hotlens.model.stacks import Role
 from hotlens.model.validation import validate
+from hotlens.symbols.native.naming import with_native_names
 from tests.support.paths import FIXTURES
 from tests.support.sessions import parsed
 

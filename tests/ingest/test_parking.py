@@ -3,7 +3,7 @@ import mmap
 import numpy as np
 import pytest
 
-from hotlens.ingest import parking, two_cores
+from hotlens.binary import spilling, two_cores
 from hotlens.store.cache_file import write_trace
 from hotlens.store.parsing import parse_trace
 from tests.support.paths import FIXTURES
@@ -19,8 +19,8 @@ def stored(trace, path):
 def test_what_is_done_for_huge_traces_changes_nothing(has_room, monkeypatch, tmp_path):
     path = FIXTURES / "gc" / "pauses.etl"
     expected = stored(parse_trace(path), tmp_path / "plain")
-    monkeypatch.setattr(parking, "PARKED_FROM_ROWS", 1)
-    monkeypatch.setattr(parking, "_folder", tmp_path if has_room else tmp_path / "absent")
+    monkeypatch.setattr(spilling, "PARKED_FROM_ROWS", 1)
+    monkeypatch.setattr(spilling, "_folder", tmp_path if has_room else tmp_path / "absent")
     monkeypatch.setattr(two_cores, "_ROWS_WORTH_A_THREAD", 0)
     trace = parse_trace(path)
     assert isinstance(getattr(trace.schedule.start_ns.base, "obj", None), mmap.mmap) == has_room
@@ -30,7 +30,7 @@ def test_what_is_done_for_huge_traces_changes_nothing(has_room, monkeypatch, tmp
 
 
 def test_columns_are_parked_before_the_cache_has_its_first_entry(monkeypatch, tmp_path):
-    monkeypatch.setattr(parking, "PARKED_FROM_ROWS", 1)
-    monkeypatch.setattr(parking, "_folder", None)
-    parking.park_in(tmp_path / "cache" / "traces")
-    assert isinstance(getattr(parking.parked(np.arange(9)).base, "obj", None), mmap.mmap)
+    monkeypatch.setattr(spilling, "PARKED_FROM_ROWS", 1)
+    monkeypatch.setattr(spilling, "_folder", None)
+    spilling.park_in(tmp_path / "cache" / "traces")
+    assert isinstance(getattr(spilling.parked(np.arange(9)).base, "obj", None), mmap.mmap)

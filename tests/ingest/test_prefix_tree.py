@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from hotlens.ingest.grouping import grouped
+from hotlens.binary.grouping import grouped
 from hotlens.ingest.raw_stacks import NO_STACK, RawStacks
 
 

@@ -5,7 +5,7 @@ import random
 import numpy as np
 
 from hotlens.binary.layout import Field, Layout, Payloads
-from hotlens.ingest.text_numbers import TextNumbers
+from hotlens.binary.text_numbers import TextNumbers
 
 
 def test_texts_are_numbered_as_a_dictionary_would():

@@ -7,8 +7,8 @@ import pytest
 
 from hotlens.errors import UsageError
 from hotlens.model.code import Module
-from hotlens.model.remedies import Facts, record_inlining
 from hotlens.query.filter import Filter
+from hotlens.recipes.remedies import Facts, record_inlining
 from tests.support.paths import FIXTURES
 from tests.support.sessions import session_of, session_of_bytes
 

@@ -2,8 +2,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from hotlens import Filter
-from hotlens.present.text import markdown_code, printable
-from hotlens.present.units import format_ms, format_share
+from hotlens.wording.text import markdown_code, printable
+from hotlens.wording.units import format_ms, format_share
 from tests.support.paths import ORDERS
 from tests.support.sessions import session_of
 

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from hotlens import Filter
 from hotlens.ingest.spans import _Nesting
-from hotlens.query import app_events
-from hotlens.query.payloads import decode
+from hotlens.reports.events import search as app_events
+from hotlens.reports.events.payloads import decode
 from tests.support.command_line import hotlens, hotlens_json
 from tests.support.etl_writer import Etl
 from tests.support.lsp_client import LspClient

@@ -13,7 +13,7 @@ from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.named_stacks import NamedStacks, Runs
 from hotlens.model.code import Function
 from hotlens.model.trace import Extent, Metric, Process, Thread
-from hotlens.query.matching import match_functions
+from hotlens.reports.compare.matching import match_functions
 from hotlens.session.session import Session
 from tests.support.command_line import hotlens, hotlens_json
 from tests.support.paths import FIXTURES, ORDERS

@@ -12,10 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hotlens import Filter, UsageError
-from hotlens.present import flame_reports
-from hotlens.query.flame import flame
 from hotlens.query.views import View
-from hotlens.session.explorer import Explorer
+from hotlens.reports.flame import graph_report
+from hotlens.reports.flame.graph import flame
 from tests.support.nettrace_writer import NettraceWriter
 from tests.support.paths import FIXTURES, ORDERS
 from tests.support.sessions import session_of, session_of_bytes
@@ -71,7 +70,7 @@ def test_a_view_is_that_of_each_stack(tmp_path, stacks, own, grouped, inverted, 
     session = session_with(stacks, tmp_path)
     mine = {row for row, each in enumerate(session.trace.functions) if plain(each.short_name) in (own or ())}
     session.sources.index.own_functions = lambda: frozenset(mine)
-    explorer, view = Explorer(session), View(group="namespace" if grouped else "function")
+    explorer, view = session.explorer, View(group="namespace" if grouped else "function")
     ids = {plain(row["shortName"]): row["id"] for row in explorer.function_table(WALL, view)["functions"]}
     names = st.sampled_from(sorted(ids))
     fold, focus = data.draw(st.sets(names, max_size=2)), data.draw(st.none() | names)
@@ -115,7 +114,7 @@ def test_a_differential_frame_has_the_same_stack_of_the_baseline(tmp_path, old, 
     folded = {NAMESPACE[each] if grouped else each for each in fold if any(each in stack for stack in new)}
 
     def graph(session, **more):
-        explorer = Explorer(session)
+        explorer = session.explorer
         rows = explorer.function_table(WALL, View(group=group))["functions"]
         view = View(group=group, fold=tuple(row["id"] for row in rows if plain(row["shortName"]) in folded))
         return explorer.flame_graph(WALL, view, inverted=inverted, **more)
@@ -129,9 +128,7 @@ def test_a_differential_graph_marks_a_change_and_not_noise(tmp_path):
     steady = [["A", "B"], ["A", "C"], ["A", "D"]]
     before = session_with(steady * 200, tmp_path, "old")
     after = session_with([*steady, ["A", "D"]] * 200 + [["A", "B"]] * 5, tmp_path, "new")
-    graph = Explorer(after).flame_graph(
-        WALL, View(), comparison=after.comparison(before, WALL, None, "total")
-    )
+    graph = after.explorer.flame_graph(WALL, View(), comparison=after.comparison(before, WALL, None, "total"))
     significant, change = by_path(graph, "significant"), by_path(graph, "change")
     assert [significant["A", each] for each in "BCD"] == [0, 0, 1]
     assert change["A", "D"] == pytest.approx(1, abs=0.02)
@@ -171,7 +168,7 @@ def outermost_totals(graph):
 @settings(max_examples=25)
 @given(st.data())
 def test_lens_hover_table_flame_graph_and_timeline_agree(recorded, data):
-    chosen, explorer = data.draw(filters(recorded.trace)), Explorer(recorded)
+    chosen, explorer = data.draw(filters(recorded.trace)), recorded.explorer
     table = explorer.function_table(chosen, View(), limit=500)
     rows = {row["id"]: row for row in table["functions"]}
     for inverted in (False, True):
@@ -196,7 +193,7 @@ def test_lens_hover_table_flame_graph_and_timeline_agree(recorded, data):
 @settings(max_examples=15)
 @given(st.data())
 def test_adjoining_ranges_add_up(recorded, data):
-    chosen, explorer = data.draw(filters(recorded.trace)), Explorer(recorded)
+    chosen, explorer = data.draw(filters(recorded.trace)), recorded.explorer
     cut = data.draw(st.floats(chosen.from_ms or 0, chosen.to_ms if chosen.to_ms is not None else 10_000))
     view = View(group=data.draw(st.sampled_from(["function", "module"])), only_mine=data.draw(st.booleans()))
 
@@ -216,7 +213,7 @@ def test_adjoining_ranges_add_up(recorded, data):
 
 
 def test_siblings_lie_side_by_side_within_their_parent(recorded):
-    frames = Explorer(recorded).flame_graph(Filter(), View())["frames"]
+    frames = recorded.explorer.flame_graph(Filter(), View())["frames"]
     start, total, parent = (np.array(frames[column]) for column in ("start", "total", "parent"))
     for row in set(parent[1:]):
         children = sorted(np.flatnonzero(parent == row), key=start.__getitem__)
@@ -225,25 +222,25 @@ def test_siblings_lie_side_by_side_within_their_parent(recorded):
 
 
 def test_a_search_counts_each_sample_once(tmp_path):
-    explorer = Explorer(session_with([["A", "B"], ["C", "A"], ["C"], ["E"]], tmp_path))
+    explorer = session_with([["A", "B"], ["C", "A"], ["C"], ["E"]], tmp_path).explorer
     assert "2 samples" in explorer.flame_graph(WALL, View(), search="t. ONE")["found"]["label"]
     assert explorer.function_table(WALL, View(), search="one")["count"] == 2
 
 
 def test_the_widest_graph_with_the_longest_names_stays_under_a_megabyte(tmp_path):
     writer = NettraceWriter()
-    for ms in range(flame_reports.MOST_FRAMES + 100):
+    for ms in range(graph_report.MOST_FRAMES + 100):
         writer.sample(ms, [writer.method(f"M{ms}" + "\u4e16" * 200, "T")])
     session = session_of_bytes(writer.finish(), tmp_path)
-    explorer, comparison = Explorer(session), session.comparison(session, WALL, None, "total")
+    explorer, comparison = session.explorer, session.comparison(session, WALL, None, "total")
     graph = explorer.flame_graph(WALL, View(), width=20_000, search="m", comparison=comparison)
-    assert len(graph["frames"]["total"]) == flame_reports.MOST_FRAMES
-    for reply in (graph, explorer.function_table(WALL, View(), limit=flame_reports.MOST_ROWS)):
+    assert len(graph["frames"]["total"]) == graph_report.MOST_FRAMES
+    for reply in (graph, explorer.function_table(WALL, View(), limit=graph_report.MOST_ROWS)):
         assert len(json.dumps(reply)) < 1_000_000
 
 
 def test_a_trace_without_samples_has_an_empty_graph_and_its_pauses():
-    explorer = Explorer(session_of(ORDERS / "gc-only.nettrace"))
+    explorer = session_of(ORDERS / "gc-only.nettrace").explorer
     graph, tracks = explorer.flame_graph(Filter(), View(group="module")), explorer.tracks(Filter())
     assert (graph["total"], graph["frames"]["parent"], tracks["all"]) == (None, [-1], None)
     assert len(tracks["gc"]["startMs"]) > 0
@@ -253,12 +250,12 @@ def test_a_trace_without_samples_has_an_empty_graph_and_its_pauses():
 @pytest.mark.parametrize("view", [View(group="file"), View(fold=(10**30,)), View(focus=-1)])
 def test_a_view_that_does_not_fit_is_refused(view):
     with pytest.raises(UsageError):
-        Explorer(session_of(ORDERS / "cpu-gc.nettrace")).flame_graph(Filter(), view)
+        session_of(ORDERS / "cpu-gc.nettrace").explorer.flame_graph(Filter(), view)
 
 
 def test_a_focus_hides_neither_its_own_callers_nor_the_cost_of_what_lies_outside(tmp_path):
     session = session_with(["AB", "ABC", "AC", "AD"], tmp_path)
-    explorer = Explorer(session)
+    explorer = session.explorer
     ids = {plain(each.short_name): at for at, each in enumerate(session.trace.functions)}
 
     def context(name):

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from pygls.uris import to_fs_path
 
-from hotlens.model.recipes import GOALS, TOOLS, Wish, event_source_guid
-from hotlens.present.recipes import recipes
+from hotlens.recipes.tools import GOALS, TOOLS, Wish, event_source_guid
+from hotlens.reports.recipe.recipe_report import recipes
 from tests.support.command_line import hotlens, hotlens_json
 from tests.support.lsp_client import LspClient, LspError
 from tests.support.paths import ORDERS, ROOT

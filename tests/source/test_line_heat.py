@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hotlens import Filter
-from hotlens.clr.il_maps import _look_up
-from hotlens.query.lines import Sites
+from hotlens.reports.lines.line_costs import Sites
+from hotlens.runtimes.clr.il_maps import _look_up
 from tests.support.command_line import hotlens
 from tests.support.paths import CORPUS, FIXTURES, ORDERS, needs_corpus
 from tests.support.sessions import rows_by_name, session_of

@@ -1,5 +1,5 @@
+from hotlens.reports.lenses.sources import Sources
 from hotlens.session.session import Session
-from hotlens.session.sources import Sources
 from hotlens.source.workspace import Workspace
 from hotlens.store.parsing import parse_trace
 from tests.support.paths import FIXTURES

@@ -1,8 +1,8 @@
 import functools
 from pathlib import Path
 
+from hotlens.reports.lenses.sources import Sources
 from hotlens.session.session import Session
-from hotlens.session.sources import Sources
 from hotlens.source.workspace import Workspace
 from hotlens.store.parsing import parse_trace
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from hotlens.clr.mangling import open_type_name
+from hotlens.runtimes.clr.mangling import open_type_name
 from hotlens.symbols.assembly_methods import AssemblyMethods
 from tests.support.paths import FIXTURES
 from tests.support.sessions import parsed

@@ -4,9 +4,9 @@ import json
 
 import click
 
-from hotlens.present.reports import Json
-from hotlens.present.units import format_bytes
+from hotlens.reports.results import Json
 from hotlens.store.cache import SECTIONS, cache_root, clear, own_files, spare_kernels
+from hotlens.wording.units import format_bytes
 
 
 @click.command()

@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from hotlens.cli.trace_command import open_baseline, trace_command
-from hotlens.present.reports import Json
-from hotlens.query.basis import BASES, Basis
 from hotlens.query.filter import Filter, scope_of
-from hotlens.session.baseline import translated
+from hotlens.reports.compare.baseline import translated
+from hotlens.reports.compare.basis import BASES, Basis
+from hotlens.reports.results import Json
 from hotlens.session.session import Session
 
 

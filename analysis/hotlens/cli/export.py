@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from hotlens.cli.trace_command import trace_command
-from hotlens.present.reports import Json
 from hotlens.query.filter import Filter
-from hotlens.session import exporting
+from hotlens.reports.export import export_report
+from hotlens.reports.results import Json
 from hotlens.session.session import Session
 
 
@@ -16,7 +16,7 @@ from hotlens.session.session import Session
 @click.option(
     "--format",
     "format_name",
-    type=click.Choice(list(exporting.WRITERS)),
+    type=click.Choice(list(export_report.WRITERS)),
     help="By default, as the file's suffix says.",
 )
 @click.option(

@@ -15,14 +15,14 @@ from hotlens.cli.recording import recipe, record
 from hotlens.cli.symbols import symbols
 from hotlens.cli.trace_command import trace_command
 from hotlens.errors import HotlensError, UsageError
-from hotlens.present.io_reports import IO_SORTS, IoSort
-from hotlens.present.reports import Json
-from hotlens.present.text import printable
 from hotlens.query.filter import Filter
-from hotlens.query.gc_table import SORTS
 from hotlens.query.profile import Sort
+from hotlens.reports.gc.table import SORTS
+from hotlens.reports.io.io_report import IO_SORTS, IoSort
+from hotlens.reports.results import Json
 from hotlens.session.session import MOST_BUCKETS, Session
 from hotlens.store.warm_up import compile_kernels
+from hotlens.wording.text import printable
 
 _COUNT = click.IntRange(min=0)
 

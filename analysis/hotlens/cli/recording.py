@@ -10,11 +10,11 @@ from pathlib import Path
 import click
 
 from hotlens.errors import UsageError
-from hotlens.model.recipes import GOALS, TOOLS, Wish
-from hotlens.present.recipes import recipes, recipes_text
-from hotlens.present.text import printable
-from hotlens.present.units import format_bytes
+from hotlens.recipes.tools import GOALS, TOOLS, Wish
 from hotlens.record.samplers import SAMPLERS
+from hotlens.reports.recipe.recipe_report import recipes, recipes_text
+from hotlens.wording.text import printable
+from hotlens.wording.units import format_bytes
 
 _providers = click.option(
     "--provider", "providers", multiple=True, metavar="NAME", help="Also record this EventSource of yours."

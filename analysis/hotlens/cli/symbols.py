@@ -3,8 +3,8 @@
 import click
 
 from hotlens.cli.trace_command import trace_command
-from hotlens.present.reports import Json
 from hotlens.query.filter import Filter
+from hotlens.reports.results import Json
 from hotlens.session.session import Session
 
 

@@ -9,11 +9,11 @@ from typing import Any
 import click
 
 from hotlens.cli.progress_bar import progress_bar
-from hotlens.present.reports import Json
-from hotlens.present.text import printable
 from hotlens.query.filter import Filter
+from hotlens.reports.results import Json
 from hotlens.session.session import Session, open_trace
 from hotlens.store.cache_file import borrowing_entries
+from hotlens.wording.text import printable
 
 _REGRESSION_STATUS = 3
 _BASELINE = "hotlens.baseline"

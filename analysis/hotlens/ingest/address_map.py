@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hotlens.binary.columns import Longs, expand_ranges
 from hotlens.errors import TraceError
-from hotlens.model.columns import Longs, expand_ranges
 
 EVERY_PROCESS = -1
 """For kernel code."""

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hotlens.binary.columns import Indexes, Longs
 from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.prefix_tree import LABEL, PARENT, Nodes, PrefixTree, child_of, is_full
-from hotlens.ingest.two_cores import Behind
-from hotlens.model.columns import Indexes, Longs
+from hotlens.binary.two_cores import Behind
 from hotlens.model.stacks import ROOT
 
 _MOST_WAITING = 16

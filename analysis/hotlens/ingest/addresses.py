@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from hotlens.binary.columns import UNKNOWN
 from hotlens.binary.pairs import Pairs
 from hotlens.ingest.builder import ASYNC_CONTINUATION, UNKNOWN_CODE
 from hotlens.ingest.call_trees import build_call_tree
-from hotlens.model.columns import UNKNOWN
 from hotlens.model.trace import Trace
 
 UNNAMED_SUFFIX = "!?"

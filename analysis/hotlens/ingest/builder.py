@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hotlens.binary.columns import UNKNOWN, Flags, Indexes
 from hotlens.binary.kernel import kernel
 from hotlens.binary.pairs import Pairs
+from hotlens.binary.two_cores import both
 from hotlens.ingest.address_map import AddressMap
 from hotlens.ingest.call_trees import build_call_tree
 from hotlens.ingest.raw_stacks import RawStacks
 from hotlens.ingest.resolving import ResolvedStacks
-from hotlens.ingest.two_cores import both
 from hotlens.model.app_events import AppEvents
 from hotlens.model.code import Function, Module
-from hotlens.model.columns import UNKNOWN, Flags, Indexes
 from hotlens.model.gc import GcLog
 from hotlens.model.io import IoLog
 from hotlens.model.notes import SEVERITIES, Note

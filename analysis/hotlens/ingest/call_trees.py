@@ -7,9 +7,9 @@ that merely finished. It is moved under a root of its own instead.
 
 import numpy as np
 
+from hotlens.binary.columns import Bytes, Flags, Indexes
 from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.prefix_tree import LABEL, PARENT, Nodes, PrefixTree, child_of, is_full
-from hotlens.model.columns import Bytes, Flags, Indexes
 from hotlens.model.stacks import ROOT, CallTree, Frames, Role, Stacks
 
 _HANDING_OVER, _IN_BODY = range(2)

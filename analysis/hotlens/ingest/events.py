@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hotlens.binary.columns import Longs
 from hotlens.binary.layout import Payloads
-from hotlens.ingest.table import Table
-from hotlens.ingest.two_cores import shared_out
-from hotlens.model.columns import Longs
+from hotlens.binary.table import Table
+from hotlens.binary.two_cores import shared_out
 
 
 @dataclass(frozen=True)

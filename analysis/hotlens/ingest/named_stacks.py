@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs
 from hotlens.binary.kernel import kernel, lean_kernel
 from hotlens.binary.pairs import Pairs
 from hotlens.binary.prefix_tree import Nodes, PrefixTree, child_of, is_full
 from hotlens.ingest.builder import TraceBuilder, mark_ancestors
-from hotlens.model.columns import UNKNOWN, Flags, Indexes, Longs
 from hotlens.model.stacks import ROOT, Frames, Role, Stacks
 
 

@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from hotlens.binary.columns import Indexes, Longs
 from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.pairs import Pairs, first_sightings
 from hotlens.binary.prefetch import prefetch
+from hotlens.binary.table import Table
 from hotlens.ingest.address_tree import AddressTree, TreeGrower
-from hotlens.ingest.table import Table
-from hotlens.model.columns import Indexes, Longs
 
 NO_STACK = 0
 """The number of the empty stack."""

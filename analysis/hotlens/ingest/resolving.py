@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hotlens.binary.columns import UNKNOWN, Indexes, Longs
+from hotlens.binary.grouping import grouped
 from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.pairs import Pairs, PairTable, intern_pair, lacks_room
 from hotlens.binary.prefetch import AHEAD, prefetch
 from hotlens.binary.prefix_tree import LABEL, PARENT, Nodes, PrefixTree, child_of, is_full
 from hotlens.ingest.address_map import ALWAYS, FOREVER, AddressMap, Candidates
 from hotlens.ingest.address_tree import AddressTree
-from hotlens.ingest.grouping import grouped
 from hotlens.ingest.raw_stacks import RawStacks
-from hotlens.model.columns import UNKNOWN, Indexes, Longs
 from hotlens.model.stacks import ROOT, Stacks
 
 _ANSWER, _SINCE, _UNTIL = range(3)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hotlens.binary.columns import UNKNOWN, Bytes, Indexes, Longs
 from hotlens.binary.kernel import kernel
-from hotlens.model.columns import UNKNOWN, Bytes, Indexes, Longs
 from hotlens.model.schedule import UNKNOWN_BYTE, State
 
 # A thread may be woken while it is still on its way off the CPU.

@@ -6,9 +6,9 @@ only one open among those with its name and first field, or be of a kind that al
 
 import numpy as np
 
+from hotlens.binary.columns import Bytes, Flags, Longs, expand_ranges
 from hotlens.binary.layout import ABSENT, Field, Layout, Payloads
 from hotlens.model.app_events import NONE, START, STOP, AppEvents, EventField, EventKind
-from hotlens.model.columns import Bytes, Flags, Longs, expand_ranges
 
 _TEXTS = {"utf16z": Layout(text=Field.WIDE_TEXT), "utf8z": Layout(text=Field.NARROW_TEXT)}
 _WIDTHS = {"i32": 4, "u32": 4, "hex32": 4, "i64": 8, "u64": 8, "hex64": 8, "guid": 16}

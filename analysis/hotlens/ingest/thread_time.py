@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hotlens.binary.columns import UNKNOWN, Bytes, Flags, Indexes, Longs
 from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.prefetch import AHEAD, prefetch
+from hotlens.binary.spilling import parked
+from hotlens.binary.two_cores import both
 from hotlens.ingest.address_map import FOREVER
-from hotlens.ingest.parking import parked
-from hotlens.ingest.two_cores import both
-from hotlens.model.columns import UNKNOWN, Bytes, Flags, Indexes, Longs
 from hotlens.model.schedule import NOBODY, Schedule, State
 from hotlens.model.trace import Metric, Tags
 

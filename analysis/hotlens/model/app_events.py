@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from hotlens.model.columns import Bytes, Indexes, Longs
+from hotlens.binary.columns import Bytes, Indexes, Longs
 
 START, STOP = 1, 2
 NONE = -1
@@ -11,7 +11,7 @@ NONE = -1
 @dataclass(frozen=True, slots=True)
 class EventField:
     name: str
-    type: str  # query/payloads.py lists them
+    type: str  # reports/events/payloads.py lists them
     members: tuple["EventField", ...] = ()  # of a struct; for a sequence, its one element
     count: int | str | None = None  # of a sequence: fixed, an earlier field's name, or None if it comes first
 

@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from hotlens.model.columns import Bytes, Flags, Indexes, Longs
+from hotlens.binary.columns import Bytes, Flags, Indexes, Longs
 
 NO_COLLECTION = "no-collection"
 """The type of a row for a pause in which the collector did something else, for one of these reasons."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from hotlens.model.columns import Bytes, Flags, Indexes, Longs
+from hotlens.binary.columns import Bytes, Flags, Indexes, Longs
 
 UNNAMED_FILE = 0
 UNNAMED_FILE_TEXT = "[unnamed files]"

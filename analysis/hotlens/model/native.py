@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hotlens.binary.columns import UNKNOWN, Indexes, Longs
 from hotlens.model.code import NO_MODULE
-from hotlens.model.columns import UNKNOWN, Indexes, Longs
 from hotlens.model.stacks import ROOT, Role
 from hotlens.model.trace import IDLE_PID, Trace
 

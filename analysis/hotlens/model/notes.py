@@ -1,10 +1,12 @@
 """What a trace lacks or had wrong with it. Each format words its own, with a remedy."""
 
 from dataclasses import dataclass
+from typing import Literal, get_args
 
-SEVERITIES = ("error", "warning", "info")
+Severity = Literal["error", "warning", "info"]
+SEVERITIES = get_args(Severity)
 
-SEVERITY_OF_CODE = {
+SEVERITY_OF_CODE: dict[str, Severity] = {
     "truncated": "warning",
     "damaged": "warning",
     "lost-events": "warning",
@@ -65,7 +67,7 @@ class Note:
     count: int | None = None  # of whatever the message counts
 
     @property
-    def severity(self) -> str:
+    def severity(self) -> Severity:
         return SEVERITY_OF_CODE[self.code]
 
 

@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from hotlens.model.columns import Bytes, Indexes, Longs
+from hotlens.binary.columns import Bytes, Indexes, Longs
 
 NOBODY = -2
 """In place of a thread: the CPU was idle, or a timer or device woke the thread."""

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hotlens.model.columns import Bytes, Flags, Indexes, Longs
+from hotlens.binary.columns import Bytes, Flags, Indexes, Longs
 
 ROOT = 0
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hotlens.model.columns import UNKNOWN
+from hotlens.binary.columns import UNKNOWN
 from hotlens.model.schedule import NOBODY
 from hotlens.model.trace import Process, Thread
 

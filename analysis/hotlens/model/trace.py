@@ -6,9 +6,9 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from hotlens.binary.columns import Indexes, Longs
 from hotlens.model.app_events import AppEvents
 from hotlens.model.code import Function, Module
-from hotlens.model.columns import Indexes, Longs
 from hotlens.model.gc import GcLog
 from hotlens.model.io import IoLog
 from hotlens.model.notes import Note

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from hotlens.binary.columns import Indexes, Longs
 from hotlens.model.code import NO_MODULE
-from hotlens.model.columns import Indexes, Longs
 from hotlens.model.notes import SEVERITY_OF_CODE
 from hotlens.model.trace import Trace
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hotlens.model.columns import Longs
+from hotlens.binary.columns import Longs
 from hotlens.model.stacks import CallTree
 from hotlens.model.trace import Tags
 

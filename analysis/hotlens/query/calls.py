@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hotlens.binary.columns import Longs, expand_ranges
 from hotlens.errors import UsageError
-from hotlens.model.columns import Longs, expand_ranges
 from hotlens.model.stacks import ROOT, CallTree
 from hotlens.query.profile import Amount, Cost, Profile, outermost_in_groups
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from hotlens.binary.columns import Flags, Indexes, Longs
 from hotlens.errors import UsageError
-from hotlens.model.columns import Flags, Indexes, Longs
-from hotlens.model.remedies import record_metric
 from hotlens.model.stacks import CallTree
 from hotlens.model.trace import IDLE_PID, Metric, Process, Trace
+from hotlens.recipes.remedies import record_metric
 
 _LATEST_NS = 2**62
 

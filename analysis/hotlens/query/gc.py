@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hotlens.model.columns import Longs
+from hotlens.binary.columns import Longs
 from hotlens.model.gc import GcLog
 from hotlens.query.filter import Scope
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from hotlens.model.columns import Flags, Indexes, Longs, expand_ranges
+from hotlens.binary.columns import Flags, Indexes, Longs, expand_ranges
 from hotlens.model.stacks import CallTree
 from hotlens.model.trace import Metric
 from hotlens.query.breakdown import Breakdown

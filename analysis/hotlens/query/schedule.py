@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hotlens.model.columns import UNKNOWN, Longs
+from hotlens.binary.columns import UNKNOWN, Longs
 from hotlens.model.schedule import UNKNOWN_BYTE, Schedule, State
 from hotlens.query.profile import sum_by
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from hotlens.binary.columns import Flags, Indexes
 from hotlens.errors import UsageError
 from hotlens.model.code import NO_MODULE, Function
-from hotlens.model.columns import Flags, Indexes
 from hotlens.model.stacks import ROOT, CallTree
 from hotlens.model.trace import Trace
 from hotlens.query.profile import outermost_in_groups

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from hotlens.model.recipes import INLINING_ENVIRONMENT
+from hotlens.recipes.tools import INLINING_ENVIRONMENT
 from hotlens.record import diagnostic_port
 from hotlens.record.diagnostic_port import Connection, Port
 from hotlens.record.dotnet_process import Plan, ProcessRecording

@@ -15,7 +15,7 @@ from hotlens.errors import HotlensError
 from hotlens.formats.nettrace import recorder_events as events
 from hotlens.formats.nettrace.blocks import Block, BlockStream
 from hotlens.formats.nettrace.writer import NettraceWriter, last_ticks
-from hotlens.model.recipes import INLINE_TREES, RUNTIME_PROVIDER, Provider, Wish, event_pipe_providers
+from hotlens.recipes.tools import INLINE_TREES, RUNTIME_PROVIDER, Provider, Wish, event_pipe_providers
 from hotlens.record import diagnostic_port, inlinees
 from hotlens.record.cpu_clocks import process_clock, read_clocks
 from hotlens.record.diagnostic_port import Connection

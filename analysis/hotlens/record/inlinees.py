@@ -16,7 +16,7 @@ from pathlib import Path
 
 from hotlens.formats.nettrace import recorder_events
 from hotlens.formats.nettrace.writer import LARGEST_PAYLOAD
-from hotlens.model.recipes import INLINE_TREES, RUNTIME_PROVIDER
+from hotlens.recipes.tools import INLINE_TREES, RUNTIME_PROVIDER
 from hotlens.record.event_stream import EventKey
 from hotlens.symbols.assembly_methods import AssemblyMethods
 from hotlens.symbols.errors import OUT_OF_BOUNDS, SymbolError

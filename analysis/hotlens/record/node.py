@@ -14,7 +14,7 @@ from collections.abc import MutableMapping
 from contextlib import suppress
 from pathlib import Path
 
-from hotlens.model.recipes import Wish, node_flags
+from hotlens.recipes.tools import Wish, node_flags
 from hotlens.record.programs import Recorded, is_node_build_tool
 
 _NAMES = ("node", "nodejs", "node.exe")

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from hotlens.errors import HotlensError, UsageError
-from hotlens.model.recipes import TOOLS, Wish
+from hotlens.recipes.tools import TOOLS, Wish
 from hotlens.record import running
 from hotlens.record.child import Child, caught_interrupts
 from hotlens.record.dotnet import DotnetRecorder

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hotlens.errors import HotlensError
-from hotlens.model.recipes import Wish
+from hotlens.recipes.tools import Wish
 
 if TYPE_CHECKING:
     from hotlens.record.kernel.sampler import KernelSampler

@@ -14,8 +14,8 @@ import numpy as np
 from hotlens.errors import CancelledError, HotlensError, UsageError
 from hotlens.model.native import image_of_frames, samples_of_frames
 from hotlens.model.trace import Trace
-from hotlens.present.symbol_reports import Findings
 from hotlens.progress import Progress, ignore_progress
+from hotlens.reports.symbols.symbols_report import Findings
 from hotlens.source.workspace import Workspace
 from hotlens.store import cache
 from hotlens.store.overlay import Overlays, Reading

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from hotlens.binary.columns import Flags
 from hotlens.model.code import NO_MODULE
-from hotlens.model.columns import Flags
 from hotlens.model.notes import Note, counted
 from hotlens.model.stacks import LineTicks
 from hotlens.model.trace import Metric, Trace

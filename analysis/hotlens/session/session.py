@@ -8,36 +8,37 @@ from pathlib import Path
 from hotlens.errors import TraceError, UsageError
 from hotlens.model.notes import Note
 from hotlens.model.trace import Trace
-from hotlens.present import (
-    changes,
-    gc_reports,
-    io_reports,
-    pause_report,
-    reports,
-    thread_reports,
-    time_reports,
-    wording,
-)
-from hotlens.present.columns import split_lines
-from hotlens.present.reports import Json
-from hotlens.present.symbol_reports import Findings, symbol_notes, symbol_status
 from hotlens.progress import Progress, ignore_progress
-from hotlens.query.basis import Basis
-from hotlens.query.compare import Comparison
 from hotlens.query.filter import Filter, scope_of
-from hotlens.query.matching import match_functions
 from hotlens.query.profile import Profile, Sort
-from hotlens.session import exporting
-from hotlens.session.app_events import EventPages
-from hotlens.session.baseline import counterpart
-from hotlens.session.line_heat import LineHeat
-from hotlens.session.lookup import find_function
+from hotlens.reports.compare import changes
+from hotlens.reports.compare.baseline import counterpart
+from hotlens.reports.compare.basis import Basis
+from hotlens.reports.compare.comparison import Comparison
+from hotlens.reports.compare.matching import match_functions
+from hotlens.reports.events.paging import EventPages
+from hotlens.reports.explain import explain_report
+from hotlens.reports.export import export_report
+from hotlens.reports.fields import totals
+from hotlens.reports.flame.explorer import Explorer
+from hotlens.reports.gc import gc_report
+from hotlens.reports.health import health_report
+from hotlens.reports.io import io_report
+from hotlens.reports.lenses.sources import Sources
+from hotlens.reports.lines.line_heat import LineHeat
+from hotlens.reports.results import Json
+from hotlens.reports.samples import samples_report
+from hotlens.reports.samples.lookup import find_function
+from hotlens.reports.symbols.symbols_report import Findings, symbol_notes, symbol_status
+from hotlens.reports.threads import threads_report
+from hotlens.reports.timeline import timeline_report
 from hotlens.session.native_symbols import NativeSymbols, checked_servers
 from hotlens.session.script_waits import without_atomics_waits
-from hotlens.session.sources import Sources
+from hotlens.source.columns import split_lines
 from hotlens.source.workspace import Workspace
 from hotlens.store.children import one_child
 from hotlens.store.loading import fingerprint, load_trace
+from hotlens.wording import phrases
 
 StrPath = str | os.PathLike[str]
 
@@ -84,16 +85,23 @@ class Session:
         self.findings = findings or Findings(trace, trace)
         self._profiles: dict[Filter, Profile] = {}
         self._event_pages = EventPages()
+        self._explorer: Explorer | None = None
         self._line_heat = LineHeat()
         self._comparison: Comparison | None = None
 
+    @property
+    def explorer(self) -> Explorer:
+        if self._explorer is None or self._explorer.sources is not self.sources:
+            self._explorer = Explorer(self.trace, self.sources, self.profile)
+        return self._explorer
+
     def info(self) -> Json:
         """What the trace holds and lacks."""
-        return reports.info(self.trace, self._notes())
+        return health_report.info(self.trace, self._notes())
 
     def health(self) -> Json:
         """How far the trace can be trusted, and which questions it answers."""
-        return reports.health_report(self.trace, self._notes())
+        return health_report.health_report(self.trace, self._notes())
 
     def symbols(self, *, limit: int = 30) -> Json:
         """Which native modules have names, and why the others have none."""
@@ -112,14 +120,14 @@ class Session:
             ranked.sort(
                 key=lambda function: (not profile.function_total.samples[function], function not in own)
             )
-        result = reports.hot_functions(profile, ranked[: _count("limit", limit)], sort)
+        result = samples_report.hot_functions(profile, ranked[: _count("limit", limit)], sort)
         if own_first:
             self._add_locations(result["functions"])
         return result
 
     def stacks(self, filter: Filter = EVERYTHING, *, limit: int = 10) -> Json:
         """The hottest whole stacks."""
-        return reports.hot_stacks(self.profile(filter), _count("limit", limit))
+        return samples_report.hot_stacks(self.profile(filter), _count("limit", limit))
 
     def tree(
         self,
@@ -131,15 +139,15 @@ class Session:
     ) -> Json:
         """The hottest calls below a path of function ids, down to `depth` levels."""
         depth = None if depth is None else _count("depth", depth)
-        return reports.call_tree(self.profile(filter), path, depth, _count("limit", limit))
+        return samples_report.call_tree(self.profile(filter), path, depth, _count("limit", limit))
 
     def callers(self, function: int | str, filter: Filter = EVERYTHING, *, limit: int = 20) -> Json:
         """The callers and callees of a function, given by id or name."""
         profile = self.profile(filter)
         if profile.scope.metric is None:
-            raise UsageError(f"The trace has {wording.NO_SAMPLES}, and so no functions")
+            raise UsageError(f"The trace has {phrases.NO_SAMPLES}, and so no functions")
         functions = self.sources.declared_with(find_function(self.trace, function))
-        result = reports.neighbours(profile, profile.scope.metric, functions, _count("limit", limit))
+        result = samples_report.neighbours(profile, profile.scope.metric, functions, _count("limit", limit))
         self._add_locations([result["function"], *result["callers"], *result["callees"]])
         return result
 
@@ -147,30 +155,30 @@ class Session:
         """The metric and the GC pauses over time."""
         if not 1 <= buckets <= MOST_BUCKETS:
             raise UsageError(f"buckets must be from 1 to {MOST_BUCKETS}")
-        return time_reports.timeline(self.profile(filter), buckets)
+        return timeline_report.timeline(self.profile(filter), buckets)
 
     def gc(
         self, filter: Filter = EVERYTHING, *, limit: int = 20, sort: str = "pause", offset: int = 0
     ) -> Json:
         """Garbage collections: by time, or else with the largest of a figure first."""
         scope = scope_of(self.trace, filter)
-        return gc_reports.gc_pauses(scope, sort, _count("offset", offset), _count("limit", limit))
+        return gc_report.gc_pauses(scope, sort, _count("offset", offset), _count("limit", limit))
 
     def explain(self, filter: Filter = EVERYTHING, *, gc: int | None = None) -> Json:
         """Why the GC of this number, or else the longest, paused the program for as long as it did."""
-        return pause_report.explain_pause(scope_of(self.trace, filter), gc, self.sources.locations)
+        return explain_report.explain_pause(scope_of(self.trace, filter), gc, self.sources.locations)
 
     def heap(self, filter: Filter = EVERYTHING, *, buckets: int = 40) -> Json:
         """The size of the managed heap over time."""
         if not 1 <= buckets <= MOST_BUCKETS:
             raise UsageError(f"buckets must be from 1 to {MOST_BUCKETS}")
-        return gc_reports.heap_sizes(scope_of(self.trace, filter), buckets)
+        return gc_report.heap_sizes(scope_of(self.trace, filter), buckets)
 
     def threads(self, filter: Filter = EVERYTHING, *, limit: int = 30, buckets: int = 0) -> Json:
         """How long each thread ran, waited for a CPU and was blocked, and who woke it."""
         if not 0 <= buckets <= MOST_BUCKETS:
             raise UsageError(f"buckets must be from 0 to {MOST_BUCKETS}")
-        return thread_reports.thread_states(scope_of(self.trace, filter), buckets, _count("limit", limit))
+        return threads_report.thread_states(scope_of(self.trace, filter), buckets, _count("limit", limit))
 
     def events(
         self,
@@ -211,12 +219,12 @@ class Session:
         self,
         filter: Filter = EVERYTHING,
         *,
-        sort: io_reports.IoSort = "bytes",
+        sort: io_report.IoSort = "bytes",
         limit: int = 30,
         file: int | None = None,
     ) -> Json:
         """File and disk I/O by file and by process. The id `file` narrows the processes and stacks."""
-        return io_reports.file_io(scope_of(self.trace, filter), sort, _count("limit", limit), file)
+        return io_report.file_io(scope_of(self.trace, filter), sort, _count("limit", limit), file)
 
     def export(
         self, file: StrPath, filter: Filter = EVERYTHING, *, format: str | None = None, force: bool = False
@@ -224,7 +232,7 @@ class Session:
         """Write the chosen samples as speedscope, folded or pprof; by default as the file's suffix says.
         `force` replaces a file that is no earlier export."""
         path = Path(file).absolute()
-        return exporting.export(self.profile(filter), self.sources.trace_path, path, format, force)
+        return export_report.export(self.profile(filter), self.sources.trace_path, path, format, force)
 
     def annotate(self, file: StrPath, filter: Filter = EVERYTHING) -> Json:
         """A source file's lines, its lenses and the cost of its lines."""
@@ -240,7 +248,7 @@ class Session:
         ]
         heat = self.line_heat(path, filter)
         return {
-            **reports.totals(profile),
+            **totals(profile),
             "lines": lines if lines[-1] else lines[:-1],
             "lenses": lenses,
             "lineHeat": heat["lines"],

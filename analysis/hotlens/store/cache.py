@@ -20,7 +20,7 @@ PARTIAL_SUFFIX = ".partial"
 
 _ABANDONED_AFTER_SECONDS = 3600
 _HASHED_BYTES = 32 * 2**20  # takes a few milliseconds, and relies on no clock
-_READING_LAYERS = ("model", "binary", "ingest", "clr", "v8", "exchange", "formats", "symbols", "store")
+_ANSWERING_LAYERS = ("cli", "session", "reports", "wording", "query", "source", "record")  # shape no entry
 
 
 class Section(NamedTuple):
@@ -96,8 +96,8 @@ def entry_name(files: list[Path]) -> str:
 def _reader_digest() -> bytes:
     package = Path(__file__).parents[1]
     digest = hashlib.sha256()
-    for layer in _READING_LAYERS:
-        for source in sorted((package / layer).rglob("*.py")):
+    for source in sorted(package.glob("*/**/*.py")):
+        if source.relative_to(package).parts[0] not in _ANSWERING_LAYERS:
             digest.update(source.read_bytes())
     return digest.digest()
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from numba.core import event
 
+from hotlens.binary.spilling import park_in
 from hotlens.errors import TraceError
-from hotlens.ingest.parking import park_in
 from hotlens.store.child import Delivery, send
 from hotlens.store.parsing import parse_trace
 

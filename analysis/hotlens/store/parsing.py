@@ -9,7 +9,6 @@ import numpy as np
 from hotlens import limits
 from hotlens.errors import TraceError
 from hotlens.ingest.addresses import with_addresses
-from hotlens.ingest.merging import merge_traces
 from hotlens.ingest.recording import Recording
 from hotlens.model.notes import Note
 from hotlens.model.stacks import CallTree
@@ -17,6 +16,7 @@ from hotlens.model.trace import Trace
 from hotlens.model.validation import validate
 from hotlens.progress import Progress, ignore_progress
 from hotlens.store.containers import find_recording
+from hotlens.store.merging.traces import merge_traces
 from hotlens.store.recordings import folder_of, read_listing, traces_in, with_listing
 
 _READING_SHARE = 0.8

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from hotlens.binary.columns import Longs
 from hotlens.model.code import NO_MODULE, Module
-from hotlens.model.columns import Longs
 from hotlens.model.native import Chain, ImageNames, image_of_frames, samples_of_frames
 from hotlens.model.trace import Trace
 from hotlens.model.validation import validate
@@ -88,7 +88,7 @@ def _content(file: SymbolFile) -> Iterator[Content]:
 def _overlaid(trace: Trace, overlays: list[ImageNames]) -> Trace:
     # Late, since they load numba, which reading has no use for.
     from hotlens.formats.etl.notes import unresolved
-    from hotlens.ingest.native_names import with_native_names
+    from hotlens.symbols.native.naming import with_native_names
 
     named = with_native_names(trace, overlays)
     notes = []

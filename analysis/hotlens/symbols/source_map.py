@@ -11,7 +11,7 @@ from urllib.parse import unquote_to_bytes
 
 import numpy as np
 
-from hotlens.model.columns import Longs
+from hotlens.binary.columns import Longs
 
 Place = tuple[int, int]  # line and column from 0; columns count UTF-16 units
 

@@ -3,9 +3,9 @@
 from typing import Any
 
 from hotlens.errors import UsageError
-from hotlens.present.changes import BASIS_USES
-from hotlens.present.reports import Json
-from hotlens.query.basis import BASES
+from hotlens.reports.compare.basis import BASES
+from hotlens.reports.compare.changes import BASIS_USES
+from hotlens.reports.results import Json
 from hotlens_lsp.params import Params
 from hotlens_lsp.server import HotlensServer
 from hotlens_lsp.state import OpenTrace, State

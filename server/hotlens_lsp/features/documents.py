@@ -7,7 +7,7 @@ import re
 
 from lsprotocol import types
 
-from hotlens.present.columns import Columns
+from hotlens.source.columns import Columns
 from hotlens_lsp.server import HotlensServer, path_of
 from hotlens_lsp.state import State
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from hotlens.present.reports import Json
-from hotlens.session.exporting import refuse_to_replace
+from hotlens.reports.export.export_report import refuse_to_replace
+from hotlens.reports.results import Json
 from hotlens_lsp.features.traces import resolve_path
 from hotlens_lsp.params import Params
 from hotlens_lsp.server import HotlensServer

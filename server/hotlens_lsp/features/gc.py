@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from hotlens.present.pause_document import pause_document
-from hotlens.present.reports import Json
 from hotlens.query.filter import Filter
+from hotlens.reports.explain.document import pause_document
+from hotlens.reports.results import Json
 from hotlens_lsp.features.hot_stacks import write_document
 from hotlens_lsp.params import Params
 from hotlens_lsp.server import HotlensServer

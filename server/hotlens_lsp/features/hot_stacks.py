@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from hotlens.present.reports import Json
-from hotlens.present.stacks_document import StacksDocument, stacks_document
 from hotlens.query.filter import Filter
+from hotlens.reports.results import Json
+from hotlens.reports.samples.stacks_document import StacksDocument, stacks_document
 from hotlens_lsp.params import Params
 from hotlens_lsp.server import HotlensServer
 from hotlens_lsp.shown_stacks import ShownStacks, write_stacks

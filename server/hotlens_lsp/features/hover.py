@@ -4,8 +4,8 @@ import re
 
 from lsprotocol import types
 
-from hotlens.present.columns import Columns
-from hotlens.present.stacks_document import INDENT
+from hotlens.reports.samples.stacks_document import INDENT
+from hotlens.source.columns import Columns
 from hotlens.source.outline import Position, Span
 from hotlens_lsp.ranges import lsp_range
 from hotlens_lsp.server import HotlensServer, path_of

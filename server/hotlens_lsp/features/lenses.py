@@ -5,8 +5,8 @@ from typing import Any
 from lsprotocol import types
 
 from hotlens.errors import UsageError
-from hotlens.present.reports import Json
-from hotlens.present.text import printable
+from hotlens.reports.results import Json
+from hotlens.wording.text import printable
 from hotlens_lsp.features.queries import QUERIES, ask
 from hotlens_lsp.params import Params
 from hotlens_lsp.ranges import lsp_range

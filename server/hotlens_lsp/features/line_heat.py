@@ -4,7 +4,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from hotlens.present.reports import Json
+from hotlens.reports.results import Json
 from hotlens_lsp.params import Params
 from hotlens_lsp.server import HotlensServer, path_of
 from hotlens_lsp.state import State

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from hotlens.errors import UsageError
-from hotlens.present import io_reports
-from hotlens.present.reports import Json
 from hotlens.query.filter import Filter, scope_of
+from hotlens.reports.io import io_report
+from hotlens.reports.results import Json
 from hotlens.session.session import MOST_BUCKETS, Session
 from hotlens_lsp.params import Params
 from hotlens_lsp.server import HotlensServer
@@ -26,7 +26,7 @@ def _io_timeline(session: Session, chosen: Filter, params: Params) -> Json:
     buckets = params.given(buckets=int).get("buckets", 40)
     if not 1 <= buckets <= MOST_BUCKETS:
         raise UsageError(f"buckets must be from 1 to {MOST_BUCKETS}")
-    return io_reports.io_timeline(scope_of(session.trace, chosen), buckets)
+    return io_report.io_timeline(scope_of(session.trace, chosen), buckets)
 
 
 QUERIES: dict[str, Query] = {

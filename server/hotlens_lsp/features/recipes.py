@@ -3,10 +3,10 @@
 import asyncio
 from typing import Any
 
-from hotlens.model.recipes import Wish
-from hotlens.present.recipes import recipes, recipes_text
-from hotlens.present.reports import Json
+from hotlens.recipes.tools import Wish
 from hotlens.record.running import running_processes
+from hotlens.reports.recipe.recipe_report import recipes, recipes_text
+from hotlens.reports.results import Json
 from hotlens_lsp.params import Params
 from hotlens_lsp.server import HotlensServer
 from hotlens_lsp.shown_files import write_shown_file

@@ -10,7 +10,7 @@ from dataclasses import replace
 from lsprotocol import types
 
 from hotlens.errors import CancelledError, HotlensError
-from hotlens.session.baseline import whole_of
+from hotlens.reports.compare.baseline import whole_of
 from hotlens.store.loading import fingerprint
 from hotlens_lsp.features.symbols import look_for_symbols
 from hotlens_lsp.features.traces import read_trace

@@ -7,11 +7,11 @@ from contextlib import suppress
 from typing import Any
 
 from hotlens.errors import CancelledError
-from hotlens.present.reports import Json
-from hotlens.present.symbol_reports import Findings, symbol_notes
 from hotlens.query.filter import Filter
+from hotlens.reports.health.preselection import preselect
+from hotlens.reports.results import Json
+from hotlens.reports.symbols.symbols_report import Findings, symbol_notes
 from hotlens.session.native_symbols import Listed
-from hotlens.session.processes import preselect
 from hotlens_lsp.params import Params
 from hotlens_lsp.server import HotlensServer
 from hotlens_lsp.state import OpenTrace, State

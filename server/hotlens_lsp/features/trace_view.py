@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from hotlens.errors import UsageError
-from hotlens.present.reports import Json
 from hotlens.query.filter import Filter
 from hotlens.query.views import View
-from hotlens.session.explorer import Explorer
+from hotlens.reports.flame.explorer import Explorer
+from hotlens.reports.results import Json
 from hotlens_lsp.params import Params
 from hotlens_lsp.server import HotlensServer
 from hotlens_lsp.state import State
@@ -15,7 +15,7 @@ from hotlens_lsp.state import State
 
 def _subject(state: State, params: Params) -> tuple[Explorer, Filter]:
     opened = state.trace_of(params)
-    return opened.explorer, params.filter() or opened.filter
+    return opened.session.explorer, params.filter() or opened.filter
 
 
 def _view(params: Params) -> View:

@@ -12,12 +12,12 @@ from lsprotocol import types
 
 from hotlens.errors import UsageError
 from hotlens.model.trace import Trace
-from hotlens.present.reports import Json
-from hotlens.present.text import printable
 from hotlens.query.filter import Filter
-from hotlens.session.processes import preselect
+from hotlens.reports.health.preselection import preselect
+from hotlens.reports.results import Json
 from hotlens.store.loading import fingerprint, load_trace
 from hotlens.store.recordings import title_of
+from hotlens.wording.text import printable
 from hotlens_lsp.features.symbols import look_for_symbols
 from hotlens_lsp.file_stamp import stamp_of
 from hotlens_lsp.params import Params, filter_json

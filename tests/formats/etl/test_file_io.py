@@ -6,8 +6,8 @@ from collections import Counter
 import pytest
 
 from hotlens import Filter, UsageError
-from hotlens.present.io_reports import io_timeline
 from hotlens.query.filter import scope_of
+from hotlens.reports.io.io_report import io_timeline
 from tests.support.etl_io import (
     CLOSE,
     KEY_CREATED,

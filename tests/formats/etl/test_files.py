@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hotlens import TraceError
-from hotlens.ingest.history import MISSING, History
+from hotlens.binary.history import MISSING, History
 from hotlens.store.parsing import parse_trace
 from tests.support.etl_fixtures import JIT, reuse
 from tests.support.etl_writer import CYCLES, EXE, QPC, ROOT, SYSTEM_TIME, Etl

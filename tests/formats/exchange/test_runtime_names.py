@@ -3,8 +3,8 @@
 import pytest
 
 from hotlens.model.code import Tier
+from hotlens.runtimes.v8.perf_map import script_code
 from hotlens.source.outline import Position
-from hotlens.v8.perf_map import script_code
 from tests.support.exchange import lens_lines, opened
 from tests.support.paths import FIXTURES
 from tests.support.sessions import folded_stacks, rows_by_name, session_of

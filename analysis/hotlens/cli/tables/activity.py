@@ -2,8 +2,8 @@
 
 from hotlens.cli.tables.printing import notes, print_line, print_table
 from hotlens.cli.tables.samples import print_stacks
-from hotlens.present.reports import Json
-from hotlens.present.units import format_moment, format_ms, format_value
+from hotlens.reports.results import Json
+from hotlens.wording.units import format_moment, format_ms, format_value
 
 _IO_COLUMNS = {
     "Reads": "reads",

@@ -1,9 +1,9 @@
 """A trace against its baseline."""
 
 from hotlens.cli.tables.printing import print_line, print_table
-from hotlens.present.changes import BASIS_WORDS, format_change
-from hotlens.present.reports import Json
-from hotlens.present.units import UNKNOWN_TEXT, format_value
+from hotlens.reports.compare.changes import BASIS_WORDS, format_change
+from hotlens.reports.results import Json
+from hotlens.wording.units import UNKNOWN_TEXT, format_value
 
 _LISTED_REGRESSIONS = 10
 

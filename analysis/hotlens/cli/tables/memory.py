@@ -1,9 +1,9 @@
 """Garbage collections and the heap."""
 
 from hotlens.cli.tables.printing import LISTED_PROCESSES, print_line, print_table
-from hotlens.present.pause_document import pause_document
-from hotlens.present.reports import Json
-from hotlens.present.units import format_moment, format_ms, format_value
+from hotlens.reports.explain.document import pause_document
+from hotlens.reports.results import Json
+from hotlens.wording.units import format_moment, format_ms, format_value
 
 
 def gc(result: Json) -> None:

@@ -1,8 +1,8 @@
 """What a trace holds and lacks."""
 
 from hotlens.cli.tables.printing import LISTED_PROCESSES, notes, print_line, print_table
-from hotlens.present.reports import Json
-from hotlens.present.units import UNKNOWN_TEXT, format_ms, format_value
+from hotlens.reports.results import Json
+from hotlens.wording.units import UNKNOWN_TEXT, format_ms, format_value
 
 
 def info(result: Json) -> None:

@@ -7,9 +7,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from hotlens.present.reports import Json
-from hotlens.present.text import printable
-from hotlens.present.units import UNKNOWN_TEXT
+from hotlens.reports.results import Json
+from hotlens.wording.text import printable
+from hotlens.wording.units import UNKNOWN_TEXT
 
 _PIPED_WIDTH = 100_000  # a pipe gets whole lines
 _MOST_FOLDED_COLUMNS = 7

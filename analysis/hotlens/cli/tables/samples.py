@@ -3,9 +3,9 @@
 from rich.text import Text
 
 from hotlens.cli.tables.printing import new_console, print_line, print_table
-from hotlens.present.reports import Json
-from hotlens.present.text import printable
-from hotlens.present.units import format_moment, format_ms, format_share, format_value
+from hotlens.reports.results import Json
+from hotlens.wording.text import printable
+from hotlens.wording.units import format_moment, format_ms, format_share, format_value
 
 _BAR_WIDTH = 40
 

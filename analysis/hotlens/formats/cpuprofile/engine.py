@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from hotlens.formats.cpuprofile.document import CallFrame, Document
-from hotlens.v8.functions import GARBAGE_COLLECTOR, IDLE, PROGRAM
+from hotlens.runtimes.v8.functions import GARBAGE_COLLECTOR, IDLE, PROGRAM
 
 NEAR_LINES = 2
 BUN_MODULE = "(module)"  # its name for top-level code

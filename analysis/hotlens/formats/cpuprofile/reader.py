@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hotlens.binary.columns import UNKNOWN, Indexes, Longs
 from hotlens.errors import TraceError
 from hotlens.formats.cpuprofile.document import CallFrame, Document, parse_document
 from hotlens.formats.cpuprofile.engine import BUN_MODULE, Engine, as_v8_would, engine_of
@@ -12,14 +13,13 @@ from hotlens.ingest.builder import UNKNOWN_CODE, TraceBuilder
 from hotlens.ingest.named_stacks import NamedStacks, Runs
 from hotlens.ingest.recording import Recording
 from hotlens.ingest.text import utf8_chunks
-from hotlens.model.columns import UNKNOWN, Indexes, Longs
 from hotlens.model.notes import Note, counted
-from hotlens.model.recipes import how_to_record
 from hotlens.model.stacks import ROOT, LineTicks
 from hotlens.model.trace import Process, Thread, Trace
-from hotlens.v8.functions import GARBAGE_COLLECTOR, IDLE, PROGRAM, Functions
-from hotlens.v8.samples import STACK_CAP, Samples, add_samples
-from hotlens.v8.waits import Call, calls_in_profile
+from hotlens.recipes.tools import how_to_record
+from hotlens.runtimes.v8.functions import GARBAGE_COLLECTOR, IDLE, PROGRAM, Functions
+from hotlens.runtimes.v8.samples import STACK_CAP, Samples, add_samples
+from hotlens.runtimes.v8.waits import Call, calls_in_profile
 
 _RECORD = how_to_record("cpu", "node")
 _LONGEST_US = 1e13  # four months

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from hotlens.formats.cpuprofile.document import CallFrame
 from hotlens.formats.cpuprofile.engine import BUN_MODULE, NEAR_LINES
-from hotlens.v8.functions import Functions
+from hotlens.runtimes.v8.functions import Functions
 
 _BUILT_IN = ("node:", "bun:", "internal:")
 

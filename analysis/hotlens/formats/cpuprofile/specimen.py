@@ -2,7 +2,7 @@
 
 import json
 
-from hotlens.v8.functions import GARBAGE_COLLECTOR
+from hotlens.runtimes.v8.functions import GARBAGE_COLLECTOR
 
 _DEPTH = 260
 

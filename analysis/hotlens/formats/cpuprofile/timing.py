@@ -8,11 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hotlens.binary.columns import Flags, Longs
 from hotlens.formats.cpuprofile.engine import Engine
-from hotlens.model.columns import Flags, Longs
 from hotlens.model.notes import Note, counted
-from hotlens.v8.samples import DEFAULT_INTERVAL_NS, FEWEST_TO_MEASURE, LATE, TELLING_SHARE, gap_while_running
-from hotlens.v8.waits import LONGEST_WAIT_FOR_A_CORE_NS, find_blocked, kernel_work
+from hotlens.runtimes.v8.samples import (
+    DEFAULT_INTERVAL_NS,
+    FEWEST_TO_MEASURE,
+    LATE,
+    TELLING_SHARE,
+    gap_while_running,
+)
+from hotlens.runtimes.v8.waits import LONGEST_WAIT_FOR_A_CORE_NS, find_blocked, kernel_work
 
 _LATE_AMONG_FEW = 10
 _LEAST_LATE_NS = 2_000_000  # short intervals are kept less well

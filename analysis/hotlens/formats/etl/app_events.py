@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hotlens.binary.columns import Indexes, Longs
 from hotlens.formats.etl import framing, schemas
 from hotlens.formats.etl.decoder import Machine
 from hotlens.formats.etl.records import KERNEL, Kind, Records
 from hotlens.formats.etl.runtime import RUNDOWN, RUNTIME
 from hotlens.formats.etl.schemas import Schema
-from hotlens.ingest.app_events import AppEventLog, equal_rows, guids_at
+from hotlens.ingest.event_collector import AppEventLog, equal_rows, guids_at
 from hotlens.ingest.spans import digests
 from hotlens.model.app_events import EventKind
-from hotlens.model.columns import Indexes, Longs
 
 _BUILT_IN = {
     KERNEL,

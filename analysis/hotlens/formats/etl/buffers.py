@@ -13,10 +13,10 @@ import numpy as np
 
 from hotlens import limits
 from hotlens.binary import lznt1, xpress, xpress_huffman
+from hotlens.binary.columns import Bytes, Longs
 from hotlens.binary.kernel import kernel
 from hotlens.formats.etl.header import LogHeader
 from hotlens.ingest.recording import ByteSource
-from hotlens.model.columns import Bytes, Longs
 
 BATCH_BYTES = 4 * 2**20
 MAX_BUFFER_BYTES = 16 * 2**20  # ETW's own limit

@@ -1,13 +1,13 @@
 """Gives the runtime's allocations, lock waits and exceptions their threads and stacks."""
 
-from hotlens.clr.costs import COST_EVENTS, CostEvents, Measured
+from hotlens.binary.columns import Indexes
 from hotlens.formats.etl.decoder import Machine
 from hotlens.formats.etl.naming import NamedStacks
 from hotlens.formats.etl.records import Records
 from hotlens.formats.etl.runtime import RUNTIME, RuntimeStacks
 from hotlens.ingest.events import Events
 from hotlens.ingest.raw_stacks import NO_STACK
-from hotlens.model.columns import Indexes
+from hotlens.runtimes.clr.costs import COST_EVENTS, CostEvents, Measured
 
 
 class RuntimeCosts:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from hotlens.clr.decoder import ClrDecoder
 from hotlens.formats.etl.header import LogHeader
 from hotlens.formats.etl.images import Images
 from hotlens.formats.etl.lives import Lives
@@ -11,6 +10,7 @@ from hotlens.formats.etl.naming import StackNamer
 from hotlens.formats.etl.scanner import Scanner
 from hotlens.formats.etl.stacks import StackLog
 from hotlens.ingest.builder import TraceBuilder
+from hotlens.runtimes.clr.decoder import ClrDecoder
 
 
 @dataclass(frozen=True)

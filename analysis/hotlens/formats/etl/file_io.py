@@ -7,18 +7,18 @@ of an earlier event with its IRP. Source of the layouts: the kernel's FileIo, Di
 
 import numpy as np
 
+from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs
+from hotlens.binary.history import MISSING, History, take
 from hotlens.binary.layout import Field, Layout
+from hotlens.binary.table import Table
+from hotlens.binary.text_numbers import NO_TEXT
 from hotlens.formats.etl import io_notes
 from hotlens.formats.etl.decoder import Machine
 from hotlens.formats.etl.file_names import FileNames
 from hotlens.formats.etl.records import NO_ID, Records, hooks
 from hotlens.ingest.events import Rows
-from hotlens.ingest.history import MISSING, History, take
-from hotlens.ingest.machinery import fold_machinery, is_windows
+from hotlens.ingest.logging_frames import fold_machinery, is_windows
 from hotlens.ingest.raw_stacks import NO_STACK
-from hotlens.ingest.table import Table
-from hotlens.ingest.text_numbers import NO_TEXT
-from hotlens.model.columns import UNKNOWN, Flags, Indexes, Longs
 from hotlens.model.io import UNNAMED_FILE, UNNAMED_FILE_TEXT, IoLog, Operation
 from hotlens.model.trace import Metric, Tags
 

@@ -8,13 +8,13 @@ import uuid
 
 import numpy as np
 
+from hotlens.binary.columns import Indexes, Longs
+from hotlens.binary.history import MISSING, History, take
 from hotlens.binary.layout import Field, Layout
+from hotlens.binary.text_numbers import NO_TEXT, TextNumbers
 from hotlens.formats.etl.records import Kind, Records, hooks
 from hotlens.formats.etl.scanner import Scanner
 from hotlens.ingest.events import Rows
-from hotlens.ingest.history import MISSING, History, take
-from hotlens.ingest.text_numbers import NO_TEXT, TextNumbers
-from hotlens.model.columns import Indexes, Longs
 
 _NAME, _KEY_CREATED, _KEY_DELETED, _RUNDOWN = 0x0400, 0x0420, 0x0423, 0x0424
 _VOLUME_MAPPING = Kind(uuid.UUID("9b79ee91-b5fd-41c0-a243-4248e266e9d0"), 35)  # written by the merge step

@@ -4,11 +4,11 @@ from enum import IntEnum
 
 import numpy as np
 
+from hotlens.binary.columns import Bytes, Indexes, Longs
 from hotlens.binary.integers import read_fixed
 from hotlens.binary.kernel import kernel, lean_kernel
 from hotlens.binary.pairs import PairTable, intern_pair, lacks_room
 from hotlens.binary.prefetch import prefetch
-from hotlens.model.columns import Bytes, Indexes, Longs
 
 NO_PROVIDER = -1
 """A kind is a pair of a provider's number and an event id, or of this and one of the kernel's hooks."""

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import construct as c
 
+from hotlens.binary.columns import Longs
 from hotlens.errors import TraceError
 from hotlens.ingest.events import ticks_to_ns
-from hotlens.model.columns import Longs
 
 FILETIME_HZ = 10_000_000
 HEADER_BYTES = 384

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hotlens.binary.columns import Flags, Longs
 from hotlens.binary.layout import Field, Layout
-from hotlens.clr.layouts import Sighting
 from hotlens.formats.etl.lives import Lives
 from hotlens.formats.etl.records import Kind, Records, hooks
 from hotlens.formats.etl.scanner import Scanner
@@ -17,7 +17,7 @@ from hotlens.ingest.address_map import ALWAYS, EVERY_PROCESS, FOREVER, Mapping
 from hotlens.ingest.addresses import UNNAMED_SUFFIX
 from hotlens.ingest.builder import Symbol, TraceBuilder
 from hotlens.model.code import Function, Module, PdbIdentity
-from hotlens.model.columns import Flags, Longs
+from hotlens.runtimes.clr.layouts import Sighting
 
 MERGE_PROVIDER = uuid.UUID("b3e675d7-2554-4f18-830b-2762732560de")
 """Its events are added when a trace is merged."""

@@ -1,7 +1,7 @@
 """What an ETL's I/O events may lack, and how to record them in full."""
 
 from hotlens.model.notes import Note, counted
-from hotlens.model.recipes import see_recipe
+from hotlens.recipes.tools import see_recipe
 
 
 def unnamed_files(count: int, operations: int) -> Note:

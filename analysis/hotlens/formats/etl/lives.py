@@ -14,15 +14,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hotlens.binary.columns import Indexes, Longs
+from hotlens.binary.history import MISSING, History
 from hotlens.binary.layout import Field, Layout
-from hotlens.clr.methods import module_name
 from hotlens.formats.etl.records import Records, hooks
 from hotlens.formats.etl.scanner import Scanner
 from hotlens.ingest.address_map import ALWAYS
 from hotlens.ingest.builder import TraceBuilder
-from hotlens.ingest.history import MISSING, History
-from hotlens.model.columns import Indexes, Longs
 from hotlens.model.trace import IDLE_PID, Extent, Process, Thread
+from hotlens.runtimes.clr.methods import module_name
 
 SYSTEM_PID = 4
 IDLE_TID = 0

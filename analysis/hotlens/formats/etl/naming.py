@@ -5,17 +5,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from hotlens.clr.methods import ManagedCode
-from hotlens.clr.symbols import managed_symbols
+from hotlens.binary.columns import Flags, Indexes, Longs
+from hotlens.binary.two_cores import both
 from hotlens.formats.etl.images import image_symbols
 from hotlens.formats.etl.lives import SYSTEM_PID, Lives
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.resolving import ResolvedStacks, resolve_stacks
-from hotlens.ingest.two_cores import both
 from hotlens.model.code import Module
-from hotlens.model.columns import Flags, Indexes, Longs
 from hotlens.model.stacks import ROOT
 from hotlens.model.trace import IDLE_PID
+from hotlens.runtimes.clr.methods import ManagedCode
+from hotlens.runtimes.clr.symbols import managed_symbols
 
 BROKEN_ROOT = "BROKEN"
 

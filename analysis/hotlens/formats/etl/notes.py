@@ -1,8 +1,8 @@
 """What an ETL may lack, and how to record one that does not."""
 
 from hotlens.model.notes import Note, counted
-from hotlens.model.recipes import how_to_record, see_recipe
 from hotlens.model.trace import Process
+from hotlens.recipes.tools import how_to_record, see_recipe
 
 _MERGE = "On the machine that recorded it, run PerfView merge FILE.etl, or xperf -merge FILES MERGED.etl."
 _LISTED_FILES = 4

@@ -14,7 +14,6 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from hotlens.clr.decoder import ClrDecoder
 from hotlens.formats.etl import notes
 from hotlens.formats.etl.app_events import ApplicationEvents
 from hotlens.formats.etl.costs import RuntimeCosts
@@ -34,6 +33,7 @@ from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.recording import Recording
 from hotlens.model.notes import Note
 from hotlens.model.trace import Trace
+from hotlens.runtimes.clr.decoder import ClrDecoder
 
 DECODERS: tuple[Callable[[Machine], Decoder], ...] = (
     CpuSamples,

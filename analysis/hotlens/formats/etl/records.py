@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hotlens.binary.columns import Flags, Indexes, Longs
 from hotlens.binary.layout import Payloads
-from hotlens.model.columns import Flags, Indexes, Longs
 
 KERNEL = uuid.UUID("9e814aad-3204-11d2-9a82-006008a86939")
 

@@ -5,20 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
+from hotlens.binary.columns import UNKNOWN, Indexes, Longs
+from hotlens.binary.history import MISSING, History, take
 from hotlens.binary.layout import Field, Layout, Payloads
-from hotlens.clr.decoder import COUNTED_EVENTS, WANTED_EVENTS
-from hotlens.clr.inlining import notes_on_inlining
-from hotlens.clr.layouts import Provider
+from hotlens.binary.table import Table
 from hotlens.formats.etl import notes
 from hotlens.formats.etl.decoder import Machine
 from hotlens.formats.etl.records import Kind, Records
 from hotlens.formats.etl.spool import Spool
 from hotlens.ingest.events import Events
-from hotlens.ingest.history import MISSING, History, take
 from hotlens.ingest.raw_stacks import NO_STACK
-from hotlens.ingest.table import Table
-from hotlens.model.columns import UNKNOWN, Indexes, Longs
-from hotlens.model.remedies import Facts
+from hotlens.recipes.remedies import Facts
+from hotlens.runtimes.clr.decoder import COUNTED_EVENTS, WANTED_EVENTS
+from hotlens.runtimes.clr.inlining import notes_on_inlining
+from hotlens.runtimes.clr.layouts import Provider
 
 RUNTIME = uuid.UUID("e13c0d23-ccbc-4e12-931b-d9cc2eee27e4")
 RUNDOWN = uuid.UUID("a669021c-c450-4609-a035-5af59af4df18")

@@ -2,7 +2,10 @@
 
 import numpy as np
 
+from hotlens.binary.columns import Flags, Indexes, Longs
 from hotlens.binary.layout import Field, Layout
+from hotlens.binary.spilling import parked, with_parked_columns
+from hotlens.binary.table import Table
 from hotlens.formats.etl import notes
 from hotlens.formats.etl.decoder import Machine
 from hotlens.formats.etl.images import is_kernel_address
@@ -10,10 +13,7 @@ from hotlens.formats.etl.lives import IDLE_TID
 from hotlens.formats.etl.records import Records, hooks
 from hotlens.formats.etl.stacks import Found
 from hotlens.ingest.events import Rows
-from hotlens.ingest.parking import parked, with_parked_columns
 from hotlens.ingest.raw_stacks import NO_STACK
-from hotlens.ingest.table import Table
-from hotlens.model.columns import Flags, Indexes, Longs
 from hotlens.model.trace import IDLE_PID, Metric, Sampler
 
 _SAMPLE_HOOK, _INTERVAL_SET, _SAMPLING_START, _SAMPLING_END = 0x0F2E, 0x0F48, 0x0F49, 0x0F4A

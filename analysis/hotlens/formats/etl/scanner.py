@@ -12,8 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hotlens.binary.columns import Indexes, Longs
+from hotlens.binary.grouping import grouped
 from hotlens.binary.layout import Payloads
 from hotlens.binary.pairs import Pairs
+from hotlens.binary.two_cores import read_ahead
 from hotlens.errors import TraceError
 from hotlens.formats.etl import framing
 from hotlens.formats.etl.buffers import Batch, BufferStream
@@ -21,10 +24,7 @@ from hotlens.formats.etl.framing import Column
 from hotlens.formats.etl.header import Clock, LogHeader
 from hotlens.formats.etl.records import KERNEL, NO_ID, Kind, Records
 from hotlens.formats.etl.sightings import Sightings
-from hotlens.ingest.grouping import grouped
 from hotlens.ingest.recording import ByteSource
-from hotlens.ingest.two_cores import read_ahead
-from hotlens.model.columns import Indexes, Longs
 
 Handler = Callable[[Records], None]
 

@@ -6,21 +6,21 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from hotlens.binary.columns import UNKNOWN, Indexes, Longs
 from hotlens.binary.layout import Field, Layout
+from hotlens.binary.spilling import parked, with_parked_columns
+from hotlens.binary.table import Table
 from hotlens.formats.etl.decoder import Machine
 from hotlens.formats.etl.lives import IDLE_TID
 from hotlens.formats.etl.records import NO_ID, Records, hooks
 from hotlens.formats.etl.switches import NEXT_TO_LEAVE, WAIT_REASONS, SwitchEvents
-from hotlens.ingest.parking import parked, with_parked_columns
 from hotlens.ingest.raw_stacks import NO_STACK
 from hotlens.ingest.scheduling import Readies, Switches, thread_spans
-from hotlens.ingest.table import Table
 from hotlens.ingest.thread_time import thread_time_metrics
-from hotlens.model.columns import UNKNOWN, Indexes, Longs
 from hotlens.model.notes import Note, counted
-from hotlens.model.remedies import Facts, no_context_switches, record_switches
 from hotlens.model.schedule import NOBODY, Schedule, State
 from hotlens.model.thread_labels import thread_label
+from hotlens.recipes.remedies import Facts, no_context_switches, record_switches
 
 _READY_HOOK = 0x0532
 _READY = Layout(tid=Field.U32, adjustment=Field.U16, flags=Field.U8)

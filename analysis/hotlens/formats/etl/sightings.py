@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from hotlens.binary.columns import Longs
 from hotlens.binary.pairs import Pairs
 from hotlens.ingest.address_map import ALWAYS, FOREVER
-from hotlens.model.columns import Longs
 
 
 class Sightings:

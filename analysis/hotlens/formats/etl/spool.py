@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from hotlens.binary.columns import Bytes, Longs
 from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.layout import Payloads
 from hotlens.formats.etl.records import Kind, Records
-from hotlens.model.columns import Bytes, Longs
 
 _IN_MEMORY_BYTES = 64 * 2**20
 _COLUMNS = 7

@@ -14,21 +14,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hotlens.binary.columns import Bytes, Flags, Indexes, Longs
+from hotlens.binary.history import MISSING, History, take
 from hotlens.binary.integers import read_fixed
 from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.layout import Field, Layout, Payloads
 from hotlens.binary.pairs import Pairs
+from hotlens.binary.spilling import parked, with_parked_columns
+from hotlens.binary.table import Table
+from hotlens.binary.two_cores import both
 from hotlens.formats.etl.framing import find_items
 from hotlens.formats.etl.images import is_kernel_address
 from hotlens.formats.etl.lives import IDLE_TID, Lives
 from hotlens.formats.etl.records import Kind, Records, hooks
 from hotlens.formats.etl.scanner import Scanner
-from hotlens.ingest.history import MISSING, History, take
-from hotlens.ingest.parking import parked, with_parked_columns
 from hotlens.ingest.raw_stacks import NO_STACK, RawStacks
-from hotlens.ingest.table import Table
-from hotlens.ingest.two_cores import both
-from hotlens.model.columns import Bytes, Flags, Indexes, Longs
 
 _WALK, _KEY_EVICTED, _KEY_RUNDOWN, _KERNEL_KEY, _USER_KEY = 0x1820, 0x1823, 0x1824, 0x1825, 0x1826
 LATE_USER_HALF = Kind(uuid.UUID("b675ec37-bdb6-4648-bc92-f3fdc74d3ca2"), 18)

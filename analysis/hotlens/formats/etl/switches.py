@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from hotlens.binary.columns import Bytes, Longs
 from hotlens.binary.integers import read_fixed
 from hotlens.binary.kernel import kernel
 from hotlens.binary.layout import Field, Layout
+from hotlens.binary.table import Table
 from hotlens.formats.etl.records import Records, hooks
 from hotlens.formats.etl.scanner import Scanner
-from hotlens.ingest.table import Table
-from hotlens.model.columns import Bytes, Longs
 from hotlens.model.schedule import UNKNOWN_BYTE, State
 
 NEXT_TO_LEAVE = -2

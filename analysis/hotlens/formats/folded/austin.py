@@ -3,7 +3,7 @@
 import re
 
 from hotlens.errors import TraceError
-from hotlens.exchange.collector import Samples
+from hotlens.named_frames.collector import Samples
 
 NANOSECONDS_PER_UNIT = 1000
 

@@ -4,13 +4,13 @@ import functools
 import re
 from collections.abc import Iterator
 
-from hotlens.exchange.call import Call
-from hotlens.exchange.collector import SAMPLES, Collector, Samples
-from hotlens.exchange.labels import call_of, has_suffix, thread_of
-from hotlens.exchange.lines import Lines, Skipped
 from hotlens.formats.folded import AUSTIN_HEADER, COMMENTS, austin, syntax
 from hotlens.ingest.recording import ByteSource, Recording
 from hotlens.model.trace import Trace
+from hotlens.named_frames.call import Call
+from hotlens.named_frames.collector import SAMPLES, Collector, Samples
+from hotlens.named_frames.labels import call_of, has_suffix, thread_of
+from hotlens.named_frames.lines import Lines, Skipped
 
 _COMMAND = re.compile(r"[\w -]+:\d+|kworker/.*")  # whose number is no line
 _MOST_COMMAND_LINES = 200

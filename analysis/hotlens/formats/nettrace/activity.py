@@ -22,12 +22,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs
 from hotlens.binary.kernel import kernel
-from hotlens.clr.methods import ManagedCode
-from hotlens.clr.waits import Doing, doing_in
 from hotlens.ingest.resolving import ResolvedStacks
-from hotlens.model.columns import UNKNOWN, Flags, Indexes, Longs
 from hotlens.model.stacks import ROOT
+from hotlens.runtimes.clr.methods import ManagedCode
+from hotlens.runtimes.clr.waits import Doing, doing_in
 
 _NEIGHBOUR_BYTES = 24  # two inlined P/Invoke calls lie further apart than this
 _NEIGHBOUR_SHARE = 0.02

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hotlens.binary.columns import Flags, Indexes, Longs
 from hotlens.formats.nettrace import recorder_events as recorded
 from hotlens.formats.nettrace.headers import TraceHeader
 from hotlens.formats.nettrace.recorder_log import RecorderLog
 from hotlens.formats.nettrace.threads import ThreadTable
 from hotlens.ingest.builder import TraceBuilder
-from hotlens.model.columns import Flags, Indexes, Longs
 from hotlens.model.trace import Metric
 
 NOT_SAMPLED, BEFORE_RECORDING = "[not sampled]", "[before the recording]"

@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
+from hotlens.binary.columns import Longs
 from hotlens.binary.layout import Payloads
 from hotlens.formats.nettrace.event_fields import kind_of
 from hotlens.formats.nettrace.headers import EventType
 from hotlens.formats.nettrace.labels import LabelLists
 from hotlens.formats.nettrace.recorder_events import PROVIDER
-from hotlens.ingest.app_events import AppEventLog, equal_rows, guids_at
+from hotlens.ingest.event_collector import AppEventLog, equal_rows, guids_at
 from hotlens.ingest.events import Events
 from hotlens.model.app_events import NONE, AppEvents, EventKind
-from hotlens.model.columns import Longs
 
 _RUNTIME_PROVIDERS = (
     "microsoft-windows-dotnetruntime",

@@ -10,6 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from hotlens.binary.columns import UNKNOWN, Indexes, Longs
+from hotlens.binary.history import MISSING, History
 from hotlens.formats.nettrace import notes
 from hotlens.formats.nettrace.cpu_clocks import (
     NOT_SAMPLED,
@@ -21,9 +23,7 @@ from hotlens.formats.nettrace.cpu_clocks import (
 )
 from hotlens.formats.nettrace.recorder_log import RecorderLog
 from hotlens.ingest.builder import NO_STACK_RECORDED, TraceBuilder
-from hotlens.ingest.history import MISSING, History
 from hotlens.ingest.thread_time import thread_time_metrics
-from hotlens.model.columns import UNKNOWN, Indexes, Longs
 from hotlens.model.schedule import Schedule, State
 from hotlens.model.trace import Metric, Sampler
 

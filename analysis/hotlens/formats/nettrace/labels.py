@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hotlens.binary.columns import Longs
 from hotlens.model.app_events import NONE
-from hotlens.model.columns import Longs
 
 _ACTIVITY, _TEXT_PAIR, _NUMBER_PAIR, _OPCODE, _LEVEL, _VERSION = 1, 5, 6, 7, 9, 10
 _LABEL_BYTES = {_ACTIVITY: 16, 2: 16, 3: 16, 4: 8, _OPCODE: 1, 8: 8, _LEVEL: 1, _VERSION: 1}

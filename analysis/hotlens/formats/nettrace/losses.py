@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from hotlens.binary.columns import Indexes, Longs
 from hotlens.binary.pairs import Pairs
 from hotlens.formats.nettrace.rows import count_lost
-from hotlens.model.columns import Indexes, Longs
 
 
 class LossCounter:

@@ -13,17 +13,17 @@ from typing import Any, NamedTuple
 import construct
 import numpy as np
 
-from hotlens.clr import perf_map
-from hotlens.clr.inline_tree import ALLOCATION
-from hotlens.clr.methods import ManagedCode, module_name
 from hotlens.formats.nettrace.recorder_events import CUT_NAME, KERNEL_NAME
 from hotlens.ingest.address_map import ALWAYS, FOREVER, Mapping
 from hotlens.ingest.addresses import UNNAMED_SUFFIX
 from hotlens.ingest.builder import Symbol, TraceBuilder
-from hotlens.ingest.demangling import demangle, short_name
 from hotlens.ingest.events import Events
 from hotlens.ingest.resolving import ResolvedStacks
 from hotlens.model.code import NO_MODULE, Function, Module, Origin
+from hotlens.runtimes.clr import perf_map
+from hotlens.runtimes.clr.inline_tree import ALLOCATION
+from hotlens.runtimes.clr.methods import ManagedCode, module_name
+from hotlens.runtimes.native.demangling import demangle, short_name
 
 
 class _Event(IntEnum):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from hotlens.binary.columns import UNKNOWN, Longs
 from hotlens.binary.layout import Payloads
 from hotlens.formats.nettrace import notes
 from hotlens.formats.nettrace.headers import TraceHeader
@@ -12,7 +13,6 @@ from hotlens.formats.nettrace.machine_code import count_unnamed
 from hotlens.formats.nettrace.naming import NamedStacks, StackNamer, Taken
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.events import Events, Rows, ticks_to_ns
-from hotlens.model.columns import UNKNOWN, Longs
 from hotlens.model.trace import Metric, Sampler
 
 CPU_SAMPLE, SWITCH_OUT = "cpu", "cswitch"

@@ -5,15 +5,15 @@ from enum import Enum, auto
 
 import numpy as np
 
-from hotlens.clr.inlining import Inlining
-from hotlens.clr.methods import MethodLog
-from hotlens.clr.symbols import managed_symbols
+from hotlens.binary.columns import Flags, Indexes, Longs
 from hotlens.formats.nettrace.machine_code import MachineCode, callee_names, with_file_offsets
 from hotlens.formats.nettrace.recorder_events import CUT_NAME
 from hotlens.ingest.builder import Symbol, TraceBuilder
 from hotlens.ingest.resolving import ResolvedStacks, resolve_stacks
-from hotlens.model.columns import Flags, Indexes, Longs
 from hotlens.model.stacks import Role
+from hotlens.runtimes.clr.inlining import Inlining
+from hotlens.runtimes.clr.methods import MethodLog
+from hotlens.runtimes.clr.symbols import managed_symbols
 
 TRUNCATED_ROOT = CUT_NAME
 STACK_CAP = 100

@@ -1,8 +1,8 @@
 """What a nettrace may lack, and how to record one that does not."""
 
 from hotlens.model.notes import RUNTIME_SAMPLER_ERROR, Note, counted
-from hotlens.model.recipes import TOOLS, how_to_record, see_recipe
-from hotlens.model.remedies import AS_ROOT
+from hotlens.recipes.remedies import AS_ROOT
+from hotlens.recipes.tools import TOOLS, how_to_record, see_recipe
 
 _STOP_CLEANLY = "Stop dotnet-trace with Enter or Ctrl+C, or give it --duration, and let it finish writing."
 

@@ -4,12 +4,9 @@ import re
 from dataclasses import replace
 from functools import partial
 
+from hotlens.binary.columns import UNKNOWN, Longs
 from hotlens.binary.layout import Field, Layout
-from hotlens.clr.costs import COST_EVENTS, CostEvents, Measured
-from hotlens.clr.decoder import WANTED_EVENTS, ClrDecoder
-from hotlens.clr.inlining import TREE_EVENT, Inlining, notes_on_inlining
-from hotlens.clr.layouts import PROVIDER_OF_NAME, Provider
-from hotlens.clr.methods import module_name
+from hotlens.binary.two_cores import both
 from hotlens.formats.nettrace import notes
 from hotlens.formats.nettrace.blocks import BlockStream
 from hotlens.formats.nettrace.extent import LIFE_EVENTS, RuntimeLives
@@ -25,10 +22,13 @@ from hotlens.formats.nettrace.scanner import Handler, Scanner
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.events import Events
 from hotlens.ingest.recording import Recording
-from hotlens.ingest.two_cores import both
-from hotlens.model.columns import UNKNOWN, Longs
-from hotlens.model.remedies import Facts, no_context_switches
 from hotlens.model.trace import Trace
+from hotlens.recipes.remedies import Facts, no_context_switches
+from hotlens.runtimes.clr.costs import COST_EVENTS, CostEvents, Measured
+from hotlens.runtimes.clr.decoder import WANTED_EVENTS, ClrDecoder
+from hotlens.runtimes.clr.inlining import TREE_EVENT, Inlining, notes_on_inlining
+from hotlens.runtimes.clr.layouts import PROVIDER_OF_NAME, Provider
+from hotlens.runtimes.clr.methods import module_name
 
 _SAMPLE_EVENT = ("microsoft-dotnetcore-sampleprofiler", 0)
 _PROCESS_INFO_EVENT = ("microsoft-dotnetcore-eventpipe", 1)

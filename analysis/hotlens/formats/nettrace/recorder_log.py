@@ -8,12 +8,12 @@ import construct
 import numpy as np
 from numpy.typing import NDArray
 
-from hotlens.clr.inlining import Described
+from hotlens.binary.columns import Longs
 from hotlens.formats.nettrace import recorder_events as recorded
 from hotlens.formats.nettrace.headers import TraceHeader
 from hotlens.ingest.address_map import FOREVER
 from hotlens.ingest.events import Events, Rows, ticks_to_ns
-from hotlens.model.columns import Longs
+from hotlens.runtimes.clr.inlining import Described
 
 _TABLES = {
     recorded.SWITCHES.id: recorded.SWITCH_ROW,

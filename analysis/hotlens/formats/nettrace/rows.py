@@ -4,9 +4,9 @@ from enum import IntEnum
 
 import numpy as np
 
+from hotlens.binary.columns import Bytes, Indexes, Longs
 from hotlens.binary.integers import read_fixed, read_varint
 from hotlens.binary.kernel import kernel, lean_kernel
-from hotlens.model.columns import Bytes, Indexes, Longs
 
 
 class Column(IntEnum):

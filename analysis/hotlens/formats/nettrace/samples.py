@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs
 from hotlens.binary.layout import Field, Layout
-from hotlens.clr.decoder import ClrDecoder
 from hotlens.formats.nettrace import notes
 from hotlens.formats.nettrace.activity import judge_activity
 from hotlens.formats.nettrace.cpu_clocks import (
@@ -19,8 +19,8 @@ from hotlens.formats.nettrace.ticks import Ticks, find_ticks
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.events import Events, Rows
 from hotlens.ingest.resolving import ResolvedStacks
-from hotlens.model.columns import UNKNOWN, Flags, Indexes, Longs
 from hotlens.model.trace import Metric, Sampler
+from hotlens.runtimes.clr.decoder import ClrDecoder
 
 _SAMPLE = Layout(kind=Field.U32)
 _MANAGED = 2

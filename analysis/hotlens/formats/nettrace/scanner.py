@@ -9,8 +9,10 @@ from functools import partial
 
 import numpy as np
 
+from hotlens.binary.columns import Bytes, Longs
 from hotlens.binary.layout import Payloads
 from hotlens.binary.pairs import Pairs
+from hotlens.binary.two_cores import Behind
 from hotlens.formats.nettrace import headers
 from hotlens.formats.nettrace.blocks import Block, BlockKind, BlockStream
 from hotlens.formats.nettrace.event_sources import EventSources, is_application_event
@@ -22,9 +24,7 @@ from hotlens.formats.nettrace.stack_ids import StackIds
 from hotlens.formats.nettrace.threads import ThreadTable
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.events import Events, ticks_to_ns
-from hotlens.ingest.two_cores import Behind
 from hotlens.model.app_events import NONE
-from hotlens.model.columns import Bytes, Longs
 
 Handler = Callable[[Events, Longs], None]
 """Takes events and their raw stacks. All handlers run on one thread, which is not the scanner's."""

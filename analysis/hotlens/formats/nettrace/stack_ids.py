@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from hotlens.binary.columns import Longs
 from hotlens.formats.nettrace.recorder_events import FIRST_STACK_ID
 from hotlens.ingest.raw_stacks import NO_STACK, RawStacks
-from hotlens.model.columns import Longs
 
 
 class StackIds:

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hotlens.binary.columns import UNKNOWN, Flags, Longs
 from hotlens.formats.nettrace import recorder_events as recorded
 from hotlens.formats.nettrace.headers import TraceHeader
 from hotlens.formats.nettrace.recorder_events import Change
 from hotlens.formats.nettrace.recorder_log import RecorderLog
 from hotlens.formats.nettrace.threads import ThreadTable
 from hotlens.ingest.builder import TraceBuilder
-from hotlens.model.columns import UNKNOWN, Flags, Longs
 from hotlens.model.gc import GcLog
 from hotlens.model.schedule import NOBODY, UNKNOWN_BYTE, Schedule, State
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from hotlens.binary.columns import UNKNOWN, Longs
 from hotlens.binary.pairs import Pairs
 from hotlens.formats.nettrace.headers import ThreadEntry
 from hotlens.ingest.builder import TraceBuilder
-from hotlens.model.columns import UNKNOWN, Longs
 from hotlens.model.trace import Process, Thread
 
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hotlens.binary.columns import Longs
 from hotlens.binary.kernel import kernel
-from hotlens.model.columns import Longs
 from hotlens.model.gc import Pauses
 
 # A longer gap is a hole in the recording, of which nothing is known.

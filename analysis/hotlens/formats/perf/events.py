@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hotlens.exchange.collector import SAMPLES
+from hotlens.named_frames.collector import SAMPLES
 
 _CLOCKS = ("cpu-clock", "task-clock")  # in the order of their numbers
 _OFF_CPU = "offcpu-time"

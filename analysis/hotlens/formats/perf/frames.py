@@ -5,11 +5,11 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from hotlens.exchange.call import KERNEL, Call
-from hotlens.exchange.labels import call_of
 from hotlens.formats.perf.syntax import FRAME, SOURCE_LINE, frame_in, heading_of, text_of, timed_heading
 from hotlens.ingest.builder import UNKNOWN_CODE
 from hotlens.model.stacks import Role
+from hotlens.named_frames.call import KERNEL, Call
+from hotlens.named_frames.labels import call_of
 
 _PAGE = 4096  # wherever a library is loaded, its functions keep their place in a page
 _JIT_MAP = re.compile(r"/perf-\d+\.map$|/jitted-\d+-\d+\.so$")

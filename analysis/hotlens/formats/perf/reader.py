@@ -5,16 +5,16 @@ from array import array
 
 import numpy as np
 
-from hotlens.exchange.collector import Collector, Samples
-from hotlens.exchange.lines import Lines
+from hotlens.binary.columns import Longs
 from hotlens.formats.perf.events import Event, measures
 from hotlens.formats.perf.scanner import NO_TIME, Scanner
 from hotlens.formats.perf.soundness import note_unsound
 from hotlens.formats.perf.syntax import Who
 from hotlens.ingest.recording import Recording
-from hotlens.model.columns import Longs
 from hotlens.model.notes import counted
 from hotlens.model.trace import IDLE_PID, Trace
+from hotlens.named_frames.collector import Collector, Samples
+from hotlens.named_frames.lines import Lines
 
 _LONGEST_PERIOD_NS = 10**10
 _WHOLE_LINE = re.compile(rb"(^|\)|:\d+|\]|lost \d+)$")

@@ -5,8 +5,6 @@ from array import array
 from collections.abc import Iterable
 from enum import IntEnum
 
-from hotlens.exchange.call import Stack
-from hotlens.exchange.lines import Skipped
 from hotlens.formats.perf.events import Header
 from hotlens.formats.perf.frames import Frames
 from hotlens.formats.perf.syntax import (
@@ -19,6 +17,8 @@ from hotlens.formats.perf.syntax import (
     text_of,
     timed_heading,
 )
+from hotlens.named_frames.call import Stack
+from hotlens.named_frames.lines import Skipped
 
 NO_TIME = -1
 

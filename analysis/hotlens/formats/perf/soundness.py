@@ -9,11 +9,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hotlens.exchange.call import Call, Stack
-from hotlens.exchange.collector import Collector, Samples
-from hotlens.model.columns import Flags
+from hotlens.binary.columns import Flags
 from hotlens.model.notes import counted
 from hotlens.model.trace import IDLE_PID
+from hotlens.named_frames.call import Call, Stack
+from hotlens.named_frames.collector import Collector, Samples
 
 _ENTRY = re.compile(
     r"main|_start|_*libc_(start\w*|init)|_*start_thread|thread_start|(__GI_)?_*clone3?|_dl_start\w*"

@@ -2,19 +2,28 @@
 
 from hotlens import limits
 from hotlens.errors import TraceError
-from hotlens.exchange.call import Call
-from hotlens.exchange.collector import NANOSECONDS, SAMPLES, Collector, Samples
-from hotlens.exchange.labels import call_of
-from hotlens.exchange.running_lines import are_running_lines
-from hotlens.exchange.runtimes import placed_call
 from hotlens.formats.pprof.dropping import Dropping, first_dropped
+from hotlens.formats.pprof.field_numbers import (
+    Function,
+    Label,
+    Line,
+    Location,
+    Mapping,
+    Profile,
+    Sample,
+    ValueType,
+)
 from hotlens.formats.pprof.wire import DamagedError, Message
 from hotlens.ingest.recording import Recording
 from hotlens.model.notes import counted
-from hotlens.model.pprof import Function, Label, Line, Location, Mapping, Profile, Sample, ValueType
 from hotlens.model.stacks import Role
 from hotlens.model.trace import Trace
-from hotlens.v8.perf_map import is_script
+from hotlens.named_frames.call import Call
+from hotlens.named_frames.collector import NANOSECONDS, SAMPLES, Collector, Samples
+from hotlens.named_frames.labels import call_of
+from hotlens.named_frames.running_lines import are_running_lines
+from hotlens.named_frames.runtimes import placed_call
+from hotlens.runtimes.v8.perf_map import is_script
 
 _NEGATIVE = 2**63
 _IN_USE = "inuse_"

@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from hotlens.clr.waits import Doing, doing_in
-from hotlens.exchange.call import Call
-from hotlens.exchange.labels import call_of
 from hotlens.model.stacks import Role
+from hotlens.named_frames.call import Call
+from hotlens.named_frames.labels import call_of
+from hotlens.runtimes.clr.waits import Doing, doing_in
 
 RUNNING, UNMANAGED, BLOCKED = "CPU_TIME", "UNMANAGED_CODE_TIME", "BLOCKED_TIME"
 STATES = (RUNNING, UNMANAGED, BLOCKED)

@@ -4,18 +4,18 @@ import re
 
 from hotlens import limits
 from hotlens.errors import TraceError
-from hotlens.exchange.call import Call
-from hotlens.exchange.collector import NANOSECONDS, SAMPLES, Collector, Samples
-from hotlens.exchange.labels import call_of, thread_of
-from hotlens.exchange.lines import Skipped
-from hotlens.exchange.running_lines import are_running_lines
-from hotlens.exchange.runtimes import placed_call
 from hotlens.formats.speedscope import dotnet
 from hotlens.formats.speedscope.document import Json, frames_open, parse_document, stretches
 from hotlens.formats.speedscope.ordering import nested, nests
 from hotlens.ingest.recording import Recording
 from hotlens.ingest.text import utf8_chunks
 from hotlens.model.trace import Trace
+from hotlens.named_frames.call import Call
+from hotlens.named_frames.collector import NANOSECONDS, SAMPLES, Collector, Samples
+from hotlens.named_frames.labels import call_of, thread_of
+from hotlens.named_frames.lines import Skipped
+from hotlens.named_frames.running_lines import are_running_lines
+from hotlens.named_frames.runtimes import placed_call
 
 # These give a frame for each line that ran. Of the others, the lines themselves must tell.
 _RUNNING_LINES = re.compile(r"py-spy|rbspy|austin", re.IGNORECASE)

@@ -7,6 +7,8 @@ from contextlib import ExitStack, closing
 
 import numpy as np
 
+from hotlens.binary.columns import Indexes, Longs
+from hotlens.binary.two_cores import read_ahead
 from hotlens.formats.v8log.code import Code, Library, Script
 from hotlens.formats.v8log.lines import Lines, Tick, WholeLines, split_lines
 from hotlens.formats.v8log.spelling import text_of
@@ -14,8 +16,6 @@ from hotlens.ingest.address_map import FOREVER, Mapping
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.recording import Part
 from hotlens.ingest.text import utf8_chunks
-from hotlens.ingest.two_cores import read_ahead
-from hotlens.model.columns import Indexes, Longs
 
 # Some Windows builds write addresses as bare hex.
 _ADDRESS = rb"(0x[0-9a-fA-F]{1,16}|[0-9a-fA-F]{5,16})"

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hotlens.binary.columns import UNKNOWN, Bytes, Longs
 from hotlens.binary.kernel import lean_kernel
-from hotlens.model.columns import UNKNOWN, Bytes, Longs
 
 _LONGEST_LINE = 256 * 2**20
 _NEWLINE, _RETURN, _COMMA, _ZERO, _X = b"\n\r,0x"

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from hotlens.model.notes import Note, counted
-from hotlens.model.recipes import how_to_record
+from hotlens.recipes.tools import how_to_record
 
 _RECORD = how_to_record("cpu", "node")
 _LISTED = 5

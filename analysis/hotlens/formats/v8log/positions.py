@@ -7,8 +7,8 @@ The function's number is left out where it was inlined into itself.
 
 import numpy as np
 
+from hotlens.binary.columns import UNKNOWN, Bytes, Longs
 from hotlens.binary.kernel import kernel
-from hotlens.model.columns import UNKNOWN, Bytes, Longs
 
 OWN_FUNCTION = -1
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hotlens.binary.columns import UNKNOWN, Indexes, Longs
 from hotlens.binary.pairs import Pairs
 from hotlens.formats.v8log import notes, pid_in_name
 from hotlens.formats.v8log.copied_builtins import map_copied_builtins
@@ -20,12 +21,11 @@ from hotlens.ingest.named_stacks import NamedStacks, Runs
 from hotlens.ingest.raw_stacks import NO_STACK
 from hotlens.ingest.recording import Part, Recording
 from hotlens.ingest.resolving import resolve_stacks
-from hotlens.model.columns import UNKNOWN, Indexes, Longs
 from hotlens.model.stacks import ROOT, Role
 from hotlens.model.trace import Extent, Process, Thread, Trace
-from hotlens.v8.functions import IDLE, Functions
-from hotlens.v8.samples import STACK_CAP, Samples, add_samples
-from hotlens.v8.waits import calls_in_log
+from hotlens.runtimes.v8.functions import IDLE, Functions
+from hotlens.runtimes.v8.samples import STACK_CAP, Samples, add_samples
+from hotlens.runtimes.v8.waits import calls_in_log
 
 _OLD_STACK_CAP = 64
 _WAITS = {State.IDLE: IDLE, State.ATOMICS_WAIT: "(Atomics.wait)"}

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from hotlens.model.columns import Longs
+from hotlens.binary.columns import Longs
 
 
 class State(IntEnum):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hotlens.binary.columns import UNKNOWN, Flags, Longs
 from hotlens.formats.v8log.code import Code, Library, Script
 from hotlens.formats.v8log.isolate import Isolate
 from hotlens.formats.v8log.positions import OWN_FUNCTION, look_up
@@ -16,9 +17,8 @@ from hotlens.ingest.builder import UNKNOWN_CODE, TraceBuilder
 from hotlens.ingest.named_stacks import NamedStacks, Runs
 from hotlens.ingest.resolving import ResolvedStacks
 from hotlens.model.code import Deoptimization, Module, Tier
-from hotlens.model.columns import UNKNOWN, Flags, Longs
 from hotlens.model.stacks import Role
-from hotlens.v8.functions import Functions, file_name
+from hotlens.runtimes.v8.functions import Functions, file_name
 
 # Node 24 adds ' to code that is specialized to one closure.
 _TIERS = {

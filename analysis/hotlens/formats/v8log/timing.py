@@ -8,12 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs
 from hotlens.formats.v8log.isolate import Isolate
 from hotlens.formats.v8log.lines import Tick
 from hotlens.formats.v8log.states import State
-from hotlens.model.columns import UNKNOWN, Flags, Indexes, Longs
-from hotlens.v8.samples import DEFAULT_INTERVAL_NS, FEWEST_TO_MEASURE, LATE, TELLING_SHARE, gap_while_running
-from hotlens.v8.waits import find_blocked, kernel_work
+from hotlens.runtimes.v8.samples import (
+    DEFAULT_INTERVAL_NS,
+    FEWEST_TO_MEASURE,
+    LATE,
+    TELLING_SHARE,
+    gap_while_running,
+)
+from hotlens.runtimes.v8.waits import find_blocked, kernel_work
 
 _LATEST_US = 10**13
 _FEWEST_WAITS = 10

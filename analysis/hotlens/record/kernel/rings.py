@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hotlens.binary.columns import Longs
 from hotlens.formats.nettrace import recorder_events as events
 from hotlens.formats.nettrace.recorder_events import Change
-from hotlens.model.columns import Longs
 from hotlens.record.kernel import perf_events
 from hotlens.record.kernel.perf_events import SWITCHED_OUT, WAS_PREEMPTED, Record, Ring
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hotlens.ingest.demangling import demangle
-from hotlens.model.columns import Longs
+from hotlens.binary.columns import Longs
 from hotlens.model.native import Chain, Level, NativeFunction
+from hotlens.runtimes.native.demangling import demangle
 from hotlens.symbols.errors import MismatchError, NoNamesError
 from hotlens.symbols.native.aliases import shared_name
 from hotlens.symbols.native.msf import Content, text_at

@@ -8,10 +8,10 @@ import struct
 from bisect import bisect_right
 from collections import defaultdict
 
-from hotlens.ingest.demangling import demangle
+from hotlens.binary.columns import Longs
 from hotlens.model.code import PdbIdentity
-from hotlens.model.columns import Longs
 from hotlens.model.native import Chain, Level, NativeFunction
+from hotlens.runtimes.native.demangling import demangle
 from hotlens.symbols.errors import MismatchError, NoNamesError
 from hotlens.symbols.native.aliases import shared_name
 from hotlens.symbols.native.msf import Content, text_at

@@ -9,10 +9,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hotlens.ingest.demangling import demangle, outline_of
+from hotlens.binary.columns import Longs
 from hotlens.model.code import PdbIdentity
-from hotlens.model.columns import Longs
 from hotlens.model.native import Chain, Level, NativeFunction
+from hotlens.runtimes.native.demangling import demangle, outline_of
 from hotlens.symbols.errors import NoNamesError
 from hotlens.symbols.native.aliases import clipped, shared_name
 from hotlens.symbols.native.compiland import Compiland, Place, Procedure

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hotlens.model.columns import Longs
+from hotlens.binary.columns import Longs
 from hotlens.symbols.errors import SymbolError
 from hotlens.symbols.native.compiland import Compiland
 from hotlens.symbols.native.msf import NO_STREAM, Msf, text_at

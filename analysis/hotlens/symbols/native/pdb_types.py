@@ -6,7 +6,7 @@ Layouts follow Microsoft's cvinfo.h. Only the records that are asked for are rea
 import struct
 from bisect import bisect_right
 
-from hotlens.ingest.demangling import outline_of
+from hotlens.runtimes.native.demangling import outline_of
 from hotlens.symbols.errors import SymbolError
 from hotlens.symbols.native.msf import Msf, text_at
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from hotlens.clr.mangling import Role, TypeName
+from hotlens.runtimes.clr.mangling import Role, TypeName
 from hotlens.source.languages.csharp.build import Baseline
 from hotlens.source.languages.csharp.catalog import GlobalUsings
 from hotlens.source.languages.csharp.closure_facts import ClosureFacts

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
-from hotlens.clr.mangling import TypeName
+from hotlens.runtimes.clr.mangling import TypeName
 from hotlens.source.languages.csharp.build import Build
 from hotlens.source.languages.csharp.catalog import Catalog, Project
 from hotlens.source.languages.csharp.outliner import PROGRAM, outline_of

@@ -16,8 +16,8 @@ from pathlib import Path
 
 from tree_sitter import Node
 
-from hotlens.clr.mangling import Role, TypeName
 from hotlens.model.code import Function, Module
+from hotlens.runtimes.clr.mangling import Role, TypeName
 from hotlens.source.languages.csharp import reasons
 from hotlens.source.languages.csharp.build import Build
 from hotlens.source.languages.csharp.calls import Callees, CallResolver

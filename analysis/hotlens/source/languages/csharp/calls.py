@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from hotlens.clr.signatures import Form
+from hotlens.runtimes.clr.signatures import Form
 from hotlens.source.languages.csharp.declarations import (
     Declaration,
     Kind,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from hotlens.clr.signatures import Form, Signature, TypeRef
+from hotlens.runtimes.clr.signatures import Form, Signature, TypeRef
 from hotlens.source.languages.csharp.catalog import GlobalUsings
 from hotlens.source.languages.csharp.declarations import Declaration, Kind, TypeDeclaration
 from hotlens.source.languages.csharp.inference import Inference

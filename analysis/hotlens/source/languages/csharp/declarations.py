@@ -7,8 +7,8 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from hotlens.clr.mangling import TypeName
-from hotlens.clr.signatures import TypeRef
+from hotlens.runtimes.clr.mangling import TypeName
+from hotlens.runtimes.clr.signatures import TypeRef
 from hotlens.source.languages.csharp.syntax import Extent, Parsed, compact, covers, name_of
 from hotlens.source.languages.csharp.type_syntax import TypeScope
 from hotlens.source.text import SourceText

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from hotlens.clr.signatures import TYPE_OF_KEYWORD, Form, TypeRef
+from hotlens.runtimes.clr.signatures import TYPE_OF_KEYWORD, Form, TypeRef
 from hotlens.source.languages.csharp.catalog import GlobalUsings
 from hotlens.source.languages.csharp.declarations import Declaration, TypeDeclaration
 from hotlens.source.languages.csharp.syntax import (

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from hotlens.clr.mangling import Role
-from hotlens.clr.signatures import KEYWORD_OF_TYPE, Form, Signature, TypeRef
-from hotlens.clr.spelling import split_interface
+from hotlens.runtimes.clr.mangling import Role
+from hotlens.runtimes.clr.signatures import KEYWORD_OF_TYPE, Form, Signature, TypeRef
+from hotlens.runtimes.clr.spelling import split_interface
 from hotlens.source.languages.csharp.declarations import (
     Declaration,
     TypeDeclaration,

@@ -7,9 +7,9 @@ from functools import cache
 
 from tree_sitter import Node, Query, QueryCursor
 
-from hotlens.clr.mangling import TOP_LEVEL, TypeName
-from hotlens.clr.signatures import TypeRef
-from hotlens.clr.spelling import ASSIGNMENT_OPERATORS, BINARY_OPERATORS, UNARY_OPERATORS
+from hotlens.runtimes.clr.mangling import TOP_LEVEL, TypeName
+from hotlens.runtimes.clr.signatures import TypeRef
+from hotlens.runtimes.clr.spelling import ASSIGNMENT_OPERATORS, BINARY_OPERATORS, UNARY_OPERATORS
 from hotlens.source.languages.csharp.declarations import (
     Declaration,
     Kind,

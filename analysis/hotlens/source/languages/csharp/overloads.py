@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from tree_sitter import Node
 
-from hotlens.clr.signatures import KEYWORD_OF_TYPE, Form
+from hotlens.runtimes.clr.signatures import KEYWORD_OF_TYPE, Form
 from hotlens.source.languages.csharp.declarations import Declaration, Parameter
 from hotlens.source.languages.csharp.inference import Inference, Typed
 from hotlens.source.languages.csharp.syntax import LAMBDAS, child, name_of, parts

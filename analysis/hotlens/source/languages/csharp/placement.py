@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hotlens.clr.mangling import Role, TypeName
+from hotlens.runtimes.clr.mangling import Role, TypeName
 from hotlens.source.languages.csharp.anchoring import Anchors, Doubt, anchor
 from hotlens.source.languages.csharp.attribution import Attribution, Attributor
 from hotlens.source.languages.csharp.build import Baseline, Build

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from hotlens.clr.mangling import Role
+from hotlens.runtimes.clr.mangling import Role
 from hotlens.source.languages.csharp.anchoring import Doubt
 from hotlens.source.languages.csharp.build import Build
 from hotlens.source.languages.csharp.declarations import Declaration, Kind

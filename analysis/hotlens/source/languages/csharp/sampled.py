@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from hotlens.clr.mangling import ENTRY_WRAPPER, Origin, Role, TypeName, origin_of, written_signature
-from hotlens.clr.signatures import Signature
-from hotlens.clr.spelling import split_interface
 from hotlens.model.code import Function
+from hotlens.runtimes.clr.mangling import ENTRY_WRAPPER, Origin, Role, TypeName, origin_of, written_signature
+from hotlens.runtimes.clr.signatures import Signature
+from hotlens.runtimes.clr.spelling import split_interface
 from hotlens.symbols.portable_pdb import PortablePdb, SequencePoint
 
 

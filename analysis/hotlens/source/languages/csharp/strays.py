@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from hotlens.clr.mangling import Role
+from hotlens.runtimes.clr.mangling import Role
 from hotlens.source.languages.csharp.declarations import Outline, TypeDeclaration
 from hotlens.source.languages.csharp.placement import Placer
 from hotlens.source.languages.csharp.sampled import Sampled, as_declared

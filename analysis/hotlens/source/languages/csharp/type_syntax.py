@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from tree_sitter import Node
 
-from hotlens.clr.mangling import plain_type_name
-from hotlens.clr.signatures import KEYWORD_OF_TYPE, TYPE_OF_KEYWORD, UNKNOWN, Form, TypeRef
+from hotlens.runtimes.clr.mangling import plain_type_name
+from hotlens.runtimes.clr.signatures import KEYWORD_OF_TYPE, TYPE_OF_KEYWORD, UNKNOWN, Form, TypeRef
 from hotlens.source.languages.csharp.syntax import child, name_of, parts, text_of
 
 NULLABLE = "?"  # `T?`: Nullable<T> if T is a struct, else T itself

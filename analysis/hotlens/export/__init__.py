@@ -1,1 +1,0 @@
-"""Internal. Writes the chosen samples in the formats of other tools."""

@@ -1,1 +1,0 @@
-"""Internal. Words figures the same way for every front end."""

@@ -1,0 +1,1 @@
+"""How to record a trace. Remedies quote it."""

@@ -1,0 +1,112 @@
+"""Which function of one trace is which of another, when they may come from different builds.
+
+Ids, tokens, lambda numbers and line numbers all move between builds, so none of them is in a key.
+Functions that share a key are paired in source order, and only if both traces have as many of them.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from hotlens.binary.columns import Flags, Longs
+from hotlens.model.code import NO_MODULE, Function, Module
+from hotlens.model.trace import Trace
+from hotlens.runtimes.clr.mangling import origin_of
+
+UNMATCHED = -1
+
+_ORDINAL = re.compile(r"(?<=\blambda)#\d+| #\d+$")
+_UNKNOWN_PARAMETERS = "(...)"
+
+
+@dataclass(frozen=True)
+class Matching:
+    in_baseline: Longs  # for each function of the trace, the baseline's, or UNMATCHED
+    doubtful: Flags  # unmatched, though it may be one of the baseline's
+    doubtful_in_baseline: Flags
+
+
+def match_functions(baseline: Trace, trace: Trace) -> Matching:
+    in_baseline = np.full(len(trace.functions), UNMATCHED)
+    doubtful, doubtful_before = (np.zeros(len(each.functions), np.bool_) for each in (trace, baseline))
+    if baseline is trace:
+        return Matching(np.arange(len(trace.functions)), doubtful, doubtful_before)
+
+    def pair(key: Callable[[Trace, Function], Hashable], fits: Callable[[list[Function]], bool]) -> None:
+        """Among those that are still unmatched."""
+        free = np.setdiff1d(np.arange(len(baseline.functions)), in_baseline)
+        before = _grouped(baseline, free.tolist(), key)
+        for each, new in _grouped(trace, np.flatnonzero(in_baseline == UNMATCHED).tolist(), key).items():
+            old = before.get(each) if each is not None else None
+            if old and fits([*(baseline.functions[at] for at in old), *(trace.functions[at] for at in new)]):
+                if len(old) == len(new):
+                    in_baseline[new] = old
+                doubtful[new] = doubtful_before[old] = len(old) != len(new)
+
+    unchanged = _unchanged_modules(baseline, trace)
+
+    def exact_key(owner: Trace, function: Function) -> Hashable:
+        if (
+            function.module == NO_MODULE
+            or (build := _build_of(owner.modules[function.module])) not in unchanged
+        ):
+            return None
+        return build, _key(owner, function), _order(function)
+
+    pair(exact_key, lambda _: True)
+    pair(_key, lambda _: True)
+    # A trace that has only an async method's state machine does not know its parameters.
+    pair(_key_without_parameters, lambda group: any(_UNKNOWN_PARAMETERS in each.name for each in group))
+    return Matching(in_baseline, doubtful, doubtful_before)
+
+
+def _grouped(
+    trace: Trace, functions: Iterable[int], key: Callable[[Trace, Function], Hashable]
+) -> dict[Hashable, list[int]]:
+    groups: dict[Hashable, list[int]] = defaultdict(list)
+    for function in functions:
+        groups[key(trace, trace.functions[function])].append(function)
+    for group in groups.values():
+        if len(group) > 1:
+            group.sort(key=lambda function: _order(trace.functions[function]))
+    return groups
+
+
+def _key(trace: Trace, function: Function) -> tuple[str, str, str]:
+    module = "" if function.module == NO_MODULE else trace.modules[function.module].name.casefold()
+    if function.script:
+        is_top_level = (function.script.line, function.script.column) in ((0, 0), (1, 1))
+        return module, function.script.name, "top level" if is_top_level else ""
+    if not function.clr_methods:
+        return module, function.name, ""
+    name = _ORDINAL.sub("", function.name)
+    # What a lambda captures decides which class holds it, and tells it from its neighbours.
+    holder = origin_of(function.clr_methods[0]).holder if name != function.name else ""
+    return module, name, holder.rstrip("0123456789_#")
+
+
+def _key_without_parameters(trace: Trace, function: Function) -> Hashable:
+    module, name, holder = _key(trace, function)
+    return (module, name.partition("(")[0], holder) if function.clr_methods else None
+
+
+def _order(function: Function) -> tuple[int, int]:
+    if function.script:
+        return function.script.line, function.script.column
+    if not function.clr_methods:
+        return 0, 0
+    origin = origin_of(function.clr_methods[0])
+    if origin.closure_ordinal is not None:
+        return origin.member_ordinal or 0, origin.closure_ordinal
+    return 0, min(method.token for method in function.clr_methods)
+
+
+def _build_of(module: Module) -> Hashable:
+    return module.pdb.guid if module.pdb else module.source
+
+
+def _unchanged_modules(baseline: Trace, trace: Trace) -> set[Hashable]:
+    return (set(map(_build_of, baseline.modules)) & set(map(_build_of, trace.modules))) - {None}

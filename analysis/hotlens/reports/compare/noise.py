@@ -1,0 +1,117 @@
+"""How far a profile's figures would move in another recording of the same thing.
+
+Samples are not independent: a thread stays in one function for many of them, and a busy machine slows
+whole stretches. So the range is cut into batches, and the variance is read from how neighbouring
+batches differ, which a slow trend or a change of phase hardly inflates. It is never taken to be less
+than that of independent samples.
+"""
+
+import math
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hotlens.binary.columns import Flags
+from hotlens.query.profile import Profile
+
+Floats = NDArray[np.float64]
+
+LEAST_DRIFT, _MOST_DRIFT = 0.03, 0.15
+
+_BATCHES = 48
+_BATCHES_JOINED = 3
+_FEWEST_SAMPLES_FOR_DRIFT = 10  # of each side
+_FEWEST_FUNCTIONS_FOR_DRIFT, _MOST_FUNCTIONS_FOR_DRIFT = 6, 500
+_DEVIATIONS_PER_MEDIAN = 1.4826
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Rows: each function's total, then each function's self, then the whole."""
+
+    weight: Floats
+    variance: Floats
+    sample_weight: float  # of a typical sample
+
+    def take(self, rows: NDArray[np.int64]) -> "Estimates":
+        """A negative row is a function that never ran."""
+        weight, variance = (np.where(rows < 0, 0, column[rows]) for column in (self.weight, self.variance))
+        return Estimates(weight, variance, self.sample_weight)
+
+
+_known: WeakKeyDictionary[Profile, Estimates] = WeakKeyDictionary()
+
+
+def estimates_of(profile: Profile) -> Estimates:
+    """Remembered, since a baseline stays while the selection moves."""
+    if profile not in _known:
+        _known[profile] = _estimate(profile)
+    return _known[profile]
+
+
+def _estimate(profile: Profile) -> Estimates:
+    scope, metric, tree = profile.scope, profile.scope.metric, profile.tree
+    count = len(scope.trace.functions)
+    if metric is None or profile.whole.weight == 0:
+        return Estimates(np.zeros(2 * count + 1), np.zeros(2 * count + 1), 0)
+    rows = scope.rows(metric)
+    time_ns, weight = metric.time_ns[rows], metric.weight[rows].astype(np.float64)
+    is_leaf = profile.node_self.samples > 0
+    leaves_before = np.append(0, np.cumsum(is_leaf))
+    leaf = leaves_before[tree.node_of_stack[metric.stack[rows]]]
+    outermost = np.flatnonzero(tree.outermost & (profile.node_total.samples > 0))
+    first, last = leaves_before[outermost], leaves_before[tree.end[outermost]]
+    leaf_function, outermost_function = (
+        tree.function[rows].astype(np.int64) for rows in (is_leaf, outermost)
+    )
+
+    def sums(samples: slice, values: Floats) -> Floats:
+        own = np.bincount(leaf[samples], values[samples], len(leaf_function))
+        running = np.append(0, np.cumsum(own))
+        total = np.bincount(outermost_function, running.take(last) - running.take(first), count)
+        return np.concatenate([total, np.bincount(leaf_function, own, count), running[-1:]])
+
+    squares = weight**2 if metric.count is None else weight**2 / metric.count[rows]
+    variance = sums(slice(None), squares)
+    if not any(note.code == "no-times" for note in scope.trace.notes) and time_ns[-1] > time_ns[0]:
+        edges = np.searchsorted(time_ns, np.linspace(time_ns[0], time_ns[-1], _BATCHES + 1)[:-1]).tolist()
+        spans = zip(edges, [*edges[1:], len(weight)], strict=True)
+        batches = np.array([sums(slice(*span), weight) for span in spans])
+        joined = batches.reshape(-1, _BATCHES_JOINED, 2 * count + 1).sum(axis=1)
+        # Short batches mistake a steady rhythm for noise, and long ones a change of phase.
+        variance = np.maximum(variance, np.minimum(_variance_of_sum(batches), _variance_of_sum(joined)))
+    figures = profile.function_total.weight, profile.function_self.weight, [profile.whole.weight]
+    return Estimates(np.concatenate(figures).astype(np.float64), variance, squares.sum() / weight.sum())
+
+
+def _variance_of_sum(batches: Floats) -> Floats:
+    variance: Floats = (np.diff(batches, axis=0) ** 2).mean(axis=0) / 2 * len(batches)
+    return variance
+
+
+def drift_between(was: Estimates, now: Estimates) -> float:
+    """How far functions' own costs scatter from one run to the next beyond sampling, as a fraction."""
+    samples = np.minimum(was.weight / was.sample_weight, now.weight / now.sample_weight)
+    rows = np.argsort(-samples, kind="stable")[:_MOST_FUNCTIONS_FOR_DRIFT]
+    rows = rows[samples[rows] >= _FEWEST_SAMPLES_FOR_DRIFT]
+    if len(rows) < _FEWEST_FUNCTIONS_FOR_DRIFT:
+        return LEAST_DRIFT
+    was, now = was.take(rows), now.take(rows)
+    ratio = np.log(now.weight / was.weight)
+    sampling = was.variance / was.weight**2 + now.variance / now.weight**2
+    # The least drift at which the median function lies where noise would put it.
+    excess = (_DEVIATIONS_PER_MEDIAN * (ratio - np.median(ratio))) ** 2 - sampling
+    # Two standard errors below the median, since a few small functions would raise it by chance.
+    shown = np.quantile(excess, 0.5 - 1 / np.sqrt(len(rows)))
+    return float(np.sqrt(np.clip(shown, LEAST_DRIFT**2, _MOST_DRIFT**2)))
+
+
+def discoveries(scores: Floats, false_rate: float) -> Flags:
+    """Which normal scores stand out among so many (Benjamini and Hochberg, two-sided)."""
+    chances = np.array([math.erfc(abs(score) / math.sqrt(2)) for score in scores.tolist()])
+    ordered = np.sort(chances)
+    passing = ordered[ordered <= false_rate * np.arange(1, len(ordered) + 1) / len(ordered)]
+    found: Flags = chances <= passing.max(initial=-1)
+    return found

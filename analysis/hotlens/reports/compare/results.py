@@ -1,0 +1,3 @@
+from hotlens.reports.results import Json
+
+Diff = Json

@@ -1,0 +1,141 @@
+"""A page of application events, as JSON."""
+
+import json
+import uuid
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from hotlens.binary.columns import Longs
+from hotlens.model.app_events import NONE, START, STOP, AppEvents
+from hotlens.model.notes import counted
+from hotlens.model.trace import Trace
+from hotlens.query.filter import Scope
+from hotlens.reports.events.search import Found, fields_of, fields_text, payload_of
+from hotlens.reports.results import Json
+from hotlens.wording import phrases
+
+MOST_EVENTS = 1000
+MOST_SPANS = 200
+
+_PAGE_BYTES = 400_000
+_EVENT_BYTES = 100_000
+_MOST_KINDS = 300
+_LONGEST_NAME, _LONGEST_LINE, _LONGEST_VALUE, _MOST_ITEMS, _SHOWN_BYTES = 120, 300, 4000, 200, 64
+_REMEDIES = dict.fromkeys(
+    ("nettrace", "etl", "recording"), " To record your own EventSource, run `hotlens recipe --provider NAME`."
+)
+
+
+def no_events(trace: Trace) -> Json:
+    label = f"The trace has no application events.{_undescribed(trace)}{_REMEDIES.get(trace.format, '')}"
+    page: Json = {"count": 0, "offset": 0, "nextOffset": None, "complete": True, "label": label}
+    return {**page, "events": [], "kinds": [], "markers": None, "spans": None}
+
+
+def page(scope: Scope, events: AppEvents, found: Found, offset: int, limit: int) -> Json:
+    rows: list[Json] = []
+    size = 0
+    for row in found.rows[offset : offset + min(limit, MOST_EVENTS)].tolist():
+        rows.append(_event(scope.trace, events, row))
+        size += len(json.dumps(rows[-1]))
+        if size > _PAGE_BYTES:
+            break
+    count, end = len(found.rows), offset + len(rows)
+    label = f"{counted(count, 'event')} in {phrases.scope_label(scope)}.{_undescribed(scope.trace)}"
+    if not found.complete:
+        label += " There are too many to search in full, so more may match. Narrow the range or the kind."
+    return {
+        "count": count,
+        "offset": offset,
+        "nextOffset": end if end < count else None,
+        "complete": found.complete,
+        "label": label,
+        "events": rows,
+    }
+
+
+def kinds(events: AppEvents, rows: Longs) -> list[Json]:
+    counts: Counter[tuple[str, str]] = Counter()
+    for kind, count in zip(events.kinds, np.bincount(events.kind[rows]).tolist(), strict=False):
+        counts[_clipped(kind.provider, _LONGEST_NAME), _clipped(kind.name, _LONGEST_NAME)] += count
+    commonest = (+counts).most_common(_MOST_KINDS)
+    return [{"provider": provider, "name": name, "count": count} for (provider, name), count in commonest]
+
+
+def markers(scope: Scope, events: AppEvents, rows: Longs, buckets: int) -> Json:
+    start, end = scope.span_ns
+    width = max(end - start, 1) / buckets
+    bucket = np.clip(((events.time_ns[rows] - start) / width).astype(np.int64), 0, buckets - 1)
+    return {
+        "startMs": start / 1e6,
+        "bucketMs": width / 1e6,
+        "counts": np.bincount(bucket, minlength=buckets).tolist(),
+    }
+
+
+def longest_spans(events: AppEvents, starts: Longs) -> list[Json]:
+    lengths = events.time_ns[events.partner[starts]] - events.time_ns[starts]
+    if len(starts) > MOST_SPANS:
+        starts = np.sort(starts[np.argpartition(-lengths, MOST_SPANS)[:MOST_SPANS]])
+    return [
+        {
+            "id": row,
+            "name": _clipped(events.kinds[events.kind[row]].span_name, _LONGEST_NAME),
+            **_span(events, row),
+        }
+        for row in starts.tolist()
+    ]
+
+
+def _event(trace: Trace, events: AppEvents, row: int) -> Json:
+    kind, fields, activity = events.kinds[events.kind[row]], fields_of(events, row), int(events.activity[row])
+    if fields is None:
+        raw = payload_of(events, row)
+        shown = raw[:_SHOWN_BYTES].hex() + "…" * (len(raw) > _SHOWN_BYTES)
+        text = f"{counted(len(raw), 'byte')} that the trace does not describe: {shown}"
+    else:
+        text, fields = fields_text(fields), _bounded(fields)
+        if len(json.dumps(fields)) > _EVENT_BYTES:
+            fields = {"…": _clipped(text, _LONGEST_VALUE)}
+    guid = events.activity_ids[16 * activity : 16 * activity + 16].tobytes()
+    return {
+        "id": row,
+        "timeMs": int(events.time_ns[row]) / 1e6,
+        "pid": trace.processes[events.process[row]].pid,
+        "tid": trace.threads[events.thread[row]].tid,
+        "provider": _clipped(kind.provider, _LONGEST_NAME),
+        "name": _clipped(kind.name, _LONGEST_NAME),
+        "eventId": kind.event_id,
+        "level": kind.level,
+        "opcode": {START: "start", STOP: "stop"}.get(kind.opcode),
+        "activityId": None if activity == NONE else str(uuid.UUID(bytes_le=guid)),
+        "fields": fields,
+        "text": _clipped(text, _LONGEST_LINE),
+        "span": None if events.partner[row] == NONE else _span(events, row),
+    }
+
+
+def _span(events: AppEvents, row: int) -> Json:
+    start, end = sorted(int(events.time_ns[each]) for each in (row, events.partner[row]))
+    return {"startMs": start / 1e6, "endMs": end / 1e6, "durationMs": (end - start) / 1e6}
+
+
+def _bounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _bounded(member) for name, member in value.items()}
+    if isinstance(value, list):
+        return [*map(_bounded, value[:_MOST_ITEMS]), *["…"] * (len(value) > _MOST_ITEMS)]
+    return _clipped(value, _LONGEST_VALUE) if isinstance(value, str) else value
+
+
+def _clipped(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length]}…"
+
+
+def _undescribed(trace: Trace) -> str:
+    count = trace.app_events.undescribed if trace.app_events else 0
+    if not count:
+        return ""
+    return f" Left out: {counted(count, 'event')} without a manifest. Merge the trace where it was recorded."

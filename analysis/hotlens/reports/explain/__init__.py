@@ -1,0 +1,1 @@
+"""Why one GC pause was long."""

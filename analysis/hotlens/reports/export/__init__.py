@@ -1,0 +1,1 @@
+"""The chosen samples, written for other tools."""

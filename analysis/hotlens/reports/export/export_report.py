@@ -1,0 +1,67 @@
+"""Writes an export, and never over the recording."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from hotlens.errors import HotlensError, TraceError, UsageError
+from hotlens.formats.folded import writer
+from hotlens.formats.pprof import writer as pprof
+from hotlens.formats.speedscope import writer as speedscope
+from hotlens.query.profile import Profile
+from hotlens.query.selection import Selection
+from hotlens.reports.export.destination import write_export
+from hotlens.reports.fields import totals
+from hotlens.reports.results import Json
+from hotlens.store.containers import files_of_recording
+from hotlens.store.recordings import listing_files
+from hotlens.wording import phrases
+from hotlens.wording.text import printable
+
+WRITERS = {"speedscope": speedscope.write, "folded": writer.write, "pprof": pprof.write}
+
+_FORMAT_OF_SUFFIX = {
+    ".json": "speedscope",
+    **dict.fromkeys((".folded", ".collapsed", ".txt"), "folded"),
+    **dict.fromkeys((".pprof", ".prof", ".pb", ".pb.gz"), "pprof"),
+}
+
+
+def export(
+    profile: Profile, trace_path: Path, path: Path, format_name: str | None, force: bool = False
+) -> Json:
+    """`force` replaces a file that is no earlier export."""
+    name = format_name or next(
+        (each for end, each in _FORMAT_OF_SUFFIX.items() if path.name.lower().endswith(end)), ""
+    )
+    if name not in WRITERS:
+        raise UsageError(f"Give the format: {', '.join(WRITERS)}")
+    recording = [trace_path]
+    with suppress(OSError, TraceError):
+        recording += [*files_of_recording(trace_path), *listing_files(trace_path)]
+    refuse_to_replace(path, recording)
+    metric = profile.scope.metric
+    if metric is None:
+        raise TraceError(f"The trace has {phrases.NO_SAMPLES}, so there is nothing to export")
+    if not profile.whole.samples:
+        raise UsageError(
+            f"There are no samples in {phrases.scope_label(profile.scope)}, so there is nothing to export"
+        )
+    selection = Selection(profile.scope, metric, printable)
+    try:
+        write_export(path, lambda file: WRITERS[name](selection, file), force)
+    except (OSError, ValueError) as error:
+        raise HotlensError(f"Cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
+    label = f"Wrote {phrases.samples_text(metric, profile.whole.samples)} to {printable(str(path))}."
+    if name == "folded" and not writer.counts_samples(selection):
+        unit = "nanoseconds" if metric.unit == "ms" else printable(metric.unit)
+        label += f" The samples differ in weight, so its numbers are {unit}."
+    return {**totals(profile), "format": name, "path": str(path), "label": label}
+
+
+def refuse_to_replace(path: Path, traces: Iterable[Path]) -> None:
+    """By identity, so that a link or another spelling does not get past."""
+    for trace in traces:
+        with suppress(OSError, ValueError):
+            if path.samefile(trace):
+                raise UsageError(f"{path} is the trace itself. Export to another file")

@@ -1,0 +1,1 @@
+"""The trace view's flame graph, function table and tooltips."""

@@ -1,0 +1,179 @@
+"""The questions that the trace view asks of a session."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from hotlens.binary.columns import Flags, Longs
+from hotlens.errors import UsageError
+from hotlens.model.trace import Trace
+from hotlens.query.filter import Filter, scope_of
+from hotlens.query.profile import Profile
+from hotlens.query.views import View, Viewed, apply_view
+from hotlens.reports.compare.comparison import Comparison
+from hotlens.reports.flame import graph_report
+from hotlens.reports.flame.differential import baseline_view, frame_changes
+from hotlens.reports.flame.graph import flame, frame_cost, same_frames
+from hotlens.reports.lenses.sources import Sources
+from hotlens.reports.results import Json
+from hotlens.reports.timeline import tracks
+from hotlens.wording import phrases
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+_REMEMBERED = 3
+_MOST_WIDTH = 20_000
+_SORTS = ("self", "total", "name")
+
+
+class Explorer:
+    def __init__(self, trace: Trace, sources: Sources, profile_of: Callable[[Filter], Profile]) -> None:
+        self._trace, self.sources, self._profile_of = trace, sources, profile_of
+        self._own: frozenset[int] = frozenset()
+        self._views: dict[tuple[bool, View], Viewed] = {}
+        self._profiles: dict[tuple[Filter, View], Profile] = {}
+
+    def tracks(self, chosen: Filter, *, buckets: int = 500) -> Json:
+        _check_range("buckets", buckets, tracks.MOST_BUCKETS)
+        return tracks.tracks(scope_of(self._trace, chosen), buckets)
+
+    def flame_graph(
+        self,
+        chosen: Filter,
+        view: View,
+        *,
+        path: Sequence[int] = (),
+        inverted: bool = False,
+        width: int = 2000,
+        search: str = "",
+        comparison: Comparison | None = None,
+    ) -> Json:
+        """Frames of less than one part in `width` of the path's last are left out."""
+        _check_range("width", width, _MOST_WIDTH)
+        self._refresh_own()
+        viewed, profile = self._look(chosen, view)
+        graph = flame(
+            profile, inverted, _path(viewed, path), 1 / width, graph_report.MOST_FRAMES, viewed.hidden
+        )
+        result = graph_report.flame_graph(
+            profile, viewed, graph, _matches(viewed, search) if search else None
+        )
+        if comparison:
+            old, before, match = self._baseline(comparison, view)
+            found = frame_changes(
+                comparison, viewed, graph, same_frames(graph, before, inverted, old.hidden, match)
+            )
+            result["frames"] |= graph_report.change_columns(comparison, found)
+        return result
+
+    def function_table(
+        self, chosen: Filter, view: View, *, sort: str = "self", search: str = "", limit: int = 200
+    ) -> Json:
+        if sort not in _SORTS:
+            raise UsageError(f"sort must be one of: {', '.join(_SORTS)}")
+        _check_range("limit", limit, graph_report.MOST_ROWS)
+        self._refresh_own()
+        viewed, profile = self._look(chosen, view)
+        listed = (profile.function_total.samples > 0) & _matches(viewed, search)
+        ranked = profile.ranked("total" if sort == "total" else "self")
+        functions: list[int] = ranked[listed[ranked]].tolist()
+        if sort == "name":
+            functions.sort(key=lambda function: viewed.trace.functions[function].short_name.casefold())
+        return graph_report.function_table(profile, viewed, functions[:limit], len(functions))
+
+    def stack_context(
+        self,
+        chosen: Filter,
+        view: View,
+        *,
+        path: Sequence[int] = (),
+        function: int | None = None,
+        inverted: bool = False,
+    ) -> Json:
+        """Of a function, or of the frame at the end of a path."""
+        viewed, profile = self._look(chosen, view)
+        named = _path(viewed, path if function is None else [function])
+        if not named:
+            raise UsageError("Give a function or a path")
+        if (metric := profile.scope.metric) is None:
+            raise UsageError(f"The trace has {phrases.NO_SAMPLES}, and so no functions")
+        sources, subject = self.sources, named[-1]
+        is_code = not view.is_grouped and subject < len(self._trace.functions)
+        functions = sources.declared_with(subject) if is_code else (subject,)
+        frame = frame_cost(profile, inverted, path) if function is None else None
+        is_outside = view.focus is not None and not profile.cost(functions).total.samples
+        if view.focus in functions or is_outside:
+            # A focus cuts off its own callers, and all of a function that never ran under it.
+            profile, view = self._look(chosen, replace(view, focus=None))[1], replace(view, focus=None)
+        result = graph_report.stack_context(profile, metric, functions, frame)
+        return {
+            **result,
+            **graph_report.context_wording(view, is_outside),
+            "location": sources.locations([subject])[0] if is_code else None,
+        }
+
+    def _own_flags(self) -> Flags:
+        own = np.zeros(len(self._trace.functions), np.bool_)
+        own[list(self._own)] = True
+        return own
+
+    def _baseline(self, comparison: Comparison, view: View) -> tuple[Viewed, Profile, Longs]:
+        viewed, match = baseline_view(comparison, view, self._own_flags())
+        before = comparison.before
+        return (
+            viewed,
+            before if view == View() else Profile(scope_of(viewed.trace, before.scope.filter)),
+            match,
+        )
+
+    def _refresh_own(self) -> None:
+        own = self.sources.index.own_functions()
+        if own != self._own:
+            self._own, self._views, self._profiles = own, {}, {}
+
+    def _look(self, chosen: Filter, view: View) -> tuple[Viewed, Profile]:
+        trace = self._trace
+
+        def make_view() -> Viewed:
+            self._refresh_own()
+            return apply_view(trace, chosen.raw_stacks, view, self._own_flags())
+
+        viewed = _remembered(self._views, (chosen.raw_stacks, view), make_view)
+        if view == View():
+            return viewed, self._profile_of(chosen)
+        return viewed, _remembered(
+            self._profiles, (chosen, view), lambda: Profile(scope_of(viewed.trace, chosen))
+        )
+
+
+def _remembered(memo: dict[K, V], key: K, make: Callable[[], V]) -> V:
+    value = memo[key] = memo.pop(key) if key in memo else make()
+    if len(memo) > _REMEMBERED:
+        del memo[next(iter(memo))]
+    return value
+
+
+def _matches(viewed: Viewed, search: str) -> Flags:
+    """The functions whose name holds every word."""
+    functions, words = viewed.trace.functions, search.casefold().split()
+    matches = np.ones(len(functions), np.bool_)
+    for word in words:
+        matches &= [word in function.name.casefold() for function in functions]
+    if viewed.hidden is not None:
+        matches[viewed.hidden] = False
+    return matches
+
+
+def _path(viewed: Viewed, path: Sequence[int]) -> Sequence[int]:
+    for function in path:
+        if not 0 <= function < len(viewed.trace.functions):
+            raise UsageError(f"The view has no function with the id {function}")
+    return path
+
+
+def _check_range(name: str, value: int, most: int) -> None:
+    if not 1 <= value <= most:
+        raise UsageError(f"{name} must be from 1 to {most}")

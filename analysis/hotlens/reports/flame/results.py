@@ -1,0 +1,5 @@
+from hotlens.reports.results import Json
+
+FlameGraph = Json
+FunctionTable = Json
+StackContextResult = Json

@@ -1,0 +1,1 @@
+"""The table of GCs, and the size of the heap."""

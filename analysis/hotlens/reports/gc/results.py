@@ -1,0 +1,4 @@
+from hotlens.reports.results import Json
+
+GcPauses = Json
+HeapSizes = Json

@@ -1,0 +1,96 @@
+"""How far a trace can be trusted, and which questions it answers."""
+
+from collections.abc import Iterable, Sequence
+
+from hotlens.model.notes import RUNTIME_SAMPLER_ERROR, Note
+from hotlens.model.trace import Sampler, Trace
+from hotlens.recipes.remedies import record_metric
+
+_DATA_LOST = frozenset({"truncated", "damaged", "lost-events", "skipped-cost"})
+_USUAL_IN_FEW = frozenset({"broken-stacks", "stack-cap", "no-rundown"})
+"""Nearly every real trace has these for some samples, which is no reason to interrupt anyone."""
+_FEW = 0.05
+_MUCH_KERNEL_TIME = 0.15
+
+_HEADLINES = {
+    "truncated": "the file is cut short",
+    "damaged": "the file is damaged",
+    "skipped-cost": "some of its samples could not be read",
+    "lost-events": "events were lost",
+    "wrapped-buffer": "its start was overwritten",
+    "no-samples": "it has no CPU samples",
+    "no-rundown": "method names are missing",
+    "broken-stacks": "many stacks are broken",
+    "stack-cap": "deep stacks are cut",
+    "unmerged": "it was not merged",
+    "unnamed-files": "file names are missing",
+    "costly-events": "the recording lengthened GC pauses",
+    "unsampled-kernel-time": "much of its CPU time is in system calls, which could not be sampled",
+    "frame-pointers-only": "stacks may skip callers",
+    "failed-command": "the recorded program failed",
+    "missing-traces": "some of its processes are missing",
+    "bad-source-map": "a source map is unusable",
+}
+
+_DOTNET_FORMATS = ("etl", "nettrace", "recording")
+_TOPIC_OF_METRIC = {
+    "alloc": "Allocations",
+    "contention": "Lock contention",
+    "exceptions": "Exceptions",
+    "blocked": "Blocked time",
+    "io": "File I/O",
+}
+
+
+def verdict(trace: Trace, notes: Iterable[Note]) -> dict[str, str | bool | None]:
+    serious = [note for note in notes if _matters(trace, note)]
+    if not serious:
+        # Nearly every trace of its kind has this, so it is told but interrupts nobody.
+        if trace.metrics and trace.metrics[0].sampler == Sampler.RUNTIME:
+            remedy = next((note.remedy for note in trace.notes if note.code == "estimated-cpu"), None)
+            summary = f"This trace is whole, but its CPU figures are rough. {RUNTIME_SAMPLER_ERROR}"
+            return {"status": "limited", "matters": False, "summary": summary, "remedy": remedy}
+        summary = "Nothing serious is wrong with this trace."
+        return {"status": "ok", "matters": False, "summary": summary, "remedy": None}
+    is_unreliable = any(note.code in _DATA_LOST or note.severity == "error" for note in serious)
+    headlines = dict.fromkeys(_HEADLINES.get(note.code, note.code.replace("-", " ")) for note in serious)
+    opening = "Figures from this trace may be too low" if is_unreliable else "This trace has limits"
+    return {
+        "status": "unreliable" if is_unreliable else "limited",
+        "matters": True,
+        "summary": f"{opening}: {'; '.join(headlines)}.",
+        "remedy": serious[0].remedy,
+    }
+
+
+def answers(trace: Trace, notes: Sequence[Note]) -> list[dict[str, str | bool]]:
+    remedies = {note.code: note.remedy for note in notes}
+    has_samples = bool(trace.metrics) and "no-samples" not in remedies
+    found = [
+        _answer("CPU", has_samples, f"not recorded. {remedies.get('no-samples', '')}"),
+        _answer("GC pauses", trace.gc is not None, f"not recorded. {remedies.get('no-gc-events', '')}"),
+    ]
+    if trace.format not in _DOTNET_FORMATS:
+        return found[: 1 + (trace.gc is not None)]
+    metrics = {metric.id for metric in trace.metrics}
+    for metric, topic in _TOPIC_OF_METRIC.items():
+        why = "not recorded" if metric == "blocked" else "none in the trace, or not recorded"
+        found.append(_answer(topic, metric in metrics, f"{why}. {record_metric(trace, metric)}"))
+    return found
+
+
+def _answer(topic: str, available: bool, otherwise: str) -> dict[str, str | bool]:
+    label = f"{topic}: {'recorded' if available else otherwise}".strip()
+    return {"topic": topic, "available": available, "label": label}
+
+
+def _matters(trace: Trace, note: Note) -> bool:
+    if note.code == "unsampled-kernel-time":
+        return (note.count or 0) >= _MUCH_KERNEL_TIME * len(trace.metrics[0].weight)
+    if note.severity == "info":
+        return False
+    if note.code in _USUAL_IN_FEW and note.count is not None and trace.metrics:
+        first = trace.metrics[0]
+        every_sample = next((metric for metric in trace.metrics if metric.id == first.part_of), first)
+        return note.count >= _FEW * len(every_sample.weight)
+    return True

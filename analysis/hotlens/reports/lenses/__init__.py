@@ -1,0 +1,1 @@
+"""Costs on declarations: lenses, hovers, and why a lens is missing."""

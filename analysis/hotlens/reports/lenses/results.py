@@ -1,0 +1,4 @@
+from hotlens.reports.results import Json
+
+AnnotatedSource = Json
+LensData = Json

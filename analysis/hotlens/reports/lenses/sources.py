@@ -1,0 +1,175 @@
+"""One trace's costs as they show in source files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hotlens.model.notes import Note
+from hotlens.model.trace import Trace
+from hotlens.query.profile import Profile
+from hotlens.reports.compare import changes
+from hotlens.reports.compare.comparison import Comparison
+from hotlens.reports.fields import cost_fields
+from hotlens.reports.lenses import no_lens
+from hotlens.reports.lenses.hover import StackContext
+from hotlens.reports.results import Json
+from hotlens.source.columns import Columns, split_lines
+from hotlens.source.index import SourceIndex
+from hotlens.source.outline import Binding, Position, Span, Unmatched
+from hotlens.source.workspace import Workspace
+from hotlens.store.recordings import as_file, title_of
+from hotlens.wording import phrases, sampling
+from hotlens.wording.text import printable
+
+_PDB_REMEDY = "Put the PDB of the traced build beside the trace, in the workspace or under symbolPaths."
+_MAP_REMEDY = "Put the map of the traced build beside its script, or under symbolPaths."
+
+
+@dataclass(frozen=True)
+class Lens:
+    span: Span
+    title: str
+    data: Json
+
+
+class Sources:
+    """`encoding` is the unit of the columns in JSON ranges."""
+
+    def __init__(
+        self, trace: Trace, trace_path: Path, workspace: Workspace, encoding: str = "utf-16"
+    ) -> None:
+        self.workspace = workspace
+        self.trace_path, self.title = as_file(trace_path), title_of(trace_path)
+        self._encoding = encoding
+        self.index = SourceIndex(workspace, self.trace_path, trace.functions, trace.modules)
+
+    def columns(self, path: Path) -> Columns:
+        try:
+            return Columns(split_lines(self.workspace.text(path)), self._encoding)
+        except OSError:
+            return Columns([], self._encoding)
+
+    def lenses(self, profile: Profile, path: Path, comparison: Comparison | None = None) -> list[Lens]:
+        metric = profile.scope.metric
+        lenses = []
+        for binding in self.index.bindings(path):
+            if metric and _seen(profile, binding.functions):
+                title = phrases.cost_label(profile, metric, binding.functions)
+                cost = cost_fields(metric, profile.cost(binding.functions))
+                data = {"id": binding.functions[0], **cost, "stale": binding.stale}
+                data["inlined"] = sampling.is_inlined(profile.scope.trace, binding.functions)
+                if comparison:
+                    change = changes.of_functions(comparison, binding.functions)
+                    label = change.pop("label")
+                    data |= {**change, "basis": comparison.basis}
+                    if change["before"] or change["after"]:  # one that only waits has nothing to compare
+                        title += f" · {label}"
+                lenses.append(
+                    Lens(binding.name_span, f"{title} · {phrases.STALE}" if binding.stale else title, data)
+                )
+        return lenses
+
+    def hover(
+        self, profile: Profile, path: Path, position: Position, comparison: Comparison | None = None
+    ) -> tuple[str, Span] | None:
+        target, context = self.index.at(path, position), self._context(profile, comparison)
+        if target is None or context is None:
+            return None
+        candidates = [functions for functions in target.candidates if _seen(profile, functions)]
+        if not candidates:
+            return None
+        if not target.certain:
+            return context.of_alternatives(candidates, self._is_stale), target.span
+        return self._describe(context, candidates[0]), target.span
+
+    def hover_of(self, profile: Profile, function: int) -> str | None:
+        context, functions = self._context(profile), self.declared_with(function)
+        return self._describe(context, functions) if context and _seen(profile, functions) else None
+
+    def why_no_lens(self, profile: Profile, path: Path, position: Position) -> str:
+        trace, metric = profile.scope.trace, profile.scope.metric
+        if metric is None:
+            return self.index.why_unsupported(path) or no_lens.without_samples(trace, self.title)
+        explanation = self.index.explain(path, position)
+        functions = explanation.functions
+        if explanation.unmatched:
+            reason = f"{self._why_unmatched(profile, path, explanation.unmatched)} {explanation.reason}"
+        elif not functions:
+            reason = f"{explanation.reason} {no_lens.lacking_names(trace)}"
+        elif _seen(profile, functions):
+            name, label = (
+                trace.functions[functions[0]].short_name,
+                phrases.cost_label(profile, metric, functions),
+            )
+            reason = f"{name} has a lens: {label}. If it does not show, turn on code lenses in the editor."
+        else:
+            reason = no_lens.not_selected(profile, trace.functions[functions[0]].short_name, functions)
+        return printable(reason.strip())
+
+    def notice(self, profile: Profile, path: Path) -> str | None:
+        """Why a file has no lenses, or which of its functions have lost theirs."""
+        if unsupported := self.index.why_unsupported(path):
+            return printable(unsupported)
+        if profile.scope.metric is None:
+            return printable(no_lens.without_samples(profile.scope.trace, self.title))
+        bound = [function for binding in self.index.bindings(path) for function in binding.functions]
+        strays = [function for function in self.index.strays(path) if _seen(profile, [function])]
+        parts = []
+        if not bound:
+            parts.append("No declaration in this file could be matched with a sampled function.")
+        elif not _seen(profile, bound):
+            parts.append(no_lens.not_selected(profile, "this file's functions", bound))
+        if strays:
+            parts.append(no_lens.strays_text(profile, strays))
+        return printable(" ".join(parts)) or None
+
+    def locations(self, functions: Sequence[int]) -> list[Json | None]:
+        found = [self.index.locate(function) for function in functions]
+        columns = {path: self.columns(path) for path in {location.path for location in found if location}}
+        return [
+            {"uri": location.path.as_uri(), "range": columns[location.path].range(location.span)}
+            if location
+            else None
+            for location in found
+        ]
+
+    def declared_with(self, function: int) -> tuple[int, ...]:
+        """All the functions whose cost is on this one's lens."""
+        binding = self._binding(function)
+        return binding.functions if binding else (function,)
+
+    def notes(self) -> list[Note]:
+        return [
+            Note(code, detail, _MAP_REMEDY if code == "bad-source-map" else _PDB_REMEDY)
+            for code, detail in self.index.notes()
+        ]
+
+    def _why_unmatched(self, profile: Profile, path: Path, unmatched: Unmatched) -> str:
+        subject = unmatched.description or unmatched.name or "this function"
+        if not unmatched.is_as_built and (strays := self.index.strays(path, unmatched.name)):
+            return no_lens.maybe_renamed(profile, subject, strays)
+        return no_lens.unmatched(profile.scope.trace, subject, unmatched.is_as_built, unmatched.is_managed)
+
+    def _is_stale(self, function: int) -> bool:
+        binding = self._binding(function)
+        return binding is not None and binding.stale
+
+    def _binding(self, function: int) -> Binding | None:
+        location = self.index.locate(function)
+        bindings = self.index.bindings(location.path) if location else []
+        return next((binding for binding in bindings if function in binding.functions), None)
+
+    def _describe(self, context: StackContext, functions: Sequence[int]) -> str:
+        return context.of(functions, stale=self._is_stale(functions[0]))
+
+    def _context(self, profile: Profile, comparison: Comparison | None = None) -> StackContext | None:
+        metric = profile.scope.metric
+        return StackContext(profile, metric, self.title, self._link, comparison) if metric else None
+
+    def _link(self, function: int) -> str | None:
+        location = self.index.locate(function)
+        return f"{location.path.as_uri()}#L{location.span.start.line + 1}" if location else None
+
+
+def _seen(profile: Profile, functions: Sequence[int]) -> bool:
+    return any(profile.times_seen[function] for function in functions)

@@ -1,0 +1,89 @@
+"""Joins the cost of places in compiled code with the lines that they are on now."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from hotlens.model.trace import Trace
+from hotlens.query.profile import Profile
+from hotlens.reports.fields import totals
+from hotlens.reports.lines import heat_report
+from hotlens.reports.lines.line_costs import Sites
+from hotlens.reports.results import Json
+from hotlens.source.index import SourceIndex
+from hotlens.source.outline import ELSEWHERE, CodePlace
+
+_REMEMBERED_FILES = 8
+
+
+class LineHeat:
+    def __init__(self) -> None:
+        self._sites = lru_cache(_REMEMBERED_FILES)(Sites)  # an editor asks again after every key
+
+    def of(self, index: SourceIndex, profile: Profile, path: Path) -> Json:
+        functions = tuple(each for each in index.functions_in(path) if profile.function_total.samples[each])
+        lines, caveat = self._lines(index, profile, path, functions) if functions else ([], None)
+        withheld = None if lines else caveat
+        caveat = caveat or index.why_unsupported(path)
+        return {**totals(profile), "lines": lines, "caveat": caveat, "withheld": withheld}
+
+    def _lines(
+        self, index: SourceIndex, profile: Profile, path: Path, functions: tuple[int, ...]
+    ) -> tuple[list[Json], str | None]:
+        trace, metric = profile.scope.trace, profile.scope.metric
+        assert metric is not None
+        methods = [method for each in functions for method in trace.functions[each].clr_methods]
+        if methods and not any(method.token for method in methods):
+            return [], heat_report.NO_TOKENS
+        if methods and trace.il_offsets is None:
+            return [], heat_report.NO_MAPS
+        sites = self._sites(profile, functions)
+        places = [CodePlace(*place) for place in sites.places.tolist()]
+        known = [place for place in places if place.position >= 0]
+        if not known:
+            if trace.line_ticks and not any(profile.function_self.samples[each] for each in functions):
+                return [], heat_report.ONLY_CALLS
+            return [], heat_report.PRECOMPILED if methods else heat_report.NO_POSITIONS
+        lines = index.lines(path, known)
+        here = {place: line for place, line in lines.items() if line != ELSEWHERE}
+        rows = heat_report.rows(profile, metric, sites.by_line([here.get(place) for place in places]))
+        if rows:
+            lost = _without_line(profile, functions, sites, places, lines)
+            return rows, heat_report.caveat(profile, metric, lost, _is_stale(index, path))
+        if len(lines) == len(known):  # nothing is in doubt: the cost is all on lines of other files
+            return [], None
+        return [], _why_withheld(index, trace, path, functions)
+
+
+def _without_line(
+    profile: Profile,
+    functions: Sequence[int],
+    sites: Sites,
+    places: Sequence[CodePlace],
+    lines: Mapping[CodePlace, int],
+) -> dict[int, int]:
+    """Each function's cost less what has a line.
+
+    Adding up the frames without one would count an async method's stub, which stands above its every sample.
+    """
+    placed = sites.by_line([place.function if place in lines else None for place in places])
+    lost = dict.fromkeys(functions, 0)
+    for whole, part in ((profile.function_self, placed.self), (profile.function_total, placed.total)):
+        if part is not None:
+            weights = dict(zip(placed.line.tolist(), part.weight.tolist(), strict=True))
+            lost = {each: max(lost[each], int(whole.weight[each]) - weights.get(each, 0)) for each in lost}
+    return lost
+
+
+def _is_stale(index: SourceIndex, path: Path) -> bool:
+    return any(binding.stale for binding in index.bindings(path))
+
+
+def _why_withheld(index: SourceIndex, trace: Trace, path: Path, functions: Sequence[int]) -> str:
+    if missing := index.missing_pdb(functions):
+        return heat_report.without_pdb(*missing)
+    if _is_stale(index, path):
+        return heat_report.CHANGED
+    if any(trace.functions[each].clr_methods for each in functions):
+        return heat_report.NO_STATEMENTS
+    return heat_report.NO_SCRIPT_LINES if trace.functions[functions[0]].script else heat_report.OTHER_LINES

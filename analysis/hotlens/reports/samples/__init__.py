@@ -1,0 +1,1 @@
+"""The hottest functions and stacks, the call tree, callers and callees."""

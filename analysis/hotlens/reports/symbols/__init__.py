@@ -1,0 +1,1 @@
+"""Which native modules have names."""

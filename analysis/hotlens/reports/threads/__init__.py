@@ -1,0 +1,1 @@
+"""How long each thread ran, was ready and was blocked."""

@@ -1,0 +1,1 @@
+"""Cost and GC pauses over time."""

@@ -1,0 +1,1 @@
+"""What a runtime's names and events mean, whichever file holds them."""

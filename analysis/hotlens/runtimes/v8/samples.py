@@ -1,0 +1,146 @@
+"""Turns V8's samples into the metrics and the GC log.
+
+V8 cannot walk the stack while it collects garbage, and logs no GC events. So a GC sample is charged
+to the stack of the sample before it, and a run of GC samples is taken for one pause.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs
+from hotlens.ingest.builder import TraceBuilder
+from hotlens.ingest.named_stacks import NamedStacks, Runs
+from hotlens.model.gc import Collections, GcLog, Pauses
+from hotlens.model.notes import Note, counted
+from hotlens.model.stacks import ROOT
+from hotlens.model.trace import Metric
+from hotlens.runtimes.v8.functions import GARBAGE_COLLECTOR, Functions
+from hotlens.runtimes.v8.waits import blocked_note
+
+STACK_CAP = 255
+TRUNCATED_ROOT = "[truncated]"
+DEFAULT_INTERVAL_NS = 1_000_000
+FEWEST_TO_MEASURE = 20
+TELLING_SHARE = 0.02  # of CPU time: if more rests on judgement, it is an estimate
+LATE = 3  # a sample is late after this many of the usual gaps
+
+_MOST_INTERVALS_APART = 10  # after a longer gap, the sample before says nothing about this one
+
+
+@dataclass(frozen=True)
+class Samples:
+    """By thread, then by time."""
+
+    thread: Indexes
+    time_ns: Longs
+    wall_ns: Longs
+    cpu_ns: Longs  # if it was neither idle nor blocked
+    stack: Indexes  # of a GC sample: without the collector's frame, and so mostly the root
+    is_gc: Flags
+    is_idle: Flags
+    is_blocked: Flags  # by judgement, in a synchronous call
+    is_capped: Flags
+    is_cpu_estimated: bool = False  # even if none is blocked
+
+
+def gap_while_running(gaps_ns: Longs, interval_ns: int) -> int:
+    """The interval that a sampler achieved, which on Windows can be 15 times the one asked for.
+
+    It takes no samples while the thread is idle, so most gaps may be waits.
+    """
+    shortest = max(np.quantile(gaps_ns, 0.05, method="lower"), interval_ns)
+    return int(np.quantile(gaps_ns[gaps_ns <= _MOST_INTERVALS_APART * shortest], 0.5, method="lower"))
+
+
+def _usual_gap(time_ns: Longs) -> int | None:
+    gaps = np.diff(time_ns)
+    gaps = gaps[gaps > 0]
+    return int(np.median(gaps)) if len(gaps) else None
+
+
+def add_samples(builder: TraceBuilder, functions: Functions, named: NamedStacks, samples: Samples) -> Indexes:
+    """Finishes `named`. Returns each sample's final stack."""
+    follows = np.zeros(len(samples.thread), np.bool_)
+    near = np.diff(samples.time_ns) <= _MOST_INTERVALS_APART * (_usual_gap(samples.time_ns) or 0)
+    follows[1:] = near & (np.diff(samples.thread) == 0)
+    gc_rows = np.flatnonzero(samples.is_gc)
+    starts_run = ~(follows[gc_rows] & samples.is_gc[gc_rows - 1])
+    first, run_of_row = gc_rows[starts_run], np.cumsum(starts_run) - 1
+
+    was_running = follows[first] & ~samples.is_idle[first - 1]
+    borrowed = named.borrow(np.where(was_running, samples.stack[first - 1], ROOT), functions.are_scripts())
+    stack, is_capped = samples.stack.copy(), samples.is_capped.copy()
+    stackless = stack[gc_rows] == ROOT
+    stack[gc_rows[stackless]] = borrowed[run_of_row[stackless]]
+    is_capped[gc_rows[stackless]] = (samples.is_capped[first - 1] & (borrowed != ROOT))[run_of_row[stackless]]
+    interrupted = stack[first]
+    if len(gc_rows):
+        collector = named.frames(functions.without_source(GARBAGE_COLLECTOR))
+        stack[gc_rows] = named.extend(stack[gc_rows], Runs.single(np.repeat(collector, len(gc_rows))))
+    named.finish(builder)
+    stack = builder.put_under(TRUNCATED_ROOT, stack, is_capped)
+
+    order = np.argsort(samples.time_ns, kind="stable")
+    running = order[~(samples.is_idle | samples.is_blocked)[order]]
+    blocked = int(samples.is_blocked.sum())
+    for metric, estimated, rows, weight, whole in (
+        ("cpu", samples.is_cpu_estimated or blocked > 0, running, samples.cpu_ns, "wall"),
+        ("wall", False, order, samples.wall_ns, None),
+    ):
+        columns = samples.time_ns[rows], samples.thread[rows], stack[rows], weight[rows]
+        builder.metrics.append(Metric(metric, "ms", estimated, *columns, part_of=whole))
+    if blocked:
+        builder.notes.append(blocked_note(blocked))
+    builder.duration_ns = max(builder.duration_ns, int((samples.time_ns + samples.wall_ns).max()))
+
+    pause_ns = np.zeros(len(first), np.int64)
+    np.add.at(pause_ns, run_of_row, samples.wall_ns[gc_rows])
+    function = np.append(builder.frames.function, np.int32(UNKNOWN))[builder.stacks.frame[interrupted]]
+    builder.gc = _gc_log(samples.time_ns[first], pause_ns, function)
+    if len(gc_rows):
+        builder.notes.append(_sampled_gc(len(gc_rows)))
+    if samples.is_capped.any():
+        builder.notes.append(_stack_cap(int(samples.is_capped.sum())))
+    return stack
+
+
+def _gc_log(start_ns: Longs, pause_ns: Longs, interrupted: Indexes) -> GcLog:
+    order = np.argsort(start_ns, kind="stable")
+    start_ns, pause_ns = start_ns[order], pause_ns[order]
+    unknown = np.full(len(order), UNKNOWN, np.int64)
+    collections = Collections(
+        process=np.zeros(len(order), np.int32),
+        number=unknown,
+        generation=unknown,
+        type=unknown.astype(np.int32),
+        reason=unknown.astype(np.int32),
+        start_ns=start_ns,
+        pause_ns=pause_ns,
+        suspend_ns=unknown,
+        duration_ns=unknown,
+        heap_count=unknown,
+        labels=(),
+    )
+    pauses = Pauses(np.arange(len(order), dtype=np.int32), start_ns, start_ns + pause_ns)
+    return GcLog(collections, pauses, estimated=True, interrupted=interrupted[order])
+
+
+def _sampled_gc(count: int) -> Note:
+    return Note(
+        "sampled-gc",
+        f"GC pauses are estimated from {counted(count, 'sample')}, and those shorter than the sampling "
+        "interval may be missed. GC time is charged to the code that was running just before.",
+        "For exact pauses and their kinds, run node --trace-gc. Raw stacks show GC time on its own.",
+        count,
+    )
+
+
+def _stack_cap(count: int) -> Note:
+    return Note(
+        "stack-cap",
+        f"V8 cut the stacks of {counted(count, 'sample')} at its depth limit. They show under "
+        f"{TRUNCATED_ROOT}, and the totals of their outer callers lack them.",
+        "The limit cannot be raised. Self times are not affected.",
+        count,
+    )

@@ -1,0 +1,161 @@
+"""Finds the samples in which a thread was blocked in a synchronous call.
+
+V8 samples by the clock, and marks only the event loop's waits. So the rest is judgement: some calls do
+next to nothing but wait, and a read or write waits if sample after sample finds it at one place.
+
+A waiting thread answers the sampler's signal at once. One that copies a file in the kernel answers only
+when it is done, so that work shows as a gap and then one late sample.
+"""
+
+import re
+from enum import IntEnum
+
+import numpy as np
+
+from hotlens.binary.columns import Flags, Indexes, Longs
+from hotlens.ingest.builder import TraceBuilder
+from hotlens.ingest.named_stacks import NamedStacks
+from hotlens.model.code import NO_MODULE, Function, Module
+from hotlens.model.notes import Note, counted
+from hotlens.model.stacks import ROOT, Frames
+
+LONGEST_WAIT_FOR_A_CORE_NS = 100_000_000
+
+_SHORTEST_WAIT_NS = 250_000_000  # reading and decoding 50 MB of cached text takes less
+_CERTAIN_WAIT_NS = 1_000_000_000
+_MOSTLY = 0.75
+
+
+class Call(IntEnum):
+    WORKS = 0
+    MAY_WAIT = 1
+    WAITS = 2
+
+
+_TRANSFER = r"(open|readv?|writev?|readFile|writeFile|appendFile)Sync"
+
+# Node's own functions, as `module name`. Most versions give the native code that they call no frame.
+_OF_NODE = {
+    Call.WAITS: re.compile(
+        r"internal/child_process spawnSync|fs (fs\.)?f(data)?syncSync|internal/util sleep"
+        r"|internal/modules/esm/hooks (makeSyncRequest|waitForWorker)"
+    ),
+    Call.MAY_WAIT: re.compile(
+        rf"fs (fs\.)?{_TRANSFER}|internal/stream_base_commons (handleWriteReq|writev?Generic)"
+        r"|net (createWriteReq|Socket\._write\w*)|child_process (spawn|exec|execFile)Sync"
+    ),
+}
+# Those of Bun, Deno and browsers.
+_NATIVE = {
+    Call.WAITS: re.compile(
+        r"spawnSync|sleepSync|wait|f(data)?syncSync|alert|confirm|prompt|op_\w*(spawn|f(data)?sync)_sync"
+    ),
+    Call.MAY_WAIT: re.compile(rf"{_TRANSFER}|send|log|write|op_print|op_\w*(open|read|write)\w*_sync"),
+}
+# From Node 22 on, a log does not name the functions of Node's snapshot. The line that calls them does.
+_CALLING_LINE = re.compile(
+    rf"\b({_TRANSFER}|f(data)?syncSync|console\.\w+|std(out|err)\.write|Atomics\.wait)\(".encode()
+)
+_LONGEST_LINE = 300  # a minified one holds calls of every kind
+# These hold only the ways into the kernel. Linux's libc also copies memory, which stays at one place too.
+_SYSTEM_CALLS = re.compile(r"libsystem_kernel\.|libpthread[.-]|ntdll$", re.IGNORECASE)
+
+
+def calls_in_profile(builder: TraceBuilder, named: NamedStacks, stack: Indexes) -> Longs:
+    """Each sample's Call."""
+    frames, leaf, script = _innermost(builder, named, stack)
+    calls = _calls_of_frames(builder, frames)
+    found: Longs = np.maximum(calls[leaf], calls[script])
+    return found
+
+
+def calls_in_log(builder: TraceBuilder, named: NamedStacks, stack: Indexes) -> Longs:
+    """Each tick's Call. Only one in a library can be waiting."""
+    frames, leaf, script = _innermost(builder, named, stack)
+    modules = builder.modules
+    module = np.array([function.module for function in builder.functions])[frames.function]
+    module_of_leaf = np.append(module, NO_MODULE)[leaf]
+    in_library = np.array([*(each.is_image for each in modules), False])[module_of_leaf]
+    in_kernel = np.array([*(bool(_SYSTEM_CALLS.match(each.name)) for each in modules), False])[module_of_leaf]
+
+    calls = _calls_of_frames(builder, frames)
+    lines: dict[int, list[bytes]] = {}
+    for frame in np.unique(script[in_library & (script >= 0)]).tolist():
+        if module[frame] != NO_MODULE and (source := modules[module[frame]].source):
+            if module[frame] not in lines:
+                lines[module[frame]] = source.split(b"\n")
+            if 0 < frames.line[frame] <= len(lines[module[frame]]):
+                text = lines[module[frame]][frames.line[frame] - 1]
+                if len(text) <= _LONGEST_LINE and _CALLING_LINE.search(text):
+                    calls[frame] = max(calls[frame], Call.MAY_WAIT)
+    return np.where(in_library, np.maximum(calls[script], in_kernel * Call.MAY_WAIT), Call.WORKS)
+
+
+def find_blocked(call: Longs, place: Longs | Indexes, before_ns: Longs, late_ns: int) -> Flags:
+    """The samples are in the order of each thread, with the gap before each. `place` changes whenever the
+    thread has moved."""
+    is_blocked: Flags = call == Call.WAITS
+    rows = np.flatnonzero(call == Call.MAY_WAIT)
+    if not len(rows):
+        return is_blocked
+    starts = np.append(True, (np.diff(rows) > 1) | (np.diff(place[rows]) != 0))
+    run = np.cumsum(starts) - 1
+    run_ns = np.bincount(run, np.minimum(before_ns[rows], late_ns))
+    is_prompt = 2 * np.bincount(run, before_ns[rows] <= late_ns) > np.bincount(run)
+    is_long = is_prompt & (run_ns >= _SHORTEST_WAIT_NS)
+    # Among many short calls from one place, a few will by chance have no other sample between them.
+    site = np.unique(place[rows[starts]], return_inverse=True)[1]
+    mostly_long = np.bincount(site, run_ns * is_long) >= _MOSTLY * np.bincount(site, run_ns)
+    is_blocked[rows] = (is_long & (mostly_long[site] | (run_ns >= _CERTAIN_WAIT_NS)))[run]
+    is_blocked[rows] |= before_ns[rows] >= _CERTAIN_WAIT_NS
+    return is_blocked
+
+
+def kernel_work(call: Longs, before_ns: Longs, usual_ns: int, late_ns: int) -> tuple[Longs, Longs]:
+    """For each sample that a read or write held back, by how long, and how much of that was CPU time.
+
+    On a busy machine, it is taken to have had as much of a core as the thread had elsewhere.
+    """
+    held_ns = np.where((call == Call.MAY_WAIT) & (before_ns > late_ns), before_ns - usual_ns, 0)
+    others = before_ns[(call == Call.WORKS) & (before_ns <= LONGEST_WAIT_FOR_A_CORE_NS)]
+    share = np.where(others > late_ns, usual_ns, others).sum() / others.sum() if others.any() else 1
+    return held_ns, (held_ns * share).astype(np.int64)
+
+
+def blocked_note(count: int) -> Note:
+    return Note(
+        "estimated-cpu",
+        f"CPU time is an estimate: it leaves out {counted(count, 'sample')} taken in synchronous calls that "
+        "seem to have been waiting, such as execSync or a read from a pipe.",
+        "The wall metric has every sample.",
+        count,
+    )
+
+
+def _innermost(builder: TraceBuilder, named: NamedStacks, stack: Indexes) -> tuple[Frames, Indexes, Indexes]:
+    """Of each stack its last frame, and its last in a script; -1 where there is none."""
+    tree, frames = named.tables()
+    is_script = np.array([function.script is not None for function in builder.functions], np.bool_)
+    ends = np.append(is_script[frames.function], True)[tree.frame]
+    nearest = np.where(ends, np.arange(len(ends)), np.maximum(tree.parent, ROOT))
+    while not np.array_equal(further := nearest[nearest], nearest):
+        nearest = further
+    return frames, tree.frame[stack], tree.frame[nearest[stack]]
+
+
+def _calls_of_frames(builder: TraceBuilder, frames: Frames) -> Longs:
+    """With one more at the end, for no frame."""
+    modules = builder.modules
+    calls = np.array([_call_of(function, modules) for function in builder.functions], np.int64)
+    return np.append(calls[frames.function], Call.WORKS)
+
+
+def _call_of(function: Function, modules: tuple[Module, ...]) -> Call:
+    if function.script is None:
+        patterns, text = _NATIVE, function.name
+    elif function.module == NO_MODULE:
+        return Call.WORKS
+    else:
+        module = modules[function.module].path.removeprefix("node:").removesuffix(".js")
+        patterns, text = _OF_NODE, f"{module} {function.script.name}"
+    return next((call for call, pattern in patterns.items() if pattern.fullmatch(text)), Call.WORKS)

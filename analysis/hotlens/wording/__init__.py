@@ -1,0 +1,1 @@
+"""The units and phrases that reports share."""
