@@ -14,7 +14,7 @@ from hotlens.errors import UsageError
 from hotlens.model.trace import Trace
 from hotlens.query.filter import Filter, Scope
 from hotlens.query.profile import Profile
-from hotlens.reports.compare import changes
+from hotlens.reports.compare import labels
 from hotlens.reports.compare.baseline import whole_of
 from hotlens.reports.compare.basis import BASES, Basis
 from hotlens.reports.compare.comparison import Comparison
@@ -107,10 +107,10 @@ class OpenTrace:
         theirs = self.selection_in(baseline, self.filter)
         try:
             comparison = self.compare(baseline, self.filter)
-            summary = f"{totals(comparison.before)['summary']} {changes.basis_label(comparison)}"
+            summary = f"{totals(comparison.before)['summary']} {labels.basis_label(comparison)}"
             if theirs != Filter() or not parts:
                 parts.append(phrases.scope_label(comparison.before.scope))
-            label = f"{', '.join(parts)} · {changes.basis_words(comparison)}"
+            label = f"{', '.join(parts)} · {labels.basis_words(comparison)}"
         except UsageError as error:
             summary = f"The baseline does not fit the selection. {printable(str(error))}"
             label = f"{printable(baseline.trace.title)} · does not fit"

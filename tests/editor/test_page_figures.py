@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 import dev
-from hotlens.reports.compare.changes import format_change
+from hotlens.reports.compare.labels import format_change
 from hotlens.wording.units import format_moment, format_value
 from tests.editor.tools import require
 

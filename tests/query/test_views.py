@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from hotlens import Filter, UsageError
 from hotlens.query.views import View
-from hotlens.reports.flame import graph_report
+from hotlens.reports.flame import flame_report
 from hotlens.reports.flame.graph import flame
 from tests.support.nettrace_writer import NettraceWriter
 from tests.support.paths import FIXTURES, ORDERS
@@ -229,13 +229,13 @@ def test_a_search_counts_each_sample_once(tmp_path):
 
 def test_the_widest_graph_with_the_longest_names_stays_under_a_megabyte(tmp_path):
     writer = NettraceWriter()
-    for ms in range(graph_report.MOST_FRAMES + 100):
+    for ms in range(flame_report.MOST_FRAMES + 100):
         writer.sample(ms, [writer.method(f"M{ms}" + "\u4e16" * 200, "T")])
     session = session_of_bytes(writer.finish(), tmp_path)
     explorer, comparison = session.explorer, session.comparison(session, WALL, None, "total")
     graph = explorer.flame_graph(WALL, View(), width=20_000, search="m", comparison=comparison)
-    assert len(graph["frames"]["total"]) == graph_report.MOST_FRAMES
-    for reply in (graph, explorer.function_table(WALL, View(), limit=graph_report.MOST_ROWS)):
+    assert len(graph["frames"]["total"]) == flame_report.MOST_FRAMES
+    for reply in (graph, explorer.function_table(WALL, View(), limit=flame_report.MOST_ROWS)):
         assert len(json.dumps(reply)) < 1_000_000
 
 

@@ -10,7 +10,7 @@ import click
 
 from hotlens.cli.progress_bar import progress_bar
 from hotlens.query.filter import Filter
-from hotlens.reports.results import Json
+from hotlens.reports.results import Json, NoteFields
 from hotlens.session.session import Session, open_trace
 from hotlens.store.cache_file import borrowing_entries
 from hotlens.wording.text import printable
@@ -117,7 +117,7 @@ def _warn(session: Session, result: Json, as_json: bool) -> None:
     shown = [] if as_json else result.get("notes", [])
     baseline: Session | None = click.get_current_context().meta.get(_BASELINE)
     sides = {"Baseline: ": baseline, "Trace: ": session} if baseline else {"": session}
-    warnings = [
+    warnings: list[NoteFields] = [
         {**note, "message": side + note["message"]}
         for side, each in sides.items()
         for note in each.info()["notes"]

@@ -1,5 +1,7 @@
 """Fills in the fields that many results share."""
 
+from hotlens.binary.columns import Longs
+from hotlens.errors import UsageError
 from hotlens.model.code import NO_MODULE
 from hotlens.model.notes import Note
 from hotlens.model.trace import Metric, Trace
@@ -22,6 +24,13 @@ def totals(profile: Profile) -> Totals:
     }
 
 
+def metric_with_functions(profile: Profile) -> Metric:
+    """For a question about one function."""
+    if profile.scope.metric is None:
+        raise UsageError(f"The trace has {phrases.NO_SAMPLES}, and so no functions")
+    return profile.scope.metric
+
+
 def function_name(trace: Trace, function: int) -> FunctionName:
     found = trace.functions[function]
     module = None if found.module == NO_MODULE else trace.modules[found.module].name
@@ -35,6 +44,11 @@ def cost_fields(metric: Metric, cost: Cost) -> CostFields:
         "selfSamples": cost.self.samples,
         "totalSamples": cost.total.samples,
     }
+
+
+def compact_values(metric: Metric | None, weights: Longs) -> list[float]:
+    """Most of a long column may be zeros, and 0 is shorter in JSON than 0.0."""
+    return [value_of(metric, weight) if metric and weight else 0 for weight in weights.tolist()]
 
 
 def note_fields(note: Note) -> NoteFields:

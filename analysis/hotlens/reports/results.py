@@ -10,7 +10,7 @@ from typing import Any, TypedDict
 from hotlens.model.notes import Severity
 from hotlens.source.columns import Range
 
-Json = dict[str, Any]
+Json = Any
 
 
 class Totals(TypedDict):
@@ -24,11 +24,14 @@ class Totals(TypedDict):
     summary: str
 
 
-class FunctionName(TypedDict):
-    id: int
+class Names(TypedDict):
     name: str
     shortName: str
     module: str | None
+
+
+class FunctionName(Names):
+    id: int  # holds for one trace and one version of hotlens
 
 
 class CostFields(TypedDict):

@@ -5,40 +5,45 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from hotlens.errors import TraceError, UsageError
+from hotlens.errors import UsageError
 from hotlens.model.notes import Note
 from hotlens.model.trace import Trace
 from hotlens.progress import Progress, ignore_progress
 from hotlens.query.filter import Filter, scope_of
 from hotlens.query.profile import Profile, Sort
-from hotlens.reports.compare import changes
+from hotlens.reports.compare import diff_report
 from hotlens.reports.compare.baseline import counterpart
 from hotlens.reports.compare.basis import Basis
 from hotlens.reports.compare.comparison import Comparison
 from hotlens.reports.compare.matching import match_functions
+from hotlens.reports.compare.results import Diff
 from hotlens.reports.events.paging import EventPages
 from hotlens.reports.explain import explain_report
 from hotlens.reports.export import export_report
-from hotlens.reports.fields import totals
+from hotlens.reports.export.results import Exported, ExportFormat
 from hotlens.reports.flame.explorer import Explorer
 from hotlens.reports.gc import gc_report
 from hotlens.reports.health import health_report
+from hotlens.reports.health.results import HealthReport, TraceInfo
 from hotlens.reports.io import io_report
+from hotlens.reports.lenses.annotate import annotate
+from hotlens.reports.lenses.results import AnnotatedSource
 from hotlens.reports.lenses.sources import Sources
 from hotlens.reports.lines.line_heat import LineHeat
+from hotlens.reports.lines.results import LineHeatResult
 from hotlens.reports.results import Json
 from hotlens.reports.samples import samples_report
-from hotlens.reports.samples.lookup import find_function
+from hotlens.reports.samples.results import CallTree, HotFunctions, HotStacks, Neighbours
+from hotlens.reports.symbols.results import SymbolStatus
 from hotlens.reports.symbols.symbols_report import Findings, symbol_notes, symbol_status
 from hotlens.reports.threads import threads_report
 from hotlens.reports.timeline import timeline_report
+from hotlens.reports.timeline.results import Timeline
 from hotlens.session.native_symbols import NativeSymbols, checked_servers
 from hotlens.session.script_waits import without_atomics_waits
-from hotlens.source.columns import split_lines
 from hotlens.source.workspace import Workspace
 from hotlens.store.children import one_child
 from hotlens.store.loading import fingerprint, load_trace
-from hotlens.wording import phrases
 
 StrPath = str | os.PathLike[str]
 
@@ -95,37 +100,29 @@ class Session:
             self._explorer = Explorer(self.trace, self.sources, self.profile)
         return self._explorer
 
-    def info(self) -> Json:
+    def info(self) -> TraceInfo:
         """What the trace holds and lacks."""
         return health_report.info(self.trace, self._notes())
 
-    def health(self) -> Json:
+    def health(self) -> HealthReport:
         """How far the trace can be trusted, and which questions it answers."""
         return health_report.health_report(self.trace, self._notes())
 
-    def symbols(self, *, limit: int = 30) -> Json:
+    def symbols(self, *, limit: int = 30) -> SymbolStatus:
         """Which native modules have names, and why the others have none."""
         return symbol_status(self.findings, _count("limit", limit))
 
     def top(
         self, filter: Filter = EVERYTHING, *, sort: Sort = "self", limit: int = 30, own_first: bool = False
-    ) -> Json:
+    ) -> HotFunctions:
         """The hottest functions. `own_first` puts the workspace's first, and adds locations."""
         if sort not in ("self", "total"):
             raise UsageError('sort must be "self" or "total"')
-        profile = self.profile(filter)
-        ranked: list[int] = profile.ranked(sort).tolist()
-        if own_first:
-            own = self.sources.index.own_functions()
-            ranked.sort(
-                key=lambda function: (not profile.function_total.samples[function], function not in own)
-            )
-        result = samples_report.hot_functions(profile, ranked[: _count("limit", limit)], sort)
-        if own_first:
-            self._add_locations(result["functions"])
-        return result
+        return samples_report.hot_functions(
+            self.profile(filter), self.sources, sort, _count("limit", limit), own_first
+        )
 
-    def stacks(self, filter: Filter = EVERYTHING, *, limit: int = 10) -> Json:
+    def stacks(self, filter: Filter = EVERYTHING, *, limit: int = 10) -> HotStacks:
         """The hottest whole stacks."""
         return samples_report.hot_stacks(self.profile(filter), _count("limit", limit))
 
@@ -136,22 +133,16 @@ class Session:
         path: Sequence[int] = (),
         depth: int | None = None,
         limit: int = 60,
-    ) -> Json:
+    ) -> CallTree:
         """The hottest calls below a path of function ids, down to `depth` levels."""
         depth = None if depth is None else _count("depth", depth)
         return samples_report.call_tree(self.profile(filter), path, depth, _count("limit", limit))
 
-    def callers(self, function: int | str, filter: Filter = EVERYTHING, *, limit: int = 20) -> Json:
+    def callers(self, function: int | str, filter: Filter = EVERYTHING, *, limit: int = 20) -> Neighbours:
         """The callers and callees of a function, given by id or name."""
-        profile = self.profile(filter)
-        if profile.scope.metric is None:
-            raise UsageError(f"The trace has {phrases.NO_SAMPLES}, and so no functions")
-        functions = self.sources.declared_with(find_function(self.trace, function))
-        result = samples_report.neighbours(profile, profile.scope.metric, functions, _count("limit", limit))
-        self._add_locations([result["function"], *result["callers"], *result["callees"]])
-        return result
+        return samples_report.neighbours(self.profile(filter), self.sources, function, _count("limit", limit))
 
-    def timeline(self, filter: Filter = EVERYTHING, *, buckets: int = 40) -> Json:
+    def timeline(self, filter: Filter = EVERYTHING, *, buckets: int = 40) -> Timeline:
         """The metric and the GC pauses over time."""
         if not 1 <= buckets <= MOST_BUCKETS:
             raise UsageError(f"buckets must be from 1 to {MOST_BUCKETS}")
@@ -206,14 +197,12 @@ class Session:
         basis: Basis = "auto",
         limit: int = 30,
         fail_above: float | None = None,
-    ) -> Json:
+    ) -> Diff:
         """What changed since a baseline, which may be another range of this session."""
         comparison = self.comparison(baseline, filter, baseline_filter, basis)
         if fail_above is not None and not 0 <= fail_above < math.inf:
             raise UsageError("The percentage to fail above must be a number, 0 or more")
-        if fail_above is not None and (comparison.samplers_differ or not comparison.is_possible):
-            raise TraceError(changes.basis_label(comparison))  # a gate must not pass on no evidence
-        return changes.diff(comparison, _count("limit", limit), fail_above)
+        return diff_report.diff(comparison, _count("limit", limit), fail_above)
 
     def io(
         self,
@@ -227,36 +216,23 @@ class Session:
         return io_report.file_io(scope_of(self.trace, filter), sort, _count("limit", limit), file)
 
     def export(
-        self, file: StrPath, filter: Filter = EVERYTHING, *, format: str | None = None, force: bool = False
-    ) -> Json:
+        self,
+        file: StrPath,
+        filter: Filter = EVERYTHING,
+        *,
+        format: ExportFormat | None = None,
+        force: bool = False,
+    ) -> Exported:
         """Write the chosen samples as speedscope, folded or pprof; by default as the file's suffix says.
         `force` replaces a file that is no earlier export."""
         path = Path(file).absolute()
         return export_report.export(self.profile(filter), self.sources.trace_path, path, format, force)
 
-    def annotate(self, file: StrPath, filter: Filter = EVERYTHING) -> Json:
+    def annotate(self, file: StrPath, filter: Filter = EVERYTHING) -> AnnotatedSource:
         """A source file's lines, its lenses and the cost of its lines."""
-        path = Path(file).absolute()
-        try:
-            lines = split_lines(self.sources.workspace.text(path))
-        except OSError as error:
-            raise TraceError(f"Cannot read {file}: {error.strerror}") from None
-        profile, columns = self.profile(filter), self.sources.columns(path)
-        lenses = [
-            {"range": columns.range(lens.span), "title": lens.title, "data": lens.data}
-            for lens in self.sources.lenses(profile, path)
-        ]
-        heat = self.line_heat(path, filter)
-        return {
-            **totals(profile),
-            "lines": lines if lines[-1] else lines[:-1],
-            "lenses": lenses,
-            "lineHeat": heat["lines"],
-            "caveat": heat["caveat"],
-            "notice": self.sources.notice(profile, path),
-        }
+        return annotate(self.profile(filter), self.sources, self._line_heat, Path(file))
 
-    def line_heat(self, file: StrPath, filter: Filter = EVERYTHING) -> Json:
+    def line_heat(self, file: StrPath, filter: Filter = EVERYTHING) -> LineHeatResult:
         """The cost of a source file's lines."""
         return self._line_heat.of(self.sources.index, self.profile(filter), Path(file).absolute())
 
@@ -286,10 +262,6 @@ class Session:
 
     def _notes(self) -> list[Note]:
         return [*self.trace.notes, *self.sources.notes(), *symbol_notes(self.findings)]
-
-    def _add_locations(self, rows: list[Json]) -> None:
-        for row, location in zip(rows, self.sources.locations([row["id"] for row in rows]), strict=True):
-            row["location"] = location
 
 
 def _count(name: str, value: int) -> int:

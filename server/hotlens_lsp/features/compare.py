@@ -4,7 +4,7 @@ from typing import Any
 
 from hotlens.errors import UsageError
 from hotlens.reports.compare.basis import BASES
-from hotlens.reports.compare.changes import BASIS_USES
+from hotlens.reports.compare.labels import BASIS_USES
 from hotlens.reports.results import Json
 from hotlens_lsp.params import Params
 from hotlens_lsp.server import HotlensServer

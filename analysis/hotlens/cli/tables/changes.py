@@ -1,30 +1,30 @@
 """A trace against its baseline."""
 
 from hotlens.cli.tables.printing import print_line, print_table
-from hotlens.reports.compare.changes import BASIS_WORDS, format_change
-from hotlens.reports.results import Json
+from hotlens.reports.compare.labels import BASIS_WORDS, format_change
+from hotlens.reports.compare.results import Diff, FunctionChange
 from hotlens.wording.units import UNKNOWN_TEXT, format_value
 
 _LISTED_REGRESSIONS = 10
 
 
-def diff(result: Json) -> None:
-    def change(row: Json, keys: tuple[str, ...]) -> str:
-        before, after, ratio, significant, is_judged = (row[key] for key in keys)
-        if before is None or after is None or result["scale"] is None or not is_judged:
+def diff(result: Diff) -> None:
+    other, scale = result["otherBasis"], result["scale"] or 1
+
+    def change(is_known: bool, ratio: float | None, significant: bool | None) -> str:
+        if not is_known or result["scale"] is None:
             return UNKNOWN_TEXT
         text = "new" if ratio is None else format_change(ratio)
         return text if significant or ratio == 0 else f"({text})"
 
-    other, scale = result["otherBasis"], result["scale"] or 1
-
-    def cells(row: Json) -> tuple[str, ...]:
-        on_other = ("before", "after", "otherChange", "otherSignificant", "judged")
+    def cells(row: FunctionChange) -> tuple[str, ...]:
+        knows_total = row["judged"] and None not in (row["before"], row["after"])
+        knows_self = row["selfJudged"] and None not in (row["selfBefore"], row["selfAfter"])
         return (
-            change(row, ("before", "after", "change", "significant", "judged")),
-            *([change(row, on_other)] if other else []),
-            *(format_value(row[side], result["unit"] or "ms") for side in ("scaledBefore", "after")),
-            change(row, ("selfBefore", "selfAfter", "selfChange", "selfSignificant", "selfJudged")),
+            change(knows_total, row["change"], row["significant"]),
+            *([change(knows_total, row["otherChange"], row["otherSignificant"])] if other else []),
+            *(format_value(value, result["unit"] or "ms") for value in (row["scaledBefore"], row["after"])),
+            change(knows_self, row["selfChange"], row["selfSignificant"]),
             row["name"],
         )
 
@@ -47,8 +47,8 @@ def diff(result: Json) -> None:
     elif result["undecided"]:
         print_line(f"Not passed. {result['undecided']}", "bold red")
     elif result["failed"]:
-        rows = result["regressions"] or [{**result["whole"], "name": "the whole"}]
-        for row in rows[:_LISTED_REGRESSIONS]:
-            print_line(f"Regression: {row['name']} {row['label']}", "bold red")
+        rows = [f"{row['name']} {row['label']}" for row in result["regressions"] or ()]
+        for row in rows[:_LISTED_REGRESSIONS] or [f"the whole {result['whole']['label']}"]:
+            print_line(f"Regression: {row}", "bold red")
         if len(rows) > _LISTED_REGRESSIONS:
             print_line(f"And {len(rows) - _LISTED_REGRESSIONS} more.", "bold red")

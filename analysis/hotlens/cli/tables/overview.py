@@ -1,11 +1,12 @@
 """What a trace holds and lacks."""
 
 from hotlens.cli.tables.printing import LISTED_PROCESSES, notes, print_line, print_table
-from hotlens.reports.results import Json
+from hotlens.reports.health.results import HealthReport, TraceInfo
+from hotlens.reports.symbols.results import SymbolStatus
 from hotlens.wording.units import UNKNOWN_TEXT, format_ms, format_value
 
 
-def info(result: Json) -> None:
+def info(result: TraceInfo) -> None:
     lost = UNKNOWN_TEXT if result["lostEvents"] is None else f"{result['lostEvents']:,}"
     print_line(
         f"{result['format']} · {format_ms(result['durationMs'])} · {result['events']:,} events · {lost} lost",
@@ -38,7 +39,7 @@ def info(result: Json) -> None:
     notes(result["notes"])
 
 
-def symbols(result: Json) -> None:
+def symbols(result: SymbolStatus) -> None:
     rows = result["modules"]
     print_line(result["label"], "bold")
     print_table(
@@ -52,7 +53,7 @@ def symbols(result: Json) -> None:
         print_line(remedy, "dim")
 
 
-def health(result: Json) -> None:
+def health(result: HealthReport) -> None:
     print_line(result["summary"], "bold")
     notes(result["notes"])
     print_line()

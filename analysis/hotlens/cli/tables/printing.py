@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from hotlens.reports.results import Json
+from hotlens.reports.results import NoteFields
 from hotlens.wording.text import printable
 from hotlens.wording.units import UNKNOWN_TEXT
 
@@ -51,7 +51,7 @@ def print_table(
             console.print(text, soft_wrap=True)
 
 
-def notes(rows: Iterable[Json], stderr: bool = False) -> None:
+def notes(rows: Iterable[NoteFields], stderr: bool = False) -> None:
     console = new_console(stderr)
     for note in rows:
         heading = Text(f"{note['severity']} ({note['code']}): ", _SEVERITY_STYLES[note["severity"]])

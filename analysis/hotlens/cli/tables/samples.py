@@ -1,21 +1,27 @@
 """Functions, stacks and source, with their cost."""
 
+from collections.abc import Iterator
+
 from rich.text import Text
 
 from hotlens.cli.tables.printing import new_console, print_line, print_table
-from hotlens.reports.results import Json
+from hotlens.reports.export.results import Exported
+from hotlens.reports.lenses.results import AnnotatedSource
+from hotlens.reports.results import Totals
+from hotlens.reports.samples.results import CallNode, CallTree, HotFunctions, HotStack, HotStacks, Neighbours
+from hotlens.reports.timeline.results import Timeline
 from hotlens.wording.text import printable
 from hotlens.wording.units import format_moment, format_ms, format_share, format_value
 
 _BAR_WIDTH = 40
 
 
-def top(result: Json) -> None:
+def top(result: HotFunctions) -> None:
     print_line(result["summary"], "bold")
     print_table(
         ("Self %", "Self", "Total %", "Total", "Samples", "Function"),
         (
-            (*_costs(result, row, "self", "total"), row["name"])
+            (*_costs(result, row["self"], row["total"]), f"{row['totalSamples']:,}", row["name"])
             for row in result["functions"]
             if row["totalSamples"]
         ),
@@ -24,38 +30,40 @@ def top(result: Json) -> None:
     _breakdown(result)
 
 
-def stacks(result: Json) -> None:
+def stacks(result: HotStacks) -> None:
     print_line(f"{result['summary']} Innermost frame first.", "bold")
     print_stacks(result["stacks"])
 
 
-def print_stacks(rows: list[Json]) -> None:
+def print_stacks(rows: list[HotStack]) -> None:
     for rank, stack in enumerate(rows, 1):
         print_line()
         print_line(f"Stack {rank}: {stack['label']}", "cyan")
-        for row in stack["breakdown"]["rows"] if stack["breakdown"] else ():
-            print_line(f"  # {stack['breakdown']['title']}: {row['name']} · {row['label']}", "dim")
+        if parts := stack["breakdown"]:
+            for row in parts["rows"]:
+                print_line(f"  # {parts['title']}: {row['name']} · {row['label']}", "dim")
         for frame in reversed(stack["frames"]):
             print_line(f"  {frame['name']}")
 
 
-def tree(result: Json) -> None:
+def tree(result: CallTree) -> None:
+    def cells(row: CallNode) -> tuple[str, ...]:
+        name = "  " * row["depth"] + row["shortName"]
+        return *_costs(result, row["total"], row["self"]), f"{row['totalSamples']:,}", name
+
     print_line(result["summary"], "bold")
     print_table(
         ("Total %", "Total", "Self %", "Self", "Samples", "Function"),
-        (
-            (*_costs(result, row, "total", "self"), "  " * row["depth"] + row["shortName"])
-            for row in result["nodes"]
-        ),
+        map(cells, result["nodes"]),
         ("Function",),
     )
 
 
-def callers(result: Json) -> None:
+def callers(result: Neighbours) -> None:
     print_line(result["function"]["name"], "bold")
     print_line(result["function"]["label"] + (" · recursive" if result["recursive"] else ""))
     print_line(f"100% is {result['summary']}", "dim")
-    for side, heading in (("callers", "Called by"), ("callees", "Calls")):
+    for side, heading in ((result["callers"], "Called by"), (result["callees"], "Calls")):
         print_table(
             ("Share", "Cost", "Samples", heading),
             (
@@ -65,17 +73,17 @@ def callers(result: Json) -> None:
                     f"{row['samples']:,}",
                     row["name"],
                 )
-                for row in result[side]
+                for row in side
             ),
             (heading,),
         )
     _breakdown(result)
 
 
-def timeline(result: Json) -> None:
+def timeline(result: Timeline) -> None:
     print_line(result["summary"], "bold")
-    values, paused = result["values"], result["gcPauseMs"]
-    if values is None:
+    start, step, values, paused = result["startMs"], result["bucketMs"], result["values"], result["gcPauseMs"]
+    if start is None or step is None or values is None:
         print_line("The profile does not tell when its samples were taken, so it has no timeline.")
         return
     highest = max(values, default=0) or 1
@@ -83,7 +91,7 @@ def timeline(result: Json) -> None:
     def row(bucket: int) -> tuple[str, ...]:
         value = values[bucket] if values else None
         return (
-            format_moment(result["startMs"] + bucket * result["bucketMs"]),
+            format_moment(start + bucket * step),
             format_value(value, result["unit"]),
             format_ms(paused[bucket] if paused else None),
             "█" * round(_BAR_WIDTH * (value or 0) / highest),
@@ -96,12 +104,12 @@ def timeline(result: Json) -> None:
     )
 
 
-def export(result: Json) -> None:
+def export(result: Exported) -> None:
     # The export itself may be on standard output.
     new_console(stderr=True).print(result["label"], soft_wrap=True)
 
 
-def annotate(result: Json) -> None:
+def annotate(result: AnnotatedSource) -> None:
     print_line(result["summary"], "bold")
     if result["notice"]:
         print_line(result["notice"])
@@ -123,7 +131,7 @@ def annotate(result: Json) -> None:
     new_console().print(output, soft_wrap=True)
 
 
-def _breakdown(result: Json) -> None:
+def _breakdown(result: HotFunctions | Neighbours) -> None:
     if parts := result["breakdown"]:
         rows = (
             (format_value(row["value"], result["unit"]), f"{row['samples']:,}", row["name"])
@@ -134,11 +142,7 @@ def _breakdown(result: Json) -> None:
             print_line(f"and {parts['count'] - len(parts['rows']):,} more", "dim")
 
 
-def _costs(result: Json, row: Json, first: str, second: str) -> list[str]:
-    cells = []
-    for kind in (first, second):
-        cells += [
-            format_share(row[kind], result["total"], result["estimated"]),
-            format_value(row[kind], result["unit"]),
-        ]
-    return [*cells, f"{row['totalSamples']:,}"]
+def _costs(result: Totals, *values: float) -> Iterator[str]:
+    for value in values:
+        yield format_share(value, result["total"] or 0, result["estimated"])
+        yield format_value(value, result["unit"])

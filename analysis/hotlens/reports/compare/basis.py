@@ -12,6 +12,7 @@ from hotlens.errors import UsageError
 from hotlens.model.trace import Extent
 from hotlens.query.filter import Scope
 from hotlens.query.profile import Profile
+from hotlens.reports.compare.results import UsedBasis
 
 Basis = Literal["auto", "total", "rate", "share"]
 BASES: tuple[Basis, ...] = get_args(Basis)
@@ -20,8 +21,8 @@ _LEADING_SHARE = 0.9  # of the cost: a launcher, or the rest of an idle machine,
 
 
 class Choice(NamedTuple):
-    basis: Basis  # never auto
-    rival: Basis | None = None  # may as well be the right one, for all that the recordings tell
+    basis: UsedBasis
+    rival: UsedBasis | None = None  # may as well be the right one, for all that the recordings tell
 
 
 def choose_basis(asked: Basis, before: Profile, after: Profile) -> Choice:
@@ -44,7 +45,7 @@ def choose_basis(asked: Basis, before: Profile, after: Profile) -> Choice:
     return Choice("rate", "total") if Extent.WINDOW in extents else Choice("total", "rate")
 
 
-def scale_of(basis: Basis, before: Profile, after: Profile) -> float:
+def scale_of(basis: UsedBasis, before: Profile, after: Profile) -> float:
     """What the baseline's costs are multiplied by."""
     if basis == "share":
         return after.whole.weight / before.whole.weight

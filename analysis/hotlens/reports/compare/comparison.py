@@ -28,6 +28,7 @@ LEAST_REGRESSION = 0.01
 """Of the whole. A smaller growth fails nothing, however large for its function."""
 
 _FALSE_DISCOVERY_RATE = 0.01
+_SAME_SCALE = 0.02
 _FEWEST_TESTED = 8  # samples of both sides: fewer can prove nothing, and would only raise the bar for all
 
 
@@ -86,6 +87,11 @@ class Comparison:
         if self._rival_basis is None or not self.is_possible or self.samplers_differ:
             return None
         return Comparison(self.before, self.after, self.matching, self._rival_basis)
+
+    @property
+    def distinct_rival(self) -> "Comparison | None":
+        """Recordings of about one length read the same on both bases."""
+        return self.rival if self.rival and abs(self.rival.scale / self.scale - 1) > _SAME_SCALE else None
 
     @property
     def whole(self) -> Change:

@@ -1,3 +1,55 @@
-from hotlens.reports.results import Json
+from typing import Literal, TypedDict
 
-Diff = Json
+from hotlens.reports.results import Names, Totals
+
+UsedBasis = Literal["total", "rate", "share"]
+
+
+class ChangeFields(TypedDict):
+    before: float | None
+    scaledBefore: float | None  # `before` times the comparison's `scale`
+    after: float | None
+    change: float | None
+    """A fraction, such as -0.38. It is null for a new function, an uncertain match, or a figure that is not
+    judged."""
+    significant: bool  # beyond noise
+
+
+class ChangeOnBothBases(ChangeFields):
+    otherChange: float | None  # on `otherBasis`, like `otherSignificant`
+    otherSignificant: bool | None
+
+
+class LabelledChange(ChangeOnBothBases):
+    label: str
+
+
+class FunctionChange(Names, LabelledChange):
+    """The fields that begin with `self` are of its self cost, and their namesakes are of its total."""
+
+    id: int | None  # null for a function that is gone
+    baselineId: int | None
+    selfBefore: float | None
+    selfScaledBefore: float | None
+    selfAfter: float | None
+    selfChange: float | None
+    selfSignificant: bool
+    judged: bool  # false if the two sides measured it in different ways
+    selfJudged: bool
+
+
+class Gate(TypedDict):
+    failed: bool | None  # null, like `regressions`, without `failAbove`
+    undecided: str | None  # says so, if only one of two bases fails the gate
+    regressions: list[FunctionChange] | None  # the rows behind `failed`
+
+
+class Diff(Totals, Gate):
+    baseline: Totals
+    basis: UsedBasis
+    otherBasis: UsedBasis | None  # one that may as well be the right one
+    scale: float | None  # what the baseline's costs are multiplied by; null if a side has no samples
+    comparison: str  # how the two were compared, in words
+    warnings: list[str]
+    whole: LabelledChange
+    functions: list[FunctionChange]  # significant changes first

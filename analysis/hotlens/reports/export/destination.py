@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from hotlens.errors import UsageError
-from hotlens.formats.pprof import writer
+from hotlens.formats.pprof import writer as pprof
 from hotlens.formats.speedscope import writer as speedscope
 from hotlens.store import receipts
 
@@ -82,7 +82,7 @@ def _is_earlier_export(path: Path) -> bool:
 def _is_signed(path: Path) -> bool:
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
-    return speedscope.is_ours(head) or writer.is_ours(head)
+    return speedscope.is_ours(head) or pprof.is_ours(head)
 
 
 def _copy_rights(old: Path, new: Path) -> None:

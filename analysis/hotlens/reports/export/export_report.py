@@ -5,36 +5,35 @@ from contextlib import suppress
 from pathlib import Path
 
 from hotlens.errors import HotlensError, TraceError, UsageError
-from hotlens.formats.folded import writer
+from hotlens.formats.folded import writer as folded
 from hotlens.formats.pprof import writer as pprof
 from hotlens.formats.speedscope import writer as speedscope
 from hotlens.query.profile import Profile
 from hotlens.query.selection import Selection
 from hotlens.reports.export.destination import write_export
+from hotlens.reports.export.results import Exported, ExportFormat
 from hotlens.reports.fields import totals
-from hotlens.reports.results import Json
 from hotlens.store.containers import files_of_recording
 from hotlens.store.recordings import listing_files
 from hotlens.wording import phrases
 from hotlens.wording.text import printable
 
-WRITERS = {"speedscope": speedscope.write, "folded": writer.write, "pprof": pprof.write}
+WRITERS = {"speedscope": speedscope.write, "folded": folded.write, "pprof": pprof.write}
 
-_FORMAT_OF_SUFFIX = {
-    ".json": "speedscope",
-    **dict.fromkeys((".folded", ".collapsed", ".txt"), "folded"),
-    **dict.fromkeys((".pprof", ".prof", ".pb", ".pb.gz"), "pprof"),
+_SUFFIXES: dict[ExportFormat, tuple[str, ...]] = {
+    "speedscope": (".json",),
+    "folded": (".folded", ".collapsed", ".txt"),
+    "pprof": (".pprof", ".prof", ".pb", ".pb.gz"),
 }
 
 
 def export(
-    profile: Profile, trace_path: Path, path: Path, format_name: str | None, force: bool = False
-) -> Json:
+    profile: Profile, trace_path: Path, path: Path, format_name: ExportFormat | None, force: bool = False
+) -> Exported:
     """`force` replaces a file that is no earlier export."""
-    name = format_name or next(
-        (each for end, each in _FORMAT_OF_SUFFIX.items() if path.name.lower().endswith(end)), ""
-    )
-    if name not in WRITERS:
+    by_suffix = (each for each, suffixes in _SUFFIXES.items() if path.name.lower().endswith(suffixes))
+    name = format_name or next(by_suffix, None)
+    if name is None or name not in WRITERS:
         raise UsageError(f"Give the format: {', '.join(WRITERS)}")
     recording = [trace_path]
     with suppress(OSError, TraceError):
@@ -53,7 +52,7 @@ def export(
     except (OSError, ValueError) as error:
         raise HotlensError(f"Cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
     label = f"Wrote {phrases.samples_text(metric, profile.whole.samples)} to {printable(str(path))}."
-    if name == "folded" and not writer.counts_samples(selection):
+    if name == "folded" and not folded.counts_samples(selection):
         unit = "nanoseconds" if metric.unit == "ms" else printable(metric.unit)
         label += f" The samples differ in weight, so its numbers are {unit}."
     return {**totals(profile), "format": name, "path": str(path), "label": label}

@@ -1,3 +1,13 @@
-from hotlens.reports.results import Json
+from typing import Literal
 
-Exported = Json
+from hotlens.reports.results import Totals
+
+ExportFormat = Literal["speedscope", "folded", "pprof"]
+
+
+class Exported(Totals):
+    """Given once the file is written."""
+
+    format: ExportFormat
+    path: str
+    label: str

@@ -13,13 +13,14 @@ from hotlens.query.filter import Filter, scope_of
 from hotlens.query.profile import Profile
 from hotlens.query.views import View, Viewed, apply_view
 from hotlens.reports.compare.comparison import Comparison
-from hotlens.reports.flame import graph_report
+from hotlens.reports.fields import metric_with_functions
+from hotlens.reports.flame import flame_report
 from hotlens.reports.flame.differential import baseline_view, frame_changes
 from hotlens.reports.flame.graph import flame, frame_cost, same_frames
+from hotlens.reports.flame.results import FlameGraph, FunctionTable, StackContextResult
 from hotlens.reports.lenses.sources import Sources
-from hotlens.reports.results import Json
 from hotlens.reports.timeline import tracks
-from hotlens.wording import phrases
+from hotlens.reports.timeline.results import Tracks
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -36,7 +37,7 @@ class Explorer:
         self._views: dict[tuple[bool, View], Viewed] = {}
         self._profiles: dict[tuple[Filter, View], Profile] = {}
 
-    def tracks(self, chosen: Filter, *, buckets: int = 500) -> Json:
+    def tracks(self, chosen: Filter, *, buckets: int = 500) -> Tracks:
         _check_range("buckets", buckets, tracks.MOST_BUCKETS)
         return tracks.tracks(scope_of(self._trace, chosen), buckets)
 
@@ -50,15 +51,15 @@ class Explorer:
         width: int = 2000,
         search: str = "",
         comparison: Comparison | None = None,
-    ) -> Json:
+    ) -> FlameGraph:
         """Frames of less than one part in `width` of the path's last are left out."""
         _check_range("width", width, _MOST_WIDTH)
         self._refresh_own()
         viewed, profile = self._look(chosen, view)
         graph = flame(
-            profile, inverted, _path(viewed, path), 1 / width, graph_report.MOST_FRAMES, viewed.hidden
+            profile, inverted, _path(viewed, path), 1 / width, flame_report.MOST_FRAMES, viewed.hidden
         )
-        result = graph_report.flame_graph(
+        result = flame_report.flame_graph(
             profile, viewed, graph, _matches(viewed, search) if search else None
         )
         if comparison:
@@ -66,15 +67,15 @@ class Explorer:
             found = frame_changes(
                 comparison, viewed, graph, same_frames(graph, before, inverted, old.hidden, match)
             )
-            result["frames"] |= graph_report.change_columns(comparison, found)
+            flame_report.add_changes(result["frames"], comparison, found)
         return result
 
     def function_table(
         self, chosen: Filter, view: View, *, sort: str = "self", search: str = "", limit: int = 200
-    ) -> Json:
+    ) -> FunctionTable:
         if sort not in _SORTS:
             raise UsageError(f"sort must be one of: {', '.join(_SORTS)}")
-        _check_range("limit", limit, graph_report.MOST_ROWS)
+        _check_range("limit", limit, flame_report.MOST_ROWS)
         self._refresh_own()
         viewed, profile = self._look(chosen, view)
         listed = (profile.function_total.samples > 0) & _matches(viewed, search)
@@ -82,7 +83,7 @@ class Explorer:
         functions: list[int] = ranked[listed[ranked]].tolist()
         if sort == "name":
             functions.sort(key=lambda function: viewed.trace.functions[function].short_name.casefold())
-        return graph_report.function_table(profile, viewed, functions[:limit], len(functions))
+        return flame_report.function_table(profile, viewed, functions[:limit], len(functions))
 
     def stack_context(
         self,
@@ -92,14 +93,13 @@ class Explorer:
         path: Sequence[int] = (),
         function: int | None = None,
         inverted: bool = False,
-    ) -> Json:
+    ) -> StackContextResult:
         """Of a function, or of the frame at the end of a path."""
         viewed, profile = self._look(chosen, view)
         named = _path(viewed, path if function is None else [function])
         if not named:
             raise UsageError("Give a function or a path")
-        if (metric := profile.scope.metric) is None:
-            raise UsageError(f"The trace has {phrases.NO_SAMPLES}, and so no functions")
+        metric_with_functions(profile)  # refuses before anything is looked up
         sources, subject = self.sources, named[-1]
         is_code = not view.is_grouped and subject < len(self._trace.functions)
         functions = sources.declared_with(subject) if is_code else (subject,)
@@ -108,12 +108,8 @@ class Explorer:
         if view.focus in functions or is_outside:
             # A focus cuts off its own callers, and all of a function that never ran under it.
             profile, view = self._look(chosen, replace(view, focus=None))[1], replace(view, focus=None)
-        result = graph_report.stack_context(profile, metric, functions, frame)
-        return {
-            **result,
-            **graph_report.context_wording(view, is_outside),
-            "location": sources.locations([subject])[0] if is_code else None,
-        }
+        location = sources.locations([subject])[0] if is_code else None
+        return flame_report.stack_context(profile, view, functions, frame, location, is_outside)
 
     def _own_flags(self) -> Flags:
         own = np.zeros(len(self._trace.functions), np.bool_)

@@ -9,7 +9,7 @@ from hotlens.model.notes import Note
 from hotlens.model.trace import Trace
 from hotlens.reports.fields import note_fields
 from hotlens.reports.health import trust
-from hotlens.reports.results import Json
+from hotlens.reports.health.results import HealthReport, TraceInfo
 from hotlens.wording import phrases
 from hotlens.wording.units import metric_label, value_of
 
@@ -32,7 +32,7 @@ def activity_of_processes(trace: Trace) -> tuple[Longs, Longs]:
     return samples, np.bincount(collected, minlength=len(samples))
 
 
-def info(trace: Trace, notes: Sequence[Note]) -> Json:
+def info(trace: Trace, notes: Sequence[Note]) -> TraceInfo:
     samples, collections = activity_of_processes(trace)
     return {
         "format": trace.format,
@@ -66,7 +66,7 @@ def info(trace: Trace, notes: Sequence[Note]) -> Json:
     }
 
 
-def health_report(trace: Trace, notes: Sequence[Note]) -> Json:
+def health_report(trace: Trace, notes: Sequence[Note]) -> HealthReport:
     return {
         **trust.verdict(trace, notes),
         "notes": [note_fields(note) for note in notes],

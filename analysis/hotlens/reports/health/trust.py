@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from hotlens.model.notes import RUNTIME_SAMPLER_ERROR, Note
 from hotlens.model.trace import Sampler, Trace
 from hotlens.recipes.remedies import record_metric
+from hotlens.reports.health.results import Health, HealthTopic
 
 _DATA_LOST = frozenset({"truncated", "damaged", "lost-events", "skipped-cost"})
 _USUAL_IN_FEW = frozenset({"broken-stacks", "stack-cap", "no-rundown"})
@@ -42,7 +43,7 @@ _TOPIC_OF_METRIC = {
 }
 
 
-def verdict(trace: Trace, notes: Iterable[Note]) -> dict[str, str | bool | None]:
+def verdict(trace: Trace, notes: Iterable[Note]) -> Health:
     serious = [note for note in notes if _matters(trace, note)]
     if not serious:
         # Nearly every trace of its kind has this, so it is told but interrupts nobody.
@@ -63,7 +64,7 @@ def verdict(trace: Trace, notes: Iterable[Note]) -> dict[str, str | bool | None]
     }
 
 
-def answers(trace: Trace, notes: Sequence[Note]) -> list[dict[str, str | bool]]:
+def answers(trace: Trace, notes: Sequence[Note]) -> list[HealthTopic]:
     remedies = {note.code: note.remedy for note in notes}
     has_samples = bool(trace.metrics) and "no-samples" not in remedies
     found = [
@@ -79,7 +80,7 @@ def answers(trace: Trace, notes: Sequence[Note]) -> list[dict[str, str | bool]]:
     return found
 
 
-def _answer(topic: str, available: bool, otherwise: str) -> dict[str, str | bool]:
+def _answer(topic: str, available: bool, otherwise: str) -> HealthTopic:
     label = f"{topic}: {'recorded' if available else otherwise}".strip()
     return {"topic": topic, "available": available, "label": label}
 

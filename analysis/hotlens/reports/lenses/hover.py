@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from hotlens.model.trace import Metric
 from hotlens.query import calls
 from hotlens.query.profile import Amount, Profile
-from hotlens.reports.compare import changes
 from hotlens.reports.compare.comparison import Comparison
+from hotlens.reports.compare.labels import hover_paragraph
 from hotlens.reports.lenses.compilation import compilation
 from hotlens.wording import phrases
 from hotlens.wording.sampling import sampling_caveats
@@ -41,7 +41,7 @@ class StackContext:
         name = markdown_code(profile.scope.trace.functions[functions[0]].name)
         parts = [f"{name}  \n**{phrases.cost_label(profile, self._metric, functions)}**", self._basis()]
         if self._comparison:
-            parts.append(changes.hover_paragraph(self._comparison, self._metric, functions))
+            parts.append(hover_paragraph(self._comparison, self._metric, functions))
         if stale:
             parts.append("**Stale:** its file has changed since the traced build.")
         parts += compilation(profile, self._metric, functions)

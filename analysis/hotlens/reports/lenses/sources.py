@@ -1,35 +1,26 @@
 """One trace's costs as they show in source files."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from hotlens.model.notes import Note
 from hotlens.model.trace import Trace
 from hotlens.query.profile import Profile
-from hotlens.reports.compare import changes
 from hotlens.reports.compare.comparison import Comparison
-from hotlens.reports.fields import cost_fields
 from hotlens.reports.lenses import no_lens
 from hotlens.reports.lenses.hover import StackContext
-from hotlens.reports.results import Json
+from hotlens.reports.lenses.lens import Lens, lens_of
+from hotlens.reports.results import Location
 from hotlens.source.columns import Columns, split_lines
 from hotlens.source.index import SourceIndex
 from hotlens.source.outline import Binding, Position, Span, Unmatched
 from hotlens.source.workspace import Workspace
 from hotlens.store.recordings import as_file, title_of
-from hotlens.wording import phrases, sampling
+from hotlens.wording import phrases
 from hotlens.wording.text import printable
 
 _PDB_REMEDY = "Put the PDB of the traced build beside the trace, in the workspace or under symbolPaths."
 _MAP_REMEDY = "Put the map of the traced build beside its script, or under symbolPaths."
-
-
-@dataclass(frozen=True)
-class Lens:
-    span: Span
-    title: str
-    data: Json
 
 
 class Sources:
@@ -51,23 +42,11 @@ class Sources:
 
     def lenses(self, profile: Profile, path: Path, comparison: Comparison | None = None) -> list[Lens]:
         metric = profile.scope.metric
-        lenses = []
-        for binding in self.index.bindings(path):
-            if metric and _seen(profile, binding.functions):
-                title = phrases.cost_label(profile, metric, binding.functions)
-                cost = cost_fields(metric, profile.cost(binding.functions))
-                data = {"id": binding.functions[0], **cost, "stale": binding.stale}
-                data["inlined"] = sampling.is_inlined(profile.scope.trace, binding.functions)
-                if comparison:
-                    change = changes.of_functions(comparison, binding.functions)
-                    label = change.pop("label")
-                    data |= {**change, "basis": comparison.basis}
-                    if change["before"] or change["after"]:  # one that only waits has nothing to compare
-                        title += f" · {label}"
-                lenses.append(
-                    Lens(binding.name_span, f"{title} · {phrases.STALE}" if binding.stale else title, data)
-                )
-        return lenses
+        return [
+            lens_of(profile, metric, binding, comparison)
+            for binding in self.index.bindings(path)
+            if metric and _seen(profile, binding.functions)
+        ]
 
     def hover(
         self, profile: Profile, path: Path, position: Position, comparison: Comparison | None = None
@@ -123,7 +102,7 @@ class Sources:
             parts.append(no_lens.strays_text(profile, strays))
         return printable(" ".join(parts)) or None
 
-    def locations(self, functions: Sequence[int]) -> list[Json | None]:
+    def locations(self, functions: Sequence[int]) -> list[Location | None]:
         found = [self.index.locate(function) for function in functions]
         columns = {path: self.columns(path) for path in {location.path for location in found if location}}
         return [

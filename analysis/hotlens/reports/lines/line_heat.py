@@ -4,23 +4,26 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from hotlens.model.trace import Trace
+from hotlens.model.trace import Metric, Trace
 from hotlens.query.profile import Profile
 from hotlens.reports.fields import totals
-from hotlens.reports.lines import heat_report
-from hotlens.reports.lines.line_costs import Sites
-from hotlens.reports.results import Json
+from hotlens.reports.lines import caveats
+from hotlens.reports.lines.line_costs import LineCosts, Sites
+from hotlens.reports.lines.results import HotLine, LineHeatResult
 from hotlens.source.index import SourceIndex
 from hotlens.source.outline import ELSEWHERE, CodePlace
+from hotlens.wording import phrases
+from hotlens.wording.units import format_share, value_of
 
 _REMEMBERED_FILES = 8
+_MOST_LINES = 4000
 
 
 class LineHeat:
     def __init__(self) -> None:
         self._sites = lru_cache(_REMEMBERED_FILES)(Sites)  # an editor asks again after every key
 
-    def of(self, index: SourceIndex, profile: Profile, path: Path) -> Json:
+    def of(self, index: SourceIndex, profile: Profile, path: Path) -> LineHeatResult:
         functions = tuple(each for each in index.functions_in(path) if profile.function_total.samples[each])
         lines, caveat = self._lines(index, profile, path, functions) if functions else ([], None)
         withheld = None if lines else caveat
@@ -29,30 +32,55 @@ class LineHeat:
 
     def _lines(
         self, index: SourceIndex, profile: Profile, path: Path, functions: tuple[int, ...]
-    ) -> tuple[list[Json], str | None]:
+    ) -> tuple[list[HotLine], str | None]:
         trace, metric = profile.scope.trace, profile.scope.metric
         assert metric is not None
         methods = [method for each in functions for method in trace.functions[each].clr_methods]
         if methods and not any(method.token for method in methods):
-            return [], heat_report.NO_TOKENS
+            return [], caveats.NO_TOKENS
         if methods and trace.il_offsets is None:
-            return [], heat_report.NO_MAPS
+            return [], caveats.NO_MAPS
         sites = self._sites(profile, functions)
         places = [CodePlace(*place) for place in sites.places.tolist()]
         known = [place for place in places if place.position >= 0]
         if not known:
             if trace.line_ticks and not any(profile.function_self.samples[each] for each in functions):
-                return [], heat_report.ONLY_CALLS
-            return [], heat_report.PRECOMPILED if methods else heat_report.NO_POSITIONS
+                return [], caveats.ONLY_CALLS
+            return [], caveats.PRECOMPILED if methods else caveats.NO_POSITIONS
         lines = index.lines(path, known)
         here = {place: line for place, line in lines.items() if line != ELSEWHERE}
-        rows = heat_report.rows(profile, metric, sites.by_line([here.get(place) for place in places]))
+        rows = _rows(profile, metric, sites.by_line([here.get(place) for place in places]))
         if rows:
             lost = _without_line(profile, functions, sites, places, lines)
-            return rows, heat_report.caveat(profile, metric, lost, _is_stale(index, path))
+            return rows, caveats.caveat(profile, metric, lost, _is_stale(index, path))
         if len(lines) == len(known):  # nothing is in doubt: the cost is all on lines of other files
             return [], None
         return [], _why_withheld(index, trace, path, functions)
+
+
+def _rows(profile: Profile, metric: Metric, costs: LineCosts) -> list[HotLine]:
+    shown = costs.total or costs.self
+    hottest, whole = int(shown.weight.max(initial=0)), profile.whole.weight
+    found: list[HotLine] = []
+    for row in sorted((-shown.weight).argsort(kind="stable")[:_MOST_LINES].tolist()):
+        own, amount = costs.self.at(row), shown.at(row)
+        if amount.weight == 0:
+            continue
+        share = format_share(amount.weight, whole, metric.estimated)
+        label = f"{share} · {phrases.weight_text(metric, amount.weight)}"
+        found.append(
+            {
+                "line": int(costs.line[row]),
+                "self": value_of(metric, own.weight),
+                "total": value_of(metric, amount.weight) if costs.total else None,
+                "selfSamples": own.samples,
+                "totalSamples": amount.samples if costs.total else None,
+                "share": amount.weight / whole,
+                "heat": amount.weight / hottest,
+                "label": label if costs.total else f"{label} self",
+            }
+        )
+    return found
 
 
 def _without_line(
@@ -81,9 +109,9 @@ def _is_stale(index: SourceIndex, path: Path) -> bool:
 
 def _why_withheld(index: SourceIndex, trace: Trace, path: Path, functions: Sequence[int]) -> str:
     if missing := index.missing_pdb(functions):
-        return heat_report.without_pdb(*missing)
+        return caveats.without_pdb(*missing)
     if _is_stale(index, path):
-        return heat_report.CHANGED
+        return caveats.CHANGED
     if any(trace.functions[each].clr_methods for each in functions):
-        return heat_report.NO_STATEMENTS
-    return heat_report.NO_SCRIPT_LINES if trace.functions[functions[0]].script else heat_report.OTHER_LINES
+        return caveats.NO_STATEMENTS
+    return caveats.NO_SCRIPT_LINES if trace.functions[functions[0]].script else caveats.OTHER_LINES

@@ -1,6 +1,85 @@
-from hotlens.reports.results import Json
+from typing import NotRequired, TypedDict
 
-HotFunctions = Json
-HotStacks = Json
-CallTree = Json
-Neighbours = Json
+from hotlens.reports.results import CostFields, FunctionName, Location, Totals
+
+
+class BreakdownRow(TypedDict):
+    name: str
+    value: float
+    samples: int
+    label: str
+
+
+class CostBreakdown(TypedDict):
+    """A cost divided by what its samples were about: the type allocated, the file read. A function's includes
+    its callees. It is null for a metric without one."""
+
+    title: str
+    count: int  # of all rows; only the heaviest are listed
+    rows: list[BreakdownRow]
+
+
+class FunctionCost(FunctionName, CostFields):
+    inlined: bool | None  # whether the JIT inlined this .NET method anywhere; null if the trace cannot tell
+    label: str  # the text of its lens
+
+
+class HotFunction(FunctionCost):
+    title: str  # its share and its short name
+    location: NotRequired[Location | None]  # only with `ownFirst`
+
+
+class HotFunctions(Totals):
+    functions: list[HotFunction]
+    breakdown: CostBreakdown | None
+
+
+class StackFrame(TypedDict):
+    id: int  # of the function
+    name: str
+
+
+class HotStack(TypedDict):
+    frames: list[StackFrame]  # outermost first
+    value: float
+    samples: int
+    label: str
+    breakdown: CostBreakdown | None
+
+
+class HotStacks(Totals):
+    stacks: list[HotStack]
+
+
+class CallNode(FunctionName, CostFields):
+    depth: int  # from 0, just below `path`
+    childCount: int  # listed or not
+
+
+class CallTree(Totals):
+    nodes: list[CallNode]  # the hottest calls below `path`, depth first; ask with `depth: 1` to expand a node
+
+
+class CallShare(FunctionName):
+    """A caller or a callee, with the cost of the samples whose stack has that call."""
+
+    value: float
+    share: float | None  # of the function's total, from 0 to 1; under recursion the shares can sum to more
+    label: str
+
+
+class Neighbour(CallShare):
+    samples: int
+    location: Location | None
+
+
+class LocatedFunction(FunctionCost):
+    location: Location | None
+
+
+class Neighbours(Totals):
+    function: LocatedFunction
+    breakdown: CostBreakdown | None
+    recursive: bool
+    callers: list[Neighbour]  # hottest first, as are the callees
+    callees: list[Neighbour]

@@ -4,10 +4,24 @@ from collections.abc import Sequence
 
 from hotlens.model.trace import Metric
 from hotlens.query import calls
-from hotlens.query.breakdown import Parts
 from hotlens.query.profile import Amount, Profile, Sort
-from hotlens.reports.fields import cost_fields, function_name, totals
-from hotlens.reports.results import Json
+from hotlens.reports.fields import cost_fields, function_name, metric_with_functions, totals
+from hotlens.reports.lenses.sources import Sources
+from hotlens.reports.results import Location
+from hotlens.reports.samples.breakdowns import breakdown_of_functions, breakdown_of_stack, breakdown_of_whole
+from hotlens.reports.samples.lookup import find_function
+from hotlens.reports.samples.results import (
+    CallNode,
+    CallShare,
+    CallTree,
+    FunctionCost,
+    HotFunction,
+    HotFunctions,
+    HotStack,
+    HotStacks,
+    Neighbour,
+    Neighbours,
+)
 from hotlens.wording import phrases
 from hotlens.wording.sampling import is_inlined
 from hotlens.wording.units import format_share, value_of
@@ -16,7 +30,82 @@ _MOST_TAGS = 20
 _MOST_TAGS_OF_STACK = 3
 
 
-def function_row(profile: Profile, metric: Metric, functions: Sequence[int]) -> Json:
+def hot_functions(
+    profile: Profile, sources: Sources, sort: Sort, limit: int, own_first: bool
+) -> HotFunctions:
+    """`own_first` puts the workspace's functions first, and adds locations."""
+    metric, whole = profile.scope.metric, totals(profile)
+    ranked: list[int] = profile.ranked(sort).tolist()
+    if own_first:
+        own = sources.index.own_functions()
+        ranked.sort(key=lambda function: (not profile.function_total.samples[function], function not in own))
+    shown = ranked[:limit]
+    locations = sources.locations(shown) if own_first else [None] * len(shown)
+
+    def row(cost: FunctionCost, location: Location | None) -> HotFunction:
+        share = format_share(cost[sort], whole["total"] or 0, whole["estimated"])
+        found: HotFunction = {**cost, "title": f"{share} · {cost['shortName']}", "location": location}
+        if not own_first:
+            del found["location"]
+        return found
+
+    costs = [function_cost(profile, metric, [function]) for function in shown if metric]
+    rows = list(map(row, costs, locations))
+    return {**whole, "functions": rows, "breakdown": breakdown_of_whole(profile, _MOST_TAGS)}
+
+
+def hot_stacks(profile: Profile, limit: int) -> HotStacks:
+    trace, metric = profile.scope.trace, profile.scope.metric
+    stacks: list[HotStack] = [
+        {
+            "frames": [{"id": each, "name": trace.functions[each].name} for each in stack.functions],
+            "value": value_of(metric, stack.amount.weight),
+            "samples": stack.amount.samples,
+            "label": phrases.amount_label(metric, stack.amount, profile.whole),
+            "breakdown": breakdown_of_stack(profile, stack, _MOST_TAGS_OF_STACK),
+        }
+        for stack in calls.hot_stacks(profile, limit)
+        if metric
+    ]
+    return {**totals(profile), "stacks": stacks}
+
+
+def call_tree(profile: Profile, path: Sequence[int], depth: int | None, limit: int) -> CallTree:
+    """Flat and depth-first, because real stacks nest deeper than JSON parsers allow."""
+    metric = profile.scope.metric
+    nodes: list[CallNode] = []
+    pending = [(call, 0) for call in reversed(calls.call_tree(profile, path, depth, limit))]
+    while metric and pending:
+        call, level = pending.pop()
+        name, cost = function_name(profile.scope.trace, call.function), cost_fields(metric, call.cost)
+        nodes.append({**name, **cost, "depth": level, "childCount": call.child_count})
+        pending += [(child, level + 1) for child in reversed(call.children)]
+    return {**totals(profile), "nodes": nodes}
+
+
+def neighbours(profile: Profile, sources: Sources, function: int | str, limit: int) -> Neighbours:
+    metric = metric_with_functions(profile)
+    functions = sources.declared_with(find_function(profile.scope.trace, function))
+    found, whole = calls.neighbours(profile, functions), profile.cost(functions).total
+
+    def rows(side: list[calls.Neighbour]) -> list[Neighbour]:
+        return [
+            {**call_share(profile, metric, each, whole), "samples": each.amount.samples, "location": location}
+            for each, location in zip(side, sources.locations([each.function for each in side]), strict=True)
+        ]
+
+    (location,) = sources.locations(functions[:1])
+    return {
+        **totals(profile),
+        "function": {**function_cost(profile, metric, functions), "location": location},
+        "breakdown": breakdown_of_functions(profile, functions, _MOST_TAGS),
+        "recursive": found.is_recursive,
+        "callers": rows(found.callers[:limit]),
+        "callees": rows(found.callees[:limit]),
+    }
+
+
+def function_cost(profile: Profile, metric: Metric, functions: Sequence[int]) -> FunctionCost:
     """Several functions are one row where they turn out to share a declaration."""
     return {
         **function_name(profile.scope.trace, functions[0]),
@@ -26,92 +115,10 @@ def function_row(profile: Profile, metric: Metric, functions: Sequence[int]) -> 
     }
 
 
-def hot_functions(profile: Profile, functions: Sequence[int], sort: Sort) -> Json:
-    metric, result = profile.scope.metric, totals(profile)
-    rows = [function_row(profile, metric, [function]) for function in functions] if metric else []
-    for row in rows:
-        row["title"] = (
-            f"{format_share(row[sort], result['total'] or 0, result['estimated'])} · {row['shortName']}"
-        )
-    parts = profile.breakdown.whole(_MOST_TAGS) if profile.breakdown else None
-    return {**result, "functions": rows, "breakdown": breakdown(profile, parts, profile.whole)}
-
-
-def breakdown(profile: Profile, parts: Parts | None, whole: Amount) -> Json | None:
-    metric = profile.scope.metric
-    if parts is None or metric is None or metric.tags is None:
-        return None
-    rows = [
-        {
-            "name": name,
-            "value": value_of(metric, weight),
-            "samples": samples,
-            "label": phrases.amount_label(metric, Amount(weight, samples), whole),
-        }
-        for name, weight, samples in parts.heaviest
-    ]
-    return {"title": metric.tags.title, "count": parts.in_all, "rows": rows}
-
-
-def hot_stacks(profile: Profile, limit: int) -> Json:
-    trace, metric = profile.scope.trace, profile.scope.metric
-    stacks = [
-        {
-            "frames": [
-                {"id": function, "name": trace.functions[function].name} for function in stack.functions
-            ],
-            "value": value_of(metric, stack.amount.weight),
-            "samples": stack.amount.samples,
-            "label": phrases.amount_label(metric, stack.amount, profile.whole),
-            "breakdown": breakdown(
-                profile,
-                profile.breakdown.at(stack.node, _MOST_TAGS_OF_STACK) if profile.breakdown else None,
-                stack.amount,
-            ),
-        }
-        for stack in calls.hot_stacks(profile, limit)
-        if metric
-    ]
-    return {**totals(profile), "stacks": stacks}
-
-
-def call_tree(profile: Profile, path: Sequence[int], depth: int | None, limit: int) -> Json:
-    """Flat and depth-first, because real stacks nest deeper than JSON parsers allow."""
-    metric = profile.scope.metric
-    nodes = []
-    pending = [(call, 0) for call in reversed(calls.call_tree(profile, path, depth, limit))]
-    while metric and pending:
-        call, level = pending.pop()
-        name = function_name(profile.scope.trace, call.function)
-        nodes.append(
-            {**name, **cost_fields(metric, call.cost), "depth": level, "childCount": call.child_count}
-        )
-        pending += [(child, level + 1) for child in reversed(call.children)]
-    return {**totals(profile), "nodes": nodes}
-
-
-def neighbours(profile: Profile, metric: Metric, functions: Sequence[int], limit: int) -> Json:
-    found = calls.neighbours(profile, functions)
-    whole = profile.cost(functions).total
-    parts = profile.breakdown.under(profile.nodes_of(functions), _MOST_TAGS) if profile.breakdown else None
-
-    def rows(side: list[calls.Neighbour]) -> list[Json]:
-        return [
-            {
-                **function_name(profile.scope.trace, function),
-                "value": value_of(metric, amount.weight),
-                "samples": amount.samples,
-                "share": amount.weight / whole.weight if whole.weight else None,
-                "label": phrases.amount_label(metric, amount, whole),
-            }
-            for function, amount in side[:limit]
-        ]
-
+def call_share(profile: Profile, metric: Metric, call: calls.Neighbour, whole: Amount) -> CallShare:
     return {
-        **totals(profile),
-        "function": function_row(profile, metric, functions),
-        "breakdown": breakdown(profile, parts, whole),
-        "recursive": found.is_recursive,
-        "callers": rows(found.callers),
-        "callees": rows(found.callees),
+        **function_name(profile.scope.trace, call.function),
+        "value": value_of(metric, call.amount.weight),
+        "share": call.amount.weight / whole.weight if whole.weight else None,
+        "label": phrases.amount_label(metric, call.amount, whole),
     }

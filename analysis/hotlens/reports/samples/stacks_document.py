@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from hotlens.reports.results import Json
+from hotlens.reports.samples.results import HotStacks
 from hotlens.wording.text import printable
 
 INDENT = "  "
@@ -18,7 +18,7 @@ class StacksDocument:
         return "\n".join(self.lines) + "\n"
 
 
-def stacks_document(trace_name: str, hot_stacks: Json) -> StacksDocument:
+def stacks_document(trace_name: str, hot_stacks: HotStacks) -> StacksDocument:
     lines = [f"# Hot stacks of {printable(trace_name)}, innermost frame first", f"# {hot_stacks['summary']}"]
     function_on_line = {}
     for rank, stack in enumerate(hot_stacks["stacks"], 1):

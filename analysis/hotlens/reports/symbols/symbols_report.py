@@ -10,13 +10,18 @@ from hotlens.model.code import Module
 from hotlens.model.native import image_of_frames, samples_of_frames
 from hotlens.model.notes import Note, counted
 from hotlens.model.trace import Trace
-from hotlens.reports.results import Json
+from hotlens.reports.symbols.results import ModuleStatus, ModuleSymbols, SymbolSource, SymbolStatus
 from hotlens.store.overlay import Reading
 from hotlens.symbols.native.pdb_identity import store_key
 from hotlens.symbols.native.search import can_be_matched, file_name, pdb_name, symbol_path_parts
 
 _MOST_REASONS, _MOST_NOTES, _MOST_MODULES = 5, 10, 1000
-_STATUS_OF_OUTCOME = {"mismatch": "mismatch", "damaged": "unreadable", "inaccessible": "unreadable"}
+_SOURCE_OF_OUTCOME: dict[str, SymbolSource] = {"pdb": "pdb", "exports": "exports", "elf": "elf"}
+_STATUS_OF_OUTCOME: dict[str, ModuleStatus] = {
+    "mismatch": "mismatch",
+    "damaged": "unreadable",
+    "inaccessible": "unreadable",
+}
 _VERBS = {"mismatch": "is from another build", "no-names": "is of no use"}
 _TITLES = {
     "resolved": "named",
@@ -45,7 +50,7 @@ class Findings:
     failure: str = ""  # of the search as a whole
 
 
-def symbol_status(findings: Findings, limit: int) -> Json:
+def symbol_status(findings: Findings, limit: int) -> SymbolStatus:
     modules = findings.base.modules
     samples, unnamed = _unnamed_samples(findings.base), _unnamed_samples(findings.trace)
     images = sorted(
@@ -57,12 +62,12 @@ def symbol_status(findings: Findings, limit: int) -> Json:
         label += (
             f" They name {samples.sum() - unnamed.sum():,} of the {samples.sum():,} samples that end there."
         )
+    if findings.pending:
+        label += " Still looking."
     return {
         "pending": findings.pending,
         "moduleCount": len(images),
-        "label": label + " Still looking." * findings.pending
-        if images
-        else "The trace has no native modules.",
+        "label": label if images else "The trace has no native modules.",
         "modules": [
             _module_row(findings, row, int(samples[row]), int(samples[row] - unnamed[row]))
             for row in images[: min(limit, _MOST_MODULES)]
@@ -87,7 +92,7 @@ def _unnamed_samples(trace: Trace) -> Longs:
     return counts[1:].astype(np.int64)
 
 
-def _status(findings: Findings, row: int) -> str:
+def _status(findings: Findings, row: int) -> ModuleStatus:
     used = findings.used.get(row)
     if used:
         return "exports" if used.verdict.outcome == "exports" else "resolved"
@@ -99,7 +104,7 @@ def _status(findings: Findings, row: int) -> str:
     return next(filter(None, statuses), "unreadable" if findings.failure else "not-found")
 
 
-def _module_row(findings: Findings, row: int, samples: int, named: int) -> Json:
+def _module_row(findings: Findings, row: int, samples: int, named: int) -> ModuleSymbols:
     module, used, status = findings.base.modules[row], findings.used.get(row), _status(findings, row)
     reasons = [] if status in ("resolved", "pending") else _reasons(findings, row)
     remedy = None if status in ("resolved", "pending") else _remedy(findings, module)
@@ -115,7 +120,7 @@ def _module_row(findings: Findings, row: int, samples: int, named: int) -> Json:
         "path": module.path,
         "pdb": {"name": pdb_name(module), "key": store_key(module.pdb)} if module.pdb else None,
         "status": status,
-        "source": used.verdict.outcome if used else None,
+        "source": _SOURCE_OF_OUTCOME[used.verdict.outcome] if used else None,
         "file": str(used.file) if used else None,
         "samples": samples,
         "namedSamples": named,

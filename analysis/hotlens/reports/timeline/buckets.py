@@ -12,18 +12,18 @@ _SAMPLES_IN_A_BUCKET = 4
 
 
 @dataclass(frozen=True)
-class Timeline:
+class Binned:
     edges_ns: Longs  # one more than there are buckets
     weights: Longs
     tracks: list[tuple[int, Longs]]  # threads or processes with their weights, busiest first
-    thread_count: int  # or that of processes: with samples, whether or not they have a track
+    active_count: int  # of the threads or processes with samples, whether or not they have a track
 
 
-def timeline(scope: Scope, buckets: int, track_limit: int, by_process: bool = False) -> Timeline:
+def bin_samples(scope: Scope, buckets: int, track_limit: int, by_process: bool = False) -> Binned:
     start, end = scope.span_ns
     edges = np.linspace(start, end, buckets + 1).round().astype(np.int64)
     if scope.metric is None:
-        return Timeline(edges, np.zeros(buckets, np.int64), [], 0)
+        return Binned(edges, np.zeros(buckets, np.int64), [], 0)
     rows = scope.rows(scope.metric)
     weight, owner = scope.metric.weight[rows], scope.metric.thread[rows]
     if by_process:
@@ -41,7 +41,7 @@ def timeline(scope: Scope, buckets: int, track_limit: int, by_process: bool = Fa
     grid = grid.reshape(-1, buckets)
     if scope.metric.lasts:
         _spread(grid, edges, track_of_owner[owner], bucket, scope.metric.time_ns[rows] + weight)
-    return Timeline(edges, grid.sum(axis=0), list(zip(busiest.tolist(), grid, strict=False)), len(active))
+    return Binned(edges, grid.sum(axis=0), list(zip(busiest.tolist(), grid, strict=False)), len(active))
 
 
 def _spread(grid: Longs, edges: Longs, track: Longs, bucket: Longs, end_ns: Longs) -> None:

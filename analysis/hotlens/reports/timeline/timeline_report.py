@@ -1,69 +1,46 @@
-"""The JSON results about time: the timeline, with its GC pauses."""
+"""The metric and the GC pauses over time."""
 
 import numpy as np
 
 from hotlens.binary.columns import Longs
-from hotlens.model.gc import GcLog
-from hotlens.model.trace import Trace
 from hotlens.query import gc
 from hotlens.query.profile import Profile
 from hotlens.reports.fields import totals
-from hotlens.reports.results import Json
-from hotlens.reports.timeline.buckets import timeline as bin_samples
-from hotlens.wording.units import known, value_of
+from hotlens.reports.timeline.buckets import bin_samples
+from hotlens.reports.timeline.pauses import longest_first, pause_rows
+from hotlens.reports.timeline.results import ThreadValues, Timeline
+from hotlens.wording.units import value_of
 
 _MOST_TRACK_VALUES = 40_000
 _MOST_TRACKS = 32
 _MOST_PAUSES = 1000
 
 
-def timeline(profile: Profile, buckets: int) -> Json:
-    scope, metric, log = profile.scope, profile.scope.metric, profile.scope.trace.gc
+def timeline(profile: Profile, buckets: int) -> Timeline:
+    scope, metric, trace = profile.scope, profile.scope.metric, profile.scope.trace
     binned = bin_samples(scope, buckets, min(_MOST_TRACKS, _MOST_TRACK_VALUES // buckets))
     start, end = scope.span_ns
 
     def values(weights: Longs) -> list[float]:
         return [value_of(metric, weight) for weight in weights.tolist()] if metric else []
 
-    def track(row: int, weights: Longs) -> Json:
-        thread = scope.trace.threads[row]
-        pid = scope.trace.processes[thread.process].pid
+    def track(row: int, weights: Longs) -> ThreadValues:
+        thread = trace.threads[row]
+        pid = trace.processes[thread.process].pid
         return {"pid": pid, "tid": thread.tid, "name": thread.name, "values": values(weights)}
 
-    if not scope.trace.has_times:
-        unknown = dict.fromkeys(("startMs", "bucketMs", "values", "gcPauseMs", "gcPauses"))
-        return {**totals(profile), **unknown, "threads": [], "threadCount": binned.thread_count}
     pauses = paused_ms = None
-    if log is not None:
-        rows = gc.overlapping_pauses(scope, log)
-        pauses, paused_ms = (
-            _longest_pauses(scope.trace, log, rows),
-            gc.paused_between(log, rows, binned.edges_ns),
-        )
+    if trace.has_times and trace.gc is not None:
+        rows = gc.overlapping_pauses(scope, trace.gc)
+        pauses = pause_rows(trace, trace.gc, np.sort(longest_first(trace.gc, rows)[:_MOST_PAUSES]))
+        paused_ms = (gc.paused_between(trace.gc, rows, binned.edges_ns) / 1e6).tolist()
     return {
         **totals(profile),
-        "startMs": start / 1e6,
-        "bucketMs": (end - start) / 1e6 / buckets,
-        "values": values(binned.weights),
-        "threads": [track(row, weights) for row, weights in binned.tracks],
-        "threadCount": binned.thread_count,
-        "gcPauseMs": None if paused_ms is None else (paused_ms / 1e6).tolist(),
+        "startMs": start / 1e6 if trace.has_times else None,
+        "bucketMs": (end - start) / 1e6 / buckets if trace.has_times else None,
+        "values": values(binned.weights) if trace.has_times else None,
+        "threads": [track(row, weights) for row, weights in binned.tracks if trace.has_times],
+        "threadCount": binned.active_count,
+        "gcPauseMs": paused_ms,
         "gcPauses": pauses,
     }
-
-
-def _longest_pauses(trace: Trace, log: GcLog, rows: Longs) -> list[Json]:
-    pauses, table = log.pauses, log.collections
-    length = pauses.end_ns - pauses.start_ns
-    longest = np.sort(rows[np.argsort(-length[rows], kind="stable")[:_MOST_PAUSES]])
-    return [
-        {
-            "pid": trace.processes[table.process[collection]].pid,
-            "number": known(table.number[collection]),
-            "generation": known(table.generation[collection]),
-            "startMs": int(pauses.start_ns[row]) / 1e6,
-            "pauseMs": int(length[row]) / 1e6,
-            "estimated": log.estimated,
-        }
-        for row, collection in zip(longest.tolist(), pauses.collection[longest].tolist(), strict=True)
-    ]

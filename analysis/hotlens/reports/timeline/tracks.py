@@ -7,33 +7,34 @@ from hotlens.model.gc import GcLog
 from hotlens.model.trace import Metric
 from hotlens.query import gc
 from hotlens.query.filter import Scope
-from hotlens.reports.results import Json
-from hotlens.reports.timeline.buckets import timeline, useful_buckets
+from hotlens.reports.fields import compact_values
+from hotlens.reports.timeline.buckets import bin_samples, useful_buckets
+from hotlens.reports.timeline.pauses import longest_first, pause_rows
+from hotlens.reports.timeline.results import PauseTrack, Track, Tracks
 from hotlens.wording.phrases import weight_text
 from hotlens.wording.text import printable
-from hotlens.wording.units import known, value_of
 
 MOST_BUCKETS = 2000
 _MOST_PROCESSES = 8
 _MOST_THREADS = 24
 
 
-def tracks(scope: Scope, buckets: int) -> Json:
+def tracks(scope: Scope, buckets: int) -> Tracks:
     trace, metric = scope.trace, scope.metric
     start, end = scope.span_ns
     useful = useful_buckets(scope, buckets)
-    threads = timeline(scope, useful, _MOST_THREADS)
-    processes = timeline(scope, useful, _MOST_PROCESSES, by_process=True)
-    result: Json = {
+    threads = bin_samples(scope, useful, _MOST_THREADS)
+    processes = bin_samples(scope, useful, _MOST_PROCESSES, by_process=True)
+    result: Tracks = {
         "unit": metric.unit if metric else None,
         "startMs": start / 1e6,
         "bucketMs": (end - start) / 1e6 / useful,
         "all": None,
         "processes": [],
-        "processCount": processes.thread_count,
+        "processCount": processes.active_count,
         "threads": [],
-        "threadCount": threads.thread_count,
-        "gc": None if trace.gc is None else _pauses(scope, trace.gc, buckets),
+        "threadCount": threads.active_count,
+        "gc": None if trace.gc is None else _pause_track(scope, trace.gc, buckets),
     }
     if metric is None or not trace.has_times:
         return result
@@ -48,31 +49,28 @@ def tracks(scope: Scope, buckets: int) -> Json:
     return result
 
 
-def _track(metric: Metric, weights: Longs, name: str | None) -> Json:
+def _track(metric: Metric, weights: Longs, name: str | None) -> Track:
     return {
         "name": name and printable(name[:200]),
         "label": weight_text(metric, int(weights.sum())),
-        "values": [value_of(metric, weight) if weight else 0 for weight in weights.tolist()],
+        "values": compact_values(metric, weights),
     }
 
 
-def _pauses(scope: Scope, log: GcLog, buckets: int) -> Json:
+def _pause_track(scope: Scope, log: GcLog, buckets: int) -> PauseTrack:
     """The longest pause of each generation in each bucket, so that no stretch with pauses looks empty."""
-    rows = gc.overlapping_pauses(scope, log)
-    pauses, table = log.pauses, log.collections
+    rows = longest_first(log, gc.overlapping_pauses(scope, log))
     start, end = scope.span_ns
-    length = pauses.end_ns - pauses.start_ns
-    rows = rows[np.argsort(-length[rows], kind="stable")]
-    bucket = ((pauses.start_ns[rows] - start) * (buckets / max(1, end - start))).astype(np.int64)
-    generation = np.clip(table.generation[pauses.collection[rows]], UNKNOWN, 2)
-    shown = np.sort(rows[np.unique(np.maximum(bucket, 0) * 4 + generation, return_index=True)[1]])
-    collections = pauses.collection[shown]
+    bucket = ((log.pauses.start_ns[rows] - start) * (buckets / max(1, end - start))).astype(np.int64)
+    generation = np.clip(log.collections.generation[log.pauses.collection[rows]], UNKNOWN, 2)
+    _, first_of_each = np.unique(np.maximum(bucket, 0) * 4 + generation, return_index=True)
+    shown = pause_rows(scope.trace, log, np.sort(rows[first_of_each]))
     return {
         "count": len(rows),
         "estimated": log.estimated,
-        "startMs": (pauses.start_ns[shown] / 1e6).tolist(),
-        "pauseMs": (length[shown] / 1e6).tolist(),
-        "generation": [known(each) for each in table.generation[collections].tolist()],
-        "number": [known(each) for each in table.number[collections].tolist()],
-        "pid": [scope.trace.processes[each].pid for each in table.process[collections].tolist()],
+        "startMs": [pause["startMs"] for pause in shown],
+        "pauseMs": [pause["pauseMs"] for pause in shown],
+        "generation": [pause["generation"] for pause in shown],
+        "number": [pause["number"] for pause in shown],
+        "pid": [pause["pid"] for pause in shown],
     }

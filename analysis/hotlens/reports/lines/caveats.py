@@ -1,15 +1,12 @@
-"""The cost of lines, as JSON."""
+"""How far the cost of lines can be trusted, and why lines are withheld."""
 
 from collections.abc import Mapping, Sequence
 
 from hotlens.model.trace import Metric, Sampler
 from hotlens.query.profile import Profile
 from hotlens.recipes.tools import see_recipe
-from hotlens.reports.lines.line_costs import LineCosts
-from hotlens.reports.results import Json
-from hotlens.wording import phrases
 from hotlens.wording.text import printable
-from hotlens.wording.units import format_share, value_of
+from hotlens.wording.units import format_share
 
 NO_MAPS = f"The trace has no IL-to-native maps, so it has no lines. {see_recipe('cpu')}"
 NO_TOKENS = (
@@ -42,7 +39,6 @@ OTHER_LINES = (
     "file may have changed since the recording."
 )
 
-_MOST_LINES = 4000
 _NOTABLE_SHARE = 0.05
 _NAMED = 3
 _OPTIMIZED = "In optimized code, cost may show on a neighbouring line."
@@ -54,31 +50,6 @@ _ONLY_SELF = (
     "A .cpuprofile tells only a line's own cost, without its calls, and only for the whole recording: "
     "in a range, a function's cost is divided as it was overall."
 )
-
-
-def rows(profile: Profile, metric: Metric, costs: LineCosts) -> list[Json]:
-    shown = costs.total or costs.self
-    hottest, whole = int(shown.weight.max(initial=0)), profile.whole.weight
-    found = []
-    for row in sorted((-shown.weight).argsort(kind="stable")[:_MOST_LINES].tolist()):
-        own, amount = costs.self.at(row), shown.at(row)
-        if amount.weight == 0:
-            continue
-        share = format_share(amount.weight, whole, metric.estimated)
-        label = f"{share} · {phrases.weight_text(metric, amount.weight)}"
-        found.append(
-            {
-                "line": int(costs.line[row]),
-                "self": value_of(metric, own.weight),
-                "total": value_of(metric, amount.weight) if costs.total else None,
-                "selfSamples": own.samples,
-                "totalSamples": amount.samples if costs.total else None,
-                "share": amount.weight / whole,
-                "heat": amount.weight / hottest,
-                "label": label if costs.total else f"{label} self",
-            }
-        )
-    return found
 
 
 def without_pdb(module: str, problems: Sequence[str]) -> str:

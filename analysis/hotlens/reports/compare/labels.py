@@ -1,20 +1,15 @@
-"""A comparison as JSON, and in the words that lenses, hovers and tables share."""
+"""A comparison in the words that lenses, hovers and tables share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from hotlens.model.trace import Metric
 from hotlens.reports.compare.basis import Basis
-from hotlens.reports.compare.comparison import Change, Comparison, Row
-from hotlens.reports.fields import function_name, totals
-from hotlens.reports.results import Json
+from hotlens.reports.compare.comparison import Change, Comparison
 from hotlens.wording import phrases
-from hotlens.wording.units import value_of
 
 _SKEWING_NOTES = ("truncated", "damaged", "lost-events", "skipped-cost", "no-rundown", "broken-stacks")
 _V8_FORMATS = {"v8log", "cpuprofile"}  # estimated or not by what the program did, and not by the method
 _FEW_SAMPLES = 200
-_MOST_ROWS = 1000
-_SAME_SCALE = 0.02
 
 BASIS_WORDS: dict[Basis, str] = {"total": "as recorded", "rate": "per second", "share": "as shares"}
 BASIS_USES: dict[Basis, str] = {
@@ -23,90 +18,21 @@ BASIS_USES: dict[Basis, str] = {
     "rate": "per second, for a service under equal load",
     "share": "as shares of the whole",
 }
-_WHICH_BASIS = (
+WHICH_BASIS = (
     "Give --basis total if both did the same work, or --basis rate if both are stretches of a service "
     "under equal load."
 )
 
 
-def diff(comparison: Comparison, limit: int, fail_above: float | None) -> Json:
-    rival = _distinct_rival(comparison)
-    result = {
-        **totals(comparison.after),
-        "baseline": totals(comparison.before),
-        "basis": comparison.basis,
-        "otherBasis": rival.basis if rival else None,
-        "scale": comparison.scale if comparison.is_possible else None,
-        "comparison": basis_label(comparison),
-        "warnings": _warnings(comparison),
-        "whole": _judged(comparison, lambda each: each.whole),
-        "functions": [_row(comparison, row) for row in comparison.rows(limit)],
-        "failed": None,
-        "undecided": None,
-        "regressions": None,
-    }
-    return result if fail_above is None else result | _gate(comparison, fail_above / 100)
-
-
-def _gate(comparison: Comparison, above: float) -> Json:
-    """It passes only if it does on every basis that may be the right one."""
-    readings = [comparison, *([comparison.rival] if comparison.rival else [])]
-    grown = {each: each.regressions(above) for each in readings}
-    failing = [
-        each
-        for each in readings
-        if grown[each] or (each.whole.significant and (each.whole.change or 0) > above)
-    ]
-    undecided = None
-    if 0 < len(failing) < len(readings):
-        fails, passes = (BASIS_WORDS[each.basis] for each in sorted(readings, key=lambda e: e not in failing))
-        undecided = (
-            f"There is a regression if costs are compared {fails}, and none {passes}. The recordings do not "
-            f"tell which is right. {_WHICH_BASIS}"
-        )
-    rows = grown[failing[0]][:_MOST_ROWS] if failing else []
-    return {
-        "failed": bool(failing),
-        "undecided": undecided,
-        "regressions": [_row(comparison, comparison.row(row.number)) for row in rows],
-    }
-
-
-def change_fields(comparison: Comparison, change: Change) -> Json:
-    metric = comparison.after.scope.metric or comparison.before.scope.metric
-    scaled = None if change.before is None else round(change.before * comparison.scale)
-    weights = {"before": change.before, "scaledBefore": scaled, "after": change.after}
-    values = {key: None if metric is None or w is None else value_of(metric, w) for key, w in weights.items()}
-    return {**values, "change": change.change, "significant": change.significant}
-
-
-def of_functions(comparison: Comparison, functions: Sequence[int]) -> Json:
-    """The change of what stands on one lens."""
-    return _judged(comparison, lambda each: each.of(functions))
-
-
-def _judged(comparison: Comparison, figure: Callable[[Comparison], Change]) -> Json:
-    """A figure's fields, and its label, which names the basis, or both where either may be right."""
-    change, rival = figure(comparison), _distinct_rival(comparison)
-    other = figure(rival) if rival else None
-    label = change_label(change)
+def change_label(comparison: Comparison, change: Change, other: Change | None) -> str:
+    """It names the basis, or both where either may be right. `other` is the change on the second."""
+    label, rival = _plain_label(change), comparison.distinct_rival
     if change.change is not None:
         label += f" · {BASIS_WORDS[comparison.basis]}"
     if rival and other and other.change is not None and other.change != change.change:
         noise = " (within noise)" * (bool(other.change) and not other.significant)
         label += f", or {format_change(other.change)}{noise} {BASIS_WORDS[rival.basis]}"
-    return {
-        **change_fields(comparison, change),
-        "otherChange": other.change if other else None,
-        "otherSignificant": other.significant if other else None,
-        "label": label,
-    }
-
-
-def _distinct_rival(comparison: Comparison) -> Comparison | None:
-    """Recordings of about one length read the same on both bases."""
-    rival = comparison.rival
-    return rival if rival and abs(rival.scale / comparison.scale - 1) > _SAME_SCALE else None
+    return label
 
 
 def format_change(change: float) -> str:
@@ -118,7 +44,7 @@ def format_change(change: float) -> str:
     return f"{percent:+,.0f}%" if percent else "0%"
 
 
-def change_label(change: Change) -> str:
+def _plain_label(change: Change) -> str:
     if change.before is None or change.after is None:
         return "change unknown"
     if not change.is_judged:
@@ -142,12 +68,12 @@ def hover_paragraph(comparison: Comparison, metric: Metric, functions: Sequence[
         if comparison.scale != 1:
             detail += f", scaled to {phrases.weight_text(metric, round(change.before * comparison.scale))}"
         detail += ". "
-    return f"**{of_functions(comparison, functions)['label']}** · {detail}{basis_label(comparison)}"
+    other = rival.of(functions) if (rival := comparison.distinct_rival) else None
+    return f"**{change_label(comparison, change, other)}** · {detail}{basis_label(comparison)}"
 
 
 def basis_words(comparison: Comparison) -> str:
-    rival = _distinct_rival(comparison)
-    return " or ".join(BASIS_WORDS[each.basis] for each in (comparison, rival) if each)
+    return " or ".join(BASIS_WORDS[each.basis] for each in (comparison, comparison.distinct_rival) if each)
 
 
 def basis_label(comparison: Comparison) -> str:
@@ -165,7 +91,7 @@ def basis_label(comparison: Comparison) -> str:
     text = f"Costs are compared {BASIS_WORDS[comparison.basis]}"
     if comparison.scale != 1:
         text += f", so the baseline's are multiplied by {comparison.scale:.3g}"
-    if _distinct_rival(comparison):
+    if comparison.distinct_rival:
         text += (
             ". The two differ in length, and do not tell whether that is part of the change. Choose the "
             "basis total if both did the same work, or rate if both are stretches of a service under equal "
@@ -174,26 +100,7 @@ def basis_label(comparison: Comparison) -> str:
     return f"{text}."
 
 
-def _row(comparison: Comparison, row: Row) -> Json:
-    if row.function is None:
-        name = function_name(comparison.before.scope.trace, row.in_baseline or 0)
-    else:
-        name = function_name(comparison.after.scope.trace, row.function)
-    return {
-        **name,
-        "id": row.function,
-        "baselineId": row.in_baseline,
-        **_judged(comparison, lambda each: each.row(row.number).total),
-        **{
-            f"self{key[0].upper()}{key[1:]}": value
-            for key, value in change_fields(comparison, row.self).items()
-        },
-        "judged": row.total.is_judged,
-        "selfJudged": row.self.is_judged,
-    }
-
-
-def _warnings(comparison: Comparison) -> list[str]:
+def warnings_about(comparison: Comparison) -> list[str]:
     if not comparison.is_possible:
         return []
     sides = {"baseline": comparison.before, "trace": comparison.after}
