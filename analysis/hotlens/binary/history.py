@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from hotlens.binary.columns import Indexes, Longs
 from hotlens.binary.grouping import grouped
+from hotlens.binary.integers import widened
 from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.pairs import Pairs, PairTable, find_pair
 from hotlens.binary.prefetch import AHEAD, prefetch
-from hotlens.binary.spilling import parked
+from hotlens.binary.spilling import spilled
 from hotlens.binary.two_cores import in_halves
 
 MISSING = -1
@@ -35,9 +36,9 @@ class History:
             numbers[start : start + _CHUNK] = self._ids.intern(chunk, np.zeros(len(chunk), np.int64))
         order = np.argsort(time_ns, kind="stable").astype(np.int32)
         places, self._bounds = grouped(numbers[order])
-        self._rows = parked(order[places])
+        self._rows = spilled(order[places])
         del numbers, order, places
-        self._times = parked(time_ns[self._rows])
+        self._times = spilled(time_ns[self._rows])
 
     def latest(self, ids: _Ids, time_ns: Longs) -> Indexes:
         """The last row at or before each time."""
@@ -89,7 +90,7 @@ def _find(
     found: Indexes,
 ) -> None:
     for query in range(len(asked)):
-        found[query] = find_pair(table, ids[query], np.int64(0))  # type: ignore[arg-type]
+        found[query] = find_pair(table, ids[query], widened(0))
     for query in range(len(asked)):
         if query + AHEAD < len(asked) and found[query + AHEAD] >= 0:
             prefetch(times, last_place[found[query + AHEAD]] + 2)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
-from numpy.typing import NDArray
 
+from hotlens.binary.columns import Bytes, Flags, Longs
 from hotlens.binary.integers import read_fixed
 from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.prefetch import AHEAD, prefetch
@@ -31,10 +31,10 @@ ABSENT = -1
 class Payloads:
     """Where records lie in a buffer."""
 
-    data: NDArray[np.uint8]
-    start: NDArray[np.int64]
-    size: NDArray[np.int64]
-    pointer_size: NDArray[np.int64]
+    data: Bytes
+    start: Longs
+    size: Longs
+    pointer_size: Longs
 
 
 class Layout:
@@ -55,17 +55,17 @@ class Layout:
 
 @dataclass(frozen=True)
 class Records:
-    _data: NDArray[np.uint8]
+    _data: Bytes
     _columns: dict[str, int]
-    _values: NDArray[np.int64]  # for a GUID or text: its start, shifted over its length in bytes
-    _present: NDArray[np.int64]  # how many leading fields each record holds
+    _values: Longs  # for a GUID or text: its start, shifted over its length in bytes
+    _present: Longs  # how many leading fields each record holds
 
-    def has(self, name: str) -> NDArray[np.bool_]:
+    def has(self, name: str) -> Flags:
         return self._present > self._columns[name]
 
-    def numbers(self, name: str) -> NDArray[np.int64]:
+    def numbers(self, name: str) -> Longs:
         """ABSENT where a record ends before the field."""
-        column: NDArray[np.int64] = self._values[self._columns[name]]
+        column: Longs = self._values[self._columns[name]]
         return column
 
     def blobs(self, name: str) -> list[bytes]:
@@ -81,13 +81,13 @@ class Records:
 
 @lean_kernel
 def _read_fields(
-    data: NDArray[np.uint8],
-    starts: NDArray[np.int64],
-    sizes: NDArray[np.int64],
-    pointer_sizes: NDArray[np.int64],
-    kinds: NDArray[np.int64],
-    values: NDArray[np.int64],
-    present: NDArray[np.int64],
+    data: Bytes,
+    starts: Longs,
+    sizes: Longs,
+    pointer_sizes: Longs,
+    kinds: Longs,
+    values: Longs,
+    present: Longs,
 ) -> None:
     for row in range(len(starts)):
         if row + AHEAD < len(starts):

@@ -1,8 +1,8 @@
 """LZNT1, of Microsoft's [MS-XCA]: chunks of 4 KiB, each stored or compressed on its own."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from hotlens.binary.columns import Bytes
 from hotlens.binary.integers import read_fixed
 from hotlens.binary.kernel import lean_kernel
 
@@ -11,7 +11,7 @@ _IS_COMPRESSED = 0x8000
 
 
 @lean_kernel
-def decompress(packed: NDArray[np.uint8], out: NDArray[np.uint8]) -> bool:
+def decompress(packed: Bytes, out: Bytes) -> bool:
     """Fill `out`. False if the stream is damaged or ends first."""
     at = filled = 0
     while filled < len(out):
@@ -35,9 +35,7 @@ def decompress(packed: NDArray[np.uint8], out: NDArray[np.uint8]) -> bool:
 
 
 @lean_kernel
-def _expand(
-    packed: NDArray[np.uint8], at: int, end: int, out: NDArray[np.uint8], first: int, limit: int
-) -> int:
+def _expand(packed: Bytes, at: int, end: int, out: Bytes, first: int, limit: int) -> int:
     """One chunk. Returns how far `out` is filled, or -1."""
     filled, flags, length_bits = first, 1, 12
     while at < end and filled < limit:

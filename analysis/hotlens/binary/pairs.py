@@ -3,12 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from hotlens.binary.columns import Indexes, Longs
+from hotlens.binary.integers import widened
 from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.prefetch import AHEAD, prefetch
 
 _CACHED_SLOTS = 2**16
 
-PairTable = tuple[NDArray[np.int32], NDArray[np.int64]]
+PairTable = tuple[Indexes, Longs]
 """Hash slots, and the pairs by number. The last slot holds their count."""
 
 
@@ -25,9 +27,9 @@ def intern_pair(table: PairTable, first: int, second: int) -> int:
     mask = len(slots) - 2
     slot = mix(first, second) & mask
     while True:
-        number = int(np.int64(slots[slot]))
+        number = widened(slots[slot])
         if number < 0:
-            number = int(np.int64(slots[-1]))
+            number = widened(slots[-1])
             slots[slot] = number
             slots[-1] = number + 1
             pairs[number, 0] = first
@@ -46,11 +48,11 @@ def find_pair(table: PairTable, first: int, second: int) -> int:
     slot = mix(first, second) & mask
     while slots[slot] >= 0 and (pairs[slots[slot], 0] != first or pairs[slots[slot], 1] != second):
         slot = (slot + 1) & mask
-    return int(np.int64(slots[slot]))
+    return widened(slots[slot])
 
 
 @lean_kernel
-def _expect_pairs(table: PairTable, firsts: NDArray[np.int64], seconds: NDArray[np.int64], row: int) -> None:
+def _expect_pairs(table: PairTable, firsts: Longs, seconds: Longs, row: int) -> None:
     """Fetch the slot of a later row, and the pair in the slot of a nearer one."""
     slots, pairs = table
     if len(slots) > _CACHED_SLOTS and row + 2 * AHEAD < len(firsts):
@@ -65,7 +67,7 @@ def lacks_room(table: PairTable, more: int) -> bool:
 
 
 @lean_kernel
-def _refill(table: PairTable, pairs: NDArray[np.int64], count: int) -> None:
+def _refill(table: PairTable, pairs: Longs, count: int) -> None:
     """The pairs are distinct, so none need be compared."""
     slots, copies = table
     mask = len(slots) - 2
@@ -79,13 +81,7 @@ def _refill(table: PairTable, pairs: NDArray[np.int64], count: int) -> None:
 
 
 @lean_kernel
-def _intern_all(
-    table: PairTable,
-    firsts: NDArray[np.int64],
-    seconds: NDArray[np.int64],
-    numbers: NDArray[np.int32],
-    first: int,
-) -> int:
+def _intern_all(table: PairTable, firsts: Longs, seconds: Longs, numbers: Indexes, first: int) -> int:
     for row in range(first, len(firsts)):
         if lacks_room(table, 1):
             return row
@@ -125,19 +121,19 @@ class Pairs:
             self._table = table
         return self._table
 
-    def intern(self, firsts: NDArray[np.integer], seconds: NDArray[np.integer]) -> NDArray[np.int32]:
+    def intern(self, firsts: NDArray[np.integer], seconds: NDArray[np.integer]) -> Indexes:
         columns = np.ascontiguousarray(firsts, np.int64), np.ascontiguousarray(seconds, np.int64)
         numbers, done = np.empty(len(firsts), np.int32), 0
         while done < len(numbers):
             done = _intern_all(self.make_room(1), *columns, numbers, done)
         return numbers
 
-    def columns(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    def columns(self) -> tuple[Longs, Longs]:
         pairs = self._table[1][: len(self)]
         return pairs[:, 0].copy(), pairs[:, 1].copy()
 
 
-def first_sightings(numbers: NDArray[np.int32], known: int) -> NDArray[np.int64]:
+def first_sightings(numbers: Indexes, known: int) -> Longs:
     """The rows at which `intern` gave out new numbers, when it had `known` pairs before."""
     # Numbers are given out in order, so one is new where their running maximum rises.
     rows = np.flatnonzero(numbers >= known)

@@ -5,12 +5,13 @@ by looking at the next row, so only the nodes where stacks part ways are in the 
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
+from hotlens.binary.columns import Indexes, Longs
+from hotlens.binary.integers import widened
 from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.pairs import mix
 
-Nodes = tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int64]]
+Nodes = tuple[Indexes, Longs, Longs]
 """Hash slots; each node's parent and label; and the counts of all nodes and of hashed ones."""
 
 PARENT, LABEL = range(2)
@@ -47,11 +48,11 @@ class PrefixTree:
         return self.nodes
 
     @property
-    def parent(self) -> NDArray[np.int64]:
+    def parent(self) -> Longs:
         return self.nodes[1][: len(self), PARENT]
 
     @property
-    def label(self) -> NDArray[np.int64]:
+    def label(self) -> Longs:
         return self.nodes[1][: len(self), LABEL]
 
 
@@ -71,7 +72,7 @@ def child_of(nodes: Nodes, parent: int, label: int) -> int:
             return parent + 1
         slot = mix(parent, label) & (len(slots) - 1)
         while slots[slot] != _FREE:
-            node: int = slots[slot] + 0
+            node = widened(slots[slot])
             if rows[node, PARENT] == parent and rows[node, LABEL] == label:
                 return node
             slot = (slot + 1) & (len(slots) - 1)

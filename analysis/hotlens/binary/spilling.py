@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-PARKED_FROM_ROWS = 8_000_000
+SPILLED_FROM_ROWS = 8_000_000
 
 _Value = TypeVar("_Value", bound=np.generic)
 _Record = TypeVar("_Record", bound=Any)
@@ -18,7 +18,7 @@ _Record = TypeVar("_Record", bound=Any)
 _folder: Path | None = None
 
 
-def park_in(folder: Path) -> None:
+def spill_to(folder: Path) -> None:
     """Rather than in the system's temporary folder, which may itself be held in memory."""
     global _folder
     _folder = folder
@@ -26,9 +26,9 @@ def park_in(folder: Path) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 
-def parked(column: NDArray[_Value]) -> NDArray[_Value]:
+def spilled(column: NDArray[_Value]) -> NDArray[_Value]:
     """A long column as a view of an unnamed temporary file. If the disk is full, it stays as it is."""
-    if len(column) >= PARKED_FROM_ROWS and not _is_parked(column):
+    if len(column) >= SPILLED_FROM_ROWS and not _is_spilled(column):
         with suppress(OSError), tempfile.TemporaryFile(dir=_folder) as file:
             file.write(np.ascontiguousarray(column).data)
             file.flush()
@@ -36,13 +36,13 @@ def parked(column: NDArray[_Value]) -> NDArray[_Value]:
     return column
 
 
-def with_parked_columns(record: _Record) -> _Record:
+def with_spilled_columns(record: _Record) -> _Record:
     """For a dataclass."""
     values = {field.name: getattr(record, field.name) for field in fields(record)}
-    columns = {name: parked(value) for name, value in values.items() if isinstance(value, np.ndarray)}
+    columns = {name: spilled(value) for name, value in values.items() if isinstance(value, np.ndarray)}
     changed: _Record = replace(record, **columns)
     return changed
 
 
-def _is_parked(column: NDArray[Any]) -> bool:
+def _is_spilled(column: NDArray[Any]) -> bool:
     return isinstance(getattr(column.base, "obj", None), mmap.mmap)

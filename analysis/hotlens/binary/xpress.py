@@ -1,14 +1,14 @@
 """XPRESS, the "plain LZ77" of Microsoft's [MS-XCA]."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from hotlens.binary.columns import Bytes
 from hotlens.binary.integers import read_fixed
 from hotlens.binary.kernel import lean_kernel
 
 
 @lean_kernel
-def decompress(packed: NDArray[np.uint8], out: NDArray[np.uint8]) -> bool:
+def decompress(packed: Bytes, out: Bytes) -> bool:
     """Fill `out`. False if the stream is damaged or ends first."""
     at = filled = flags = flags_left = 0
     spare_nibble = -1
@@ -42,7 +42,7 @@ def decompress(packed: NDArray[np.uint8], out: NDArray[np.uint8]) -> bool:
             else:
                 return False
             if length == 22:
-                length, at = _long_length(packed, at)
+                length, at = long_length(packed, at, length)
         length += 3
         if at > end or distance > filled or length > size - filled:
             return False
@@ -54,10 +54,10 @@ def decompress(packed: NDArray[np.uint8], out: NDArray[np.uint8]) -> bool:
 
 
 @lean_kernel
-def _long_length(packed: NDArray[np.uint8], at: int) -> tuple[int, int]:
+def long_length(packed: Bytes, at: int, least: int) -> tuple[int, int]:
     """A match's length less 3, and the position after it, which is past the end if it is cut."""
     if at < len(packed) and packed[at] < 255:
-        return 22 + read_fixed(packed, at, 1), at + 1
+        return least + read_fixed(packed, at, 1), at + 1
     if at + 3 <= len(packed) and read_fixed(packed, at + 1, 2):
         return read_fixed(packed, at + 1, 2), at + 3
     if at + 7 <= len(packed):

@@ -1,10 +1,11 @@
 """XPRESS Huffman, the "LZ77+Huffman" of Microsoft's [MS-XCA]: blocks of 64 KiB, each with its own code."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from hotlens.binary.columns import Bytes, Indexes
 from hotlens.binary.integers import read_fixed
 from hotlens.binary.kernel import lean_kernel
+from hotlens.binary.xpress import long_length
 
 _LONGEST_CODE = 15
 TABLE_SIZE = 1 << _LONGEST_CODE
@@ -13,7 +14,7 @@ _BLOCK_BYTES = 2**16
 
 
 @lean_kernel
-def decompress(packed: NDArray[np.uint8], out: NDArray[np.uint8], table: NDArray[np.int32]) -> bool:
+def decompress(packed: Bytes, out: Bytes, table: Indexes) -> bool:
     """Fill `out`. False if the stream is damaged or ends first. `table` is room for TABLE_SIZE numbers."""
     at = filled = 0
     end, size = len(packed), len(out)
@@ -36,7 +37,7 @@ def decompress(packed: NDArray[np.uint8], out: NDArray[np.uint8], table: NDArray
                 continue
             length, distance_bits = symbol & 15, (symbol >> 4) & 15
             if length == 15:
-                length, at = _long_length(packed, at)
+                length, at = long_length(packed, at, length)
             length += 3
             distance = 1 << distance_bits | (bits >> (count - distance_bits)) & ((1 << distance_bits) - 1)
             bits, count, at = _refilled(packed, bits, count - distance_bits, at)
@@ -49,7 +50,7 @@ def decompress(packed: NDArray[np.uint8], out: NDArray[np.uint8], table: NDArray
 
 
 @lean_kernel
-def _fill_table(packed: NDArray[np.uint8], at: int, table: NDArray[np.int32]) -> bool:
+def _fill_table(packed: Bytes, at: int, table: Indexes) -> bool:
     """For any next 15 bits, their symbol << 4 | its code's length. False unless the code is complete."""
     filled = 0
     for length in range(1, _LONGEST_CODE + 1):
@@ -65,21 +66,9 @@ def _fill_table(packed: NDArray[np.uint8], at: int, table: NDArray[np.int32]) ->
 
 
 @lean_kernel
-def _refilled(packed: NDArray[np.uint8], bits: int, count: int, at: int) -> tuple[int, int, int]:
+def _refilled(packed: Bytes, bits: int, count: int, at: int) -> tuple[int, int, int]:
     """Past the end it takes zeros, and the position tells."""
     if count >= 16:
         return bits, count, at
     word = read_fixed(packed, at, 2) if at + 2 <= len(packed) else 0
     return (bits & 0xFFFF) << 16 | word, count + 16, at + 2
-
-
-@lean_kernel
-def _long_length(packed: NDArray[np.uint8], at: int) -> tuple[int, int]:
-    """A match's length less 3, and the position after it, which is past the end if it is cut."""
-    if at < len(packed) and packed[at] < 255:
-        return 15 + read_fixed(packed, at, 1), at + 1
-    if at + 3 <= len(packed) and read_fixed(packed, at + 1, 2):
-        return read_fixed(packed, at + 1, 2), at + 3
-    if at + 7 <= len(packed):
-        return read_fixed(packed, at + 3, 4), at + 7
-    return 0, len(packed) + 1

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlens.binary.columns import Indexes, Longs
+from hotlens.binary.integers import widened
 from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.prefix_tree import LABEL, PARENT, Nodes, PrefixTree, child_of, is_full
 from hotlens.binary.two_cores import Behind
@@ -61,7 +62,7 @@ def _add(nodes: Nodes, addresses: Longs, ends: Longs, lengths: Longs, new: Index
     for stack in range(first, len(lengths)):
         if is_full(nodes, lengths[stack]):
             return stack
-        node = ROOT + 0
+        node = widened(ROOT)
         for level in range(lengths[stack]):
             node = child_of(nodes, node, addresses[ends[stack] - 1 - level])
         new[stack] = node
@@ -80,13 +81,13 @@ def _put_on_top(
 ) -> int:
     rows = nodes[1]
     for stack in range(first, len(inner)):
-        node, depth = node_of_stack[inner[stack]] + 0, 0
+        node, depth = widened(node_of_stack[inner[stack]]), 0
         while node != ROOT:
             node, path[depth] = rows[node, PARENT], rows[node, LABEL]
             depth += 1
         if is_full(nodes, depth):
             return stack
-        node = node_of_stack[outer[stack]] + 0
+        node = widened(node_of_stack[outer[stack]])
         for level in range(depth - 1, -1, -1):
             node = child_of(nodes, node, path[level])
         new[stack] = node

@@ -1,17 +1,30 @@
-"""Merges recorded stacks by function, as they were recorded or as their authors think of them.
+"""Merges recorded stacks by function, as they were recorded (raw) or as their authors think of them.
 
-The default view applies each frame's Role. Above all, a completing task runs its awaiter's
-continuation on its own stack; left there, the continuation's cost would be charged to the method
-that merely finished. It is moved under a root of its own instead.
+The default view applies each frame's Role. Outermost frame first:
+
+    recorded                                                  in the tree
+    Main > Parse > PollGC (FOLDED)                            Main > Parse
+    Main > Load > Start (FOLDED) > Load (RESUMED_BODY)        Main > Load
+    Read > RunContinuations (HANDOVER) > Run (PLUMBING)       Read > RunContinuations > Run
+    the same > Load (RESUMED_BODY)                            [async continuation] > Load
+
+The last matters most. A completing task runs its awaiter's continuation on its own stack, and left there,
+Load's cost would be charged to Read, which merely finished.
+
+1. `_merge` finds each stack's node. Parents come first, so a stack is its parent's node and one more frame.
+2. `_depth_first` renumbers the nodes, so that a subtree is one run of rows.
+3. `_mark_outermost` flags each function's first node on a path, so that recursion counts once.
 """
 
 import numpy as np
 
 from hotlens.binary.columns import Bytes, Flags, Indexes
+from hotlens.binary.integers import widened
 from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.prefix_tree import LABEL, PARENT, Nodes, PrefixTree, child_of, is_full
 from hotlens.model.stacks import ROOT, CallTree, Frames, Role, Stacks
 
+# What a stack passes on to its callees: it is past a handover; it ends in a resumed body.
 _HANDING_OVER, _IN_BODY = range(2)
 
 
@@ -52,26 +65,22 @@ def _merge(
         if is_full(nodes, 2):
             return stack
         parent = parents[stack]
-        function, role = functions[frames[stack]] + 0, roles[frames[stack]]
-        node, handing_over, in_body = (
-            node_of_stack[parent] + 0,
-            state[parent, _HANDING_OVER],
-            state[parent, _IN_BODY],
-        )
+        function, role = widened(functions[frames[stack]]), roles[frames[stack]]
+        node = widened(node_of_stack[parent])
+        handing_over, in_body = state[parent, _HANDING_OVER], state[parent, _IN_BODY]
         # An outermost frame has no caller to be charged to.
-        if not ((role == Role.FOLDED.value and node != ROOT) or (role == Role.ADDED.value and raw)):
+        is_left_out = (role == Role.FOLDED.value and node != ROOT) or (role == Role.ADDED.value and raw)
+        if not is_left_out:
             if role == Role.HANDOVER.value:
                 handing_over = True
             elif handing_over and role != Role.PLUMBING.value:
-                node, handing_over = child_of(nodes, np.int64(ROOT), continuation_root), False  # type: ignore[arg-type]
+                node, handing_over = child_of(nodes, widened(ROOT), continuation_root), False
             was_in_body, in_body = in_body, role == Role.RESUMED_BODY.value
-            if was_in_body or not in_body or nodes[1][node, LABEL] != function:
+            follows_own_stub = in_body and not was_in_body and nodes[1][node, LABEL] == function
+            if not follows_own_stub:
                 node = child_of(nodes, node, function)
-        node_of_stack[stack], state[stack, _HANDING_OVER], state[stack, _IN_BODY] = (
-            node,
-            handing_over,
-            in_body,
-        )
+        node_of_stack[stack] = node
+        state[stack, _HANDING_OVER], state[stack, _IN_BODY] = handing_over, in_body
     return len(parents)
 
 

@@ -26,10 +26,8 @@ class Events:
     cpu: NDArray[np.integer]  # or UNKNOWN
 
     def each_payload(self) -> list[bytes]:
-        data, spans = (
-            self.payloads.data.data,
-            zip(self.payloads.start.tolist(), self.payloads.size.tolist(), strict=True),
-        )
+        data = self.payloads.data.data
+        spans = zip(self.payloads.start.tolist(), self.payloads.size.tolist(), strict=True)
         return [bytes(data[start : start + size]) for start, size in spans]
 
 
@@ -54,10 +52,8 @@ class Rows:
     def _sorted(self) -> list[NDArray[Any]]:
         time_ns = self._table.take(self._names[0])
         order = _order_of(time_ns)
-        return [
-            time_ns[order],
-            *shared_out(lambda name: self._table.take(name)[order], self._names[1:], len(time_ns)),
-        ]
+        others = shared_out(lambda name: self._table.take(name)[order], self._names[1:], len(time_ns))
+        return [time_ns[order], *others]
 
 
 def _order_of(time_ns: NDArray[np.integer]) -> Longs | slice:

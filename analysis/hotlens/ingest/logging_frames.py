@@ -22,25 +22,25 @@ def is_windows(module: str) -> bool:
     return module in _WINDOWS_MODULES or module.endswith(".sys")
 
 
-def fold_machinery(
-    builder: TraceBuilder, stack: Indexes, is_machinery: Callable[[Function, str], bool]
+def fold_logging_frames(
+    builder: TraceBuilder, stack: Indexes, is_logging: Callable[[Function, str], bool]
 ) -> Indexes:
-    """Returns each sample's stack. `is_machinery` is given a function and its module's name in lower case."""
+    """Returns each sample's stack. `is_logging` is given a function and its module's name in lower case."""
     modules = {NO_MODULE: ""} | {row: module.name.lower() for row, module in enumerate(builder.modules)}
-    of_function = np.array([is_machinery(each, modules[each.module]) for each in builder.functions], np.bool_)
+    of_function = np.array([is_logging(each, modules[each.module]) for each in builder.functions], np.bool_)
     frames, parent, frame = builder.frames, builder.stacks.parent, builder.stacks.frame
-    in_machinery = np.append(of_function[frames.function], False)[frame]
+    in_logging = np.append(of_function[frames.function], False)[frame]
     is_recorded = np.append(frames.role != Role.ADDED, False)[frame]
 
-    leaves = np.flatnonzero(in_machinery & (np.bincount(stack, minlength=len(parent)) > 0))
+    leaves = np.flatnonzero(in_logging & (np.bincount(stack, minlength=len(parent)) > 0))
     callers = leaves
-    while (inside := in_machinery[callers]).any():
+    while (inside := in_logging[callers]).any():
         callers = np.where(inside, parent[callers], callers)
-    nodes = leaves[is_recorded[callers]]  # a stack of nothing but machinery has no one else to charge
+    nodes = leaves[is_recorded[callers]]  # a stack of nothing but logging frames has no one else to charge
     if len(nodes) == 0:
         return stack
     copied = np.zeros(len(parent), np.bool_)
-    while len(nodes := nodes[in_machinery[nodes] & ~copied[nodes]]):
+    while len(nodes := nodes[in_logging[nodes] & ~copied[nodes]]):
         copied[nodes] = True
         nodes = parent[nodes]
 

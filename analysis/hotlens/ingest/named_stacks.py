@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs
+from hotlens.binary.integers import widened
 from hotlens.binary.kernel import kernel, lean_kernel
 from hotlens.binary.pairs import Pairs
 from hotlens.binary.prefix_tree import Nodes, PrefixTree, child_of, is_full
@@ -82,7 +83,8 @@ class NamedStacks:
         """
         tree, frames = self.tables()
         shown = frames.role != Role.FOLDED
-        ends = _nearest(tree.parent, np.append(may_end[frames.function] & shown, False)[tree.frame])[stacks]
+        can_end = np.append(may_end[frames.function] & shown, False)[tree.frame]
+        ends = nearest_flagged(tree.parent, can_end)[stacks]
         needed = np.zeros(len(tree.parent), np.bool_)
         needed[ends] = True
         mark_ancestors(tree.parent, needed)
@@ -127,15 +129,15 @@ def _grow(
     for row in range(first, len(stacks)):
         if is_full(nodes, count[row]):
             return row
-        node = stacks[parent[row] if parent[row] >= 0 else row] + 0
+        node = widened(stacks[parent[row] if parent[row] >= 0 else row])
         for at in range(start[row], start[row] + count[row]):
-            node = child_of(nodes, node, frames[at] + 0)
+            node = child_of(nodes, node, widened(frames[at]))
         stacks[row] = node
     return len(stacks)
 
 
 @kernel
-def _nearest(parent: Indexes, flagged: Flags) -> Indexes:
+def nearest_flagged(parent: Indexes, flagged: Flags) -> Indexes:
     """For each node the nearest flagged one on its path, or the root."""
     nearest = np.zeros(len(parent), np.int32)
     for node in range(1, len(parent)):

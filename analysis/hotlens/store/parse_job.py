@@ -6,7 +6,7 @@ from pathlib import Path
 
 from numba.core import event
 
-from hotlens.binary.spilling import park_in
+from hotlens.binary.spilling import spill_to
 from hotlens.errors import TraceError
 from hotlens.store.child import Delivery, send
 from hotlens.store.parsing import parse_trace
@@ -36,7 +36,7 @@ def run(output: Path, path: str, addresses: bool, key: str) -> None:
             last_report = stage, int(done * 100)
             send(stage=stage, done=done)
 
-    park_in(output.parent)
+    spill_to(output.parent)
     delivery = Delivery(output, key)
     notice = _CompileNotice(lambda: report(_COMPILING, last_report[1] / 100))
     try:

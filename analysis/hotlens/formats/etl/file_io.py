@@ -17,7 +17,7 @@ from hotlens.formats.etl.decoder import Machine
 from hotlens.formats.etl.file_names import FileNames
 from hotlens.formats.etl.records import NO_ID, Records, hooks
 from hotlens.ingest.events import Rows
-from hotlens.ingest.logging_frames import fold_machinery, is_windows
+from hotlens.ingest.logging_frames import fold_logging_frames, is_windows
 from hotlens.ingest.raw_stacks import NO_STACK
 from hotlens.model.io import UNNAMED_FILE, UNNAMED_FILE_TEXT, IoLog, Operation
 from hotlens.model.trace import Metric, Tags
@@ -148,7 +148,7 @@ class FileIo:
         builder.io = log
         time_ns, thread, size, file = self._samples
         if len(time_ns):
-            stack = fold_machinery(builder, self._named.stack, lambda _, module: is_windows(module))
+            stack = fold_logging_frames(builder, self._named.stack, lambda _, module: is_windows(module))
             title = "Files, by bytes at the disk" if self._of_disk else "Files"
             tags = Tags(title, (UNNAMED_FILE_TEXT, *log.paths[1:]), file)
             builder.add_metric(Metric("io", "bytes", False, time_ns, thread, stack, size, tags=tags))

@@ -4,7 +4,7 @@ import numpy as np
 
 from hotlens.binary.columns import Flags, Indexes, Longs
 from hotlens.binary.layout import Field, Layout
-from hotlens.binary.spilling import parked, with_parked_columns
+from hotlens.binary.spilling import spilled, with_spilled_columns
 from hotlens.binary.table import Table
 from hotlens.formats.etl import notes
 from hotlens.formats.etl.decoder import Machine
@@ -36,13 +36,13 @@ class CpuSamples:
     def resolve(self) -> None:
         machine, time_ns = self._machine, self._rows.take("time_ns")
         order = np.argsort(time_ns, kind="stable")
-        self._time_ns = time_ns = parked(time_ns[order])
+        self._time_ns = time_ns = spilled(time_ns[order])
         address, tid, cpu = self._rows.take_in(order, "address", "tid", "cpu")
         del order
-        self._cpu = parked(cpu.view(np.int16))
-        self._thread = parked(machine.lives.thread_at(tid, time_ns))
+        self._cpu = spilled(cpu.view(np.int16))
+        self._thread = spilled(machine.lives.thread_at(tid, time_ns))
         raw_stack, self._is_walked = self._stacks(address, machine.stacks.halves_of(time_ns, tid, cpu))
-        self._named = machine.namer.ask(time_ns, self._thread, parked(raw_stack), self._is_walked)
+        self._named = machine.namer.ask(time_ns, self._thread, spilled(raw_stack), self._is_walked)
 
     def report(self) -> None:
         builder = self._machine.builder
@@ -53,7 +53,7 @@ class CpuSamples:
         unit, weight = ("samples", np.ones_like(self._time_ns)) if weight is None else ("ms", weight)
         columns = np.maximum(self._time_ns, 0, out=self._time_ns), self._thread, self._named.stack, weight
         builder.metrics.append(
-            with_parked_columns(Metric("cpu", unit, False, *columns, sampler=Sampler.KERNEL, cpu=self._cpu))
+            with_spilled_columns(Metric("cpu", unit, False, *columns, sampler=Sampler.KERNEL, cpu=self._cpu))
         )
         self._add_notes()
 

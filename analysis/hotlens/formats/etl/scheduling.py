@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from hotlens.binary.columns import UNKNOWN, Indexes, Longs
 from hotlens.binary.layout import Field, Layout
-from hotlens.binary.spilling import parked, with_parked_columns
+from hotlens.binary.spilling import spilled, with_spilled_columns
 from hotlens.binary.table import Table
 from hotlens.formats.etl.decoder import Machine
 from hotlens.formats.etl.lives import IDLE_TID
@@ -53,7 +53,7 @@ class Scheduling:
             switches, holder, readies, len(self._machine.builder.threads), until_ns
         )
         turns = (first_turn, switches.time_ns, holder, switches.new_priority)
-        self._machine.builder.schedule = spans = with_parked_columns(
+        self._machine.builder.schedule = spans = with_spilled_columns(
             Schedule(first_span, *columns, *turns, WAIT_REASONS, len(readies.time_ns) > 0)
         )
         del switches, readies, columns, turns, holder
@@ -92,7 +92,7 @@ class Scheduling:
         rows = self._events.rows
         time_ns, cpu = rows.take("time_ns"), rows.take("cpu")
         order = np.lexsort((time_ns, cpu))
-        time_ns, cpu = parked(time_ns[order]), cpu[order]
+        time_ns, cpu = spilled(time_ns[order]), cpu[order]
         names = ("old", "new", "old_priority", "new_priority", "state", "reason")
         old, new, old_priority, new_priority, state, reason = rows.take_in(order, *names)
         del order
@@ -102,7 +102,7 @@ class Scheduling:
         unnamed = np.flatnonzero(unnamed[:-1] & (cpu[1:] == cpu[:-1]))
         new[unnamed], new_priority[unnamed] = old[unnamed + 1], old_priority[unnamed + 1]
         np.maximum(time_ns, 0, out=time_ns)
-        old, new, stack = parked(old), parked(new), parked(stack)
+        old, new, stack = spilled(old), spilled(new), spilled(stack)
         return Switches(time_ns, cpu, old, new, old_priority, new_priority, state, reason, stack)
 
     def _readies(self, first_turn: Longs, turn_ns: Longs, holder: Indexes) -> Readies:
@@ -124,7 +124,7 @@ class Scheduling:
             [*(each.tid or NO_ID for each in self._machine.builder.threads), NO_ID, NO_ID], np.int32
         )
         stack = self._stacks(time_ns, tids[readier], cpu)
-        return Readies(parked(np.maximum(time_ns, 0)), parked(thread), parked(readier), parked(stack))
+        return Readies(spilled(np.maximum(time_ns, 0)), spilled(thread), spilled(readier), spilled(stack))
 
     def _threads(self, tid: Indexes, time_ns: Longs) -> Indexes:
         thread = np.where(tid == IDLE_TID, np.int32(NOBODY), np.int32(UNKNOWN))

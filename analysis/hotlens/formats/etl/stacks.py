@@ -20,7 +20,7 @@ from hotlens.binary.integers import read_fixed
 from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.layout import Field, Layout, Payloads
 from hotlens.binary.pairs import Pairs
-from hotlens.binary.spilling import parked, with_parked_columns
+from hotlens.binary.spilling import spilled, with_spilled_columns
 from hotlens.binary.table import Table
 from hotlens.binary.two_cores import both
 from hotlens.formats.etl.framing import find_items
@@ -106,7 +106,7 @@ class StackLog:
             keyed = half < 0
             half[keyed] = take(defined, definitions.next(~half[keyed], logged_ns[keyed]), NO_STACK)
             by_target = History(walker, rows.take("target_ns"))
-            return with_parked_columns(
+            return with_spilled_columns(
                 _Halves(by_target, walker, logged_ns, half, keyed, rows.take("completes"))
             )
 
@@ -143,7 +143,7 @@ class StackLog:
             able = np.flatnonzero(user.completes & np.isin(user.walker, np.unique(self._kernel.walker)))
             self._completions = (
                 History(user.walker[able], user.logged_ns[able]),
-                parked(able.astype(np.int32)),
+                spilled(able.astype(np.int32)),
             )
         history, completing = self._completions
         found = take(completing, history.next(walker, logged_ns), MISSING)

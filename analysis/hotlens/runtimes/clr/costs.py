@@ -14,11 +14,11 @@ from hotlens.binary.layout import Field, Layout
 from hotlens.binary.text_numbers import TextNumbers
 from hotlens.ingest.builder import NO_STACK_RECORDED, TraceBuilder
 from hotlens.ingest.events import Events, Rows
-from hotlens.ingest.logging_frames import fold_machinery
+from hotlens.ingest.logging_frames import fold_logging_frames
 from hotlens.model.notes import Note, counted
 from hotlens.model.trace import Metric, Tags
 from hotlens.recipes.tools import see_recipe
-from hotlens.runtimes.clr.logging_frames import RuntimeMachinery
+from hotlens.runtimes.clr.logging_frames import LoggingFrames
 
 _TICK, _THROWN, _WAIT_START, _WAIT_STOP, _SAMPLED = 10, 80, 81, 91, 303
 COST_EVENTS = frozenset({_TICK, _THROWN, _WAIT_START, _WAIT_STOP, _SAMPLED})
@@ -94,7 +94,7 @@ class CostEvents:
     def add_metric(
         self, builder: TraceBuilder, found: Measured, thread: Indexes | Longs, stack: Indexes
     ) -> None:
-        stack = fold_machinery(builder, stack, RuntimeMachinery(builder.modules, found.id).holds)
+        stack = fold_logging_frames(builder, stack, LoggingFrames(builder.modules, found.id).holds)
         thread, estimated = thread.astype(np.int32, copy=False), found.id == "alloc"
         builder.add_metric(
             Metric(

@@ -21,7 +21,7 @@ _HELPERS = re.compile(
 _STUB = re.compile(r"(stub<\d+> )?\w+<.*>")  # as a perf map names them
 
 
-class RuntimeMachinery:
+class LoggingFrames:
     def __init__(self, modules: Iterable[Module], metric: str) -> None:
         # On Linux the way leads through the runtime, libc and the kernel, and only an assembly holds the
         # program.

@@ -14,10 +14,10 @@ import numpy as np
 
 from hotlens.binary.columns import Flags, Indexes, Longs
 from hotlens.ingest.builder import TraceBuilder
-from hotlens.ingest.named_stacks import NamedStacks
+from hotlens.ingest.named_stacks import NamedStacks, nearest_flagged
 from hotlens.model.code import NO_MODULE, Function, Module
 from hotlens.model.notes import Note, counted
-from hotlens.model.stacks import ROOT, Frames
+from hotlens.model.stacks import Frames
 
 LONGEST_WAIT_FOR_A_CORE_NS = 100_000_000
 
@@ -136,10 +136,7 @@ def _innermost(builder: TraceBuilder, named: NamedStacks, stack: Indexes) -> tup
     """Of each stack its last frame, and its last in a script; -1 where there is none."""
     tree, frames = named.tables()
     is_script = np.array([function.script is not None for function in builder.functions], np.bool_)
-    ends = np.append(is_script[frames.function], True)[tree.frame]
-    nearest = np.where(ends, np.arange(len(ends)), np.maximum(tree.parent, ROOT))
-    while not np.array_equal(further := nearest[nearest], nearest):
-        nearest = further
+    nearest = nearest_flagged(tree.parent, np.append(is_script[frames.function], True)[tree.frame])
     return frames, tree.frame[stack], tree.frame[nearest[stack]]
 
 
