@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from hotlens import Filter
 from hotlens.ingest.spans import _Nesting
-from hotlens.reports.events import search as app_events
-from hotlens.reports.events.payloads import decode
+from hotlens.reports.events import selection
+from hotlens.reports.events.payloads import decode, payload_of
 from tests.support.command_line import hotlens, hotlens_json
 from tests.support.etl_writer import Etl
 from tests.support.lsp_client import LspClient
@@ -94,8 +94,8 @@ def test_pages_markers_and_ranges_add_up():
 )
 def test_search(monkeypatch, text, count, is_huge):
     if is_huge:
-        monkeypatch.setattr(app_events, "MOST_DECODED", 10)
-        monkeypatch.setattr(app_events, "_SCANNED_BYTES", 50)
+        monkeypatch.setattr(selection, "MOST_DECODED", 10)
+        monkeypatch.setattr(selection, "_SCANNED_BYTES", 50)
     result = session_of(TRACKED).events(search=text)
     assert (result["count"], result["complete"]) == (count, not is_huge)
 
@@ -121,7 +121,7 @@ def test_a_trace_without_events_says_how_to_record_them():
 def test_a_damaged_payload_is_undecoded_or_valid_json():
     events, chance = session_of(TRACKED).trace.app_events, random.Random(1)
     for row in range(7):
-        kind, payload = events.kinds[events.kind[row]], app_events.payload_of(events, row)
+        kind, payload = events.kinds[events.kind[row]], payload_of(events, row)
         declared = replace(kind, layouts=kind.layouts[:1])
         assert all(decode(declared, payload[:cut]) is None for cut in range(1, len(payload)))
         for _ in range(200):

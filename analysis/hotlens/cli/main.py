@@ -4,7 +4,7 @@
 import io
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -17,8 +17,8 @@ from hotlens.cli.trace_command import trace_command
 from hotlens.errors import HotlensError, UsageError
 from hotlens.query.filter import Filter
 from hotlens.query.profile import Sort
-from hotlens.reports.gc.table import SORTS
-from hotlens.reports.io.io_report import IO_SORTS, IoSort
+from hotlens.reports.gc.results import GcSort
+from hotlens.reports.io.results import IoSort
 from hotlens.reports.results import Json
 from hotlens.session.session import MOST_BUCKETS, Session
 from hotlens.store.warm_up import compile_kernels
@@ -99,9 +99,9 @@ def timeline(session: Session, chosen: Filter, buckets: int) -> Json:
 @commands.command()
 @trace_command
 @click.option("--limit", type=_COUNT, default=20, metavar="N")
-@click.option("--sort", type=click.Choice(SORTS), default="pause")
+@click.option("--sort", type=click.Choice(get_args(GcSort)), default="pause")
 @click.option("--offset", type=_COUNT, default=0, metavar="N", help="Skip this many rows.")
-def gc(session: Session, chosen: Filter, limit: int, sort: str, offset: int) -> Json:
+def gc(session: Session, chosen: Filter, limit: int, sort: GcSort, offset: int) -> Json:
     """Garbage collections, longest pause first."""
     return session.gc(chosen, limit=limit, sort=sort, offset=offset)
 
@@ -161,7 +161,7 @@ commands.add_command(record)
 
 @commands.command("io")
 @trace_command
-@click.option("--sort", type=click.Choice(list(IO_SORTS)), default="bytes")
+@click.option("--sort", type=click.Choice(get_args(IoSort)), default="bytes")
 @click.option("--limit", type=_COUNT, default=30, metavar="N")
 @click.option("--file", type=int, metavar="ID", help="Show the processes and stacks of this file only.")
 def file_io(session: Session, chosen: Filter, sort: IoSort, limit: int, file: int | None) -> Json:

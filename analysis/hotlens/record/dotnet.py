@@ -16,7 +16,8 @@ from hotlens.recipes.tools import INLINING_ENVIRONMENT
 from hotlens.record import diagnostic_port
 from hotlens.record.diagnostic_port import Connection, Port
 from hotlens.record.dotnet_process import Plan, ProcessRecording
-from hotlens.record.programs import Recorded, command_line, is_dotnet_build_tool
+from hotlens.record.programs import command_line, is_dotnet_build_tool
+from hotlens.record.results import RecordedTrace
 
 _PORTS = "DOTNET_DiagnosticPorts"
 _RECONNECT_SECONDS = 10
@@ -71,7 +72,7 @@ class DotnetRecorder:
     def is_writing(self) -> bool:
         return any(each.recording and not each.finished.is_set() for each in [*self._runtimes.values()])
 
-    def close(self) -> list[Recorded]:
+    def close(self) -> list[RecordedTrace]:
         self._port.close()
         runtimes = [*self._runtimes.values()]
         self.problems += [

@@ -21,7 +21,8 @@ from hotlens.record.cpu_clocks import process_clock, read_clocks
 from hotlens.record.diagnostic_port import Connection
 from hotlens.record.event_stream import EventStream
 from hotlens.record.exits import ExitWatch
-from hotlens.record.programs import Recorded
+from hotlens.record.programs import LONGEST_COMMAND
+from hotlens.record.results import RecordedTrace
 from hotlens.record.samplers import SamplerChoice
 
 if TYPE_CHECKING:
@@ -31,7 +32,6 @@ _CLOCK_SECONDS, _CLOCK_SECONDS_WITH_SWITCHES = 0.05, 0.25
 _CLOCK_SHARE = 0.005  # of our time, which reading the clocks of many threads may take
 _LONGEST_CLOCK_SECONDS = 0.5  # on Windows every reading is slow, as it lists the threads of all processes
 _SILENCE_SECONDS = 1
-_LONGEST_COMMAND = 500
 _SIDE_BUFFER_MB = 256
 _SIDE_END_SECONDS = 5
 _GC_KEYWORD, _INFORMATIONAL = 0x1, 4
@@ -60,7 +60,8 @@ class ProcessRecording:
     def __init__(
         self, plan: Plan, pid: int, command: str, path: Path, connect: Callable[[], Connection]
     ) -> None:
-        self._plan, self._pid, self._command, self._path, self._connect = plan, pid, command, path, connect
+        self._plan, self._pid, self._path, self._connect = plan, pid, path, connect
+        self._command = command[:LONGEST_COMMAND]
         self._writer, self._inlinees = NettraceWriter(), inlinees.Inlinees()
         self._exit = ExitWatch(pid)
         self._sampled: SampledProcess | None = None
@@ -91,15 +92,21 @@ class ProcessRecording:
             with suppress(OSError), self._connect() as connection:  # it may just have ended
                 diagnostic_port.stop_session(connection, session)
 
-    def result(self) -> Recorded | None:
+    def result(self) -> RecordedTrace | None:
         exit_status = self._exit.finish(is_ending=not self._is_stopping)
         if not self._path.exists() or not (size := self._path.stat().st_size):
             return None
         is_sampled = self._plan.wish.goal in ("general", "cpu")
-        sampler = "kernel" if self._sampled else "runtime" if is_sampled else None
-        return Recorded(
-            self._path, "dotnet", self._pid, self._command, size, sampler=sampler, exit_status=exit_status
-        )
+        return {
+            "path": str(self._path),
+            "runtime": "dotnet",
+            "pid": self._pid,
+            "command": self._command,
+            "bytes": size,
+            "sampler": "kernel" if self._sampled else "runtime" if is_sampled else None,
+            "exitStatus": exit_status,
+            "startedMs": None,
+        }
 
     def _record(self, cleanup: ExitStack, on_start: Callable[[], None]) -> None:
         wish = self._plan.wish
@@ -157,7 +164,7 @@ class ProcessRecording:
             "reads_code": bool(self._sampled and self._sampled.space.reads_code),
             "looks_at_waits": bool(kernel and kernel.with_waits),
             "cpu_before_ns": cpu_before_ns,
-            "command": self._command[:_LONGEST_COMMAND],
+            "command": self._command,
         }
         self._writer.add(events.SETUP, 0, events.SETUP_FIELDS.build(setup))
 

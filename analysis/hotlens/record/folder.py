@@ -4,18 +4,17 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from hotlens.errors import HotlensError, UsageError
 from hotlens.record import privacy
-from hotlens.record.programs import Recorded
+from hotlens.record.programs import LONGEST_COMMAND
+from hotlens.record.results import RecordedTrace, Recording, RecordingStart
 from hotlens.store.recordings import LISTING
 
-_LONGEST_COMMAND = 500
 _OWN_FILES = (LISTING, "dotnet-*.nettrace", "isolate-*-v8.log")
 _IGNORED = [f"/{pattern}" for pattern in (privacy.IGNORE_FILE, *_OWN_FILES)]
 
@@ -26,22 +25,35 @@ class Folder:
         `destination` in the end."""
         self.path, self._is_ours, self._destination = path, is_ours, destination
         started_at = datetime.now().astimezone().isoformat(timespec="milliseconds")
-        self._facts = {"folder": str(path), "command": command[:_LONGEST_COMMAND], "startedAt": started_at}
+        self._start = RecordingStart(
+            folder=str(path), command=command[:LONGEST_COMMAND], startedAt=started_at
+        )
         privacy.hide_from_git(path, ["*"] if is_ours else _IGNORED)
-        self._write(self._facts)  # so that the folder opens even if we are killed
+        self._write(self._start)  # so that the folder opens even if we are killed
 
-    def finish(self, traces: Sequence[Recorded], warnings: list[str], **facts: object) -> dict[str, Any]:
+    def finish(
+        self,
+        traces: list[RecordedTrace],
+        warnings: list[str],
+        exit_status: int | None,
+        interrupted: bool,
+        build_tools: int,
+    ) -> Recording:
         """Returns what it writes."""
         self._keep_for_user()
         if self._destination:
             self._move_to(self._destination)
-        samplers = {trace.sampler for trace in traces if trace.runtime == "dotnet"} or {"runtime"}
-        result = {
-            **self._facts,
-            **facts,
+        for trace in traces:
+            trace["path"] = str(self.path / Path(trace["path"]).name)
+        samplers = {trace["sampler"] for trace in traces if trace["runtime"] == "dotnet"} or {"runtime"}
+        result: Recording = {
+            **self._start,
             "folder": str(self.path),
+            "exitStatus": exit_status,
+            "interrupted": interrupted,
+            "buildTools": build_tools,
             "sampler": samplers.pop() if len(samplers) == 1 else "mixed",
-            "traces": [_row(trace, self.path) for trace in sorted(traces, key=lambda trace: -trace.size)],
+            "traces": sorted(traces, key=lambda trace: -trace["bytes"]),
             "warnings": warnings,
         }
         with suppress(OSError):  # on a full disk the first version stays, and a warning has said so
@@ -67,7 +79,7 @@ class Folder:
             shutil.rmtree(self.path, ignore_errors=True)
             self.path = destination
 
-    def _write(self, content: dict[str, Any]) -> None:
+    def _write(self, content: RecordingStart) -> None:
         partial = self.path / f"{LISTING}.partial"
         try:
             partial.write_text(json.dumps(content, indent=2), encoding="utf-8")
@@ -129,16 +141,3 @@ def _clear_away(path: Path, is_ours: bool) -> None:
             file.unlink()
         if is_ours:
             path.rmdir()
-
-
-def _row(trace: Recorded, folder: Path) -> dict[str, Any]:
-    return {
-        "path": str(folder / trace.path.name),
-        "runtime": trace.runtime,
-        "pid": trace.pid,
-        "command": trace.command[:_LONGEST_COMMAND],
-        "bytes": trace.size,
-        "sampler": trace.sampler,
-        "exitStatus": trace.exit_status,
-        "startedMs": trace.started_ms,
-    }

@@ -15,7 +15,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from hotlens.recipes.tools import Wish, node_flags
-from hotlens.record.programs import Recorded, is_node_build_tool
+from hotlens.record.programs import LONGEST_COMMAND, is_node_build_tool
+from hotlens.record.results import RecordedTrace
 
 _NAMES = ("node", "nodejs", "node.exe")
 
@@ -52,7 +53,7 @@ class NodeRecorder:
         is_node = Path(command[0]).name.lower() in _NAMES
         return [command[0], *self._flags, *command[1:]] if is_node else command
 
-    def close(self) -> list[Recorded]:
+    def close(self) -> list[RecordedTrace]:
         logs_of_pid: dict[int, list[Path]] = {}
         for log in self._folder.glob("isolate-*-v8.log"):
             if (digits := log.name.split("-")[-2]).isdigit():
@@ -65,10 +66,18 @@ class NodeRecorder:
                 for log in logs:
                     with suppress(OSError):
                         log.unlink()
-            else:
-                size = sum(log.stat().st_size for log in logs)
-                command = " ".join(["node", *arguments])
-                found.append(Recorded(min(logs), "node", pid, command, size, started_ms, "runtime"))
+                continue
+            trace: RecordedTrace = {
+                "path": str(min(logs)),
+                "runtime": "node",
+                "pid": pid,
+                "command": " ".join(["node", *arguments])[:LONGEST_COMMAND],
+                "bytes": sum(log.stat().st_size for log in logs),
+                "sampler": "runtime",
+                "exitStatus": None,
+                "startedMs": started_ms,
+            }
+            found.append(trace)
         self._temporary.cleanup()
         return found
 

@@ -4,10 +4,10 @@ import re
 import subprocess
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
 
 import psutil
+
+LONGEST_COMMAND = 500  # in a recording or a result
 
 _SDK_PROGRAM = re.compile(
     r"[\\/]sdk[\\/]\d+\.\d[^\\/]*[\\/]",  # MSBuild, the compilers, dotnet-watch, vstest
@@ -26,20 +26,6 @@ _NODE_TOOL = re.compile(
     r"[\\/](?:node_modules[\\/](?:npm|yarn|pnpm|corepack|typescript|esbuild|nodemon|concurrently|cross-env"
     r"|npm-run-all2?|rimraf)[\\/]|tsx[\\/]dist[\\/]cli\.|(?:yarn[-.\d]*|pnpm)\.c?js$)"
 )
-
-
-@dataclass(frozen=True)
-class Recorded:
-    path: Path
-    """The trace to open. A Node program's workers have further logs beside it."""
-    runtime: str
-    pid: int
-    command: str
-    size: int
-    started_ms: float | None = None
-    """Since 1970, where the trace itself does not tell."""
-    sampler: str | None = None
-    exit_status: int | None = None
 
 
 def command_line(pid: int) -> str:

@@ -9,7 +9,6 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from hotlens.errors import HotlensError, UsageError
 from hotlens.recipes.tools import TOOLS, Wish
@@ -19,7 +18,8 @@ from hotlens.record.dotnet import DotnetRecorder
 from hotlens.record.dotnet_process import Plan, ProcessRecording
 from hotlens.record.folder import Folder, recording_into
 from hotlens.record.node import NodeRecorder
-from hotlens.record.programs import Recorded, command_line
+from hotlens.record.programs import command_line
+from hotlens.record.results import RecordedTrace, Recording
 from hotlens.record.samplers import SamplerChoice
 
 GOALS = tuple(dict.fromkeys((*TOOLS["dotnet-trace"].goals, *TOOLS["node"].goals)))
@@ -62,15 +62,17 @@ class _Run:
         while busy() and len(self.interrupts) == seen:
             time.sleep(_POLL_SECONDS)
 
-    def warnings(self, problems: Sequence[str], traces: Sequence[Recorded]) -> list[str]:
-        samplers, found = self.plan.samplers, [*problems]
-        if samplers.refusal and any(trace.runtime == "dotnet" for trace in traces):
-            found.insert(0, samplers.refusal)
+    def finish(
+        self, traces: list[RecordedTrace], problems: list[str], status: int | None, skipped: int
+    ) -> Recording:
+        samplers, warnings = self.plan.samplers, [*problems]
+        if samplers.refusal and any(trace["runtime"] == "dotnet" for trace in traces):
+            warnings.insert(0, samplers.refusal)
         if samplers.kernel and (lost := samplers.kernel.lost_records):
-            found.append(f"The kernel dropped {lost:,} of its records, because the recorder fell behind.")
+            warnings.append(f"The kernel dropped {lost:,} of its records, because the recorder fell behind.")
         if samplers.kernel and samplers.kernel.failure:
-            found.append(f"Sampling ended early, by a fault in hotlens: {samplers.kernel.failure!r}.")
-        return found
+            warnings.append(f"Sampling ended early, by a fault in hotlens: {samplers.kernel.failure!r}.")
+        return self.folder.finish(traces, warnings, status, bool(self.interrupts), skipped)
 
 
 @contextmanager
@@ -88,7 +90,7 @@ def _running(options: Options, command: str, is_attached: bool) -> Iterator[_Run
 
 def record_command(
     command: Sequence[str], options: Options, *, build_tools: bool, output_to_stderr: bool
-) -> dict[str, Any]:
+) -> Recording:
     if not (program := shutil.which(command[0])):
         raise HotlensError(f"Cannot run {command[0]}: there is no such program, or it is not executable")
     with _running(options, _as_typed(command), is_attached=False) as run:
@@ -106,11 +108,10 @@ def record_command(
         skipped = dotnet.skipped + node.skipped
         if not traces:
             raise HotlensError(_why_nothing(options.wish, status, skipped, dotnet.problems))
-        facts = {"exitStatus": status, "interrupted": bool(run.interrupts), "buildTools": skipped}
-        return run.folder.finish(traces, run.warnings(dotnet.problems, traces), **facts)
+        return run.finish(traces, dotnet.problems, status, skipped)
 
 
-def record_process(pid: int, options: Options) -> dict[str, Any]:
+def record_process(pid: int, options: Options) -> Recording:
     """The process is never signalled or stopped. If we are killed, the runtime ends our sessions itself."""
     port, command = running.find_port(pid), command_line(pid)
     with _running(options, command, is_attached=True) as run:
@@ -132,8 +133,7 @@ def record_process(pid: int, options: Options) -> dict[str, Any]:
         problems = [recording.problem] if recording.problem else []
         if not (trace := recording.result()):
             raise HotlensError(" ".join(["Nothing was recorded.", *problems]))
-        facts = {"exitStatus": None, "interrupted": bool(run.interrupts), "buildTools": 0}
-        return run.folder.finish([trace], run.warnings(problems, [trace]), **facts)
+        return run.finish([trace], problems, status=None, skipped=0)
 
 
 def _see_through(run: _Run, child: Child, dotnet: DotnetRecorder) -> int:

@@ -9,18 +9,14 @@ import socket
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 import psutil
 
 from hotlens.errors import HotlensError
 from hotlens.record.diagnostic_port import Connection
-from hotlens.record.programs import command_line, is_dotnet_build_tool
-
-
-class RunningProcess(TypedDict):
-    pid: int
-    command: str
+from hotlens.record.programs import LONGEST_COMMAND, command_line, is_dotnet_build_tool
+from hotlens.record.results import RunningProcess
 
 
 def running_processes() -> list[RunningProcess]:
@@ -29,7 +25,8 @@ def running_processes() -> list[RunningProcess]:
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
             if _port_of(process) and not is_dotnet_build_tool(command := command_line(process.pid)):
-                found.append((process.create_time(), RunningProcess(pid=process.pid, command=command[:500])))
+                row = RunningProcess(pid=process.pid, command=command[:LONGEST_COMMAND])
+                found.append((process.create_time(), row))
     return [row for _, row in sorted(found, key=lambda each: -each[0])]
 
 

@@ -17,17 +17,19 @@ from hotlens.reports.compare.basis import Basis
 from hotlens.reports.compare.comparison import Comparison
 from hotlens.reports.compare.matching import match_functions
 from hotlens.reports.compare.results import Diff
-from hotlens.reports.events.paging import EventPages
+from hotlens.reports.events.events_report import EventPages
 from hotlens.reports.explain import explain_report
 from hotlens.reports.export import export_report
 from hotlens.reports.export.results import Exported, ExportFormat
 from hotlens.reports.flame.explorer import Explorer
 from hotlens.reports.gc import gc_report
+from hotlens.reports.gc.results import GcSort
 from hotlens.reports.health import health_report
 from hotlens.reports.health.results import HealthReport, TraceInfo
 from hotlens.reports.io import io_report
 from hotlens.reports.lenses.annotate import annotate
 from hotlens.reports.lenses.results import AnnotatedSource
+from hotlens.reports.io.results import IoSort
 from hotlens.reports.lenses.sources import Sources
 from hotlens.reports.lines.line_heat import LineHeat
 from hotlens.reports.lines.results import LineHeatResult
@@ -149,7 +151,7 @@ class Session:
         return timeline_report.timeline(self.profile(filter), buckets)
 
     def gc(
-        self, filter: Filter = EVERYTHING, *, limit: int = 20, sort: str = "pause", offset: int = 0
+        self, filter: Filter = EVERYTHING, *, limit: int = 20, sort: GcSort = "pause", offset: int = 0
     ) -> Json:
         """Garbage collections: by time, or else with the largest of a figure first."""
         scope = scope_of(self.trace, filter)
@@ -208,7 +210,7 @@ class Session:
         self,
         filter: Filter = EVERYTHING,
         *,
-        sort: io_report.IoSort = "bytes",
+        sort: IoSort = "bytes",
         limit: int = 30,
         file: int | None = None,
     ) -> Json:

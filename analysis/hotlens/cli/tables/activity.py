@@ -2,31 +2,20 @@
 
 from hotlens.cli.tables.printing import notes, print_line, print_table
 from hotlens.cli.tables.samples import print_stacks
-from hotlens.reports.results import Json
-from hotlens.wording.units import format_moment, format_ms, format_value
-
-_IO_COLUMNS = {
-    "Reads": "reads",
-    "Read": "readBytes",
-    "Writes": "writes",
-    "Written": "writeBytes",
-    "Time": "timeMs",
-    "Failed": "failures",
-    "From disk": "diskReadBytes",
-    "To disk": "diskWriteBytes",
-    "Disk time": "diskTimeMs",
-    "Faults": "hardFaults",
-}
+from hotlens.reports.events.results import EventPage
+from hotlens.reports.io.results import FileIo, IoFigures
+from hotlens.reports.threads.results import ThreadStates
+from hotlens.wording.units import format_bytes, format_moment, format_ms
 
 
-def threads(result: Json) -> None:
+def threads(result: ThreadStates) -> None:
     print_line(result["label"], "bold")
     print_table(
         ("Process", "Pid", "Thread", "Running", "Ready", "Blocked", "Unknown", "Mostly woken by"),
         (
             (
-                *(row[name] for name in ("process", "pid", "tid")),
-                *(format_ms(row[f"{state}Ms"]) for state in ("running", "ready", "blocked", "unknown")),
+                *(row["process"], row["pid"], row["tid"]),
+                *map(format_ms, (row["runningMs"], row["readyMs"], row["blockedMs"], row["unknownMs"])),
                 row["readiedBy"][0]["label"] if row["readiedBy"] else None,
             )
             for row in result["threads"] or ()
@@ -35,7 +24,7 @@ def threads(result: Json) -> None:
     )
 
 
-def events(result: Json) -> None:
+def events(result: EventPage) -> None:
     print_line(result["label"], "bold")
     print_table(
         ("At", "Pid", "Tid", "Span", "Event", "Fields"),
@@ -56,25 +45,32 @@ def events(result: Json) -> None:
         print_line(f"For more, add --offset {result['nextOffset']}.", "dim")
 
 
-def file_io(result: Json) -> None:
+def file_io(result: FileIo) -> None:
     print_line(result["label"], "bold")
-    shown = {heading: name for heading, name in _IO_COLUMNS.items() if result["totals"][name] is not None}
-
-    def cells(row: Json) -> list[str]:
-        return [
-            format_value(row[name], "ms" if name.endswith("Ms") else "bytes")
-            if name.endswith(("Ms", "Bytes"))
-            else f"{row[name]:,}"
-            for name in shown.values()
-        ]
-
-    print_table(
-        (*shown, "Id", "File"), ((*cells(row), row["id"], row["title"]) for row in result["files"]), ("File",)
-    )
+    shown = _io_cells(result["totals"])
+    files = ((*_io_cells(row).values(), row["id"], row["title"]) for row in result["files"])
+    print_table((*shown, "Id", "File"), files, ("File",))
     if more := (result["fileCount"] or 0) - len(result["files"]):
         print_line(f"and {more:,} more", "dim")
-    print_table(
-        (*shown, "Process"), ((*cells(row), row["title"]) for row in result["processes"]), ("Process",)
-    )
+    processes = ((*_io_cells(row).values(), row["title"]) for row in result["processes"])
+    print_table((*shown, "Process"), processes, ("Process",))
     print_stacks(result["stacks"] or [])
     notes(result["notes"], stderr=True)
+
+
+def _io_cells(row: IoFigures) -> dict[str, str]:
+    """By heading. What the trace did not record is null in every row, and gets no column."""
+    count = "{:,}".format
+    columns = (
+        ("Reads", row["reads"], count),
+        ("Read", row["readBytes"], format_bytes),
+        ("Writes", row["writes"], count),
+        ("Written", row["writeBytes"], format_bytes),
+        ("Time", row["timeMs"], format_ms),
+        ("Failed", row["failures"], count),
+        ("From disk", row["diskReadBytes"], format_bytes),
+        ("To disk", row["diskWriteBytes"], format_bytes),
+        ("Disk time", row["diskTimeMs"], format_ms),
+        ("Faults", row["hardFaults"], count),
+    )
+    return {heading: text(figure) for heading, figure, text in columns if figure is not None}

@@ -2,20 +2,22 @@
 
 from hotlens.cli.tables.printing import LISTED_PROCESSES, print_line, print_table
 from hotlens.reports.explain.document import pause_document
-from hotlens.reports.results import Json
-from hotlens.wording.units import format_moment, format_ms, format_value
+from hotlens.reports.explain.results import PauseVerdict
+from hotlens.reports.gc.results import Collection, GcPauses, HeapSizes
+from hotlens.wording.units import format_bytes, format_moment, format_ms
 
 
-def gc(result: Json) -> None:
-    def cells(row: Json) -> tuple[object, ...]:
+def gc(result: GcPauses) -> None:
+    def cells(row: Collection) -> tuple[object, ...]:
         rate = row["allocatedBytesPerSecond"]
         return (
-            *(format_ms(row[name]) for name in ("pauseMs", "suspendMs", "durationMs")),
+            *map(format_ms, (row["pauseMs"], row["suspendMs"], row["durationMs"])),
             format_moment(row["startMs"]),
-            *(row[name] for name in ("pid", "number", "generation", "heapCount")),
-            *(_bytes(row[f"{name}Bytes"]) for name in ("heapBefore", "heapAfter", "promoted", "allocated")),
-            None if rate is None else f"{_bytes(rate)}/s",
-            {True: "yes", False: "no"}.get(row["compacted"]),
+            *(row["pid"], row["number"], row["generation"], row["heapCount"]),
+            *map(format_bytes, (row["heapBeforeBytes"], row["heapAfterBytes"])),
+            *map(format_bytes, (row["promotedBytes"], row["allocatedBytes"])),
+            None if rate is None else f"{format_bytes(rate)}/s",
+            {True: "yes", False: "no", None: None}[row["compacted"]],
             row["type"],
             row["reason"],
         )
@@ -35,12 +37,12 @@ def gc(result: Json) -> None:
         print_table(headings, map(cells, result["collections"]), ("Type", "Reason"))
 
 
-def explain(result: Json) -> None:
+def explain(result: PauseVerdict) -> None:
     for line in pause_document(result).lines:
         print_line(line.removeprefix("# "), "bold" if line.startswith("# ") else "")
 
 
-def heap(result: Json) -> None:
+def heap(result: HeapSizes) -> None:
     if not result["processes"]:
         print_line("The heap's size is unknown: the trace has no GC that tells it.")
     print_table(
@@ -50,7 +52,7 @@ def heap(result: Json) -> None:
                 row["name"],
                 row["pid"],
                 format_moment(result["startMs"] + at * result["bucketMs"]),
-                *map(_bytes, sizes),
+                *map(format_bytes, sizes),
             )
             for row in result["processes"] or ()
             for at, sizes in enumerate(zip(row["beforeBytes"], row["afterBytes"], strict=True))
@@ -58,7 +60,3 @@ def heap(result: Json) -> None:
         ),
         ("Process",),
     )
-
-
-def _bytes(count: int | None) -> str | None:
-    return None if count is None else format_value(count, "bytes")

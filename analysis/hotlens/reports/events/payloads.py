@@ -1,5 +1,6 @@
 """Decodes one event's payload into values that JSON can hold."""
 
+import json
 import math
 import struct
 import uuid
@@ -8,7 +9,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from hotlens.model.app_events import EventField, EventKind
+from hotlens.model.app_events import AppEvents, EventField, EventKind
 
 _MOST_VALUES = 70_000  # no payload has more bytes
 _EXACT_IN_JAVASCRIPT = 2**53
@@ -16,7 +17,23 @@ _FILETIME_EPOCH = datetime(1601, 1, 1)
 _ENCODINGS = {"utf16": "utf-16-le", "utf8": "utf-8", "char16": "utf-16-le", "char8": "utf-8"}
 
 
-def decode(kind: EventKind, payload: bytes) -> dict[str, Any] | None:
+def payload_of(events: AppEvents, row: int) -> bytes:
+    start = int(events.start[row])
+    return events.payloads[start : start + int(events.size[row])].tobytes()
+
+
+def fields_of(events: AppEvents, row: int) -> dict[str, object] | None:
+    return decode(events.kinds[events.kind[row]], payload_of(events, row))
+
+
+def fields_text(fields: dict[str, object]) -> str:
+    return " ".join(
+        f"{name}={value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        for name, value in fields.items()
+    )
+
+
+def decode(kind: EventKind, payload: bytes) -> dict[str, object] | None:
     """None unless one reading accounts for every byte, since a misread value is worse than none."""
     readings = []
     for fields in kind.layouts:

@@ -2,8 +2,10 @@
 
 import re
 import textwrap
+from collections.abc import Sequence
 
-from hotlens.reports.results import Json
+from hotlens.reports.explain.results import HeapTimes, PauseVerdict
+from hotlens.reports.samples.results import StackFrame
 from hotlens.reports.samples.stacks_document import INDENT, StacksDocument
 from hotlens.wording.text import printable
 from hotlens.wording.units import format_ms
@@ -11,17 +13,10 @@ from hotlens.wording.units import format_ms
 _WIDTH = 100
 _SHOWN_STACKS = 3
 _SHOWN_STAGES = 5
-_TIMES = {
-    "Working": "workingMs",
-    "Single-threaded": "singleThreadedMs",
-    "Restarting": "restartingMs",
-    "Waiting": "waitingMs",
-    "Blocked": "blockedMs",
-    "Stolen": "stolenMs",
-}
+_TIMES = ("Working", "Single-threaded", "Restarting", "Waiting", "Blocked", "Stolen")
 
 
-def pause_document(result: Json) -> StacksDocument:
+def pause_document(result: PauseVerdict) -> StacksDocument:
     document = StacksDocument([f"# {result['title']} · {result['label']} · cause: {result['cause']}", ""], {})
     lines = document.lines
     lines += textwrap.wrap(result["summary"], _WIDTH)
@@ -31,18 +26,20 @@ def pause_document(result: Json) -> StacksDocument:
         for item in items:
             lines.extend(_bullet(item))
 
-    def stack(heading: str, frames: list[Json] | None) -> None:
+    def stack(heading: str, frames: list[StackFrame] | None) -> None:
         lines.append(f"- {heading}")
         for frame in reversed(frames or []):
             document.function_on_line[len(lines)] = frame["id"]
             lines.append(INDENT + printable(frame["name"]))
 
-    for title, rows in (("Culprits", result["culprits"]), ("Blocked GC threads", result["blocks"])):
-        lines += ["", f"# {title}, innermost frame first"] if rows else []
-        for rank, row in enumerate(rows):
-            stack(row["label"], row["stack"] if rank < _SHOWN_STACKS else None)
-            if rank < _SHOWN_STACKS and (row.get("readiedBy") or {}).get("stack"):
-                stack(f"where {row['readiedBy']['label']} stood", row["readiedBy"]["stack"])
+    lines += ["", "# Culprits, innermost frame first"] if result["culprits"] else []
+    for rank, culprit in enumerate(result["culprits"]):
+        stack(culprit["label"], culprit["stack"] if rank < _SHOWN_STACKS else None)
+    lines += ["", "# Blocked GC threads, innermost frame first"] if result["blocks"] else []
+    for rank, block in enumerate(result["blocks"]):
+        stack(block["label"], block["stack"] if rank < _SHOWN_STACKS else None)
+        if rank < _SHOWN_STACKS and (readier := block["readiedBy"]) and readier["stack"]:
+            stack(f"where {readier['label']} stood", readier["stack"])
     section("What to try", result["advice"])
     section(
         "What the trace cannot tell",
@@ -52,20 +49,12 @@ def pause_document(result: Json) -> StacksDocument:
         ],
     )
     section("Stolen time, worst first", [theft["label"] for theft in result["thefts"]])
-    heaps = [
-        [heap["heap"], heap["tid"], *(format_ms(heap[name]) for name in _TIMES.values())]
-        for heap in result["heaps"]
-    ]
+    heaps = [[heap["heap"], heap["tid"], *_times(heap)] for heap in result["heaps"]]
     lines += _table("Heaps", ["Heap", "Thread", *_TIMES], heaps)
     timed = [stage for stage in result["stages"] if stage["durationMs"] is not None]
-    longest = sorted(timed, key=lambda stage: -stage["durationMs"])[:_SHOWN_STAGES]
+    longest = sorted(timed, key=lambda stage: -(stage["durationMs"] or 0))[:_SHOWN_STAGES]
     stages = [
-        [
-            stage["stage"],
-            format_ms(stage["durationMs"]),
-            heap["heap"],
-            *(format_ms(heap[name]) for name in _TIMES.values()),
-        ]
+        [stage["stage"], format_ms(stage["durationMs"]), heap["heap"], *_times(heap)]
         for stage in longest
         for heap in stage["heaps"]
         if heap["heap"] == stage["slowestHeap"]
@@ -74,6 +63,11 @@ def pause_document(result: Json) -> StacksDocument:
         "Longest stages, each with the heap that arrived last", ["Stage", "Length", "Heap", *_TIMES], stages
     )
     return document
+
+
+def _times(heap: HeapTimes) -> list[str]:
+    busy = heap["workingMs"], heap["singleThreadedMs"], heap["restartingMs"]
+    return [format_ms(ms) for ms in (*busy, heap["waitingMs"], heap["blockedMs"], heap["stolenMs"])]
 
 
 def _bullet(text: str) -> list[str]:
@@ -90,7 +84,7 @@ def _bullet(text: str) -> list[str]:
     return [line.replace("\0", " ") for line in lines]
 
 
-def _table(title: str, headings: list[str], rows: list[list[object]]) -> list[str]:
+def _table(title: str, headings: list[str], rows: Sequence[Sequence[object]]) -> list[str]:
     if not rows:
         return []
     cells = [headings, *([str(cell) for cell in row] for row in rows)]

@@ -7,14 +7,14 @@ from hotlens.query.filter import Scope
 from hotlens.recipes.remedies import record_gcs
 from hotlens.reports.explain import heap_times
 from hotlens.reports.explain.causes import Cause
+from hotlens.reports.explain.culprits import Locate, PauseThreads
 from hotlens.reports.explain.explanation import explain, find_collection
-from hotlens.reports.explain.thread_parts import Locate, PauseThreads
+from hotlens.reports.explain.results import PauseFigures, PauseVerdict
 from hotlens.reports.explain.verdict import Verdict
 from hotlens.reports.gc.gc_report import collection_rows
-from hotlens.reports.results import Json
 
 
-def explain_pause(scope: Scope, number: int | None, locate: Locate) -> Json:
+def explain_pause(scope: Scope, number: int | None, locate: Locate) -> PauseVerdict:
     trace, log = scope.trace, scope.trace.gc
     if log is None:
         remedy = next((note.remedy for note in trace.notes if note.code == "no-gc-events"), record_gcs(trace))
@@ -26,7 +26,7 @@ def explain_pause(scope: Scope, number: int | None, locate: Locate) -> Json:
     all_times = heap_times.times(
         trace, (p for each in found.pauses for lane in each.lanes for p in lane.pieces)
     )
-    result = {
+    result: PauseFigures = {
         **collection_rows(trace, log, np.array([found.row]))[0],
         "process": trace.processes[log.collections.process[found.row]].name,
         "cause": found.cause.value,

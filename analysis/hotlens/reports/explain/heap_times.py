@@ -8,13 +8,13 @@ from hotlens.binary.columns import UNKNOWN
 from hotlens.model.trace import Trace
 from hotlens.query.schedule import priority_in
 from hotlens.reports.explain.phases import Activity, Lane, Phases, Piece
-from hotlens.reports.results import Json
+from hotlens.reports.explain.results import HeapSpan, HeapTimes, PauseHeap, PauseStage
 from hotlens.wording.units import known
 
 _MOST_SPANS = 5000
 
 
-def times(trace: Trace, pieces: Iterable[Piece]) -> Json:
+def times(trace: Trace, pieces: Iterable[Piece]) -> HeapTimes:
     spent: Counter[Activity] = Counter()
     in_joins = waiting = 0
     for piece in pieces:
@@ -48,12 +48,12 @@ def lane_priority(trace: Trace, pieces: Sequence[Piece]) -> int | None:
     return known(held.most_common(1)[0][0]) if held else None
 
 
-def heaps(trace: Trace, pauses: Sequence[Phases]) -> list[Json]:
+def heaps(trace: Trace, pauses: Sequence[Phases]) -> list[PauseHeap]:
     """A background GC's pauses have different threads: a heap's row names the one that took longest."""
     lanes: dict[int, list[Lane]] = defaultdict(list)
     for lane in (lane for phases in pauses for lane in phases.lanes):
         lanes[lane.heap].append(lane)
-    rows = []
+    rows: list[PauseHeap] = []
     for heap, own in sorted(lanes.items()):
         main = max(own, key=lambda lane: sum(piece.length_ns for piece in lane.pieces))
         pieces = [piece for lane in own for piece in lane.pieces]
@@ -69,8 +69,8 @@ def heaps(trace: Trace, pauses: Sequence[Phases]) -> list[Json]:
     return rows
 
 
-def stages(trace: Trace, pauses: Sequence[Phases]) -> list[Json]:
-    """In order of first appearance. A stage is the work that leads to a join, and the join itself."""
+def stages(trace: Trace, pauses: Sequence[Phases]) -> list[PauseStage]:
+    """In order of first appearance."""
     pieces: dict[str | None, dict[int, list[Piece]]] = defaultdict(lambda: defaultdict(list))
     lengths: dict[str | None, list[tuple[int, int]]] = defaultdict(list)
     for phases in pauses:
@@ -93,7 +93,7 @@ def stages(trace: Trace, pauses: Sequence[Phases]) -> list[Json]:
     ]
 
 
-def _spans(pieces: Sequence[Piece], limit: int) -> list[Json]:
+def _spans(pieces: Sequence[Piece], limit: int) -> list[HeapSpan]:
     """Beyond the limit the shortest are left out."""
     merged: list[Piece] = []
     for _, alike in groupby(pieces, lambda piece: (piece.activity, piece.stage)):

@@ -7,11 +7,11 @@ from hotlens.model.trace import Process, Trace
 from hotlens.recipes.remedies import AS_ROOT, record_joins, record_pauses, record_switches
 from hotlens.recipes.tools import see_recipe
 from hotlens.reports.explain.causes import Cause, Charge
+from hotlens.reports.explain.culprits import priority_text, where_text
 from hotlens.reports.explain.explanation import Explanation
 from hotlens.reports.explain.heap_times import lane_priority
 from hotlens.reports.explain.phases import Activity, Gap
-from hotlens.reports.explain.thread_parts import priority_text, where_text
-from hotlens.reports.results import Json
+from hotlens.reports.explain.results import Culprit, MissingEvidence, PauseFigures
 from hotlens.wording.text import printable
 from hotlens.wording.units import format_ms, format_value
 
@@ -30,9 +30,7 @@ _FREE_THE_HEAPS = (
 
 
 class Verdict:
-    """`result` holds the figures of the JSON result."""
-
-    def __init__(self, trace: Trace, found: Explanation, result: Json) -> None:
+    def __init__(self, trace: Trace, found: Explanation, result: PauseFigures) -> None:
         self._trace, self._found, self._result = trace, found, result
         self._gaps = {phases.gap for phases in found.pauses}
         self._is_blind = trace.schedule is not None and not trace.schedule.sees_all_processes
@@ -43,7 +41,7 @@ class Verdict:
         name = "The GC" if result["number"] is None else f"GC {result['number']}"
         if result["type"] == NO_COLLECTION:
             name = "The GC's preparation"
-            if result["reason"] == HEAP_COUNT_CHANGE:
+            if result["reason"] == HEAP_COUNT_CHANGE and result["heapCount"] is not None:
                 name = f"A change to {counted(result['heapCount'], 'heap')}"
         if result["pauseMs"] is None:
             return f"How long {name} paused the program is unknown: some of its events are missing."
@@ -113,7 +111,7 @@ class Verdict:
             )
         return advice
 
-    def unknowns(self) -> list[Json]:
+    def unknowns(self) -> list[MissingEvidence]:
         trace, result, found = self._trace, self._result, []
         if result["estimated"]:
             message = "This pause is estimated from samples, which do not show what the GC did in it."
@@ -127,10 +125,10 @@ class Verdict:
             )
             found.append((message, record_joins(trace)))
         found += self._unseen_scheduling()
-        stackless = [row for row in (*result["culprits"][:1], *result["blocks"][:1]) if row["stack"] is None]
-        if stackless and trace.format == "etl":
+        culprits = [row for row in result["culprits"][:1] if row["stack"] is None]
+        if trace.format == "etl" and (culprits or any(row["stack"] is None for row in result["blocks"][:1])):
             found.append(("No stack of the thread was recorded in that time.", record_switches(trace)))
-        elif any(row.get("pid", result["pid"]) != result["pid"] for row in stackless):
+        elif culprits and culprits[0]["pid"] != result["pid"]:
             found.append(
                 ("The other process was not sampled, so what it was running is unknown.", _PROFILE_IT)
             )
@@ -283,7 +281,7 @@ class Verdict:
         ]
 
     def _matters(self, length_ns: float) -> bool:
-        return bool(length_ns / 1e6 > _MENTIONED_SHARE * self._result["pauseMs"])
+        return length_ns / 1e6 > _MENTIONED_SHARE * (self._result["pauseMs"] or 0)
 
     def _subject(self, charge: Charge) -> str:
         assert charge.lane
@@ -301,7 +299,7 @@ class Verdict:
             else ""
         )
 
-    def _other(self, culprit: Json) -> str:
+    def _other(self, culprit: Culprit) -> str:
         process = printable(process_label(Process(culprit["pid"], culprit["process"])))
         owner = "the same process" if culprit["pid"] == self._result["pid"] else process
         return f"thread {culprit['tid']}{priority_text(culprit['priority'])} of {owner}"

@@ -1,4 +1,4 @@
-"""The JSON results about all GCs: their table, and the heap's size over time."""
+"""The table of GCs, and the heap's size over time."""
 
 import numpy as np
 
@@ -9,17 +9,16 @@ from hotlens.model.thread_labels import process_label
 from hotlens.model.trace import Trace
 from hotlens.query import gc
 from hotlens.query.filter import Scope
-from hotlens.reports.gc import table as gc_table
-from hotlens.reports.results import Json
+from hotlens.reports.gc import figures
+from hotlens.reports.gc.results import Collection, GcPauses, GcProcess, GcSort, HeapSizes, HeapTrack
 from hotlens.wording.text import printable
 from hotlens.wording.units import format_moment, format_ms, format_share, known, to_ms
 
 _MOST_PROCESSES = 100
 _MOST_TRACKS = 8
-_PERCENTILES = {"p50Ms": 50, "p90Ms": 90, "p99Ms": 99, "maxMs": 100}
 
 
-def gc_pauses(scope: Scope, sort: str, offset: int, limit: int) -> Json:
+def gc_pauses(scope: Scope, sort: GcSort, offset: int, limit: int) -> GcPauses:
     log = scope.trace.gc
     if log is None:
         label = "GC pauses are unknown: the trace has no GC events"
@@ -50,8 +49,8 @@ def gc_pauses(scope: Scope, sort: str, offset: int, limit: int) -> Json:
             label += " · estimated from samples"
     if len(others):
         label += f" · {_other_pauses(log, others, 'including' if len(rows) else 'paused')}"
-    page = gc_table.sorted_by(log, rows, sort)[offset : offset + limit]
-    processes = gc_table.by_process(scope, log, every_row)[:_MOST_PROCESSES]
+    page = figures.sorted_by(log, rows, sort)[offset : offset + limit]
+    processes = figures.by_process(scope, log, every_row)[:_MOST_PROCESSES]
     return {
         "count": len(rows),
         "totalPauseMs": total_ms,
@@ -71,97 +70,89 @@ def _other_pauses(log: GcLog, rows: Longs, verb: str) -> str:
     return f"{verb} {length} in {counted(len(rows), 'pause')} between GCs"
 
 
-def collection_rows(trace: Trace, log: GcLog, rows: Longs) -> list[Json]:
-    sizes = gc_table.sizes_of(log)
-    figures = {
-        "heapBeforeBytes": sizes.before,
-        "heapAfterBytes": sizes.after,
-        "promotedBytes": sizes.promoted,
-        "allocatedBytes": sizes.allocated,
-        "allocatedBytesPerSecond": gc_table.allocation_rates(sizes),
-    }
-    end_ns = np.full(len(sizes.after), UNKNOWN, np.int64)
+def collection_rows(trace: Trace, log: GcLog, rows: Longs) -> list[Collection]:
+    table, sizes = log.collections, figures.sizes_of(log)
+    rates, end_ns = figures.allocation_rates(sizes), np.full(len(sizes.after), UNKNOWN, np.int64)
     np.maximum.at(end_ns, log.pauses.collection, log.pauses.end_ns)
-    return [
-        {
-            **_collection(trace, log, row),
+    found: list[Collection] = []
+    for row in rows.tolist():
+        number, generation = known(table.number[row]), known(table.generation[row])
+        gc_type, reason = (
+            None if at == UNKNOWN else table.labels[at] for at in (table.type[row], table.reason[row])
+        )
+        function = None if log.interrupted is None else known(log.interrupted[row])
+        interrupted = None if function is None else trace.functions[function].name
+        start_ms, pause_ms = int(table.start_ns[row]) / 1e6, to_ms(table.pause_ns[row])
+        name = "between GCs" if gc_type == NO_COLLECTION else "GC" if number is None else f"GC {number}"
+        title = f"{'~' * log.is_estimated(row)}{format_ms(pause_ms)} · {name}"
+        during = interrupted and f"in {printable(interrupted)}"
+        facts = [fact for fact in (gc_type, reason, during, f"at {format_moment(start_ms)}") if fact]
+        collection: Collection = {
+            "pid": trace.processes[table.process[row]].pid,
+            "number": number,
+            "generation": generation,
+            "type": gc_type,
+            "reason": reason,
+            "startMs": start_ms,
+            "pauseMs": pause_ms,
+            "suspendMs": to_ms(table.suspend_ns[row]),
+            "durationMs": to_ms(table.duration_ns[row]),
+            "heapCount": known(table.heap_count[row]),
+            "estimated": log.is_estimated(row),
+            "interrupted": interrupted,
+            "title": title,
+            "label": " · ".join(facts if generation is None else [f"gen {generation}", *facts]),
             "endMs": to_ms(end_ns[row]),
-            **{name: known(column[row]) for name, column in figures.items()},
+            "heapBeforeBytes": known(sizes.before[row]),
+            "heapAfterBytes": known(sizes.after[row]),
+            "promotedBytes": known(sizes.promoted[row]),
+            "allocatedBytes": known(sizes.allocated[row]),
+            "allocatedBytesPerSecond": known(rates[row]),
             "compacted": None if sizes.compacted[row] == UNKNOWN else bool(sizes.compacted[row]),
         }
-        for row in rows.tolist()
-    ]
+        found.append(collection)
+    return found
 
 
-def _collection(trace: Trace, log: GcLog, row: int) -> Json:
-    table = log.collections
-    number, generation = known(table.number[row]), known(table.generation[row])
-    gc_type, reason = (
-        None if at == UNKNOWN else table.labels[at] for at in (table.type[row], table.reason[row])
-    )
-    function = None if log.interrupted is None else known(log.interrupted[row])
-    interrupted = None if function is None else trace.functions[function].name
-    start_ms, pause_ms = int(table.start_ns[row]) / 1e6, to_ms(table.pause_ns[row])
-    name = "between GCs" if gc_type == NO_COLLECTION else "GC" if number is None else f"GC {number}"
-    title = f"{'~' * log.is_estimated(row)}{format_ms(pause_ms)} · {name}"
-    during = interrupted and f"in {printable(interrupted)}"
-    facts = [fact for fact in (gc_type, reason, during, f"at {format_moment(start_ms)}") if fact]
-    return {
-        "pid": trace.processes[table.process[row]].pid,
-        "number": number,
-        "generation": generation,
-        "type": gc_type,
-        "reason": reason,
-        "startMs": start_ms,
-        "pauseMs": pause_ms,
-        "suspendMs": to_ms(table.suspend_ns[row]),
-        "durationMs": to_ms(table.duration_ns[row]),
-        "heapCount": known(table.heap_count[row]),
-        "estimated": log.is_estimated(row),
-        "interrupted": interrupted,
-        "title": title,
-        "label": " · ".join(facts if generation is None else [f"gen {generation}", *facts]),
-    }
-
-
-def _process(scope: Scope, log: GcLog, found: gc_table.ProcessPauses) -> Json:
+def _process(scope: Scope, log: GcLog, found: figures.ProcessPauses) -> GcProcess:
     process = scope.trace.processes[found.process]
     is_known = len(found.pause_ns) > 0 or found.other_pause_ns > 0
-    spread = {name: to_ms(gc_table.percentile(found.pause_ns, p)) for name, p in _PERCENTILES.items()}
+    p50, p90, p99, longest = (to_ms(figures.percentile(found.pause_ns, p)) for p in (50, 90, 99, 100))
     # Sampled GCs of different threads overlap.
     share = min(found.paused_ns / found.observed_ns, 1) if is_known and found.observed_ns else None
-    waits = gc_table.join_waits(scope, log, found.process)
+    waits = figures.join_waits(scope, log, found.process)
     facts = [printable(process_label(process)), counted(found.gcs, "GC")]
     if share is not None:
         facts.append(f"paused {format_share(share, 1, log.estimated)} of the time")
     if share is not None and len(found.pause_ns):
-        facts.append(f"median {format_ms(spread['p50Ms'])}, 99th percentile {format_ms(spread['p99Ms'])}")
+        facts.append(f"median {format_ms(p50)}, 99th percentile {format_ms(p99)}")
     return {
         "pid": process.pid,
         "name": process.name,
         "count": found.gcs,
         "totalPauseMs": (int(found.pause_ns.sum()) + found.other_pause_ns) / 1e6 if is_known else None,
         "pausedShare": share,
-        **spread,
+        "p50Ms": p50,
+        "p90Ms": p90,
+        "p99Ms": p99,
+        "maxMs": longest,
         "joinWaitMs": None if waits is None else (waits / 1e6).tolist(),
         "label": " · ".join(facts),
     }
 
 
-def heap_sizes(scope: Scope, buckets: int) -> Json:
+def heap_sizes(scope: Scope, buckets: int) -> HeapSizes:
     log, (start, end) = scope.trace.gc, scope.span_ns
-    result: Json = {"startMs": start / 1e6, "bucketMs": (end - start) / 1e6 / buckets, "processes": None}
-    if log is None or log.sizes is None:
-        return result
-    edges = np.linspace(start, end, buckets + 1).round().astype(np.int64)
-    rows, result["processes"] = gc.collections_by_pause(scope, log), []
-    for found in gc_table.by_process(scope, log, rows)[:_MOST_TRACKS]:
+    tracks = _heap_tracks(scope, log, buckets) if log and log.sizes else None
+    return {"startMs": start / 1e6, "bucketMs": (end - start) / 1e6 / buckets, "processes": tracks}
+
+
+def _heap_tracks(scope: Scope, log: GcLog, buckets: int) -> list[HeapTrack]:
+    edges = np.linspace(*scope.span_ns, buckets + 1).round().astype(np.int64)
+    rows, tracks = gc.collections_by_pause(scope, log), []
+    for found in figures.by_process(scope, log, rows)[:_MOST_TRACKS]:
         own = rows[log.collections.process[rows] == found.process]
-        before, after = (
-            list(map(known, sizes.tolist())) for sizes in gc_table.sizes_over_time(log, own, edges)
-        )
+        before, after = (list(map(known, each.tolist())) for each in figures.sizes_over_time(log, own, edges))
         process = scope.trace.processes[found.process]
-        result["processes"].append(
-            {"pid": process.pid, "name": process.name, "beforeBytes": before, "afterBytes": after}
-        )
-    return result
+        tracks.append(HeapTrack(pid=process.pid, name=process.name, beforeBytes=before, afterBytes=after))
+    return tracks

@@ -1,6 +1,4 @@
-"""The JSON results about file and disk I/O."""
-
-from typing import Literal
+"""File and disk I/O, by file, by process and over time."""
 
 import numpy as np
 
@@ -11,46 +9,35 @@ from hotlens.model.notes import counted
 from hotlens.query.filter import Scope
 from hotlens.recipes.remedies import record_io
 from hotlens.reports.fields import note_fields
-from hotlens.reports.io.sums import FIGURES, Figures, IoQuery, io_profile
-from hotlens.reports.results import Json
+from hotlens.reports.io.results import FileIo, IoFigures, IoRow, IoSort, IoTimeline, IoTotals
+from hotlens.reports.io.sums import ON_DISK, ON_FILE, Grouped, IoQuery, Measure, Sums, io_profile
 from hotlens.reports.samples import samples_report
 from hotlens.wording import phrases
 from hotlens.wording.text import printable
 from hotlens.wording.units import format_bytes, format_ms
 
-IoSort = Literal["bytes", "time", "operations", "failures", "disk"]
-
-_DISK_BYTES = ("diskReadBytes", "diskWriteBytes")
-IO_SORTS = {
-    "bytes": ("readBytes", "writeBytes"),
-    "time": ("timeMs",),
-    "operations": ("reads", "writes", "opens"),
-    "failures": ("failures",),
-    "disk": _DISK_BYTES,
-}
-_SORTS_AT_THE_DISK = {"time": ("diskTimeMs",), "operations": ("diskReads", "diskWrites")}
-_TRACKS = {
-    "readBytes": Operation.READ,
-    "writeBytes": Operation.WRITE,
-    "diskReadBytes": Operation.DISK_READ,
-    "diskWriteBytes": Operation.DISK_WRITE,
+_READ, _WRITE = Operation.READ, Operation.WRITE
+_SORT_KEYS: dict[IoSort, tuple[Measure, tuple[Operation, ...]]] = {
+    "bytes": ("bytes", (_READ, _WRITE)),
+    "time": ("ns", ON_FILE),
+    "operations": ("count", (_READ, _WRITE, Operation.OPEN)),
+    "failures": ("failed", ON_FILE),
+    "disk": ("bytes", ON_DISK),
 }
 _NOTE_CODES = ("unnamed-files", "no-io-stacks", "lost-events", "wrapped-buffer")
 _MOST_ROWS = 1000
 _STACKS = 5
 
 
-def file_io(scope: Scope, sort: IoSort, limit: int, file: int | None) -> Json:
-    if sort not in IO_SORTS:
-        raise UsageError(f"sort must be one of: {', '.join(IO_SORTS)}")
+def file_io(scope: Scope, sort: IoSort, limit: int, file: int | None) -> FileIo:
     trace, log, limit = scope.trace, scope.trace.io, min(limit, _MOST_ROWS)
     if file is not None and not 0 <= file < len(log.paths if log else ()):
         raise UsageError(f"The trace has no file with the id {file}")
-    result: Json = {
+    result: FileIo = {
         "recorded": log is not None,
         "label": f"The trace has no file or disk events, so its I/O is unknown. {record_io(trace)}",
         "fileCount": None,
-        "totals": dict.fromkeys(FIGURES),
+        "totals": _figures({}),
         "files": [],
         "processes": [],
         "stacks": None,
@@ -59,66 +46,100 @@ def file_io(scope: Scope, sort: IoSort, limit: int, file: int | None) -> Json:
     if log is None:
         return result
     query = IoQuery(scope, log)
-    files, figures = query.by_file()
-    for row in _ranked(figures, len(files), sort)[:limit].tolist():
-        path = None if files[row] == UNNAMED_FILE else log.paths[files[row]]
-        title = printable(path or UNNAMED_FILE_TEXT)
-        result["files"].append({"id": int(files[row]), "path": path, "title": title, **_row(figures, row)})
-    processes, of_processes = (query if file is None else query.of_file(file)).by_process()
-    for row in _ranked(of_processes, len(processes), sort)[:limit].tolist():
-        process = trace.processes[processes[row]]
+    files = query.by_file()
+    for each, sums in _ranked(files, sort, limit):
+        path = None if each == UNNAMED_FILE else log.paths[each]
+        result["files"].append({"id": each, "path": path, **_row(path or UNNAMED_FILE_TEXT, sums)})
+    for each, sums in _ranked((query if file is None else query.of_file(file)).by_process(), sort, limit):
+        process = trace.processes[each]
         title = "unknown process" if process.pid is None else f"{process.name or 'process'} ({process.pid})"
-        result["processes"].append(
-            {"pid": process.pid, "name": process.name, "title": printable(title), **_row(of_processes, row)}
-        )
-    totals = _row({name: column.sum(keepdims=True) for name, column in figures.items()}, 0)
-    result |= {
-        "fileCount": len(files),
-        "totals": totals,
-        "label": _summary(scope, totals, query.unfinished()),
-    }
+        result["processes"].append({"pid": process.pid, "name": process.name, **_row(title, sums)})
+    totals = _figures(files.totals())
+    result["fileCount"] = len(files.groups)
+    result["totals"] = IoTotals(**totals, label=_label(totals, " · "))
+    result["label"] = _summary(scope, totals, query.unfinished())
     if log.has_stacks and (profile := io_profile(scope, file)):
         result["stacks"] = samples_report.hot_stacks(profile, _STACKS)["stacks"]
     return result
 
 
-def io_timeline(scope: Scope, buckets: int) -> Json:
+def io_timeline(scope: Scope, buckets: int) -> IoTimeline:
     start, end = scope.span_ns
     edges = np.linspace(start, end, buckets + 1).round().astype(np.int64)
     query = IoQuery(scope, scope.trace.io) if scope.trace.io else None
-    tracks = {name: query.bytes_over_time(edges, each) if query else None for name, each in _TRACKS.items()}
+
+    def track(operation: Operation) -> list[int] | None:
+        sums = query.bytes_over_time(edges, operation) if query else None
+        return None if sums is None else sums.tolist()
+
     return {
         "startMs": start / 1e6,
         "bucketMs": (end - start) / buckets / 1e6,
-        **{name: None if values is None else values.tolist() for name, values in tracks.items()},
+        "readBytes": track(_READ),
+        "writeBytes": track(_WRITE),
+        "diskReadBytes": track(Operation.DISK_READ),
+        "diskWriteBytes": track(Operation.DISK_WRITE),
     }
 
 
-def _ranked(figures: Figures, count: int, sort: str) -> Longs:
+def _ranked(grouped: Grouped, sort: IoSort, limit: int) -> list[tuple[int, Sums]]:
     """Where the trace has only the disk's events, or figures tie, the disk decides."""
-    keys = (("hardFaultBytes",), _DISK_BYTES, _SORTS_AT_THE_DISK.get(sort, ()), IO_SORTS[sort])
-    zeros = np.zeros(count, np.int64)
-    return np.lexsort([-sum((figures.get(name, zeros) for name in names), zeros) for names in keys])
+    zeros, (measure, operations) = np.zeros(len(grouped.groups), np.int64), _SORT_KEYS[sort]
+
+    def key(measure: Measure, *operations: Operation) -> Longs:
+        return -sum((grouped.columns.get((measure, each), zeros) for each in operations), zeros)
+
+    at_the_disk = zeros if sort == "failures" else key(measure, *ON_DISK)
+    tie_breaks = key("bytes", Operation.HARD_FAULT), key("bytes", *ON_DISK), at_the_disk
+    order = np.lexsort([*tie_breaks, key(measure, *operations)])
+    return [(int(grouped.groups[row]), grouped.row(row)) for row in order[:limit].tolist()]
 
 
-def _row(figures: Figures, row: int) -> Json:
-    fields: Json = dict.fromkeys(FIGURES)
-    for name, column in figures.items():
-        fields[name] = int(column[row]) / 1e6 if name.endswith("Ms") else int(column[row])
-    return {**fields, "label": " · ".join(_phrases(fields)) or "no reads or writes"}
+def _figures(sums: Sums) -> IoFigures:
+    def total(measure: Measure, *operations: Operation) -> int | None:
+        return sum(sums[measure, each] for each in operations) if (measure, operations[0]) in sums else None
+
+    def ms(*operations: Operation) -> float | None:
+        return None if (ns := total("ns", *operations)) is None else ns / 1e6
+
+    return {
+        "reads": total("count", _READ),
+        "writes": total("count", _WRITE),
+        "readBytes": total("bytes", _READ),
+        "writeBytes": total("bytes", _WRITE),
+        "pagingBytes": total("paging", _READ, _WRITE),
+        "opens": total("count", Operation.OPEN),
+        "readMs": ms(_READ),
+        "writeMs": ms(_WRITE),
+        "timeMs": ms(*ON_FILE),
+        "failures": total("failed", *ON_FILE),
+        "diskReads": total("count", Operation.DISK_READ),
+        "diskWrites": total("count", Operation.DISK_WRITE),
+        "diskReadBytes": total("bytes", Operation.DISK_READ),
+        "diskWriteBytes": total("bytes", Operation.DISK_WRITE),
+        "diskTimeMs": ms(*ON_DISK),
+        "hardFaults": total("count", Operation.HARD_FAULT),
+        "hardFaultBytes": total("bytes", Operation.HARD_FAULT),
+        "hardFaultMs": ms(Operation.HARD_FAULT),
+    }
 
 
-def _phrases(row: Json) -> list[str]:
+def _row(title: str, sums: Sums) -> IoRow:
+    figures = _figures(sums)
+    return {"title": printable(title), **figures, "label": _label(figures, " · ")}
+
+
+def _label(row: IoFigures, separator: str) -> str:
     parts = [
-        f"{format_bytes(row[size])} in {counted(row[count], noun)}"
+        f"{format_bytes(size)} in {counted(count, noun)}"
         for size, count, noun in (
-            ("readBytes", "reads", "read"),
-            ("writeBytes", "writes", "write"),
-            ("diskReadBytes", "diskReads", "disk read"),
-            ("diskWriteBytes", "diskWrites", "disk write"),
-            ("hardFaultBytes", "hardFaults", "hard fault"),
+            (row["readBytes"], row["reads"], "read"),
+            (row["writeBytes"], row["writes"], "write"),
+            (row["diskReadBytes"], row["diskReads"], "disk read"),
+            (row["diskWriteBytes"], row["diskWrites"], "disk write"),
+            (row["hardFaultBytes"], row["hardFaults"], "hard fault"),
         )
-        if row[count]
+        if count
     ]
     if row["timeMs"]:
         parts.append(f"{format_ms(row['timeMs'])} in file operations")
@@ -126,11 +147,11 @@ def _phrases(row: Json) -> list[str]:
         parts.append(f"{format_ms(row['diskTimeMs'])} at the disk")
     if row["failures"]:
         parts.append(f"{row['failures']:,} failed")
-    return parts
+    return separator.join(parts) or "no reads or writes"
 
 
-def _summary(scope: Scope, totals: Json, unfinished: int) -> str:
-    sentences = [f"In {phrases.scope_label(scope)}: {', '.join(_phrases(totals)) or 'no reads or writes'}."]
+def _summary(scope: Scope, totals: IoFigures, unfinished: int) -> str:
+    sentences = [f"In {phrases.scope_label(scope)}: {_label(totals, ', ')}."]
     if totals["reads"] is None:
         sentences.append(
             f"File operations were not recorded, so cached I/O is unknown. {record_io(scope.trace)}"

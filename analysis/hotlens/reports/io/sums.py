@@ -2,44 +2,34 @@
 
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs
+from hotlens.binary.columns import UNKNOWN, Bytes, Indexes, Longs
 from hotlens.model.io import IoLog, Operation
 from hotlens.query.filter import Scope
 from hotlens.query.profile import Profile, sum_by
 
+ON_FILE = (Operation.READ, Operation.WRITE, Operation.OPEN, Operation.FLUSH)
+ON_DISK = (Operation.DISK_READ, Operation.DISK_WRITE)
+_LEVELS = (ON_FILE, ON_DISK, (Operation.HARD_FAULT,))
 _KINDS = len(Operation)
-_ON_FILE = (Operation.READ, Operation.WRITE, Operation.OPEN, Operation.FLUSH)
-_ON_DISK = (Operation.DISK_READ, Operation.DISK_WRITE)
-_FAULT = (Operation.HARD_FAULT,)
 
-FIGURES: dict[str, tuple[str, tuple[Operation, ...]]] = {
-    "reads": ("count", (Operation.READ,)),
-    "writes": ("count", (Operation.WRITE,)),
-    "readBytes": ("bytes", (Operation.READ,)),
-    "writeBytes": ("bytes", (Operation.WRITE,)),
-    "pagingBytes": ("paging", (Operation.READ, Operation.WRITE)),
-    "opens": ("count", (Operation.OPEN,)),
-    "readMs": ("ns", (Operation.READ,)),
-    "writeMs": ("ns", (Operation.WRITE,)),
-    "timeMs": ("ns", _ON_FILE),
-    "failures": ("failed", _ON_FILE),
-    "diskReads": ("count", (Operation.DISK_READ,)),
-    "diskWrites": ("count", (Operation.DISK_WRITE,)),
-    "diskReadBytes": ("bytes", (Operation.DISK_READ,)),
-    "diskWriteBytes": ("bytes", (Operation.DISK_WRITE,)),
-    "diskTimeMs": ("ns", _ON_DISK),
-    "hardFaults": ("count", _FAULT),
-    "hardFaultBytes": ("bytes", _FAULT),
-    "hardFaultMs": ("ns", _FAULT),
-}
-"""What is summed for each, over which operations. Times are still nanoseconds here."""
+Measure = Literal["count", "bytes", "paging", "ns", "failed"]
+Sums = dict[tuple[Measure, Operation], int]
+"""What the trace did not record is left out."""
 
-Figures = dict[str, Longs]
-"""A row for each group. Those that the trace did not record are left out."""
+
+class Grouped(NamedTuple):
+    groups: Longs  # the files or processes that had any operation
+    columns: dict[tuple[Measure, Operation], Longs]  # with a row for each of them
+
+    def row(self, index: int) -> Sums:
+        return {key: int(column[index]) for key, column in self.columns.items()}
+
+    def totals(self) -> Sums:
+        return {key: int(column.sum()) for key, column in self.columns.items()}
 
 
 class IoQuery:
@@ -47,23 +37,24 @@ class IoQuery:
         self._scope, self._log = scope, log
         first, last = np.searchsorted(log.time_ns, (scope.from_ns, scope.to_ns)).tolist()
         self._rows = first + np.flatnonzero(scope.threads[log.thread[first:last]])
+        self._started = _recorded(log.operation)
+        self._ended = _recorded(log.operation[log.duration_ns != UNKNOWN])
 
     def of_file(self, file: int) -> "IoQuery":
         narrowed = copy(self)
         narrowed._rows = self._rows[self._log.file[self._rows] == file]
         return narrowed
 
-    def by_file(self) -> tuple[Longs, Figures]:
-        """The files that had any operation, and their figures."""
+    def by_file(self) -> Grouped:
         return self._grouped(self._log.file[self._rows], len(self._log.paths))
 
-    def by_process(self) -> tuple[Longs, Figures]:
+    def by_process(self) -> Grouped:
         trace = self._scope.trace
         owners = np.array([thread.process for thread in trace.threads], np.int32)
         return self._grouped(owners[self._log.thread[self._rows]], len(trace.processes))
 
     def bytes_over_time(self, edges_ns: Longs, operation: Operation) -> Longs | None:
-        if not self._is_recorded("bytes", operation):
+        if operation not in self._started:
             return None
         rows = self._rows[self._log.operation[self._rows] == operation]
         bucket = np.searchsorted(edges_ns[1:-1], self._log.time_ns[rows], "right")
@@ -74,36 +65,31 @@ class IoQuery:
         log, rows = self._log, self._rows
         return int(((log.duration_ns[rows] == UNKNOWN) & (log.operation[rows] <= Operation.WRITE)).sum())
 
-    def _grouped(self, group: Indexes, count: int) -> tuple[Longs, Figures]:
+    def _grouped(self, group: Indexes, count: int) -> Grouped:
         log, rows = self._log, self._rows
         is_present = np.bincount(group, minlength=count) > 0
         cell = (np.cumsum(is_present) - 1)[group] * _KINDS + log.operation[rows]
         cells, size = int(is_present.sum()) * _KINDS, log.size[rows]
         paging = log.is_paging[rows]
-        sums = {
+        sums: dict[Measure, Longs] = {
             "count": np.bincount(cell, minlength=cells),
             "bytes": sum_by(cell, size, cells),
             "paging": sum_by(cell[paging], size[paging], cells),
             "ns": sum_by(cell, np.maximum(log.duration_ns[rows], 0), cells),
             "failed": np.bincount(cell[log.failed[rows]], minlength=cells),
         }
-        return np.flatnonzero(is_present), {
-            name: sums[what].reshape(-1, _KINDS)[:, list(operations)].sum(axis=1)
-            for name, (what, operations) in FIGURES.items()
-            if self._is_recorded(what, operations[0])
+        columns = {
+            (measure, operation): by_cell[operation::_KINDS]
+            for measure, by_cell in sums.items()
+            for operation in (self._ended if measure in ("ns", "failed") else self._started)
         }
+        return Grouped(np.flatnonzero(is_present), columns)
 
-    def _is_recorded(self, what: str, operation: Operation) -> bool:
-        """One flag turns on all the operations of a level, so any of them shows that the rest were none."""
-        level = next(each for each in (_ON_FILE, _ON_DISK, _FAULT) if operation in each)
-        started, ended = self._seen
-        return bool((ended if what in ("ns", "failed") else started)[list(level)].any())
 
-    @cached_property
-    def _seen(self) -> tuple[Flags, Flags]:
-        operation = self._log.operation
-        ended = operation[self._log.duration_ns != UNKNOWN]
-        return np.bincount(operation, minlength=_KINDS) > 0, np.bincount(ended, minlength=_KINDS) > 0
+def _recorded(operations: Bytes) -> list[Operation]:
+    """One flag turns on all the operations of a level, so any of them shows that the rest were none."""
+    counts = np.bincount(operations, minlength=_KINDS)
+    return [operation for level in _LEVELS if counts[list(level)].any() for operation in level]
 
 
 def io_profile(scope: Scope, file: int | None) -> Profile | None:

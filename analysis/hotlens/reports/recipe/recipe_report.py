@@ -2,14 +2,13 @@
 
 from hotlens.errors import UsageError
 from hotlens.recipes.tools import GOALS, TOOLS, TOPICS, Wish, answered
-from hotlens.reports.results import Json
+from hotlens.reports.recipe.results import Recipe, Recipes
 
 
-def recipes(wish: Wish, tool: str | None = None) -> Json:
-    """Without a tool, one recipe for each that can record the goal."""
+def recipes(wish: Wish, tool: str | None = None) -> Recipes:
     if tool is not None and tool not in TOOLS:
         raise UsageError(f"There is no tool {tool[:40]!r}. Choose one of: {', '.join(TOOLS)}")
-    able = _tools_for(wish.goal)
+    able = [name for name, each in TOOLS.items() if wish.goal in each.goals]
     if tool is not None and tool not in able:
         raise UsageError(f"{tool} cannot record the goal {wish.goal}. These can: {', '.join(able)}")
     return {
@@ -20,7 +19,7 @@ def recipes(wish: Wish, tool: str | None = None) -> Json:
     }
 
 
-def recipes_text(result: Json) -> str:
+def recipes_text(result: Recipes) -> str:
     """Each command is alone on its line."""
     lines = [f"# Goal: {result['title']}"]
     for recipe in result["recipes"]:
@@ -33,11 +32,7 @@ def recipes_text(result: Json) -> str:
     return "\n".join([*lines, "", f"# Other goals: {others}", ""])
 
 
-def _tools_for(goal: str) -> list[str]:
-    return [name for name, tool in TOOLS.items() if goal in tool.goals]
-
-
-def _recipe(wish: Wish, name: str) -> Json:
+def _recipe(wish: Wish, name: str) -> Recipe:
     tool, topics = TOOLS[name], answered(wish.goal, name)
     caveats = list(tool.caveats)
     if wish.providers and not tool.takes_providers:
@@ -46,7 +41,7 @@ def _recipe(wish: Wish, name: str) -> Json:
         "tool": name,
         "title": tool.title,
         "needs": tool.needs,
-        "steps": [step._asdict() for step in tool.steps(wish)],
+        "steps": [{"label": label, "command": command} for label, command in tool.steps(wish)],
         "answers": [TOPICS[topic] for topic in topics],
         "cannotAnswer": [text for topic, text in TOPICS.items() if topic not in topics],
         "caveats": caveats,

@@ -1,4 +1,4 @@
-"""The JSON result about thread states: how long each thread ran, waited for a CPU and was blocked."""
+"""How long each thread ran, waited for a CPU and was blocked."""
 
 import numpy as np
 
@@ -10,69 +10,83 @@ from hotlens.model.trace import Trace
 from hotlens.query.filter import Scope
 from hotlens.query.schedule import Clipped, clipped, waits_by_readier
 from hotlens.recipes.remedies import record_switches
-from hotlens.reports.results import Json
+from hotlens.reports.threads.results import (
+    Readier,
+    StateTimes,
+    StateTrack,
+    ThreadIdentity,
+    ThreadStates,
+    ThreadTimes,
+)
 from hotlens.wording.text import printable
 from hotlens.wording.units import format_ms
 
-_STATES = {
-    "runningMs": (State.RUNNING,),
-    "readyMs": (State.PREEMPTED, State.READIED),
-    "blockedMs": (State.BLOCKED,),
-}
+_READY = (State.PREEMPTED, State.READIED)
 _MOST_THREADS = 5000
 _MOST_TRACK_VALUES = 24_000  # three figures each, which keeps a reply under a megabyte
 _MOST_READIERS = 5
 
 
-def thread_states(scope: Scope, buckets: int, limit: int) -> Json:
-    """The threads that ran longest first."""
+def thread_states(scope: Scope, buckets: int, limit: int) -> ThreadStates:
     schedule, (start, end) = scope.trace.schedule, scope.span_ns
-    result = {"startMs": start / 1e6, "bucketMs": (end - start) / 1e6 / buckets if buckets else None}
+    start_ms, bucket_ms = start / 1e6, (end - start) / 1e6 / buckets if buckets else None
     if schedule is None:
         why = "the trace has no context switches"
         if any(metric.id == "blocked" for metric in scope.trace.metrics):
             why = "the trace tells only how long threads were off the CPU, which is the metric blocked"
         label = f"Thread states are unknown: {why}. {record_switches(scope.trace)}"
-        return {**result, "label": label, "threadCount": None, "threads": None}
+        return ThreadStates(startMs=start_ms, bucketMs=bucket_ms, label=label, threadCount=None, threads=None)
     threads = np.flatnonzero(scope.threads).tolist()
     times = np.array([clipped(schedule, thread, start, end).by_state() for thread in threads], np.int64)
     times = times.reshape(-1, len(State))
     seen = np.flatnonzero(times[:, : State.GONE].any(axis=1))
     seen = seen[np.argsort(-times[seen, State.RUNNING], kind="stable")]
     edges = np.linspace(start, end, buckets + 1).round().astype(np.int64)
-    rows = []
+    rows: list[ThreadTimes] = []
     for rank, index in enumerate(seen[: min(limit, _MOST_THREADS)].tolist(), 1):
         spans = clipped(schedule, threads[index], start, end)
-        row = {**thread_fields(scope.trace, threads[index]), **_times(times[index])}
-        row["readiedBy"] = _readiers(scope.trace, schedule, spans) if schedule.has_readies else None
-        row["track"] = None
-        if 0 < rank * buckets <= _MOST_TRACK_VALUES:
-            row["track"] = {name: (spans.between(edges, *of) / 1e6).tolist() for name, of in _STATES.items()}
-        rows.append(row)
+        readiers = _readiers(scope.trace, schedule, spans) if schedule.has_readies else None
+        track = _track(spans, edges) if 0 < rank * buckets <= _MOST_TRACK_VALUES else None
+        identity = thread_fields(scope.trace, threads[index])
+        rows.append({**identity, **_times(times[index]), "readiedBy": readiers, "track": track})
     whole = _times(times.sum(axis=0))
-    facts = [counted(len(seen), "thread"), *(f"{name[:-2]} {format_ms(whole[name])}" for name in _STATES)]
-    if not schedule.has_readies:
-        facts[-1] += ", including wake-up time"
-    return {**result, "label": " · ".join(facts), "threadCount": len(seen), "threads": rows}
+    label = (
+        f"{counted(len(seen), 'thread')} · running {format_ms(whole['runningMs'])} · "
+        f"ready {format_ms(whole['readyMs'])} · blocked {format_ms(whole['blockedMs'])}"
+        f"{'' if schedule.has_readies else ', including wake-up time'}"
+    )
+    return ThreadStates(
+        startMs=start_ms, bucketMs=bucket_ms, label=label, threadCount=len(seen), threads=rows
+    )
 
 
-def thread_fields(trace: Trace, row: int) -> Json:
+def thread_fields(trace: Trace, row: int) -> ThreadIdentity:
     if row < 0:
-        return dict.fromkeys(("pid", "process", "tid", "name"))
+        return {"pid": None, "process": None, "tid": None, "name": None}
     thread = trace.threads[row]
     process = trace.processes[thread.process]
     return {"pid": process.pid, "process": process.name, "tid": thread.tid, "name": thread.name}
 
 
-def _times(by_state: Longs) -> Json:
+def _times(by_state: Longs) -> StateTimes:
     return {
         "observedMs": int(by_state[: State.UNKNOWN].sum()) / 1e6,
-        **{name: int(by_state[list(states)].sum()) / 1e6 for name, states in _STATES.items()},
+        "runningMs": int(by_state[State.RUNNING]) / 1e6,
+        "readyMs": int(by_state[list(_READY)].sum()) / 1e6,
+        "blockedMs": int(by_state[State.BLOCKED]) / 1e6,
         "unknownMs": int(by_state[State.UNKNOWN]) / 1e6,
     }
 
 
-def _readiers(trace: Trace, schedule: Schedule, spans: Clipped) -> list[Json]:
+def _track(spans: Clipped, edges_ns: Longs) -> StateTrack:
+    return {
+        "runningMs": (spans.between(edges_ns, State.RUNNING) / 1e6).tolist(),
+        "readyMs": (spans.between(edges_ns, *_READY) / 1e6).tolist(),
+        "blockedMs": (spans.between(edges_ns, State.BLOCKED) / 1e6).tolist(),
+    }
+
+
+def _readiers(trace: Trace, schedule: Schedule, spans: Clipped) -> list[Readier]:
     waits = [each for each in waits_by_readier(schedule, spans) if each[0] != UNKNOWN]
     return [
         {

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlens.binary.columns import UNKNOWN, Longs
-from hotlens.errors import UsageError
 from hotlens.model.gc import GcLog, HeapSizes, JoinRole
 from hotlens.query import gc
 from hotlens.query.filter import Scope
 from hotlens.query.profile import sum_by
+from hotlens.reports.gc.results import GcSort
 
-_FIGURES: dict[str, Callable[[GcLog], Longs]] = {
+_SORT_KEYS: dict[GcSort, Callable[[GcLog], Longs]] = {
     "pause": lambda log: log.collections.pause_ns,
     "time": lambda log: np.arange(len(log.collections.start_ns))[::-1],
     "suspend": lambda log: log.collections.suspend_ns,
@@ -24,7 +24,6 @@ _FIGURES: dict[str, Callable[[GcLog], Longs]] = {
     "allocated": lambda log: sizes_of(log).allocated,
     "rate": lambda log: allocation_rates(sizes_of(log)),
 }
-SORTS = tuple(_FIGURES)
 
 
 class ProcessPauses(NamedTuple):
@@ -47,11 +46,9 @@ def allocation_rates(sizes: HeapSizes) -> Longs:
     return np.where(known, np.rint(rate), UNKNOWN).astype(np.int64)
 
 
-def sorted_by(log: GcLog, rows: Longs, sort: str) -> Longs:
+def sorted_by(log: GcLog, rows: Longs, sort: GcSort) -> Longs:
     """Earliest or else largest first, and unknown last. Ties keep their order."""
-    if sort not in _FIGURES:
-        raise UsageError(f"sort must be one of {', '.join(SORTS)}")
-    return rows[np.argsort(-_FIGURES[sort](log)[rows], kind="stable")]
+    return rows[np.argsort(-_SORT_KEYS[sort](log)[rows], kind="stable")]
 
 
 def by_process(scope: Scope, log: GcLog, rows: Longs) -> list[ProcessPauses]:

@@ -1,14 +1,13 @@
-"""Chooses application events, and searches them."""
+"""Selects application events by scope, kind and text."""
 
-import json
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from hotlens.binary.columns import Flags, Longs
 from hotlens.model.app_events import NONE, START, AppEvents
 from hotlens.query.filter import Scope
-from hotlens.reports.events.payloads import decode
+from hotlens.reports.events.payloads import fields_of, fields_text, payload_of
 
 MOST_DECODED = 30_000
 """Events in one search, which keeps it to about a second."""
@@ -19,22 +18,6 @@ _SCANNED_BYTES = 2**22  # at a time
 class Found(NamedTuple):
     rows: Longs
     complete: bool
-
-
-def payload_of(events: AppEvents, row: int) -> bytes:
-    start = int(events.start[row])
-    return events.payloads[start : start + int(events.size[row])].tobytes()
-
-
-def fields_of(events: AppEvents, row: int) -> dict[str, Any] | None:
-    return decode(events.kinds[events.kind[row]], payload_of(events, row))
-
-
-def fields_text(fields: dict[str, Any]) -> str:
-    return " ".join(
-        f"{name}={value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
-        for name, value in fields.items()
-    )
 
 
 def in_scope(events: AppEvents, scope: Scope) -> Longs:
