@@ -27,9 +27,9 @@ from hotlens.reports.gc.results import GcSort
 from hotlens.reports.health import health_report
 from hotlens.reports.health.results import HealthReport, TraceInfo
 from hotlens.reports.io import io_report
+from hotlens.reports.io.results import IoSort
 from hotlens.reports.lenses.annotate import annotate
 from hotlens.reports.lenses.results import AnnotatedSource
-from hotlens.reports.io.results import IoSort
 from hotlens.reports.lenses.sources import Sources
 from hotlens.reports.lines.line_heat import LineHeat
 from hotlens.reports.lines.results import LineHeatResult

@@ -1,10 +1,14 @@
-"""Divides a pause among its causes.
+"""Divides a pause among its causes, by charging each moment of it to one.
 
-A pause is a chain of rounds: the suspension, each stretch of parallel work up to a join, that
-join's serial work, and the finish. Left alone, a round would take as long as the most work that any
-heap did in it. Only the time beyond that is put down to what kept a thread off its CPU, so a thread
-that held up a heap which had time to spare is not to blame. Marking is the exception: heaps take over each
-other's work there, so the time that one loses is spread over all.
+A pause is a chain of rounds: the suspension, each stretch of parallel work up to a join, that join's
+single-threaded work, and the finish. Left alone, a round would take as long as the most work that any heap
+did in it. Only the time beyond that is charged to *stalls*, in which a thread had work and did not run.
+
+In the example of phases.py, the parallel round starts at 1 ms and each heap works for 3 ms, so it was due at
+4 ms. Heap 1 arrives at 9 ms: 5 ms are charged to its stolen CPU, and 3 ms to work. Had heap 0 needed 8 ms,
+the same theft would have cost nothing, and the 5 ms would be heap 0's imbalance.
+
+Marking is the exception: heaps steal each other's work there, so the time that one loses is spread over all.
 """
 
 from collections import Counter
@@ -15,9 +19,8 @@ from statistics import median_low
 from typing import NamedTuple
 
 from hotlens.model.trace import Trace
-from hotlens.reports.explain.cpu_samples import measured_cpu
-from hotlens.reports.explain.phases import Activity, Lane, Phases, Piece
-from hotlens.reports.explain.suspects import samples_in
+from hotlens.reports.explain.cpu_samples import measured_cpu, samples_in
+from hotlens.reports.explain.phases import Activity, Lane, Pause, Phases, Segment
 
 _DECISIVE_SHARE = 1 / 3
 _CONFIRMING_SHARE = 0.8  # of a thread's time that samples must show, in the absence of switches
@@ -34,7 +37,7 @@ class Cause(Enum):
     UNKNOWN = "unknown"
 
 
-_HINDRANCES = {
+_STALLS = {
     Activity.STOLEN: Cause.STOLEN,
     Activity.BLOCKED: Cause.BLOCKED,
     Activity.WAKING: Cause.UNKNOWN,
@@ -52,10 +55,10 @@ class Charge(NamedTuple):
     planned: Activity | None = None
 
 
-class Hindrance(NamedTuple):
+class Stall(NamedTuple):
     lane: Lane
-    piece: Piece
-    delay_ns: int  # how much of it the pause would have been spared, had all hindrances been absent
+    segment: Segment
+    delay_ns: int  # how much of it the pause would have been spared, had all stalls been absent
 
 
 class Round(NamedTuple):
@@ -70,7 +73,7 @@ class Account:
     """The charges add up to the pause."""
 
     charges: list[Charge] = field(default_factory=list)
-    hindrances: list[Hindrance] = field(default_factory=list)
+    stalls: list[Stall] = field(default_factory=list)
 
     def total(self, cause: Cause) -> int:
         return sum(charge.length_ns for charge in self.charges if charge.cause == cause)
@@ -111,9 +114,8 @@ def account_for(trace: Trace, pauses: Sequence[Phases]) -> Account:
     account = Account()
     for phases in pauses:
         pause = phases.pause
-        suspension = Round(pause.start_ns, pause.stopped_ns, [phases.suspender], None)
-        _charge_suspension(account, suspension)
-        if phases.gap:
+        _charge_suspension(account, phases.suspender, pause)
+        if phases.missing_joins:
             account.charges.append(
                 Charge(Cause.UNKNOWN, pause.end_ns - pause.stopped_ns, None, None, Activity.UNKNOWN)
             )
@@ -127,9 +129,9 @@ def account_for(trace: Trace, pauses: Sequence[Phases]) -> Account:
 def _rounds(phases: Phases) -> Iterator[Round]:
     lane_of = {lane.thread: lane for lane in phases.lanes}
     steps: list[tuple[int, Sequence[Lane], str | None]] = []
-    for leader in phases.leaders:
-        steps.append((leader.start_ns, phases.lanes, leader.stage))
-        steps.append((leader.restart_ns, [lane_of[leader.thread]], leader.stage))
+    for last in phases.last_arrivals:
+        steps.append((last.start_ns, phases.lanes, last.stage))
+        steps.append((last.restart_ns, [lane_of[last.thread]], last.stage))
     reached = phases.pause.stopped_ns
     for until, lanes, stage in (*steps, (phases.pause.end_ns, [phases.suspender], None)):
         if (end := min(until, phases.pause.end_ns)) > reached:
@@ -137,47 +139,46 @@ def _rounds(phases: Phases) -> Iterator[Round]:
             reached = end
 
 
-def _charge_suspension(account: Account, suspension: Round) -> None:
-    lane, left = suspension.lanes[0], suspension.end_ns - suspension.start_ns
-    for piece in lane.between(suspension.start_ns, suspension.end_ns):
-        if piece.activity == Activity.STOLEN:
-            account.hindrances.append(Hindrance(lane, piece, piece.length_ns))
-            account.charges.append(Charge(Cause.STOLEN, piece.length_ns, lane, None, piece.activity))
-            left -= piece.length_ns
+def _charge_suspension(account: Account, lane: Lane, pause: Pause) -> None:
+    left = pause.stopped_ns - pause.start_ns
+    for segment in lane.between(pause.start_ns, pause.stopped_ns):
+        if segment.activity == Activity.STOLEN:
+            account.stalls.append(Stall(lane, segment, segment.length_ns))
+            account.charges.append(Charge(Cause.STOLEN, segment.length_ns, lane, None, segment.activity))
+            left -= segment.length_ns
     account.charges.append(Charge(Cause.SUSPENSION, left, None, None, Activity.SUSPENDING))
 
 
 def _charge_round(trace: Trace, account: Account, this: Round) -> None:
-    pieces = [lane.between(this.start_ns, this.end_ns) for lane in this.lanes]
-    busy = [sum(piece.length_ns for piece in own if piece.activity in _BUSY) for own in pieces]
+    segments = [lane.between(this.start_ns, this.end_ns) for lane in this.lanes]
+    busy = [_time_in(own, *_BUSY) for own in segments]
     busiest, most = busy.index(max(busy)), max(busy)
     if this.stage == _MARKING:
-        stolen = [
-            sum(piece.length_ns for piece in own if piece.activity == Activity.STOLEN) for own in pieces
-        ]
+        stolen = [_time_in(own, Activity.STOLEN) for own in segments]
         handed_on = [min(lost, most - worked) for lost, worked in zip(stolen, busy, strict=True)]
         most -= sum(handed_on) // len(busy)
         busy = [min(worked + lost, most) for lost, worked in zip(handed_on, busy, strict=True)]
-    hindrances = [
-        _hindrances(lane, own, this.start_ns + most) for lane, own in zip(this.lanes, pieces, strict=True)
+    # The time beyond the most work goes to the stalls of the heap that was delayed most.
+    stalls = [
+        _stalls(lane, own, this.start_ns + most) for lane, own in zip(this.lanes, segments, strict=True)
     ]
-    account.hindrances += [each for own in hindrances for each in own]
+    account.stalls += [each for own in stalls for each in own]
     left = this.end_ns - this.start_ns - most
-    for lane, piece, delay_ns in max(hindrances, key=lambda own: sum(each.delay_ns for each in own)):
+    for lane, segment, delay_ns in max(stalls, key=lambda own: sum(each.delay_ns for each in own)):
         account.charges.append(
-            Charge(_HINDRANCES[piece.activity], delay_ns, lane, piece.stage, piece.activity, piece.planned)
+            Charge(
+                _STALLS[segment.activity], delay_ns, lane, segment.stage, segment.activity, segment.planned
+            )
         )
         left -= delay_ns
 
+    # That work is an imbalance as far as it exceeds the median of the other heaps.
     lane, others = this.lanes[busiest], busy[:busiest] + busy[busiest + 1 :]
     usual = median_low(others) if others else 0
-    activity = (
-        max(pieces[busiest], key=lambda p: p.length_ns * (p.activity in _BUSY)).activity
-        if most
-        else Activity.WAITING
-    )
+    work = [segment for segment in segments[busiest] if segment.activity in _BUSY]
+    activity = max(work, key=lambda segment: segment.length_ns).activity if most else Activity.WAITING
     # Without switches, a thread that took longer than the others may not have been running.
-    ran = trace.schedule is not None or _was_sampled(trace, lane, this, most)
+    ran = trace.schedule is not None or _was_sampled(trace, lane.thread, work, most)
     own_cause = Cause.UNKNOWN if not ran else Cause.IMBALANCE if others else Cause.WORK
     account.charges += [
         Charge(own_cause, most - usual, lane, this.stage, activity, activity),
@@ -186,18 +187,24 @@ def _charge_round(trace: Trace, account: Account, this: Round) -> None:
     ]
 
 
-def _hindrances(lane: Lane, pieces: list[Piece], due_ns: int) -> list[Hindrance]:
-    hindered = [piece for piece in pieces if piece.activity in _HINDRANCES]
-    lost = sum(piece.length_ns for piece in hindered)
-    arrived_ns = max((piece.end_ns for piece in pieces if piece.activity != Activity.WAITING), default=due_ns)
+def _time_in(segments: list[Segment], *activities: Activity) -> int:
+    return sum(segment.length_ns for segment in segments if segment.activity in activities)
+
+
+def _stalls(lane: Lane, segments: list[Segment], due_ns: int) -> list[Stall]:
+    """The time by which the heap arrived late is shared among its stalls, by their lengths."""
+    stalled = [segment for segment in segments if segment.activity in _STALLS]
+    lost = sum(segment.length_ns for segment in stalled)
+    arrived_ns = max(
+        (segment.end_ns for segment in segments if segment.activity != Activity.WAITING), default=due_ns
+    )
     late = min(max(arrived_ns - due_ns, 0), lost)
-    return [Hindrance(lane, piece, piece.length_ns * late // lost) for piece in hindered]
+    return [Stall(lane, segment, segment.length_ns * late // lost) for segment in stalled]
 
 
-def _was_sampled(trace: Trace, lane: Lane, this: Round, busy_ns: int) -> bool:
+def _was_sampled(trace: Trace, thread: int, work: list[Segment], busy_ns: int) -> bool:
     cpu = measured_cpu(trace)
     if cpu is None:
         return False
-    working = [piece[:2] for piece in lane.between(this.start_ns, this.end_ns) if piece.activity in _BUSY]
-    rows = samples_in(cpu, lane.thread, working)
+    rows = samples_in(cpu, thread, [segment.interval for segment in work])
     return len(rows) >= _CONFIRMING_SAMPLES and int(cpu.weight[rows].sum()) >= _CONFIRMING_SHARE * busy_ns

@@ -1,21 +1,18 @@
-"""Who ran on a GC thread's CPU, as far as samples tell where the trace has no context switches.
+"""What CPU samples tell about the threads of a pause: their stacks, and who ran on which CPU."""
 
-A join event says which CPU its thread was on. If that CPU's samples before it are another thread's, and the
-GC thread has none anywhere, then the other thread probably kept it from running. It may also have been
-blocked, and the other thread only used a free CPU: samples cannot tell the two apart.
-"""
-
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from hotlens.binary.columns import UNKNOWN, Longs
+from hotlens.model.stacks import ROOT
 from hotlens.model.trace import IDLE_PID, Metric, Trace
 
 _FEWEST_SAMPLES = 5
 
 
-class Intrusion(NamedTuple):
+class SampledTurn(NamedTuple):
     start_ns: int
     end_ns: int
     thread: int
@@ -26,8 +23,37 @@ def measured_cpu(trace: Trace) -> Metric | None:
     return next((m for m in trace.metrics if m.id == "cpu" and m.unit == "ms" and not m.estimated), None)
 
 
-def intrusions(trace: Trace, thread: int, cpu: int, from_ns: int, to_ns: int) -> Iterator[Intrusion]:
-    """In time order. A sample stands for half an interval on either side."""
+def samples_in(metric: Metric, thread: int, intervals: Sequence[tuple[int, int]]) -> Longs:
+    bounds = np.searchsorted(metric.time_ns, np.array(intervals, np.int64).reshape(-1, 2)).tolist()
+    found = [first + np.flatnonzero(metric.thread[first:end] == thread) for first, end in bounds]
+    return np.unique(np.concatenate([np.empty(0, np.int64), *found]))
+
+
+def hottest_stack(trace: Trace, thread: int, intervals: Sequence[tuple[int, int]]) -> list[int] | None:
+    """Its functions, outermost first. None if the thread was not sampled then."""
+    cpu = next((metric for metric in trace.metrics if metric.id == "cpu" and not metric.estimated), None)
+    if cpu is None or len(rows := samples_in(cpu, thread, intervals)) == 0:
+        return None
+    _, first, counts = np.unique(trace.calls.node_of_stack[cpu.stack[rows]], True, return_counts=True)
+    return functions_of(trace, int(cpu.stack[rows[first[counts.argmax()]]]))
+
+
+def functions_of(trace: Trace, stack: int) -> list[int] | None:
+    if stack == UNKNOWN:
+        return None
+    functions, node = [], int(trace.calls.node_of_stack[stack])
+    while node != ROOT:
+        functions.append(int(trace.calls.function[node]))
+        node = int(trace.calls.parent[node])
+    return functions[::-1]
+
+
+def sampled_turns(trace: Trace, thread: int, cpu: int, from_ns: int, to_ns: int) -> Iterator[SampledTurn]:
+    """The other threads that ran on a GC thread's CPU while it ran nowhere, in time order.
+
+    They probably kept it from running. It may also have been blocked, and its CPU free: samples cannot tell
+    the two apart. A sample stands for half an interval on either side.
+    """
     samples = measured_cpu(trace)
     if samples is None or samples.cpu is None or cpu < 0:
         return
@@ -56,6 +82,6 @@ def intrusions(trace: Trace, thread: int, cpu: int, from_ns: int, to_ns: int) ->
             continue
         if run:
             yield run
-        run = Intrusion(max(start_ns, run.end_ns) if run else start_ns, end_ns, other)
+        run = SampledTurn(max(start_ns, run.end_ns) if run else start_ns, end_ns, other)
     if run:
         yield run

@@ -6,7 +6,8 @@ from hotlens.binary.columns import UNKNOWN
 from hotlens.model.schedule import Schedule, State
 from hotlens.model.thread_labels import thread_label
 from hotlens.model.trace import Trace
-from hotlens.reports.explain.causes import Hindrance
+from hotlens.reports.explain.causes import Stall
+from hotlens.reports.explain.cpu_samples import functions_of, hottest_stack
 from hotlens.reports.explain.explanation import Explanation, Thief
 from hotlens.reports.explain.heap_times import lane_priority
 from hotlens.reports.explain.phases import Activity, Pause
@@ -16,10 +17,10 @@ from hotlens.reports.explain.results import (
     CpuTheft,
     Culprit,
     HeapBlock,
-    HeapDelay,
+    HeapStall,
     PrioritizedThread,
 )
-from hotlens.reports.explain.suspects import Straggler, functions_of, hottest_stack
+from hotlens.reports.explain.straggler import Straggler
 from hotlens.reports.fields import function_name
 from hotlens.reports.results import Location
 from hotlens.reports.threads.threads_report import thread_fields
@@ -64,8 +65,10 @@ class PauseThreads:
 
     def _thief(self, thief: Thief) -> Culprit:
         trace, stolen_ms = self._trace, thief.stolen_ns / 1e6
-        thread = self._thread(thief.thread, thief.thefts[0].piece.holder_priority)
-        place = self._place(hottest_stack(trace, thief.thread, [theft.piece[:2] for theft in thief.thefts]))
+        thread = self._thread(thief.thread, thief.thefts[0].segment.holder_priority)
+        place = self._place(
+            hottest_stack(trace, thief.thread, [theft.segment.interval for theft in thief.thefts])
+        )
         who = self._label(thief.thread, thread["priority"])
         deed = "held a GC thread's CPU for" if trace.schedule else "ran on a late GC thread's CPU for about"
         return {
@@ -78,46 +81,46 @@ class PauseThreads:
             "readyMs": None,
         }
 
-    def _theft(self, theft: Hindrance) -> CpuTheft:
-        piece, delay = theft.piece, self._delay(theft)
-        by = self._thread(piece.holder, piece.holder_priority)
-        holder = "an unknown thread" if piece.holder == UNKNOWN else self._label(piece.holder)
-        delay["label"] += f" · CPU {piece.cpu} held by {holder}{priority_text(by['priority'])}"
-        place = self._place(hottest_stack(self._trace, piece.holder, [piece[:2]]))
-        return {**delay, "cpu": piece.cpu, "by": by, **place}
+    def _theft(self, theft: Stall) -> CpuTheft:
+        segment, row = theft.segment, self._stall(theft)
+        by = self._thread(segment.holder, segment.holder_priority)
+        holder = "an unknown thread" if segment.holder == UNKNOWN else self._label(segment.holder)
+        row["label"] += f" · CPU {segment.cpu} held by {holder}{priority_text(by['priority'])}"
+        place = self._place(hottest_stack(self._trace, segment.holder, [segment.interval]))
+        return {**row, "cpu": segment.cpu, "by": by, **place}
 
-    def _block(self, schedule: Schedule, block: Hindrance) -> HeapBlock:
-        trace, span, delay = self._trace, block.piece.span, self._delay(block)
+    def _block(self, schedule: Schedule, block: Stall) -> HeapBlock:
+        trace, span, row = self._trace, block.segment.span, self._stall(block)
         code, readier = int(schedule.reason[span]), int(schedule.readier[span + 1])
         reason = schedule.wait_reasons[code] if code < len(schedule.wait_reasons) else None
-        delay["label"] += f" · {reason}" if reason else ""
+        row["label"] += f" · {reason}" if reason else ""
         readied_by: BlockReadier | None = None
         if schedule.state[span + 1] == State.READIED and readier != UNKNOWN:
             place = self._place(functions_of(trace, int(schedule.stack[span + 1])))
             readied_by = {**thread_fields(trace, readier), **place, "label": self._label(readier)}
-            delay["label"] += f" · readied by {self._label(readier)}"
+            row["label"] += f" · readied by {self._label(readier)}"
         place = self._place(functions_of(trace, int(schedule.stack[span])))
-        return {**delay, "reason": reason, "readiedBy": readied_by, **place}
+        return {**row, "reason": reason, "readiedBy": readied_by, **place}
 
-    def _worst(self, activity: Activity) -> list[Hindrance]:
-        alike = [each for each in self._found.account.hindrances if each.piece.activity == activity]
-        return sorted(alike, key=lambda each: (-each.delay_ns, -each.piece.length_ns))[:_MOST_ROWS]
+    def _worst(self, activity: Activity) -> list[Stall]:
+        alike = [each for each in self._found.account.stalls if each.segment.activity == activity]
+        return sorted(alike, key=lambda each: (-each.delay_ns, -each.segment.length_ns))[:_MOST_ROWS]
 
-    def _delay(self, hindrance: Hindrance) -> HeapDelay:
-        lane, piece, delay_ns = hindrance
-        start_ms, length_ms = piece.start_ns / 1e6, piece.length_ns / 1e6
-        tid, priority = self._trace.threads[lane.thread].tid, lane_priority(self._trace, [piece])
+    def _stall(self, stall: Stall) -> HeapStall:
+        lane, segment, delay_ns = stall
+        start_ms, length_ms = segment.start_ns / 1e6, segment.length_ns / 1e6
+        tid, priority = self._trace.threads[lane.thread].tid, lane_priority(self._trace, [segment])
         facts = [
             f"{'' if self._trace.schedule else 'about '}{format_ms(length_ms)} at {format_moment(start_ms)}",
             f"heap {lane.heap}, thread {tid}{priority_text(priority)}",
-            piece.stage,
+            segment.stage,
             None if delay_ns else "did not lengthen the pause",
         ]
         return {
             "startMs": start_ms,
             "lengthMs": length_ms,
             "delayMs": delay_ns / 1e6,
-            "stage": piece.stage,
+            "stage": segment.stage,
             "heap": lane.heap,
             "tid": tid,
             "priority": priority,

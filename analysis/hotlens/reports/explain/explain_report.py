@@ -1,4 +1,4 @@
-"""The JSON result of `explain`."""
+"""Puts the figures and the words about one pause together."""
 
 import numpy as np
 
@@ -22,9 +22,9 @@ def explain_pause(scope: Scope, number: int | None, locate: Locate) -> PauseVerd
     found = explain(trace, log, find_collection(scope, log, number))
     threads, worst = PauseThreads(trace, found, locate), found.account.worst(found.cause)
     heaps = heap_times.heaps(trace, found.pauses)
-    is_followed = bool(heaps) and not any(phases.gap for phases in found.pauses)
+    is_followed = bool(heaps) and not any(phases.missing_joins for phases in found.pauses)
     all_times = heap_times.times(
-        trace, (p for each in found.pauses for lane in each.lanes for p in lane.pieces)
+        trace, (p for each in found.pauses for lane in each.lanes for p in lane.segments)
     )
     result: PauseFigures = {
         **collection_rows(trace, log, np.array([found.row]))[0],

@@ -12,20 +12,20 @@ from hotlens.model.gc import GcLog
 from hotlens.model.trace import Trace
 from hotlens.query import gc
 from hotlens.query.filter import Scope
-from hotlens.reports.explain.causes import Account, Cause, Hindrance, account_for
+from hotlens.reports.explain.causes import Account, Cause, Stall, account_for
 from hotlens.reports.explain.phases import Activity, Pause, Phases, phases_of
-from hotlens.reports.explain.suspects import Straggler, straggler
+from hotlens.reports.explain.straggler import Straggler, straggler
 
 _BLAMED_SHARE = 0.02  # of the pause; any thread may hold a CPU for the moment that a switch takes
 
 
 class Thief(NamedTuple):
     thread: int
-    thefts: list[Hindrance]  # most delay first
+    thefts: list[Stall]  # most delay first
 
     @property
     def stolen_ns(self) -> int:
-        return sum(theft.piece.length_ns for theft in self.thefts)
+        return sum(theft.segment.length_ns for theft in self.thefts)
 
     @property
     def delay_ns(self) -> int:
@@ -105,10 +105,10 @@ def _heap_count(log: GcLog, row: int) -> int:
 
 
 def _thieves(account: Account, pause_ns: int) -> list[Thief]:
-    thefts: dict[int, list[Hindrance]] = defaultdict(list)
-    for each in sorted(account.hindrances, key=lambda hindrance: -hindrance.delay_ns):
-        if each.piece.activity == Activity.STOLEN and each.delay_ns:
-            thefts[each.piece.holder].append(each)
+    thefts: dict[int, list[Stall]] = defaultdict(list)
+    for each in sorted(account.stalls, key=lambda stall: -stall.delay_ns):
+        if each.segment.activity == Activity.STOLEN and each.delay_ns:
+            thefts[each.segment.holder].append(each)
     thieves = sorted((Thief(*each) for each in thefts.items()), key=lambda thief: -thief.delay_ns)
     # A crowd of threads may each take a little.
     least_ns = _BLAMED_SHARE * (

@@ -7,20 +7,20 @@ from itertools import groupby
 from hotlens.binary.columns import UNKNOWN
 from hotlens.model.trace import Trace
 from hotlens.query.schedule import priority_in
-from hotlens.reports.explain.phases import Activity, Lane, Phases, Piece
+from hotlens.reports.explain.phases import Activity, Lane, Phases, Segment
 from hotlens.reports.explain.results import HeapSpan, HeapTimes, PauseHeap, PauseStage
 from hotlens.wording.units import known
 
 _MOST_SPANS = 5000
 
 
-def times(trace: Trace, pieces: Iterable[Piece]) -> HeapTimes:
+def times(trace: Trace, segments: Iterable[Segment]) -> HeapTimes:
     spent: Counter[Activity] = Counter()
     in_joins = waiting = 0
-    for piece in pieces:
-        spent[piece.activity] += piece.length_ns
-        in_joins += piece.length_ns * piece.in_join
-        waiting += piece.length_ns * (piece.activity == Activity.WAKING and piece.in_join)
+    for segment in segments:
+        spent[segment.activity] += segment.length_ns
+        in_joins += segment.length_ns * segment.in_join
+        waiting += segment.length_ns * (segment.activity == Activity.WAKING and segment.in_join)
 
     def off_cpu(activity: Activity) -> float | None:
         is_unseen = trace.schedule is None or (spent[Activity.UNKNOWN] and not spent[activity])
@@ -39,12 +39,12 @@ def times(trace: Trace, pieces: Iterable[Piece]) -> HeapTimes:
     }
 
 
-def lane_priority(trace: Trace, pieces: Sequence[Piece]) -> int | None:
+def lane_priority(trace: Trace, segments: Sequence[Segment]) -> int | None:
     """The one that it had for longest."""
     held: Counter[int] = Counter()
-    for piece in pieces:
-        if trace.schedule and piece.span != UNKNOWN and piece.activity != Activity.UNKNOWN:
-            held[priority_in(trace.schedule, piece.span)] += piece.length_ns
+    for segment in segments:
+        if trace.schedule and segment.span != UNKNOWN and segment.activity != Activity.UNKNOWN:
+            held[priority_in(trace.schedule, segment.span)] += segment.length_ns
     return known(held.most_common(1)[0][0]) if held else None
 
 
@@ -55,15 +55,15 @@ def heaps(trace: Trace, pauses: Sequence[Phases]) -> list[PauseHeap]:
         lanes[lane.heap].append(lane)
     rows: list[PauseHeap] = []
     for heap, own in sorted(lanes.items()):
-        main = max(own, key=lambda lane: sum(piece.length_ns for piece in lane.pieces))
-        pieces = [piece for lane in own for piece in lane.pieces]
+        main = max(own, key=lambda lane: sum(segment.length_ns for segment in lane.segments))
+        segments = [segment for lane in own for segment in lane.segments]
         rows.append(
             {
                 "heap": heap,
                 "tid": trace.threads[main.thread].tid,
-                "priority": lane_priority(trace, main.pieces),
-                **times(trace, pieces),
-                "spans": _spans(pieces, _MOST_SPANS // len(lanes)),
+                "priority": lane_priority(trace, main.segments),
+                **times(trace, segments),
+                "spans": _spans(segments, _MOST_SPANS // len(lanes)),
             }
         )
     return rows
@@ -71,16 +71,18 @@ def heaps(trace: Trace, pauses: Sequence[Phases]) -> list[PauseHeap]:
 
 def stages(trace: Trace, pauses: Sequence[Phases]) -> list[PauseStage]:
     """In order of first appearance."""
-    pieces: dict[str | None, dict[int, list[Piece]]] = defaultdict(lambda: defaultdict(list))
+    segments: dict[str | None, dict[int, list[Segment]]] = defaultdict(lambda: defaultdict(list))
     lengths: dict[str | None, list[tuple[int, int]]] = defaultdict(list)
     for phases in pauses:
-        in_order = [(piece, lane.heap) for lane in phases.lanes for piece in lane.pieces if piece.stage]
-        for piece, heap in sorted(in_order, key=lambda each: each[0].start_ns):
-            pieces[piece.stage][heap].append(piece)
+        in_order = [
+            (segment, lane.heap) for lane in phases.lanes for segment in lane.segments if segment.stage
+        ]
+        for segment, heap in sorted(in_order, key=lambda each: each[0].start_ns):
+            segments[segment.stage][heap].append(segment)
         reached = phases.pause.stopped_ns
-        for leader in phases.leaders:
-            end = max(min(leader.restart_ns, phases.pause.end_ns), reached)
-            lengths[leader.stage].append((end - reached, leader.heap))
+        for last in phases.last_arrivals:
+            end = max(min(last.restart_ns, phases.pause.end_ns), reached)
+            lengths[last.stage].append((end - reached, last.heap))
             reached = end
     return [
         {
@@ -89,22 +91,22 @@ def stages(trace: Trace, pauses: Sequence[Phases]) -> list[PauseStage]:
             "slowestHeap": max(lengths[stage])[1] if lengths[stage] else None,
             "heaps": [{"heap": heap, **times(trace, own)} for heap, own in sorted(by_heap.items())],
         }
-        for stage, by_heap in pieces.items()
+        for stage, by_heap in segments.items()
     ]
 
 
-def _spans(pieces: Sequence[Piece], limit: int) -> list[HeapSpan]:
+def _spans(segments: Sequence[Segment], limit: int) -> list[HeapSpan]:
     """Beyond the limit the shortest are left out."""
-    merged: list[Piece] = []
-    for _, alike in groupby(pieces, lambda piece: (piece.activity, piece.stage)):
+    merged: list[Segment] = []
+    for _, alike in groupby(segments, lambda segment: (segment.activity, segment.stage)):
         first = len(merged)
-        for piece in alike:
-            if len(merged) > first and merged[-1].end_ns == piece.start_ns:
-                merged[-1] = merged[-1]._replace(end_ns=piece.end_ns)
+        for segment in alike:
+            if len(merged) > first and merged[-1].end_ns == segment.start_ns:
+                merged[-1] = merged[-1]._replace(end_ns=segment.end_ns)
             else:
-                merged.append(piece)
+                merged.append(segment)
     kept = sorted(
-        sorted(merged, key=lambda piece: -piece.length_ns)[:limit], key=lambda piece: piece.start_ns
+        sorted(merged, key=lambda segment: -segment.length_ns)[:limit], key=lambda segment: segment.start_ns
     )
     return [
         {"startMs": p.start_ns / 1e6, "endMs": p.end_ns / 1e6, "state": p.activity.value, "stage": p.stage}

@@ -79,7 +79,7 @@ class Culprit(PrioritizedThread, CodePlace):
     readyMs: float | None  # how long a thread that was slow to suspend waited for a CPU
 
 
-class HeapDelay(TypedDict):
+class HeapStall(TypedDict):
     """One stretch of time in which a GC thread had work and did not run."""
 
     startMs: float
@@ -92,7 +92,7 @@ class HeapDelay(TypedDict):
     label: str
 
 
-class CpuTheft(HeapDelay, CodePlace):
+class CpuTheft(HeapStall, CodePlace):
     """The stack is that of the thread which held the CPU."""
 
     cpu: int
@@ -103,7 +103,7 @@ class BlockReadier(ThreadIdentity, CodePlace):
     label: str
 
 
-class HeapBlock(HeapDelay, CodePlace):
+class HeapBlock(HeapStall, CodePlace):
     reason: str | None  # the kernel's name for the wait
     readiedBy: BlockReadier | None
 

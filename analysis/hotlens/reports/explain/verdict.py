@@ -10,7 +10,7 @@ from hotlens.reports.explain.causes import Cause, Charge
 from hotlens.reports.explain.culprits import priority_text, where_text
 from hotlens.reports.explain.explanation import Explanation
 from hotlens.reports.explain.heap_times import lane_priority
-from hotlens.reports.explain.phases import Activity, Gap
+from hotlens.reports.explain.phases import Activity, MissingJoins
 from hotlens.reports.explain.results import Culprit, MissingEvidence, PauseFigures
 from hotlens.wording.text import printable
 from hotlens.wording.units import format_ms, format_value
@@ -32,7 +32,7 @@ _FREE_THE_HEAPS = (
 class Verdict:
     def __init__(self, trace: Trace, found: Explanation, result: PauseFigures) -> None:
         self._trace, self._found, self._result = trace, found, result
-        self._gaps = {phases.gap for phases in found.pauses}
+        self._missing_joins = {phases.missing_joins for phases in found.pauses}
         self._is_blind = trace.schedule is not None and not trace.schedule.sees_all_processes
         self._is_parallel = len(result["heaps"]) > 1
 
@@ -116,10 +116,10 @@ class Verdict:
         if result["estimated"]:
             message = "This pause is estimated from samples, which do not show what the GC did in it."
             return [{"message": message, "remedy": "Run node with --trace-gc for each GC's kind and sizes."}]
-        if not self._found.pauses or Gap.LOST_JOINS in self._gaps:
+        if not self._found.pauses or MissingJoins.LOST in self._missing_joins:
             message = "Some events of this GC are missing, so its threads cannot be followed."
             found.append((message, f"Record with larger buffers. {see_recipe('gc-joins', 2048)}"))
-        if Gap.NO_JOINS in self._gaps:
+        if MissingJoins.NOT_RECORDED in self._missing_joins:
             message = (
                 "The trace has no join events for this GC, so it cannot tell what each heap did or lost."
             )
@@ -177,7 +177,7 @@ class Verdict:
             (theft.delay_ns, thief.thread)
             for thief in self._found.thieves
             for theft in thief.thefts
-            if theft.lane is worst.lane and theft.piece.stage == worst.stage
+            if theft.lane is worst.lane and theft.segment.stage == worst.stage
         ]
         shares = {thread: sum(ns for ns, by in thefts if by == thread) for thread in {by for _, by in thefts}}
         main = self._trace.threads[max(shares, key=shares.__getitem__)].tid if shares else None
@@ -287,7 +287,7 @@ class Verdict:
         assert charge.lane
         tid, priority = (
             self._trace.threads[charge.lane.thread].tid,
-            lane_priority(self._trace, charge.lane.pieces),
+            lane_priority(self._trace, charge.lane.segments),
         )
         details = f"thread {tid}" + ("" if priority is None else f", priority {priority}")
         return f"Heap {charge.lane.heap} ({details})" if self._is_parallel else f"The GC ({details})"

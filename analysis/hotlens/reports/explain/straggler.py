@@ -1,21 +1,20 @@
-"""The other threads of a pause: what they were running, and which was slow to stop."""
+"""Finds the thread that a slow suspension waited for: it kept running until about then, and no longer.
 
-from collections.abc import Sequence
+A thread in native code need not stop, and runs on through the pause.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
 
-from hotlens.binary.columns import UNKNOWN, Longs
+from hotlens.binary.columns import UNKNOWN
 from hotlens.model.schedule import Schedule, State
-from hotlens.model.stacks import ROOT
 from hotlens.model.trace import Metric, Trace
 from hotlens.query.schedule import priority_in, spans_of
 from hotlens.reports.explain.cpu_samples import measured_cpu
 from hotlens.reports.explain.phases import Pause
 
-Interval = tuple[int, int]
-
-_PARKING_NS = 200_000  # a thread that has reached a safe point spins for a moment before it sleeps
+_SPIN_NS = 200_000  # a thread that has reached a safe point spins for a moment before it sleeps
 _NOTICING_NS = 16_000_000  # the suspending thread may look again only at the next clock tick
 _MISSED_SAMPLES = 2
 
@@ -27,36 +26,8 @@ class Straggler(NamedTuple):
     ready_ns: int  # of its time, what it spent waiting for a CPU; UNKNOWN without switches
 
 
-def samples_in(metric: Metric, thread: int, intervals: Sequence[Interval]) -> Longs:
-    bounds = np.searchsorted(metric.time_ns, np.array(intervals, np.int64).reshape(-1, 2)).tolist()
-    found = [first + np.flatnonzero(metric.thread[first:end] == thread) for first, end in bounds]
-    return np.unique(np.concatenate([np.empty(0, np.int64), *found]))
-
-
-def hottest_stack(trace: Trace, thread: int, intervals: Sequence[Interval]) -> list[int] | None:
-    """Its functions, outermost first. None if the thread was not sampled then."""
-    cpu = next((metric for metric in trace.metrics if metric.id == "cpu" and not metric.estimated), None)
-    if cpu is None or len(rows := samples_in(cpu, thread, intervals)) == 0:
-        return None
-    _, first, counts = np.unique(trace.calls.node_of_stack[cpu.stack[rows]], True, return_counts=True)
-    return functions_of(trace, int(cpu.stack[rows[first[counts.argmax()]]]))
-
-
-def functions_of(trace: Trace, stack: int) -> list[int] | None:
-    if stack == UNKNOWN:
-        return None
-    functions, node = [], int(trace.calls.node_of_stack[stack])
-    while node != ROOT:
-        functions.append(int(trace.calls.function[node]))
-        node = int(trace.calls.parent[node])
-    return functions[::-1]
-
-
 def straggler(trace: Trace, pause: Pause) -> Straggler | None:
-    """The thread that the suspension waited for: it kept running until about then, and no longer.
-
-    A thread in native code need not stop, and runs on through the pause. None if no thread stands out.
-    """
+    """None if no thread stands out."""
     if trace.schedule:
         return _straggler_by_switches(trace, trace.schedule, pause)
     cpu = measured_cpu(trace)
@@ -66,7 +37,7 @@ def straggler(trace: Trace, pause: Pause) -> Straggler | None:
 def _straggler_by_switches(trace: Trace, schedule: Schedule, pause: Pause) -> Straggler | None:
     half_ns = (pause.stopped_ns - pause.start_ns) // 2
     earliest = pause.stopped_ns - min(half_ns, _NOTICING_NS)
-    latest = min(pause.stopped_ns + _PARKING_NS, pause.end_ns)
+    latest = min(pause.stopped_ns + _SPIN_NS, pause.end_ns)
     found = []
     for thread, owner in enumerate(trace.threads):
         if owner.process != pause.process or thread == pause.suspender:
@@ -97,6 +68,6 @@ def _straggler_by_samples(trace: Trace, cpu: Metric, pause: Pause) -> Straggler 
             own = thread_of == thread
             last_ns, slack_ns = int(time_ns[own][-1]), _MISSED_SAMPLES * int(weight[own][-1])
             ran_long = 2 * int(weight[own].sum()) >= pause.stopped_ns - pause.start_ns > slack_ns
-            if ran_long and pause.stopped_ns - slack_ns <= last_ns <= pause.stopped_ns + _PARKING_NS:
+            if ran_long and pause.stopped_ns - slack_ns <= last_ns <= pause.stopped_ns + _SPIN_NS:
                 found.append(Straggler(thread, UNKNOWN, min(last_ns + 1, pause.stopped_ns), UNKNOWN))
     return found[0] if len(found) == 1 else None
