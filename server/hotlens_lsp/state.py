@@ -28,7 +28,7 @@ from hotlens.session.session import Session
 from hotlens.source.workspace import Workspace
 from hotlens.wording import phrases
 from hotlens.wording.text import printable
-from hotlens.wording.units import format_moment, metric_label
+from hotlens.wording.units import format_moment
 from hotlens_lsp.file_stamp import Stamp
 from hotlens_lsp.params import Params, filter_json
 from hotlens_lsp.settings import Settings
@@ -234,9 +234,7 @@ class State:
         profile = self.active.profile
         metric = profile.scope.metric
         measure = (
-            metric_label(metric.id) + (" (estimated)" if metric.estimated else "")
-            if metric
-            else phrases.NO_SAMPLES
+            metric.kind.label + (" (estimated)" if metric.estimated else "") if metric else phrases.NO_SAMPLES
         )
         if metric and phrases.lacks_cpu_samples(profile.scope.trace):
             measure += f" · {phrases.NO_SAMPLES}"

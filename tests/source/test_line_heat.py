@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hotlens import Filter
-from hotlens.reports.lines.line_costs import Sites
+from hotlens.reports.lines.line_costs import PlaceCosts
 from hotlens.runtimes.clr.il_maps import _look_up
 from tests.support.command_line import hotlens
 from tests.support.paths import CORPUS, FIXTURES, ORDERS, needs_corpus
@@ -104,7 +104,7 @@ def test_lines_equal_a_plain_walk_of_each_sample(path, start, raw, lines):
             stack = trace.stacks.parent[stack]
         total.update({line for line, _ in seen})
         own.update(line for line, is_innermost in seen[:1] if is_innermost)
-    sites = Sites(profile, functions)
+    sites = PlaceCosts(profile, functions)
     costs = sites.by_line((sites.places[:, 2] % lines).tolist())
     assert Counter(dict(zip(costs.line, costs.total.samples, strict=True))) == total
     assert Counter(dict(zip(costs.line, costs.self.samples, strict=True))) == own

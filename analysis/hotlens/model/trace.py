@@ -11,6 +11,7 @@ from hotlens.model.app_events import AppEvents
 from hotlens.model.code import Function, Module
 from hotlens.model.gc import GcLog
 from hotlens.model.io import IoLog
+from hotlens.model.metrics import MetricKind, kind_of
 from hotlens.model.notes import Note
 from hotlens.model.schedule import Schedule
 from hotlens.model.stacks import CallTree, Frames, LineTicks, Stacks
@@ -82,6 +83,10 @@ class Metric:
     sampler: str | None = None  # a Sampler, where the trace tells
     cpu: NDArray[np.int16] | None = None  # on which each was taken
 
+    @property
+    def kind(self) -> MetricKind:
+        return kind_of(self.id)
+
     def samples_by(self, group: Indexes | Longs, size: int, rows: slice | Longs = slice(None)) -> Longs:
         """The number of samples in each group, given the group of each of `rows`."""
         if self.count is None:
@@ -115,3 +120,15 @@ class Trace:
     app_events: AppEvents | None = None
     has_times: bool = True  # if not, every sample is at 0, and a duration of 0 is unknown
     began_ns: int | None = None  # since 1970
+
+    @property
+    def process_of_thread(self) -> Indexes:
+        return np.array([thread.process for thread in self.threads], np.int32)
+
+    @property
+    def every_sample(self) -> Metric:
+        """The default metric, or the one from whose samples it was chosen. There must be one."""
+        return next((each for each in self.metrics if each.id == self.metrics[0].part_of), self.metrics[0])
+
+    def has_note(self, code: str) -> bool:
+        return any(note.code == code for note in self.notes)

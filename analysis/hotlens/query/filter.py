@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hotlens.binary.columns import Flags, Indexes, Longs
+from hotlens.binary.columns import Flags, Longs
 from hotlens.errors import UsageError
+from hotlens.model.metrics import kind_of
 from hotlens.model.stacks import CallTree
 from hotlens.model.trace import IDLE_PID, Metric, Process, Trace
 from hotlens.recipes.remedies import record_metric
@@ -62,8 +63,7 @@ def scope_of(trace: Trace, chosen: Filter) -> Scope:
     if chosen.process is not None and not processes.any():
         known = ", ".join(f"{p.name or 'unnamed'} ({p.pid})" for p in trace.processes[:12])
         raise UsageError(f"The trace has no process {chosen.process}. It has: {known or 'none'}")
-    process_of_thread: Indexes = np.array([thread.process for thread in trace.threads], np.int32)
-    threads = processes[process_of_thread]
+    threads = processes[trace.process_of_thread]
     if chosen.thread is not None:
         threads &= np.array([thread.tid == chosen.thread for thread in trace.threads], np.bool_)
         if not threads.any():
@@ -86,7 +86,7 @@ def find_metric(trace: Trace, metric_id: str | None) -> Metric | None:
     for metric in trace.metrics:
         if metric_id in (None, metric.id):
             return metric
-    if metric_id in ("cpu", "wall") and any(note.code == "no-samples" for note in trace.notes):
+    if kind_of(metric_id or "").is_periodic and trace.has_note("no-samples"):
         return None  # the same answer as from a trace without any metric
     refusal = f"The trace has no metric {metric_id}. It has: {', '.join(m.id for m in trace.metrics)}"
     remedy = record_metric(trace, metric_id or "")

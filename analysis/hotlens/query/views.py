@@ -6,6 +6,7 @@ Its call tree may have siblings of the same function: merging them would cost a 
 
 import re
 from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from hotlens.model.stacks import ROOT, CallTree
 from hotlens.model.trace import Trace
 from hotlens.query.profile import outermost_in_groups
 
-GROUPINGS = ("function", "namespace", "module")
+Grouping = Literal["function", "namespace", "module"]
+GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +26,7 @@ class View:
     """Applied in the order of its fields, so `fold` and `focus` name groups if there are any."""
 
     only_mine: bool = False  # keeps the workspace's functions, and those that they call directly
-    group: str = "function"
+    group: Grouping = "function"
     fold: tuple[int, ...] = ()  # charged to their callers
     focus: int | None = None  # becomes the root; stacks without it are left out
 
@@ -118,7 +120,7 @@ def _with_rest(tree: CallTree, function: int) -> CallTree:
     )
 
 
-def groups(trace: Trace, grouping: str) -> tuple[tuple[Function, ...], Indexes]:
+def groups(trace: Trace, grouping: Grouping) -> tuple[tuple[Function, ...], Indexes]:
     numbers: dict[str, int] = {}
     group_of = np.zeros(len(trace.functions), np.int32)
     for row, function in enumerate(trace.functions):

@@ -18,9 +18,9 @@ class Totals(TypedDict):
 
     metric: str | None  # null, like `unit` and `total`, for a trace without samples
     unit: str | None  # of every cost in the result
-    estimated: bool
+    estimated: bool  # the metric is an estimate
     samples: int
-    total: float | None
+    total: float | None  # of the selection: what shares are of
     summary: str
 
 
@@ -42,6 +42,22 @@ class CostFields(TypedDict):
     total: float
     selfSamples: int
     totalSamples: int
+
+
+class BreakdownRow(TypedDict):
+    name: str
+    value: float
+    samples: int
+    label: str
+
+
+class CostBreakdown(TypedDict):
+    """A cost divided by what its samples were about: the type allocated, the file read. A function's includes
+    its callees. It is null for a metric without one."""
+
+    title: str
+    count: int  # of all rows; only the heaviest are listed
+    rows: list[BreakdownRow]
 
 
 class Location(TypedDict):

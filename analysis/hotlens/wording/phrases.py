@@ -10,32 +10,24 @@ from hotlens.model.trace import Metric, Trace
 from hotlens.query import gc
 from hotlens.query.filter import Scope
 from hotlens.query.profile import Amount, Profile
-from hotlens.wording.sampling import inlined_mark
+from hotlens.wording.inlining import inlined_mark
 from hotlens.wording.text import printable
-from hotlens.wording.units import format_moment, format_ms, format_share, format_value, metric_label, value_of
+from hotlens.wording.units import format_moment, format_ms, format_share, format_value, value_of
 
 NO_SAMPLES = "no CPU samples"
-STALE = "stale: source changed since the build"
 
 _IDLE_CORES = 0.05
 _MOSTLY = 0.6
 _LONGEST_TAG = 40
-_TAGGED_ON_LENSES = ("alloc", "exceptions", "io")
-_SAMPLE_NOUNS = {"blocked": "wait", "contention": "wait", "exceptions": "throw", "io": "transfer"}
-_SUBJECTS = {
-    "blocked": "blocked time summed over threads",
-    "alloc": "allocations",
-    "contention": "waiting for locks",
-}
 
 
 def lacks_cpu_samples(trace: Trace) -> bool:
     """It may still have other metrics."""
-    return not trace.metrics or any(note.code == "no-samples" for note in trace.notes)
+    return not trace.metrics or trace.has_note("no-samples")
 
 
 def samples_text(metric: Metric, samples: int) -> str:
-    return counted(samples, _SAMPLE_NOUNS.get(metric.id, "sample"))
+    return counted(samples, metric.kind.sample_noun)
 
 
 def weight_text(metric: Metric, weight: int) -> str:
@@ -44,9 +36,7 @@ def weight_text(metric: Metric, weight: int) -> str:
 
 def cost_label(profile: Profile, metric: Metric, functions: Sequence[int]) -> str:
     cost = profile.cost(functions)
-    share = (
-        f"{metric_label(metric.id)} {format_share(cost.total.weight, profile.whole.weight, metric.estimated)}"
-    )
+    share = f"{metric.kind.label} {format_share(cost.total.weight, profile.whole.weight, metric.estimated)}"
     if cost.total.samples == 0:
         seen = max(int(profile.times_seen[function]) for function in functions)
         if not seen:
@@ -62,33 +52,26 @@ def cost_label(profile: Profile, metric: Metric, functions: Sequence[int]) -> st
         figures = f"{about}{total} total · {about if cost.self.weight else ''}{own} self"
         figures += f" · {samples_text(metric, cost.total.samples)}"
     mark = inlined_mark(profile.scope.trace, functions)
-    return f"{share} · {figures}{_main_tag(profile, functions, cost.total.weight)}{mark}"
+    return f"{share} · {figures}{_main_tag(profile, metric, functions, cost.total.weight)}{mark}"
 
 
-def _main_tag(profile: Profile, functions: Sequence[int], weight: int) -> str:
+def _main_tag(profile: Profile, metric: Metric, functions: Sequence[int], weight: int) -> str:
     """The type or file that has most of the cost, without namespaces and folders."""
-    if (
-        profile.breakdown is None
-        or profile.scope.metric is None
-        or profile.scope.metric.id not in _TAGGED_ON_LENSES
-    ):
+    if not metric.kind.tag_on_lens or profile.breakdown is None:
         return ""
     (first,), count = profile.breakdown.under(profile.nodes_of(functions), 1)
     if first.weight < _MOSTLY * weight or first.name.startswith("["):
         return ""
     name = first.name.rpartition("\\")[2] if "\\" in first.name else re.sub(r"\w+\.|`\d+", "", first.name)
     name = name if len(name) <= _LONGEST_TAG else f"{name[: _LONGEST_TAG - 1]}…"
-    return f" · {'mostly ' * (count > 1 or profile.scope.metric.estimated)}{printable(name)}"
+    return f" · {'mostly ' * (count > 1 or metric.estimated)}{printable(name)}"
 
 
 def amount_label(metric: Metric, amount: Amount, whole: Amount) -> str:
     share = format_share(amount.weight, whole.weight)
     label = f"{share} · {weight_text(metric, amount.weight)}"
-    return (
-        label
-        if metric.unit in ("exceptions", "samples")
-        else f"{label} · {samples_text(metric, amount.samples)}"
-    )
+    counts_samples = metric.unit in ("exceptions", "samples")
+    return label if counts_samples else f"{label} · {samples_text(metric, amount.samples)}"
 
 
 def whole_label(profile: Profile) -> str:
@@ -96,19 +79,14 @@ def whole_label(profile: Profile) -> str:
     scope, metric = profile.scope, profile.scope.metric
     if metric is None:
         return NO_SAMPLES
+    amount, where = weight_text(metric, profile.whole.weight), scope_label(scope)
     if metric.unit == "exceptions":
-        return f"{weight_text(metric, profile.whole.weight)} thrown in {scope_label(scope)}"
+        return f"{amount} thrown in {where}"
     if metric.unit == metric.id == "samples":
-        return f"{weight_text(metric, profile.whole.weight)} in {scope_label(scope)}"
-    kind = {**_SUBJECTS, "cpu": "CPU", "time": "time", "wall": "wall time summed over threads"}.get(
-        metric.id, metric_label(metric.id)
-    )
-    amount = (
-        f"{weight_text(metric, profile.whole.weight)} of {'estimated ' if metric.estimated else ''}{kind}"
-    )
-    if metric.id == metric.unit:
-        amount = weight_text(metric, profile.whole.weight)
-    return f"{amount} ({samples_text(metric, profile.whole.samples)}) in {scope_label(scope)}"
+        return f"{amount} in {where}"
+    if metric.id != metric.unit:  # "9 cycles" needs no "of cycles"
+        amount += f" of {'estimated ' if metric.estimated else ''}{metric.kind.subject}"
+    return f"{amount} ({samples_text(metric, profile.whole.samples)}) in {where}"
 
 
 def load_label(profile: Profile) -> str | None:

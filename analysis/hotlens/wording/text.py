@@ -17,3 +17,9 @@ def markdown_code(text: str) -> str:
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     padding = " " if len(fence) > 1 else ""
     return f"{fence}{padding}{text}{padding}{fence}"
+
+
+def markdown_list(items: list[str], in_all: int = 0) -> str:
+    """`in_all` counts those that were left out too."""
+    more = [f"and {in_all - len(items):,} more"] if in_all > len(items) else []
+    return "\n".join(f"- {item}" for item in items + more)

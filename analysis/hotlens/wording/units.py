@@ -5,22 +5,6 @@ from hotlens.model.trace import Metric
 
 UNKNOWN_TEXT = "unknown"
 
-_METRIC_LABELS = {
-    "cpu": "CPU",
-    "wall": "Wall",
-    "time": "Time",
-    "samples": "Samples",
-    "blocked": "Blocked",
-    "alloc": "Alloc",
-    "contention": "Lock waits",
-    "exceptions": "Exceptions",
-    "io": "I/O",
-}
-
-
-def metric_label(metric_id: str) -> str:
-    return _METRIC_LABELS.get(metric_id, metric_id)
-
 
 def to_ms(ns: int) -> float | None:
     return None if ns == UNKNOWN else int(ns) / 1e6

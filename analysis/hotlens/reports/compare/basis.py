@@ -77,7 +77,7 @@ def _extent(profile: Profile) -> Extent:
     if len(present) > 1 and metric:
         rows = scope.rows(metric)
         by_thread = np.bincount(metric.thread[rows], metric.weight[rows], len(trace.threads))
-        of_thread = np.array([extents[thread.process] for thread in trace.threads])
+        of_thread = np.array(extents)[trace.process_of_thread]
         leading = _LEADING_SHARE * by_thread.sum()
         present = {extent for extent in present if by_thread[of_thread == extent].sum() >= leading}
     extent = Extent(present.pop()) if len(present) == 1 else Extent.UNKNOWN

@@ -27,7 +27,6 @@ from hotlens.reports.compare.noise import (
 LEAST_REGRESSION = 0.01
 """Of the whole. A smaller growth fails nothing, however large for its function."""
 
-_FALSE_DISCOVERY_RATE = 0.01
 _SAME_SCALE = 0.02
 _FEWEST_TESTED = 8  # samples of both sides: fewer can prove nothing, and would only raise the bar for all
 
@@ -49,7 +48,11 @@ class Row(NamedTuple):
 
 
 class Comparison:
-    """Its rows are the trace's functions, then those that only the baseline has."""
+    """Its rows are the trace's functions, then those that only the baseline has.
+
+    Its arrays hold every figure that is tested: each row's total, then each row's self, then the whole. So of
+    3 rows, row 1 has its total at 1 and its self at 4, and the whole is at 6.
+    """
 
     def __init__(self, before: Profile, after: Profile, matching: Matching, basis: Basis) -> None:
         self.basis, self._rival_basis = choose_basis(basis, before, after)
@@ -148,7 +151,7 @@ class Comparison:
         unjudged = np.full(2 * self._count + 1, self.samplers_differ)
         sides = (self.before.scope.trace, self._old), (self.after.scope.trace, self._new)
         for (trace, ids), (other, _) in (sides, sides[::-1]):
-            if other is not trace and any(note.code == "no-inline-data" for note in other.notes):
+            if other is not trace and other.has_note("no-inline-data"):
                 copied = [any(method.is_inlined for method in each.clr_methods) for each in trace.functions]
                 if any(copied):
                     is_managed = np.array([*(bool(each.clr_methods) for each in trace.functions), False])
@@ -197,6 +200,4 @@ class Comparison:
         is_whole = np.arange(len(tested)) == 2 * self._count
         # The whole is one question, however many functions there are.
         for family in (tested & ~is_whole, tested & is_whole):
-            self._significant[family] = discoveries(
-                self._growth[family] / np.sqrt(variance[family]), _FALSE_DISCOVERY_RATE
-            )
+            self._significant[family] = discoveries(self._growth[family] / np.sqrt(variance[family]))

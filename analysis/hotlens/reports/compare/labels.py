@@ -122,11 +122,8 @@ def warnings_about(comparison: Comparison) -> list[str]:
         )
     elif before and after and before.estimated != after.estimated and not formats <= _V8_FORMATS:
         warnings.append("One side is an estimate and the other is measured, so they may differ by method.")
-    if (
-        after
-        and after.id in ("wall", "blocked")
-        and comparison.before.scope.trace is not comparison.after.scope.trace
-    ):
+    is_one_trace = comparison.before.scope.trace is comparison.after.scope.trace
+    if after and after.kind.counts_idle_threads and not is_one_trace:
         warnings.append(
             "Idle threads come and go from run to run, so their waits may differ without a cause."
         )

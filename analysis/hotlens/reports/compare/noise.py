@@ -20,6 +20,7 @@ Floats = NDArray[np.float64]
 
 LEAST_DRIFT, _MOST_DRIFT = 0.03, 0.15
 
+_FALSE_DISCOVERY_RATE = 0.01
 _BATCHES = 48
 _BATCHES_JOINED = 3
 _FEWEST_SAMPLES_FOR_DRIFT = 10  # of each side
@@ -75,7 +76,7 @@ def _estimate(profile: Profile) -> Estimates:
 
     squares = weight**2 if metric.count is None else weight**2 / metric.count[rows]
     variance = sums(slice(None), squares)
-    if not any(note.code == "no-times" for note in scope.trace.notes) and time_ns[-1] > time_ns[0]:
+    if not scope.trace.has_note("no-times") and time_ns[-1] > time_ns[0]:
         edges = np.searchsorted(time_ns, np.linspace(time_ns[0], time_ns[-1], _BATCHES + 1)[:-1]).tolist()
         spans = zip(edges, [*edges[1:], len(weight)], strict=True)
         batches = np.array([sums(slice(*span), weight) for span in spans])
@@ -108,10 +109,10 @@ def drift_between(was: Estimates, now: Estimates) -> float:
     return float(np.sqrt(np.clip(shown, LEAST_DRIFT**2, _MOST_DRIFT**2)))
 
 
-def discoveries(scores: Floats, false_rate: float) -> Flags:
+def discoveries(scores: Floats) -> Flags:
     """Which normal scores stand out among so many (Benjamini and Hochberg, two-sided)."""
     chances = np.array([math.erfc(abs(score) / math.sqrt(2)) for score in scores.tolist()])
     ordered = np.sort(chances)
-    passing = ordered[ordered <= false_rate * np.arange(1, len(ordered) + 1) / len(ordered)]
+    passing = ordered[ordered <= _FALSE_DISCOVERY_RATE * np.arange(1, len(ordered) + 1) / len(ordered)]
     found: Flags = chances <= passing.max(initial=-1)
     return found

@@ -12,8 +12,6 @@ from hotlens.reports.compare.matching import UNMATCHED
 from hotlens.reports.compare.noise import discoveries
 from hotlens.reports.flame.graph import Flame
 
-_FALSE_DISCOVERY_RATE = 0.01
-
 
 def baseline_view(comparison: Comparison, view: View, own: Flags) -> tuple[Viewed, Longs]:
     """The baseline as seen through the trace's view, and for each of its functions the trace's, or -1."""
@@ -52,7 +50,7 @@ def frame_changes(comparison: Comparison, viewed: Viewed, graph: Flame, before: 
     variance = squares[0] * comparison.scale**2 + squares[1] + (comparison.drift * expected) ** 2
     significant = moved[graph.function] & (variance > 0)
     scores = (after - expected)[significant] / np.sqrt(variance[significant])
-    significant[significant] = discoveries(scores, _FALSE_DISCOVERY_RATE)
+    significant[significant] = discoveries(scores)
     unknown = doubtful[graph.function]
     for row in range(1, len(unknown)):
         unknown[row] |= unknown[graph.parent[row]]

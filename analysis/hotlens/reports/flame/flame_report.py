@@ -10,6 +10,7 @@ from hotlens.model.trace import Metric, Trace
 from hotlens.query import calls
 from hotlens.query.profile import Amount, Cost, Profile
 from hotlens.query.views import View, Viewed, within
+from hotlens.reports.breakdowns import breakdown_of_functions
 from hotlens.reports.compare.comparison import Change, Comparison
 from hotlens.reports.compare.diff_report import change_fields
 from hotlens.reports.fields import compact_values, cost_fields, function_name, metric_with_functions, totals
@@ -24,7 +25,6 @@ from hotlens.reports.flame.results import (
     TableRow,
 )
 from hotlens.reports.results import FunctionName, Location
-from hotlens.reports.samples.breakdowns import breakdown_of_functions
 from hotlens.reports.samples.results import CallShare
 from hotlens.reports.samples.samples_report import call_share, function_cost
 from hotlens.wording import phrases

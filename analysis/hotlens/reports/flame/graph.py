@@ -1,4 +1,9 @@
-"""Flame graphs, built one depth at a time, so that nothing below a frame too thin to draw is visited."""
+"""Flame graphs, built one depth at a time, so that nothing below a frame too thin to draw is visited.
+
+A frame is all the call-tree nodes that one path of functions reaches. With the stacks main;a;c (3 samples)
+and main;b;c (2), the graph has main (5), then a (3) and b (2), then a c under each. Inverted, the walk starts
+at the leaves and goes to their callers: both nodes of c are one frame (5), then come a (3) and b (2).
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -70,10 +75,9 @@ def flame(
     A path that has no samples here is followed as far as it has some, and nothing lies below it.
     """
     walk = _Walk(profile, inverted, hidden)
-    whole, first, zero = walk.total.sum(), np.array([-1]), np.array([0])
-    levels = [
-        Flame(first, first, zero, Amounts(zero + whole.weight, zero + whole.samples), Amounts(zero, zero))
-    ]
+    whole, none, zero = walk.total.sum(), np.array([-1]), np.array([0])
+    everything = Amounts(np.array([whole.weight]), np.array([whole.samples]))
+    levels = [Flame(none, none, zero, everything, Amounts(zero, zero))]
     levels += _levels(walk, len(profile.scope.trace.functions), path, least_share, limit)
 
     def joined(columns: list[Amounts]) -> Amounts:
@@ -84,10 +88,8 @@ def flame(
     rows = np.sort(np.argsort(-total.weight, kind="stable")[:limit])
     parent = np.searchsorted(rows, np.hstack([each.parent for each in levels])[rows])
     parent[0] = -1
-    function, depth = (
-        np.hstack([each.function for each in levels]),
-        np.hstack([each.depth for each in levels]),
-    )
+    function = np.hstack([each.function for each in levels])
+    depth = np.hstack([each.depth for each in levels])
     return Flame(parent, function[rows], depth[rows], total.take(rows), own.take(rows))
 
 
@@ -114,7 +116,7 @@ def _levels(
         heaviest = np.append(heaviest, weights)
         if level < len(path):
             least = int(weights[0]) * least_share
-        elif len(heaviest) > limit:
+        elif len(heaviest) > limit:  # a frame must beat the lightest of these to be kept
             heaviest = np.partition(heaviest, -limit)[-limit:]
             least = max(least, int(heaviest[0]) + 1)
         walk.descend(kept[group], (row_count - 1 + np.cumsum(kept))[group])

@@ -1,7 +1,7 @@
 from typing import NotRequired, TypedDict
 
-from hotlens.reports.results import CostFields, FunctionName, Location, Totals
-from hotlens.reports.samples.results import CallShare, CostBreakdown, FunctionCost
+from hotlens.reports.results import CostBreakdown, CostFields, FunctionName, Location, Totals
+from hotlens.reports.samples.results import CallShare, FunctionCost
 
 
 class FlameFrames(TypedDict):

@@ -11,7 +11,7 @@ from hotlens.reports.fields import note_fields
 from hotlens.reports.health import trust
 from hotlens.reports.health.results import HealthReport, TraceInfo
 from hotlens.wording import phrases
-from hotlens.wording.units import metric_label, value_of
+from hotlens.wording.units import value_of
 
 _MOST_PROCESSES = 1000
 
@@ -20,15 +20,9 @@ def activity_of_processes(trace: Trace) -> tuple[Longs, Longs]:
     """Each one's samples, and its GCs."""
     samples = np.zeros(len(trace.processes), np.int64)
     if not phrases.lacks_cpu_samples(trace):
-        first = trace.metrics[0]
-        every_sample = next((metric for metric in trace.metrics if metric.id == first.part_of), first)
-        process_of_thread = np.array([thread.process for thread in trace.threads], np.int64)
-        np.add.at(
-            samples, process_of_thread, every_sample.samples_by(every_sample.thread, len(trace.threads))
-        )
-    collected = (
-        trace.gc.collections.process[trace.gc.collections.is_gc] if trace.gc else np.empty(0, np.int32)
-    )
+        metric = trace.every_sample
+        np.add.at(samples, trace.process_of_thread, metric.samples_by(metric.thread, len(trace.threads)))
+    collected = trace.gc.collections.process[trace.gc.collections.is_gc] if trace.gc else np.empty(0, int)
     return samples, np.bincount(collected, minlength=len(samples))
 
 
@@ -53,7 +47,7 @@ def info(trace: Trace, notes: Sequence[Note]) -> TraceInfo:
         "metrics": [
             {
                 "id": metric.id,
-                "label": metric_label(metric.id),
+                "label": metric.kind.label,
                 "unit": metric.unit,
                 "estimated": metric.estimated,
                 "samples": len(metric.weight) if metric.count is None else int(metric.count.sum()),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlens.model.trace import IDLE_PID, Trace
+from hotlens.query.views import within
 from hotlens.reports.health.health_report import activity_of_processes
 from hotlens.wording.text import printable
 
@@ -34,14 +35,9 @@ def preselect(trace: Trace, find_own_functions: Callable[[], Collection[int]]) -
     own_samples = np.zeros_like(samples)
     if trace.metrics and (own_functions := find_own_functions()):
         metric, tree = trace.metrics[0], trace.calls
-        own = np.flatnonzero(np.isin(tree.function, list(own_functions)))
-        size = len(tree.end) + 1
-        is_below_own = (
-            np.cumsum(np.bincount(own, minlength=size) - np.bincount(tree.end[own], minlength=size)) > 0
-        )
+        is_below_own = within(tree, np.isin(tree.function, list(own_functions)))
         threads = metric.thread[is_below_own[tree.node_of_stack[metric.stack]]]
-        owners = np.array([thread.process for thread in trace.threads], np.int64)
-        own_samples = np.bincount(owners[threads], minlength=len(samples))
+        own_samples = np.bincount(trace.process_of_thread[threads], minlength=len(samples))
     best = max(rows, key=lambda row: (own_samples[row], samples[row], collections[row]))
     process = trace.processes[best]
     assert process.pid is not None

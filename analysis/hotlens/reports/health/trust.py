@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from hotlens.model.metrics import METRICS
 from hotlens.model.notes import RUNTIME_SAMPLER_ERROR, Note
 from hotlens.model.trace import Sampler, Trace
 from hotlens.recipes.remedies import record_metric
@@ -34,13 +35,6 @@ _HEADLINES = {
 }
 
 _DOTNET_FORMATS = ("etl", "nettrace", "recording")
-_TOPIC_OF_METRIC = {
-    "alloc": "Allocations",
-    "contention": "Lock contention",
-    "exceptions": "Exceptions",
-    "blocked": "Blocked time",
-    "io": "File I/O",
-}
 
 
 def verdict(trace: Trace, notes: Iterable[Note]) -> Health:
@@ -72,11 +66,12 @@ def answers(trace: Trace, notes: Sequence[Note]) -> list[HealthTopic]:
         _answer("GC pauses", trace.gc is not None, f"not recorded. {remedies.get('no-gc-events', '')}"),
     ]
     if trace.format not in _DOTNET_FORMATS:
-        return found[: 1 + (trace.gc is not None)]
+        return found[:1] if trace.gc is None else found
     metrics = {metric.id for metric in trace.metrics}
-    for metric, topic in _TOPIC_OF_METRIC.items():
-        why = "not recorded" if metric == "blocked" else "none in the trace, or not recorded"
-        found.append(_answer(topic, metric in metrics, f"{why}. {record_metric(trace, metric)}"))
+    for metric, kind in METRICS.items():
+        if kind.topic:
+            why = "not recorded" if kind.counts_idle_threads else "none in the trace, or not recorded"
+            found.append(_answer(kind.topic, metric in metrics, f"{why}. {record_metric(trace, metric)}"))
     return found
 
 
@@ -91,7 +86,5 @@ def _matters(trace: Trace, note: Note) -> bool:
     if note.severity == "info":
         return False
     if note.code in _USUAL_IN_FEW and note.count is not None and trace.metrics:
-        first = trace.metrics[0]
-        every_sample = next((metric for metric in trace.metrics if metric.id == first.part_of), first)
-        return note.count >= _FEW * len(every_sample.weight)
+        return note.count >= _FEW * len(trace.every_sample.weight)
     return True

@@ -1,16 +1,19 @@
 """A function's stack context, as the Markdown of a hover."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from hotlens.model.trace import Metric
 from hotlens.query import calls
-from hotlens.query.profile import Amount, Profile
+from hotlens.query.profile import Profile
+from hotlens.reports.breakdowns import breakdown_of_functions
 from hotlens.reports.compare.comparison import Comparison
 from hotlens.reports.compare.labels import hover_paragraph
+from hotlens.reports.lenses.caveats import sampling_caveats
 from hotlens.reports.lenses.compilation import compilation
+from hotlens.reports.lenses.lens import STALE
 from hotlens.wording import phrases
-from hotlens.wording.sampling import sampling_caveats
-from hotlens.wording.text import markdown_code
+from hotlens.wording.text import markdown_code, markdown_list
 
 Linker = Callable[[int], str | None]
 """A function's source as a percent-encoded URI with a line fragment."""
@@ -21,30 +24,23 @@ _FRAMES_AROUND = 3
 _ALTERNATIVES = 6
 
 
+@dataclass(frozen=True)
 class StackContext:
-    def __init__(
-        self,
-        profile: Profile,
-        metric: Metric,
-        trace_name: str,
-        link: Linker,
-        comparison: Comparison | None = None,
-    ) -> None:
-        self._comparison = comparison
-        self._profile = profile
-        self._metric = metric
-        self._trace_name = trace_name
-        self._link = link
+    profile: Profile
+    metric: Metric
+    trace_name: str
+    link: Linker
+    comparison: Comparison | None = None
 
     def of(self, functions: Sequence[int], stale: bool = False) -> str:
-        profile = self._profile
+        profile = self.profile
         name = markdown_code(profile.scope.trace.functions[functions[0]].name)
-        parts = [f"{name}  \n**{phrases.cost_label(profile, self._metric, functions)}**", self._basis()]
-        if self._comparison:
-            parts.append(hover_paragraph(self._comparison, self._metric, functions))
+        parts = [f"{name}  \n**{phrases.cost_label(profile, self.metric, functions)}**", self._basis()]
+        if self.comparison:
+            parts.append(hover_paragraph(self.comparison, self.metric, functions))
         if stale:
             parts.append("**Stale:** its file has changed since the traced build.")
-        parts += compilation(profile, self._metric, functions)
+        parts += compilation(profile, self.metric, functions)
         found = calls.neighbours(profile, functions)
         if found.is_recursive:
             parts.append("Recursive: each sample counts once, so callers and callees may exceed 100%.")
@@ -52,55 +48,45 @@ class StackContext:
         parts += self._neighbours("Callers", found.callers, functions)
         parts += self._neighbours("Callees", found.callees, functions)
         if stack := calls.hottest_stack_through(profile, functions):
-            share = phrases.amount_label(self._metric, stack.amount, profile.cost(functions).total)
+            share = phrases.amount_label(self.metric, stack.amount, profile.cost(functions).total)
             parts += [
                 f"**Hottest stack** · {share} · innermost first",
                 self._stack(stack.functions, functions),
             ]
-        parts += sampling_caveats(profile.scope.trace, self._metric, functions)
+        parts += sampling_caveats(profile.scope.trace, self.metric, functions)
         return "\n\n".join(parts)
 
     def of_alternatives(self, candidates: Sequence[Sequence[int]], is_stale: Callable[[int], bool]) -> str:
         """For a call whose target the source alone does not settle."""
         rows = [
-            f"- {self._frame(functions[0])} · {phrases.cost_label(self._profile, self._metric, functions)}"
-            + (f" · {phrases.STALE}" if is_stale(functions[0]) else "")
+            f"{self._frame(functions[0])} · {phrases.cost_label(self.profile, self.metric, functions)}"
+            + (f" · {STALE}" if is_stale(functions[0]) else "")
             for functions in candidates[:_ALTERNATIVES]
         ]
-        if len(candidates) > _ALTERNATIVES:
-            rows.append(f"- and {len(candidates) - _ALTERNATIVES:,} more")
         heading = "The source alone does not tell what this calls. Sampled functions that would fit:"
-        return "\n\n".join([heading, "\n".join(rows), self._basis()])
+        return "\n\n".join([heading, markdown_list(rows, len(candidates)), self._basis()])
 
     def _basis(self) -> str:
-        whole = phrases.whole_label(self._profile)
-        load = phrases.load_label(self._profile) or ""
-        return f"100% is {whole}, from {markdown_code(self._trace_name)}. {load}".strip()
+        whole = phrases.whole_label(self.profile)
+        load = phrases.load_label(self.profile) or ""
+        return f"100% is {whole}, from {markdown_code(self.trace_name)}. {load}".strip()
 
     def _breakdown(self, functions: Sequence[int]) -> list[str]:
-        profile, whole = self._profile, self._profile.cost(functions).total
-        if profile.breakdown is None:
+        found = breakdown_of_functions(self.profile, functions, _NEIGHBOURS)
+        if found is None:
             return []
-        parts, count = profile.breakdown.under(profile.nodes_of(functions), _NEIGHBOURS)
-        rows = [
-            f"- {markdown_code(name)} · {phrases.amount_label(self._metric, Amount(weight, samples), whole)}"
-            for name, weight, samples in parts
-        ]
-        if count > len(parts):
-            rows.append(f"- and {count - len(parts):,} more")
-        return [f"**{profile.breakdown.title}**", "\n".join(rows)]
+        rows = [f"{markdown_code(row['name'])} · {row['label']}" for row in found["rows"]]
+        return [f"**{found['title']}**", markdown_list(rows, found["count"])]
 
     def _neighbours(self, title: str, side: list[calls.Neighbour], functions: Sequence[int]) -> list[str]:
         if not side:
             return []
-        whole = self._profile.cost(functions).total
+        whole = self.profile.cost(functions).total
         rows = [
-            f"- {self._frame(function)} · {phrases.amount_label(self._metric, amount, whole)}"
+            f"{self._frame(function)} · {phrases.amount_label(self.metric, amount, whole)}"
             for function, amount in side[:_NEIGHBOURS]
         ]
-        if len(side) > _NEIGHBOURS:
-            rows.append(f"- and {len(side) - _NEIGHBOURS:,} more")
-        return [f"**{title}**", "\n".join(rows)]
+        return [f"**{title}**", markdown_list(rows, len(side))]
 
     def _stack(self, outermost_first: list[int], functions: Sequence[int]) -> str:
         frames = outermost_first[::-1]
@@ -113,12 +99,12 @@ class StackContext:
                 hidden += 1
                 continue
             if hidden:
-                rows.append(f"- … {hidden} more" if hidden > 1 else f"- {self._frame(frames[level - 1])}")
+                rows.append(f"… {hidden} more" if hidden > 1 else self._frame(frames[level - 1]))
                 hidden = 0
-            rows.append(f"- **{self._frame(function)}**" if level == own else f"- {self._frame(function)}")
-        return "\n".join(rows)
+            rows.append(f"**{self._frame(function)}**" if level == own else self._frame(function))
+        return markdown_list(rows)
 
     def _frame(self, function: int) -> str:
-        name = markdown_code(self._profile.scope.trace.functions[function].short_name)
-        target = self._link(function)
+        name = markdown_code(self.profile.scope.trace.functions[function].short_name)
+        target = self.link(function)
         return f"[{name}]({target})" if target else name

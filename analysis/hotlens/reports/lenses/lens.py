@@ -10,7 +10,9 @@ from hotlens.reports.fields import cost_fields
 from hotlens.reports.lenses.results import ComparedLensCost, LensCost, LensData
 from hotlens.source.outline import Binding, Span
 from hotlens.wording import phrases
-from hotlens.wording.sampling import is_inlined
+from hotlens.wording.inlining import is_inlined
+
+STALE = "stale: source changed since the build"
 
 
 class Lens(NamedTuple):
@@ -22,7 +24,7 @@ class Lens(NamedTuple):
 def lens_of(profile: Profile, metric: Metric, binding: Binding, comparison: Comparison | None) -> Lens:
     functions = binding.functions
     title = phrases.cost_label(profile, metric, functions)
-    stale = f" · {phrases.STALE}" if binding.stale else ""
+    stale = f" · {STALE}" if binding.stale else ""
     cost: LensCost = {
         "id": functions[0],
         **cost_fields(metric, profile.cost(functions)),

@@ -10,7 +10,9 @@ from dataclasses import replace
 from hotlens.model.trace import Trace
 from hotlens.query.filter import Filter, scope_of
 from hotlens.query.profile import Profile
-from hotlens.wording import phrases, sampling
+from hotlens.recipes.remedies import record_inlining
+from hotlens.wording import phrases
+from hotlens.wording.inlining import is_hidden
 
 _LISTED = 3
 _UNNAMED = ("no-rundown", "unresolved-frames")
@@ -37,10 +39,22 @@ def unmatched(trace: Trace, subject: str, is_as_built: bool, is_managed: bool) -
     if not is_as_built:
         parts.append("Or it has been renamed or moved since the recording.")
     if is_managed:
-        parts.append(sampling.why_unsampled(trace))
+        parts.append(_maybe_inlined(trace))
     if unnamed := [note.message for note in trace.notes if note.code in _UNNAMED]:
         parts.append(f"Or it is among the code without a name: {unnamed[0]}")
     return " ".join(parts)
+
+
+def _maybe_inlined(trace: Trace) -> str:
+    if trace.has_note("no-inline-data"):
+        return (
+            "Or the JIT inlined it, and its cost hides in the self cost of its callers: this trace does not "
+            f"say what was inlined. {record_inlining(trace)}"
+        )
+    return (
+        "Or the JIT inlined it and left no code of its own, as with one short expression. Its cost is then "
+        "on the lines that call it."
+    )
 
 
 def maybe_renamed(profile: Profile, subject: str, strays: Sequence[int]) -> str:
@@ -80,6 +94,6 @@ def not_selected(profile: Profile, subject: str, functions: Sequence[int]) -> st
         parts.append(f"Choose another metric: {', '.join(others)}.")
     elif has_cost(replace(whole, raw_stacks=not whole.raw_stacks)):
         parts.append(f"There are some with raw stacks {'off' if whole.raw_stacks else 'on'}.")
-    if sampling.is_hidden(trace, functions):
+    if is_hidden(trace, functions):
         parts.append("The JIT inlined it, and those copies count as the self cost of its callers.")
     return " ".join(parts)

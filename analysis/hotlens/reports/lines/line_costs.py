@@ -3,6 +3,10 @@
 Call trees merge a function's frames, so lines are read from the stacks as recorded, under the rules
 of the call tree: folded frames are their callers', and a continuation is not charged to the stack
 that it ran on. A line therefore never costs more than its function.
+
+With the stacks f:10;g:20 (3 samples), f:10;f:10;g:20 (1) and f:11 (2), line 10 of f has a total of 4, since
+recursion counts once, and no self cost. Line 11 has 2 of each. This takes two steps: PlaceCosts cuts the
+stacks down to the frames of the file's functions, once, and `by_line` adds those up after each edit.
 """
 
 from collections.abc import Sequence
@@ -21,7 +25,7 @@ class LineCosts(NamedTuple):
     total: Amounts | None  # None where the trace tells only which lines were innermost
 
 
-class Sites:
+class PlaceCosts:
     """The sampled places in some functions. This much does not change as their file is edited.
 
     A place is a row of (function, body, position); a position is an IL offset or a recorded line.
@@ -36,9 +40,11 @@ class Sites:
         own = Amounts(sum_by(stack, metric.weight[rows], count), metric.samples_by(stack, count, rows))
         left_out = Role.ADDED if profile.scope.filter.raw_stacks else Role.FOLDED
         is_chosen = np.isin(trace.frames.function, functions) & (trace.frames.role != left_out)
-        is_site = np.append(is_chosen, False)[trace.stacks.frame]
+        ends_here = np.append(is_chosen, False)[trace.stacks.frame]  # by stack: its last frame is chosen
         self._total: Amounts | None = None
-        places = self._apportion(own, is_site) if trace.line_ticks else self._gather(profile, own, is_site)
+        places = (
+            self._apportion(own, ends_here) if trace.line_ticks else self._gather(profile, own, ends_here)
+        )
         self.places, place = np.unique(places, axis=0, return_inverse=True)
         self._place = place.reshape(-1)
 
@@ -59,33 +65,35 @@ class Sites:
             rows, above = rows[~repeats], self._parent[above[~repeats]]
         return LineCosts(lines, own, self._total.take(is_outermost).grouped(group[is_outermost], len(lines)))
 
-    def _gather(self, profile: Profile, own: Amounts, is_site: Flags) -> Longs:
+    def _gather(self, profile: Profile, own: Amounts, ends_here: Flags) -> Longs:
+        """Makes a tree of the stacks that end here, with their costs, and returns the place of each."""
         trace, node = self._trace, profile.tree.node_of_stack
         above = np.maximum(trace.stacks.parent, ROOT)
+        # Where the call tree has moved a continuation, it is cut from the stack that it ran on.
         above[(node != node[above]) & (profile.tree.parent[node] != node[above])] = ROOT
-        nearest = _nearest(above, is_site)
-        sites = np.flatnonzero(is_site)
-        number = np.where(is_site, np.cumsum(is_site) - 1, -1)
-        parent = number[nearest[above[sites]]]
+        nearest = _nearest(above, ends_here)
+        chosen = np.flatnonzero(ends_here)
+        number = np.where(ends_here, np.cumsum(ends_here) - 1, -1)
+        parent = number[nearest[above[chosen]]]
 
         sampled = np.flatnonzero((own.samples > 0) & (nearest != ROOT))
         innermost = sampled[node[sampled] == node[nearest[sampled]]]
-        below = own.take(sampled).grouped(number[nearest[sampled]], len(sites))
+        below = own.take(sampled).grouped(number[nearest[sampled]], len(chosen))
         total = Amounts(_roll_up(parent, below.weight), _roll_up(parent, below.samples))
         kept = total.samples > 0
-        self._self = own.take(innermost).grouped(number[nearest[innermost]], len(sites)).take(kept)
+        self._self = own.take(innermost).grouped(number[nearest[innermost]], len(chosen)).take(kept)
         self._total = total.take(kept)
         self._parent = np.append(np.cumsum(kept) - 1, -1)[parent[kept]]
-        frame = trace.stacks.frame[sites[kept]]
+        frame = trace.stacks.frame[chosen[kept]]
         position = trace.frames.line if trace.il_offsets is None else trace.il_offsets
         return self._places(frame, position[frame])
 
-    def _apportion(self, own: Amounts, is_site: Flags) -> Longs:
+    def _apportion(self, own: Amounts, ends_here: Flags) -> Longs:
         """The ticks are sums over the whole recording, so they divide whatever part of it is chosen."""
         ticks = self._trace.line_ticks
         assert ticks is not None
-        of_stack = sum_by(ticks.stack, ticks.ticks, len(is_site))
-        rows = np.flatnonzero(is_site[ticks.stack] & (own.samples[ticks.stack] > 0) & (ticks.ticks > 0))
+        of_stack = sum_by(ticks.stack, ticks.ticks, len(ends_here))
+        rows = np.flatnonzero(ends_here[ticks.stack] & (own.samples[ticks.stack] > 0) & (ticks.ticks > 0))
         rows = rows[np.argsort(ticks.stack[rows], kind="stable")]
         stack, running = ticks.stack[rows], np.cumsum(ticks.ticks[rows])
         upto = running - (running - ticks.ticks[rows])[np.searchsorted(stack, stack)]

@@ -8,7 +8,7 @@ from hotlens.model.trace import Metric, Trace
 from hotlens.query.profile import Profile
 from hotlens.reports.fields import totals
 from hotlens.reports.lines import caveats
-from hotlens.reports.lines.line_costs import LineCosts, Sites
+from hotlens.reports.lines.line_costs import LineCosts, PlaceCosts
 from hotlens.reports.lines.results import HotLine, LineHeatResult
 from hotlens.source.index import SourceIndex
 from hotlens.source.outline import ELSEWHERE, CodePlace
@@ -21,7 +21,7 @@ _MOST_LINES = 4000
 
 class LineHeat:
     def __init__(self) -> None:
-        self._sites = lru_cache(_REMEMBERED_FILES)(Sites)  # an editor asks again after every key
+        self._costs = lru_cache(_REMEMBERED_FILES)(PlaceCosts)  # an editor asks again after every key
 
     def of(self, index: SourceIndex, profile: Profile, path: Path) -> LineHeatResult:
         functions = tuple(each for each in index.functions_in(path) if profile.function_total.samples[each])
@@ -40,8 +40,8 @@ class LineHeat:
             return [], caveats.NO_TOKENS
         if methods and trace.il_offsets is None:
             return [], caveats.NO_MAPS
-        sites = self._sites(profile, functions)
-        places = [CodePlace(*place) for place in sites.places.tolist()]
+        costs = self._costs(profile, functions)
+        places = [CodePlace(*place) for place in costs.places.tolist()]
         known = [place for place in places if place.position >= 0]
         if not known:
             if trace.line_ticks and not any(profile.function_self.samples[each] for each in functions):
@@ -49,9 +49,9 @@ class LineHeat:
             return [], caveats.PRECOMPILED if methods else caveats.NO_POSITIONS
         lines = index.lines(path, known)
         here = {place: line for place, line in lines.items() if line != ELSEWHERE}
-        rows = _rows(profile, metric, sites.by_line([here.get(place) for place in places]))
+        rows = _rows(profile, metric, costs.by_line([here.get(place) for place in places]))
         if rows:
-            lost = _without_line(profile, functions, sites, places, lines)
+            lost = _without_line(profile, functions, costs, places, lines)
             return rows, caveats.caveat(profile, metric, lost, _is_stale(index, path))
         if len(lines) == len(known):  # nothing is in doubt: the cost is all on lines of other files
             return [], None
@@ -86,7 +86,7 @@ def _rows(profile: Profile, metric: Metric, costs: LineCosts) -> list[HotLine]:
 def _without_line(
     profile: Profile,
     functions: Sequence[int],
-    sites: Sites,
+    costs: PlaceCosts,
     places: Sequence[CodePlace],
     lines: Mapping[CodePlace, int],
 ) -> dict[int, int]:
@@ -94,7 +94,7 @@ def _without_line(
 
     Adding up the frames without one would count an async method's stub, which stands above its every sample.
     """
-    placed = sites.by_line([place.function if place in lines else None for place in places])
+    placed = costs.by_line([place.function if place in lines else None for place in places])
     lost = dict.fromkeys(functions, 0)
     for whole, part in ((profile.function_self, placed.self), (profile.function_total, placed.total)):
         if part is not None:

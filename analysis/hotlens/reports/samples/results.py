@@ -1,22 +1,6 @@
 from typing import NotRequired, TypedDict
 
-from hotlens.reports.results import CostFields, FunctionName, Location, Totals
-
-
-class BreakdownRow(TypedDict):
-    name: str
-    value: float
-    samples: int
-    label: str
-
-
-class CostBreakdown(TypedDict):
-    """A cost divided by what its samples were about: the type allocated, the file read. A function's includes
-    its callees. It is null for a metric without one."""
-
-    title: str
-    count: int  # of all rows; only the heaviest are listed
-    rows: list[BreakdownRow]
+from hotlens.reports.results import CostBreakdown, CostFields, FunctionName, Location, Totals
 
 
 class FunctionCost(FunctionName, CostFields):

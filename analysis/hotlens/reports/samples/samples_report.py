@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from hotlens.model.trace import Metric
 from hotlens.query import calls
 from hotlens.query.profile import Amount, Profile, Sort
+from hotlens.reports.breakdowns import breakdown_of_functions, breakdown_of_stack, breakdown_of_whole
 from hotlens.reports.fields import cost_fields, function_name, metric_with_functions, totals
 from hotlens.reports.lenses.sources import Sources
 from hotlens.reports.results import Location
-from hotlens.reports.samples.breakdowns import breakdown_of_functions, breakdown_of_stack, breakdown_of_whole
 from hotlens.reports.samples.lookup import find_function
 from hotlens.reports.samples.results import (
     CallNode,
@@ -23,7 +23,7 @@ from hotlens.reports.samples.results import (
     Neighbours,
 )
 from hotlens.wording import phrases
-from hotlens.wording.sampling import is_inlined
+from hotlens.wording.inlining import is_inlined
 from hotlens.wording.units import format_share, value_of
 
 _MOST_TAGS = 20

@@ -27,7 +27,7 @@ def bin_samples(scope: Scope, buckets: int, track_limit: int, by_process: bool =
     rows = scope.rows(scope.metric)
     weight, owner = scope.metric.weight[rows], scope.metric.thread[rows]
     if by_process:
-        owner = np.array([thread.process for thread in scope.trace.threads], np.int32)[owner]
+        owner = scope.trace.process_of_thread[owner]
     bounds = np.searchsorted(scope.metric.time_ns[rows], edges[1:-1])
     bucket = np.repeat(np.arange(buckets), np.diff(bounds, prepend=0, append=len(weight)))
 
@@ -45,7 +45,11 @@ def bin_samples(scope: Scope, buckets: int, track_limit: int, by_process: bool =
 
 
 def _spread(grid: Longs, edges: Longs, track: Longs, bucket: Longs, end_ns: Longs) -> None:
-    """Move what samples reach past the end of their first bucket into the later ones."""
+    """Move what samples reach past the end of their first bucket into the later ones.
+
+    With edges at 0, 10, 20 and 30, a wait from 5 to 27 starts as [22, 0, 0]. It overhangs the buckets' ends
+    by [17, 7, 0], and each bucket hands its overhang to the next: [5, 10, 7].
+    """
     crossing = np.flatnonzero(end_ns > edges[bucket + 1])
     row, end_ns = track[crossing] * grid.shape[1], end_ns[crossing]
     first, last = row + bucket[crossing], row + np.searchsorted(edges[1:-1], end_ns)
@@ -61,7 +65,7 @@ def _spread(grid: Longs, edges: Longs, track: Longs, bucket: Longs, end_ns: Long
 def useful_buckets(scope: Scope, wanted: int) -> int:
     """Buckets about as short as a sample would show the sampler's rhythm as spikes."""
     metric = scope.metric
-    if metric is None or metric.id not in ("cpu", "wall") or metric.unit != "ms" or len(metric.weight) == 0:
+    if metric is None or not metric.kind.is_periodic or metric.unit != "ms" or len(metric.weight) == 0:
         return wanted
     interval = int(np.median(metric.weight[:: len(metric.weight) // 1000 + 1]))
     start, end = scope.span_ns

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from hotlens.query.breakdown import Breakdown, Parts
 from hotlens.query.calls import Stack
 from hotlens.query.profile import Amount, Profile
-from hotlens.reports.samples.results import BreakdownRow, CostBreakdown
+from hotlens.reports.results import BreakdownRow, CostBreakdown
 from hotlens.wording.phrases import amount_label
 from hotlens.wording.units import value_of
 

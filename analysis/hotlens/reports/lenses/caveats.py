@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from hotlens.model.notes import RUNTIME_SAMPLER_ERROR
 from hotlens.model.trace import Metric, Sampler, Trace
 from hotlens.recipes.remedies import record_inlining
+from hotlens.wording.inlining import is_hidden, is_inlined
 
 _INLINED = (
     "**Inlined:** the JIT copied this method into callers, and those copies count here. The few "
@@ -23,30 +24,6 @@ _NO_SYSTEM_CALLS = (
 )
 
 
-def is_inlined(trace: Trace, functions: Sequence[int]) -> bool | None:
-    """None where the trace cannot tell."""
-    marks = [method.is_inlined for each in functions for method in trace.functions[each].clr_methods]
-    return any(marks) or (False if marks and not _lacks_inline_data(trace) else None)
-
-
-def _lacks_inline_data(trace: Trace) -> bool:
-    return any(note.code == "no-inline-data" for note in trace.notes)
-
-
-def is_hidden(trace: Trace, functions: Sequence[int]) -> bool:
-    copies = [
-        method for each in functions for method in trace.functions[each].clr_methods if method.is_inlined
-    ]
-    return bool(copies) and all(method.is_hidden for method in copies)
-
-
-def inlined_mark(trace: Trace, functions: Sequence[int]) -> str:
-    """Ends a lens."""
-    if is_hidden(trace, functions):
-        return " · inlined: the rest is in its callers"
-    return " · inlined" if is_inlined(trace, functions) else ""
-
-
 def sampling_caveats(trace: Trace, metric: Metric, functions: Sequence[int]) -> list[str]:
     if not any(trace.functions[each].clr_methods for each in functions):
         return []
@@ -55,19 +32,6 @@ def sampling_caveats(trace: Trace, metric: Metric, functions: Sequence[int]) -> 
         parts.append(f"**Estimate:** {RUNTIME_SAMPLER_ERROR}")
     elif metric.sampler == Sampler.KERNEL_WITHOUT_SYSTEM_CALLS and metric.id != "blocked":
         parts.append(_NO_SYSTEM_CALLS)
-    if _lacks_inline_data(trace):
+    if trace.has_note("no-inline-data"):
         parts.append(f"{_MAY_HIDE} {record_inlining(trace)}")
     return parts
-
-
-def why_unsampled(trace: Trace) -> str:
-    """Follows the statement that no samples match a .NET method."""
-    if _lacks_inline_data(trace):
-        return (
-            "Or the JIT inlined it, and its cost hides in the self cost of its callers: this trace does not "
-            f"say what was inlined. {record_inlining(trace)}"
-        )
-    return (
-        "Or the JIT inlined it and left no code of its own, as with one short expression. Its cost is then "
-        "on the lines that call it."
-    )
