@@ -1,0 +1,9 @@
+"""The unit tests in vscode-client/test."""
+
+import dev
+from tests.editor.tools import require
+
+
+def test_the_logic_of_the_client():
+    require("npm")
+    dev.npm_script("test")  # raises if one fails, or if there is none
