@@ -3,6 +3,10 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.paths import CORPUS, EXPECTS_CORPUS
+
+pytest.register_assert_rewrite("tests.support.invariants", "tests.fuzz.questions")
+
 # Seeded, and with no deadline: a kernel's first call compiles it.
 settings.register_profile(
     "hotlens",
@@ -13,6 +17,15 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("hotlens")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "corpus: reads other people's traces from ../shared")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("corpus") and not EXPECTS_CORPUS:
+        pytest.skip(f"{CORPUS} is absent")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,11 +1,12 @@
 """Finds the editors that these tests drive."""
 
-import os
 import shutil
 from pathlib import Path
 from typing import NoReturn
 
 import pytest
+
+from tests.support.paths import IN_CI
 
 
 def require(*names: str) -> Path:
@@ -18,6 +19,6 @@ def require(*names: str) -> Path:
 
 def unavailable(reason: str) -> NoReturn:
     """Skips the test, except in CI, where it must run."""
-    if os.environ.get("CI") == "true":
+    if IN_CI:
         pytest.fail(reason)
     pytest.skip(reason)

@@ -2,7 +2,6 @@
 
 import dataclasses
 import gzip
-import json
 import random
 import zipfile
 
@@ -14,6 +13,7 @@ from hotlens.ingest.recording import HEAD_BYTES
 from hotlens.store.cache_file import read_trace, write_trace
 from hotlens.store.containers import files_of_recording
 from hotlens.store.formats import find_format, known_formats
+from tests.support.invariants import check_main_answers, check_samples
 from tests.support.paths import FIXTURES
 from tests.support.sessions import folded_stacks, parsed, session_of, session_of_bytes
 
@@ -45,16 +45,15 @@ def plain(value):
     return [plain(item) for item in value] if isinstance(value, tuple) else value
 
 
-def every_answer(session):
-    answers = [
-        session.info(),
-        session.top(),
-        session.stacks(),
-        session.tree(),
-        session.timeline(),
-        session.gc(),
-    ]
-    return json.dumps(answers, allow_nan=False)
+def check_or_refuse(content, folder):
+    """The session, or None for a file that is refused. Only opening may refuse."""
+    try:
+        session = session_of_bytes(content, folder)
+    except TraceError as error:
+        assert "\n" not in str(error)
+        return None
+    check_main_answers(session)
+    return session
 
 
 def test_every_format_has_a_fixture():
@@ -89,20 +88,10 @@ def test_name_and_container_change_nothing(path, tmp_path):
 @each_trace
 def test_the_views_of_each_metric_agree(path):
     session = session_of(path)
+    check_main_answers(session)
     for metric in session.info()["metrics"]:
         for raw in (False, True):
-            chosen = Filter(metric=metric["id"], raw_stacks=raw)
-            top = session.top(chosen, limit=10**6)
-            total = pytest.approx(top["total"])
-            assert sum(row["self"] for row in top["functions"]) == total
-            assert sum(row["selfSamples"] for row in top["functions"]) == top["samples"]
-            assert all(
-                row["selfSamples"] <= row["totalSamples"] <= top["samples"] for row in top["functions"]
-            )
-            assert sum(stack["value"] for stack in session.stacks(chosen, limit=10**6)["stacks"]) == total
-            assert sum(node["total"] for node in session.tree(chosen, depth=1, limit=10**6)["nodes"]) == total
-            values = session.timeline(chosen, buckets=17)["values"]
-            assert values is None or sum(values) == total
+            check_samples(session, Filter(metric=metric["id"], raw_stacks=raw))
 
 
 @each_trace
@@ -113,13 +102,8 @@ def test_a_cut_file_gives_part_of_the_events_or_one_line(path, tmp_path):
         *generator.sample(range(min(len(content), 400)), 3),
         *generator.sample(range(len(content)), 4),
     ]:
-        try:
-            session = session_of_bytes(content[:length], tmp_path)
-        except TraceError as error:
-            assert "\n" not in str(error)
-        else:
+        if session := check_or_refuse(content[:length], tmp_path):
             assert session.info()["events"] <= parsed(path).events
-            assert every_answer(session)
 
 
 @each_trace
@@ -129,7 +113,4 @@ def test_a_damaged_file_gives_a_result_or_one_line(path, tmp_path):
         content = bytearray(content_of(path))
         for _ in range(generator.choice([1, 20, 300])):
             content[generator.randrange(len(content))] = generator.choice([0, 255, generator.randrange(256)])
-        try:
-            assert every_answer(session_of_bytes(content, tmp_path))
-        except TraceError as error:
-            assert "\n" not in str(error)
+        check_or_refuse(content, tmp_path)

@@ -11,6 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 import click
+import pytest
 
 from tests.fuzz.targets import TARGETS, trace_targets, try_case
 from tests.support.paths import ROOT
@@ -47,7 +48,7 @@ def fuzz(names, seconds, seed, traces):
         faulthandler.dump_traceback_later(_HANG_SECONDS, exit=True)
         try:
             outcomes["read" if try_case(targets[name], number, folder) else "refused"] += 1
-        except Exception as error:
+        except (Exception, pytest.fail.Exception) as error:
             outcomes["failed"] += 1
             frames = [
                 each

@@ -49,7 +49,8 @@ _workspace = functools.cache(lambda folder: Workspace([folder]))
 class Target:
     content: Callable
     use: Callable
-    """Given the damaged file's path. Anything that it raises but `refusal`, in one line, is a fault."""
+    """Given the damaged file's path. Anything that it raises but `refusal`, in one line, is a fault.
+    It may return a check of what it has read, which may raise nothing at all."""
     refusal: type[Exception] | tuple[()] = TraceError
     file_name: str = "input"
     damage: Callable = mutations.damaged
@@ -60,14 +61,20 @@ def try_case(target, seed, folder):
     path = folder / target.file_name
     path.unlink(missing_ok=True)
     path.write_bytes(target.damage(target.content(), random.Random(seed)))
-    try:
-        # An overflow that numpy only warns of is a wrong figure.
-        with warnings.catch_warnings(action="error", category=RuntimeWarning):
-            target.use(path)
-    except target.refusal as error:
-        assert "\n" not in str(error)
-        return False
+    # An overflow that numpy only warns of is a wrong figure.
+    with warnings.catch_warnings(action="error", category=RuntimeWarning):
+        try:
+            check = target.use(path)
+        except target.refusal as error:
+            assert "\n" not in str(error)
+            return False
+        if check:
+            check()
     return True
+
+
+def _questions(trace, path, workspace=None):
+    return functools.partial(ask_everything, trace, path, workspace)
 
 
 def trace_targets(name, content, source=None):
@@ -88,7 +95,7 @@ def trace_targets(name, content, source=None):
 
     return {
         name: Target(
-            content, lambda path: ask_everything(parse_trace(path), path, source and _workspace(source))
+            content, lambda path: _questions(parse_trace(path), path, source and _workspace(source))
         ),
         f"cut/{name}": Target(content, read_cut, damage=mutations.cut),
     }
@@ -137,7 +144,7 @@ def _native(content, file_name, module):
         trace = parsed(trace_path)
         row = next(row for row, each in enumerate(trace.modules) if each.pdb)
         named = symbol_job._overlaid(trace, [ImageNames(row, read_chains(entry))])
-        ask_everything(named, trace_path, _workspace(native.NATIVE / "src"))
+        return _questions(named, trace_path, _workspace(native.NATIVE / "src"))
 
     return Target(functools.cache(content), use, SymbolError, file_name)
 
@@ -180,7 +187,7 @@ def _read_zip(path):
     for files in zipped_files(path).values():
         with suppress(OSError):
             files[0].read_bytes()
-    ask_everything(parse_trace(path), path)
+    return _questions(parse_trace(path), path)
 
 
 def _all_targets():

@@ -5,12 +5,12 @@ from collections import Counter
 import pytest
 
 from hotlens import Filter, TraceError
-from tests.support.paths import CORPUS
+from tests.support.paths import corpus_cases
 from tests.support.sessions import folded_stacks, note_codes, rows_by_name, session_of, session_of_bytes
 from tests.support.shop import SHOP
 
 RAW = Filter(metric="wall", raw_stacks=True)
-PROFILES = [*sorted(SHOP.glob("*.cpuprofile.gz")), *sorted(CORPUS.glob("*/*.cpuprofile"))]
+PROFILES = [*sorted(SHOP.glob("*.cpuprofile.gz")), *corpus_cases("*/*.cpuprofile", 6)]
 
 
 def document(path=SHOP / "node24-shop.cpuprofile.gz"):

@@ -12,14 +12,12 @@ from hotlens.formats.etl.records import hooks
 from hotlens.formats.etl.scanner import Scanner
 from hotlens.formats.etl.sessions import Sessions
 from hotlens.store.containers import find_recording
-from tests.support.paths import CORPUS, needs_corpus
+from tests.support.paths import CORPUS, corpus_cases, needs_corpus
 from tests.support.sessions import folded_stacks, note_codes, session_of
 
 pytestmark = needs_corpus
 
-REAL = [
-    path.with_name(path.name.removesuffix(".expected.json")) for path in sorted(CORPUS.glob("etl/*.json"))
-]
+REAL = corpus_cases("etl/*.expected.json", 9, ".expected.json")
 FRAMEWORK = CORPUS / "etl/perfview-net.4.5.2.x64.etl.zip"
 TRIMMED = CORPUS / "etl/filtrace-etw.etl"
 
@@ -122,7 +120,7 @@ def test_the_files_of_a_visual_studio_session_are_one_trace():
     assert info["events"] == 62_379 + 16_335 + 4 + 22_035
 
 
-@pytest.mark.parametrize("path", sorted(CORPUS.glob("synthetic/*.etl")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", corpus_cases("synthetic/*.etl", 4), ids=lambda path: path.name)
 def test_planted_samples(path):
     session, truth = session_of(path), json.loads(path.with_suffix(".truth.json").read_text(encoding="utf-8"))
     assert session.top()["total"] == truth["trace"]["samples"] * truth["trace"]["sample_interval_ms"]

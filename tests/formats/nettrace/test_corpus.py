@@ -8,15 +8,13 @@ import numpy as np
 import pytest
 
 from hotlens import Filter, TraceError
-from tests.support.paths import CORPUS, needs_corpus
+from tests.support.paths import CORPUS, corpus_cases, needs_corpus
 from tests.support.sessions import folded_stacks, note_codes, parsed, session_of
 
 pytestmark = needs_corpus
 
-TRACES = [
-    path.with_name(path.name.removesuffix(".expected.json")) for path in CORPUS.glob("*/*.nettrace*.json")
-]
-each_trace = pytest.mark.parametrize("path", sorted(TRACES), ids=lambda path: path.name)
+TRACES = corpus_cases("*/*.nettrace*.expected.json", 18, ".expected.json")
+each_trace = pytest.mark.parametrize("path", TRACES, ids=lambda path: path.name)
 
 RAW_WALL = Filter(metric="wall", raw_stacks=True)
 

@@ -10,14 +10,14 @@ import pytest
 
 from hotlens import Filter, TraceError
 from hotlens.model.code import Tier
-from tests.support.paths import CORPUS, needs_corpus
+from tests.support.paths import corpus_cases
 from tests.support.sessions import folded_stacks, note_codes, parsed, rows_by_name, session_of
 from tests.support.shop import SHOP, log_text
 
 RAW = Filter(metric="wall", raw_stacks=True)
 LOGS = [
     *sorted(SHOP.glob("node*.v8.log.gz")),
-    *sorted(CORPUS.glob("shop/*.v8.log")),
+    *corpus_cases("shop/*.v8.log", 9),
 ]
 
 
@@ -48,8 +48,7 @@ def test_ticks_agree_with_the_report_of_node(path):
     assert found == expected
 
 
-@needs_corpus
-@pytest.mark.parametrize("path", sorted(CORPUS.glob("v8log/*")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", corpus_cases("v8log/*", 3), ids=lambda path: path.name)
 def test_other_peoples_logs_load_with_all_their_ticks(path):
     session = session_of(path)
     assert session.top(RAW)["samples"] == path.read_bytes().count(b"\ntick,")
