@@ -1,4 +1,4 @@
-"""How well lenses agree with a stopwatch, and what recording costs, for each sampler. docs/accuracy.md has
+"""How well lenses agree with a stopwatch, and what recording costs, for each sampler. docs/performance.md has
 the method. For Linux."""
 
 import json

@@ -1,4 +1,4 @@
-"""Lenses of real recordings against the programs' own stopwatches. docs/accuracy.md has the exact figures;
+"""Lenses of real recordings against the programs' own stopwatches. docs/performance.md has the exact figures;
 the margins here allow for the chance in a few thousand samples."""
 
 import json

@@ -56,7 +56,7 @@ RUNTIME_SAMPLER_ERROR = (
     "The runtime's sampler stops threads only at safe points, so short methods lose their samples to the "
     "next loop: against a stopwatch, it put 6% to 79% of the CPU time on the wrong method."
 )
-"""The figures are those of docs/accuracy.md."""
+"""The figures are those of docs/performance.md."""
 
 
 @dataclass(frozen=True, slots=True)
