@@ -12,17 +12,16 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 
-_NEWEST_CHECKED_NUMBA = (0, 68)
+use_cache = True
+"""Holds for the kernels that are imported after it is set. store/worker.py says when it is False."""
 
+_folders: list[Path] = []
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -33,37 +32,20 @@ def kernel(function: _Function) -> _Function:
 def lean_kernel(function: _Function) -> _Function:
     """For one that neither makes nor returns an array. It counts no references, which in a loop over
     records that passes arrays on takes up to ten times as long as the work."""
-    return _compiled(function, _nrt=False)
+    return _compiled(function, _nrt=False)  # the option that numba shows for `register_jitable`
 
 
 def _compiled(function: _Function, **options: bool) -> _Function:
-    folder = _compiled_folder(Path(inspect.getfile(function)).parent)
+    folder = _compiled_folder(Path(inspect.getfile(function)).parent) if use_cache else None
     numba.config.CACHE_DIR = str(folder or "")
     # Without bounds checks a damaged file crashes the process instead of raising IndexError.
-    dispatcher = numba.njit(boundscheck=True, nogil=True, **options)(function)
-    if folder is not None:
-        dispatcher._cache = _ForgivingCache(function)  # as `cache=True` does
-    return cast(_Function, dispatcher)
+    return cast(_Function, numba.njit(boundscheck=True, nogil=True, cache=bool(folder), **options)(function))
 
 
-class _ForgivingCache(FunctionCache):  # type: ignore[misc]
-    """With numba's own, a damaged file or a full disk would fail every load."""
-
-    def load_overload(self, signature: object, context: object) -> object:
-        try:
-            if numba.version_info.short > _NEWEST_CHECKED_NUMBA:
-                return super().load_overload(signature, context)
-            # numba's own first imports all that compiling may need, which takes a fifth of a second.
-            rtsys.initialize(context)
-            return self._load_overload(signature, context)
-        except Exception:
-            with suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, *compiled: object) -> None:
-        with suppress(Exception):
-            super().save_overload(*compiled)
+def discard_cache() -> None:
+    """Of the kernels imported so far."""
+    for folder in _folders:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @functools.cache
@@ -85,7 +67,8 @@ def _compiled_folder(package: Path) -> Path | None:
         for outdated in parent.glob("kernels-*"):
             if outdated != folder:
                 shutil.rmtree(outdated, ignore_errors=True)
-        return _past_path_limit(folder)
+        _folders.append(_past_path_limit(folder))
+        return _folders[-1]
     return None
 
 

@@ -1,33 +1,39 @@
-"""Text formats as people save them: with a byte order mark, or as UTF-16 from a Windows shell."""
+"""Turns bytes into text, wherever no format fixes the encoding."""
 
 import codecs
 from collections.abc import Iterator
 
-from hotlens.ingest.recording import ByteSource
+from hotlens.ingest.recording import HEAD_BYTES, ByteSource
 
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 _CHUNK_BYTES = 4 * 2**20
 
 
+def decode(content: bytes) -> str:
+    """A source file or a name: Unicode, or else Windows-1252."""
+    return content.decode(_encoding_of(content, otherwise="cp1252"), "replace")
+
+
 def head_text(head: bytes) -> str:
-    encoding, mark = _encoding_of(head)
-    return head[mark:].decode(encoding, "replace")
+    """The start of a profile: always Unicode, so that one bad byte costs one character."""
+    return head.decode(_encoding_of(head, otherwise="utf-8"), "replace")
 
 
 def utf8_chunks(source: ByteSource) -> Iterator[bytes]:
-    """The whole text without its mark. Bytes that are not UTF-16 pass unchecked."""
-    encoding, mark = _encoding_of(source.peek(4))
-    source.read(mark)
+    """A whole profile, without its byte order mark. Plain UTF-8 passes unchecked."""
+    encoding = _encoding_of(source.peek(HEAD_BYTES), otherwise="utf-8")
     decoder = codecs.getincrementaldecoder(encoding)("replace")
     while chunk := source.read(_CHUNK_BYTES):
         yield chunk if encoding == "utf-8" else decoder.decode(chunk).encode()
 
 
-def _encoding_of(head: bytes) -> tuple[str, int]:
-    """The encoding, and the length of its mark."""
-    for encoding in ("utf-8", "utf-16-le", "utf-16-be"):
-        if head.startswith(mark := "\ufeff".encode(encoding)):
-            return encoding, len(mark)
-    zeros = [byte == 0 for byte in head[:4]]
-    if zeros == [False, True, False, True]:
-        return "utf-16-le", 0
-    return "utf-16-be" if zeros == [True, False, True, False] else "utf-8", 0
+def _encoding_of(content: bytes, otherwise: str) -> str:
+    """chardet is offered one code page at most. Among many, one accented letter is too little to go by."""
+    if content.isascii() and 0 not in content:  # spares most commands the time that the import takes
+        return "utf-8"
+    import chardet
+
+    found = chardet.detect(
+        content, max_bytes=len(content), include_encodings=(*_UNICODE, otherwise), no_match_encoding=otherwise
+    )
+    return found["encoding"] or otherwise  # it names none for what looks binary

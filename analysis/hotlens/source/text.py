@@ -1,38 +1,14 @@
-"""Source text: decoding it, and moving between positions and the byte offsets that parsers use."""
+"""Source text: the forms that it is stored in, and moving between positions and the byte offsets of
+parsers."""
 
-import codecs
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
+from itertools import product
 
 from hotlens.source.outline import Position, Span
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),  # before UTF-16, whose mark it starts with
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-_LEGACY = ("cp1252", "latin-1")
-
-
-def decode(content: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if content.startswith(mark):
-            return content[len(mark) :].decode(encoding, "replace")
-    head = content[:256]
-    if head.count(0) > len(head) // 4:  # UTF-16 without a mark
-        return content.decode(
-            "utf-16-be" if head[::2].count(0) > head[1::2].count(0) else "utf-16-le", "replace"
-        )
-    for encoding in ("utf-8", "cp1252"):
-        try:
-            return content.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    return content.decode("latin-1")
 
 
 def with_newlines(text: str) -> str:
@@ -45,15 +21,12 @@ def stored_forms(text: str) -> Iterator[bytes]:
     text = text.removeprefix("\ufeff")
     plain = with_newlines(text)
     endings = dict.fromkeys((text, plain, plain.replace("\n", "\r\n")))
-    encodings = [(b"", "utf-8"), *_MARKS[2:]]
+    encodings = [("", "utf-8"), *(("\ufeff", each) for each in ("utf-8", "utf-16-le", "utf-16-be"))]
     if not text.isascii():
-        encodings += [(b"", encoding) for encoding in _LEGACY]
-    for mark, encoding in encodings:
-        for variant in endings:
-            try:
-                yield mark + variant.encode(encoding)
-            except UnicodeEncodeError:
-                continue
+        encodings += [("", "cp1252"), ("", "latin-1")]
+    for (mark, encoding), variant in product(encodings, endings):
+        with suppress(UnicodeEncodeError):
+            yield (mark + variant).encode(encoding)
 
 
 class SourceText:

@@ -19,6 +19,10 @@ from hotlens.progress import Progress
 _CANCEL_POLL_SECONDS = 0.05
 
 
+class _KernelCacheError(Exception):
+    """See worker.py."""
+
+
 class _Child:
     """Its process starts with the first job, and is replaced if it has ended."""
 
@@ -65,10 +69,19 @@ def one_child(start_now: bool = False) -> Iterator[None]:
 
 def run_child(job: Mapping[str, object], progress: Progress, cancel: threading.Event) -> bytes | None:
     """Returns the entry that the child made, if it could not be saved."""
+    try:
+        return _run(job, progress, cancel)
+    except _KernelCacheError:
+        return _run(job, progress, cancel, "no-kernel-cache")
+
+
+def _run(
+    job: Mapping[str, object], progress: Progress, cancel: threading.Event, *arguments: str
+) -> bytes | None:
     kept, is_over = _kept.get(), threading.Event()
     child = kept or _Child()
     try:
-        process = child.start()
+        process = child.start(*arguments)
         threading.Thread(target=_kill_on_cancel, args=(process, cancel, is_over), daemon=True).start()
         unsaved = _converse(process, job, progress)
     except TraceError:
@@ -102,6 +115,8 @@ def _converse(
             progress(message["stage"], message["done"])
         elif "error" in message:
             raise TraceError(message["error"])
+        elif "kernel_cache_failed" in message:
+            raise _KernelCacheError
         elif "finished" in message:
             return None
         else:

@@ -10,7 +10,9 @@ from hotlens import formats
 from hotlens.errors import TraceError
 from hotlens.ingest.recording import Format, Recording
 from hotlens.model.trace import Trace
-from hotlens.store.other_kinds import kind_of
+from hotlens.store.other_kinds import has_other_signature, kind_of
+
+_BINARY = ("etl", "nettrace", "pprof")  # tried first, which spares them the search for a text encoding
 
 
 class KnownFormat(NamedTuple):
@@ -35,12 +37,12 @@ def known_formats() -> list[KnownFormat]:
 
 
 def find_format(head: bytes) -> KnownFormat | None:
-    kind = kind_of(head)
-    if not head or (kind and kind.has_signature):
+    if not head or has_other_signature(head):
         return None
+    in_order = sorted(known_formats(), key=lambda each: not each.package.endswith(_BINARY))
+    found = next((each for each in in_order if each.format.matches(head)), None)
     # Other tools' text can pass for a format that has no signature.
-    candidates = (each for each in known_formats() if not (kind and each.format.is_last_resort))
-    return next((each for each in candidates if each.format.matches(head)), None)
+    return None if found and found.format.is_last_resort and kind_of(head) else found
 
 
 def require_format(head: bytes, path: Path, is_gzip: bool) -> KnownFormat:

@@ -23,10 +23,6 @@ class Kind(NamedTuple):
     advice: str
     """In it, {file} is the file, {out.X} a name for the result, and {jq.X} one of our jq programs."""
 
-    @property
-    def has_signature(self) -> bool:
-        return isinstance(self.start, bytes)
-
     def refusal(self, path: PurePath, is_gzip: bool) -> str:
         has_suffix = is_gzip and path.suffix == ".gz"
         file = path.with_suffix("") if has_suffix else PurePath("UNPACKED") if is_gzip else path
@@ -217,12 +213,14 @@ _KINDS = (
 )
 
 
+def has_other_signature(head: bytes) -> bool:
+    return any(isinstance(kind.start, bytes) and re.match(kind.start, head, re.DOTALL) for kind in _KINDS)
+
+
 def kind_of(head: bytes) -> Kind | None:
     text = head_text(head)
-
-    def fits(start: bytes | str) -> object:
-        return (
-            re.match(start, head, re.DOTALL) if isinstance(start, bytes) else re.match(start, text, re.DOTALL)
-        )
-
-    return next((kind for kind in _KINDS if fits(kind.start)), None)
+    for kind in _KINDS:
+        start = kind.start
+        if re.match(start, head, re.DOTALL) if isinstance(start, bytes) else re.match(start, text, re.DOTALL):
+            return kind
+    return None

@@ -38,10 +38,11 @@ def run(output: Path, path: str, addresses: bool, key: str) -> None:
 
     spill_to(output.parent)
     delivery = Delivery(output, key)
-    notice = _CompileNotice(lambda: report(_COMPILING, last_report[1] / 100))
+    event.register(
+        "numba:compile", notice := _CompileNotice(lambda: report(_COMPILING, last_report[1] / 100))
+    )
     try:
-        with event.install_listener("numba:compile", notice):
-            trace = parse_trace(Path(path), report, addresses, delivery.write_early)
+        trace = parse_trace(Path(path), report, addresses, delivery.write_early)
     except TraceError:
         raise
     except OSError as error:
@@ -54,5 +55,7 @@ def run(output: Path, path: str, addresses: bool, key: str) -> None:
         raise TraceError(
             f"it is damaged in a way that hotlens does not handle ({error!r:.200} at {place})"
         ) from None
+    finally:
+        event.unregister("numba:compile", notice)
     report("Saving", 0.95)
     delivery.finish(trace)

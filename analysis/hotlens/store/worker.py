@@ -1,7 +1,11 @@
 """The child process. It reads one JSON job a line, whose `task` is a module here with a `run` for it.
 
-It answers with one JSON object a line: `stage` and `done` for progress, then `finished`, `error` or
-`entry_follows`. It ends when its standard input closes, so it never outlives its parent.
+It answers with one JSON object a line: `stage` and `done` for progress, then `finished`, `error`,
+`entry_follows` or `kernel_cache_failed`. It ends when its standard input closes, so it never outlives its
+parent.
+
+numba raises when its cache is damaged or the disk is full, and cannot be told to go on without it. So the
+parent then gives the job to a new child, whose kernels have no cache.
 """
 
 import gc
@@ -12,6 +16,7 @@ import queue
 import sys
 import threading
 import time
+import traceback
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -32,17 +37,40 @@ def main() -> None:
     sys.setswitchinterval(_SWITCH_SECONDS)
     if "ahead" in sys.argv:
         importlib.import_module("hotlens.store.parse_job")
+    if "no-kernel-cache" in sys.argv:
+        from hotlens.binary import kernel
+
+        kernel.use_cache = False
     while True:
         job = jobs.get()
         task = importlib.import_module(f"hotlens.store.{job.pop('task')}")
         gc.freeze()
         try:
             task.run(Path(job.pop("output")), **job)
-        except TraceError as error:
-            send(error=str(error))
+        except Exception as error:
+            if "no-kernel-cache" not in sys.argv and (failure := _failure_in_numba(error)):
+                from hotlens.binary import kernel
+
+                if not isinstance(failure, OSError):  # on a full disk, what has been saved is still good
+                    kernel.discard_cache()
+                send(kernel_cache_failed=True)
+            elif isinstance(error, TraceError):
+                send(error=str(error))
+            else:
+                raise
         else:
             send(finished=True)
         gc.collect()
+
+
+def _failure_in_numba(error: BaseException | None) -> BaseException | None:
+    """The first in the chain that arose while a kernel was loaded or saved. One that runs leaves no
+    frames."""
+    if error is None:
+        return None
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
+    is_in_numba = any(module.startswith("numba.") for module in modules)
+    return _failure_in_numba(error.__context__) or (error if is_in_numba else None)
 
 
 def _read_jobs(jobs: queue.SimpleQueue[dict[str, Any]]) -> None:

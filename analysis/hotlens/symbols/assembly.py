@@ -3,7 +3,7 @@
 import struct
 import zlib
 
-from hotlens.symbols.errors import SymbolError
+from hotlens.symbols.errors import OUT_OF_BOUNDS, SymbolError
 from hotlens.symbols.pe import PeImage
 
 _EMBEDDED_PDB = 17
@@ -15,7 +15,7 @@ def embedded_pdb(image: bytes) -> bytes | None:
     """None if the file is no assembly or embeds no PDB; SymbolError if the one it embeds is damaged."""
     try:
         entries = PeImage(image).debug_entries(_EMBEDDED_PDB)
-    except (SymbolError, struct.error, KeyError):
+    except (SymbolError, *OUT_OF_BOUNDS):
         return None
     return _inflate(entries[0]) if entries else None
 

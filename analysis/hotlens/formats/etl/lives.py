@@ -21,6 +21,7 @@ from hotlens.formats.etl.records import Records, hooks
 from hotlens.formats.etl.scanner import Scanner
 from hotlens.ingest.address_map import ALWAYS
 from hotlens.ingest.builder import TraceBuilder
+from hotlens.ingest.text import decode
 from hotlens.model.trace import IDLE_PID, Extent, Process, Thread
 from hotlens.runtimes.clr.methods import module_name
 
@@ -160,7 +161,8 @@ class Lives:
         has_owner = _OWNER.read(records.after(owner_at)).numbers("token") != 0
         sid_parts = _SID.read(records.after(owner_at + 2 * pointer)).numbers("parts")
         name_at = owner_at + np.where(has_owner, 2 * pointer + 8 + 4 * sid_parts, 4)
-        names = [_narrow_text(name) for name in _PROCESS_NAME.read(records.after(name_at)).blobs("name")]
+        # The trace does not say which code page it used.
+        names = [decode(name) for name in _PROCESS_NAME.read(records.after(name_at)).blobs("name")]
         fields = _PROCESS.read(records.payloads)
         sign = _SIGN_OF_OPCODE.get(records.kind.id & 0xFF, _Sign.PRESENT)
         columns = (records.time_ns, fields.numbers("pid"), fields.numbers("key"))
@@ -180,14 +182,6 @@ class Lives:
             if tid >= 0:
                 self._thread_events[tid].append(_Event(time_ns, sign, pid, name))
         self._scanner.damaged_records += int((~fields.has("tid")).sum())
-
-
-def _narrow_text(text: bytes) -> str:
-    """The trace does not say which code page it used."""
-    try:
-        return text.decode()
-    except UnicodeDecodeError:
-        return text.decode("cp1252", "replace")
 
 
 def _lives_of(events_by_id: dict[int, list[_Event]]) -> list[_Life]:

@@ -1,19 +1,11 @@
 """Reads a pprof profile into a Trace. Each type of value is a metric."""
 
+from google.protobuf.message import DecodeError
+
 from hotlens import limits
 from hotlens.errors import TraceError
 from hotlens.formats.pprof.dropping import Dropping, first_dropped
-from hotlens.formats.pprof.field_numbers import (
-    Function,
-    Label,
-    Line,
-    Location,
-    Mapping,
-    Profile,
-    Sample,
-    ValueType,
-)
-from hotlens.formats.pprof.wire import DamagedError, Message
+from hotlens.formats.pprof.messages import Message, Profile
 from hotlens.ingest.recording import Recording
 from hotlens.model.notes import counted
 from hotlens.model.stacks import Role
@@ -25,7 +17,7 @@ from hotlens.named_frames.running_lines import are_running_lines
 from hotlens.named_frames.runtimes import placed_call
 from hotlens.runtimes.v8.perf_map import is_script
 
-_NEGATIVE = 2**63
+_LONGEST_NS = 2**62
 _IN_USE = "inuse_"
 _BYTES = {"bytes": 1, "kilobytes": 2**10, "megabytes": 2**20}
 _METRIC_IDS = {"alloc_space": "alloc", "delay": "blocked"}
@@ -37,9 +29,9 @@ def read(recording: Recording) -> Trace:
     recording.stage("Naming stacks")
     try:
         if is_cut:
-            raise DamagedError
-        return _Reader(Message(content)).read(len(content))
-    except (DamagedError, KeyError, IndexError):
+            raise DecodeError
+        return _Reader(Profile.FromString(content)).read(len(content))
+    except (DecodeError, KeyError, IndexError):
         # Names usually come last, so a part of the file is of no use.
         raise TraceError("it is a pprof profile that is cut short or damaged; copy it again") from None
 
@@ -47,13 +39,11 @@ def read(recording: Recording) -> Trace:
 class _Reader:
     def __init__(self, profile: Message) -> None:
         self._profile, self._collector = profile, Collector("pprof")
-        self._strings = [text.decode("utf-8", "replace") for text in profile.chunks(Profile.STRINGS)]
-        self._types = [self._type_of(each) for each in profile.messages(Profile.SAMPLE_TYPE)]
+        self._strings = [text.decode("utf-8", "replace") for text in profile.string_table]
+        self._types = [self._type_of(each) for each in profile.sample_type]
         if not self._types:
-            raise DamagedError
-        self._dropping = Dropping(
-            self._text(profile, Profile.DROP_FRAMES), self._text(profile, Profile.KEEP_FRAMES)
-        )
+            raise DecodeError
+        self._dropping = Dropping(self._strings[profile.drop_frames], self._strings[profile.keep_frames])
         self._dropped: set[int] = set()  # calls
 
     def read(self, file_bytes: int) -> Trace:
@@ -61,14 +51,14 @@ class _Reader:
         metrics = self._metrics()
         counts, period_column, period = self._counts()
         frames, has_shrunk = 0, False
-        for sample in self._profile.messages(Profile.SAMPLE):
-            values = sample.numbers(Sample.VALUES)
+        for sample in self._profile.sample:
+            values = sample.value[:]
             if len(values) != len(self._types):
-                raise DamagedError
-            if max(values) >= _NEGATIVE:
+                raise DecodeError
+            if min(values) < 0:
                 self._refuse_differences(values)
                 has_shrunk = True
-            locations = [calls[each] for each in reversed(sample.numbers(Sample.LOCATIONS))]
+            locations = [calls[each] for each in sample.location_id[::-1]]
             frames += sum(map(len, locations))
             limits.check_expansion(frames, file_bytes)
             stack = self._stack([call for location in locations for call in location])
@@ -94,8 +84,8 @@ class _Reader:
             records = counted(collector.builder.events, "record")
             message = f"The profile has no sample counts, so each of its {records} counts as one sample."
             collector.note("no-counts", message, "Go by the costs, which are as recorded.")
-        duration_ns = self._profile.number(Profile.DURATION_NS)
-        collector.builder.duration_ns = duration_ns if duration_ns < _NEGATIVE // 2 else 0
+        duration_ns = self._profile.duration_nanos
+        collector.builder.duration_ns = duration_ns if duration_ns < _LONGEST_NS else 0
         return collector.build("pprof keeps only sums. Record a shorter profile of the moment in question.")
 
     def _stack(self, calls: list[int]) -> int:
@@ -109,7 +99,7 @@ class _Reader:
 
     def _refuse_differences(self, values: list[int]) -> None:
         """In a heap profile of a stretch of time, memory in use may fall. Nothing else can."""
-        columns = {column for column, value in enumerate(values) if value >= _NEGATIVE}
+        columns = {column for column, value in enumerate(values) if value < 0}
         is_in_use = [name.startswith(_IN_USE) for name, _ in self._types]
         if all(is_in_use) or not all(is_in_use[column] for column in columns):
             raise TraceError("it holds differences of two pprof profiles; open the two, and compare them")
@@ -131,29 +121,23 @@ class _Reader:
             for column in sorted(kept, key=lambda each: metrics[each][0].id != "alloc")
         }
 
-    def _text(self, message: Message, field: int) -> str:
-        return self._strings[message.number(field)]
-
-    def _type_of(self, message: Message) -> tuple[str, str]:
-        return self._text(message, ValueType.TYPE), self._text(message, ValueType.UNIT)
+    def _type_of(self, value_type: Message) -> tuple[str, str]:
+        return self._strings[value_type.type], self._strings[value_type.unit]
 
     def _counts(self) -> tuple[int | None, int, int]:
         """The column of sample counts. Else a column of times, and what each sample added to it."""
         if (SAMPLES, "count") in self._types:
             return self._types.index((SAMPLES, "count")), 0, 0
-        for kind in map(self._type_of, self._profile.messages(Profile.PERIOD_TYPE)):
-            if kind in self._types and kind[1] in NANOSECONDS:
-                return None, self._types.index(kind), self._profile.number(Profile.PERIOD)
+        kind = self._type_of(self._profile.period_type)
+        if kind in self._types and kind[1] in NANOSECONDS:
+            return None, self._types.index(kind), self._profile.period
         return None, 0, 0
 
     def _metrics(self) -> dict[int, tuple[Samples, int]]:
         """For each column its metric and the scale of its values, the default first."""
-        names, default = (
-            [name for name, _ in self._types],
-            self._text(self._profile, Profile.DEFAULT_SAMPLE_TYPE),
-        )
+        names, default = [name for name, _ in self._types], self._strings[self._profile.default_sample_type]
         first = names.index(default) if default and default in names else len(names) - 1
-        comments = [self._strings[each] for each in self._profile.numbers(Profile.COMMENT)]
+        comments = [self._strings[each] for each in self._profile.comment]
         metrics: dict[int, tuple[Samples, int]] = {}
         for column in dict.fromkeys([first, *range(len(names))]):
             name, unit = self._types[column]
@@ -171,30 +155,17 @@ class _Reader:
 
     def _locations(self) -> dict[int, list[int]]:
         """The calls at each, outermost first: all but one were inlined."""
-        profile = self._profile
-        modules = {
-            each.number(Mapping.ID): self._text(each, Mapping.FILE)
-            for each in profile.messages(Profile.MAPPING)
-        }
-        functions = {
-            each.number(Function.ID): self._function(each) for each in profile.messages(Profile.FUNCTION)
-        }
+        profile, strings = self._profile, self._strings
+        modules = {each.id: strings[each.filename] for each in profile.mapping}
+        functions = {each.id: self._function(each) for each in profile.function}
+        dropped = {each.id: self._dropping.drops(strings[each.name]) for each in profile.function}
         found: dict[int, list[tuple[Call, int, bool]]] = {}  # with the column, and whether it is dropped
-        dropped = {
-            each.number(Function.ID): self._dropping.drops(self._text(each, Function.NAME))
-            for each in profile.messages(Profile.FUNCTION)
-        }
-        for location in profile.messages(Profile.LOCATION):
-            module = modules.get(location.number(Location.MAPPING), "")
-            found[location.number(Location.ID)] = [
-                (
-                    _at(functions[number], module, line.number(Line.LINE)),
-                    line.number(Line.COLUMN),
-                    dropped[number],
-                )
-                for line in location.messages(Location.LINE)
-                for number in [line.number(Line.FUNCTION)]
-            ] or [(Call("", module, address=location.number(Location.ADDRESS)), 0, False)]
+        for location in profile.location:
+            module = modules.get(location.mapping_id, "")
+            found[location.id] = [
+                (_at(functions[line.function_id], module, line.line), line.column, dropped[line.function_id])
+                for line in location.line
+            ] or [(Call("", module, address=location.address), 0, False)]
         is_running = are_running_lines(call for calls in found.values() for call, _, _ in calls)
 
         def number_of(call: Call, column: int, is_dropped: bool) -> int:
@@ -208,21 +179,16 @@ class _Reader:
         return {location: [number_of(*each) for each in reversed(calls)] for location, calls in found.items()}
 
     def _function(self, function: Message) -> Call:
-        name, system_name = self._text(function, Function.NAME), self._text(function, Function.SYSTEM_NAME)
+        name, system_name = self._strings[function.name], self._strings[function.system_name]
         # pprof strips a C++ name of the parameters that tell overloads apart.
         name = system_name if system_name.startswith("_Z") else name or system_name
-        call = call_of(name, file=self._text(function, Function.FILE))
-        return call._replace(line=function.number(Function.START_LINE))
+        return call_of(name, file=self._strings[function.filename])._replace(line=function.start_line)
 
     def _thread(self, sample: Message) -> int:
-        labels = {self._text(each, Label.KEY): each for each in sample.messages(Sample.LABEL)}
-        pid, tid = (
-            labels[key].number(Label.NUMBER) % _NEGATIVE or None if key in labels else None
-            for key in ("pid", "tid")
-        )
+        labels = {self._strings[each.key]: each for each in sample.label}
+        pid, tid = (labels[key].num % 2**63 or None if key in labels else None for key in ("pid", "tid"))
         process, name = (
-            self._text(labels[key], Label.TEXT) or None if key in labels else None
-            for key in ("process", "thread")
+            self._strings[labels[key].str] or None if key in labels else None for key in ("process", "thread")
         )
         return self._collector.thread(pid, process, tid, name)
 

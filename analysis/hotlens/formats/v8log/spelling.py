@@ -4,6 +4,8 @@ import re
 import warnings
 from typing import NamedTuple
 
+from hotlens.ingest.text import decode
+
 _ESCAPE = re.compile(r'\\(?:x(?:ffffff)?([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|([n\\,"]))')
 _DRIVE_AS_IT_IS = re.compile(r"\b[A-Za-z]:\\(?!\\)")
 _PLACE = re.compile(r"(.*?):(\d{1,9})(?::(\d{1,9}))?", re.DOTALL)
@@ -19,10 +21,7 @@ class FunctionName(NamedTuple):
 
 
 def text_of(field: bytes) -> str:
-    try:
-        text = field.decode()
-    except UnicodeDecodeError:
-        text = field.decode("latin-1")
+    text = decode(field)
     if len(text) > 1 and text[0] == text[-1] == '"':
         text = text[1:-1].replace('""', '"')
     if "\\" not in text:

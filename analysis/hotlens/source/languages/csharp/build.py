@@ -6,11 +6,12 @@ from itertools import chain
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
+from hotlens.ingest.text import decode
 from hotlens.model.code import Module
 from hotlens.source.languages.csharp.declarations import Outline
 from hotlens.source.languages.csharp.outliner import outline_of
 from hotlens.source.paths import folded, recorded_name, shared_tail
-from hotlens.source.text import SourceText, decode, stored_forms
+from hotlens.source.text import SourceText, stored_forms
 from hotlens.source.workspace import Version, Workspace
 from hotlens.symbols.locate import PdbSearch, find_pdb
 from hotlens.symbols.portable_pdb import Document, PortablePdb

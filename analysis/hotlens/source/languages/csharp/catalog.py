@@ -7,11 +7,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from hotlens.ingest.text import decode
 from hotlens.runtimes.clr.mangling import TypeName
 from hotlens.runtimes.clr.signatures import TypeRef
 from hotlens.source.languages.csharp.outliner import PROGRAM, outline_of
 from hotlens.source.listing import holds_no_source
-from hotlens.source.text import SourceText, decode
+from hotlens.source.text import SourceText
 from hotlens.source.workspace import Workspace
 
 SUFFIX = ".cs"

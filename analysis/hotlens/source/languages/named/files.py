@@ -7,8 +7,9 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from hotlens.ingest.text import decode
 from hotlens.source.paths import folded, recorded_name, recorded_parts, shared_tail
-from hotlens.source.text import decode, stored_forms
+from hotlens.source.text import stored_forms
 from hotlens.source.workspace import Version, Workspace
 
 _LIBRARY_SOURCE = re.compile(
