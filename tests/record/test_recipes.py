@@ -45,7 +45,9 @@ def test_a_goal_turns_on_what_it_needs(goal, tool, needed):
 
 def test_no_goal_lengthens_the_pauses_that_it_measures():
     survival_movement_and_bulk_types = 0x400000 | 0x100000 | 0x80000
-    assert not any(goal.clr_keywords & survival_movement_and_bulk_types for goal in GOALS.values())
+    assert not any(
+        goal.clr_provider("clr").keywords & survival_movement_and_bulk_types for goal in GOALS.values()
+    )
     assert "SampleProfiler" not in commands("gc-joins", "dotnet-trace")
 
 
@@ -107,7 +109,7 @@ def test_no_recording_command_is_spelled_outside_the_table():
     found = [
         f"{path.name}: {line.strip()}"
         for path in (ROOT / "analysis").rglob("*.py")
-        if path.name != "recipes.py"
+        if path != ROOT / "analysis/hotlens/recipes/tools.py"
         for line in path.read_text(encoding="utf-8").splitlines()
         if spelled.search(line)
     ]

@@ -14,14 +14,13 @@ from typing import NamedTuple
 
 from hotlens.errors import UsageError
 
-MOST_BUFFER_MB = 16_384
+_MOST_BUFFER_MB = 16_384
 _MOST_PROVIDERS = 32
 _PROVIDER_NAME = re.compile(r"\w[\w.-]{0,199}")  # and so safe between double quotes in every shell
 
 _CLR_GUID = "e13c0d23-ccbc-4e12-931b-d9cc2eee27e4"
-_CLR_RUNDOWN = (
-    "a669021c-c450-4609-a035-5af59af4df18:0x20138:5"  # loader, JIT, precompiled, at the end, IL maps
-)
+# Its keywords: loader, JIT, precompiled, at the end, IL maps.
+_CLR_RUNDOWN = "a669021c-c450-4609-a035-5af59af4df18:0x20138:5"
 _TASKS_GUID = "2e5dba47-a3d2-4d16-8ee0-6671ffdcd7b5"  # set by its attribute, not derived from its name
 _EVENT_SOURCE_NAMESPACE = bytes.fromhex("482C2DB2C39047C887F81A15BFC130FB")
 _ALL_KEYWORDS = 2**64 - 1
@@ -71,10 +70,10 @@ class Goal:
     clr: tuple[str, ...]
     answers: tuple[str, ...]
     """Keys of TOPICS."""
+    clr_level: int = _VERBOSE  # that of joins, allocation ticks and the names of newly compiled methods
 
-    @property
-    def clr_keywords(self) -> int:
-        return sum(_CLR_KEYWORDS[name] for name in self.clr)
+    def clr_provider(self, name: str) -> Provider:
+        return Provider(name, sum(_CLR_KEYWORDS[each] for each in self.clr), self.clr_level)
 
 
 TOPICS = {
@@ -95,7 +94,7 @@ GOALS = {
         ("cpu", "blocked", "gc", "joins", "stolen", "costs"),
     ),
     "cpu": Goal("CPU only", 256, _NAMES, ("cpu",)),
-    "gc": Goal("GC only, light enough for hours", 256, ("GC",), ("gc",)),
+    "gc": Goal("GC only, light enough for hours", 256, ("GC",), ("gc",), _INFORMATIONAL),
     "gc-joins": Goal(
         "GC joins with context switches", 1024, ("GC", *_NAMES), ("cpu", "blocked", "gc", "joins", "stolen")
     ),
@@ -121,8 +120,8 @@ class Wish:
         for name in self.providers:
             if not _PROVIDER_NAME.fullmatch(name):
                 raise UsageError(f"{name[:40]!r} is no EventSource name, such as MyCompany-Orders")
-        if self.buffer_mb is not None and not 1 <= self.buffer_mb <= MOST_BUFFER_MB:
-            raise UsageError(f"The buffer must be from 1 to {MOST_BUFFER_MB:,} MB")
+        if self.buffer_mb is not None and not 1 <= self.buffer_mb <= _MOST_BUFFER_MB:
+            raise UsageError(f"The buffer must be from 1 to {_MOST_BUFFER_MB:,} MB")
         if self.process_id is not None and not 0 < self.process_id < 2**32:
             raise UsageError("The process id must be a positive 32-bit number")
 
@@ -157,10 +156,7 @@ def event_source_guid(name: str) -> uuid.UUID:
 
 
 def event_pipe_providers(wish: Wish, sampler: bool = True) -> list[Provider]:
-    goal = GOALS[wish.goal]
-    # Joins and allocation ticks are verbose. So are the names of methods as they are compiled.
-    level = _INFORMATIONAL if wish.goal == "gc" else _VERBOSE
-    providers = [Provider(RUNTIME_PROVIDER, goal.clr_keywords, level)]
+    providers = [GOALS[wish.goal].clr_provider(RUNTIME_PROVIDER)]
     # The sampler suspends the runtime on every tick, which would disturb the pauses under study.
     if sampler and wish.goal in ("general", "cpu"):
         providers.append(Provider("Microsoft-DotNETCore-SampleProfiler", 0, _INFORMATIONAL))
@@ -204,8 +200,7 @@ def _xperf(wish: Wish) -> list[Step]:
         "io": "+PROFILE+FILENAME+FILE_IO+FILE_IO_INIT+DISK_IO+DISK_IO_INIT+HARD_FAULTS "
         "-stackwalk Profile+FileCreate+FileRead+FileWrite+DiskReadInit+DiskWriteInit",
     }.get(wish.goal, switches)
-    level = _INFORMATIONAL if wish.goal == "gc" else _VERBOSE
-    providers = [Provider(_CLR_GUID, GOALS[wish.goal].clr_keywords, level)]
+    providers = [GOALS[wish.goal].clr_provider(_CLR_GUID)]
     providers += [Provider(str(event_source_guid(name)), _ALL_KEYWORDS, _VERBOSE) for name in wish.providers]
     providers += [_ACTIVITY_IDS._replace(name=_TASKS_GUID)] * bool(wish.providers)
 

@@ -18,7 +18,7 @@ from hotlens.formats.nettrace.writer import NettraceWriter, varint
 from hotlens.record.cpu_clocks import read_small
 from hotlens.record.kernel.address_space import AddressSpace
 from hotlens.record.kernel.perf_events import IN_KERNEL, REGISTER_COUNT, in_dwarf_order
-from hotlens.record.kernel.strangers import NamedThread, Strangers, name_of
+from hotlens.record.kernel.thread_names import NamedThread, ThreadNames, name_of
 from hotlens.record.kernel.turns import NEVER, PauseTurns
 from hotlens.symbols.unwinding.rules import FP, IP, SP
 from hotlens.symbols.unwinding.walk import UNKNOWN_FP, Unwinder
@@ -31,8 +31,8 @@ _CHAIN_HEAD = 2  # a marker, and the running address
 
 
 class SampledProcess:
-    def __init__(self, pid: int, writer: NettraceWriter, strangers: Strangers) -> None:
-        self.pid, self.writer, self._strangers = pid, writer, strangers
+    def __init__(self, pid: int, writer: NettraceWriter, thread_names: ThreadNames) -> None:
+        self.pid, self.writer, self._thread_names = pid, writer, thread_names
         self.turns = PauseTurns()
         self.events: list[int] = []
         """The kernel's, which are open for its threads."""
@@ -93,7 +93,7 @@ class SampledProcess:
     def _write_turns(self, rows: NDArray[Any], now: int) -> None:
         self.writer.add_rows(events.TURNS, now, rows)
         for tid in set(rows["tid"].tolist()):
-            if (thread := self._strangers.named(tid)) and thread.pid != self.pid:
+            if (thread := self._thread_names.named(tid)) and thread.pid != self.pid:
                 self._tell_of(thread)
 
     def look_at_waits(self, switched: Iterable[int]) -> None:

@@ -15,7 +15,7 @@ from hotlens.record.kernel import perf_events
 from hotlens.record.kernel.perf_events import INTERVAL_NS, Record
 from hotlens.record.kernel.process import SampledProcess
 from hotlens.record.kernel.rings import Rings
-from hotlens.record.kernel.strangers import Strangers
+from hotlens.record.kernel.thread_names import ThreadNames
 from hotlens.record.kernel.turns import NEVER
 
 _PAUSE_MS = 30, 70
@@ -32,14 +32,14 @@ class KernelSampler:
         """Raises OSError where the kernel does not allow it."""
         self._rings, self.with_waits = Rings(with_turns=with_waits), with_waits
         try:
-            self.samples_kernel = self._may_sample(in_kernel=True)
+            self.samples_kernel = self._may_sample_kernel()
             # The first such event makes the kernel change its scheduler's code, which takes milliseconds.
-            self._standby = perf_events.open_samples(0, self._rings.samples[0].cpu, 8, False)
+            self._standby = perf_events.open_samples(0, self._rings.samples[0].cpu, 8, in_kernel=False)
         except OSError:
             self._rings.close()
             raise
         self._processes: dict[int, SampledProcess] = {}
-        self._strangers, self.sees_turns = Strangers(), bool(self._rings.turns)
+        self._thread_names, self.sees_turns = ThreadNames(), bool(self._rings.turns)
         self.failure: Exception | None = None
         self._event_of: dict[tuple[int, int], int] = {}
         self._lock, self._closing = threading.Condition(), threading.Event()
@@ -53,7 +53,7 @@ class KernelSampler:
         most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         with suppress(ValueError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-        process, opened = SampledProcess(pid, writer, self._strangers), set[int]()
+        process, opened = SampledProcess(pid, writer, self._thread_names), set[int]()
         with self._lock:
             self._processes[pid] = process
         try:
@@ -93,9 +93,9 @@ class KernelSampler:
             self._rings.close()
             os.close(self._standby)
 
-    def _may_sample(self, in_kernel: bool) -> bool:
+    def _may_sample_kernel(self) -> bool:
         try:
-            os.close(perf_events.open_samples(0, self._rings.samples[0].cpu, 8, in_kernel))
+            os.close(perf_events.open_samples(0, self._rings.samples[0].cpu, 8, in_kernel=True))
         except PermissionError:
             return False
         return True
@@ -139,7 +139,7 @@ class KernelSampler:
         self._note_loss(self._take_samples(max(now - self._drained_ticks, INTERVAL_NS)), 0)
         self._drained_ticks = now
         switched, holders = self._rings.collect()
-        self._strangers.see(holders if self._processes else ())
+        self._thread_names.see(holders if self._processes else ())
         return switched
 
     def _write_switches(self) -> None:
@@ -176,10 +176,10 @@ class KernelSampler:
                         if self._seen % stride == 0:
                             process.add_sample(record, ring.cpu, stride)
                 elif process:
-                    self._take_news(process, kind, record, ring.cpu)
+                    self._take_thread_change(process, kind, record, ring.cpu)
         return lost
 
-    def _take_news(self, process: SampledProcess, kind: int, record: memoryview, cpu: int) -> None:
+    def _take_thread_change(self, process: SampledProcess, kind: int, record: memoryview, cpu: int) -> None:
         if kind == Record.NAME:
             process.name_thread(record[1] >> 32, os.fsdecode(record[2:].tobytes().partition(b"\0")[0]))
         elif kind == Record.EXIT:

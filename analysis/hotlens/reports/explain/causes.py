@@ -88,9 +88,11 @@ class Account:
         )
         totals[Cause.WORK] += totals[Cause.IMBALANCE] - lag
         totals[Cause.IMBALANCE] = lag
-        fault = max((Cause.STOLEN, Cause.BLOCKED, Cause.SUSPENSION, Cause.IMBALANCE), key=totals.__getitem__)
-        if whole and totals[fault] >= _DECISIVE_SHARE * whole:
-            return fault
+        largest = max(
+            (Cause.STOLEN, Cause.BLOCKED, Cause.SUSPENSION, Cause.IMBALANCE), key=totals.__getitem__
+        )
+        if whole and totals[largest] >= _DECISIVE_SHARE * whole:
+            return largest
         return Cause.WORK if totals[Cause.WORK] > totals[Cause.UNKNOWN] else Cause.UNKNOWN
 
     def worst(self, cause: Cause) -> Charge | None:
@@ -116,9 +118,8 @@ def account_for(trace: Trace, pauses: Sequence[Phases]) -> Account:
         pause = phases.pause
         _charge_suspension(account, phases.suspender, pause)
         if phases.missing_joins:
-            account.charges.append(
-                Charge(Cause.UNKNOWN, pause.end_ns - pause.stopped_ns, None, None, Activity.UNKNOWN)
-            )
+            unseen_ns = pause.end_ns - pause.stopped_ns
+            account.charges.append(Charge(Cause.UNKNOWN, unseen_ns, None, None, Activity.UNKNOWN))
             continue
         for each in _rounds(phases):
             _charge_round(trace, account, each)
@@ -165,10 +166,9 @@ def _charge_round(trace: Trace, account: Account, this: Round) -> None:
     account.stalls += [each for own in stalls for each in own]
     left = this.end_ns - this.start_ns - most
     for lane, segment, delay_ns in max(stalls, key=lambda own: sum(each.delay_ns for each in own)):
+        cause = _STALLS[segment.activity]
         account.charges.append(
-            Charge(
-                _STALLS[segment.activity], delay_ns, lane, segment.stage, segment.activity, segment.planned
-            )
+            Charge(cause, delay_ns, lane, segment.stage, segment.activity, segment.planned)
         )
         left -= delay_ns
 
@@ -195,9 +195,7 @@ def _stalls(lane: Lane, segments: list[Segment], due_ns: int) -> list[Stall]:
     """The time by which the heap arrived late is shared among its stalls, by their lengths."""
     stalled = [segment for segment in segments if segment.activity in _STALLS]
     lost = sum(segment.length_ns for segment in stalled)
-    arrived_ns = max(
-        (segment.end_ns for segment in segments if segment.activity != Activity.WAITING), default=due_ns
-    )
+    arrived_ns = max((each.end_ns for each in segments if each.activity != Activity.WAITING), default=due_ns)
     late = min(max(arrived_ns - due_ns, 0), lost)
     return [Stall(lane, segment, segment.length_ns * late // lost) for segment in stalled]
 

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 
 from hotlens.binary.columns import UNKNOWN
 from hotlens.model.trace import Trace
@@ -96,19 +95,16 @@ def stages(trace: Trace, pauses: Sequence[Phases]) -> list[PauseStage]:
 
 
 def _spans(segments: Sequence[Segment], limit: int) -> list[HeapSpan]:
-    """Beyond the limit the shortest are left out."""
+    """Joins neighbours that are alike. Beyond the limit the shortest are left out."""
     merged: list[Segment] = []
-    for _, alike in groupby(segments, lambda segment: (segment.activity, segment.stage)):
-        first = len(merged)
-        for segment in alike:
-            if len(merged) > first and merged[-1].end_ns == segment.start_ns:
-                merged[-1] = merged[-1]._replace(end_ns=segment.end_ns)
-            else:
-                merged.append(segment)
-    kept = sorted(
-        sorted(merged, key=lambda segment: -segment.length_ns)[:limit], key=lambda segment: segment.start_ns
-    )
+    for each in segments:
+        last = merged[-1] if merged else None
+        if last and (last.end_ns, last.activity, last.stage) == (each.start_ns, each.activity, each.stage):
+            merged[-1] = last._replace(end_ns=each.end_ns)
+        else:
+            merged.append(each)
+    longest = sorted(merged, key=lambda each: -each.length_ns)[:limit]
     return [
         {"startMs": p.start_ns / 1e6, "endMs": p.end_ns / 1e6, "state": p.activity.value, "stage": p.stage}
-        for p in kept
+        for p in sorted(longest, key=lambda each: each.start_ns)
     ]

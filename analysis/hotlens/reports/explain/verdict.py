@@ -33,7 +33,7 @@ class Verdict:
     def __init__(self, trace: Trace, found: Explanation, result: PauseFigures) -> None:
         self._trace, self._found, self._result = trace, found, result
         self._missing_joins = {phases.missing_joins for phases in found.pauses}
-        self._is_blind = trace.schedule is not None and not trace.schedule.sees_all_processes
+        self._sees_one_program = trace.schedule is not None and not trace.schedule.sees_all_processes
         self._is_parallel = len(result["heaps"]) > 1
 
     def summary(self) -> str:
@@ -45,7 +45,7 @@ class Verdict:
                 name = f"A change to {counted(result['heapCount'], 'heap')}"
         if result["pauseMs"] is None:
             return f"How long {name} paused the program is unknown: some of its events are missing."
-        process = printable(process_label(Process(result["pid"], result["process"])))
+        process = _process_of(result)
         if result["pid"] is None and result["process"] is None:
             process = "the program"
         sentences = [
@@ -182,8 +182,9 @@ class Verdict:
         shares = {thread: sum(ns for ns, by in thefts if by == thread) for thread in {by for _, by in thefts}}
         main = self._trace.threads[max(shares, key=shares.__getitem__)].tid if shares else None
         culprit = next((row for row in self._result["culprits"] if row["tid"] == main), None)
-        if culprit is None or 2 * sum(shares.values()) < worst.length_ns * self._is_blind:
-            if self._is_blind:
+        is_mostly_unnamed = self._sees_one_program and 2 * sum(shares.values()) < worst.length_ns
+        if culprit is None or is_mostly_unnamed:
+            if self._sees_one_program:
                 remedy = f"To have a process named, record {AS_ROOT}."
                 return f"{lost} to another process, or to a CPU limit. {remedy}{self._others_waited()}"
             return f"{lost} to other threads, which the trace does not name."
@@ -199,9 +200,8 @@ class Verdict:
         heap = worst.lane.heap if worst.lane else None
         for block in self._result["blocks"]:
             if (block["heap"], block["stage"]) == (heap, worst.stage):
-                sentence += where_text(block) + (
-                    f" (wait reason {block['reason']})" if block["reason"] else ""
-                )
+                sentence += where_text(block)
+                sentence += f" (wait reason {block['reason']})" if block["reason"] else ""
                 if readier := block["readiedBy"]:
                     sentence += f", until it was woken by {readier['label']}{where_text(readier)}"
                 break
@@ -254,17 +254,18 @@ class Verdict:
 
     def _advice_on_theft(self) -> list[str]:
         advice, thefts = [], self._result["thefts"]
-        if self._is_blind and thefts and thefts[0]["by"]["tid"] is None:
+        if self._sees_one_program and thefts and thefts[0]["by"]["tid"] is None:
             advice.append(
                 f"Look for a busy process with `top`, and for throttling in cpu.stat. Or record {AS_ROOT}."
             )
-        for culprit in self._result["culprits"][: 0 if advice else 1]:
+        elif self._result["culprits"]:
+            culprit = self._result["culprits"][0]
             victim = next(
                 (theft["priority"] for theft in thefts if theft["by"]["tid"] == culprit["tid"]), None
             )
             outranks = victim is not None and (culprit["priority"] or 0) > victim
             if culprit["pid"] != self._result["pid"]:
-                other = printable(process_label(Process(culprit["pid"], culprit["process"])))
+                other = _process_of(culprit)
                 advice.append(f"Run {other} at a lower priority, on other CPUs or on another machine.")
             elif outranks:
                 advice.append(
@@ -285,23 +286,17 @@ class Verdict:
 
     def _subject(self, charge: Charge) -> str:
         assert charge.lane
-        tid, priority = (
-            self._trace.threads[charge.lane.thread].tid,
-            lane_priority(self._trace, charge.lane.segments),
-        )
+        tid = self._trace.threads[charge.lane.thread].tid
+        priority = lane_priority(self._trace, charge.lane.segments)
         details = f"thread {tid}" + ("" if priority is None else f", priority {priority}")
         return f"Heap {charge.lane.heap} ({details})" if self._is_parallel else f"The GC ({details})"
 
     def _when(self, charge: Charge) -> str:
-        return (
-            f" {'before' if charge.planned == Activity.WORKING else 'in'} {charge.stage}"
-            if charge.stage
-            else ""
-        )
+        preposition = "before" if charge.planned == Activity.WORKING else "in"
+        return f" {preposition} {charge.stage}" if charge.stage else ""
 
     def _other(self, culprit: Culprit) -> str:
-        process = printable(process_label(Process(culprit["pid"], culprit["process"])))
-        owner = "the same process" if culprit["pid"] == self._result["pid"] else process
+        owner = "the same process" if culprit["pid"] == self._result["pid"] else _process_of(culprit)
         return f"thread {culprit['tid']}{priority_text(culprit['priority'])} of {owner}"
 
     def _others_waited(self) -> str:
@@ -319,6 +314,10 @@ class Verdict:
             return ""
         kind = f"{'compacting ' * bool(self._result['compacted'])}gen {generation} GC"
         return f" {format_value(promoted, 'bytes')} survived this {kind}."
+
+
+def _process_of(row: PauseFigures | Culprit) -> str:
+    return printable(process_label(Process(row["pid"], row["process"])))
 
 
 def _length(charge: Charge) -> str:

@@ -19,7 +19,7 @@ class NamedThread(NamedTuple):
     name: str
 
 
-class Strangers:
+class ThreadNames:
     def __init__(self) -> None:
         self._known: dict[int, tuple[float, NamedThread]] = {}
         self._older: dict[int, tuple[float, NamedThread]] = {}
