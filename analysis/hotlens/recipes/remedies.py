@@ -9,6 +9,7 @@ from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
 from hotlens.model.code import Function, Module
+from hotlens.model.metrics import kind_of
 from hotlens.model.notes import Note
 from hotlens.recipes.tools import how_to_record, see_recipe
 
@@ -108,7 +109,7 @@ def record_metric(trace: Recorded, metric: str) -> str | None:
         return None
     if metric == "blocked":
         return record_switches(trace)
-    return see_recipe("general") if metric in ("alloc", "contention", "exceptions") else None
+    return see_recipe("general") if kind_of(metric).topic else None
 
 
 def record_inlining(trace: Recorded) -> str:

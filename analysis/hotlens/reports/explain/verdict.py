@@ -66,7 +66,7 @@ class Verdict:
         for cause, words in _SECOND_CAUSES.items():
             if cause != found.cause and self._matters(spent_ns := found.account.total(cause)):
                 sentences.append(f"Of the pause, {format_ms(spent_ns / 1e6)} was {words}.")
-        if any(note.code == "costly-events" for note in self._trace.notes):
+        if self._trace.has_note("costly-events"):
             sentences.append("The recording itself made this trace's pauses longer.")
         return " ".join(sentences)
 

@@ -78,7 +78,7 @@ def join_waits(scope: Scope, log: GcLog, process: int) -> Longs | None:
     if (joins := log.joins) is None:
         return None
     first, end = np.searchsorted(joins.start_ns, (scope.from_ns, scope.to_ns)).tolist()
-    is_own = np.array([thread.process == process for thread in scope.trace.threads])
+    is_own = scope.trace.process_of_thread == process
     rows = first + np.flatnonzero(is_own[joins.thread[first:end]])
     if len(rows) == 0:
         return None

@@ -50,8 +50,7 @@ class IoQuery:
 
     def by_process(self) -> Grouped:
         trace = self._scope.trace
-        owners = np.array([thread.process for thread in trace.threads], np.int32)
-        return self._grouped(owners[self._log.thread[self._rows]], len(trace.processes))
+        return self._grouped(trace.process_of_thread[self._log.thread[self._rows]], len(trace.processes))
 
     def bytes_over_time(self, edges_ns: Longs, operation: Operation) -> Longs | None:
         if operation not in self._started:
