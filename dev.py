@@ -3,7 +3,8 @@
 
 demo      show the bundled sample, build the VS Code extension and open the sample in it
 test      run the tests; further arguments go to pytest
-lint      check style, types and import layers
+lint      check style, types, import layers, and that the generated files are current
+generate  write the client's types and the reference tables of docs/ from the table of requests
 package   build the VS Code extension, with the server inside it
 bench     run the benchmarks; further arguments go to them
 fuzz      feed every parser damaged files; further arguments go to the fuzzer
@@ -149,6 +150,7 @@ def lint() -> None:
         "ruff format": lambda: run(PYTHON, "-m", "ruff", "format", "--check"),
         "mypy": lambda: run(PYTHON, "-m", "mypy"),
         "import layers": lambda: run(VENV_BIN / "lint-imports"),
+        "generated files": lambda: run(PYTHON, "-m", "tools.contract", "--check"),
         "tsc and eslint": lambda: npm_script("lint"),
     }
     failed = []
@@ -165,7 +167,12 @@ def lint() -> None:
 
 def main(arguments: list[str]) -> int:
     tasks = {"demo": demo, "lint": lint, "package": package}
-    modules = {"test": "pytest", "bench": "tests.benchmarks", "fuzz": "tests.fuzz"}
+    modules = {
+        "test": "pytest",
+        "bench": "tests.benchmarks",
+        "fuzz": "tests.fuzz",
+        "generate": "tools.contract",
+    }
     name, extra = (arguments[0], arguments[1:]) if arguments else ("", [])
     if name not in modules and (name not in tasks or extra):
         print(f"usage: python3 dev.py TASK\n\n{__doc__}")

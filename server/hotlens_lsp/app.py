@@ -4,40 +4,35 @@ from hotlens_lsp.features import (
     compare,
     documents,
     export,
-    gc,
-    hot_stacks,
     hover,
     lenses,
     line_heat,
+    pages,
     queries,
-    recipes,
     reloading,
     symbols,
-    trace_view,
     traces,
     workspace,
 )
 from hotlens_lsp.server import HotlensServer
 
+_FEATURES = (
+    workspace,
+    documents,
+    traces,
+    reloading,
+    symbols,
+    compare,
+    export,
+    line_heat,
+    lenses,
+    hover,
+    pages,
+)
+
 
 def create_server() -> HotlensServer:
     server = HotlensServer()
-    for feature in (
-        workspace,
-        documents,
-        traces,
-        reloading,
-        queries,
-        symbols,
-        compare,
-        export,
-        line_heat,
-        lenses,
-        hover,
-        hot_stacks,
-        gc,
-        trace_view,
-        recipes,
-    ):
+    for feature in (*_FEATURES, queries):
         feature.register(server)
     return server

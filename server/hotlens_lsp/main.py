@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from hotlens.store.cache import remove_temporary_folders
+from hotlens.session.editing import remove_temporary_folders
 from hotlens_lsp.app import create_server
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000

@@ -6,10 +6,11 @@ import logging
 import re
 import sys
 from collections.abc import Awaitable, Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 from urllib.parse import unquote
 
 from lsprotocol import types
@@ -17,11 +18,13 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from hotlens.errors import CancelledError, HotlensError, UsageError
-from hotlens.wording.text import printable
+from hotlens.session.editing import printable
+from hotlens.session.editing.state import EditorState
+from hotlens.session.requests import Param, Request, read_params
 from hotlens_lsp.protocol import Protocol
-from hotlens_lsp.state import State
 
 T = TypeVar("T")
+Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 _FILE_URI = re.compile(r"file:(?://(?:localhost(?=/))?)?([^?#]*)", re.IGNORECASE)
 _DRIVE = re.compile(r"/?([A-Za-z]:[\\/].*)", re.DOTALL)
@@ -29,34 +32,91 @@ _DRIVE = re.compile(r"/?([A-Za-z]:[\\/].*)", re.DOTALL)
 _log = logging.getLogger(__name__)
 
 
+class Served(NamedTuple):
+    request: Request
+    params: dict[str, Param]
+
+
 class HotlensServer(LanguageServer):
     def __init__(self) -> None:
         super().__init__("hotlens", version("hotlens"), protocol_cls=Protocol)
-        self._state = State()
+        self._state = EditorState()
+        self.requests: dict[str, Served] = {}  # with the commands, for the generated files
         self._work_thread = ThreadPoolExecutor(1, "hotlens-work")
 
     @property
     def was_shut_down(self) -> bool:
         return cast(Protocol, self.protocol).was_shut_down
 
-    def work(self, job: Callable[[State], T]) -> Awaitable[T]:
+    def work(self, job: Callable[[EditorState], T]) -> Awaitable[T]:
         """Jobs run one at a time and in order, so a request sees every edit that was sent before it,
         while the event loop stays free for cancellations."""
         return asyncio.wrap_future(self._work_thread.submit(job, self._state))
 
-    def on_request(
-        self, method: str, handle: Callable[[Any], Awaitable[Any]], options: object | None = None
+    async def change(self, job: Callable[[EditorState], T]) -> T:
+        """As `work`, for a job that changes what is open or selected."""
+        result = await self.work(job)
+        await self.announce_change()
+        return result
+
+    def on_request(self, name: str) -> Callable[[Handler], Handler]:
+        """For a custom request, whose params are the keyword arguments of a coroutine."""
+
+        def enter(handle: Handler) -> Handler:
+            self.serve(name, entry := Request(handle), entry.params, handle)
+            return handle
+
+        return enter
+
+    def on_query(self, name: str, is_internal: bool = False) -> Callable[[Handler], Handler]:
+        """The same for a function of the state."""
+
+        def enter(answer: Handler) -> Handler:
+            entry = Request(answer, is_internal=is_internal)
+            self.serve(name, entry, entry.params, lambda **given: self.work(partial(answer, **given)))
+            return answer
+
+        return enter
+
+    def serve(
+        self, name: str, entry: Request, params: dict[str, Param], handle: Callable[..., Awaitable[Any]]
     ) -> None:
+        async def reply(raw: Any) -> Any:
+            with _as_error_reply():
+                return await handle(**read_params(params, raw))
+
+        self.requests[name] = Served(entry, params)
+        self.feature(name)(reply)
+
+    def on_command(self, name: str, params_of: str | None = None) -> Callable[[Handler], Handler]:
+        """Its one argument is an object of params, or just the first of them. They may be those of a
+        request."""
+
+        def enter(handle: Handler) -> Handler:
+            async def run(*arguments: Any) -> Any:
+                raw = arguments[0] if arguments else None
+                with _as_error_reply():
+                    given = raw if isinstance(raw, dict) else {next(iter(params)): raw}
+                    return await handle(**read_params(params, given))
+
+            entry = Request(handle)
+            params = self.requests[params_of].params if params_of else entry.params
+            self.requests[f"hotlens.server.{name}"] = Served(entry, params)
+            self.command(f"hotlens.server.{name}")(run)
+            return handle
+
+        return enter
+
+    def on_standard(
+        self, method: str, answer: Callable[[EditorState, Any], Any], options: object | None = None
+    ) -> None:
+        """For a request of LSP itself, whose params pygls has checked."""
+
         async def reply(params: Any) -> Any:
             with _as_error_reply():
-                return await handle(params)
+                return await self.work(lambda state: answer(state, params))
 
         self.feature(method, options)(reply)
-
-    def on_query(
-        self, method: str, answer: Callable[[State, Any], Any], options: object | None = None
-    ) -> None:
-        self.on_request(method, lambda params: self.work(lambda state: answer(state, params)), options)
 
     def on_notification(self, method: str, handle: Callable[[Any], Awaitable[None]]) -> None:
         async def notified(params: Any) -> None:
@@ -66,15 +126,6 @@ class HotlensServer(LanguageServer):
                 self.tell(str(error), types.MessageType.Warning)
 
         self.feature(method)(notified)
-
-    def on_command(self, name: str, handle: Callable[[Any], Awaitable[Any]]) -> None:
-        """`handle` gets the command's first argument, or None."""
-
-        async def run(*arguments: Any) -> Any:
-            with _as_error_reply():
-                return await handle(arguments[0] if arguments else None)
-
-        self.command(f"hotlens.server.{name}")(run)
 
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         self.window_show_message(types.ShowMessageParams(type=kind, message=_plain(message)))
@@ -88,7 +139,7 @@ class HotlensServer(LanguageServer):
 
     async def announce_change(self) -> None:
         """Tell the client what is open and selected now, and have it redraw its lenses."""
-        self.protocol.notify("hotlens/didChange", await self.work(State.describe))
+        self.protocol.notify("hotlens/didChange", await self.work(EditorState.describe))
         self.refresh_lenses()
 
     def refresh_lenses(self) -> None:
@@ -98,13 +149,13 @@ class HotlensServer(LanguageServer):
         if workspace and workspace.inlay_hint and workspace.inlay_hint.refresh_support:
             self.workspace_inlay_hint_refresh(None)
 
-    def show_document(self, uri: str, selection: types.Range | None = None) -> Future[Any] | None:
+    def show_document(self, uri: str, selection: types.Range | None = None, otherwise: str = "") -> None:
+        """An editor that cannot be asked to is told `otherwise`."""
         window = self.client_capabilities.window
-        if not (window and window.show_document and window.show_document.support):
-            return None
-        return self.window_show_document(
-            types.ShowDocumentParams(uri=uri, take_focus=True, selection=selection)
-        )
+        if window and window.show_document and window.show_document.support:
+            self.window_show_document(types.ShowDocumentParams(uri=uri, take_focus=True, selection=selection))
+        elif otherwise:
+            self.tell(otherwise)
 
 
 def _plain(message: str) -> str:

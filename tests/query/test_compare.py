@@ -250,7 +250,7 @@ def test_questions_that_do_not_fit_are_refused():
         session.diff(recording(PROGRAM, 1), Filter(metric="wall"))
     with pytest.raises(UsageError, match="cannot be compared"):
         session.diff(session, baseline_filter=Filter(metric="wall"))
-    with pytest.raises(UsageError, match="percentage"):
+    with pytest.raises(UsageError, match="fail_above must be finite"):
         session.diff(session, fail_above=float("nan"))
 
 

@@ -8,9 +8,9 @@ import zipfile
 import pytest
 
 from hotlens.errors import CancelledError, TraceError
+from hotlens.session.editing.pages import write_shown_file
 from hotlens.store import cache, file_version
 from hotlens.store.loading import fingerprint, load_trace
-from hotlens_lsp.shown_files import write_shown_file
 from tests.support.paths import ORDERS
 from tests.support.sessions import parsed
 

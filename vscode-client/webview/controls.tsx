@@ -1,12 +1,12 @@
 /** The controls that narrow a trace or its baseline to a process and a time range. */
 import { useEffect, useState } from "preact/hooks";
-import type { Filter, Trace } from "../src/server/protocol";
+import type { Filter, OpenedTrace } from "../src/server/protocol";
 import { parseMoment } from "./format";
 
 interface Props {
   /** Starts each control's label, to tell the baseline's from the trace's. */
   of?: string;
-  trace: Trace;
+  trace: OpenedTrace;
   filter: Filter;
   select: (change: Filter) => void;
 }

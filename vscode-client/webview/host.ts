@@ -2,7 +2,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { makeNamesPrintable } from "../src/text";
 import type { FromPage, PageRequest, ToPage } from "../src/view/messages";
-import type { Replies } from "./replies";
+import type { Params, Result } from "../src/server/protocol";
 
 interface Kept {
   /** Tells recordings apart, since `values` holds function ids and times. */
@@ -61,12 +61,12 @@ export function useKept<T>(name: string, initial: T): [T, (value: T) => void] {
   ];
 }
 
-export function request<M extends PageRequest>(method: M, params: object): Promise<Replies[M]> {
+export function request<M extends PageRequest>(method: M, params: Params<M>): Promise<Result<M>> {
   const id = ++lastId;
   post({ kind: "request", id, method, params });
   return new Promise((resolve, reject) =>
     awaited.set(id, ({ result, error }) =>
-      error === undefined ? resolve(result as Replies[M]) : reject(new Error(error)),
+      error === undefined ? resolve(result as Result<M>) : reject(new Error(error)),
     ),
   );
 }
@@ -84,11 +84,11 @@ export interface Answer<T> {
  */
 export function useQuery<M extends PageRequest>(
   method: M,
-  params: object | null,
+  params: Params<M> | null,
   version: unknown = null,
-): Answer<Replies[M]> {
+): Answer<Result<M>> {
   const question = params && JSON.stringify([params, version, edition.number]);
-  const [last, setLast] = useState<{ question?: string; data?: Replies[M]; error?: string }>({});
+  const [last, setLast] = useState<{ question?: string; data?: Result<M>; error?: string }>({});
   const isAsking = useRef(false);
   useEffect(() => {
     if (params && question && question !== last.question && !isAsking.current) {

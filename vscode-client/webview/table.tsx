@@ -3,26 +3,26 @@ import { ComponentChildren } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { clamp, handleKey } from "./windowing";
 
-export interface Column<Row> {
+export interface Column<Row, Sort extends string = never> {
   title: string;
   cell: (row: Row) => ComponentChildren;
   /** In pixels. A figure widens its column, and text is cut. The one column without a width gets the rest. */
   width?: number;
   isFigure?: boolean;
-  sort?: string;
+  sort?: Sort;
 }
 
-interface Props<Row> {
+interface Props<Row, Sort extends string> {
   label: string;
-  columns: Column<Row>[];
+  columns: Column<Row, Sort>[];
   rows: Row[];
   isSelected?: (row: Row) => boolean;
   hint?: (row: Row) => string;
   onSelect?: (row: Row) => void;
   /** On Enter and on a double click. */
   onOpen?: (row: Row) => void;
-  sort?: string;
-  onSort?: (sort: string) => void;
+  sort?: Sort;
+  onSort?: (sort: Sort) => void;
   /** When this changes, as with a search, the table starts at its top again. */
   listing?: string;
   isBusy?: boolean;
@@ -36,7 +36,7 @@ function cellStyle({ width, isFigure }: { width?: number; isFigure?: boolean }) 
   return isFigure ? undefined : { maxWidth: `${width ?? 0}px` };
 }
 
-export function Table<Row>({ columns, rows, onSelect, onOpen, ...props }: Props<Row>) {
+export function Table<Row, Sort extends string = never>({ columns, rows, onSelect, onOpen, ...props }: Props<Row, Sort>) {
   const body = useRef<HTMLTableSectionElement>(null);
   const selected = props.isSelected ? rows.findIndex(props.isSelected) : -1;
   const shownRows = useRef(rows);
@@ -65,7 +65,7 @@ export function Table<Row>({ columns, rows, onSelect, onOpen, ...props }: Props<
     End: move(Infinity),
     Enter: open,
   };
-  const heading = ({ title, sort, width, isFigure }: Column<Row>) => {
+  const heading = ({ title, sort, width, isFigure }: Column<Row, Sort>) => {
     const order = sort && ASCENDING.includes(sort) ? "ascending" : "descending";
     return (
       <th

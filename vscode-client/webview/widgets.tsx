@@ -1,7 +1,7 @@
 /** Small parts that several tabs use. */
 import { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Note } from "../src/server/protocol";
+import type { NoteFields } from "../src/server/protocol";
 import { clamp } from "./windowing";
 
 const GAP = 14;
@@ -52,7 +52,7 @@ export function Empty({
   children,
 }: {
   title: string;
-  notes?: Note[];
+  notes?: NoteFields[];
   children?: ComponentChildren;
 }) {
   return (
@@ -68,7 +68,7 @@ export function Empty({
   );
 }
 
-export function NoteList({ notes }: { notes: Note[] }) {
+export function NoteList({ notes }: { notes: NoteFields[] }) {
   return (
     <>
       {notes.map(({ severity, message, remedy }) => (

@@ -1,12 +1,19 @@
 """The cache command."""
 
 import json
+from typing import TypedDict
 
 import click
 
-from hotlens.reports.results import Json
 from hotlens.store.cache import SECTIONS, cache_root, clear, own_files, spare_kernels
 from hotlens.wording.units import format_bytes
+
+
+class _Section(TypedDict):
+    id: str
+    files: int
+    bytes: int
+    maxBytes: int | None
 
 
 @click.command()
@@ -44,5 +51,5 @@ def cache(clears: bool, as_json: bool) -> None:
     print_table(["Holds", "Files", "Size", "Trimmed to"], cells, ["Holds"])
 
 
-def _row(name: str, sizes: list[int], max_bytes: int | None) -> Json:
+def _row(name: str, sizes: list[int], max_bytes: int | None) -> _Section:
     return {"id": name, "files": len(sizes), "bytes": sum(sizes), "maxBytes": max_bytes}

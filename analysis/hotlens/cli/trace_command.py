@@ -1,118 +1,142 @@
-"""What all commands on a trace share: the filter flags, opening it, and printing the result."""
+"""Makes a command of a request: the filter flags, its own options, opening the trace and printing."""
 
-import functools
 import json
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_origin
 
 import click
 
 from hotlens.cli.progress_bar import progress_bar
 from hotlens.query.filter import Filter
-from hotlens.reports.results import Json, NoteFields
+from hotlens.reports.results import NoteFields
+from hotlens.session.requests import Param, Request, checked, choices_of
 from hotlens.session.session import Session, open_trace
 from hotlens.store.cache_file import borrowing_entries
 from hotlens.wording.text import printable
+
+FILE = click.Path(readable=False, path_type=Path)
 
 _REGRESSION_STATUS = 3
 _BASELINE = "hotlens.baseline"
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
-_FILTER_OPTIONS = (
-    click.option("--metric", metavar="ID", help="What to measure, such as cpu or wall. `info` lists them."),
-    click.option("--process", metavar="PID|NAME", help="Only this process."),
-    click.option("--thread", type=int, metavar="TID", help="Only this thread."),
-    click.option("--from", "from_ms", type=float, metavar="MS", help="From this time in the trace."),
-    click.option("--to", "to_ms", type=float, metavar="MS", help="Up to this time."),
-    click.option("--raw-stacks", is_flag=True, help="Stacks as recorded: nothing folded or moved."),
-)
-_OTHER_OPTIONS = (
-    click.option("--workspace", type=_FOLDER, default=".", metavar="DIR", help="Where the source is."),
-    click.option("--symbols", type=_FOLDER, multiple=True, metavar="DIR", help="Also look for PDBs here."),
-    click.option(
-        "--symbol-server", multiple=True, metavar="URL", help="Fetch missing PDBs from this server."
-    ),
-    click.option(
+
+def option(*names: str, **details: Any) -> click.Option:
+    return click.Option(names, **details)
+
+
+SHARED_OPTIONS = (
+    option("--metric", metavar="ID", help="What to measure, such as cpu or wall. `info` lists them."),
+    option("--process", metavar="PID|NAME", help="Only this process."),
+    option("--thread", type=int, metavar="TID", help="Only this thread."),
+    option("--from", "from_ms", type=float, metavar="MS", help="From this time in the trace."),
+    option("--to", "to_ms", type=float, metavar="MS", help="Up to this time, and without it."),
+    option("--raw-stacks", is_flag=True, help="Stacks as recorded: nothing folded, added or moved."),
+    option("--workspace", type=_FOLDER, default=".", metavar="DIR", help="Where the source is."),
+    option("--symbols", type=_FOLDER, multiple=True, metavar="DIR", help="Also look for symbol files here."),
+    option("--symbol-server", multiple=True, metavar="URL", help="Fetch missing PDBs from this server."),
+    option(
         "--path-map", multiple=True, metavar="PREFIX=DIR", help="Where a recorded path is on this machine."
     ),
-    click.option("--addresses", is_flag=True, help="Show the address of each frame that has no name."),
-    click.option("--json", "as_json", is_flag=True, help="Print JSON."),
+    option("--addresses", is_flag=True, help="Show the address of each frame that has no name."),
+    option("--json", "as_json", is_flag=True, help="Print JSON."),
 )
 
 
-def trace_command(ask: Callable[..., Json]) -> Callable[..., None]:
-    """Wraps `ask(session, filter, **own_options)`. Its result is printed by the function of the same
-    name in `tables`."""
+def trace_command(
+    entry: Request, extra: Sequence[click.Parameter] = (), ask: Callable[..., Any] | None = None
+) -> click.Command:
+    """Its keyword-only params become options, and the others arguments after TRACE, unless `extra` has
+    them. `ask(session, filter=…, **params)` takes the place of the request's own function."""
+    given = {each.name for each in extra}
+    own = [param for name, param in entry.params.items() if name not in (*given, "filter", "baseline_filter")]
 
-    @functools.wraps(ask)
-    def run(
-        trace: Path,
-        workspace: Path,
-        symbols: list[Path],
-        symbol_server: list[str],
-        path_map: list[str],
-        addresses: bool,
-        as_json: bool,
-        **options: Any,
-    ) -> None:
-        if any("=" not in pair for pair in path_map):
-            raise click.BadParameter("write it as PREFIX=DIR", param_hint="--path-map")
-        mapped = {prefix: str(Path(to).absolute()) for prefix, _, to in (p.partition("=") for p in path_map)}
-        chosen = Filter(**{name: options.pop(name) for name in Filter.__dataclass_fields__})
+    def run(trace: Path, as_json: bool, **values: Any) -> None:
+        for param in own:  # before a long wait for the trace
+            if param.is_option:
+                checked(f"--{param.name.replace('_', '-')}", values[param.name], param.type)
+        params = {name: values[name] for name in (*(param.name for param in own), *given) if name}
+        if "filter" in entry.params:
+            params["filter"] = Filter(**{name: values[name] for name in Filter.__dataclass_fields__})
         with borrowing_entries():
-            with progress_bar() as progress:
-                session = open_trace(
-                    trace,
-                    workspace=workspace,
-                    symbol_paths=symbols,
-                    symbol_servers=symbol_server,
-                    path_map=mapped,
-                    addresses=addresses,
-                    progress=progress,
-                )
-            result = ask(session, chosen, **options)
-        show(result, as_json)
+            session = _open(trace)
+            result = (ask or entry.function)(session, **params)
+        if as_json:
+            click.echo(json.dumps(result, allow_nan=False))
+        else:
+            from hotlens.cli.tables import print_result  # rich is slow to import
+
+            print_result(str(entry.command), result)
         _warn(session, result, as_json)
         if result.get("failed"):
             click.get_current_context().exit(_REGRESSION_STATUS)
 
-    def show(result: Json, as_json: bool) -> None:
-        if as_json:
-            click.echo(json.dumps(result, allow_nan=False))
-            return
-        from hotlens.cli import tables
+    first = [each for each in extra if isinstance(each, click.Argument)]
+    parameters = [
+        *first,
+        click.Argument(["trace"], type=FILE),
+        *map(_parameter, own),
+        *extra[len(first) :],
+        *SHARED_OPTIONS,
+    ]
+    summary = entry.description.partition("\n\n")[0]
+    return click.Command(entry.command, callback=run, params=parameters, help=_without_links(summary))
 
-        getattr(tables, ask.__name__)(result)
 
-    own_parameters = getattr(ask, "__click_params__", [])
-    run.__dict__["__click_params__"] = []
-    for option in reversed((*_FILTER_OPTIONS, *_OTHER_OPTIONS)):
-        option(run)
-    run.__dict__["__click_params__"] += own_parameters
-    return click.argument("trace", type=click.Path(readable=False, path_type=Path))(run)
+def _parameter(param: Param) -> click.Parameter:
+    kinds = _plain_types(param.type)
+    if not param.is_option:
+        return click.Argument([param.name], type=FILE if param.name == "file" else str)
+    flag, details = (
+        f"--{param.name.replace('_', '-')}",
+        {"default": param.default, "help": _without_links(param.help)},
+    )
+    if bool in kinds:
+        return option(flag, is_flag=True, **details)
+    if choices := choices_of(param.type):
+        return option(flag, type=click.Choice(choices), **details)
+    kind = next(each for each in (int, float, str) if each in kinds)
+    is_repeated = get_origin(param.type) is Sequence
+    return option(flag, type=kind, multiple=is_repeated, metavar="TEXT" if kind is str else "N", **details)
+
+
+def _plain_types(hint: Any) -> list[Any]:
+    return [hint, *(kind for each in get_args(hint) for kind in _plain_types(each))]
+
+
+def _without_links(markdown: str) -> str:
+    return re.sub(r"\[(.*?)\]\(.*?\)", r"\1", " ".join(markdown.split()))
+
+
+def _open(path: Path) -> Session:
+    given = click.get_current_context().params
+    if any("=" not in pair for pair in given["path_map"]):
+        raise click.BadParameter("write it as PREFIX=DIR", param_hint="--path-map")
+    pairs = (pair.partition("=") for pair in given["path_map"])
+    with progress_bar() as progress:
+        return open_trace(
+            path,
+            workspace=given["workspace"],
+            symbol_paths=given["symbols"],
+            symbol_servers=given["symbol_server"],
+            path_map={prefix: str(Path(folder).absolute()) for prefix, _, folder in pairs},
+            addresses=given["addresses"],
+            progress=progress,
+        )
 
 
 def open_baseline(path: Path, session: Session) -> Session:
     """A command's second trace, opened with the options of the first. Its warnings are printed too."""
     context = click.get_current_context()
-    given = context.params
-    if path.exists() and path.samefile(given["trace"]):
+    if path.exists() and path.samefile(context.params["trace"]):
         return session
-    with progress_bar() as progress:
-        baseline = open_trace(
-            path,
-            workspace=given["workspace"],
-            symbol_paths=given["symbols"],
-            symbol_servers=given["symbol_server"],
-            addresses=given["addresses"],
-            progress=progress,
-        )
-    context.meta[_BASELINE] = baseline
+    context.meta[_BASELINE] = baseline = _open(path)
     return baseline
 
 
-def _warn(session: Session, result: Json, as_json: bool) -> None:
+def _warn(session: Session, result: Mapping[str, Any], as_json: bool) -> None:
     """On standard error, each warning that no table has shown."""
     shown = [] if as_json else result.get("notes", [])
     baseline: Session | None = click.get_current_context().meta.get(_BASELINE)
@@ -124,7 +148,7 @@ def _warn(session: Session, result: Json, as_json: bool) -> None:
         if note["severity"] != "info" and note not in shown
     ]
     if warnings:
-        from hotlens.cli.tables.printing import notes  # rich is slow to import
+        from hotlens.cli.tables.printing import notes
 
         notes(warnings, stderr=True)
     for warning in result.get("warnings", ()) if as_json else ():

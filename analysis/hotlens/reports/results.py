@@ -5,12 +5,10 @@ docs/protocol.md from these classes, their docstrings and their fields' comments
 go in, never numpy's.
 """
 
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from hotlens.model.notes import Severity
 from hotlens.source.columns import Range
-
-Json = Any
 
 
 class Totals(TypedDict):

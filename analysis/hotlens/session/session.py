@@ -1,11 +1,13 @@
 """An open trace, and the questions that it answers."""
 
-import math
+import functools
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Annotated
 
-from hotlens.errors import UsageError
+from msgspec import Meta
+
 from hotlens.model.notes import Note
 from hotlens.model.trace import Trace
 from hotlens.progress import Progress, ignore_progress
@@ -18,30 +20,33 @@ from hotlens.reports.compare.comparison import Comparison
 from hotlens.reports.compare.matching import match_functions
 from hotlens.reports.compare.results import Diff
 from hotlens.reports.events.events_report import EventPages
+from hotlens.reports.events.results import EventPage
 from hotlens.reports.explain import explain_report
+from hotlens.reports.explain.results import PauseVerdict
 from hotlens.reports.export import export_report
 from hotlens.reports.export.results import Exported, ExportFormat
 from hotlens.reports.flame.explorer import Explorer
 from hotlens.reports.gc import gc_report
-from hotlens.reports.gc.results import GcSort
+from hotlens.reports.gc.results import GcPauses, GcSort, HeapSizes
 from hotlens.reports.health import health_report
 from hotlens.reports.health.results import HealthReport, TraceInfo
 from hotlens.reports.io import io_report
-from hotlens.reports.io.results import IoSort
+from hotlens.reports.io.results import FileIo, IoSort, IoTimeline
 from hotlens.reports.lenses.annotate import annotate
 from hotlens.reports.lenses.results import AnnotatedSource
 from hotlens.reports.lenses.sources import Sources
 from hotlens.reports.lines.line_heat import LineHeat
 from hotlens.reports.lines.results import LineHeatResult
-from hotlens.reports.results import Json
 from hotlens.reports.samples import samples_report
 from hotlens.reports.samples.results import CallTree, HotFunctions, HotStacks, Neighbours
 from hotlens.reports.symbols.results import SymbolStatus
 from hotlens.reports.symbols.symbols_report import Findings, symbol_notes, symbol_status
 from hotlens.reports.threads import threads_report
+from hotlens.reports.threads.results import ThreadStates
 from hotlens.reports.timeline import timeline_report
 from hotlens.reports.timeline.results import Timeline
 from hotlens.session.native_symbols import NativeSymbols, checked_servers
+from hotlens.session.requests import REQUESTS, Buckets, Count, OptionalBuckets, Request, camel_case, request
 from hotlens.session.script_waits import without_atomics_waits
 from hotlens.source.workspace import Workspace
 from hotlens.store.children import one_child
@@ -50,7 +55,6 @@ from hotlens.store.loading import fingerprint, load_trace
 StrPath = str | os.PathLike[str]
 
 EVERYTHING = Filter()
-MOST_BUCKETS = 10_000
 _REMEMBERED_PROFILES = 4
 
 
@@ -80,99 +84,113 @@ def open_trace(
 
 
 class Session:
-    """Made by `open_trace`, and for one thread at a time. Each method returns the JSON of the command
-    of the same name, and raises UsageError for a question that does not fit the trace.
-
-    The constructor, `trace`, `sources`, `findings`, `profile` and `comparison` are internal.
-    """
+    """Made by `open_trace`, and for one thread at a time. Its requests raise UsageError for a question that
+    does not fit the trace. All its other members are internal."""
 
     def __init__(self, trace: Trace, sources: Sources, findings: Findings | None = None) -> None:
         self.trace = trace
         self.sources = sources
         self.findings = findings or Findings(trace, trace)
-        self._profiles: dict[Filter, Profile] = {}
+        self.profile = functools.lru_cache(_REMEMBERED_PROFILES)(
+            lambda chosen: Profile(scope_of(trace, chosen))
+        )
         self._event_pages = EventPages()
-        self._explorer: Explorer | None = None
         self._line_heat = LineHeat()
+        self._explorer: Explorer | None = None
         self._comparison: Comparison | None = None
 
-    @property
-    def explorer(self) -> Explorer:
-        if self._explorer is None or self._explorer.sources is not self.sources:
-            self._explorer = Explorer(self.trace, self.sources, self.profile)
-        return self._explorer
-
+    @request(command="info")
     def info(self) -> TraceInfo:
-        """What the trace holds and lacks."""
+        """What the trace holds and lacks. Never filtered."""
         return health_report.info(self.trace, self._notes())
 
+    @request("hotlens/health", command="health")
     def health(self) -> HealthReport:
-        """How far the trace can be trusted, and which questions it answers."""
+        """[How far the trace can be trusted](file-io.md#health), and what it can answer. Never filtered."""
         return health_report.health_report(self.trace, self._notes())
 
-    def symbols(self, *, limit: int = 30) -> SymbolStatus:
-        """Which native modules have names, and why the others have none."""
-        return symbol_status(self.findings, _count("limit", limit))
+    @request("hotlens/symbols", command="symbols")
+    def symbols(self, *, limit: Count = 30) -> SymbolStatus:
+        """Which native modules [have names](native-symbols.md#status), and why the others have none. Never
+        filtered."""
+        return symbol_status(self.findings, limit)
 
+    @request("hotlens/hotFunctions", command="top")
     def top(
-        self, filter: Filter = EVERYTHING, *, sort: Sort = "self", limit: int = 30, own_first: bool = False
+        self, filter: Filter = EVERYTHING, *, sort: Sort = "self", limit: Count = 30, own_first: bool = False
     ) -> HotFunctions:
-        """The hottest functions. `own_first` puts the workspace's first, and adds locations."""
-        if sort not in ("self", "total"):
-            raise UsageError('sort must be "self" or "total"')
-        return samples_report.hot_functions(
-            self.profile(filter), self.sources, sort, _count("limit", limit), own_first
-        )
+        """The hottest functions.
 
-    def stacks(self, filter: Filter = EVERYTHING, *, limit: int = 10) -> HotStacks:
+        own_first: List the workspace's own functions first, and give each row its location.
+        """
+        return samples_report.hot_functions(self.profile(filter), self.sources, sort, limit, own_first)
+
+    @request("hotlens/hotStacks", command="stacks")
+    def stacks(self, filter: Filter = EVERYTHING, *, limit: Count = 10) -> HotStacks:
         """The hottest whole stacks."""
-        return samples_report.hot_stacks(self.profile(filter), _count("limit", limit))
+        return samples_report.hot_stacks(self.profile(filter), limit)
 
+    @request("hotlens/callTree", command="tree")
     def tree(
         self,
         filter: Filter = EVERYTHING,
         *,
         path: Sequence[int] = (),
-        depth: int | None = None,
-        limit: int = 60,
+        depth: Count | None = None,
+        limit: Count = 60,
     ) -> CallTree:
-        """The hottest calls below a path of function ids, down to `depth` levels."""
-        depth = None if depth is None else _count("depth", depth)
-        return samples_report.call_tree(self.profile(filter), path, depth, _count("limit", limit))
+        """The hottest part of the call tree.
 
-    def callers(self, function: int | str, filter: Filter = EVERYTHING, *, limit: int = 20) -> Neighbours:
-        """The callers and callees of a function, given by id or name."""
-        return samples_report.neighbours(self.profile(filter), self.sources, function, _count("limit", limit))
+        path: Start below the functions of these ids, outermost first.
+        depth: Show only this many levels. 1 expands a node.
+        """
+        return samples_report.call_tree(self.profile(filter), path, depth, limit)
 
-    def timeline(self, filter: Filter = EVERYTHING, *, buckets: int = 40) -> Timeline:
-        """The metric and the GC pauses over time."""
-        if not 1 <= buckets <= MOST_BUCKETS:
-            raise UsageError(f"buckets must be from 1 to {MOST_BUCKETS}")
+    @request("hotlens/neighbours", command="callers")
+    def callers(self, function: int | str, filter: Filter = EVERYTHING, *, limit: Count = 20) -> Neighbours:
+        """The callers and callees of a function, given by its name, a unique part of that, or its id."""
+        return samples_report.neighbours(self.profile(filter), self.sources, function, limit)
+
+    @request("hotlens/timeline", command="timeline")
+    def timeline(self, filter: Filter = EVERYTHING, *, buckets: Buckets = 40) -> Timeline:
+        """Cost and GC pauses over time."""
         return timeline_report.timeline(self.profile(filter), buckets)
 
+    @request("hotlens/gcPauses", command="gc")
     def gc(
-        self, filter: Filter = EVERYTHING, *, limit: int = 20, sort: GcSort = "pause", offset: int = 0
-    ) -> Json:
-        """Garbage collections: by time, or else with the largest of a figure first."""
-        scope = scope_of(self.trace, filter)
-        return gc_report.gc_pauses(scope, sort, _count("offset", offset), _count("limit", limit))
+        self, filter: Filter = EVERYTHING, *, limit: Count = 20, sort: GcSort = "pause", offset: Count = 0
+    ) -> GcPauses:
+        """[Garbage collections](gc-pauses.md#the-gc-table), longest pause first.
 
-    def explain(self, filter: Filter = EVERYTHING, *, gc: int | None = None) -> Json:
-        """Why the GC of this number, or else the longest, paused the program for as long as it did."""
+        sort: By time, or else with the largest of this figure first.
+        offset: Skip this many rows.
+        """
+        return gc_report.gc_pauses(scope_of(self.trace, filter), sort, offset, limit)
+
+    @request("hotlens/explainPause", command="explain")
+    def explain(self, filter: Filter = EVERYTHING, *, gc: Count | None = None) -> PauseVerdict:
+        """[Why a GC pause was long](gc-pauses.md), and what to try.
+
+        gc: The number of the GC to explain; else the longest.
+        """
         return explain_report.explain_pause(scope_of(self.trace, filter), gc, self.sources.locations)
 
-    def heap(self, filter: Filter = EVERYTHING, *, buckets: int = 40) -> Json:
+    @request("hotlens/heapSizes", command="heap")
+    def heap(self, filter: Filter = EVERYTHING, *, buckets: Buckets = 40) -> HeapSizes:
         """The size of the managed heap over time."""
-        if not 1 <= buckets <= MOST_BUCKETS:
-            raise UsageError(f"buckets must be from 1 to {MOST_BUCKETS}")
         return gc_report.heap_sizes(scope_of(self.trace, filter), buckets)
 
-    def threads(self, filter: Filter = EVERYTHING, *, limit: int = 30, buckets: int = 0) -> Json:
-        """How long each thread ran, waited for a CPU and was blocked, and who woke it."""
-        if not 0 <= buckets <= MOST_BUCKETS:
-            raise UsageError(f"buckets must be from 0 to {MOST_BUCKETS}")
-        return threads_report.thread_states(scope_of(self.trace, filter), buckets, _count("limit", limit))
+    @request("hotlens/threadStates", command="threads")
+    def threads(
+        self, filter: Filter = EVERYTHING, *, limit: Count = 30, buckets: OptionalBuckets = 0
+    ) -> ThreadStates:
+        """[Each thread's running, ready and blocked time](gc-pauses.md#thread-time), and who woke it.
 
+        buckets: Add a track to the JSON, for as many threads as fit 24,000 buckets.
+        """
+        return threads_report.thread_states(scope_of(self.trace, filter), buckets, limit)
+
+    @request("hotlens/events", command="events")
     def events(
         self,
         filter: Filter = EVERYTHING,
@@ -180,16 +198,44 @@ class Session:
         search: str = "",
         provider: str | None = None,
         name: str | None = None,
-        offset: int = 0,
-        limit: int = 100,
-        buckets: int = 0,
-    ) -> Json:
-        """A page of the application's own events. `buckets` adds markers and spans for a timeline."""
-        if not 0 <= buckets <= MOST_BUCKETS:
-            raise UsageError(f"buckets must be from 0 to {MOST_BUCKETS}")
-        page = _count("offset", offset), _count("limit", limit)
-        return self._event_pages.page(scope_of(self.trace, filter), search, provider, name, *page, buckets)
+        offset: Count = 0,
+        limit: Count = 100,
+        buckets: OptionalBuckets = 0,
+    ) -> EventPage:
+        """A page of the application's own [events](events.md), with their fields.
 
+        search: Only events with [this text](events.md#search) in a name or a field.
+        provider: Only the events of the provider of this whole name.
+        name: Only events of this whole name.
+        offset: Skip this many.
+        limit: A page also ends at 1,000 events, or at about 500 KB.
+        buckets: Add markers and spans for a timeline to the JSON.
+        """
+        scope = scope_of(self.trace, filter)
+        return self._event_pages.page(scope, search, provider, name, offset, limit, buckets)
+
+    @request("hotlens/fileIo", command="io")
+    def io(
+        self,
+        filter: Filter = EVERYTHING,
+        *,
+        sort: IoSort = "bytes",
+        limit: Count = 30,
+        file: int | None = None,
+    ) -> FileIo:
+        """[File and disk I/O](file-io.md) by file and by process.
+
+        limit: At most 1,000 rows of each list are given.
+        file: Show the processes and stacks of the file of this id only.
+        """
+        return io_report.file_io(scope_of(self.trace, filter), sort, limit, file)
+
+    @request("hotlens/ioTimeline")
+    def io_timeline(self, filter: Filter = EVERYTHING, *, buckets: Buckets = 40) -> IoTimeline:
+        """Bytes read and written over time."""
+        return io_report.io_timeline(scope_of(self.trace, filter), buckets)
+
+    @request("hotlens/diff", command="diff")
     def diff(
         self,
         baseline: "Session",
@@ -197,26 +243,18 @@ class Session:
         *,
         baseline_filter: Filter | None = None,
         basis: Basis = "auto",
-        limit: int = 30,
-        fail_above: float | None = None,
+        limit: Count = 30,
+        fail_above: Annotated[float, Meta(ge=0)] | None = None,
     ) -> Diff:
-        """What changed since a baseline, which may be another range of this session."""
-        comparison = self.comparison(baseline, filter, baseline_filter, basis)
-        if fail_above is not None and not 0 <= fail_above < math.inf:
-            raise UsageError("The percentage to fail above must be a number, 0 or more")
-        return diff_report.diff(comparison, _count("limit", limit), fail_above)
+        """[What changed](compare.md) since a baseline, which may be another range of the same trace.
 
-    def io(
-        self,
-        filter: Filter = EVERYTHING,
-        *,
-        sort: IoSort = "bytes",
-        limit: int = 30,
-        file: int | None = None,
-    ) -> Json:
-        """File and disk I/O by file and by process. The id `file` narrows the processes and stacks."""
-        return io_report.file_io(scope_of(self.trace, filter), sort, _count("limit", limit), file)
+        basis: As recorded (total), per second (rate) or as shares. auto goes by how each was recorded.
+        fail_above: Exit with status 3 if a function or the whole grew by more than this percentage, beyond
+        noise.
+        """
+        return diff_report.diff(self.comparison(baseline, filter, baseline_filter, basis), limit, fail_above)
 
+    @request("hotlens/export", command="export")
     def export(
         self,
         file: StrPath,
@@ -225,25 +263,29 @@ class Session:
         format: ExportFormat | None = None,
         force: bool = False,
     ) -> Exported:
-        """Write the chosen samples as speedscope, folded or pprof; by default as the file's suffix says.
-        `force` replaces a file that is no earlier export."""
+        """Writes the chosen samples [for speedscope, flamegraph.pl or pprof](other-profiles.md#export).
+
+        format: By default, as the file's suffix says.
+        force: Replace the file even if it is no earlier export.
+        """
         path = Path(file).absolute()
         return export_report.export(self.profile(filter), self.sources.trace_path, path, format, force)
 
+    @request(command="annotate")
     def annotate(self, file: StrPath, filter: Filter = EVERYTHING) -> AnnotatedSource:
-        """A source file's lines, its lenses and the cost of its lines."""
+        """The source of a file, with the cost of each function and [line](line-heat.md)."""
         return annotate(self.profile(filter), self.sources, self._line_heat, Path(file))
 
+    @request("hotlens/lineHeat")
     def line_heat(self, file: StrPath, filter: Filter = EVERYTHING) -> LineHeatResult:
         """The cost of a source file's lines."""
         return self._line_heat.of(self.sources.index, self.profile(filter), Path(file).absolute())
 
-    def profile(self, filter: Filter) -> Profile:
-        profile = self._profiles.pop(filter, None) or Profile(scope_of(self.trace, filter))
-        self._profiles[filter] = profile
-        if len(self._profiles) > _REMEMBERED_PROFILES:
-            del self._profiles[next(iter(self._profiles))]
-        return profile
+    @property
+    def explorer(self) -> Explorer:
+        if self._explorer is None or self._explorer.sources is not self.sources:
+            self._explorer = Explorer(self.trace, self.sources, self.profile)
+        return self._explorer
 
     def comparison(
         self,
@@ -266,7 +308,7 @@ class Session:
         return [*self.trace.notes, *self.sources.notes(), *symbol_notes(self.findings)]
 
 
-def _count(name: str, value: int) -> int:
-    if value < 0:
-        raise UsageError(f"{name} must not be negative")
-    return min(value, 2**31)
+REQUESTS.extend(
+    Request(method, f"hotlens/{camel_case(method.__name__)}", is_internal=True, member="explorer")
+    for method in (Explorer.tracks, Explorer.function_table, Explorer.stack_context)
+)

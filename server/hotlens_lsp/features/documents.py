@@ -3,15 +3,12 @@
 pygls has its own copy, but counts a form feed or U+2028 as a line break and then misplaces edits.
 """
 
-import re
-
 from lsprotocol import types
 
-from hotlens.source.columns import Columns
+from hotlens.session.editing import Range
+from hotlens.session.editing.state import EditorState
+from hotlens_lsp.ranges import point_of
 from hotlens_lsp.server import HotlensServer, path_of
-from hotlens_lsp.state import State
-
-_AFTER_LINE_BREAK = re.compile(r"(?<=\n)|(?<=\r)(?!\n)")
 
 
 def register(server: HotlensServer) -> None:
@@ -26,31 +23,25 @@ def register(server: HotlensServer) -> None:
     )
 
 
-def _open(state: State, params: types.DidOpenTextDocumentParams) -> None:
+def _open(state: EditorState, params: types.DidOpenTextDocumentParams) -> None:
     if path := path_of(params.text_document.uri):
         state.set_buffer(path, params.text_document.text)
 
 
-def _close(state: State, params: types.DidCloseTextDocumentParams) -> None:
+def _close(state: EditorState, params: types.DidCloseTextDocumentParams) -> None:
     if path := path_of(params.text_document.uri):
         state.drop_buffer(path)
 
 
-def _change(state: State, params: types.DidChangeTextDocumentParams) -> None:
+def _change(state: EditorState, params: types.DidChangeTextDocumentParams) -> None:
     path = path_of(params.text_document.uri)
     if path is None or path not in state.buffers:
         return
     text = state.buffers[path]
     for change in params.content_changes:
         if isinstance(change, types.TextDocumentContentChangePartial):
-            lines = _AFTER_LINE_BREAK.split(text)
-            start, end = (_offset(lines, at, state.encoding) for at in (change.range.start, change.range.end))
-            text = text[:start] + change.text + text[end:]
+            replaced = Range(start=point_of(change.range.start), end=point_of(change.range.end))
+            text = state.edited(text, replaced, change.text)
         else:
             text = change.text
     state.set_buffer(path, text)
-
-
-def _offset(lines: list[str], at: types.Position, encoding: str) -> int:
-    line = [text.rstrip("\r\n") for text in lines[at.line : at.line + 1]]
-    return sum(map(len, lines[: at.line])) + Columns(line, encoding).position(0, at.character).column

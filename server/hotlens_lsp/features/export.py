@@ -2,31 +2,40 @@
 
 from typing import Any
 
-from hotlens.reports.export.export_report import refuse_to_replace
-from hotlens.reports.results import Json
+from hotlens import Filter
+from hotlens.reports.export.results import Exported, ExportFormat
+from hotlens.session.editing.results import TraceId
+from hotlens.session.editing.state import EditorState
 from hotlens_lsp.features.traces import resolve_path
-from hotlens_lsp.params import Params
 from hotlens_lsp.server import HotlensServer
-from hotlens_lsp.state import State
 
 
 def register(server: HotlensServer) -> None:
-    async def export_and_tell(raw: Any) -> Json:
-        result = await server.work(
-            lambda state: _export(state, {"path": raw} if isinstance(raw, str) else raw)
-        )
+    @server.on_request("hotlens/export")
+    async def export(
+        path: str,
+        trace_id: TraceId | None = None,
+        filter: Filter | None = None,
+        format: ExportFormat | None = None,
+        force: bool = False,
+    ) -> Exported:
+        """Writes the chosen samples [for other tools](other-profiles.md#export).
+
+        path: As for `hotlens/open`.
+        format: By default, as the file's suffix says.
+        force: Replace a file that is [no earlier export](command-line.md#what-an-export-replaces).
+        """
+
+        def write(state: EditorState) -> Exported:
+            opened, file = state.trace(trace_id), resolve_path(state, path)
+            state.refuse_to_replace_traces(file)
+            return opened.session.export(file, filter or opened.filter, format=format, force=force)
+
+        return await server.work(write)
+
+    @server.on_command("export", params_of="hotlens/export")
+    async def export_and_tell(**given: Any) -> Exported:
+        """Exports the selection, and says so."""
+        result = await export(**given)
         server.tell(result["label"])
         return result
-
-    server.on_query("hotlens/export", _export)
-    server.on_command("export", export_and_tell)
-
-
-def _export(state: State, raw: Any) -> Json:
-    params = Params(raw)
-    opened = state.trace_of(params)
-    path = resolve_path(state, params.required("path", str))
-    refuse_to_replace(path, [each.path for each in state.traces.values()])
-    return opened.session.export(
-        path, params.filter() or opened.filter, **params.given(format=str, force=bool)
-    )

@@ -1,26 +1,26 @@
 """Cost lenses, what a click on one does, and why one is missing."""
 
-from typing import Any
-
 from lsprotocol import types
 
-from hotlens.errors import UsageError
-from hotlens.reports.results import Json
-from hotlens.wording.text import printable
-from hotlens_lsp.features.queries import QUERIES, ask
-from hotlens_lsp.params import Params
+from hotlens.reports.samples.results import Neighbours
+from hotlens.session.editing import Point, printable
+from hotlens.session.editing.hovers import why_no_lens
+from hotlens.session.editing.results import NoLens, TraceId
+from hotlens.session.editing.state import EditorState
 from hotlens_lsp.ranges import lsp_range
 from hotlens_lsp.server import HotlensServer, path_of
-from hotlens_lsp.state import State
 
 
 def register(server: HotlensServer) -> None:
-    async def show_neighbours(raw: Any) -> Json:
-        found = await server.work(lambda state: ask(state, QUERIES["hotlens/neighbours"], raw))
+    @server.on_command("showNeighbours")
+    async def show_neighbours(function: int | str, trace_id: TraceId | None = None) -> Neighbours:
+        """A lens's action: offers a function's callers and callees, and shows the chosen one."""
+        opened = await server.work(lambda state: state.trace(trace_id))
+        found = await server.work(lambda _: opened.session.callers(function, opened.filter))
         rows = {
             printable(f"{side} {row['shortName']} · {row['label']}"): row
-            for side, key in (("Caller:", "callers"), ("Callee:", "callees"))
-            for row in found[key]
+            for side, neighbours in (("Caller:", found["callers"]), ("Callee:", found["callees"]))
+            for row in neighbours
         }
         heading = printable(f"{found['function']['shortName']} · {found['function']['label']}")
         if not rows:
@@ -42,17 +42,17 @@ def register(server: HotlensServer) -> None:
         server.window_show_message_request(question, jump)
         return found
 
-    async def why_no_lens(raw: Any) -> Json:
-        reason = await server.work(lambda state: _why_no_lens(state, Params(raw, "The argument")))
+    @server.on_command("whyNoLens")
+    async def tell_why(uri: str, position: Point) -> NoLens:
+        """Shows why there is no lens at this place."""
+        reason = await server.work(lambda state: why_no_lens(state, path_of(uri), position))
         server.tell(reason)
         return {"reason": reason}
 
-    server.on_query(types.TEXT_DOCUMENT_CODE_LENS, _lenses, types.CodeLensOptions(resolve_provider=False))
-    server.on_command("showNeighbours", show_neighbours)
-    server.on_command("whyNoLens", why_no_lens)
+    server.on_standard(types.TEXT_DOCUMENT_CODE_LENS, _lenses, types.CodeLensOptions(resolve_provider=False))
 
 
-def _lenses(state: State, params: types.CodeLensParams) -> list[types.CodeLens]:
+def _lenses(state: EditorState, params: types.CodeLensParams) -> list[types.CodeLens]:
     opened, path = state.active, path_of(params.text_document.uri)
     if opened is None or path is None:
         return []
@@ -70,17 +70,3 @@ def _lenses(state: State, params: types.CodeLensParams) -> list[types.CodeLens]:
         )
         for lens in sources.lenses(opened.profile, path, opened.comparison)
     ]
-
-
-def _why_no_lens(state: State, params: Params) -> str:
-    path = path_of(params.required("uri", str))
-    at = Params(params.required("position", dict))
-    line, character = at.required("line", int), at.required("character", int)
-    if min(line, character) < 0:
-        raise UsageError("position must not be negative")
-    if state.active is None:
-        return "No trace is open."
-    if path is None:
-        return "Lenses show only in files on disk. Save this one first."
-    sources = state.active.session.sources
-    return sources.why_no_lens(state.active.profile, path, sources.columns(path).position(line, character))

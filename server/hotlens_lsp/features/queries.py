@@ -1,74 +1,85 @@
-"""The custom requests that return what the command of the same purpose prints with --json."""
+"""Serves the table of requests, and those of them that also need the editor's state."""
 
-from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
+from msgspec import Meta
+
+from hotlens import Filter
 from hotlens.errors import UsageError
-from hotlens.query.filter import Filter, scope_of
-from hotlens.reports.io import io_report
-from hotlens.reports.results import Json
-from hotlens.session.session import MOST_BUCKETS, Session
-from hotlens_lsp.params import Params
+from hotlens.reports.explain.results import PauseVerdict
+from hotlens.reports.flame.results import FlameGraph
+from hotlens.session.editing import View
+from hotlens.session.editing.results import TraceId
+from hotlens.session.editing.state import EditorState
+from hotlens.session.requests import REQUESTS, Request
 from hotlens_lsp.server import HotlensServer
-from hotlens_lsp.state import State
-
-Query = Callable[[Session, Filter, Params], Json]
-
-
-def _neighbours(session: Session, chosen: Filter, params: Params) -> Json:
-    function = params.id_or_name("function")
-    if function is None:
-        raise UsageError("function must be a function's id or name")
-    return session.callers(function, chosen, **params.given(limit=int))
-
-
-def _io_timeline(session: Session, chosen: Filter, params: Params) -> Json:
-    buckets = params.given(buckets=int).get("buckets", 40)
-    if not 1 <= buckets <= MOST_BUCKETS:
-        raise UsageError(f"buckets must be from 1 to {MOST_BUCKETS}")
-    return io_report.io_timeline(scope_of(session.trace, chosen), buckets)
-
-
-QUERIES: dict[str, Query] = {
-    "hotlens/hotFunctions": lambda session, chosen, params: session.top(
-        chosen, **params.given(sort=str, limit=int, own_first=bool)
-    ),
-    "hotlens/hotStacks": lambda session, chosen, params: session.stacks(chosen, **params.given(limit=int)),
-    "hotlens/callTree": lambda session, chosen, params: session.tree(
-        chosen, path=params.items("path", int), **params.given(depth=int, limit=int)
-    ),
-    "hotlens/fileIo": lambda session, chosen, params: session.io(
-        chosen, **params.given(sort=str, limit=int, file=int)
-    ),
-    "hotlens/ioTimeline": _io_timeline,
-    "hotlens/health": lambda session, chosen, params: session.health(),
-    "hotlens/neighbours": _neighbours,
-    "hotlens/timeline": lambda session, chosen, params: session.timeline(chosen, **params.given(buckets=int)),
-    "hotlens/events": lambda session, chosen, params: session.events(
-        chosen, **params.given(search=str, provider=str, name=str, offset=int, limit=int, buckets=int)
-    ),
-    "hotlens/gcPauses": lambda session, chosen, params: session.gc(
-        chosen, **params.given(limit=int, sort=str, offset=int)
-    ),
-    "hotlens/explainPause": lambda session, chosen, params: session.explain(
-        chosen, gc=params.optional("number", int)
-    ),
-    "hotlens/heapSizes": lambda session, chosen, params: session.heap(chosen, **params.given(buckets=int)),
-    "hotlens/threadStates": lambda session, chosen, params: session.threads(
-        chosen, **params.given(limit=int, buckets=int)
-    ),
-}
-
-
-def ask(state: State, query: Query, raw: Any) -> Json:
-    params = Params(raw)
-    opened = state.trace_of(params)
-    return query(opened.session, params.filter() or opened.filter, params)
 
 
 def register(server: HotlensServer) -> None:
-    def add(method: str, query: Query) -> None:
-        server.on_query(method, lambda state, raw: ask(state, query, raw))
+    """Call last: it serves those that have no handler of their own."""
 
-    for method, query in QUERIES.items():
-        add(method, query)
+    @server.on_query("hotlens/explainPause")
+    def explain(
+        state: EditorState,
+        trace_id: TraceId | None = None,
+        filter: Filter | None = None,
+        number: int | None = None,
+    ) -> PauseVerdict:
+        """[Why a GC pause was long](gc-pauses.md), and what to try.
+
+        number: The GC to explain; else the longest. Where several processes have one of that number,
+          `filter.process` chooses. A range that holds no GC gives a pause between GCs.
+        """
+        opened = state.trace(trace_id)
+        return opened.session.explain(filter or opened.filter, gc=number)
+
+    @server.on_query("hotlens/flameGraph", is_internal=True)
+    def flame_graph(
+        state: EditorState,
+        trace_id: TraceId | None = None,
+        filter: Filter | None = None,
+        view: View | None = None,
+        path: tuple[int, ...] = (),
+        inverted: bool = False,
+        width: Annotated[int, Meta(ge=1, le=20_000)] = 2000,
+        search: str = "",
+        differential: bool = False,
+    ) -> FlameGraph:
+        opened = state.trace(trace_id)
+        chosen, baseline = filter or opened.filter, opened.baseline
+        if differential and baseline is None:
+            raise UsageError("No baseline is selected")
+        comparison = opened.compare(baseline, chosen) if differential and baseline else None
+        return opened.session.explorer.flame_graph(
+            chosen,
+            view or View(),
+            path=path,
+            inverted=inverted,
+            width=width,
+            search=search,
+            comparison=comparison,
+        )
+
+    for entry in REQUESTS:
+        if entry.name and entry.name not in server.requests:
+            _serve(server, entry.name, entry)
+
+
+def _serve(server: HotlensServer, name: str, entry: Request) -> None:
+    def answer(
+        state: EditorState, trace_id: TraceId | None = None, filter: Filter | None = None, **options: Any
+    ) -> Any:
+        opened = state.trace(trace_id)
+        if "filter" in entry.params:
+            options["filter"] = filter or opened.filter
+        return entry.function(
+            getattr(opened.session, entry.member) if entry.member else opened.session, **options
+        )
+
+    of_trace = {
+        key: param for key, param in Request(answer).params.items() if key in ("trace_id", *entry.params)
+    }
+    own = {key: param for key, param in entry.params.items() if key not in of_trace}
+    server.serve(
+        name, entry, of_trace | own, lambda **given: server.work(lambda state: answer(state, **given))
+    )

@@ -5,19 +5,16 @@ because a trace may lie outside the workspace, where editors watch nothing.
 """
 
 import asyncio
-from dataclasses import replace
 
 from lsprotocol import types
 
 from hotlens.errors import CancelledError, HotlensError
-from hotlens.reports.compare.baseline import whole_of
-from hotlens.store.loading import fingerprint
+from hotlens.session.editing.open_trace import OpenTrace
+from hotlens.session.editing.reading import Reading, Stamp, stamp_of
+from hotlens.session.editing.results import TraceId
 from hotlens_lsp.features.symbols import look_for_symbols
 from hotlens_lsp.features.traces import read_trace
-from hotlens_lsp.file_stamp import Stamp, stamp_of
-from hotlens_lsp.params import Params
 from hotlens_lsp.server import HotlensServer
-from hotlens_lsp.state import OpenTrace, State
 
 _POLL_SECONDS = 1.5
 _RELOAD = "Reload"
@@ -43,16 +40,19 @@ def register(server: HotlensServer) -> None:
     async def start(_: object) -> None:
         tasks.add(asyncio.create_task(watch()))
 
-    async def reload_by_id(trace_id: object) -> None:
-        await _reload(server, await server.work(lambda state: state.trace_of(Params({"traceId": trace_id}))))
+    @server.on_command("reload")
+    async def reload(trace_id: TraceId | None = None) -> None:
+        """Reads a trace again, under a new id if its file has changed. Keeps the metric, the process and the
+        baselines."""
+        await _reload(server, await server.work(lambda state: state.trace(trace_id)))
 
     server.on_notification(types.INITIALIZED, start)
-    server.on_command("reload", reload_by_id)
 
 
 async def _offer(server: HotlensServer, opened: OpenTrace) -> None:
-    addresses = await server.work(lambda state: state.settings.show_addresses)
-    opened.is_outdated = await asyncio.to_thread(fingerprint, opened.path, addresses) != opened.key
+    now = await server.work(lambda state: Reading(opened.path, state.settings.show_addresses))
+    await asyncio.to_thread(now.identify)
+    opened.is_outdated = now.fingerprint != opened.key
     await server.announce_change()
     if opened.is_offered or not opened.is_outdated:
         return
@@ -71,24 +71,10 @@ async def _offer(server: HotlensServer, opened: OpenTrace) -> None:
 
 
 async def _reload(server: HotlensServer, older: OpenTrace) -> None:
-    """The metric, the process and the baselines stay. A range or a thread is of one recording only."""
     read = await read_trace(server, older.path)
-
-    def replace_older(state: State) -> OpenTrace | None:
-        was_active = state.active
-        opened = state.add(read)
-        if opened is not older:
-            trace, chosen = opened.session.trace, older.filter
-            metric = next((each.id for each in trace.metrics if each.id == chosen.metric), None)
-            kept = replace(whole_of(trace, older.profile.scope), metric=metric, raw_stacks=chosen.raw_stacks)
-            state.select(opened, kept)
-        return None if was_active is older else was_active
-
+    was_active = await server.work(lambda state: state.active)
     # A client learns a trace's selection only while it is active.
-    other = await server.work(replace_older)
-    await server.announce_change()
-    if other:
-        by_id = Params({"traceId": other.id})  # it may have been closed meanwhile
-        await server.work(lambda state: state.select(state.trace_of(by_id), other.filter))
-        await server.announce_change()
+    await server.change(lambda state: state.reload(older, read))
+    if was_active and was_active is not older:
+        await server.change(lambda state: state.select(state.trace(was_active.id), was_active.filter))
     await look_for_symbols(server)

@@ -4,35 +4,32 @@ import asyncio
 import logging
 import threading
 from contextlib import suppress
-from typing import Any
 
 from hotlens.errors import CancelledError
-from hotlens.query.filter import Filter
-from hotlens.reports.health.preselection import preselect
-from hotlens.reports.results import Json
-from hotlens.reports.symbols.symbols_report import Findings, symbol_notes
+from hotlens.reports.symbols.results import SymbolStatus
+from hotlens.session.editing import Findings
+from hotlens.session.editing.open_trace import OpenTrace
+from hotlens.session.editing.results import TraceId
+from hotlens.session.editing.state import EditorState
 from hotlens.session.native_symbols import Listed
-from hotlens_lsp.params import Params
+from hotlens.session.requests import Count
 from hotlens_lsp.server import HotlensServer
-from hotlens_lsp.state import OpenTrace, State
 
 _log = logging.getLogger(__name__)
 
 
 def register(server: HotlensServer) -> None:
-    async def symbols(raw: Any) -> Json:
-        params = Params(raw)
-        opened = await server.work(lambda state: state.trace_of(params))
-        while params.optional("wait", bool) and (task := opened.lookup.task) and not task.done():
+    @server.on_request("hotlens/symbols")
+    async def symbols(trace_id: TraceId | None = None, limit: Count = 30, wait: bool = False) -> SymbolStatus:
+        """Which native modules have names, and why the others have none.
+
+        wait: Reply only when the search for symbols, which runs in the background, has ended.
+        """
+        opened = await server.work(lambda state: state.trace(trace_id))
+        while wait and (task := opened.lookup.task) and not task.done():
             await asyncio.wait([task])
-
-        def answer(_: State) -> Json:
-            opened.lookup.was_asked = True
-            return opened.session.symbols(**params.given(limit=int))
-
-        return await server.work(answer)
-
-    server.on_request("hotlens/symbols", symbols)
+        opened.lookup.was_asked = True
+        return await server.work(lambda _: opened.session.symbols(limit=limit))
 
 
 async def look_for_symbols(server: HotlensServer) -> None:
@@ -45,7 +42,7 @@ async def look_for_symbols(server: HotlensServer) -> None:
 
 
 async def _keep_looking(server: HotlensServer, opened: OpenTrace) -> None:
-    def prepare(state: State) -> tuple[Listed, tuple[str, ...], threading.Event] | None:
+    def prepare(state: EditorState) -> tuple[Listed, tuple[str, ...], threading.Event] | None:
         if state.traces.get(opened.id) is not opened:
             return None
         lookup = opened.lookup
@@ -81,34 +78,10 @@ async def _search(
         finally:
             report(None)
 
-    def adopt(state: State, findings: Findings) -> bool:
-        """Whether the client has something out of date. Mostly nothing is found, and it need not redraw."""
-        before = opened.session.findings
-        state.adopt(opened, findings)
-        statuses = [
-            (each.pending, each.rejected, each.refusals, each.asks_servers) for each in (before, findings)
-        ]
-        return (
-            before.trace is not findings.trace
-            or symbol_notes(before) != symbol_notes(findings)
-            or (opened.lookup.was_asked and statuses[0] != statuses[1])
-        )
-
     # A daemon, so that a download does not keep the server from ending.
     threading.Thread(target=run, name="hotlens-symbols", daemon=True).start()
     while found := await updates.get():
-        if await server.work(lambda state: adopt(state, found)):
-            if message := await server.work(lambda _: _preselect_again(opened)):
+        if await server.work(lambda state: state.adopt(opened, found)):
+            if message := await server.work(lambda _: opened.preselect_again()):
                 server.tell(message)
             await server.announce_change()
-
-
-def _preselect_again(opened: OpenTrace) -> str | None:
-    """Names may show that another process than the busiest runs the workspace's code."""
-    if opened.filter != opened.lookup.preselected:
-        return None
-    chosen = preselect(opened.session.trace, opened.session.sources.index.own_functions)
-    if chosen is None or not chosen.runs_own_code or chosen.pid == opened.filter.process:
-        return None
-    opened.filter, opened.lookup.preselected = Filter(process=chosen.pid), None
-    return chosen.message

@@ -6,97 +6,93 @@ import threading
 import uuid
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from lsprotocol import types
+from msgspec import UNSET, UnsetType
 
+from hotlens import Filter
 from hotlens.errors import UsageError
-from hotlens.model.trace import Trace
-from hotlens.query.filter import Filter
-from hotlens.reports.health.preselection import preselect
-from hotlens.reports.results import Json
-from hotlens.store.loading import fingerprint, load_trace
-from hotlens.store.recordings import title_of
-from hotlens.wording.text import printable
+from hotlens.reports.health.results import HealthReport
+from hotlens.session.editing import BASIS_USES, Basis, printable
+from hotlens.session.editing.reading import Reading
+from hotlens.session.editing.results import OpenResult, TraceId
+from hotlens.session.editing.state import EditorState
 from hotlens_lsp.features.symbols import look_for_symbols
-from hotlens_lsp.file_stamp import stamp_of
-from hotlens_lsp.params import Params, filter_json
 from hotlens_lsp.server import HotlensServer, path_of
-from hotlens_lsp.state import ReadTrace, State
 
 _OFFERED_PROCESSES = 20
 
 
 def register(server: HotlensServer) -> None:
-    async def open_trace(raw: Any) -> Json:
-        params = Params(raw)
-        given, token = params.required("path", str), params.id_or_name("workDoneToken")
-        path = await server.work(lambda state: resolve_path(state, given))
-        preselects = params.optional("preselect", bool)
-        read = await read_trace(server, path, token)
+    @server.on_request("hotlens/open")
+    async def open_trace(
+        path: str, preselect: bool = False, work_done_token: int | str | None = None
+    ) -> OpenResult:
+        """Opens a trace, which becomes the active one, with the default filter.
 
-        def activate(state: State) -> Json:
-            # Editors that watch no files would otherwise never see the build that was just traced.
-            state.workspace.files_changed()
-            opened = state.add(read)
-            chosen = (
-                preselect(opened.session.trace, opened.session.sources.index.own_functions)
-                if preselects
-                else None
-            )
-            state.select(opened, Filter(process=chosen.pid if chosen else None))
-            opened.lookup.preselected = opened.filter if chosen and not chosen.runs_own_code else None
-            preselected = {"pid": chosen.pid, "message": chosen.message} if chosen else None
-            return {**opened.describe(), **({"preselected": preselected} if preselects else {})}
+        It reports `$/progress`. `$/cancelRequest` and `window/workDoneProgress/cancel` stop it.
 
-        result = await server.work(activate)
-        await server.announce_change()
+        path: Absolute, from the first workspace folder, or a file URI. It may be a recording's folder.
+        preselect: Filter a trace of several busy processes to the one with most samples in the workspace's
+          code, else to the busiest.
+        """
+        read = await read_trace(
+            server, await server.work(lambda state: resolve_path(state, path)), work_done_token
+        )
+        result = await server.change(lambda state: state.open(read, preselect))
         await look_for_symbols(server)
         return result
 
-    async def close(raw: Any) -> None:
-        await server.work(lambda state: state.close(state.trace_of(Params(raw))))
-        await server.announce_change()
+    @server.on_request("hotlens/select")
+    async def select(
+        trace_id: TraceId | None = None,
+        filter: Filter | None = None,
+        baseline_id: TraceId | UnsetType | None = UNSET,
+        baseline_filter: Filter | None = None,
+        basis: Basis | None = None,
+    ) -> None:
+        """Makes a trace active. Lenses and hovers follow its filter and its [baseline](compare.md).
 
-    async def select(raw: Any) -> None:
-        def apply(state: State) -> None:
-            params = Params(raw)
-            opened = state.trace_of(params)
-            chosen, baseline = params.filter() or opened.filter, state.baseline_of(params, opened)
+        What is left out stays as it is. Closing a baseline clears it, and a new recording at either path
+        keeps it.
+
+        baseline_id: An open trace, which starts afresh with all its time and threads. `null` clears the
+        baseline. baseline_filter: Without any baseline, this means a range of the trace itself.
+        """
+
+        def apply(state: EditorState) -> None:
+            opened = state.trace(trace_id)
+            chosen = filter or opened.filter
+            baseline = state.baseline_of(opened, baseline_id, baseline_filter, basis)
             if baseline and baseline != opened.baseline:
                 opened.compare(baseline, chosen)  # a baseline that does not fit changes nothing
             state.select(opened, chosen)
             opened.baseline = baseline
 
-        await server.work(apply)
-        await server.announce_change()
+        await server.change(apply)
 
-    async def select_metric(metric: Any) -> None:
-        opened = await server.work(lambda state: state.trace_of(Params(None)))
-        chosen = Params({"metric": metric}).optional("metric", str)
-        if chosen is None:
-            chosen = await server.ask("Metric", [each.id for each in opened.session.trace.metrics])
-            if chosen is None:
-                return
-        by_id = Params({"traceId": opened.id})  # it may have been closed meanwhile
-        await server.work(
-            lambda state: state.select(state.trace_of(by_id), replace(opened.filter, metric=chosen))
-        )
-        await server.announce_change()
+    @server.on_command("close")
+    @server.on_request("hotlens/close")
+    async def close(trace_id: TraceId | None = None) -> None:
+        """Closes a trace. The one that was active before it becomes active."""
+        await server.change(lambda state: state.close(state.trace(trace_id)))
 
-    async def open_and_preselect(path: Any) -> Json:
-        result = await open_trace({"path": path, "preselect": True})
-        if result["preselected"]:
-            message = f"{result['preselected']['message']} hotlens.server.selectProcess chooses another."
-            server.window_show_message(types.ShowMessageParams(types.MessageType.Info, message))
+    @server.on_command("open")
+    async def open_and_preselect(path: str) -> OpenResult:
+        """As `hotlens/open` with `preselect`. It says which process it chose, and warns if the trace's health
+        matters."""
+        result = await open_trace(path, preselect=True)
+        if chosen := result["preselected"]:
+            server.tell(f"{chosen['message']} hotlens.server.selectProcess chooses another.")
         if result["health"]["matters"]:
             message = f"{result['health']['summary']} hotlens.server.showHealth tells more."
-            server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, message))
+            server.tell(message, types.MessageType.Warning)
         return result
 
-    async def show_health(trace_id: Any) -> Json:
-        by_id = Params({"traceId": trace_id})
-        report = await server.work(lambda state: state.trace_of(by_id).session.health())
+    @server.on_command("showHealth")
+    async def show_health(trace_id: TraceId | None = None) -> HealthReport:
+        """Shows the health report."""
+        report = await server.work(lambda state: state.trace(trace_id).session.health())
         lines = [
             report["summary"],
             *(f"{note['severity']}: {note['message']} {note['remedy']}" for note in report["notes"]),
@@ -106,10 +102,20 @@ def register(server: HotlensServer) -> None:
         server.window_show_message(types.ShowMessageParams(types.MessageType.Info, message))
         return report
 
-    async def select_process(process: Any) -> None:
-        opened = await server.work(lambda state: state.trace_of(Params(None)))
-        chosen = Params({"process": process}).id_or_name("process")
-        if chosen is None:
+    @server.on_command("selectMetric")
+    async def select_metric(metric: str | None = None) -> None:
+        """Selects a metric, or asks which."""
+        opened = await server.work(EditorState.trace)
+        if metric is None:
+            metric = await server.ask("Metric", [each.id for each in opened.session.trace.metrics])
+        if metric is not None:
+            await select(opened.id, replace(opened.filter, metric=metric))
+
+    @server.on_command("selectProcess")
+    async def select_process(process: int | str | None = None) -> None:
+        """Selects a process by its id or name, or asks which."""
+        opened = await server.work(EditorState.trace)
+        if process is None:
             rows = (await server.work(lambda _: opened.session.info()))["processes"][:_OFFERED_PROCESSES]
             offered = {"All processes": None} | {
                 printable(f"{row['name'] or 'process'} ({row['pid']})"): row["pid"]
@@ -118,43 +124,32 @@ def register(server: HotlensServer) -> None:
             }
             if (answer := await server.ask("Process", list(offered))) is None:
                 return
-            chosen = offered.get(answer)
-        by_id, narrowed = Params({"traceId": opened.id}), replace(opened.filter, process=chosen, thread=None)
-        await server.work(lambda state: state.select(state.trace_of(by_id), narrowed))
-        await server.announce_change()
+            process = offered.get(answer)
+        await select(opened.id, replace(opened.filter, process=process, thread=None))
 
-    async def select_baseline(path: Any) -> None:
-        opened = await server.work(lambda state: state.trace_of(Params(None)))
-        back = {"traceId": opened.id, "filter": filter_json(opened.filter)}
-        baseline_id = None
+    @server.on_command("selectBaseline")
+    async def select_baseline(path: str | None = None) -> None:
+        """Opens a trace as the active one's baseline. Without a path it clears the baseline."""
+        opened = await server.work(EditorState.trace)
+        chosen, baseline_id = opened.filter, None
         if path is not None:
-            baseline_id = (await open_trace({"path": path}))["traceId"]
-            await select(back)
-        await select({**back, "baselineId": baseline_id})
+            baseline_id = (await open_trace(path))["traceId"]
+            await select(opened.id, chosen)  # the baseline must not stay active if it is refused
+        await select(opened.id, chosen, baseline_id)
 
-    server.on_command("selectBaseline", select_baseline)
-    server.on_request("hotlens/open", open_trace)
-    server.on_request("hotlens/close", close)
-    server.on_request("hotlens/select", select)
-    server.on_command("open", open_and_preselect)
-    server.on_command("close", lambda trace_id: close({"traceId": trace_id}))
-    server.on_command("showHealth", show_health)
-    server.on_command("selectMetric", select_metric)
-    server.on_command("selectProcess", select_process)
-
-
-async def read_trace(server: HotlensServer, path: Path, token: int | str | None = None) -> ReadTrace:
-    addresses = await server.work(lambda state: state.settings.show_addresses)
-    stamp = await asyncio.to_thread(stamp_of, path)
-    identity = await asyncio.to_thread(fingerprint, path, addresses)
-    known = await server.work(lambda state: state.find(path, identity))
-    trace = known.session.findings.base if known else await _load(server, path, token, addresses)
-    if not known and identity != await asyncio.to_thread(fingerprint, path, addresses):
-        identity = None  # it changed while it was read, so what we have is of no known version
-    return ReadTrace(path, identity, stamp, trace)
+    @server.on_command("selectBasis")
+    async def select_basis(basis: Basis | None = None) -> None:
+        """Compares on this [basis](compare.md#what-is-compared), or asks which."""
+        opened = await server.work(EditorState.trace)
+        if opened.baseline is None:
+            raise UsageError("No baseline is selected")
+        if basis is None:
+            offered = {f"{each}: {use}": each for each, use in BASIS_USES.items()}
+            basis = offered.get(await server.ask("Compare costs", list(offered)) or "")
+        await select(opened.id, basis=basis)
 
 
-def resolve_path(state: State, given: str) -> Path:
+def resolve_path(state: EditorState, given: str) -> Path:
     """A path, absolute or from the first workspace folder, or a file URI."""
     if not given:
         raise UsageError("path must not be empty")
@@ -162,7 +157,17 @@ def resolve_path(state: State, given: str) -> Path:
     return Path(os.path.normpath((state.roots[0] if state.roots else Path.cwd()) / path))
 
 
-async def _load(server: HotlensServer, path: Path, token: int | str | None, addresses: bool) -> Trace:
+async def read_trace(server: HotlensServer, path: Path, token: int | str | None = None) -> Reading:
+    read = await server.work(lambda state: Reading(path, state.settings.show_addresses))
+    await asyncio.to_thread(read.identify)
+    if known := await server.work(lambda state: state.find(read)):
+        read.trace = known.session.findings.base
+    else:
+        await _load(server, read, token)
+    return read
+
+
+async def _load(server: HotlensServer, read: Reading, token: int | str | None) -> None:
     """Cancelling the request, or its progress, ends the child process."""
     loop, progress = asyncio.get_running_loop(), server.work_done_progress
     cancel = threading.Event()
@@ -180,11 +185,11 @@ async def _load(server: HotlensServer, path: Path, token: int | str | None, addr
             loop.call_soon_threadsafe(show, stage, done)
 
     if token is not None:
-        title = f"Opening {printable(title_of(path))}"
+        title = f"Opening {read.title}"
         progress.begin(token, types.WorkDoneProgressBegin(title=title, cancellable=True, percentage=0))
         progress.tokens[token].add_done_callback(lambda _: cancel.set())
     try:
-        return await asyncio.to_thread(load_trace, path, report, cancel, addresses)
+        await asyncio.to_thread(read.load, report, cancel)
     finally:
         cancel.set()
         if token is not None:

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from lsprotocol import types
 
+from hotlens.session.editing.state import EditorState
 from hotlens_lsp.features.symbols import look_for_symbols
 from hotlens_lsp.server import HotlensServer, path_of
-from hotlens_lsp.state import State
 
 
 def register(server: HotlensServer) -> None:
@@ -18,7 +18,7 @@ def register(server: HotlensServer) -> None:
         folders = roots()
         encoding = types.PositionEncodingKind(server.workspace.position_encoding or "utf-16").value
 
-        def apply(state: State) -> bool:
+        def apply(state: EditorState) -> bool:
             before = state.roots, state.settings, state.encoding
             state.roots, state.encoding = folders, encoding
             try:
@@ -34,7 +34,7 @@ def register(server: HotlensServer) -> None:
             await look_for_symbols(server)
 
     async def files_changed(_: object) -> None:
-        def apply(state: State) -> bool:
+        def apply(state: EditorState) -> bool:
             state.workspace.files_changed()
             return bool(state.traces)
 

@@ -2,7 +2,7 @@
 import * as vscode from "vscode";
 import { isCancellation, reportFailure, SetupError, messageOf } from "../failures";
 import { openTrace } from "./opening";
-import { Filter, SELECT, TraceId } from "./protocol";
+import { Filter } from "./protocol";
 import { Server } from "./server";
 
 const KEY = "openTraces";
@@ -50,7 +50,7 @@ export class OpenTraces implements vscode.Disposable {
 
   private save(): void {
     const { traces, active } = this.server.state;
-    const isActive = (traceId: TraceId) => Number(traceId === active?.traceId);
+    const isActive = (traceId: string) => Number(traceId === active?.traceId);
     const saved = [...traces]
       .sort((a, b) => isActive(a.traceId) - isActive(b.traceId))
       .map(({ path, traceId }): SavedTrace => {
@@ -65,7 +65,7 @@ export class OpenTraces implements vscode.Disposable {
   }
 
   private async reopen(saved: SavedTrace[]): Promise<void> {
-    const ids = new Map<string, TraceId>();
+    const ids = new Map<string, string>();
     for (const { path } of saved) {
       try {
         ids.set(path, (await openTrace(this.server, path, { isKnown: true })).traceId);
@@ -88,7 +88,7 @@ export class OpenTraces implements vscode.Disposable {
       // The file may have been recorded again, so that a part of the selection no longer fits it.
       for (const change of changes) {
         await this.server
-          .request(SELECT, { traceId, ...change })
+          .request("select", { traceId, ...change })
           .catch((error: unknown) => this.log.warn(`The selection was not restored: ${messageOf(error)}`));
       }
     }

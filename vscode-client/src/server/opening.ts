@@ -4,7 +4,7 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 import { WorkDoneProgress } from "vscode-languageclient/node";
 import { plain } from "../text";
-import { OPEN, SELECT, Trace } from "./protocol";
+import { OpenedTrace } from "./protocol";
 import { Server } from "./server";
 
 async function offerOtherProcesses(message: string): Promise<void> {
@@ -14,7 +14,7 @@ async function offerOtherProcesses(message: string): Promise<void> {
 }
 
 /** Of a trace that `isKnown`, the user has already been told which process was chosen. */
-export async function openTrace(server: Server, file: string, { isKnown = false } = {}): Promise<Trace> {
+export async function openTrace(server: Server, file: string, { isKnown = false } = {}): Promise<OpenedTrace> {
   const title = plain(`Opening ${path.basename(file)}`);
   const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
   return vscode.window.withProgress(options, async (progress, cancellation) => {
@@ -32,7 +32,7 @@ export async function openTrace(server: Server, file: string, { isKnown = false 
       }
     });
     try {
-      const trace = await server.request(OPEN, { path: file, preselect: true, workDoneToken }, cancellation);
+      const trace = await server.request("open", { path: file, preselect: true, workDoneToken }, cancellation);
       if (trace.preselected && !isKnown) {
         void offerOtherProcesses(trace.preselected.message);
       }
@@ -44,12 +44,12 @@ export async function openTrace(server: Server, file: string, { isKnown = false 
 }
 
 /** Opening resets a trace's filter. This puts it back, unless the file has changed. */
-export async function openKeepingSelection(server: Server, file: string): Promise<Trace> {
+export async function openKeepingSelection(server: Server, file: string): Promise<OpenedTrace> {
   const known = server.traceAt(file);
   const earlier = known && server.selectionOf(known.traceId);
   const trace = await openTrace(server, file, { isKnown: known !== undefined });
   if (earlier?.traceId === trace.traceId) {
-    await server.request(SELECT, { traceId: trace.traceId, filter: earlier.filter });
+    await server.request("select", { traceId: trace.traceId, filter: earlier.filter });
   }
   return trace;
 }

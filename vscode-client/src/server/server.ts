@@ -5,8 +5,6 @@ import {
   DidChangeConfigurationNotification,
   ErrorCodes,
   LanguageClient,
-  RequestParam,
-  RequestType,
   ResponseError,
 } from "vscode-languageclient/node";
 import { ServerStoppedError, SetupError } from "../failures";
@@ -15,12 +13,12 @@ import { serverSettings } from "../settings";
 import { WATCHED_FILES } from "../supported";
 import { createClient } from "./client";
 import { LensRefresh } from "./lensRefresh";
-import { DID_CHANGE, FunctionReference, Selection, State, Trace, TraceId } from "./protocol";
+import { FunctionReference, Method, Params, Result, DidChangeParams, OpenedTrace, Selection } from "./protocol";
 
-const NO_TRACES: State = { active: null, traces: [] };
+const NO_TRACES: DidChangeParams = { active: null, traces: [] };
 
 export class Server {
-  private readonly changed = new vscode.EventEmitter<State>();
+  private readonly changed = new vscode.EventEmitter<DidChangeParams>();
   private readonly crashed = new vscode.EventEmitter<void>();
   private readonly lensClicked = new vscode.EventEmitter<FunctionReference>();
   readonly onDidChange = this.changed.event;
@@ -30,7 +28,7 @@ export class Server {
   state = NO_TRACES;
   /** Has hotlens installed. Empty until the server has started. */
   python = "";
-  private readonly selections = new Map<TraceId, Selection>();
+  private readonly selections = new Map<string, Selection>();
   private client: LanguageClient | undefined;
   private starting: Promise<LanguageClient> | undefined;
   private watcher: vscode.FileSystemWatcher | undefined;
@@ -40,7 +38,7 @@ export class Server {
     private readonly log: vscode.LogOutputChannel,
   ) {}
 
-  get active(): (Selection & { trace: Trace }) | undefined {
+  get active(): (Selection & { trace: OpenedTrace }) | undefined {
     const { active, traces } = this.state;
     const trace = traces.find((each) => each.traceId === active?.traceId);
     return active && trace ? { ...active, trace } : undefined;
@@ -50,12 +48,12 @@ export class Server {
     return this.client !== undefined;
   }
 
-  traceAt(path: string | undefined): Trace | undefined {
+  traceAt(path: string | undefined): OpenedTrace | undefined {
     return this.state.traces.find((trace) => trace.path === path);
   }
 
   /** The server reports only the active trace's. Another's changes only when its baseline is closed. */
-  selectionOf(traceId: TraceId): Selection | undefined {
+  selectionOf(traceId: string): Selection | undefined {
     return this.selections.get(traceId);
   }
 
@@ -71,16 +69,25 @@ export class Server {
     return this.starting;
   }
 
-  async request<P, R>(
-    type: RequestType<P, R, void>,
-    params: RequestParam<P>,
+  request<M extends Method>(
+    method: M,
+    params: Params<M>,
     cancellation?: vscode.CancellationToken,
-  ): Promise<R> {
+  ): Promise<Result<M>> {
+    return this.send(`hotlens/${method}`, params, cancellation);
+  }
+
+  /** Runs `hotlens.server.NAME`. */
+  async command(name: string, argument?: object): Promise<void> {
+    await this.send("workspace/executeCommand", { command: `hotlens.server.${name}`, arguments: [argument] });
+  }
+
+  private async send<R>(method: string, params: object, cancellation?: vscode.CancellationToken): Promise<R> {
     if (!this.client) {
       throw new ServerStoppedError();
     }
     try {
-      return await this.client.sendRequest(type, params, cancellation);
+      return await this.client.sendRequest<R>(method, params, cancellation);
     } catch (error) {
       const stopped = error instanceof ResponseError && error.code === ErrorCodes.PendingResponseRejected;
       throw stopped ? new ServerStoppedError() : error;
@@ -115,7 +122,7 @@ export class Server {
       onLensesAsked: (document) => lenses.onAsked(document),
       onCrash: () => this.handleCrash(client),
     });
-    client.onNotification(DID_CHANGE, (state) => this.setState(state));
+    client.onNotification("hotlens/didChange", (state: DidChangeParams) => this.setState(state));
     try {
       await client.start();
     } catch {
@@ -139,7 +146,7 @@ export class Server {
     }
   }
 
-  private setState(state: State): void {
+  private setState(state: DidChangeParams): void {
     this.state = state;
     for (const [traceId, selection] of this.selections) {
       if (!state.traces.some((trace) => trace.traceId === traceId)) {

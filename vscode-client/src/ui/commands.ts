@@ -1,9 +1,7 @@
 /** The commands of the palette. */
 import * as vscode from "vscode";
-import { ExecuteCommandRequest } from "vscode-languageclient/node";
 import { reportFailure } from "../failures";
 import { openTrace } from "../server/opening";
-import { CLOSE, RELOAD, SELECT, SHOW_HOT_STACKS, WHY_NO_LENS } from "../server/protocol";
 import { Server } from "../server/server";
 import { traceExtensions } from "../supported";
 import { plain } from "../text";
@@ -54,7 +52,7 @@ async function switchTrace(server: Server): Promise<void> {
     placeHolder: "Choose the trace that lenses show",
   });
   if (picked) {
-    await server.request(SELECT, { traceId: picked.traceId });
+    await server.request("select", { traceId: picked.traceId });
   }
 }
 
@@ -73,7 +71,7 @@ async function selectMetric(server: Server): Promise<void> {
     placeHolder: "Choose the metric that lenses show",
   });
   if (picked) {
-    await server.request(SELECT, { traceId: trace.traceId, filter: { ...filter, metric: picked.metric } });
+    await server.request("select", { traceId: trace.traceId, filter: { ...filter, metric: picked.metric } });
   }
 }
 
@@ -98,13 +96,13 @@ async function selectProcess(server: Server): Promise<void> {
     placeHolder: "Choose the process that lenses show",
   });
   if (picked) {
-    await server.request(SELECT, { traceId: trace.traceId, filter: { ...filter, process: picked.pid } });
+    await server.request("select", { traceId: trace.traceId, filter: { ...filter, process: picked.pid } });
   }
 }
 
-async function runOnServer(server: Server, command: string, ...args: unknown[]): Promise<void> {
+async function runOnServer(server: Server, command: string, argument?: object): Promise<void> {
   activeTrace(server);
-  await server.request(ExecuteCommandRequest.type, { command, arguments: args });
+  await server.command(command, argument);
 }
 
 async function whyNoLens(server: Server): Promise<void> {
@@ -116,7 +114,7 @@ async function whyNoLens(server: Server): Promise<void> {
     throw new Error("Code lenses are turned off. Turn on the setting editor.codeLens.");
   }
   const { line, character } = editor.selection.active;
-  await runOnServer(server, WHY_NO_LENS, {
+  await runOnServer(server, "whyNoLens", {
     uri: editor.document.uri.toString(),
     position: { line, character },
   });
@@ -129,12 +127,12 @@ export function registerCommands(
 ): vscode.Disposable {
   return registerAll(log, {
     "hotlens.openTrace": (file) => open(server, extension, file),
-    "hotlens.closeTrace": async () => server.request(CLOSE, { traceId: activeTrace(server).traceId }),
-    "hotlens.reloadTrace": () => runOnServer(server, RELOAD),
+    "hotlens.closeTrace": async () => server.request("close", { traceId: activeTrace(server).traceId }),
+    "hotlens.reloadTrace": () => runOnServer(server, "reload"),
     "hotlens.switchTrace": () => switchTrace(server),
     "hotlens.selectMetric": () => selectMetric(server),
     "hotlens.selectProcess": () => selectProcess(server),
-    "hotlens.showHotStacks": () => runOnServer(server, SHOW_HOT_STACKS),
+    "hotlens.showHotStacks": () => runOnServer(server, "showHotStacks"),
     "hotlens.exportSelection": async () => exportSelection(server, activeTrace(server).trace.path),
     "hotlens.whyNoLens": () => whyNoLens(server),
   });

@@ -1,16 +1,13 @@
 /** Hands the selected samples on to other tools. */
 import * as vscode from "vscode";
-import { RequestType } from "vscode-languageclient/node";
 import { Server } from "../server/server";
 import { plain } from "../text";
-
-const EXPORT = new RequestType<{ path: string; format: string; force: boolean }, { label: string }, void>("hotlens/export");
 
 const FORMATS = [
   { label: "speedscope", description: "for speedscope.app", suffix: "speedscope.json" },
   { label: "pprof", description: "for go tool pprof", suffix: "pb.gz" },
   { label: "folded", description: "for flamegraph.pl", suffix: "folded" },
-];
+] as const;
 
 export async function exportSelection(server: Server, tracePath: string): Promise<void> {
   const format = await vscode.window.showQuickPick(FORMATS, { placeHolder: "Choose the format of the export" });
@@ -22,7 +19,7 @@ export async function exportSelection(server: Server, tracePath: string): Promis
     }));
   if (format && file) {
     // The dialog has asked before replacing a file.
-    const { label } = await server.request(EXPORT, { path: file.fsPath, format: format.label, force: true });
+    const { label } = await server.request("export", { path: file.fsPath, format: format.label, force: true });
     void vscode.window.showInformationMessage(plain(label));
   }
 }

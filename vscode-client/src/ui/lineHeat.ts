@@ -1,6 +1,5 @@
 /** Tints the gutter beside hot lines, and marks them in the overview ruler. Where there are none to show, says why. */
 import * as vscode from "vscode";
-import { LINE_HEAT } from "../server/protocol";
 import { Server } from "../server/server";
 import { serverSettings } from "../settings";
 import { LANGUAGES } from "../supported";
@@ -80,8 +79,8 @@ export function createLineHeat(server: Server, log: vscode.LogOutputChannel): vs
       document.uri.scheme === "file" &&
       LANGUAGES.includes(document.languageId);
     const reply = isWanted
-      ? await server.request(LINE_HEAT, { uri: document.uri.toString() })
-      : { lines: [] };
+      ? await server.request("lineHeat", { uri: document.uri.toString() })
+      : { lines: [], withheld: null };
     // VS Code moves the old tint with an edit, and the edit brings another round.
     if (round === latest && version === document.version) {
       withheld.set(document, reply.withheld);

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { Location } from "vscode-languageclient/node";
+import { Location } from "../server/protocol";
 
 /** The arguments of `vscode.open` and of `showTextDocument` that put the cursor at a location. */
 export function jumpArguments({ uri, range }: Location): [vscode.Uri, vscode.TextDocumentShowOptions] {

@@ -1,17 +1,17 @@
 /** What a click on a lens shows: the function's callers and callees. */
 import * as vscode from "vscode";
-import { FunctionReference, FunctionRow, NEIGHBOURS } from "../server/protocol";
+import { FunctionReference, Neighbour } from "../server/protocol";
 import { Server } from "../server/server";
 import { plain } from "../text";
 import { jumpArguments } from "./locations";
 
 interface Item extends vscode.QuickPickItem {
-  row?: FunctionRow;
+  row?: Neighbour;
 }
 
 const BASIS: Item = { label: "$(git-compare) Change the basis of the comparison…" };
 
-function section(title: string, icon: string, rows: FunctionRow[]): Item[] {
+function section(title: string, icon: string, rows: Neighbour[]): Item[] {
   const items = rows.map((row) => ({
     label: `$(${icon}) ${plain(row.shortName)}`,
     description: plain(row.location ? row.label : `${row.label} · no source found`),
@@ -21,7 +21,7 @@ function section(title: string, icon: string, rows: FunctionRow[]): Item[] {
 }
 
 export async function showNeighbours(server: Server, target: FunctionReference): Promise<void> {
-  const { function: subject, callers, callees } = await server.request(NEIGHBOURS, target);
+  const { function: subject, callers, callees } = await server.request("neighbours", target);
   const items: Item[] = [
     ...section("Callers", "call-incoming", callers),
     ...section("Callees", "call-outgoing", callees),

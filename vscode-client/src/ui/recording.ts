@@ -2,24 +2,11 @@
 import * as fs from "node:fs/promises";
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { ExecuteCommandRequest, RequestType } from "vscode-languageclient/node";
 import { IS_WINDOWS } from "../python/programs";
 import { Server } from "../server/server";
 import { plain } from "../text";
 import { registerAll } from "./commands";
 
-interface Recipes {
-  goals: { id: string; title: string }[];
-  recipes: { tool: string; title: string; needs: string }[];
-}
-
-interface Running {
-  processes: { pid: number; command: string }[];
-}
-
-const RECIPE = new RequestType<{ goal?: string }, Recipes, void>("hotlens/recipe");
-const RUNNING = new RequestType<object, Running, void>("hotlens/runningProcesses");
-const SHOW_RECIPE = "hotlens.server.showRecipe";
 const LAST_COMMAND = "recordedCommand";
 /** Needs the system's own tracing, and so an administrator. */
 const UNRECORDABLE_GOAL = "io";
@@ -38,7 +25,7 @@ async function start(server: Server): Promise<void> {
 
 async function pickGoal(server: Server, except?: string): Promise<string | undefined> {
   await start(server);
-  const { goals } = await server.request(RECIPE, {});
+  const { goals } = await server.request("recipe", {});
   const items = goals.filter(({ id }) => id !== except).map(({ id, title }) => ({ label: title, id }));
   return (await vscode.window.showQuickPick(items, { placeHolder: "What should the trace answer?" }))?.id;
 }
@@ -48,7 +35,7 @@ async function showRecipe(server: Server): Promise<void> {
   if (!goal) {
     return;
   }
-  const { recipes } = await server.request(RECIPE, { goal });
+  const { recipes } = await server.request("recipe", { goal });
   const picked = await vscode.window.showQuickPick(
     recipes.map(({ tool, title, needs }) => ({ label: title, description: needs, tool })),
     { placeHolder: "Which tool will record it?" },
@@ -62,7 +49,7 @@ async function showRecipe(server: Server): Promise<void> {
   });
   if (names !== undefined) {
     const wish = { goal, tool: picked.tool, providers: names.split(/[\s,;]+/).filter(Boolean) };
-    await server.request(ExecuteCommandRequest.type, { command: SHOW_RECIPE, arguments: [wish] });
+    await server.command("showRecipe", wish);
   }
 }
 
@@ -140,7 +127,7 @@ async function recordAndOpen(server: Server, context: vscode.ExtensionContext): 
 
 async function pickProcess(server: Server): Promise<number | undefined> {
   await start(server);
-  const { processes } = await server.request(RUNNING, {});
+  const { processes } = await server.request("runningProcesses", {});
   if (processes.length === 0) {
     throw new Error("No .NET program of yours is running. Start one, or run Hotlens: Record and Open.");
   }

@@ -1,17 +1,7 @@
 /** The lists of the side bar. */
 import * as vscode from "vscode";
 import { messageOf } from "../failures";
-import {
-  Filter,
-  HotFunction,
-  GC_PAUSES,
-  HOT_FUNCTIONS,
-  Note,
-  SHOW_NEIGHBOURS,
-  SYMBOLS,
-  Trace,
-  TraceId,
-} from "../server/protocol";
+import { Filter, HotFunction, NoteFields, OpenedTrace, SHOW_NEIGHBOURS } from "../server/protocol";
 import { Server } from "../server/server";
 import { plain, printable } from "../text";
 import { Reveal } from "../view/messages";
@@ -37,7 +27,7 @@ function showInView(title: string, reveal: Reveal): vscode.Command {
   return { title, command: SHOW_TRACE_VIEW, arguments: [reveal] };
 }
 
-function functionItem(trace: Trace, row: HotFunction): vscode.TreeItem {
+function functionItem(trace: OpenedTrace, row: HotFunction): vscode.TreeItem {
   const neighbours = { traceId: trace.traceId, function: row.id };
   return treeItem(row.title, {
     tooltip: [row.name, row.module ?? "", row.label].filter(Boolean).map(printable).join("\n"),
@@ -48,9 +38,9 @@ function functionItem(trace: Trace, row: HotFunction): vscode.TreeItem {
   });
 }
 
-async function listFunctions(server: Server, trace: Trace): Promise<Listing> {
+async function listFunctions(server: Server, trace: OpenedTrace): Promise<Listing> {
   const params = { traceId: trace.traceId, limit: FUNCTION_LIMIT, sort: "self", ownFirst: true } as const;
-  const { functions } = await server.request(HOT_FUNCTIONS, params);
+  const { functions } = await server.request("hotFunctions", params);
   return {
     items: functions.map((row) => functionItem(trace, row)),
     message: functions.length ? undefined : "No function has samples of this metric.",
@@ -58,15 +48,15 @@ async function listFunctions(server: Server, trace: Trace): Promise<Listing> {
 }
 
 /** Selecting a pause's own range would leave it alone in the list, so the range from before then stays. */
-const listedRanges = new Map<TraceId, Filter>();
+const listedRanges = new Map<string, Filter>();
 
-async function listPauses(server: Server, { traceId }: Trace): Promise<Listing> {
-  const filter = server.selectionOf(traceId)?.filter ?? {};
+async function listPauses(server: Server, { traceId }: OpenedTrace): Promise<Listing> {
+  const filter: Filter = server.selectionOf(traceId)?.filter ?? {};
   const params = { traceId, limit: PAUSE_LIMIT, filter };
-  let pauses = await server.request(GC_PAUSES, params);
+  let pauses = await server.request("gcPauses", params);
   if (pauses.collections.some(({ startMs }) => startMs === filter.fromMs)) {
     const wider = { ...filter, fromMs: null, toMs: null, ...listedRanges.get(traceId) };
-    pauses = await server.request(GC_PAUSES, { ...params, filter: wider });
+    pauses = await server.request("gcPauses", { ...params, filter: wider });
   } else {
     listedRanges.set(traceId, { fromMs: filter.fromMs, toMs: filter.toMs });
   }
@@ -81,7 +71,7 @@ async function listPauses(server: Server, { traceId }: Trace): Promise<Listing> 
   return { items, message: pauses.label };
 }
 
-function noteItem(note: Note): vscode.TreeItem {
+function noteItem(note: NoteFields): vscode.TreeItem {
   return treeItem(note.message, {
     tooltip: `${note.message}\n\n${note.remedy}`,
     iconPath: new vscode.ThemeIcon(note.severity),
@@ -90,13 +80,13 @@ function noteItem(note: Note): vscode.TreeItem {
   });
 }
 
-function listNotes(_server: Server, trace: Trace): Listing {
+function listNotes(_server: Server, trace: OpenedTrace): Listing {
   const items = trace.notes.map((note) => noteItem(note));
   return { items, message: items.length ? undefined : "Nothing to note about this trace." };
 }
 
-async function listSymbols(server: Server, trace: Trace): Promise<Listing> {
-  const { label, modules } = await server.request(SYMBOLS, { traceId: trace.traceId, limit: MODULE_LIMIT });
+async function listSymbols(server: Server, trace: OpenedTrace): Promise<Listing> {
+  const { label, modules } = await server.request("symbols", { traceId: trace.traceId, limit: MODULE_LIMIT });
   const items = modules.map((row) =>
     treeItem(row.name, {
       description: row.title,
@@ -110,7 +100,7 @@ async function listSymbols(server: Server, trace: Trace): Promise<Listing> {
 function createList(
   server: Server,
   viewId: string,
-  list: (server: Server, trace: Trace) => Listing | Promise<Listing>,
+  list: (server: Server, trace: OpenedTrace) => Listing | Promise<Listing>,
   sourceChanged?: vscode.Event<unknown>,
 ): vscode.Disposable {
   const changed = new vscode.EventEmitter<void>();

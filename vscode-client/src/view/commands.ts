@@ -1,7 +1,6 @@
 /** The commands that show the trace view, choose a baseline and switch line heat. */
 import * as vscode from "vscode";
 import { openKeepingSelection } from "../server/opening";
-import { SELECT, TraceId } from "../server/protocol";
 import { Server } from "../server/server";
 import { plain } from "../text";
 import { activeTrace, pickTraceFile, registerAll } from "../ui/commands";
@@ -10,10 +9,10 @@ import { BASES, Reveal } from "./messages";
 import { SHOW_TRACE_VIEW, TraceEditor } from "./traceEditor";
 
 interface Choice extends vscode.QuickPickItem {
-  baselineId?: TraceId;
+  baselineId?: string;
 }
 
-async function pickBaseline(server: Server, traceId: TraceId): Promise<Choice | undefined> {
+async function pickBaseline(server: Server, traceId: string): Promise<Choice | undefined> {
   const { fromMs = null, toMs = null } = server.selectionOf(traceId)?.filter ?? {};
   const others = server.state.traces.filter((trace) => trace.traceId !== traceId);
   const choices: Choice[] = others.map((trace) => ({
@@ -33,7 +32,7 @@ async function setBaseline(
   server: Server,
   extension: vscode.Extension<unknown>,
   given: unknown,
-  traceId: TraceId,
+  traceId: string,
 ): Promise<void> {
   const { filter } = server.selectionOf(traceId) ?? {};
   const choice =
@@ -44,11 +43,11 @@ async function setBaseline(
     if (file) {
       baselineId = (await openKeepingSelection(server, file.fsPath)).traceId;
       // Opening made the baseline active, and it must not stay so if it is refused.
-      await server.request(SELECT, { traceId, filter });
+      await server.request("select", { traceId, filter });
     }
   }
   if (baselineId !== undefined) {
-    await server.request(SELECT, {
+    await server.request("select", {
       traceId,
       baselineId,
       baselineFilter: baselineId === traceId ? { ...filter, metric: null } : null,
@@ -69,7 +68,7 @@ async function selectBasis(server: Server): Promise<void> {
   }));
   const picked = await vscode.window.showQuickPick(items, { placeHolder: "Choose how costs are compared" });
   if (picked) {
-    await server.request(SELECT, { traceId, basis: picked.basis });
+    await server.request("select", { traceId, basis: picked.basis });
   }
 }
 
@@ -89,6 +88,6 @@ export function registerViewCommands(
     "hotlens.setBaseline": async (file) => setBaseline(server, extension, file, activeTrace(server).traceId),
     "hotlens.selectBasis": () => selectBasis(server),
     "hotlens.clearBaseline": async () =>
-      server.request(SELECT, { traceId: activeTrace(server).traceId, baselineId: null }),
+      server.request("select", { traceId: activeTrace(server).traceId, baselineId: null }),
   });
 }

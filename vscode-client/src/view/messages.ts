@@ -1,5 +1,5 @@
 /** What the extension and the trace view's page say to each other. */
-import type { Pause, Selection, Trace } from "../server/protocol";
+import type { OpenedTrace, Pause, Selection } from "../server/protocol";
 
 /** The requests that the page may make, without `hotlens/`. The extension adds the trace's id, or for
  * `ofBaseline: true` its baseline's. */
@@ -37,11 +37,11 @@ export const BASES = [
 ] as const;
 
 export interface Shown {
-  trace: Trace;
+  trace: OpenedTrace;
   selection: Selection;
   /** The lenses show this trace. */
   isActive: boolean;
-  baselineTrace: Trace | undefined;
+  baselineTrace: OpenedTrace | undefined;
 }
 
 export type ToPage =

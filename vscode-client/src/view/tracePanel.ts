@@ -1,11 +1,9 @@
 /** One trace's tab: it opens the trace, and passes messages between the page and the server. */
 import * as path from "node:path";
 import * as vscode from "vscode";
-import { RequestType } from "vscode-languageclient/node";
 import { isCancellation, messageOf, reportFailure } from "../failures";
 import { openKeepingSelection } from "../server/opening";
 import { OpenTraces } from "../server/openTraces";
-import { SELECT, STACK_CONTEXT, TraceId } from "../server/protocol";
 import { Server } from "../server/server";
 import { jumpArguments } from "../ui/locations";
 import { FromPage, PAGE_REQUESTS, PageRequest, Reveal, ToPage } from "./messages";
@@ -38,7 +36,7 @@ export class TracePanel {
     });
   }
 
-  private get traceId(): TraceId | undefined {
+  private get traceId(): string | undefined {
     return this.server.traceAt(this.path)?.traceId;
   }
 
@@ -59,7 +57,7 @@ export class TracePanel {
         return this.showSource(message.params);
       case "chooseBaseline":
         if (this.traceId !== undefined) {
-          await this.server.request(SELECT, { traceId: this.traceId });
+          await this.server.request("select", { traceId: this.traceId });
           await vscode.commands.executeCommand("hotlens.setBaseline");
         }
     }
@@ -115,13 +113,12 @@ export class TracePanel {
       if (!PAGE_REQUESTS.includes(method)) {
         throw new Error(`The trace view may not ask for ${method}.`);
       }
-      const type = new RequestType<object, unknown, void>(`hotlens/${method}`);
       const { server, traceId } = this;
       if (traceId === undefined) {
         throw new Error("The trace is not open.");
       }
       const baselineId = server.traceAt(server.selectionOf(traceId)?.baseline?.path)?.traceId;
-      const result = await server.request(type, { ...params, traceId: "ofBaseline" in params ? baselineId : traceId });
+      const result = await server.request(method, { ...params, traceId: "ofBaseline" in params ? baselineId : traceId });
       this.post({ kind: "reply", id, result });
     } catch (error) {
       this.post({ kind: "reply", id, error: messageOf(error) });
@@ -130,7 +127,7 @@ export class TracePanel {
 
   /** The place is asked for now, so that it is right after edits. It opens beside the view. */
   private async showSource(params: object): Promise<void> {
-    const { location } = await this.server.request(STACK_CONTEXT, { ...params, traceId: this.traceId });
+    const { location } = await this.server.request("stackContext", { ...params, traceId: this.traceId });
     if (location) {
       const [uri, options] = jumpArguments(location);
       const other = vscode.window.visibleTextEditors.find(

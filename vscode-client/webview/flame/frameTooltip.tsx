@@ -1,13 +1,13 @@
 /** A frame's stack context. The stack shows at once, and the figures when the server has them. */
 import { useQuery } from "../host";
-import type { Neighbour } from "../replies";
+import type { CallShare } from "../../src/server/protocol";
 import { Point, Tooltip } from "../widgets";
 import { changeOf, Frame, pathOf, stackOf } from "./frames";
 
 const FRAMES = 5;
 const NEIGHBOURS = 3;
 
-function Neighbours({ title, rows, count }: { title: string; rows: Neighbour[]; count: number }) {
+function Neighbours({ title, rows, count }: { title: string; rows: CallShare[]; count: number }) {
   return count === 0 ? null : (
     <>
       <h3>{count > NEIGHBOURS ? `${title} · top ${NEIGHBOURS} of ${count}` : title}</h3>

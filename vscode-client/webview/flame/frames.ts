@@ -1,6 +1,6 @@
 /** The server's columns as frames that know their neighbours. A path of function ids names a frame. */
 import { formatChange } from "../format";
-import type { FlameGraph } from "../replies";
+import type { FlameGraph } from "../../src/server/protocol";
 
 export interface Frame {
   /** Null for the root, which holds all. */

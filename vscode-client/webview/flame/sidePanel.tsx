@@ -1,8 +1,8 @@
 /** Beside the flame graph: the function table, and the callers and callees of the chosen function. */
 import { useSize } from "../canvas";
-import { formatCount, UNKNOWN } from "../format";
+import { formatCount } from "../format";
 import { useKept, useQuery } from "../host";
-import type { FunctionRow, Neighbour } from "../replies";
+import type { TableRow, CallShare, SortOf } from "../../src/server/protocol";
 import { Column, Table } from "../table";
 import { Meter } from "../widgets";
 import type { FrameActions } from "./flameCanvas";
@@ -23,10 +23,10 @@ interface TableProps extends Props {
 }
 
 export function FunctionTable({ asked, search, group, chosen, onChoose, actions }: TableProps) {
-  const [sort, setSort] = useKept("functionSort", "self");
+  const [sort, setSort] = useKept<SortOf<"functionTable">>("functionSort", "self");
   const { data, isBusy } = useQuery("functionTable", { ...asked, sort, search });
   const isNarrow = useSize({ current: document.body }).width < NARROW_PIXELS;
-  const cost = (kind: "self" | "total", title: string): Column<FunctionRow> => ({
+  const cost = (kind: "self" | "total", title: string): Column<TableRow, SortOf<"functionTable">> => ({
     title,
     sort: kind,
     width: isNarrow ? 56 : 108,
@@ -71,7 +71,7 @@ export function FunctionTable({ asked, search, group, chosen, onChoose, actions 
 
 function Side(props: {
   title: string;
-  rows: Neighbour[];
+  rows: CallShare[];
   count: number;
   noneLabel: string;
   onChoose: (id: number) => void;
@@ -126,8 +126,8 @@ export function Neighbours({ asked, chosen, onChoose, actions }: Props) {
       {data.recursive && <p class="muted">Recursive: callers and callees may add up to more than 100%.</p>}
       {data.breakdown && <h3>{data.breakdown.title}</h3>}
       {data.breakdown?.rows.map((row) => (
-        <div class="pair" title={row.name ?? undefined}>
-          <span>{row.name ?? UNKNOWN}</span>
+        <div class="pair" title={row.name}>
+          <span>{row.name}</span>
           <span class="muted">{row.label}</span>
         </div>
       ))}

@@ -1,14 +1,14 @@
 /** The baseline's own selection, and the basis of the comparison. */
-import type { Baseline, Filter } from "../../src/server/protocol";
+import type { BaselineSelection, Filter } from "../../src/server/protocol";
 import { BASES } from "../../src/view/messages";
 import { ProcessList, RangeFields } from "../controls";
 import { useQuery } from "../host";
 import type { Selecting } from "../selection";
 
-export function BaselineBar({ selecting, baseline }: { selecting: Selecting; baseline: Baseline }) {
+export function BaselineBar({ selecting, baseline }: { selecting: Selecting; baseline: BaselineSelection }) {
   const { baselineTrace: trace, setBaseline } = selecting;
   const filter = baseline.usedFilter;
-  const { process = null, thread = null, fromMs = null, toMs = null } = filter;
+  const { process, thread, fromMs, toMs } = filter;
   const ofThreads = { ofBaseline: true, filter: { metric: selecting.filter.metric, process }, buckets: 1 };
   const threads = (useQuery("tracks", ofThreads, baseline.traceId).data?.threads ?? []).filter(
     ({ tid }) => typeof tid === "number",

@@ -3,7 +3,7 @@ import { BASES } from "../../src/view/messages";
 import { FlameTab } from "../flame/flameTab";
 import { formatChange, formatValue, UNKNOWN } from "../format";
 import { post, useQuery } from "../host";
-import type { Change } from "../replies";
+import type { ChangeFields } from "../../src/server/protocol";
 import type { Selecting } from "../selection";
 import { Table } from "../table";
 import { Empty } from "../widgets";
@@ -11,11 +11,11 @@ import { BaselineBar } from "./baselineBar";
 
 const LIMIT = 200;
 
-function trend({ change, significant }: Change): string {
+function trend({ change, significant }: ChangeFields): string {
   return significant ? ((change ?? 1) > 0 ? "more" : "less") : "muted";
 }
 
-function shortLabel({ before, after, change, significant }: Change): string {
+function shortLabel({ before, after, change, significant }: ChangeFields): string {
   if (before === null || after === null || (change === null && before > 0)) {
     return UNKNOWN;
   }

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { printable } from "../../src/text";
 import { formatCount, formatMoment, formatMs, UNKNOWN } from "../format";
 import { useKept, useQuery } from "../host";
-import type { AppEvent } from "../runtimeReplies";
+import type { AppEvent } from "../../src/server/protocol";
 import type { Selecting } from "../selection";
 import { Split } from "../splitter";
 import { Column, Table } from "../table";

@@ -1,14 +1,15 @@
 /** The pauses, and the verdict on the chosen one. */
-import type { Pause } from "../../src/server/protocol";
+import type { Collection, Pause, SortOf } from "../../src/server/protocol";
 import { formatBytes, formatCount, formatMoment, formatMs, UNKNOWN } from "../format";
 import { useKept, useQuery } from "../host";
-import type { Collection } from "../runtimeReplies";
 import type { Selecting } from "../selection";
 import { Split } from "../splitter";
 import { Column, Table } from "../table";
 import { generationColor } from "../timeline/gcLanes";
 import { Empty, Legend, Meter } from "../widgets";
 import { VerdictPane } from "./verdict";
+
+type GcColumn = Column<Collection, SortOf<"gcPauses">>;
 
 const LIMIT = 300;
 
@@ -23,7 +24,7 @@ function isSame(a: Pause, b: Pause | null): boolean {
 }
 
 export function GcTab({ selecting: { listFilter, trace }, pause, onPause }: Props) {
-  const [sort, setSort] = useKept("gcSort", "pause");
+  const [sort, setSort] = useKept<SortOf<"gcPauses">>("gcSort", "pause");
   const { data, error, isBusy } = useQuery("gcPauses", { filter: listFilter, sort, limit: LIMIT });
   if (!data) {
     return error ? <Empty title={error} /> : null;
@@ -34,13 +35,13 @@ export function GcTab({ selecting: { listFilter, trace }, pause, onPause }: Prop
   const rows = data.collections;
   const longest = Math.max(...rows.map((row) => row.pauseMs ?? 0));
   const isKnown = (field: keyof Collection) => rows.some((row) => (row[field] ?? null) !== null);
-  const ifKnown = (field: keyof Collection, column: Column<Collection>) => (isKnown(field) ? [column] : []);
+  const ifKnown = (field: keyof Collection, column: GcColumn) => (isKnown(field) ? [column] : []);
   const bytes = (
     title: string,
-    sort: string,
+    sort: SortOf<"gcPauses">,
     field: "heapBeforeBytes" | "heapAfterBytes" | "promotedBytes",
   ) => ifKnown(field, { title, sort, width: 64, isFigure: true, cell: (row) => formatBytes(row[field]) });
-  const columns: Column<Collection>[] = [
+  const columns: GcColumn[] = [
     ...ifKnown("number", { title: "GC", width: 36, isFigure: true, cell: (row) => row.number }),
     {
       title: "Pause",

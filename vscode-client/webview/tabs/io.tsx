@@ -1,7 +1,7 @@
 /** The files that were read and written, and by which processes and stacks. */
 import { formatBytes, formatCount, formatMs } from "../format";
 import { useKept, useQuery } from "../host";
-import type { FileRow } from "../runtimeReplies";
+import type { IoFigures, IoFile, SortOf } from "../../src/server/protocol";
 import type { Selecting } from "../selection";
 import { Split } from "../splitter";
 import { Column, Table } from "../table";
@@ -10,7 +10,7 @@ import { Stack } from "./stack";
 
 const LIMIT = 300;
 
-type FigureName = Exclude<keyof FileRow, "id" | "path" | "title" | "label">;
+type FigureName = keyof IoFigures;
 
 const FIGURES: [FigureName, title: string, format: (value: number | null) => string][] = [
   ["readBytes", "Read", formatBytes],
@@ -43,7 +43,7 @@ function FileName({ path }: { path: string | null }) {
 }
 
 export function IoTab({ selecting: { filter } }: { selecting: Selecting }) {
-  const [sort, setSort] = useKept("ioSort", "bytes");
+  const [sort, setSort] = useKept<SortOf<"fileIo">>("ioSort", "bytes");
   const [chosen, setChosen] = useKept<number | null>("file", null);
   const { data, error, isBusy } = useQuery("fileIo", { filter, sort, limit: LIMIT });
   const file = data?.files.find(({ id }) => id === chosen);
@@ -61,13 +61,13 @@ export function IoTab({ selecting: { filter } }: { selecting: Selecting }) {
     );
   }
   const rows = data.files;
-  const columns: Column<FileRow>[] = [
+  const columns: Column<IoFile>[] = [
     { title: "File", cell: ({ path }) => <FileName path={path} /> },
     ...FIGURES.filter(([name]) => rows.some((row) => row[name] !== null)).map(([name, title, format]) => ({
       title,
       width: format === formatCount ? 62 : 76,
       isFigure: true,
-      cell: (row: FileRow) => <span class={row[name] ? "" : "muted"}>{format(row[name])}</span>,
+      cell: (row: IoFile) => <span class={row[name] ? "" : "muted"}>{format(row[name])}</span>,
     })),
   ];
   const { processes = [], stacks } = (file ? ofFile.data : data) ?? {};
@@ -77,7 +77,7 @@ export function IoTab({ selecting: { filter } }: { selecting: Selecting }) {
         <select
           aria-label="Order of the files"
           value={sort}
-          onChange={(event) => setSort(event.currentTarget.value)}
+          onChange={(event) => setSort(event.currentTarget.value as SortOf<"fileIo">)}
         >
           {Object.entries(SORTS).map(([id, text]) => (
             <option value={id}>Most {text} first</option>

@@ -1,7 +1,7 @@
 /** A stack, innermost frame first. A click on a frame opens its source, if the workspace has it. */
 import { useState } from "preact/hooks";
 import { post } from "../host";
-import type { StackFrame } from "../runtimeReplies";
+import type { StackFrame } from "../../src/server/protocol";
 
 const FIRST_FRAMES = 5;
 

@@ -1,11 +1,10 @@
 /** Why a pause was as long as it was, over a chart of what each heap's thread did meanwhile. */
 import { scaleLinear } from "d3-scale";
 import { useState } from "preact/hooks";
-import type { Filter, Pause } from "../../src/server/protocol";
+import type { Filter, PauseHeap, Pause } from "../../src/server/protocol";
 import { Canvas } from "../canvas";
 import { formatMs } from "../format";
 import { useQuery } from "../host";
-import type { Heap } from "../runtimeReplies";
 import { Empty, Legend, Point, Remedy, Tooltip } from "../widgets";
 import { Stack } from "./stack";
 
@@ -32,7 +31,7 @@ function stateOf(state: string): [color: string, text: string] {
   return STATES[state] ?? ["noise", "Unknown"];
 }
 
-function HeapChart({ heaps, slowest }: { heaps: Heap[]; slowest: number | null }) {
+function HeapChart({ heaps, slowest }: { heaps: PauseHeap[]; slowest: number | null }) {
   const [pointed, setPointed] = useState<{ at: Point; text: string } | null>(null);
   const spans = heaps.flatMap((heap) => heap.spans);
   const from = spans.reduce((least, { startMs }) => Math.min(least, startMs), Infinity);
@@ -41,7 +40,7 @@ function HeapChart({ heaps, slowest }: { heaps: Heap[]; slowest: number | null }
   const figures = FIGURES.filter(
     ([, field]) => field !== "blockedMs" || heaps.some(({ blockedMs }) => blockedMs),
   );
-  const point = (heap: Heap, event: PointerEvent) => {
+  const point = (heap: PauseHeap, event: PointerEvent) => {
     const box = (event.currentTarget as Element).getBoundingClientRect();
     const ms = scaleLinear([box.left, box.right], [from, to])(event.clientX);
     const span = heap.spans.find(({ startMs, endMs }) => startMs <= ms && ms < endMs);
@@ -128,12 +127,12 @@ export function VerdictPane({ pause, filter }: { pause: Pause | null; filter: Fi
         // Advice that is no remedy may name a process, which must show as written.
         <p>{data.unknowns.some(({ remedy }) => remedy === advice) ? <Remedy text={advice} /> : advice}</p>
       ))}
-      {!!data.culprits?.length && <h3>Who held it up</h3>}
-      {data.culprits?.map(({ label, stack }) => (
+      {data.culprits.length > 0 && <h3>Who held it up</h3>}
+      {data.culprits.map(({ label, stack }) => (
         <Stack key={label} label={label} frames={stack} />
       ))}
-      {!!data.blocks?.length && <h3>Where GC threads were blocked</h3>}
-      {data.blocks?.slice(0, MOST_WAITS).map(({ label, stack }) => (
+      {data.blocks.length > 0 && <h3>Where GC threads were blocked</h3>}
+      {data.blocks.slice(0, MOST_WAITS).map(({ label, stack }) => (
         <Stack key={label} label={label} frames={stack} />
       ))}
       {data.unknowns.length > 0 && <h3>What the trace cannot tell</h3>}

@@ -1,7 +1,7 @@
 /** The lanes of file I/O and of the application's events. */
 import { fillFitted } from "../canvas";
 import { formatBytes, formatCount, formatMs } from "../format";
-import type { Events, IoTimeline } from "../runtimeReplies";
+import type { EventPage, IoTimeline } from "../../src/server/protocol";
 import type { Range } from "../selection";
 import { bucketAt, drawBars, Lane, peakOf } from "./lanes";
 
@@ -39,7 +39,7 @@ export function ioLanes(io: IoTimeline): Lane[] {
 }
 
 export function eventLanes(
-  events: Events,
+  events: EventPage,
   pick: (range: Range) => void,
   showEvents: (range: Range) => void,
 ): Lane[] {
@@ -76,7 +76,7 @@ export function eventLanes(
 }
 
 /** Spans that overlap get rows of their own, and share the last row when those run out. */
-function spanLane(events: Events, pick: (range: Range) => void): Lane[] {
+function spanLane(events: EventPage, pick: (range: Range) => void): Lane[] {
   const freeFrom: number[] = [];
   const placed = [...(events.spans ?? [])]
     .sort((a, b) => a.startMs - b.startMs)

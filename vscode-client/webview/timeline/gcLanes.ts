@@ -1,8 +1,6 @@
 /** GC pauses, coloured by generation. */
-import type { Pause } from "../../src/server/protocol";
+import type { HeapSizes, Pause, PauseTrack } from "../../src/server/protocol";
 import { formatBytes, formatCount, formatMs } from "../format";
-import type { PauseColumns } from "../replies";
-import type { HeapSizes } from "../runtimeReplies";
 import type { Lane } from "./lanes";
 
 const REACH_PIXELS = 4;
@@ -12,7 +10,7 @@ export function generationColor(generation: number | null | undefined): string {
   return typeof generation === "number" ? `gen${Math.min(generation, 2)}` : "heap";
 }
 
-export function pauseLane(gc: PauseColumns, onPause: (pause: Pause) => void): Lane {
+export function pauseLane(gc: PauseTrack, onPause: (pause: Pause) => void): Lane {
   const pauses = gc.startMs.map((startMs, row) => ({
     startMs,
     pauseMs: gc.pauseMs[row] ?? 0,

@@ -1,10 +1,14 @@
 /** A lane is one row of the timeline. Each kind says how it is drawn, and what lies under the pointer. */
 import type { ScaleLinear } from "d3-scale";
 import type { Surface } from "../canvas";
-import type { Buckets } from "../replies";
 
 /** From milliseconds to pixels. */
 export type TimeScale = ScaleLinear<number, number>;
+
+interface Buckets {
+  startMs: number;
+  bucketMs: number;
+}
 
 export interface Found {
   lines: string[];

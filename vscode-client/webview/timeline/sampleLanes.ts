@@ -1,7 +1,6 @@
 /** The lanes of the selected metric: all of it, then each process with its threads. */
 import { formatMs, formatValue } from "../format";
-import type { Track, Tracks } from "../replies";
-import type { ThreadStates } from "../runtimeReplies";
+import type { ProcessTrack, ThreadStates, ThreadTrack, Track, Tracks } from "../../src/server/protocol";
 import type { Selecting } from "../selection";
 import { bucketAt, drawBars, Lane, peakOf } from "./lanes";
 
@@ -28,13 +27,14 @@ function sampleLane(tracks: Tracks, track: Track, peak: number, occupied: string
 /** Adds a strip under the samples, in which each bucket is split by the thread's state. */
 function withStates(
   lane: ReturnType<typeof sampleLane>,
-  { pid, tid }: Track,
+  { pid, tid }: ThreadTrack,
   states: ThreadStates | undefined,
 ): typeof lane {
   const track = states?.threads?.find((thread) => thread.pid === pid && thread.tid === tid)?.track;
   if (!states || !track) {
     return lane;
   }
+  const buckets = { startMs: states.startMs, bucketMs: states.bucketMs ?? 0 };
   const series = [
     { color: "working", name: "running", values: track.runningMs },
     { color: "stolen", name: "ready", values: track.readyMs },
@@ -47,11 +47,11 @@ function withStates(
       const above = surface.height - STRIP_HEIGHT;
       lane.draw({ ...surface, height: above + 1 }, x);
       surface.pen.translate(0, above);
-      drawBars({ ...surface, height: STRIP_HEIGHT }, x, states, series, states.bucketMs);
+      drawBars({ ...surface, height: STRIP_HEIGHT }, x, buckets, series, buckets.bucketMs);
     },
     find: (ms, msPerPixel, y) => {
       const times = series.map(
-        ({ name, values }) => `${name} ${formatMs(values[bucketAt(states, ms)] ?? 0)}`,
+        ({ name, values }) => `${name} ${formatMs(values[bucketAt(buckets, ms)] ?? 0)}`,
       );
       return { lines: [...(lane.find(ms, msPerPixel, y)?.lines ?? []), times.join(" · ")] };
     },
@@ -86,8 +86,8 @@ export function threadLanes(
   const { filter, select, trace } = selecting;
   const occupied = occupiedBy(selecting, tracks);
   const hasProcesses = trace.processes.length > 1;
-  const keyOf = ({ pid, tid }: Track) => `${String(pid)} ${String(tid)}`;
-  const inOrder = (list: Track[]) => {
+  const keyOf = ({ pid, tid }: ProcessTrack & { tid?: number | null }) => `${String(pid)} ${String(tid)}`;
+  const inOrder = <T extends ProcessTrack>(list: T[]) => {
     list.forEach((track) => order.set(keyOf(track), order.get(keyOf(track)) ?? order.size));
     return [...list].sort((a, b) => (order.get(keyOf(a)) ?? 0) - (order.get(keyOf(b)) ?? 0));
   };
@@ -97,8 +97,8 @@ export function threadLanes(
     occupied ? tracks.bucketMs : peak(tracks.threads),
   ];
 
-  const threadLane = (track: Track): Lane => {
-    const { pid = null, tid = null, name } = track;
+  const threadLane = (track: ThreadTrack): Lane => {
+    const { pid, tid, name } = track;
     const isChosen = tid !== null && filter.thread === tid;
     const toggle = () =>
       select(isChosen ? { thread: null } : { thread: tid, ...(hasProcesses && { process: pid }) });
@@ -111,8 +111,8 @@ export function threadLanes(
       choice: tid === null ? undefined : { isChosen, toggle },
     };
   };
-  const processLane = (track: Track): Lane => {
-    const { pid = null, name } = track;
+  const processLane = (track: ProcessTrack): Lane => {
+    const { pid, name } = track;
     const isChosen = pid !== null && String(filter.process) === String(pid);
     return {
       ...sampleLane(tracks, track, processPeak, occupied),

@@ -1,9 +1,8 @@
 /** Asks for the tracks of the visible stretch, binned to its width, and makes lanes of them. */
 import { useMemo, useRef } from "preact/hooks";
-import type { Pause } from "../../src/server/protocol";
+import type { Pause, Result } from "../../src/server/protocol";
 import type { PageRequest } from "../../src/view/messages";
 import { useQuery } from "../host";
-import type { Replies } from "../replies";
 import { Range, rangeFields, Selecting } from "../selection";
 import { clamp } from "../windowing";
 import { eventLanes, ioLanes } from "./activityLanes";
@@ -28,7 +27,7 @@ export interface LaneActions {
 function useTrack<M extends PageRequest>(
   method: M,
   params: object | null,
-  isRecorded: (reply: Replies[M]) => boolean,
+  isRecorded: (reply: Result<M>) => boolean,
 ) {
   const isAbsent = useRef(false);
   const { data } = useQuery(method, isAbsent.current ? null : params);

@@ -1,29 +1,9 @@
-"""Prints the JSON results for people: one function for each command, under its name."""
+"""Prints results for people. A command's table is the function of its name, in any module here."""
 
-from hotlens.cli.tables.activity import events, file_io, threads
-from hotlens.cli.tables.changes import diff
-from hotlens.cli.tables.memory import explain, gc, heap
-from hotlens.cli.tables.overview import health, info, symbols
-from hotlens.cli.tables.printing import notes
-from hotlens.cli.tables.samples import annotate, callers, export, stacks, timeline, top, tree
+import importlib
+import pkgutil
 
-__all__ = [
-    "annotate",
-    "callers",
-    "diff",
-    "events",
-    "explain",
-    "export",
-    "file_io",
-    "gc",
-    "health",
-    "heap",
-    "info",
-    "notes",
-    "stacks",
-    "symbols",
-    "threads",
-    "timeline",
-    "top",
-    "tree",
-]
+
+def print_result(command: str, result: object) -> None:
+    modules = (importlib.import_module(f"{__name__}.{each.name}") for each in pkgutil.iter_modules(__path__))
+    next(table for module in modules if callable(table := getattr(module, command, None)))(result)

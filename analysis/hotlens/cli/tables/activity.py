@@ -45,7 +45,7 @@ def events(result: EventPage) -> None:
         print_line(f"For more, add --offset {result['nextOffset']}.", "dim")
 
 
-def file_io(result: FileIo) -> None:
+def io(result: FileIo) -> None:
     print_line(result["label"], "bold")
     shown = _io_cells(result["totals"])
     files = ((*_io_cells(row).values(), row["id"], row["title"]) for row in result["files"])

@@ -1,10 +1,12 @@
 """The questions that the trace view asks of a session."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Annotated, Literal
 
 import numpy as np
+from msgspec import Meta
 
 from hotlens.binary.columns import Flags, Longs
 from hotlens.errors import UsageError
@@ -22,24 +24,18 @@ from hotlens.reports.lenses.sources import Sources
 from hotlens.reports.timeline import tracks
 from hotlens.reports.timeline.results import Tracks
 
-K = TypeVar("K")
-V = TypeVar("V")
-
 _REMEMBERED = 3
-_MOST_WIDTH = 20_000
-_SORTS = ("self", "total", "name")
+_PLAIN = View()
 
 
 class Explorer:
     def __init__(self, trace: Trace, sources: Sources, profile_of: Callable[[Filter], Profile]) -> None:
         self._trace, self.sources, self._profile_of = trace, sources, profile_of
         self._own: frozenset[int] = frozenset()
-        self._views: dict[tuple[bool, View], Viewed] = {}
-        self._profiles: dict[tuple[Filter, View], Profile] = {}
+        self._look = _looker(trace, self._own_flags(), profile_of)
 
-    def tracks(self, chosen: Filter, *, buckets: int = 500) -> Tracks:
-        _check_range("buckets", buckets, tracks.MOST_BUCKETS)
-        return tracks.tracks(scope_of(self._trace, chosen), buckets)
+    def tracks(self, filter: Filter, *, buckets: Annotated[int, Meta(ge=1, le=2000)] = 500) -> Tracks:
+        return tracks.tracks(scope_of(self._trace, filter), buckets)
 
     def flame_graph(
         self,
@@ -53,7 +49,6 @@ class Explorer:
         comparison: Comparison | None = None,
     ) -> FlameGraph:
         """Frames of less than one part in `width` of the path's last are left out."""
-        _check_range("width", width, _MOST_WIDTH)
         self._refresh_own()
         viewed, profile = self._look(chosen, view)
         graph = flame(
@@ -71,13 +66,16 @@ class Explorer:
         return result
 
     def function_table(
-        self, chosen: Filter, view: View, *, sort: str = "self", search: str = "", limit: int = 200
+        self,
+        filter: Filter,
+        view: View = _PLAIN,
+        *,
+        sort: Literal["self", "total", "name"] = "self",
+        search: str = "",
+        limit: Annotated[int, Meta(ge=1, le=500)] = 200,
     ) -> FunctionTable:
-        if sort not in _SORTS:
-            raise UsageError(f"sort must be one of: {', '.join(_SORTS)}")
-        _check_range("limit", limit, flame_report.MOST_ROWS)
         self._refresh_own()
-        viewed, profile = self._look(chosen, view)
+        viewed, profile = self._look(filter, view)
         listed = (profile.function_total.samples > 0) & _matches(viewed, search)
         ranked = profile.ranked("total" if sort == "total" else "self")
         functions: list[int] = ranked[listed[ranked]].tolist()
@@ -87,15 +85,16 @@ class Explorer:
 
     def stack_context(
         self,
-        chosen: Filter,
-        view: View,
+        filter: Filter,
+        view: View = _PLAIN,
         *,
         path: Sequence[int] = (),
         function: int | None = None,
         inverted: bool = False,
     ) -> StackContextResult:
         """Of a function, or of the frame at the end of a path."""
-        viewed, profile = self._look(chosen, view)
+        self._refresh_own()
+        viewed, profile = self._look(filter, view)
         named = _path(viewed, path if function is None else [function])
         if not named:
             raise UsageError("Give a function or a path")
@@ -107,7 +106,7 @@ class Explorer:
         is_outside = view.focus is not None and not profile.cost(functions).total.samples
         if view.focus in functions or is_outside:
             # A focus cuts off its own callers, and all of a function that never ran under it.
-            profile, view = self._look(chosen, replace(view, focus=None))[1], replace(view, focus=None)
+            profile, view = self._look(filter, replace(view, focus=None))[1], replace(view, focus=None)
         location = sources.locations([subject])[0] if is_code else None
         return flame_report.stack_context(profile, view, functions, frame, location, is_outside)
 
@@ -128,28 +127,22 @@ class Explorer:
     def _refresh_own(self) -> None:
         own = self.sources.index.own_functions()
         if own != self._own:
-            self._own, self._views, self._profiles = own, {}, {}
-
-    def _look(self, chosen: Filter, view: View) -> tuple[Viewed, Profile]:
-        trace = self._trace
-
-        def make_view() -> Viewed:
-            self._refresh_own()
-            return apply_view(trace, chosen.raw_stacks, view, self._own_flags())
-
-        viewed = _remembered(self._views, (chosen.raw_stacks, view), make_view)
-        if view == View():
-            return viewed, self._profile_of(chosen)
-        return viewed, _remembered(
-            self._profiles, (chosen, view), lambda: Profile(scope_of(viewed.trace, chosen))
-        )
+            self._own = own
+            self._look = _looker(self._trace, self._own_flags(), self._profile_of)
 
 
-def _remembered(memo: dict[K, V], key: K, make: Callable[[], V]) -> V:
-    value = memo[key] = memo.pop(key) if key in memo else make()
-    if len(memo) > _REMEMBERED:
-        del memo[next(iter(memo))]
-    return value
+def _looker(
+    trace: Trace, own: Flags, profile_of: Callable[[Filter], Profile]
+) -> Callable[[Filter, View], tuple[Viewed, Profile]]:
+    """Remembers the last few views, which stay while the selection moves, and their profiles."""
+    view_of = functools.lru_cache(_REMEMBERED)(lambda raw, view: apply_view(trace, raw, view, own))
+
+    @functools.lru_cache(_REMEMBERED)
+    def look(chosen: Filter, view: View) -> tuple[Viewed, Profile]:
+        viewed = view_of(chosen.raw_stacks, view)
+        return viewed, profile_of(chosen) if view == _PLAIN else Profile(scope_of(viewed.trace, chosen))
+
+    return look
 
 
 def _matches(viewed: Viewed, search: str) -> Flags:
@@ -168,8 +161,3 @@ def _path(viewed: Viewed, path: Sequence[int]) -> Sequence[int]:
         if not 0 <= function < len(viewed.trace.functions):
             raise UsageError(f"The view has no function with the id {function}")
     return path
-
-
-def _check_range(name: str, value: int, most: int) -> None:
-    if not 1 <= value <= most:
-        raise UsageError(f"{name} must be from 1 to {most}")

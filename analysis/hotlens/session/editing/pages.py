@@ -7,6 +7,8 @@ import time
 from pathlib import Path
 
 from hotlens.errors import HotlensError
+from hotlens.reports.recipe.recipe_report import recipes_text
+from hotlens.reports.recipe.results import Recipes
 from hotlens.store.cache import cache_folder, create, own_files, remove, trim
 
 _KEPT_SECONDS = 7 * 86_400
@@ -41,3 +43,7 @@ def _remove_old_files(replaced: Path) -> None:
     for path, status in own_files("stacks", replaced.parent).items():
         if path == replaced or time.time() - status.st_mtime > _KEPT_SECONDS:
             remove(path)
+
+
+def write_recipes(result: Recipes) -> Path:
+    return write_shown_file(f"record-{result['goal']}", ".txt", recipes_text(result))

@@ -1,0 +1,46 @@
+"""Reads a trace for an editor, and notices when its file is written again."""
+
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from hotlens.model.trace import Trace
+from hotlens.progress import Progress
+from hotlens.store.loading import fingerprint, load_trace
+from hotlens.store.recordings import as_file, title_of
+from hotlens.wording.text import printable
+
+Stamp = tuple[int, ...]
+
+
+def stamp_of(path: Path) -> Stamp | None:
+    """A cheap sign that the file may have changed. A recording's listing is written last, so it stands for
+    the rest."""
+    with suppress(OSError, ValueError):
+        status = as_file(path).stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return None
+
+
+@dataclass
+class Reading:
+    """One version of a file. Its methods are slow, and may be called on any thread."""
+
+    path: Path
+    shows_addresses: bool
+    stamp: Stamp | None = None
+    fingerprint: str | None = None  # None if the file cannot be read, or changed while it was
+    trace: Trace | None = None
+
+    @property
+    def title(self) -> str:
+        return printable(title_of(self.path))
+
+    def identify(self) -> None:
+        self.stamp, self.fingerprint = stamp_of(self.path), fingerprint(self.path, self.shows_addresses)
+
+    def load(self, progress: Progress, cancel: threading.Event) -> None:
+        self.trace = load_trace(self.path, progress, cancel, self.shows_addresses)
+        if self.fingerprint != fingerprint(self.path, self.shows_addresses):
+            self.fingerprint = None

@@ -1,0 +1,188 @@
+"""What an editor has open: traces, of which one is active, and files. For one thread at a time."""
+
+import itertools
+import re
+import uuid
+from dataclasses import replace
+from pathlib import Path
+
+from msgspec import UNSET, UnsetType
+
+from hotlens.errors import UsageError
+from hotlens.model.trace import Trace
+from hotlens.query.filter import Filter
+from hotlens.reports.compare.baseline import whole_of
+from hotlens.reports.compare.basis import Basis
+from hotlens.reports.export.export_report import refuse_to_replace
+from hotlens.reports.lenses.sources import Sources
+from hotlens.reports.symbols.symbols_report import Findings, symbol_notes
+from hotlens.session.editing.open_trace import Baseline, OpenTrace
+from hotlens.session.editing.reading import Reading
+from hotlens.session.editing.results import (
+    DidChangeParams,
+    OpenResult,
+    Preselected,
+    TraceId,
+)
+from hotlens.session.editing.settings import Settings
+from hotlens.session.native_symbols import NativeSymbols
+from hotlens.session.script_waits import without_atomics_waits
+from hotlens.session.session import Session
+from hotlens.source.columns import Columns, Point, Range
+from hotlens.source.workspace import Workspace
+
+_AFTER_LINE_BREAK = re.compile(r"(?<=\n)|(?<=\r)(?!\n)")
+
+
+class EditorState:
+    def __init__(self) -> None:
+        self.roots: list[Path] = []
+        self.settings = Settings()
+        self.encoding = "utf-16"
+        self.workspace = Workspace([])
+        self.buffers: dict[Path, str] = {}
+        self.traces: dict[str, OpenTrace] = {}  # the active one last
+        self._ids = itertools.count(1)
+
+    @property
+    def active(self) -> OpenTrace | None:
+        return next(reversed(self.traces.values()), None)
+
+    def trace(self, trace_id: TraceId | None = None) -> OpenTrace:
+        """By default the active one."""
+        found = self.active if trace_id is None else self.traces.get(str(trace_id))
+        if found is None:
+            raise UsageError(
+                "No trace is open" if trace_id is None else f"No open trace has the id {trace_id}"
+            )
+        return found
+
+    def baseline_of(
+        self,
+        opened: OpenTrace,
+        baseline_id: TraceId | UnsetType | None,
+        chosen: Filter | None,
+        basis: Basis | None,
+    ) -> Baseline | None:
+        """The trace's baseline, with whatever is given changed in it."""
+        if baseline_id is None:
+            return None
+        baseline = opened.baseline if baseline_id is UNSET else Baseline(self.trace(baseline_id))
+        if chosen is not None:
+            baseline = replace(baseline or Baseline(opened), filter=chosen)
+        return baseline and replace(baseline, basis=basis or baseline.basis)
+
+    def close(self, closed: OpenTrace) -> None:
+        del self.traces[closed.id]
+        closed.lookup.cancel.set()
+        for opened in self.traces.values():
+            if opened.baseline and opened.baseline.trace is closed:
+                opened.baseline = None
+
+    def find(self, read: Reading) -> OpenTrace | None:
+        return next(
+            (t for t in self.traces.values() if (t.path, t.key) == (read.path, read.fingerprint)), None
+        )
+
+    def open(self, read: Reading, preselects: bool) -> OpenResult:
+        # Editors that watch no files would otherwise never see the build that was just traced.
+        self.workspace.files_changed()
+        opened = self._add(read)
+        chosen = opened.preselect() if preselects else None
+        self.select(opened, Filter(process=chosen.pid if chosen else None))
+        opened.lookup.preselected = opened.filter if chosen and not chosen.runs_own_code else None
+        found = Preselected(pid=chosen.pid, message=chosen.message) if chosen else None
+        result: OpenResult = {**opened.describe(), "preselected": found}
+        if not preselects:
+            del result["preselected"]
+        return result
+
+    def reload(self, older: OpenTrace, read: Reading) -> None:
+        """The metric, the process and the baselines stay. A range or a thread is of one recording only."""
+        if (opened := self._add(read)) is not older:
+            trace, chosen = opened.session.trace, older.filter
+            metric = next((each.id for each in trace.metrics if each.id == chosen.metric), None)
+            kept = replace(whole_of(trace, older.profile.scope), metric=metric, raw_stacks=chosen.raw_stacks)
+            self.select(opened, kept)
+
+    def _add(self, read: Reading) -> OpenTrace:
+        """It takes the place of an older recording at the same path, with its baseline and as a baseline."""
+        if known := self.find(read):
+            known.stamp, known.is_outdated = read.stamp, False
+            return known
+        assert read.trace is not None
+        trace = without_atomics_waits(read.trace, read.path, self.workspace)
+        symbols = NativeSymbols(trace, read.path, read.fingerprint)
+        session = Session(trace, self._sources(trace, read.path), symbols.findings)
+        key = read.fingerprint or uuid.uuid4().hex
+        opened = OpenTrace(str(next(self._ids)), read.path, key, read.stamp, session, symbols)
+        if older := next((other for other in self.traces.values() if other.path == read.path), None):
+            if older.baseline and older.baseline.trace is not older:
+                opened.baseline = older.baseline
+            for other in self.traces.values():
+                if other.baseline and other.baseline.trace is older:
+                    other.baseline = Baseline(opened, basis=other.baseline.basis)
+            self.close(older)
+        self.traces[opened.id] = opened
+        return opened
+
+    def adopt(self, opened: OpenTrace, findings: Findings) -> bool:
+        """Whether the editor has something out of date. Mostly nothing is found, and it need not redraw."""
+        before = opened.session.findings
+        if findings.trace is not opened.session.trace:
+            opened.session = Session(findings.trace, self._sources(findings.trace, opened.path))
+        opened.session.findings = findings
+        statuses = [
+            (each.pending, each.rejected, each.refusals, each.asks_servers) for each in (before, findings)
+        ]
+        return (
+            before.trace is not findings.trace
+            or symbol_notes(before) != symbol_notes(findings)
+            or (opened.lookup.was_asked and statuses[0] != statuses[1])
+        )
+
+    def select(self, opened: OpenTrace, chosen: Filter) -> None:
+        opened.session.profile(chosen)  # a filter that does not fit changes nothing
+        opened.filter = chosen
+        self.traces[opened.id] = self.traces.pop(opened.id)
+
+    def refuse_to_replace_traces(self, path: Path) -> None:
+        refuse_to_replace(path, [each.path for each in self.traces.values()])
+
+    def edited(self, text: str, replaced: Range, new_text: str) -> str:
+        lines = _AFTER_LINE_BREAK.split(text)
+
+        def offset(at: Point) -> int:
+            line = [each.rstrip("\r\n") for each in lines[at["line"] : at["line"] + 1]]
+            return (
+                sum(map(len, lines[: at["line"]]))
+                + Columns(line, self.encoding).position(0, at["character"]).column
+            )
+
+        return text[: offset(replaced["start"])] + new_text + text[offset(replaced["end"]) :]
+
+    def set_buffer(self, path: Path, text: str) -> None:
+        self.buffers[path] = text
+        self.workspace.set_buffer(path, text)
+
+    def drop_buffer(self, path: Path) -> None:
+        self.buffers.pop(path, None)
+        self.workspace.drop_buffer(path)
+
+    def rebuild_workspace(self) -> None:
+        """Call after a change of the roots or the settings."""
+        symbol_paths = [Path(folder).expanduser() for folder in self.settings.symbol_paths]
+        self.workspace = Workspace(self.roots, symbol_paths, self.settings.path_map)
+        for path, text in self.buffers.items():
+            self.workspace.set_buffer(path, text)
+        for opened in self.traces.values():
+            if opened.lookup.servers != self.settings.symbol_servers:
+                opened.lookup.cancel.set()
+            opened.session.sources = self._sources(opened.session.trace, opened.path)
+
+    def describe(self) -> DidChangeParams:
+        traces = [opened.describe() for opened in sorted(self.traces.values(), key=lambda t: int(t.id))]
+        return {"active": self.active.describe_selection() if self.active else None, "traces": traces}
+
+    def _sources(self, trace: Trace, path: Path) -> Sources:
+        return Sources(trace, path, self.workspace, self.encoding)
