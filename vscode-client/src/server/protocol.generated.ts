@@ -412,7 +412,7 @@ export interface MissingEvidence {
 
 export interface View {
   onlyMine?: boolean;
-  group?: string;
+  group?: "function" | "namespace" | "module";
   fold?: number[];
   focus?: number | null;
 }
