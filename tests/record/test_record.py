@@ -120,7 +120,9 @@ def test_each_child_gets_its_own_trace_of_the_goal(orders):
     twice = "import subprocess as s; [p.wait() for p in [s.Popen(['dotnet', 'Orders.dll', n]) for n in '35']]"
     result, output = record(orders, "--goal", "gc", "--", sys.executable, "-c", twice + "; exit(7)")
     assert result["exitStatus"] == 7 and len({trace["path"] for trace in result["traces"]}) == 2
-    counted = sorted(json.loads(line)["collection_count"][0] for line in output.splitlines())
+    *printed, ending = output.splitlines()
+    assert ending == "The command ended with status 7."
+    counted = sorted(json.loads(line)["collection_count"][0] for line in printed)
     assert sorted(hotlens_json("gc", trace["path"])["count"] for trace in result["traces"]) == counted
     assert serious_notes(result["traces"][0]) == ["no-samples"]
     assert serious_notes({"path": result["folder"]}) == ["failed-command", "no-samples"]
