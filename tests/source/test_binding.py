@@ -6,7 +6,15 @@ import pytest
 
 from hotlens.symbols.assembly import embedded_pdb
 from hotlens.symbols.portable_pdb import PortablePdb
-from tests.source.support import DEBUG_TRACE, ORDERS_TRACE, RELEASE_TRACE, SHAPES, code_of, open_index
+from tests.source.support import (
+    DEBUG_TRACE,
+    ORDERS_TRACE,
+    RELEASE_TRACE,
+    SHAPES,
+    code_of,
+    open_index,
+    open_methods,
+)
 from tests.support.paths import ORDERS
 
 BUILDS = {
@@ -124,3 +132,18 @@ def test_why_there_is_no_lens(file, marked, says):
 def test_a_method_that_never_ran_has_no_lens():
     opened = open_index(ORDERS, ORDERS_TRACE)
     assert not any("Refund" in text for text in opened.lenses("src/Pricing/PriceEngine.cs").values())
+
+
+def test_the_example_that_opens_anchoring(tmp_path):
+    (tmp_path / "Cart.cs").write_text(
+        """class Cart { int Total(Item[] items) {
+        #if DEBUG
+            Array.ForEach(items, a => a.Check());
+        #endif
+            return items.Where(b => b.InStock).Count(c => c.IsNew);
+        } }"""
+    )
+    one, two = (("Cart+<>c", f"<Total>b__4_{n}", "instance bool  (class Item)") for n in (1, 2))
+    assert open_methods(tmp_path, one).lenses("Cart.cs") == {}
+    lenses = open_methods(tmp_path, one, two).lenses("Cart.cs")
+    assert {name: text[0] for name, text in lenses.items()} == {"<Total>b__4_1": "b", "<Total>b__4_2": "c"}

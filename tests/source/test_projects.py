@@ -190,3 +190,13 @@ def test_an_overload_in_a_missing_part_gives_its_cost_to_no_other(tmp_path):
     lenses = open_index(root, RELEASE_TRACE, [SHAPES / "bin"]).lenses("Split.cs")
     assert len([name for name in lenses if "lambda" in name]) == 1
     assert lenses["Split.Hook(int)"] == "Hook(int value);"
+
+
+@pytest.mark.parametrize(("project", "bound"), [("App", [True, False]), ("Other", [False, False])])
+def test_the_example_that_opens_attribution(tmp_path, project, bound):
+    for name in (project, "Admin"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / f"{name}.csproj").write_text("<Project/>")
+        (tmp_path / name / "Money.cs").write_text("namespace Common; class Money { void Add() { } }")
+    opened = open_methods(tmp_path, ("Common.Money", "Add", "instance void  ()"))
+    assert [bool(opened.lenses(f"{name}/Money.cs")) for name in (project, "Admin")] == bound

@@ -30,6 +30,7 @@ from hotlens.binary.prefetch import AHEAD, prefetch
 from hotlens.binary.spilling import spilled
 from hotlens.binary.two_cores import both
 from hotlens.ingest.address_map import FOREVER
+from hotlens.model.metrics import METRICS
 from hotlens.model.schedule import NOBODY, Schedule, State
 from hotlens.model.trace import Metric, Tags
 
@@ -106,7 +107,7 @@ def _empty_samples(count: int) -> _Samples:
 def _metric(name: str, room: _Samples, count: int, tags: Tags | None = None) -> Metric:
     time_ns, weight = spilled(room.time_ns[:count]), spilled(room.weight[:count])
     thread, stack = spilled(room.thread[:count]), spilled(room.stack[:count])
-    return Metric(name, "ms", False, time_ns, thread, stack, weight, lasts=True, tags=tags)
+    return Metric(name, METRICS[name].unit, False, time_ns, thread, stack, weight, lasts=True, tags=tags)
 
 
 def _by_time(chosen: Flags, spans: _Spans) -> Indexes:

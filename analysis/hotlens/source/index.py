@@ -1,19 +1,19 @@
 """Where a trace's sampled functions are in the user's source, in whichever language."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from hotlens.model.code import Function, Module
-from hotlens.source.language import Binder
+from hotlens.source.binder import Binder
 from hotlens.source.languages.csharp.binder import CSharpBinder
 from hotlens.source.languages.javascript.binder import JavaScriptBinder
 from hotlens.source.languages.named.binder import LANGUAGES, NamedBinder
-from hotlens.source.lines import on_code
 from hotlens.source.outline import Binding, CodePlace, Explanation, Location, Position, Target
-from hotlens.source.strays import likeliest, suspects_by_name
+from hotlens.source.strays import Suspect, likeliest
 from hotlens.source.workspace import Workspace
 
-__all__ = ["Binding", "Explanation", "Location", "SourceIndex", "Target"]
+_Answer = TypeVar("_Answer")
 
 
 class SourceIndex:
@@ -27,21 +27,14 @@ class SourceIndex:
     ) -> None:
         self._workspace = workspace
         self._own = -1, frozenset[int]()
-        self._functions, self._modules = functions, modules
-        self._csharp = CSharpBinder(workspace, trace_path, functions, modules)
-        self._binders: list[Binder] = [
-            self._csharp,
-            JavaScriptBinder(workspace, trace_path, functions, modules),
-        ]
-        self._binders += [NamedBinder(language, workspace, functions, modules) for language in LANGUAGES]
+        given = workspace, trace_path, functions, modules
+        self._csharp = CSharpBinder(*given)
+        self._binders: list[Binder] = [self._csharp, JavaScriptBinder(*given)]
+        self._binders += [NamedBinder(*given, language) for language in LANGUAGES]
 
     def bindings(self, path: Path) -> list[Binding]:
         """One for each declaration with samples, in file order."""
-        binder = self._binder_of(path)
-        try:
-            return binder.bindings(self._workspace.canonical(path)) if binder else []
-        except OSError:
-            return []
+        return self._ask(path, lambda binder, file: binder.bindings(file), [])
 
     def locate(self, function: int) -> Location | None:
         for binder in self._binders:
@@ -58,11 +51,7 @@ class SourceIndex:
 
     def at(self, path: Path, position: Position) -> Target | None:
         """What the name at this position declares or calls, if that has samples."""
-        binder = self._binder_of(path)
-        try:
-            return binder.at(self._workspace.canonical(path), position) if binder else None
-        except OSError:
-            return None
+        return self._ask(path, lambda binder, file: binder.at(file, position), None)
 
     def explain(self, path: Path, position: Position) -> Explanation:
         """The functions of the declaration around this position, or why it has none."""
@@ -79,19 +68,8 @@ class SourceIndex:
 
     def strays(self, path: Path, name: str = "") -> list[int]:
         """Functions without a declaration that may have been in this file, or have been called `name`."""
-        binder = self._binder_of(path)
-        if binder is None:
-            return []
-        path = self._workspace.canonical(path)
-        try:
-            if binder is self._csharp:
-                suspects = self._csharp.suspects(path, name)
-            else:
-                neighbours = [function for each in binder.bindings(path) for function in each.functions]
-                suspects = suspects_by_name(self._functions, self._modules, path, name, neighbours)
-        except OSError:
-            return []
-        return likeliest(suspects, path, self.locate)
+        suspects: list[Suspect] = self._ask(path, lambda binder, file: binder.suspects(file, name), [])
+        return likeliest(suspects, self._workspace.canonical(path), self.locate)
 
     def missing_pdb(self, functions: Sequence[int]) -> tuple[str, list[str]] | None:
         """The module of one of these that lacks its portable PDB, and what was wrong with those found."""
@@ -99,30 +77,25 @@ class SourceIndex:
 
     def functions_in(self, path: Path) -> list[int]:
         """Those that may have lines in the file."""
-        binder = self._binder_of(path)
-        try:
-            return binder.functions_in(self._workspace.canonical(path)) if binder else []
-        except OSError:
-            return []
+        return self._ask(path, lambda binder, file: binder.functions_in(file), [])
 
     def lines(self, path: Path, places: Sequence[CodePlace]) -> dict[CodePlace, int]:
         """The line that each place is on now, from 0. A place whose line is in doubt is left out.
 
         One that is known to be in another file may have the line ELSEWHERE.
         """
-        binder = self._binder_of(path)
-        path = self._workspace.canonical(path)
-        try:
-            found = binder.lines(path, places) if binder else {}
-            if binder is self._csharp or not found:  # its PDB has proven the text
-                return found
-            return on_code(found, self._workspace.current(path).text, path.suffix.lower().startswith(".py"))
-        except OSError:
-            return {}
+        return self._ask(path, lambda binder, file: binder.lines(file, places), {})
 
     def notes(self) -> list[tuple[str, str]]:
         """The code and detail of each symbol file that was found but not used."""
         return [note for binder in self._binders for note in binder.notes()]
+
+    def _ask(self, path: Path, question: Callable[[Binder, Path], _Answer], otherwise: _Answer) -> _Answer:
+        binder = self._binder_of(path)
+        try:
+            return question(binder, self._workspace.canonical(path)) if binder else otherwise
+        except OSError:
+            return otherwise
 
     def _unsupported(self, path: Path) -> str:
         languages = "; ".join(each.language for each in self._binders)

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from difflib import SequenceMatcher
 from functools import lru_cache
 
+from hotlens.source.edits import unchanged_ends
 from hotlens.source.outline import CodePlace, Span
-from hotlens.source.shift import shared_start
 from hotlens.source.text import SourceText
 
 _MOST_COMPARISONS = 4_000_000
@@ -28,11 +28,7 @@ def follow_line(line: int, old: SourceText, new: SourceText, spans: tuple[Span, 
 
 
 def on_code(lines: Mapping[CodePlace, int], text: SourceText, is_python: bool) -> dict[CodePlace, int]:
-    """A comment or an empty line never runs.
-
-    Where a profile holds no source, cost on such lines shows that a function was edited before it was first
-    seen.
-    """
+    """Drops functions with cost on comments or empty lines: they were edited before they were first seen."""
     code, no_code = _code(text), _NO_PYTHON if is_python else _NO_CODE
     is_stray = {(place.function, line): bool(no_code.fullmatch(code[line])) for place, line in lines.items()}
     count = Counter(function for function, _ in is_stray)
@@ -48,8 +44,7 @@ def on_code(lines: Mapping[CodePlace, int], text: SourceText, is_python: bool) -
 @lru_cache(maxsize=64)
 def _paired(old: SourceText, new: SourceText, before: range, after: range) -> dict[int, int]:
     ours, theirs = _code(old)[before.start : before.stop], _code(new)[after.start : after.stop]
-    head = shared_start(ours, theirs)
-    tail = shared_start(ours[head:][::-1], theirs[head:][::-1])
+    head, tail = unchanged_ends(ours, theirs)
     blocks = [(0, 0, head), (len(ours) - tail, len(theirs) - tail, tail)]
     changed = ours[head : len(ours) - tail], theirs[head : len(theirs) - tail]
     if len(changed[0]) * len(changed[1]) <= _MOST_COMPARISONS:

@@ -15,6 +15,7 @@ from hotlens.binary.text_numbers import TextNumbers
 from hotlens.ingest.builder import NO_STACK_RECORDED, TraceBuilder
 from hotlens.ingest.events import Events, Rows
 from hotlens.ingest.logging_frames import fold_logging_frames
+from hotlens.model.metrics import METRICS
 from hotlens.model.notes import Note, counted
 from hotlens.model.trace import Metric, Tags
 from hotlens.recipes.tools import see_recipe
@@ -57,7 +58,6 @@ class Measured:
     """A metric that still lacks its stacks. Processes, threads and marks are as the reader gave them."""
 
     id: str
-    unit: str
     time_ns: Longs
     process: Longs
     thread: Longs
@@ -96,11 +96,8 @@ class CostEvents:
     ) -> None:
         stack = fold_logging_frames(builder, stack, LoggingFrames(builder.modules, found.id).holds)
         thread, estimated = thread.astype(np.int32, copy=False), found.id == "alloc"
-        builder.add_metric(
-            Metric(
-                found.id, found.unit, estimated, found.time_ns, thread, stack, found.weight, tags=found.tags
-            )
-        )
+        columns = found.time_ns, thread, stack, found.weight
+        builder.add_metric(Metric(found.id, METRICS[found.id].unit, estimated, *columns, tags=found.tags))
         innermost = builder.frames.function[builder.stacks.frame[stack[0]]]
         if builder.functions[innermost].name == NO_STACK_RECORDED and (stack == stack[0]).all():
             builder.notes.append(_no_stacks(found.id, len(stack)))
@@ -149,12 +146,12 @@ class CostEvents:
         time_ns, process, thread, mark, weight, tag = columns
         self._has_ticks = len(time_ns) > len(size)
         tags = self._type_tags("Types allocated", tag)
-        return Measured("alloc", "bytes", time_ns, process, thread, mark, weight, tags)
+        return Measured("alloc", time_ns, process, thread, mark, weight, tags)
 
     def _exceptions(self) -> Measured:
         time_ns, process, thread, mark, weight, tag = self._rows[_THROWN].by_time()
         tags = self._type_tags("Exception types", tag)
-        return Measured("exceptions", "exceptions", time_ns, process, thread, mark, weight, tags)
+        return Measured("exceptions", time_ns, process, thread, mark, weight, tags)
 
     def _waits(self) -> Measured:
         """The start has the stack. The stop may have the length, as the runtime measured it."""
@@ -169,7 +166,7 @@ class CostEvents:
         names = tuple(f"thread {tid}" if tid else "[unknown thread]" for tid in owners.tolist())
         tags = Tags("Lock held by", names, tag.astype(np.int32)) if owners.any() else None
         return Measured(
-            "contention", "ms", time_ns[start], process[start], thread[start], mark[start], weight, tags
+            "contention", time_ns[start], process[start], thread[start], mark[start], weight, tags
         )
 
     def _type_tags(self, title: str, tag: Longs) -> Tags:

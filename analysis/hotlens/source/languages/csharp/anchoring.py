@@ -1,4 +1,24 @@
-"""Binds the sampled functions of one type to declarations in the baselines of its files."""
+"""Binds the sampled functions of one type to declarations in the baselines of its files.
+
+A member is found by its name and signature. A closure (a lambda, local function or query clause) is harder,
+because the compiler gives a lambda only a number: `<Total>b__4_1` is closure 1 of member 4.
+
+    int Total(Item[] items) {
+    #if DEBUG
+        Array.ForEach(items, a => a.Check());                    // 0, if it was built
+    #endif
+        return items.Where(b => b.InStock).Count(c => c.IsNew);  // 0 or 1, and 1 or 2
+    }
+
+Sampled alone, closure 1 may be `b` or `c`, and gets no lens. With closure 2 beside it, that can only be `c`,
+which leaves `b`. The steps, of which each may end in a Refusal rather than a guess:
+
+1. `_bind_member`, `_bind_closure_by_position`: by signature, and by the PDB where it proves the text.
+2. `_bind_families`: a *family* is the functions that share a member's name and number. Which overload is it?
+3. `_solve`: which of that member's closures fit each function's signature (ClosureFacts) and number
+   (Numbering), and leave one for each of the others (`narrow`)?
+4. `_by_shape`: in a file that changed, the PDB's points must also lie on the closure, some lines up or down.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,10 +32,11 @@ from hotlens.source.languages.csharp.closure_facts import ClosureFacts
 from hotlens.source.languages.csharp.declarations import Declaration, Kind, TypeDeclaration
 from hotlens.source.languages.csharp.matching import can_have_machine, members_named, with_signature
 from hotlens.source.languages.csharp.numbering import Numbering, narrow
-from hotlens.source.languages.csharp.points import closure_at, extents_of, traces_of
+from hotlens.source.languages.csharp.points import closure_at, extents_of, shifts_onto_closures
 from hotlens.source.languages.csharp.sampled import Sampled, as_declared
-from hotlens.source.languages.csharp.syntax import Extent, child, descendants, parts
+from hotlens.source.languages.csharp.syntax import parts
 from hotlens.source.paths import recorded_name
+from hotlens.source.trees import Extent, child, descendants
 from hotlens.symbols.portable_pdb import PortablePdb
 
 
@@ -41,17 +62,7 @@ class Anchors:
     refused: list[Refusal] = field(default_factory=list)
 
 
-def anchor(
-    name: TypeName,
-    functions: Sequence[Sampled],
-    baselines: Sequence[Baseline],
-    pdb: PortablePdb | None,
-    usings: GlobalUsings,
-) -> Anchors:
-    return _Anchoring(name, functions, baselines, pdb, usings).run()
-
-
-class _Anchoring:
+class Anchoring:
     def __init__(
         self,
         name: TypeName,
@@ -73,7 +84,6 @@ class _Anchoring:
         self._anchors = Anchors()
 
     def run(self) -> Anchors:
-        # Functions that share a member's name and ordinal come from one member.
         families: dict[str, dict[int | None, list[Sampled]]] = {}
         for function in self._functions:
             if function.origin.role is Role.MEMBER:
@@ -146,10 +156,8 @@ class _Anchoring:
     def _bind_closure_by_position(self, function: Sampled) -> None:
         for outline, baseline in self._baselines.items():
             if extents := self._extents(function, baseline):
-                closures = [
-                    each for part in self._parts if part.outline is outline for each in _closures_in(part)
-                ]
-                closure = closure_at(extents, closures)
+                members = (each for part in self._parts if part.outline is outline for each in part.members)
+                closure = closure_at(extents, [each for member in members for each in member.closures])
                 if closure and closure.name == function.origin.local_name:
                     self._anchors.bound[function] = closure
                 else:
@@ -199,10 +207,8 @@ class _Anchoring:
             if found and all(solution[function] for solution in solutions) and not is_unproven:
                 self._settle(function, found, Doubt.CLOSURES)
             else:
-                suspects = [
-                    each for member in self._members_of(function) for each in self._closures_of(member)
-                ]
-                suspects = [each for each in suspects if each.name == function.origin.local_name]
+                around = (each for member in self._members_of(function) for each in self._closures_of(member))
+                suspects = [each for each in around if each.name == function.origin.local_name]
                 self._refuse(function, Doubt.CLOSURES if found else Doubt.CHANGED, suspects)
 
     def _solve(self, functions: Sequence[Sampled], member: Declaration) -> dict[Sampled, list[Declaration]]:
@@ -210,7 +216,7 @@ class _Anchoring:
         fitting = {function: self._fitting(function, member) for function in functions}
         numbering = Numbering(self._closures_of(member), self._facts.may_be_left_out)
         options = {
-            function: [closure for closure in closures if numbering.allows(closure, number)]
+            function: [closure for closure in closures if number in numbering.numbers_of(closure)]
             for function, closures in fitting.items()
             if (number := function.origin.closure_ordinal) is not None
         }
@@ -234,28 +240,24 @@ class _Anchoring:
         numbered: dict[Sampled, list[Declaration]],
     ) -> dict[Sampled, list[Declaration]]:
         holders = dict.fromkeys(closure.member for closure in self._closures_of(member))
-        traces = {
+        landings = {
             function: {
                 shift: closure
                 for holder in holders
-                for shift, closure in traces_of(self._points[function], holder).items()
+                for shift, closure in shifts_onto_closures(self._points[function], holder).items()
                 if closure in fitting[function]
             }
             for function in functions
         }
-        common = set.intersection(*(set(shifts) for shifts in traces.values()))
+        common = set.intersection(*(set(shifts) for shifts in landings.values()))
         found = {
             function: list(dict.fromkeys(shifts[shift] for shift in common or shifts))
-            for function, shifts in traces.items()
+            for function, shifts in landings.items()
         }
         lambdas = [closure for closure in self._closures_of(member) if not closure.name]
-        for function in functions:
-            if (
-                not found[function]
-                and len(lambdas) == 1
-                and sum(not f.origin.local_name for f in functions) == 1
-            ):
-                found[function] = numbered[function]  # the only lambda, edited
+        sampled = [function for function in functions if not function.origin.local_name]
+        if len(lambdas) == len(sampled) == 1:  # the only lambda, which may have been edited
+            found = {function: closures or numbered[function] for function, closures in found.items()}
         claims = Counter(closures[0] for closures in found.values() if len(closures) == 1)
         return {
             function: [] if len(closures) == 1 and claims[closures[0]] > 1 else closures
@@ -276,10 +278,6 @@ class _Anchoring:
 
 def _is_file_local(part: TypeDeclaration) -> bool:
     return _is_file_local(part.outer) if part.outer else "file" in part.modifiers
-
-
-def _closures_in(part: TypeDeclaration) -> list[Declaration]:
-    return [closure for member in part.members for closure in member.closures]
 
 
 def _is_written_before(first: Declaration, second: Declaration) -> bool:

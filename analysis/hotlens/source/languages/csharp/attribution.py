@@ -1,12 +1,25 @@
-"""Decides which of the files that declare a type went into the module that ran."""
+"""Decides which of the files that declare a type went into the module that ran.
+
+A trace names a module and a type, such as App and `Common.Money`, but no file. If App/Money.cs and
+Admin/Money.cs both declare that type, the first gets the lenses, since its project builds an assembly named
+App. Were neither named so, and there were no other evidence, neither would get any.
+
+1. The catalog lists the files that may declare the type.
+2. `_evidence` ranks their projects. A tie is refused.
+3. `_compiled` drops the winner's files that its build left out.
+4. `_objection` drops those that are plainly another module's, even if they had no rival.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from hotlens.runtimes.clr.mangling import TypeName
+from hotlens.source.grouping import best_by, grouped_by
 from hotlens.source.languages.csharp.build import Build
 from hotlens.source.languages.csharp.catalog import Catalog, Project
 from hotlens.source.languages.csharp.outliner import PROGRAM, outline_of
@@ -26,6 +39,19 @@ class Attribution:
     rejected: Mapping[Path, str] = field(default_factory=dict)  # why each other file is not among them
 
 
+class _Evidence(NamedTuple):
+    """That a project built the module. Each kind outweighs all those below it."""
+
+    is_in_path_map: bool
+    has_most_built_files: bool
+    has_assembly_name: bool
+    is_being_looked_at: bool
+    has_recorded_folder: bool
+    has_a_built_file: bool  # low, because once the real file is edited, an old copy of it would win
+    holds_the_pdb: bool
+    is_a_project: bool
+
+
 class Attributor:
     """For one module."""
 
@@ -37,7 +63,7 @@ class Attributor:
         self._types, self._other_modules = types, other_modules
         self._module = build.module.name
         self._known: dict[object, Attribution] = {}
-        self._built_projects: dict[Project, bool] = {}
+        self._is_built = cache(self._has_most_built_files)
         self._revision = workspace.disk_revision
 
     def attribute(self, name: TypeName, near: Path | None = None) -> Attribution:
@@ -45,7 +71,7 @@ class Attributor:
         if self._revision != self._workspace.disk_revision:
             self._revision = self._workspace.disk_revision
             self._known.clear()
-            self._built_projects.clear()
+            self._is_built.cache_clear()
         files = self._catalog.files_declaring(name, near)
         if not files:
             return Attribution()
@@ -55,8 +81,7 @@ class Attributor:
         return self._known[key]
 
     def is_own(self, path: Path) -> bool:
-        """Whether the module may have been built from this file's project, whatever its types are called
-        now."""
+        """Whether the module may have been built from this file's project, even with its types renamed."""
         project = self._catalog.project_of(path)
         if self._is_named(project) or self._build.documents_named(path):
             return True
@@ -69,15 +94,14 @@ class Attributor:
         if name.file:
             files = [path for path in files if re.sub(r"\W", "_", path.stem, flags=re.ASCII) == name.file]
         # Skimming cannot tell a nested type from an outer one, which matters only in these cases.
-        if not name.namespace or len(self._by_project(files)) > 1:
+        if not name.namespace or len(grouped_by(files, self._catalog.project_of)) > 1:
             files = [path for path in files if self._declares(path, name)]
-        projects = self._by_project(files)
+        projects = grouped_by(files, self._catalog.project_of)
         if not projects:
             return Attribution()
         best = list(projects)
         if len(best) > 1:
-            ranks = {project: self._rank(project, paths, near) for project, paths in projects.items()}
-            best = [project for project, rank in ranks.items() if rank == max(ranks.values())]
+            best = best_by(projects, lambda project: self._evidence(project, projects[project], near))
         if len(best) > 1:
             labels = " and ".join(str(project.folder / project.label) for project in best[:2] if project)
             reason = f"{labels} both declare this type, and nothing tells which one built {self._module}. "
@@ -98,12 +122,6 @@ class Attributor:
         chosen += linked
         return Attribution(tuple(chosen), {path: why for path, why in rejected.items() if path not in chosen})
 
-    def _by_project(self, files: Sequence[Path]) -> dict[Project | None, list[Path]]:
-        projects: dict[Project | None, list[Path]] = {}
-        for path in files:
-            projects.setdefault(self._catalog.project_of(path), []).append(path)
-        return projects
-
     def _declares(self, path: Path, name: TypeName) -> bool:
         try:
             outline = self._workspace.current(path).derive(outline_of)
@@ -111,18 +129,17 @@ class Attributor:
             return False
         return outline.has_errors or any(part.name == as_declared(name) for part in outline.types)
 
-    def _rank(self, project: Project | None, paths: Sequence[Path], near: Path | None) -> tuple[bool, ...]:
-        """One file's checksum ranks low: once the real file is edited, an old copy of it would win."""
-        pdb_path = self._build.search.path
-        return (
-            any(map(self._is_mapped, paths)),
-            self._is_built(project) if project else any(map(self._build.is_built, paths)),
-            self._is_named(project),
-            near in paths,
-            any(self._has_recorded_folder(project, path) for path in paths),
-            any(map(self._build.is_built, paths)),
-            bool(project and pdb_path and is_within(pdb_path, project.folder)),
-            project is not None,
+    def _evidence(self, project: Project | None, paths: Sequence[Path], near: Path | None) -> _Evidence:
+        pdb_path, has_a_built_file = self._build.search.path, any(map(self._build.is_built, paths))
+        return _Evidence(
+            is_in_path_map=any(map(self._is_mapped, paths)),
+            has_most_built_files=self._is_built(project) if project else has_a_built_file,
+            has_assembly_name=self._is_named(project),
+            is_being_looked_at=near in paths,
+            has_recorded_folder=any(self._has_recorded_folder(project, path) for path in paths),
+            has_a_built_file=has_a_built_file,
+            holds_the_pdb=bool(project and pdb_path and is_within(pdb_path, project.folder)),
+            is_a_project=project is not None,
         )
 
     def _compiled(self, paths: Sequence[Path], near: Path | None) -> list[Path]:
@@ -138,11 +155,8 @@ class Attributor:
             tail = shared_tail(documents[0].path, path) if documents else 0
             return self._is_mapped(path), path == near, tail, self._build.is_built(path)
 
-        claims: dict[object, list[Path]] = {}
-        for path in listed:
-            documents = self._build.documents_named(path)
-            claims.setdefault(documents[0] if documents else path, []).append(path)
-        return [path for rivals in claims.values() for path in rivals if rank(path) == max(map(rank, rivals))]
+        by_document = grouped_by(listed, lambda path: next(iter(self._build.documents_named(path)), path))
+        return [path for rivals in by_document.values() for path in best_by(rivals, rank)]
 
     def _objection(self, name: TypeName, path: Path, near: Path | None) -> str:
         project = self._catalog.project_of(path)
@@ -198,18 +212,16 @@ class Attributor:
         recorded = [part.casefold() for part in recorded_parts(self._build.module.pdb.path)]
         return (project.folder.name.casefold(), "obj") in pairwise(recorded)
 
-    def _is_built(self, project: Project) -> bool:
+    def _has_most_built_files(self, project: Project) -> bool:
         """Whether the project has at least half of the PDB's files, unchanged."""
-        if project not in self._built_projects:
-            documents = [
-                document
-                for document in (self._build.pdb.documents if self._build.pdb else ())
-                if document.has_checksum and not holds_no_source(recorded_parts(document.path)[-5:-1])
-            ][:_DOCUMENTS_COMPARED]
-            found = 0
-            for document in documents:
-                namesakes = self._workspace.listing([project.folder]).named(recorded_name(document.path))
-                own = (path for path in namesakes if self._catalog.project_of(path) == project)
-                found += any(map(self._build.is_built, own))
-            self._built_projects[project] = found > 0 and 2 * found >= len(documents)
-        return self._built_projects[project]
+        documents = [
+            document
+            for document in (self._build.pdb.documents if self._build.pdb else ())
+            if document.has_checksum and not holds_no_source(recorded_parts(document.path)[-5:-1])
+        ][:_DOCUMENTS_COMPARED]
+        found = 0
+        for document in documents:
+            namesakes = self._workspace.listing([project.folder]).named(recorded_name(document.path))
+            own = (path for path in namesakes if self._catalog.project_of(path) == project)
+            found += any(map(self._build.is_built, own))
+        return found > 0 and 2 * found >= len(documents)

@@ -1,15 +1,12 @@
 """The source index's questions, answered for C#.
 
-    attribution   which files went into the module        (projects, PDB documents, the path map)
-    build         which text of each file to bind to      (the built one if known, else the first seen)
-    anchoring     which declaration each function is      (names and signatures, PDB positions, numbering)
-    edits         where that declaration is in the buffer
-
-Every answer comes from `bindings`, so that lenses, hovers and navigation cannot disagree.
+attribution   which files went into the module        (projects, PDB documents, the path map)
+build         which text of each file to bind to      (the built one if known, else the first seen)
+anchoring     which declaration each function is      (names and signatures, PDB positions, numbering)
+edits         where that declaration is in the buffer
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
@@ -18,46 +15,48 @@ from tree_sitter import Node
 
 from hotlens.model.code import Function, Module
 from hotlens.runtimes.clr.mangling import Role, TypeName
+from hotlens.source.binder import Binder, as_bindings, filled_in
+from hotlens.source.edits import shift_bindings
+from hotlens.source.grouping import grouped_by
 from hotlens.source.languages.csharp import reasons
 from hotlens.source.languages.csharp.build import Build
 from hotlens.source.languages.csharp.calls import Callees, CallResolver
 from hotlens.source.languages.csharp.catalog import SUFFIX, Catalog
 from hotlens.source.languages.csharp.closure_facts import ClosureFacts
 from hotlens.source.languages.csharp.declarations import Declaration, Kind, Outline, TypeDeclaration
-from hotlens.source.languages.csharp.edits import edit_between
+from hotlens.source.languages.csharp.edits import follow
 from hotlens.source.languages.csharp.lines import built_lines
 from hotlens.source.languages.csharp.navigation import Navigation
 from hotlens.source.languages.csharp.outliner import outline_of
 from hotlens.source.languages.csharp.placement import Placer
 from hotlens.source.languages.csharp.sampled import Sampled, as_declared, sampled_by_module
 from hotlens.source.languages.csharp.strays import suspects_of
-from hotlens.source.languages.csharp.syntax import covers, extent_of
 from hotlens.source.lines import follow_line
 from hotlens.source.outline import (
     ELSEWHERE,
     Binding,
     CodePlace,
     Explanation,
-    Location,
     Position,
     Span,
     Target,
     Unmatched,
 )
-from hotlens.source.shift import shift_bindings
 from hotlens.source.strays import Suspect
+from hotlens.source.trees import covers, extent_of
 from hotlens.source.workspace import Version, Workspace
 
+_WITH_ACCESSORS = ("property_declaration", "event_declaration", "indexer_declaration")
 
-class CSharpBinder:
+
+class CSharpBinder(Binder):
     language = "C#"
-    suffixes: tuple[str, ...] = (SUFFIX,)
+    suffixes = (SUFFIX,)
 
     def __init__(
         self, workspace: Workspace, trace_path: Path, functions: Sequence[Function], modules: Sequence[Module]
     ) -> None:
-        self._workspace, self._trace_path = workspace, trace_path
-        self._functions, self._modules = functions, modules
+        super().__init__(workspace, trace_path, functions, modules)
         self._catalog = workspace.shared(Catalog)
         self._bindings: dict[Path, tuple[tuple[Version, int], list[Binding]]] = {}
         self._last_clean: dict[Path, Version] = {}
@@ -68,35 +67,29 @@ class CSharpBinder:
         state = version, self._workspace.revision
         if path not in self._bindings or self._bindings[path][0] != state:
             found = [] if not self._placers or self._catalog.is_copy(path) else self._bind_live(path, version)
-            self._bindings[path] = state, sorted(found, key=lambda binding: binding.name_span)
+            self._bindings[path] = state, found
             if found and not self._workspace.contains(path):
                 self._outside[path] = None
         return list(self._bindings[path][1])
 
-    def locate(self, function: int) -> Location | None:
-        sampled = self._sampled.get(function)
-        if sampled is None:
-            return None
-        placer = self._placers[sampled.function.module]
-        for path in (*placer.attribution(sampled.origin.owner).paths, *self._outside):
-            with suppress(OSError):
-                for binding in self.bindings(path):
-                    if function in binding.functions:
-                        return Location(path, binding.name_span)
-        return None
+    def files_of(self, function: int) -> list[Path]:
+        if (sampled := self._sampled.get(function)) is None:
+            return []
+        attributor = self._placers[sampled.function.module].attributor
+        return [*attributor.attribute(sampled.origin.owner).paths, *self._outside]
 
     def own_functions(self) -> frozenset[int]:
         return frozenset(
             function.index
             for placer in self._placers.values()
             for name, functions in placer.functions.items()
-            if placer.attribution(name).paths
+            if placer.attributor.attribute(name).paths
             for function in functions
         )
 
     def functions_in(self, path: Path) -> list[int]:
         """With the constructors that run this file's initializers, in whichever part they are declared."""
-        bound = [function for binding in self.bindings(path) for function in binding.functions]
+        bound = super().functions_in(path)
         outline = self._workspace.current(path).derive(outline_of) if self._placers else None
         partial = [part for part in outline.types if "partial" in part.modifiers] if outline else []
         constructors = [
@@ -109,8 +102,7 @@ class CSharpBinder:
         return list(dict.fromkeys([*bound, *constructors]))
 
     def lines(self, path: Path, places: Sequence[CodePlace]) -> dict[CodePlace, int]:
-        text, found = self._workspace.current(path).text, {}
-        spans = {function: binding.span for binding in self.bindings(path) for function in binding.functions}
+        text, spans, found = self._workspace.current(path).text, self._spans(path), {}
         built_spans: dict[Version, dict[int, Span]] = {}
         for index, own in groupby(sorted(places), key=lambda place: place.function):
             function = self._functions[index]
@@ -141,7 +133,7 @@ class CSharpBinder:
 
     def suspects(self, path: Path, name: str) -> list[Suspect]:
         version = self._workspace.current(path)
-        own = [placer for placer in self._placers.values() if placer.is_own(path)]
+        own = [placer for placer in self._placers.values() if placer.attributor.is_own(path)]
         if self._catalog.is_copy(path) or any(placer.build.is_current(path, version) for placer in own):
             return []
         return [
@@ -152,11 +144,7 @@ class CSharpBinder:
         return [note for build in self._builds.values() for note in build.search.notes]
 
     def at(self, path: Path, position: Position) -> Target | None:
-        named = [
-            each for each in self.bindings(path) if each.name_span.start <= position < each.name_span.end
-        ]
-        declared = Target(named[-1].name_span, (named[-1].functions,), certain=True) if named else None
-        navigation = Navigation(self._workspace, path)
+        declared, navigation = self._declared_at(path, position), Navigation(self._workspace, path)
         outline = navigation.outline(path)
         offset = outline.text.offset(position)
         token = outline.parsed.root.descendant_for_byte_range(offset, offset + 1)
@@ -167,7 +155,7 @@ class CSharpBinder:
 
         def declarations_of(function: Sampled) -> list[TypeDeclaration]:
             name = function.origin.owner
-            paths = self._placers[function.function.module].attribution(name, navigation.near).paths
+            paths = self._placers[function.function.module].attributor.attribute(name, navigation.near).paths
             return [part for part in navigation.types_in(paths) if part.name == as_declared(name)]
 
         if accessors := _accessors_named_by(token, outline):
@@ -228,11 +216,8 @@ class CSharpBinder:
     @cached_property
     def _owners(self) -> dict[TypeName, list[tuple[Placer, TypeName]]]:
         """The sampled types, by the name that an outline gives them."""
-        owners: dict[TypeName, list[tuple[Placer, TypeName]]] = {}
-        for placer in self._placers.values():
-            for name in placer.functions:
-                owners.setdefault(as_declared(name), []).append((placer, name))
-        return owners
+        owners = ((placer, name) for placer in self._placers.values() for name in placer.functions)
+        return grouped_by(owners, lambda owner: as_declared(owner[1]))
 
     @cached_property
     def _sampled(self) -> dict[int, Sampled]:
@@ -241,11 +226,8 @@ class CSharpBinder:
 
     @cached_property
     def _members(self) -> dict[str, list[Sampled]]:
-        by_name: dict[str, list[Sampled]] = {}
-        for function in self._sampled.values():
-            if function.origin.role is Role.MEMBER:
-                by_name.setdefault(function.name, []).append(function)
-        return by_name
+        members = (function for function in self._sampled.values() if function.origin.role is Role.MEMBER)
+        return grouped_by(members, lambda function: function.name)
 
     def _bind_live(self, path: Path, version: Version) -> list[Binding]:
         found = self._bind(path, version, version)
@@ -259,28 +241,17 @@ class CSharpBinder:
             return found
         if clean.derive(outline_of).has_errors:
             return found
-        kept = list(shift_bindings(self._bind(path, clean, version), clean.text, version.text))
-        functions = {function for binding in found for function in binding.functions}
-        places = {binding.name_span for binding in found}
-        return found + [
-            each for each in kept if functions.isdisjoint(each.functions) and each.name_span not in places
-        ]
+        return filled_in(found, shift_bindings(self._bind(path, clean, version), clean.text, version.text))
 
     def _bind(self, path: Path, version: Version, live: Version) -> list[Binding]:
         outline = version.derive(outline_of)
-        functions: dict[Declaration, list[int]] = {}
-        stale: set[Declaration] = set()
-        for declared in dict.fromkeys(part.name for part in outline.types):
-            for placer, name in self._owners.get(declared, ()):
-                for function, declaration in placer.place(name, path, outline).functions.items():
-                    functions.setdefault(declaration, []).append(function.index)
-                    if placer.is_stale(function, path, live):
-                        stale.add(declaration)
-        span = outline.text.span
-        return [
-            Binding(tuple(sorted(indexes)), span(each.name_extent), span(each.extent), each in stale)
-            for each, indexes in functions.items()
-        ]
+        placed = (
+            (function.index, (each.name_extent, each.extent), placer.is_stale(function, path, live))
+            for declared in dict.fromkeys(part.name for part in outline.types)
+            for placer, name in self._owners.get(declared, ())
+            for function, each in placer.place(name, path, outline).functions.items()
+        )
+        return as_bindings(placed, outline.text)
 
     def _binding_of(self, path: Path, declaration: Declaration) -> Binding | None:
         text = declaration.owner.outline.text
@@ -296,7 +267,7 @@ class CSharpBinder:
         near = None if self._workspace.contains(path) else path
         rejection, is_type_sampled = "", False
         for placer, name in self._owners.get(owner.name, ()):
-            attribution = placer.attribution(name, near)
+            attribution = placer.attributor.attribute(name, near)
             rejection = rejection or attribution.rejected.get(path, "")
             is_type_sampled |= path in attribution.paths
             placement = placer.place(name, path, owner.outline)
@@ -323,7 +294,7 @@ class CSharpBinder:
         return [
             function.index
             for placer, name in self._owners.get(part.name, ())
-            if path in placer.attribution(name, near).paths
+            if path in placer.attributor.attribute(name, near).paths
             for function in placer.functions[name]
             if function.origin.role is Role.MEMBER
             and function.name == (".cctor" if is_static else ".ctor")
@@ -333,9 +304,8 @@ class CSharpBinder:
     def _is_as_built(self, path: Path, declaration: Declaration) -> bool:
         for build in self._builds.values():
             if build.is_built(path):
-                built = build.baseline(path).outline
-                edit = edit_between(built, declaration.owner.outline)
-                return any(edit.follow(each) is declaration for each in built.declarations)
+                built = build.baseline(path).outline.declarations
+                return any(follow(each, declaration.owner.outline) is declaration for each in built)
         return False
 
 
@@ -350,11 +320,7 @@ def _is_namesake(function: Sampled, declaration: Declaration) -> bool:
 def _accessors_named_by(token: Node, outline: Outline) -> list[Declaration]:
     """A property's accessors, if the token is the name in its declaration."""
     declared = token.parent
-    if declared is None or declared.type not in (
-        "property_declaration",
-        "event_declaration",
-        "indexer_declaration",
-    ):
+    if declared is None or declared.type not in _WITH_ACCESSORS:
         return []
     if token.type != "this" and declared.child_by_field_name("name") != token:
         return []

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from hotlens.ingest.text import decode
 from hotlens.model.code import Module
+from hotlens.source.grouping import grouped_by
 from hotlens.source.languages.csharp.declarations import Outline
 from hotlens.source.languages.csharp.outliner import outline_of
 from hotlens.source.paths import folded, recorded_name, shared_tail
@@ -84,17 +85,12 @@ class Build:
     def is_current(self, path: Path, version: Version) -> bool:
         """Whether the PDB proves that this text is the built one, but for encoding and line endings."""
         known = self._baselines.get(path)
-        is_same = (
-            known is not None and known.document is not None and known.version.text.data == version.text.data
-        )
-        return is_same or self._proof(version) is not None
+        is_same = known and known.document and known.version.text.data == version.text.data
+        return bool(is_same or self._proof(version))
 
     @cached_property
     def _documents(self) -> dict[str, list[Document]]:
-        by_name: dict[str, list[Document]] = {}
-        for document in self.pdb.documents if self.pdb else ():
-            by_name.setdefault(recorded_name(document.path), []).append(document)
-        return by_name
+        return grouped_by(self.pdb.documents if self.pdb else (), lambda each: recorded_name(each.path))
 
     def _proven(self, path: Path) -> Baseline | None:
         known = self._baselines.get(path)

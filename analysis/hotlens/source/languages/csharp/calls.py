@@ -12,14 +12,16 @@ from hotlens.source.languages.csharp.declarations import (
     TypeDeclaration,
     without_spare_constructors,
 )
-from hotlens.source.languages.csharp.inference import Inference, Typed
+from hotlens.source.languages.csharp.inference import Inference, Typed, target_type
 from hotlens.source.languages.csharp.overloads import Argument, Fit, Overloads
 from hotlens.source.languages.csharp.sampled import Sampled
-from hotlens.source.languages.csharp.syntax import called_name, child, name_of, parts, split_access
+from hotlens.source.languages.csharp.syntax import called_name, name_of, parts, split_access
 from hotlens.source.languages.csharp.type_syntax import simple_name, without_nullable
 from hotlens.source.languages.csharp.variables import variable_at
+from hotlens.source.trees import child
 
 _OVERRIDABLE = frozenset({"virtual", "abstract", "override"})
+_CREATIONS = ("object_creation_expression", "implicit_object_creation_expression")
 _NOT_VALUES = frozenset({
     "type_argument_list", "qualified_name", "attribute", "base_list", "labeled_statement", "goto_statement",
     "subpattern", "with_initializer", "let_clause", "join_into_clause",
@@ -104,7 +106,7 @@ class CallResolver:
                 return Callees()
             is_named |= bool(members)
             chosen, fit = self._choose(members, use)
-            maybe += [each for each in chosen if not any(_is_alike(each, other) for other in maybe)]
+            maybe += [each for each in chosen if _shape(each) not in map(_shape, maybe)]
             if fit is Fit.EXACT or (members and members[0].kind is Kind.ACCESSOR):
                 return self._dispatch(maybe, use, is_closed=True)
         if is_written and not typed.is_type_name:
@@ -180,16 +182,13 @@ class CallResolver:
         fits = {}
         for function in (each for name in use.names for each in self._sampled_named(name)):
             owner, signature = function.origin.owner, function.signature
-            if (
-                owner.nesting != ((simple_name(written), len(written.arguments)),)
-                or "." in function.origin.member[1:]
-            ):
+            is_explicit = "." in function.origin.member[1:]  # an interface's member, not the type's own
+            if is_explicit or owner.nesting != ((simple_name(written), len(written.arguments)),):
                 continue
             # Projects import the common System namespaces implicitly.
             is_seen = owner.namespace in seen or owner.namespace.partition(".")[0] == "System"
-            if not (owner.namespace == qualifier if qualifier else is_seen) or self._declarations_of(
-                function
-            ):
+            is_meant = owner.namespace == qualifier if qualifier else is_seen
+            if not is_meant or self._declarations_of(function):
                 continue
             if use.arguments is None or signature is None:
                 fits[function] = Fit.EXACT if function.name[:4] in ("get_", "set_") else Fit.MAYBE
@@ -201,22 +200,19 @@ class CallResolver:
                 fits[function] = min(each_fit, default=Fit.EXACT)
         best = max(fits.values(), default=Fit.NO)
         found = [function for function, fit in fits.items() if fit == best != Fit.NO]
-        is_direct = typed.is_type_name or use.is_exact_type
-        return (
-            Callees((), found, certain=is_direct and best is Fit.EXACT and len(found) == 1) if found else None
-        )
+        is_certain = (typed.is_type_name or use.is_exact_type) and best is Fit.EXACT and len(found) == 1
+        return Callees((), found, is_certain) if found else None
 
     def _constructors(self, creation: Node, where: Declaration) -> Callees:
         inference, typed = self._inference, None
         if creation.type == "constructor_initializer":
             typed = inference.type_of(child(creation, "this", "base"), where)
-        elif written := creation.child_by_field_name("type") or _target_type(creation, where):
+        elif written := creation.child_by_field_name("type") or target_type(creation, where):
             typed = inference.written(written, where.scope, where.owner)
         if typed is None:
             return Callees()
-        use = _Use(
-            [".ctor"], self._overloads.arguments(child(creation, "argument_list"), where), is_exact_type=True
-        )
+        arguments = self._overloads.arguments(child(creation, "argument_list"), where)
+        use = _Use([".ctor"], arguments, is_exact_type=True)
         declared = inference.resolve(typed)
         if not declared:
             return self._library(typed, use) or Callees()
@@ -229,26 +225,15 @@ def _callable(declared: Sequence[TypeDeclaration], names: Sequence[str]) -> list
         member for part in declared for name in names for member in part.named(name) if not member.interface
     ]
     # The definition of a partial member stands back for its implementation.
-    implemented = [member for member in members if member.bodies]
-    return [
-        member
-        for member in members
-        if member.bodies
-        or not ("partial" in member.modifiers and any(_is_alike(member, each) for each in implemented))
-    ]
+    implemented = [_shape(member) for member in members if member.bodies]
+    definitions = [each for each in members if not each.bodies and "partial" in each.modifiers]
+    return [each for each in members if each not in definitions or _shape(each) not in implemented]
 
 
-def _is_alike(member: Declaration, other: Declaration) -> bool:
-    """Whether one hides, overrides or implements the other."""
-    shapes = [
-        (
-            each.name,
-            len(each.generics),
-            [(one.by_reference, each.scope.read(one.type)) for one in each.parameters or ()],
-        )
-        for each in (member, other)
-    ]
-    return shapes[0] == shapes[1]
+def _shape(member: Declaration) -> object:
+    """Equal for members of which one hides, overrides or implements the other."""
+    parameters = [(each.by_reference, member.scope.read(each.type)) for each in member.parameters or ()]
+    return member.name, len(member.generics), parameters
 
 
 def _is_overridable(member: Declaration) -> bool:
@@ -272,20 +257,7 @@ def _creation_at(token: Node) -> Node | None:
             node, parent = parent, parent.parent
     if parent and parent.type == "constructor_initializer":
         return parent if token.type in ("this", "base") else None
-    is_creation = parent is not None and parent.type in (
-        "object_creation_expression",
-        "implicit_object_creation_expression",
-    )
-    return parent if is_creation else None
-
-
-def _target_type(creation: Node, where: Declaration) -> Node | None:
-    holder = creation.parent
-    if holder and holder.type == "variable_declarator" and holder.parent:
-        return holder.parent.child_by_field_name("type")
-    if holder and holder.type in ("arrow_expression_clause", "return_statement", "property_declaration"):
-        return None if where.is_state_machine else where.returns
-    return None
+    return parent if parent and parent.type in _CREATIONS else None
 
 
 def _use_of(name: Node) -> Node | None:
@@ -295,16 +267,9 @@ def _use_of(name: Node) -> Node | None:
         return None
     if parent.child_by_field_name("name") == name:
         return parent if split_access(parent)[1] == name else None
-    is_label = (
-        name.next_sibling is not None
-        and name.next_sibling.type == "="
-        and parent.type.startswith("anonymous")
-    )
-    return (
-        None
-        if is_label or name in (parent.child_by_field_name("type"), parent.child_by_field_name("returns"))
-        else name
-    )
+    is_label = name.next_sibling and name.next_sibling.type == "=" and parent.type.startswith("anonymous")
+    is_type = name in (parent.child_by_field_name("type"), parent.child_by_field_name("returns"))
+    return None if is_label or is_type else name
 
 
 def _initialized_by(use: Node) -> Node | None:

@@ -1,26 +1,21 @@
 """What the source shows about how the compiler treats a lambda."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from tree_sitter import Node
 
 from hotlens.runtimes.clr.signatures import Form, Signature, TypeRef
+from hotlens.source.grouping import grouped_by
 from hotlens.source.languages.csharp.catalog import GlobalUsings
 from hotlens.source.languages.csharp.declarations import Declaration, Kind, TypeDeclaration
-from hotlens.source.languages.csharp.inference import Inference
+from hotlens.source.languages.csharp.inference import Inference, target_type
 from hotlens.source.languages.csharp.matching import can_have_machine, with_signature
 from hotlens.source.languages.csharp.sampled import Sampled
-from hotlens.source.languages.csharp.syntax import (
-    ancestors,
-    called_name,
-    covers,
-    descendants,
-    extent_of,
-    name_of,
-    text_of,
-)
+from hotlens.source.languages.csharp.syntax import attributes_of, called_name, name_of
 from hotlens.source.languages.csharp.type_syntax import can_be, simple_name, with_aliases, without_nullable
 from hotlens.source.languages.csharp.variables import variable_at
+from hotlens.source.trees import ancestors, covers, descendants, extent_of, text_of
 
 _CONDITIONAL_CLASSES = ("Debug", "Trace", "Contract")
 _WHOLE_CALLS = ("expression_statement", "arrow_expression_clause", "lambda_expression")
@@ -30,22 +25,17 @@ class ClosureFacts:
     """Looks only at the files that declare one type, so its answers do not change when others do."""
 
     def __init__(self, parts: Sequence[TypeDeclaration], usings: GlobalUsings) -> None:
-        known: dict[str, list[TypeDeclaration]] = {}
-        for outline in dict.fromkeys(part.outline for part in parts):
-            for each in outline.types:
-                known.setdefault(each.name.nesting[-1][0], []).append(each)
+        types = (each for outline in dict.fromkeys(part.outline for part in parts) for each in outline.types)
+        known = grouped_by(types, lambda each: each.name.nesting[-1][0])
         self._aliases = usings.aliases
         self._inference = Inference(lambda name, _: known.get(name, ()), lambda _: usings)
-        self._optional: dict[Declaration, bool] = {}
-        self._captures: dict[Declaration, bool] = {}
+        self.may_be_left_out, self._captures = cache(self._is_optional), cache(self._captures_variable)
 
-    def may_be_left_out(self, closure: Declaration) -> bool:
+    def _is_optional(self, closure: Declaration) -> bool:
         """Whether `#if` or a conditional method may have kept it from the build."""
-        if closure not in self._optional:
-            branches, member = closure.owner.outline.parsed.conditional, closure.member.extent
-            in_branch = any(covers(each, closure.extent) and not covers(each, member) for each in branches)
-            self._optional[closure] = in_branch or self._is_in_conditional_call(closure)
-        return self._optional[closure]
+        branches, member = closure.owner.outline.parsed.conditional, closure.member.extent
+        in_branch = any(covers(each, closure.extent) and not covers(each, member) for each in branches)
+        return in_branch or self._is_in_conditional_call(closure)
 
     def is_expression_tree(self, closure: Declaration) -> bool:
         """Known only where its type is written. A tree takes a number like any lambda, but is no method."""
@@ -71,7 +61,7 @@ class ClosureFacts:
             return True
         if "static" in closure.modifiers:
             return origin.holder.startswith("<>c") and "DisplayClass" not in origin.holder
-        return "DisplayClass" in origin.holder or not self._captures_variable(closure)
+        return "DisplayClass" in origin.holder or not self._captures(closure)
 
     def _callees(self, receiver: Node | None, name: Node, where: Declaration) -> list[Declaration]:
         inference = self._inference
@@ -94,24 +84,17 @@ class ClosureFacts:
             if text_of(receiver).rpartition(".")[2] in _CONDITIONAL_CLASSES:
                 return True
             for callee in self._callees(receiver, name, where):
-                attributes = [text_of(each) for each in callee.node.children if each.type == "attribute_list"]
-                if "partial" in callee.modifiers or any("Conditional" in each for each in attributes):
+                if "partial" in callee.modifiers or "Conditional" in attributes_of(callee.node):
                     return True
         return False
 
     def _target(self, closure: Declaration) -> TypeRef | None:
         """The type that the lambda is converted to, where the source writes it next to the lambda."""
         holder, where = closure.node.parent, closure.parent or closure
-        written = None
-        if holder and holder.type == "variable_declarator" and holder.parent:
-            written = holder.parent.child_by_field_name("type")
-        elif holder and holder.type == "property_declaration":
-            written = holder.child_by_field_name("type")
-        elif holder and holder.type in ("return_statement", "arrow_expression_clause"):
-            written = None if where.is_state_machine else where.returns
-        elif holder and holder.type == "assignment_expression":
+        if holder and holder.type == "assignment_expression":
             assigned = self._inference.type_of(holder.child_by_field_name("left"), where)
             return without_nullable(assigned.type) if assigned and not assigned.is_type_name else None
+        written = target_type(closure.node, where)
         return without_nullable(with_aliases(where.scope.read(written), self._aliases)) if written else None
 
     def _fits_target(self, closure: Declaration, signature: Signature) -> bool:
@@ -119,9 +102,8 @@ class ClosureFacts:
         if target is None or simple_name(target) not in ("Func", "Action"):
             return True
         returns = [signature.returns] if simple_name(target) == "Func" else []
-        if signature.returns.form is not Form.UNKNOWN and bool(returns) == (
-            signature.returns.name == "System.Void"
-        ):
+        is_void = signature.returns.name == "System.Void"
+        if signature.returns.form is not Form.UNKNOWN and bool(returns) == is_void:
             return False
         reported = [*signature.parameters, *returns]
         return len(reported) == len(target.arguments) and all(
@@ -131,12 +113,8 @@ class ClosureFacts:
 
     def _captures_variable(self, closure: Declaration) -> bool:
         """Whether it surely uses a variable of an enclosing function."""
-        if closure not in self._captures:
-            uses = (
-                node for body in closure.bodies for node in descendants(body) if node.type == "identifier"
-            )
-            self._captures[closure] = any(self._is_capture(use, closure) for use in uses)
-        return self._captures[closure]
+        names = (node for body in closure.bodies for node in descendants(body) if node.type == "identifier")
+        return any(self._is_capture(name, closure) for name in names)
 
     def _is_capture(self, use: Node, closure: Declaration) -> bool:
         variable = variable_at(use, closure.member)

@@ -9,18 +9,18 @@ from tree_sitter import Node
 
 from hotlens.runtimes.clr.mangling import TypeName
 from hotlens.runtimes.clr.signatures import TypeRef
-from hotlens.source.languages.csharp.syntax import Extent, Parsed, compact, covers, name_of
+from hotlens.source.grouping import grouped_by
+from hotlens.source.languages.csharp.syntax import Parsed, compact, name_of
 from hotlens.source.languages.csharp.type_syntax import TypeScope
 from hotlens.source.text import SourceText
+from hotlens.source.trees import Extent, covers
 
 
 class Kind(Enum):
     METHOD = auto()  # also operators and finalizers
     ACCESSOR = auto()
     CONSTRUCTOR = auto()
-    IMPLICIT_CONSTRUCTOR = (
-        auto()
-    )  # runs the initializers and the base constructor; each part of a type has one
+    IMPLICIT_CONSTRUCTOR = auto()  # runs the initializers and the base constructor; each part has one
     TOP_LEVEL = auto()
     INITIALIZER = auto()  # of a field or property: not a method, but it can hold lambdas
     LOCAL_FUNCTION = auto()
@@ -70,13 +70,10 @@ class Declaration:
     @property
     def is_copier(self) -> bool:
         """A record's copy constructor, which leaves the type its implicit one."""
-        if (
-            self.name != ".ctor"
-            or self.owner.node.type != "record_declaration"
-            or len(self.parameters or ()) != 1
-        ):
+        parameters = self.parameters or []
+        if self.name != ".ctor" or self.owner.node.type != "record_declaration" or len(parameters) != 1:
             return False
-        written = compact((self.parameters or [])[0].type).rstrip("?").partition("<")[0]
+        written = compact(parameters[0].type).rstrip("?").partition("<")[0]
         return written.rpartition(".")[2] == self.owner.name.nesting[-1][0]
 
     @cached_property
@@ -125,20 +122,14 @@ class TypeDeclaration:
 
     @cached_property
     def members_by_name(self) -> dict[str, list[Declaration]]:
-        by_name: dict[str, list[Declaration]] = {}
-        for member in self.members:
-            by_name.setdefault(member.name, []).append(member)
-        return by_name
+        return grouped_by(self.members, lambda member: member.name)
 
     def named(self, name: str) -> list[Declaration]:
         return self.members_by_name.get(name, [])
 
     def initializers(self, is_static: bool) -> list[Declaration]:
-        return [
-            member
-            for member in self.members
-            if member.kind is Kind.INITIALIZER and ("static" in member.modifiers) == is_static
-        ]
+        of_kind = (member for member in self.members if member.kind is Kind.INITIALIZER)
+        return [member for member in of_kind if ("static" in member.modifiers) == is_static]
 
 
 @dataclass(eq=False)
@@ -155,9 +146,13 @@ class Outline:
     def has_errors(self) -> bool:
         return self.parsed.root.has_error
 
+    @property
+    def members(self) -> list[Declaration]:
+        return [member for part in self.types for member in part.members]
+
     @cached_property
     def member_keys(self) -> frozenset[tuple[object, ...]]:
-        return frozenset(member.key for part in self.types for member in part.members)
+        return frozenset(member.key for member in self.members)
 
     def enclosing(self, extent: Extent) -> Declaration | None:
         """The innermost declaration around the extent."""

@@ -8,16 +8,7 @@ from tree_sitter import Node
 from hotlens.runtimes.clr.signatures import TYPE_OF_KEYWORD, Form, TypeRef
 from hotlens.source.languages.csharp.catalog import GlobalUsings
 from hotlens.source.languages.csharp.declarations import Declaration, TypeDeclaration
-from hotlens.source.languages.csharp.syntax import (
-    called_name,
-    child,
-    covers,
-    extent_of,
-    name_of,
-    parts,
-    split_access,
-    text_of,
-)
+from hotlens.source.languages.csharp.syntax import called_name, name_of, parts, split_access
 from hotlens.source.languages.csharp.type_syntax import (
     TypeScope,
     named,
@@ -26,6 +17,7 @@ from hotlens.source.languages.csharp.type_syntax import (
     without_nullable,
 )
 from hotlens.source.languages.csharp.variables import variable_at
+from hotlens.source.trees import child, covers, extent_of, text_of
 
 Parts = Sequence[TypeDeclaration]  # of one type
 
@@ -152,9 +144,8 @@ class Inference:
                 return self._arithmetic(node, where, depth)
             case "await_expression" if inner:
                 task = self.type_of(inner[0], where, depth)
-                return (
-                    _argument_of(task) if task and simple_name(task.type) in ("Task", "ValueTask") else None
-                )
+                if task and simple_name(task.type) in ("Task", "ValueTask"):
+                    return _argument_of(task)
             case "element_access_expression" if not child(child(inner[-1], "argument"), "range_expression"):
                 return _element_of(self.type_of(inner[0], where, depth))
             case "invocation_expression":
@@ -232,6 +223,16 @@ class Inference:
         yield [*context.outline.usings, *self._global_usings(context).namespaces]
 
 
+def target_type(value: Node, where: Declaration) -> Node | None:
+    """The type that a `new()` or a lambda is converted to, where it is declared right there."""
+    holder = value.parent
+    if holder and holder.type == "variable_declarator" and holder.parent:
+        return holder.parent.child_by_field_name("type")
+    if holder and holder.type in ("arrow_expression_clause", "return_statement", "property_declaration"):
+        return None if where.is_state_machine else where.returns
+    return None
+
+
 def _dotted(part: TypeDeclaration) -> str:
     return ".".join((part.name.namespace, *(name for name, _ in part.name.nesting))).lstrip(".")
 
@@ -245,11 +246,8 @@ def _element_of(typed: Typed | None) -> Typed | None:
     if typed is None:
         return None
     collection = without_nullable(typed.type)
-    return (
-        _argument_of(typed)
-        if collection.form is Form.ARRAY or simple_name(collection) in _OF_ELEMENTS
-        else None
-    )
+    has_elements = collection.form is Form.ARRAY or simple_name(collection) in _OF_ELEMENTS
+    return _argument_of(typed) if has_elements else None
 
 
 def _literal_type(node: Node) -> str:

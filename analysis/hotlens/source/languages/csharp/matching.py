@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from hotlens.runtimes.clr.mangling import Role
 from hotlens.runtimes.clr.signatures import KEYWORD_OF_TYPE, Form, Signature, TypeRef
 from hotlens.runtimes.clr.spelling import split_interface
+from hotlens.source.grouping import best_by
 from hotlens.source.languages.csharp.declarations import (
     Declaration,
     TypeDeclaration,
@@ -23,13 +24,8 @@ _UNSPELLED = (NULLABLE, "Nullable", "ValueTuple", "global", "")
 def members_named(function: Sampled, parts: Sequence[TypeDeclaration], aliases: Aliases) -> list[Declaration]:
     """The members that have the name of the function, or of the member that it lies in."""
     interface = split_interface(function.origin.member)[0]
-    members = [
-        member
-        for part in parts
-        for member in part.named(function.name)
-        if _implements(member, interface, aliases)
-    ]
-    return without_spare_constructors(members)
+    named = (member for part in parts for member in part.named(function.name))
+    return without_spare_constructors([each for each in named if _implements(each, interface, aliases)])
 
 
 def with_signature(
@@ -49,7 +45,7 @@ def with_signature(
             score = sum(precision(written, reported) for written, reported in pairs)
             # A partial member's definition stands back for its implementation.
             scores[declaration] = (bool(declaration.bodies), score) if not is_closure else (True, 0)
-    return [declaration for declaration, score in scores.items() if score == max(scores.values())]
+    return best_by(scores, scores.get)
 
 
 def can_have_machine(function: Sampled, declaration: Declaration) -> bool:

@@ -10,21 +10,15 @@ and keeps a match only if nothing else fits.
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import takewhile
 from typing import TypeVar
 
 from tree_sitter import Node
 
 from hotlens.source.languages.csharp.declarations import Declaration, Kind
-from hotlens.source.languages.csharp.syntax import (
-    FUNCTIONS,
-    ancestors,
-    child,
-    covers,
-    descendants,
-    modifiers_of,
-)
+from hotlens.source.languages.csharp.syntax import FUNCTIONS, modifiers_of
+from hotlens.source.trees import ancestors, child, covers, descendants
 
 K = TypeVar("K", bound=Hashable)
 
@@ -70,23 +64,15 @@ class Numbering:
         self._paths = {closure: _path_to(closure) for closure in closures}
         self._most = {closure: _lambdas_in(closure)[1] for closure in closures}
         self._least = {each: 0 if may_be_left_out(each) else _lambdas_in(each)[0] for each in closures}
-        self._ranges: dict[Declaration, range] = {}
-        self._order: dict[tuple[Declaration, Declaration], bool] = {}
+        self.numbers_of, self.precedes = cache(self._numbers_of), cache(self._precedes)
 
-    def allows(self, closure: Declaration, number: int) -> bool:
-        if closure not in self._ranges:
-            least = sum(count for other, count in self._least.items() if self.precedes(other, closure))
-            limit = sum(count for other, count in self._most.items() if not self.precedes(closure, other))
-            self._ranges[closure] = range(least, limit)
-        return number in self._ranges[closure]
-
-    def precedes(self, first: Declaration, second: Declaration) -> bool:
-        """Whether `first` surely has the lower number."""
-        if (first, second) not in self._order:
-            self._order[first, second] = self._precedes(first, second)
-        return self._order[first, second]
+    def _numbers_of(self, closure: Declaration) -> range:
+        least = sum(count for other, count in self._least.items() if self.precedes(other, closure))
+        limit = sum(count for other, count in self._most.items() if not self.precedes(closure, other))
+        return range(least, limit)
 
     def _precedes(self, first: Declaration, second: Declaration) -> bool:
+        """Whether `first` surely has the lower number."""
         ours, theirs = self._paths[first], self._paths[second]
         if first.owner is not second.owner or first is second:
             return False
@@ -95,10 +81,8 @@ class Numbering:
             return is_function and covers(first.extent, second.extent)
         if (first.member.kind is Kind.INITIALIZER) != (second.member.kind is Kind.INITIALIZER):
             return False
-        shared = sum(
-            1 for _ in takewhile(lambda pair: pair[0].node == pair[1].node, zip(ours, theirs, strict=False))
-        )
-        mine, other = ours[shared - 1], theirs[shared - 1]
+        shared = takewhile(lambda pair: pair[0].node == pair[1].node, zip(ours, theirs, strict=False))
+        mine, other = list(shared)[-1]  # at the innermost node that holds both
         if mine.is_flat and other.is_scoped:
             return True
         if not _is_in_text_order(mine.node) or first.extent > second.extent:
@@ -125,15 +109,9 @@ def narrow(
     while changed:
         changed = False
         for key, declarations in left.items():
-            kept = [
-                mine
-                for mine in declarations
-                if all(
-                    any(agree(key, mine, other, each) for each in left[other])
-                    for other in left
-                    if other != key
-                )
-            ]
+            kept = declarations
+            for other in left.keys() - {key}:
+                kept = [mine for mine in kept if any(agree(key, mine, other, each) for each in left[other])]
             changed |= len(kept) < len(declarations)
             declarations[:] = kept
     return left

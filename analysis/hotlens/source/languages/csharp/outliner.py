@@ -20,21 +20,20 @@ from hotlens.source.languages.csharp.declarations import (
     read_parameters,
 )
 from hotlens.source.languages.csharp.syntax import (
+    FUNCTIONS,
     TYPES,
     after,
-    child,
+    attributes_of,
     compact,
-    covers,
-    extent_of,
     language,
     modifiers_of,
     name_of,
     parse,
     parts,
-    text_of,
 )
 from hotlens.source.languages.csharp.type_syntax import TypeScope
 from hotlens.source.text import SourceText
+from hotlens.source.trees import child, covers, extent_of, text_of
 
 PROGRAM = TypeName("", (("Program", 0),))
 
@@ -49,9 +48,8 @@ _MAX_NESTING = 64
 def outline_of(text: SourceText) -> Outline:
     outline = Outline(text, parse(text.data))
     _Outliner(outline).read_namespace(outline.parsed.root, "", {}, 0)
-    members = [member for declared in outline.types for member in declared.members]
-    closures = _read_closures(outline.parsed.root, members)
-    outline.declarations = sorted(members + closures, key=lambda each: each.name_extent)
+    closures = _read_closures(outline.parsed.root, outline.members)
+    outline.declarations = sorted(outline.members + closures, key=lambda each: each.name_extent)
     return outline
 
 
@@ -173,10 +171,7 @@ class _MemberReader:
                 self._add_accessors(name_of(self._name), self._name)
                 self._add_initializer(node)
             case "indexer_declaration":
-                attributes = " ".join(
-                    text_of(each) for each in node.children if each.type == "attribute_list"
-                )
-                renamed = _INDEXER_NAME.search(attributes)
+                renamed = _INDEXER_NAME.search(attributes_of(node))
                 self._add_accessors(renamed[1] or renamed[2] if renamed else "Item", child(node, "this"))
             case "field_declaration" | "event_field_declaration":
                 variables = child(node, "variable_declaration")
@@ -285,13 +280,8 @@ def _generics_of(node: Node) -> tuple[str, ...]:
 
 @cache
 def _closure_query() -> Query:
-    kinds = (
-        "lambda_expression",
-        "anonymous_method_expression",
-        "local_function_statement",
-        "yield_statement",
-    )
-    return Query(language(), " ".join(f"({kind}) @found" for kind in kinds + _CLAUSES))
+    kinds = *sorted(FUNCTIONS), "yield_statement", *_CLAUSES
+    return Query(language(), " ".join(f"({kind}) @found" for kind in kinds))
 
 
 def _read_closures(root: Node, members: Sequence[Declaration]) -> list[Declaration]:

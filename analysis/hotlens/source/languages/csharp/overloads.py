@@ -9,8 +9,9 @@ from tree_sitter import Node
 from hotlens.runtimes.clr.signatures import KEYWORD_OF_TYPE, Form
 from hotlens.source.languages.csharp.declarations import Declaration, Parameter
 from hotlens.source.languages.csharp.inference import Inference, Typed
-from hotlens.source.languages.csharp.syntax import LAMBDAS, child, name_of, parts
+from hotlens.source.languages.csharp.syntax import LAMBDAS, name_of, parts
 from hotlens.source.languages.csharp.type_syntax import NULLABLE, simple_name, without_nullable
+from hotlens.source.trees import child
 
 _TO_REAL = "float double decimal"
 _WIDENS_TO = {
@@ -53,14 +54,9 @@ class Overloads:
         for argument in parts(argument_list):
             value = parts(argument)[-1] if parts(argument) else argument
             typed = self._inference.type_of(value, where)
-            found.append(
-                Argument(
-                    None if typed is None or typed.is_type_name else typed,
-                    value.type,
-                    name_of(argument.child_by_field_name("name")),
-                    child(argument, "ref", "out", "in") is not None,
-                )
-            )
+            typed = None if typed is None or typed.is_type_name else typed
+            label = name_of(argument.child_by_field_name("name"))
+            found.append(Argument(typed, value.type, label, child(argument, "ref", "out", "in") is not None))
         return found
 
     def choose(
@@ -95,20 +91,16 @@ class Overloads:
 
     def _is_same(self, ours: Typed, theirs: Typed) -> bool:
         left, right = ours.type, theirs.type
-        if left.form not in (Form.NAMED, Form.ARRAY) or (left.form, left.number) != (
-            right.form,
-            right.number,
-        ):
+        is_same_form = (left.form, left.number) == (right.form, right.number)
+        if not is_same_form or left.form not in (Form.NAMED, Form.ARRAY):
             return False
         if simple_name(left) != simple_name(right) or len(left.arguments) != len(right.arguments):
             return False
         names = [[part.name for part in self._inference.resolve(each)[:1]] for each in (ours, theirs)]
-        is_spelled_alike = f".{left.name}".endswith(f".{right.name}") or f".{right.name}".endswith(
-            f".{left.name}"
-        )
+        shorter, longer = sorted((f".{left.name}", f".{right.name}"), key=len)
         return (
             names[0] == names[1]
-            and (bool(names[0]) or is_spelled_alike)
+            and (bool(names[0]) or longer.endswith(shorter))
             and all(
                 self._is_same(Typed(one, ours.written_in), Typed(other, theirs.written_in))
                 for one, other in zip(left.arguments, right.arguments, strict=True)

@@ -1,17 +1,17 @@
 """Places one module's sampled functions in the text that its files have now."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from hotlens.runtimes.clr.mangling import Role, TypeName
-from hotlens.source.languages.csharp.anchoring import Anchors, Doubt, anchor
-from hotlens.source.languages.csharp.attribution import Attribution, Attributor
+from hotlens.source.languages.csharp.anchoring import Anchoring, Anchors, Doubt
+from hotlens.source.languages.csharp.attribution import Attributor
 from hotlens.source.languages.csharp.build import Baseline, Build
 from hotlens.source.languages.csharp.catalog import Catalog
 from hotlens.source.languages.csharp.declarations import Declaration, Kind, Outline
-from hotlens.source.languages.csharp.edits import edit_between
+from hotlens.source.languages.csharp.edits import follow
 from hotlens.source.languages.csharp.matching import members_named, with_signature
 from hotlens.source.languages.csharp.outliner import outline_of
 from hotlens.source.languages.csharp.sampled import Sampled, as_declared
@@ -37,29 +37,25 @@ class Placer:
     ) -> None:
         self.build, self.functions = build, functions
         self._workspace, self._catalog = workspace, workspace.shared(Catalog)
-        self._attributor = Attributor(workspace, build, list(functions), other_modules)
+        self.attributor = Attributor(workspace, build, list(functions), other_modules)
         self._anchors: dict[tuple[TypeName, Path | None], tuple[object, Anchors]] = {}
-
-    def attribution(self, name: TypeName, near: Path | None = None) -> Attribution:
-        return self._attributor.attribute(name, near)
-
-    def is_own(self, path: Path) -> bool:
-        return self._attributor.is_own(path)
 
     def place(self, name: TypeName, path: Path, outline: Outline) -> Placement:
         near = None if self._workspace.contains(path) else path
-        paths = self.attribution(name, near).paths
+        paths = self.attributor.attribute(name, near).paths
         placement = Placement()
         if path not in paths:
             return placement
-        baselines = _readable(self.build.baseline, paths)
+        baselines = []
+        for each in paths:
+            with suppress(OSError):
+                baselines.append(self.build.baseline(each))
         baseline = self.build.baseline(path)
         anchors = self._anchored(name, near, baselines)
-        edit = edit_between(baseline.outline, outline)
 
         for function, declaration in anchors.bound.items():
             if declaration.owner.outline is baseline.outline:
-                if followed := edit.follow(declaration):
+                if followed := follow(declaration, outline):
                     placement.functions[function] = followed
                 else:
                     placement.lost.append(function)
@@ -67,7 +63,7 @@ class Placer:
                 placement.functions[function] = twin
         for refusal in anchors.refused:
             for suspect in refusal.suspects:
-                if suspect.owner.outline is baseline.outline and (followed := edit.follow(suspect)):
+                if suspect.owner.outline is baseline.outline and (followed := follow(suspect, outline)):
                     placement.doubts.setdefault(followed, (refusal.doubt, refusal.function))
         if outline is not baseline.outline:
             self._place_on_new_members(name, baseline, outline, baselines, anchors, placement)
@@ -87,7 +83,7 @@ class Placer:
         pdb, usings = self.build.pdb, self._catalog.global_usings(baselines[0].path)
         inputs = baselines, pdb, usings
         if (name, near) not in self._anchors or self._anchors[name, near][0] != inputs:
-            self._anchors[name, near] = inputs, anchor(name, self.functions[name], baselines, pdb, usings)
+            self._anchors[name, near] = inputs, Anchoring(name, self.functions[name], *inputs).run()
         return self._anchors[name, near][1]
 
     def _place_on_new_members(
@@ -126,7 +122,7 @@ class Placer:
             now = self._workspace.current(home.path).derive(outline_of)
         except OSError:
             return True
-        return edit_between(home.outline, now).follow(member) is None
+        return follow(member, now) is None
 
 
 def _twin_in(outline: Outline, constructor: Declaration) -> Declaration | None:
@@ -139,11 +135,3 @@ def _twin_in(outline: Outline, constructor: Declaration) -> Declaration | None:
         if member.kind is Kind.IMPLICIT_CONSTRUCTOR
     )
     return next(twins, None)
-
-
-def _readable(baseline_of: Callable[[Path], Baseline], paths: Sequence[Path]) -> list[Baseline]:
-    found = []
-    for path in paths:
-        with suppress(OSError):
-            found.append(baseline_of(path))
-    return found

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from hotlens.source.languages.csharp.declarations import Declaration, Kind, Outline
-from hotlens.source.languages.csharp.syntax import Extent, covers
 from hotlens.source.text import SourceText
+from hotlens.source.trees import Extent, covers
 from hotlens.symbols.portable_pdb import SequencePoint
 
 # The compiler also ends a line at U+0085, U+2028 and U+2029, where editors do not.
@@ -36,7 +36,7 @@ def closure_at(extents: Sequence[Extent], closures: Sequence[Declaration]) -> De
     return None if any(covers(branch, whole) for branch in skipped) else innermost
 
 
-def traces_of(points: Sequence[SequencePoint], member: Declaration) -> dict[int, Declaration]:
+def shifts_onto_closures(points: Sequence[SequencePoint], member: Declaration) -> dict[int, Declaration]:
     """In a changed file: each shift of lines that lays the points exactly on one closure's code."""
     outline, found = member.owner.outline, {}
     first_line = min(point.start_line for point in points)

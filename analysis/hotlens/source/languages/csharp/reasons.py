@@ -27,6 +27,17 @@ NO_DOTNET = "The trace has no samples in named .NET methods. Check its notes if 
 INITIALIZER = "An initializer runs as part of the constructors, so its cost is on their lenses."
 
 _RESTORE = "Check out the source that was built, or record again."
+_DOUBTS = {
+    Doubt.SIGNATURE: "The sampled {name} fits no declaration of that name, so its signature seems to have "
+    "changed. {restore}",
+    Doubt.OVERLOADS: "The sampled {name} is ambiguous: the runtime reports several declarations alike. "
+    "{remedy}",
+    Doubt.MACHINE: "The sampled {name} is ambiguous: the trace does not say which overload it is. {remedy}",
+    Doubt.MIXED: "The samples of {name} and of the overload that it calls are mixed, because the JIT inlined "
+    "one into the other. Record with tiered compilation on.",
+    Doubt.CLOSURES: "The sampled {name} is ambiguous: more than one lambda or query clause fits it. {remedy}",
+    Doubt.CHANGED: "The sampled {name} fits nothing here, so the method seems to have changed. {remedy}",
+}
 
 
 def bound(is_stale: bool) -> str:
@@ -37,33 +48,8 @@ def bound(is_stale: bool) -> str:
 
 def doubt(kind: Doubt, function: Sampled, build: Build) -> str:
     name = function.function.short_name
-    if build.pdb:
-        remedy = _RESTORE
-    else:
-        remedy = (
-            f"Put {build.module.name}.pdb from the traced build beside the trace or under the symbol paths."
-        )
-    match kind:
-        case Doubt.SIGNATURE:
-            return (
-                f"The sampled {name} fits no declaration of that name, so its signature seems to have "
-                f"changed. {_RESTORE}"
-            )
-        case Doubt.OVERLOADS:
-            return (
-                f"The sampled {name} is ambiguous: the runtime reports several declarations alike. {remedy}"
-            )
-        case Doubt.MACHINE:
-            return f"The sampled {name} is ambiguous: the trace does not say which overload it is. {remedy}"
-        case Doubt.MIXED:
-            return (
-                f"The samples of {name} and of the overload that it calls are mixed, because the JIT inlined "
-                "one into the other. Record with tiered compilation on."
-            )
-        case Doubt.CLOSURES:
-            return f"The sampled {name} is ambiguous: more than one lambda or query clause fits it. {remedy}"
-        case Doubt.CHANGED:
-            return f"The sampled {name} fits nothing here, so the method seems to have changed. {remedy}"
+    supply = f"Put {build.module.name}.pdb from the traced build beside the trace or under the symbol paths."
+    return _DOUBTS[kind].format(name=name, remedy=_RESTORE if build.pdb else supply, restore=_RESTORE)
 
 
 def edited(function: Sampled) -> str:
@@ -102,9 +88,6 @@ def without_body(declaration: Declaration) -> str | None:
         return None
     if "extern" in declaration.modifiers:
         return "This declaration has no body. Its cost is in native code, and in the totals of its callers."
-    is_abstract = (
-        "abstract" in declaration.modifiers or declaration.owner.node.type == "interface_declaration"
-    )
-    if is_abstract:
+    if "abstract" in declaration.modifiers or declaration.owner.node.type == "interface_declaration":
         return "This declaration has no body. Any cost is on the members that implement it."
     return None

@@ -22,7 +22,7 @@ def suspects_of(placer: Placer, path: Path, outline: Outline, name: str) -> Iter
     parts = {part.name: part for part in (*placer.build.baseline(path).outline.types, *outline.types)}
     for owner, functions in placer.functions.items():
         part = parts.get(as_declared(owner))
-        if part and path in placer.attribution(owner).rejected:
+        if part and path in placer.attributor.attribute(owner).rejected:
             continue
         for function in functions:
             if function.origin.role is Role.LAMBDA or (part and _is_generated(function, part)):

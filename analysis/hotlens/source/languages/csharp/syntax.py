@@ -1,14 +1,13 @@
 """Parses C#, and the small vocabulary that the rest of the package walks its trees with."""
 
 import re
-from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
 import tree_sitter_c_sharp
 from tree_sitter import Language, Node, Parser
 
-Extent = tuple[int, int]  # byte offsets; the end is exclusive
+from hotlens.source.trees import Extent, ancestors, child, text_of
 
 LAMBDAS = frozenset({"lambda_expression", "anonymous_method_expression"})
 FUNCTIONS = LAMBDAS | {"local_function_statement"}
@@ -80,10 +79,6 @@ def _blank(code: bytearray, extent: Extent) -> None:
     code[extent[0] : extent[1]] = _VISIBLE.sub(b" ", code[extent[0] : extent[1]])
 
 
-def text_of(node: Node | None) -> str:
-    return (node.text or b"").decode("utf-8", "replace") if node else ""
-
-
 def name_of(node: Node | None) -> str:
     """An identifier or generic name, without `@` or type arguments."""
     if node and node.type == "generic_name":
@@ -93,18 +88,6 @@ def name_of(node: Node | None) -> str:
 
 def compact(node: Node | None) -> str:
     return "".join(text_of(node).split())
-
-
-def extent_of(node: Node) -> Extent:
-    return node.start_byte, node.end_byte
-
-
-def covers(outer: Extent, inner: Extent) -> bool:
-    return outer[0] <= inner[0] and inner[1] <= outer[1]
-
-
-def child(node: Node | None, *kinds: str) -> Node | None:
-    return next((each for each in node.children if each.type in kinds), None) if node else None
 
 
 def parts(node: Node | None) -> list[Node]:
@@ -128,21 +111,8 @@ def modifiers_of(node: Node) -> frozenset[str]:
     return frozenset(text_of(each) for each in node.children if each.type == "modifier")
 
 
-def ancestors(node: Node) -> Iterator[Node]:
-    parent = node.parent
-    while parent is not None:
-        yield parent
-        parent = parent.parent
-
-
-def descendants(node: Node, not_into: Container[str] = ()) -> Iterator[Node]:
-    """The node and all named nodes below it, in text order."""
-    pending = [node]
-    while pending:
-        current = pending.pop()
-        yield current
-        if current is node or current.type not in not_into:
-            pending += reversed(current.named_children)
+def attributes_of(node: Node) -> str:
+    return " ".join(text_of(each) for each in node.children if each.type == "attribute_list")
 
 
 def called_name(invocation: Node) -> tuple[Node | None, Node | None]:
@@ -158,10 +128,7 @@ def split_access(node: Node | None) -> tuple[Node | None, Node | None]:
     if node.type == "member_binding_expression":  # the `.Name` of `receiver?.Name`
         for outer in ancestors(node):
             condition = outer.child_by_field_name("condition")
-            if (
-                outer.type == "conditional_access_expression"
-                and condition
-                and condition.end_byte <= node.start_byte
-            ):
+            is_access = outer.type == "conditional_access_expression"
+            if is_access and condition and condition.end_byte <= node.start_byte:
                 return condition, node.child_by_field_name("name")
     return None, None

@@ -7,7 +7,8 @@ from tree_sitter import Node
 
 from hotlens.runtimes.clr.mangling import plain_type_name
 from hotlens.runtimes.clr.signatures import KEYWORD_OF_TYPE, TYPE_OF_KEYWORD, UNKNOWN, Form, TypeRef
-from hotlens.source.languages.csharp.syntax import child, name_of, parts, text_of
+from hotlens.source.languages.csharp.syntax import name_of, parts
+from hotlens.source.trees import child, text_of
 
 NULLABLE = "?"  # `T?`: Nullable<T> if T is a struct, else T itself
 _TUPLE = "System.ValueTuple"

@@ -6,17 +6,8 @@ from functools import lru_cache
 from tree_sitter import Node
 
 from hotlens.source.languages.csharp.declarations import Declaration, Kind
-from hotlens.source.languages.csharp.syntax import (
-    FUNCTIONS,
-    Extent,
-    after,
-    ancestors,
-    covers,
-    descendants,
-    extent_of,
-    modifiers_of,
-    name_of,
-)
+from hotlens.source.languages.csharp.syntax import FUNCTIONS, after, modifiers_of, name_of
+from hotlens.source.trees import Extent, ancestors, covers, descendants, extent_of
 
 _SCOPES = FUNCTIONS | {
     "block", "for_statement", "foreach_statement", "while_statement", "using_statement", "fixed_statement",

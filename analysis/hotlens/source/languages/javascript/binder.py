@@ -1,50 +1,46 @@
 """The source index's questions, answered for JavaScript and TypeScript.
 
-    files       which local file a recorded URL is
-    scripts     which text of it the functions are placed in   (the log's copy, the map's, the file's)
-    mapping     where a generated function was declared
-    placement   which declaration a position is
-    edits       where that declaration is in the buffer
-
-Every answer comes from `bindings`, so that lenses, hovers and navigation cannot disagree.
+files       which local file a recorded URL is
+scripts     which text of it the functions are placed in   (the log's copy, the map's, the file's)
+mapping     where a generated function was declared
+placement   which declaration a position is
+edits       where that declaration is in the buffer
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from hotlens.model.code import NO_MODULE, Function, Module, ScriptFunction
+from hotlens.source.binder import UNPARSED, Binder, as_bindings, filled_in
+from hotlens.source.edits import shift_bindings
+from hotlens.source.grouping import best_by, grouped_by
 from hotlens.source.languages.javascript.calls import call_at
 from hotlens.source.languages.javascript.edits import follow
 from hotlens.source.languages.javascript.files import Files
-from hotlens.source.languages.javascript.outline import SUFFIXES, Declaration, Outline, outliner_for
+from hotlens.source.languages.javascript.outline import SUFFIXES, Outline, outliner_for
 from hotlens.source.languages.javascript.placement import checkable_name
-from hotlens.source.languages.javascript.scripts import Link, Script, Site, is_top_level
-from hotlens.source.lines import follow_line
-from hotlens.source.outline import Binding, CodePlace, Explanation, Location, Position, Target, Unmatched
-from hotlens.source.shift import shift_bindings
+from hotlens.source.languages.javascript.scripts import Baseline, Link, Script, is_top_level
+from hotlens.source.lines import follow_line, on_code
+from hotlens.source.outline import Binding, CodePlace, Explanation, Position, Target, Unmatched
 from hotlens.source.workspace import Version, Workspace
 
 _BUILT_IN = ("node:", "native ", "ext:")
 
 
-class JavaScriptBinder:
+class JavaScriptBinder(Binder):
     language = "JavaScript and TypeScript"
-    suffixes: tuple[str, ...] = SUFFIXES
+    suffixes = SUFFIXES
 
     def __init__(
         self, workspace: Workspace, trace_path: Path, functions: Sequence[Function], modules: Sequence[Module]
     ) -> None:
-        self._workspace, self._functions, self._modules = workspace, functions, modules
+        super().__init__(workspace, trace_path, functions, modules)
         self._files = Files(workspace, trace_path)
         self._sampled: dict[int, dict[int, ScriptFunction]] = defaultdict(dict)
         for index, function in enumerate(functions):
-            if (
-                function.script
-                and function.module != NO_MODULE
-                and not modules[function.module].path.startswith(_BUILT_IN)
-            ):
+            module = modules[function.module] if function.module != NO_MODULE else None
+            if function.script and module and not module.path.startswith(_BUILT_IN):
                 self._sampled[function.module][index] = function.script
         self._first_seen: dict[Path, Version] = {}
         self._scripts: dict[int, Script] = {}
@@ -61,22 +57,16 @@ class JavaScriptBinder:
             self._linked_at = None
         self._link()
         if path not in self._bindings or self._bindings[path][0] is not version:
-            found = self._bind_live(path, version) if path in self._links else []
-            self._bindings[path] = version, sorted(found, key=lambda binding: binding.name_span)
+            self._bindings[path] = version, self._bind_live(path, version) if path in self._links else []
         return list(self._bindings[path][1])
 
-    def locate(self, function: int) -> Location | None:
+    def files_of(self, function: int) -> list[Path]:
         module = self._functions[function].module
         if function not in self._sampled.get(module, ()):
-            return None
+            return []
         self._link()
-        for link in self._scripts[module].links:
-            with suppress(OSError):
-                if function in self._scripts[module].functions_of(link):
-                    for binding in self.bindings(link.path):
-                        if function in binding.functions:
-                            return Location(link.path, binding.name_span)
-        return None
+        script = self._scripts[module]
+        return [link.path for link in script.links if function in script.functions_of(link)]
 
     def own_functions(self) -> frozenset[int]:
         self._link()
@@ -90,8 +80,7 @@ class JavaScriptBinder:
 
     def functions_in(self, path: Path) -> list[int]:
         """Top-level code has no lens, but it has lines."""
-        bound = [function for binding in self.bindings(path) for function in binding.functions]
-        links = self._links.get(path, ())
+        bound, links = super().functions_in(path), self._links.get(path)
         return bound + [
             function
             for script in self._scripts.values()
@@ -101,26 +90,25 @@ class JavaScriptBinder:
         ]
 
     def lines(self, path: Path, places: Sequence[CodePlace]) -> dict[CodePlace, int]:
-        text, found = self._workspace.current(path).text, {}
-        spans = {function: binding.span for binding in self.bindings(path) for function in binding.functions}
-        for link, site in self._sites(path):
-            ran = site.outline.text
-            for place in () if site.is_stale or not site.has_lines else places:
+        text, spans, found = self._workspace.current(path).text, self._spans(path), {}
+        for link, baseline in self._baselines(path):
+            ran = baseline.outline.text
+            for place in () if baseline.is_stale or not baseline.has_lines else places:
                 script = self._scripts[self._functions[place.function].module]
                 line = script.line_in(link, place.position - 1) if link in script.links else None
                 if line is None:
                     continue
                 both = None
                 if not is_top_level(script.functions[place.function]):
-                    if place.function not in site.declarations or place.function not in spans:
+                    if place.function not in baseline.declarations or place.function not in spans:
                         continue
-                    both = ran.span(site.declarations[place.function].extent), spans[place.function]
+                    both = ran.span(baseline.declarations[place.function].extent), spans[place.function]
                     # V8 may give a function the lines of what it inlined, even from another script.
                     if not both[0].start.line <= line <= both[0].end.line:
                         continue
                 if (now := follow_line(line, ran, text, both)) is not None:
                     found[place] = now
-        return found
+        return on_code(found, text, is_python=False)
 
     def notes(self) -> list[tuple[str, str]]:
         self._link()
@@ -130,12 +118,9 @@ class JavaScriptBinder:
         return [("bad-source-map", problem) for problem in problems if problem]
 
     def at(self, path: Path, position: Position) -> Target | None:
-        bindings = self.bindings(path)
-        if named := [each for each in bindings if each.name_span.start <= position < each.name_span.end]:
-            return Target(named[-1].name_span, (named[-1].functions,), certain=True)
-        if not self._sampled:
-            return None
-        outline = self._outline(path)
+        if (declared := self._declared_at(path, position)) or not self._sampled:
+            return declared
+        bindings, outline = self.bindings(path), self._outline(path)
         call = call_at(outline, outline.text.offset(position))
         if call is None:
             return None
@@ -168,16 +153,15 @@ class JavaScriptBinder:
         if declaration:
             return Explanation((), advice, Unmatched(declaration.name))
         if outline.root.has_error:
-            return Explanation((), "No function was found here, but part of this file could not be parsed.")
+            return UNPARSED
         return Explanation((), f"This is top-level code, which has no lens. {advice}".strip())
 
     def _declared_as(self, name: str) -> Iterator[tuple[int, ...]]:
         for functions in self._sampled.values():
             for function, script in functions.items():
                 if checkable_name(script.name) == name and (location := self.locate(function)):
-                    yield from (
-                        each.functions for each in self.bindings(location.path) if function in each.functions
-                    )
+                    bindings = self.bindings(location.path)
+                    yield from (each.functions for each in bindings if function in each.functions)
 
     def _outline(self, path: Path) -> Outline:
         return self._workspace.current(path).derive(outliner_for(path.name))
@@ -202,10 +186,8 @@ class JavaScriptBinder:
                 for path in known.build_outputs if known and known.problem else ():
                     self._first_seen.pop(path, None)
                 self._scripts[module] = Script(self._modules[module], functions, self._files, self._saved)
-        self._links, self._bindings = defaultdict(list), {}
-        for script in self._scripts.values():
-            for link in script.links:
-                self._links[link.path].append(link)
+        links = (link for script in self._scripts.values() for link in script.links)
+        self._links, self._bindings = grouped_by(links, lambda link: link.path), {}
 
     def _bind_live(self, path: Path, version: Version) -> list[Binding]:
         outline = version.derive(outliner_for(path.name))
@@ -213,44 +195,34 @@ class JavaScriptBinder:
         if not outline.root.has_error:
             self._last_clean[path] = version
             return found
-        # Half-typed code can hide the declarations after it.
         clean = self._last_clean.get(path) or self._saved(path)
-        before = self._bind(
-            path, clean.derive(outliner_for(path.name)), is_edited=clean.text.data != version.text.data
-        )
-        shifted = list(shift_bindings(before, clean.text, version.text))
-        kept = {function for binding in shifted for function in binding.functions}
-        return shifted + [binding for binding in found if kept.isdisjoint(binding.functions)]
+        is_edited = clean.text.data != version.text.data
+        before = self._bind(path, clean.derive(outliner_for(path.name)), is_edited)
+        return filled_in(list(shift_bindings(before, clean.text, version.text)), found)
 
     def _bind(self, path: Path, outline: Outline, is_edited: bool = False) -> list[Binding]:
-        functions: dict[Declaration, set[int]] = defaultdict(set)
-        stale: set[Declaration] = set()
-        for _, site in self._sites(path):
-            for function, declaration in site.declarations.items():
-                if now := follow(declaration, site.outline, outline):
-                    functions[now].add(function)
-                    if is_edited or site.is_stale or site.outline.text.data != outline.text.data:
-                        stale.add(now)
-        span = outline.text.span
-        return [
-            Binding(tuple(sorted(found)), span(each.label), span(each.extent), each in stale)
-            for each, found in functions.items()
-        ]
+        placed = []
+        for _, baseline in self._baselines(path):
+            is_stale = is_edited or baseline.is_stale or baseline.outline.text.data != outline.text.data
+            for function, declaration in baseline.declarations.items():
+                if now := follow(declaration, baseline.outline, outline):
+                    placed.append((function, (now.label, now.extent), is_stale))
+        return as_bindings(placed, outline.text)
 
-    def _sites(self, path: Path) -> Iterator[tuple[Link, Site]]:
+    def _baselines(self, path: Path) -> Iterator[tuple[Link, Baseline]]:
         """Where paths leave a doubt about which script a file is, its content must settle it."""
-        links = self._links[path]
+        links = self._links.get(path, [])
         fits = {link.recorded: self._files.fit(link.recorded, path) for link in links}
-        best = [recorded for recorded, fit in fits.items() if fit == max(fits.values())]
+        best = best_by(fits, fits.get)
         for link in links:
-            site = link.site()
+            baseline = link.baseline()
             if link.is_sole and best == [link.recorded]:
-                if not site.is_recorded or fits[link.recorded] > 1 or self._resembles(site, path):
-                    yield link, site
-            elif site.is_confirmed and not site.is_stale and not site.is_recorded:
-                yield link, site
+                if not baseline.is_recorded or fits[link.recorded] > 1 or self._resembles(baseline, path):
+                    yield link, baseline
+            elif baseline.is_confirmed and not baseline.is_stale and not baseline.is_recorded:
+                yield link, baseline
 
-    def _resembles(self, site: Site, path: Path) -> bool:
+    def _resembles(self, baseline: Baseline, path: Path) -> bool:
         local = self._saved(path).derive(outliner_for(path.name))
-        known = site.outline.declarations
-        return 2 * sum(follow(each, site.outline, local) is not None for each in known) >= len(known)
+        known = baseline.outline.declarations
+        return 2 * sum(follow(each, baseline.outline, local) is not None for each in known) >= len(known)

@@ -1,10 +1,11 @@
 """Which local file a recorded URL or path stands for. It is only compared, and never opened as it stands."""
 
 import re
-from collections.abc import Iterable
+from os.path import isfile
 from pathlib import Path
 from urllib.parse import unquote
 
+from hotlens.source.grouping import best_by
 from hotlens.source.paths import folded, recorded_name, recorded_parts, shared_tail
 from hotlens.source.workspace import Workspace
 
@@ -49,15 +50,16 @@ class Files:
     def find(self, recorded: str) -> list[Path]:
         """The files that fit best. There are several only if they fit equally well."""
         mapped = self._workspace.path_map.apply(recorded)
-        if mapped and _is_file(mapped):
+        if mapped and isfile(mapped):  # noqa: PTH113 (Path.is_file can raise)
             return [self._workspace.canonical(mapped)]
         name = recorded_name(recorded)
         self._wanted.add(name)
-        return _best(recorded, (path for path in self._named(name) if _same_package(recorded, path)))
+        paths = sorted(path for path in self._named(name) if _same_package(recorded, path))
+        return best_by(paths, lambda path: shared_tail(recorded, path))
 
     def is_beside_script(self, source_map: Path) -> bool:
         """Whether the map lies next to a script that it is named after, and so belongs to that."""
-        return _is_file(source_map.with_suffix(""))
+        return isfile(source_map.with_suffix(""))  # noqa: PTH113
 
     def predates_trace(self, recorded: str, path: Path) -> bool:
         """Whether this is the very file that ran, and it was last written before the trace."""
@@ -77,22 +79,9 @@ class Files:
         return {*(path for path in listed if isinstance(path, Path)), *self._met.get(name, ())}
 
 
-def _best(recorded: str, paths: Iterable[Path]) -> list[Path]:
-    tails = {path: shared_tail(recorded, path) for path in paths}
-    longest = max(tails.values(), default=0)
-    return sorted(path for path, tail in tails.items() if tail == longest)
-
-
 def _same_package(recorded: str, path: Path) -> bool:
     """A dependency's index.js is not the user's, but a workspace may be that very package."""
     parts = recorded_parts(recorded)
     if _PACKAGES not in parts:
         return _PACKAGES not in path.parts
     return shared_tail(recorded, path) >= parts[::-1].index(_PACKAGES)
-
-
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except (OSError, ValueError):
-        return False

@@ -4,9 +4,9 @@ Some engines report the statement that was running. And loaders such as tsx run 
 memory, under the name of the original.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
+from hotlens.source.grouping import grouped_by
 from hotlens.source.languages.javascript.outline import Declaration, Outline
 from hotlens.source.languages.javascript.placement import Claim, Placement
 from hotlens.symbols.source_map import Place
@@ -48,10 +48,7 @@ def place_by_name(
     claims: Sequence[Claim], outline: Outline, in_order: bool = True
 ) -> dict[Claim, Declaration]:
     """Compilers keep the order of functions, which tells namesakes apart if all of them were sampled."""
-    claims_of_name = defaultdict(list)
-    for claim in claims:
-        claims_of_name[claim.name].append(claim)
-    claims_of_name.pop("", None)
+    claims_of_name = grouped_by((claim for claim in claims if claim.name), lambda claim: claim.name)
     if 2 * sum(name in outline.by_name for name in claims_of_name) < len(claims_of_name):
         return {}  # some other file of the same name
     found: dict[Claim, Declaration] = {}
@@ -73,18 +70,10 @@ def _no_edit_explains(named: Sequence[Claim], outline: Outline) -> bool:
 
 
 def _holder(place: Place, name: str, outline: Outline) -> Declaration | None:
-    around = list(_around(place, outline))
+    offset = outline.offset(place)
+    around = list(outline.around(outline.offset((place[0], 0)) if offset is None else offset))
     if name in outline.by_name:
         return next((each for each in around if each.called == name), None)
     # Engines differ in which functions they name after what they are assigned to.
     is_nameless = around and (not around[0].name or (not name and around[0].label[0] < around[0].start))
     return around[0] if is_nameless else None
-
-
-def _around(place: Place, outline: Outline) -> Iterator[Declaration]:
-    offset = outline.offset(place)
-    offset = outline.offset((place[0], 0)) if offset is None else offset
-    found = None if offset is None else outline.enclosing(offset)
-    while found:
-        yield found
-        found = found.parent

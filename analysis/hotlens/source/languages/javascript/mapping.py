@@ -54,6 +54,5 @@ def _claim(origins: Sequence[Origin], anchor: Place, name: str, owner: str) -> t
     if not ranked:
         return None
     original = ranked[0].original
-    return original, Claim(
-        tuple(each.place for each in ranked if each.original is original), name, True, owner
-    )
+    places = tuple(each.place for each in ranked if each.original is original)
+    return original, Claim(places, name, True, owner)

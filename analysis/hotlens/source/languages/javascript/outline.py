@@ -2,8 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
@@ -11,10 +10,10 @@ import tree_sitter_javascript
 import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
+from hotlens.source.grouping import grouped_by
 from hotlens.source.text import SourceText
+from hotlens.source.trees import Extent, extent_of, text_of
 from hotlens.symbols.source_map import Place
-
-Extent = tuple[int, int]  # byte offsets; the end is exclusive
 
 SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 CLASS = "class"
@@ -33,6 +32,7 @@ _NAMING_FIELDS = {
     "public_field_definition": "name",
 }
 _WRAPPERS = frozenset({"parenthesized_expression", "as_expression", "satisfies_expression"})
+_GRAMMARS = {"ts": "typescript", "mts": "typescript", "cts": "typescript", "tsx": "tsx"}
 _MINIFIED_LINE_LENGTH = 250
 
 
@@ -48,6 +48,7 @@ class Declaration:
     parameters: int
     body: int
     role: str  # what tells it from its namesakes: whose property it is, or which call it is passed to
+    text: SourceText
     parent: "Declaration | None" = None
     children: list["Declaration"] = field(default_factory=list)
 
@@ -56,6 +57,15 @@ class Declaration:
         """The name that V8 knows it by."""
         return self.parent.name if self.kind == "constructor" and self.parent else self.name
 
+    @property
+    def constructors(self) -> list["Declaration"]:
+        return [child for child in self.children if child.kind == "constructor"]
+
+    @property
+    def code(self) -> bytes:
+        """Without its name."""
+        return self.text.data[self.parameters : self.extent[1]]
+
 
 class Outline:
     def __init__(self, text: SourceText, grammar: str) -> None:
@@ -63,9 +73,8 @@ class Outline:
         language, query = _grammar(grammar)
         self.root = Parser(language).parse(text.data).root_node
         nodes = QueryCursor(query).captures(self.root).get("declaration", [])
-        self.declarations = sorted(
-            filter(None, map(_declare, nodes)), key=lambda each: (each.extent[0], -each.extent[1])
-        )
+        declared = filter(None, (_declare(node, text) for node in nodes))
+        self.declarations = sorted(declared, key=lambda each: (each.extent[0], -each.extent[1]))
         self.top: list[Declaration] = []
         around: list[Declaration] = []
         for declaration in self.declarations:
@@ -80,34 +89,32 @@ class Outline:
     @cached_property
     def is_minified(self) -> bool:
         code = self.text.data.partition(b"//# sourceMappingURL=data:")[0]
-        return 2 * sum(len(line) for line in code.split(b"\n") if len(line) > _MINIFIED_LINE_LENGTH) > len(
-            code
-        )
+        in_long_lines = sum(len(line) for line in code.split(b"\n") if len(line) > _MINIFIED_LINE_LENGTH)
+        return 2 * in_long_lines > len(code)
 
     @cached_property
     def by_name(self) -> dict[str, list[Declaration]]:
         """By the name that V8 knows. A class with a constructor is found as that constructor."""
-        found = defaultdict(list)
-        for each in self.declarations:
-            if each.called and not any(child.kind == "constructor" for child in each.children):
-                found[each.called].append(each)
-        return dict(found)
+        called = [each for each in self.declarations if each.called and not each.constructors]
+        return grouped_by(called, lambda each: each.called)
 
-    def enclosing(self, offset: int) -> Declaration | None:
-        index = bisect_right(self._starts, offset) - 1
+    def around(self, offset: int | None) -> Iterator[Declaration]:
+        """The innermost first."""
+        index = -1 if offset is None else bisect_right(self._starts, offset) - 1
         found = self.declarations[index] if index >= 0 else None
-        while found and found.extent[1] <= offset:
+        while found and offset is not None:
+            if offset < found.extent[1]:
+                yield found
             found = found.parent
-        return found
+
+    def enclosing(self, offset: int | None) -> Declaration | None:
+        return next(self.around(offset), None)
 
     def headed_at(self, place: Place) -> Declaration | None:
         """The declaration that has this place before its body."""
         offset = self.offset(place)
-        found = None if offset is None else self.enclosing(offset)
+        found = self.enclosing(offset)
         return found if found and offset is not None and offset < found.body else None
-
-    def starting_on(self, line: int) -> list[Declaration]:
-        return self._by_line.get(line, [])
 
     def offset(self, place: Place) -> int | None:
         line, column = place
@@ -127,16 +134,10 @@ class Outline:
             return line, offset - start
         return line, len(self.text.data[start:offset].decode("utf-8", "ignore").encode("utf-16-le")) // 2
 
-    def code(self, declaration: Declaration) -> bytes:
-        """Without its name and white space."""
-        return b"".join(self.text.data[declaration.parameters : declaration.extent[1]].split())
-
     @cached_property
-    def _by_line(self) -> dict[int, list[Declaration]]:
-        found = defaultdict(list)
-        for each in self.declarations:
-            found[bisect_right(self.text.line_starts, each.parameters) - 1].append(each)
-        return dict(found)
+    def by_line(self) -> dict[int, list[Declaration]]:
+        starts = self.text.line_starts
+        return grouped_by(self.declarations, lambda each: bisect_right(starts, each.parameters) - 1)
 
     def _line_end(self, line: int) -> int:
         starts = self.text.line_starts
@@ -152,13 +153,7 @@ class Outline:
 
 def outliner_for(file_name: str) -> Callable[[SourceText], Outline]:
     suffix = file_name.lower().rpartition(".")[2]
-    return _outliner(
-        "typescript" if suffix in ("ts", "mts", "cts") else "tsx" if suffix == "tsx" else "javascript"
-    )
-
-
-def text_of(node: Node | None) -> str:
-    return (node.text or b"").decode("utf-8", "replace") if node else ""
+    return _outliner(_GRAMMARS.get(suffix, "javascript"))
 
 
 @cache
@@ -179,7 +174,7 @@ def _grammar(name: str) -> tuple[Language, Query]:
     return language, Query(language, f"[{' '.join(f'({kind})' for kind in kinds)}] @declaration")
 
 
-def _declare(node: Node) -> Declaration | None:
+def _declare(node: Node, text: SourceText) -> Declaration | None:
     body, name = node.child_by_field_name("body"), node.child_by_field_name("name")
     if body is None:
         return None
@@ -191,9 +186,8 @@ def _declare(node: Node) -> Declaration | None:
         kind = CLASS
     elif node.type == "method_definition":
         is_constructor = text_of(name) == "constructor" and node.parent and node.parent.type == "class_body"
-        kind = next(
-            (word for word in ("get", "set") if word in words), "constructor" if is_constructor else kind
-        )
+        kind = "constructor" if is_constructor else kind
+        kind = next((word for word in ("get", "set") if word in words), kind)
 
     holder, target = _holder(node)
     first = holder.start_byte if holder and (target or holder.type == "export_statement") else node.start_byte
@@ -207,12 +201,13 @@ def _declare(node: Node) -> Declaration | None:
     return Declaration(
         kind=kind,
         name=text_of(named).strip("'\""),
-        label=(label.start_byte, label.end_byte),
+        label=extent_of(label),
         extent=(first, node.end_byte),
         start=start.start_byte,
         parameters=(parameters or body).start_byte,
         body=body.start_byte,
         role=role + " static" * ("static" in words),
+        text=text,
     )
 
 

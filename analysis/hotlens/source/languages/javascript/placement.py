@@ -7,7 +7,7 @@ Otherwise functions are found by name, and the others must have moved as far as 
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from hotlens.source.languages.javascript.outline import CLASS, Declaration, Outline
@@ -34,6 +34,9 @@ class Placement:
     declarations: dict[Claim, Declaration]
     has_moved: bool
     is_confirmed: bool  # by at least one name
+
+    def of(self, claims: Mapping[int, Claim]) -> dict[int, Declaration]:
+        return {key: found for key, claim in claims.items() if (found := self.declarations.get(claim))}
 
 
 def checkable_name(reported: str) -> str:
@@ -74,9 +77,8 @@ def place_with_care(claims: Sequence[Claim], outline: Outline) -> Placement:
     for claim in claims:
         if claim not in found:
             after = bisect_left(shifts, (claim.places[0][0],))
-            near = {shift for _, shift in shifts[max(after - 1, 0) : after + 1]} | (
-                {0} if after == 0 else set()
-            )
+            near = {shift for _, shift in shifts[max(after - 1, 0) : after + 1]}
+            near |= {0} if after == 0 else set()
             fitting = {each for shift in near if (each := _at(claim, outline, shift, exactly=True))}
             if len(fitting) == 1 and (claim.name or not next(iter(fitting)).name or len(near) == 1):
                 found[claim] = fitting.pop()
@@ -94,24 +96,18 @@ def _at(
     for line, column in claim.places:
         place = line + shift, column
         if column == NO_COLUMN:
-            candidates = outline.starting_on(place[0])
+            candidates = outline.by_line.get(place[0], [])
         elif claim.is_mapped:
             found = outline.headed_at(place)
-            is_landmark = found and outline.offset(place) in (
-                *_anchors(found),
-                *found.label,
-                found.extent[0],
-                found.parameters + 1,
-            )
+            is_landmark = found and outline.offset(place) in _landmarks(found)
             candidates = [found] if found and (is_landmark or not exactly) else []
         else:
             candidates = _anchored_at(outline, place, claim.name)
             if not candidates and line == 0:
                 candidates = _anchored_at(outline, (shift, column - _MODULE_WRAPPER), claim.name)
         if checks_name or column == NO_COLUMN:
-            candidates = [
-                each for each in candidates if _may_be_called(each, claim, exactly or column == NO_COLUMN)
-            ]
+            strictly = exactly or column == NO_COLUMN
+            candidates = [each for each in candidates if _may_be_called(each, claim, strictly)]
         if len(candidates) == 1:
             return candidates[0]
     return None
@@ -119,19 +115,21 @@ def _at(
 
 def _anchored_at(outline: Outline, place: Place, name: str) -> list[Declaration]:
     offset = outline.offset(place)
-    found = None if offset is None else outline.enclosing(offset)
+    found = outline.enclosing(offset)
     if found is None or offset is None:
         return []
     # Node 24 puts a class's initializer, under the name of the class, at its first field.
-    if offset in _anchors(found) or (
-        found.kind == CLASS and (offset <= found.body or name == found.name != "")
-    ):
-        return [found]
-    return []
+    is_initializer = found.kind == CLASS and (offset <= found.body or name == found.name != "")
+    return [found] if is_initializer or offset in _anchors(found) else []
 
 
 def _anchors(declaration: Declaration) -> tuple[int, int]:
     return declaration.parameters, declaration.start
+
+
+def _landmarks(declaration: Declaration) -> tuple[int, ...]:
+    """Where a source map may put it."""
+    return *_anchors(declaration), *declaration.label, declaration.extent[0], declaration.parameters + 1
 
 
 def _may_be_called(declaration: Declaration, claim: Claim, strictly: bool) -> bool:

@@ -1,6 +1,6 @@
 """Ties each script of a trace to local files: its own, and the originals in its source map.
 
-Nothing here knows of unsaved edits. A Site holds declarations in some known text of a file, and the
+Nothing here knows of unsaved edits. A Baseline holds declarations in some known text of a file, and the
 binder follows them from there.
 """
 
@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from hotlens.model.code import Module, ScriptFunction
@@ -46,7 +46,7 @@ _INITIALIZERS = ("<instance_members_initializer>", "<static_initializer>")
 
 
 @dataclass(frozen=True)
-class Site:
+class Baseline:
     outline: Outline
     declarations: dict[int, Declaration]  # by function
     is_stale: bool = False  # the outlined text is already not the one that was built
@@ -63,7 +63,7 @@ class Link:
     recorded: str
     is_sole: bool  # no other file fits as well
     original: Original | None  # None for the script's own file
-    site: Callable[[], Site]
+    baseline: Callable[[], Baseline]
 
 
 class Script:
@@ -76,7 +76,6 @@ class Script:
         self._path = path_of(module.path)
         self.build_outputs: list[Path] = []  # the generated file and the map, as far as they were found
         self._found: dict[str, list[Path]] = {}
-        self._sites: dict[tuple[Original | None, Path | None], Site] = {}
 
     @cached_property
     def links(self) -> list[Link]:
@@ -94,7 +93,7 @@ class Script:
         return [link for link in self.links if link.original and self._claims] or self.links
 
     def functions_of(self, link: Link) -> Collection[int]:
-        """Those that may be in the link's file. Unlike its site, this does not parse the file."""
+        """Those that may be in the link's file. Unlike its baseline, this does not parse the file."""
         if link.original is None:
             return self.functions
         return self._claims.get(link.original, {})
@@ -148,14 +147,8 @@ class Script:
             yield from (self._link(path, recorded, len(paths) == 1, original) for path in paths)
 
     def _link(self, path: Path, recorded: str, is_sole: bool, original: Original | None) -> Link:
-        def site() -> Site:
-            if (original, path) not in self._sites:
-                self._sites[original, path] = (
-                    self._in_original(original, path) if original else self._in_own(path)
-                )
-            return self._sites[original, path]
-
-        return Link(path, recorded, is_sole, original, site)
+        baseline = cache(lambda: self._in_original(original, path) if original else self._in_own(path))
+        return Link(path, recorded, is_sole, original, baseline)
 
     @cached_property
     def _local(self) -> list[Path]:
@@ -178,7 +171,7 @@ class Script:
             return self._copy is not None and ran_as(self._saved(path).text, self._copy.text, path)
         return False
 
-    def _in_own(self, path: Path | None) -> Site:
+    def _in_own(self, path: Path | None) -> Baseline:
         copy = None if path and self._is_copy_of(path) else self._copy
         version = copy or (self._saved(path) if path else None)
         assert version is not None
@@ -197,15 +190,14 @@ class Script:
             elif seem_compiled(declared, outline) or self._needed_compiling(path):
                 by_name, has_lines = place_by_name(declared, outline), False
                 placed = Placement(by_name, has_moved=False, is_confirmed=bool(by_name))
-        found = {
-            function: placed.declarations[claim]
-            for function, claim in claims.items()
-            if claim in placed.declarations
-        }
+        found = placed.of(claims)
         for function, script in self.functions.items():
             if script.name in _INITIALIZERS and function not in found and has_lines and not placed.has_moved:
-                found |= _class_around(outline, function, script)
-        return Site(outline, found, placed.has_moved, placed.is_confirmed, copy is not None, has_lines)
+                # Some versions put a class's initializer at its first field.
+                around = outline.around(outline.offset((script.line - 1, script.column - 1)))
+                if owner := next((each for each in around if each.kind == CLASS), None):
+                    found[function] = owner
+        return Baseline(outline, found, placed.has_moved, placed.is_confirmed, copy is not None, has_lines)
 
     def _needed_compiling(self, path: Path | None) -> bool:
         """Whether compiling explains positions that do not fit, since no edit can."""
@@ -229,16 +221,12 @@ class Script:
         wanted = resolve(reference, base) if reference else f"{base}.map"
         paths = self._find(wanted)
         if generated and not reference:
-            paths = [
-                path
-                for path in paths
-                if path.parent == generated.parent or not self._files.is_beside_script(path)
-            ]
+            is_anothers = self._files.is_beside_script
+            paths = [path for path in paths if path.parent == generated.parent or not is_anothers(path)]
         if len(paths) != 1:
             if reference and generated:
-                raise SourceMapError(
-                    f"{'several files are' if paths else 'no file is'} named {recorded_name(wanted)}"
-                )
+                which = "several files are" if paths else "no file is"
+                raise SourceMapError(f"{which} named {recorded_name(wanted)}")
             return None
         self.build_outputs += paths
         try:
@@ -246,27 +234,29 @@ class Script:
         except OSError as error:
             raise SourceMapError(f"it cannot be read ({error.strerror})") from None
         # A map that was copied elsewhere still names its sources from where the script lay.
-        return SourceMap(text), wanted if generated or self._files.fit(wanted, paths[0]) < 2 else paths[
-            0
-        ].as_posix()
+        is_in_place = not generated and self._files.fit(wanted, paths[0]) >= 2
+        return SourceMap(text), paths[0].as_posix() if is_in_place else wanted
 
     @cached_property
-    def _mapped_text(self) -> Site | None:
+    def _mapped_text(self) -> Baseline | None:
         """The functions in the generated text that the map was made for, if there is one."""
         generated, copy = self._generated, self._copy
         if generated is None and copy is None:
             return None
         if generated is None or (copy and (map_reference(copy.text.original) or "").startswith("data:")):
             return self._in_own(None)
-        site = self._in_own(generated)
-        if not site.is_recorded:
-            return site
+        baseline = self._in_own(generated)
+        if not baseline.is_recorded:
+            return baseline
         # The script was built again since it ran, and so was the map beside it.
         rebuilt = self._saved(generated).derive(outliner_for(generated.name))
         followed = {
-            function: follow(each, site.outline, rebuilt) for function, each in site.declarations.items()
+            function: follow(each, baseline.outline, rebuilt)
+            for function, each in baseline.declarations.items()
         }
-        return Site(rebuilt, {function: each for function, each in followed.items() if each}, is_stale=True)
+        return Baseline(
+            rebuilt, {function: each for function, each in followed.items() if each}, is_stale=True
+        )
 
     @cached_property
     def _claims(self) -> dict[Original, dict[int, Claim]]:
@@ -283,16 +273,16 @@ class Script:
     def _ask_map(self) -> Iterator[tuple[int, tuple[Original, Claim] | None]]:
         if self._map is None:
             return
-        source_map, site = self._map[0], self._mapped_text
-        if site is None:
+        source_map, baseline = self._map[0], self._mapped_text
+        if baseline is None:
             for function, script in self.functions.items():
                 if script.column and (script.name or (script.line, script.column) != (1, 1)):
                     yield function, claim_of_position(source_map, script)
             return
-        for function, declaration in site.declarations.items():
-            yield function, claim_of_declaration(source_map, site.outline, declaration)
+        for function, declaration in baseline.declarations.items():
+            yield function, claim_of_declaration(source_map, baseline.outline, declaration)
 
-    def _in_original(self, original: Original, path: Path) -> Site:
+    def _in_original(self, original: Original, path: Path) -> Baseline:
         claims, generated = self._claims.get(original, {}), self._mapped_text
         version = self._saved(path)
         content = None if original.content is None else SourceText(original.content.removeprefix("\ufeff"))
@@ -301,13 +291,9 @@ class Script:
         # Without the generated text, only names can show that the map is of the build that ran.
         place = place_exactly if content and generated else place_with_care
         placed = place(list(claims.values()), outline)
-        found = {
-            function: placed.declarations[claim]
-            for function, claim in claims.items()
-            if claim in placed.declarations
-        }
+        found = placed.of(claims)
         is_stale = placed.has_moved or bool(generated and generated.is_stale)
-        return Site(outline, found, is_stale, placed.is_confirmed, is_recorded)
+        return Baseline(outline, found, is_stale, placed.is_confirmed, is_recorded)
 
     def _report(self, error: Exception) -> None:
         name = self._module.name
@@ -326,25 +312,15 @@ def ran_as(local: SourceText, copy: SourceText, path: Path) -> bool:
 
 
 def _claim_of(script: ScriptFunction, has_mark: bool) -> Claim:
+    name = checkable_name(script.name)
     if script.running is not None:
-        return Claim(
-            tuple((line - 1, column - 1) for line, column in script.running), checkable_name(script.name)
-        )
+        return Claim(tuple((line - 1, column - 1) for line, column in script.running), name)
     places = [(script.line - 1, script.column - 1)]
     if has_mark and script.line == 1 and script.column > 1:  # CommonJS counts a byte order mark as a column
         places.append((0, script.column - 2))
-    return Claim(tuple(places), checkable_name(script.name))
+    return Claim(tuple(places), name)
 
 
 def is_top_level(script: ScriptFunction) -> bool:
     is_first = not script.line or (not script.name and script.line == 1 and script.column <= 1)
     return is_first and script.running is None
-
-
-def _class_around(outline: Outline, function: int, script: ScriptFunction) -> dict[int, Declaration]:
-    """Some versions put a class's initializer at its first field."""
-    offset = outline.offset((script.line - 1, script.column - 1))
-    found = None if offset is None else outline.enclosing(offset)
-    while found and found.kind != CLASS:
-        found = found.parent
-    return {function: found} if found else {}

@@ -1,6 +1,7 @@
 """The lines of local scripts that call `Atomics.wait`."""
 
 import re
+from functools import cache
 from pathlib import Path
 
 from hotlens.source.languages.javascript.files import Files, path_of
@@ -13,18 +14,13 @@ _LONGEST_LINE = 300  # a minified one holds other code too
 class WaitingLines:
     def __init__(self, workspace: Workspace, trace_path: Path) -> None:
         self._workspace, self._files = workspace, Files(workspace, trace_path)
-        self._lines: dict[str, frozenset[int]] = {}
+        self.of = cache(self._read)
 
-    def of(self, url: str) -> frozenset[int]:
+    def _read(self, url: str) -> frozenset[int]:
         """From 1. Empty unless one local file is that script."""
-        if url not in self._lines:
-            paths = [] if url.startswith("node:") else self._files.find(path_of(url))
-            self._lines[url] = self._in_file(paths[0]) if len(paths) == 1 else frozenset()
-        return self._lines[url]
-
-    def _in_file(self, path: Path) -> frozenset[int]:
+        paths = [] if url.startswith("node:") else self._files.find(path_of(url))
         try:
-            text = self._workspace.saved(path).text.data
+            text = self._workspace.saved(paths[0]).text.data if len(paths) == 1 else b""
         except OSError:
             return frozenset()
         return frozenset(

@@ -9,15 +9,20 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from hotlens.model.code import NO_MODULE
-from hotlens.source.languages.named.description import LAMBDA, Declaration, Fits, Language, Unit
+from hotlens.source.grouping import best_by, grouped_by
+from hotlens.source.languages.named.description import Declaration, Fits, Language, Unit
 from hotlens.source.languages.named.files import Files, has_checksum
 from hotlens.source.languages.named.matching import Sampled, by_line, by_name, closest, may_be_lost
-from hotlens.source.languages.named.outline import Outline, key_of, outliner_for
+from hotlens.source.languages.named.names import LAMBDA, key_of
+from hotlens.source.languages.named.outline import Outline, outliner_for
 from hotlens.source.paths import recorded_parts
 from hotlens.source.workspace import Version, Workspace
+
+_NOTHING, _NAMES, _CHECKSUM = range(3)  # what shows a local file to be a recorded one
 
 
 @dataclass(frozen=True)
@@ -26,22 +31,22 @@ class Anchor:
     outline: Outline
     declaration: Declaration
     is_stale: bool = False  # the outlined text is known not to be the one that was built
+    has_unseen_rival: bool = False  # the function may as well be one that no outline holds
+
+
+def is_ambiguous(anchors: Sequence[Anchor]) -> bool:
+    return len(anchors) > 1 or any(each.has_unseen_rival for each in anchors)
 
 
 class Anchors:
     def __init__(self, language: Language, workspace: Workspace, functions: Sequence[Sampled]) -> None:
         self._language, self._workspace = language, workspace
-        self._by_file: dict[str, list[Sampled]] = defaultdict(list)
-        self._fileless: dict[str, list[Sampled]] = defaultdict(list)
-        for each in functions:
-            (
-                self._by_file[each.origin.file]
-                if each.origin.file
-                else self._fileless[key_of(each.name.path)]
-            ).append(each)
-        words = {word for each in functions if not each.origin.file for word in _words(each)}
+        self._by_file = grouped_by(functions, lambda each: each.origin.file)
+        fileless = self._by_file.pop("", [])
+        self._fileless = grouped_by(fileless, lambda each: key_of(each.name.path))
+        words = {word for each in fileless for word in _words(each)}
         self._files = Files(workspace, language.grammars, words)
-        self._first_seen: dict[Path, Version] = {}
+        self._first_seen = cache(workspace.saved)
         self._built: dict[tuple[Path, str], Version] = {}
         self._revision = workspace.disk_revision
         self._fits: dict[tuple[Path, Outline], Fits] = {}
@@ -55,7 +60,7 @@ class Anchors:
             if function.origin.file:
                 self._found |= self._in_recorded_file(function.origin.file)
             else:
-                self._found |= self._anywhere(self._fileless[key_of(function.name.path)])
+                self._found[function.number] = self._anywhere(function)
         return self._found[function.number]
 
     def functions_near(self, path: Path) -> list[Sampled]:
@@ -63,7 +68,7 @@ class Anchors:
         self._refresh(force=self._files.meet(path))
         found = [each for recorded in self._recorded_as(path) for each in self._by_file[recorded]]
         if self._fileless:
-            keys = self.outline(path, self._saved(path)).by_key
+            keys = self.outline(path, self._first_seen(path)).by_key
             found += [each for key in keys for each in self._fileless.get(key, ())]
         return found
 
@@ -72,17 +77,8 @@ class Anchors:
 
     def _refresh(self, force: bool = False) -> None:
         if force or self._revision != self._workspace.disk_revision:
-            self._revision, self._found, self._fits, self._claims = (
-                self._workspace.disk_revision,
-                {},
-                {},
-                None,
-            )
-
-    def _saved(self, path: Path) -> Version:
-        if path not in self._first_seen:
-            self._first_seen[path] = self._workspace.saved(path)
-        return self._first_seen[path]
+            self._revision = self._workspace.disk_revision
+            self._found, self._fits, self._claims = {}, {}, None
 
     def _named(self, function: Sampled, path: Path, outline: Outline) -> list[Declaration]:
         if (path, outline) not in self._fits:
@@ -97,11 +93,8 @@ class Anchors:
                 for each in self._files.likeliest(recorded):
                     self._claims[each].append(recorded)
         closeness = {recorded: self._files.closeness(recorded, path) for recorded in self._claims[path]}
-        return [
-            each
-            for each, close in closeness.items()
-            if close in (max(closeness.values()), len(recorded_parts(each)))
-        ]
+        best = max(closeness.values(), default=0)
+        return [each for each, close in closeness.items() if close in (best, len(recorded_parts(each)))]
 
     def _in_recorded_file(self, recorded: str) -> dict[int, list[Anchor]]:
         functions, readings = self._by_file[recorded], []
@@ -109,13 +102,9 @@ class Anchors:
             with suppress(OSError):
                 if recorded in self._recorded_as(path):
                     readings.append(self._read_as(recorded, path))
-        best = max((rank for rank, _ in readings), default=0)
-        return {
-            each.number: [
-                anchor for rank, found in readings if rank == best for anchor in found.get(each.number, ())
-            ]
-            for each in functions
-        }
+        best = [found for _, found in best_by(readings, lambda reading: reading[0])]
+        numbers = (each.number for each in functions)
+        return {number: [anchor for found in best for anchor in found.get(number, ())] for number in numbers}
 
     def _read_as(self, recorded: str, path: Path) -> tuple[int, dict[int, list[Anchor]]]:
         """How well the file agrees with the profile, and its functions' anchors."""
@@ -135,19 +124,23 @@ class Anchors:
         )
         is_stale = has_moved if is_built is None else not is_built
         if is_stale and not self._files.is_vouched(recorded, path):
-            return 0, {}
+            return _NOTHING, {}
         # The lines of another text would point at a neighbour.
         chosen = named if is_stale else named | placed
         found = {
             each.number: [Anchor(path, outline, one, is_stale) for one in closest(each, chosen[each.number])]
             for each in functions
         }
-        return 2 if is_built else int(not is_stale and any(found.values())), found
+        return _CHECKSUM if is_built else _NAMES if not is_stale and any(found.values()) else _NOTHING, found
 
     def _built_text(self, path: Path, checksum: str) -> tuple[Version, bool | None]:
         """The text to anchor in, and whether it is the one that was built."""
         if (path, checksum) not in self._built:
-            for version in (self._saved(path), self._workspace.saved(path), self._workspace.current(path)):
+            for version in (
+                self._first_seen(path),
+                self._workspace.saved(path),
+                self._workspace.current(path),
+            ):
                 is_built = has_checksum(version, checksum)
                 if is_built is None:
                     return version, None
@@ -155,29 +148,27 @@ class Anchors:
                     self._built[path, checksum] = version
                     break
             else:
-                return self._saved(path), False
+                return self._first_seen(path), False
         return self._built[path, checksum], True
 
-    def _anywhere(self, namesakes: Sequence[Sampled]) -> dict[int, list[Anchor]]:
-        found: dict[int, list[Anchor]] = {}
-        for function in namesakes:
-            anchors: dict[Declaration, Anchor] = {}
-            outlines = []
-            for path in self._files.mentioning(_words(function)):
-                with suppress(OSError):
-                    outlines.append(outline := self.outline(path, self._saved(path)))
-                    anchors |= {
-                        each: Anchor(path, outline, each) for each in self._named(function, path, outline)
-                    }
-            found[function.number] = [anchors[each] for each in closest(function, list(anchors))]
-            if anchors and any(may_be_lost(function, each) for each in outlines):
-                found[function.number] *= 2
-        # Every program has a `main`, and nothing tells which of them this source was built into.
-        bare = [each for each in namesakes if len(each.name.path) == 1 or each.name.path[0] == "main"]
-        for function in bare:
-            if len({each.module for each in bare if each.name.path == function.name.path} - {NO_MODULE}) > 1:
-                found[function.number] *= 2
-        return found
+    def _anywhere(self, function: Sampled) -> list[Anchor]:
+        outlines = {}
+        for path in self._files.mentioning(_words(function)):
+            with suppress(OSError):
+                outlines[path] = self.outline(path, self._first_seen(path))
+        homes = {each: path for path in outlines for each in self._named(function, path, outlines[path])}
+        if not homes:
+            return []
+        has_rival = self._is_in_several_programs(function)
+        has_rival |= any(may_be_lost(function, each) for each in outlines.values())
+        found = closest(function, list(homes))
+        return [Anchor(homes[each], outlines[homes[each]], each, False, has_rival) for each in found]
+
+    def _is_in_several_programs(self, function: Sampled) -> bool:
+        """Every program has a `main`, and nothing tells which of them this source was built into."""
+        path = function.name.path
+        modules = {each.module for each in self._fileless[key_of(path)] if each.name.path == path}
+        return (len(path) == 1 or path[0] == "main") and len(modules - {NO_MODULE}) > 1
 
 
 def _words(function: Sampled) -> list[str]:

@@ -5,19 +5,9 @@ import re
 from tree_sitter import Node
 
 from hotlens.source.languages.named.c_macros import seeming_definitions, without_decorations
-from hotlens.source.languages.named.description import (
-    LAMBDA,
-    Declaration,
-    Fits,
-    Head,
-    Language,
-    Name,
-    Parameter,
-    Unit,
-    outside_brackets,
-    text_of,
-    without_brackets,
-)
+from hotlens.source.languages.named.description import Declaration, Fits, Head, Language, Unit
+from hotlens.source.languages.named.names import LAMBDA, Name, Parameter, outside_brackets, without_brackets
+from hotlens.source.trees import text_of
 
 _UNSPOKEN = re.compile(r"[(`]anonymous namespace[)']::|\[abi:\w+\]| ?\[clone [^\]]*\]|`\d+'::|\b__ptr64\b")
 _OPERATOR = re.compile(r"\boperator\s*(\(\s*\)|\[\s*\]|\b(?:new|delete)\b(?:\s*\[\])?|[-+*/%^&|~!=<>,]+)")
@@ -45,11 +35,8 @@ def _read(recorded: str) -> Name | None:
         parameters = tuple(_parameter(each) for each in listed if each.strip() not in ("", "void"))
         variant = _variant(tail[1])
         text = text[: max(opening - 1, 0)]
-    words = (
-        re.sub(r"\s*(?:\bconst\s*)?::\s*", "::", without_brackets(text, "<(", ">)"))
-        .replace("~ ", "~")
-        .split()
-    )
+    bare = re.sub(r"\s*(?:\bconst\s*)?::\s*", "::", without_brackets(text, "<(", ">)"))
+    words = bare.replace("~ ", "~").split()
     path = words[-1].lstrip("*&").removeprefix("::").split("::") if words else []
     if not path or not all(map(_PART.fullmatch, path)):
         return None
@@ -72,9 +59,8 @@ def _variant(qualifiers: str) -> str:
 
 def _parameter(spelled: str) -> Parameter:
     bare = without_brackets(spelled).replace("__int64", "long long")
-    words = [
-        word for word in re.findall(r"\w+", re.sub(r"\w+\s*::|\[.*\]", "", bare)) if word not in _NOT_THE_TYPE
-    ]
+    unscoped = re.sub(r"\w+\s*::|\[.*\]", "", bare)
+    words = [word for word in re.findall(r"\w+", unscoped) if word not in _NOT_THE_TYPE]
     if "(" in bare or not words:
         return Parameter("", False, "")
     marks = "*" * (bare.count("*") + ("[" in bare)) + "&" * bare.count("&")
@@ -126,9 +112,8 @@ def _declared_parameters(function: Node) -> tuple[Parameter, ...] | None:
         declarator = each.child_by_field_name("declarator")
         before = [child for child in each.children if child.type == "type_qualifier"]
         marks = re.sub(r"\w+", "", text_of(declarator))
-        found.append(
-            _parameter(" ".join([*map(text_of, [*before, each.child_by_field_name("type")]), marks]))
-        )
+        words = map(text_of, [*before, each.child_by_field_name("type")])
+        found.append(_parameter(" ".join([*words, marks])))
     return tuple(found)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from hotlens.source.languages.named.description import ancestors
+from hotlens.source.trees import ancestors
 
 _BRACKETS = rb"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\))*+\)"
 _MACRO = rb"\b_*[A-Z][A-Z0-9]*_[A-Z0-9_]+\b(?: ?%s)?+" % _BRACKETS

@@ -1,31 +1,14 @@
 """What the binder must be told of a language."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-LAMBDA = "$lambda"
-"""The part of a path that stands for a function without a name."""
-
-Extent = tuple[int, int]
-
-
-class Parameter(NamedTuple):
-    type: str  # its last name, without arguments
-    is_built_in: bool
-    marks: str  # whatever else tells overloads apart: const, *, &, []
-
-
-@dataclass(frozen=True)
-class Name:
-    """A function's name, as a profile or a declaration spells it."""
-
-    path: tuple[str, ...]  # outermost first, without type arguments
-    parameters: tuple[Parameter, ...] | None = None  # None where they are not told
-    variant: str = ""  # what else parts namesakes: a Rust trait, or C++'s const
+from hotlens.source.languages.named.names import Name
+from hotlens.source.trees import Extent, text_of
 
 
 @dataclass(eq=False)
@@ -51,38 +34,9 @@ class Head(NamedTuple):
     name: Name  # within the declaration or scope around it
 
 
-def text_of(node: Node | None) -> str:
-    return (node.text or b"").decode("utf-8", "replace") if node else ""
-
-
 def plain_head(node: Node) -> Head | None:
     label = node.child_by_field_name("name")
     return Head(label, Name((text_of(label),))) if label else None
-
-
-def ancestors(node: Node) -> Iterator[Node]:
-    while parent := node.parent:
-        yield (node := parent)
-
-
-def outside_brackets(text: str, separator: str) -> list[str]:
-    parts, start, depth = [], 0, 0
-    for at, letter in enumerate(text):
-        depth += (letter in "<([{") - (letter in ">)]}" and text[at - 1 : at + 1] != "->")
-        if depth == 0 and at >= start and text.startswith(separator, at):
-            parts.append(text[start:at])
-            start = at + len(separator)
-    return [*parts, text[start:]]
-
-
-def without_brackets(text: str, opening: str = "<", closing: str = ">") -> str:
-    kept, depth = [], 0
-    for letter in text.replace("->", ""):
-        depth += letter in opening
-        if depth == 0:
-            kept.append(letter)
-        depth -= letter in closing and depth > 0
-    return "".join(kept)
 
 
 Fits = Callable[[Name, Declaration, bool], bool]

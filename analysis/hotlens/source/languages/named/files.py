@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hotlens.ingest.text import decode
+from hotlens.source.grouping import best_by, grouped_by
 from hotlens.source.paths import folded, recorded_name, recorded_parts, shared_tail
 from hotlens.source.text import stored_forms
 from hotlens.source.workspace import Version, Workspace
@@ -73,14 +74,10 @@ class Files:
     def likeliest(self, recorded: str) -> list[Path]:
         if mapped := self._workspace.path_map.apply(recorded):
             mapped = self._workspace.canonical(mapped)
-            return [
-                path
-                for path in self._named(mapped.name)
-                if shared_tail(str(mapped), path) == len(recorded_parts(str(mapped)))
-            ]
-        tails = {path: shared_tail(recorded, path) for path in self._named(recorded_name(recorded))}
-        least = _least_tail(recorded)
-        return [path for path, tail in tails.items() if tail == max(least, *tails.values())]
+            whole = len(recorded_parts(str(mapped)))
+            return [path for path in self._named(mapped.name) if shared_tail(str(mapped), path) == whole]
+        best = best_by(self._named(recorded_name(recorded)), lambda path: shared_tail(recorded, path))
+        return [path for path in best if shared_tail(recorded, path) >= _least_tail(recorded)]
 
     def closeness(self, recorded: str, path: Path) -> int:
         if self._workspace.path_map.apply(recorded):
@@ -119,7 +116,7 @@ class Files:
 
     def _list(self) -> None:
         if self._listed_at != self._workspace.disk_revision:
-            self._listed_at, self._by_word, self._by_name = self._workspace.disk_revision, None, {}
+            self._listed_at, self._by_word = self._workspace.disk_revision, None
             listed = (path for suffix in self._suffixes for path in self._workspace.sources(suffix))
-            for path in dict.fromkeys((*listed, *sorted(self._met))):
-                self._by_name.setdefault(folded(path.name), []).append(path)
+            paths = dict.fromkeys((*listed, *sorted(self._met)))
+            self._by_name = grouped_by(paths, lambda path: folded(path.name))

@@ -6,18 +6,9 @@ from urllib.parse import unquote
 
 from tree_sitter import Node
 
-from hotlens.source.languages.named.description import (
-    LAMBDA,
-    Declaration,
-    Fits,
-    Head,
-    Language,
-    Name,
-    Unit,
-    plain_head,
-    text_of,
-    without_brackets,
-)
+from hotlens.source.languages.named.description import Declaration, Fits, Head, Language, Unit, plain_head
+from hotlens.source.languages.named.names import LAMBDA, Name, without_brackets
+from hotlens.source.trees import child, text_of
 
 _NAME = re.compile(r"((?:[\w.~%-]+/)*[\w%-]+)\.([\w.()*]+)")
 _CLOSURE = re.compile(r"(func)?\d+")
@@ -42,17 +33,12 @@ def _head(node: Node) -> Head | None:
 
 
 def _import_path(unit: Unit) -> str | None:
-    if any(
-        text_of(each).split() == ["package", "main"]
-        for each in unit.root.children
-        if each.type == "package_clause"
-    ):
+    if text_of(child(unit.root, "package_clause")).split() == ["package", "main"]:
         return "main"
     for folder in unit.path.parents:
         with suppress(OSError):
-            module = re.search(
-                r'^module\s+"?([^\s"]+)', (folder / "go.mod").read_text("utf-8-sig", "replace"), re.MULTILINE
-            )
+            manifest = (folder / "go.mod").read_text("utf-8-sig", "replace")
+            module = re.search(r'^module\s+"?([^\s"]+)', manifest, re.MULTILINE)
             path = "/".join((module[1], *unit.path.parent.relative_to(folder).parts)) if module else None
             return path and path.removeprefix("std/")
     return None

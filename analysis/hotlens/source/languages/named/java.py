@@ -4,20 +4,9 @@ import re
 
 from tree_sitter import Node
 
-from hotlens.source.languages.named.description import (
-    LAMBDA,
-    Declaration,
-    Fits,
-    Head,
-    Language,
-    Name,
-    Parameter,
-    Unit,
-    ancestors,
-    plain_head,
-    text_of,
-    without_brackets,
-)
+from hotlens.source.languages.named.description import Declaration, Fits, Head, Language, Unit, plain_head
+from hotlens.source.languages.named.names import LAMBDA, Name, Parameter, without_brackets
+from hotlens.source.trees import ancestors, child, text_of
 
 _NAME = re.compile(
     r"(?:[\w.$\[\]]+ )?(?P<owner>[\w$./]+)(?:\.|[;:]?::)(?P<method>[\w$]+|<init>)"
@@ -58,24 +47,17 @@ def _read(recorded: str) -> Name | None:
 
 def _head(node: Node) -> Head | None:
     if node.type == "class_body":
-        is_anonymous = node.parent is not None and node.parent.type in (
-            "object_creation_expression",
-            "enum_constant",
-        )
+        is_anonymous = node.parent and node.parent.type in ("object_creation_expression", "enum_constant")
         return Head(node, Name((_ANONYMOUS,))) if is_anonymous else None
     head, listed = plain_head(node), node.child_by_field_name("parameters")
     if head is None or node.type not in JAVA.functions:
         return head
     if node.child_by_field_name("body") is None:
         return None
-    parameters = listed and tuple(
-        _erased(each)
-        for each in listed.named_children
-        if each.type in ("formal_parameter", "spread_parameter")
-    )
-    return Head(
-        head.label, Name(head.name.path if node.type == "method_declaration" else (_CONSTRUCTOR,), parameters)
-    )
+    kinds = "formal_parameter", "spread_parameter"
+    parameters = listed and tuple(_erased(each) for each in listed.named_children if each.type in kinds)
+    path = head.name.path if node.type == "method_declaration" else (_CONSTRUCTOR,)
+    return Head(head.label, Name(path, parameters))
 
 
 def _erased(declared: Node) -> Parameter:
@@ -105,8 +87,8 @@ def _compiled_path(declaration: Declaration) -> tuple[str, ...]:
 
 
 def _fitting(unit: Unit) -> Fits:
-    clauses = [each for each in unit.root.children if each.type == "package_declaration"]
-    package = tuple(text_of(clauses[0]).rpartition("package ")[2].strip("; \n").split(".")) if clauses else ()
+    clause = child(unit.root, "package_declaration")
+    package = tuple(text_of(clause).rpartition("package ")[2].strip("; \n").split(".")) if clause else ()
 
     def fits(recorded: Name, declaration: Declaration, in_file: bool) -> bool:
         return recorded.path == package + _compiled_path(declaration)

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hotlens.model.code import Origin
-from hotlens.source.languages.named.description import LAMBDA, Declaration, Fits, Name, Parameter, ancestors
-from hotlens.source.languages.named.outline import Outline, key_of
+from hotlens.source.languages.named.description import Declaration, Fits
+from hotlens.source.languages.named.names import LAMBDA, Name, Parameter, key_of
+from hotlens.source.languages.named.outline import Outline
+from hotlens.source.trees import ancestors
 
 
 class Sampled(NamedTuple):

@@ -4,37 +4,27 @@ import functools
 import importlib
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import islice
 
 from tree_sitter import Language as Grammar
 from tree_sitter import Node, Parser, Query, QueryCursor
 
-from hotlens.source.languages.named.description import (
-    LAMBDA,
-    Declaration,
-    Extent,
-    Head,
-    Language,
-    Name,
-    text_of,
-)
+from hotlens.source.edits import Pairing
+from hotlens.source.languages.named.description import Declaration, Head, Language
+from hotlens.source.languages.named.names import LAMBDA, Name, key_of
 from hotlens.source.text import SourceText
+from hotlens.source.trees import Extent, ancestors, extent_of, text_of
 
 _WRAPPERS = ("decorated_definition", "template_declaration")
 _CALLEE_DEPTH = 4
-
-
-def key_of(path: tuple[str, ...]) -> str:
-    """The last part that someone wrote."""
-    return next((part for part in reversed(path) if part != LAMBDA), "")
 
 
 @functools.cache
 def outliner_for(language: Language, suffix: str) -> Callable[[SourceText], "Outline"]:
     grammar = Grammar(importlib.import_module(language.grammars[suffix]).language())
     kinds = (*language.scopes, *language.functions, *language.lambdas, *language.lambda_makers)
-    query = Query(
-        grammar, f"[{' '.join(f'({kind})' for kind in kinds if grammar.id_for_node_kind(kind, True))}] @found"
-    )
+    known = " ".join(f"({kind})" for kind in kinds if grammar.id_for_node_kind(kind, True))
+    query = Query(grammar, f"[{known}] @found")
 
     def outline(text: SourceText) -> Outline:
         return Outline(language, text, Parser(grammar).parse(language.simplified(text.data)).root_node, query)
@@ -67,12 +57,11 @@ class Outline:
             return name
         inner_path = (*name.path, LAMBDA) if language.runs_as_lambda(node) else name.path
         whole = node.parent if node.parent and node.parent.type in _WRAPPERS else node
-        label = None if node.type in language.lambda_makers else (head.label.start_byte, head.label.end_byte)
-        extent = whole.start_byte, whole.end_byte
+        label = None if node.type in language.lambda_makers else extent_of(head.label)
+        extent = extent_of(whole)
         span = self.text.span(extent)
-        declaration = Declaration(
-            name, label, extent, range(span.start.line + 1, span.end.line + 2), node, inner_path
-        )
+        lines = range(span.start.line + 1, span.end.line + 2)
+        declaration = Declaration(name, label, extent, lines, node, inner_path)
         self.declarations.append(declaration)
         self.by_key[key_of(name.path)].append(declaration)
         return Name(inner_path, variant=name.variant) if label else None
@@ -90,33 +79,27 @@ class Outline:
         )
 
     def enclosing(self, offset: int) -> Declaration | None:
-        inside = [
-            each for each in self.declarations if each.label and each.extent[0] <= offset < each.extent[1]
-        ]
-        return inside[-1] if inside else None
+        labelled = (each for each in reversed(self.declarations) if each.label)
+        return next((each for each in labelled if each.extent[0] <= offset < each.extent[1]), None)
 
     def called_at(self, offset: int) -> tuple[str, Extent] | None:
         """The name that is called here."""
-        token = node = self.root.descendant_for_byte_range(offset, offset + 1)
+        token = self.root.descendant_for_byte_range(offset, offset + 1)
         if token is None or not token.type.endswith("identifier"):
             return None
-        for _ in range(_CALLEE_DEPTH):
-            node = node.parent if node else None
-            if node and node.type in self._language.calls:
+        for node in islice(ancestors(token), _CALLEE_DEPTH):
+            if node.type in self._language.calls:
                 callee = node.child_by_field_name("function") or node.child_by_field_name("name")
                 if callee and callee.end_byte == token.end_byte:
-                    return text_of(token), (token.start_byte, token.end_byte)
+                    return text_of(token), extent_of(token)
         return None
 
-    def successor(self, old: Declaration, before: "Outline") -> Declaration | None:
-        """What a declaration of an earlier text has become, if that is certain."""
-        if before is self:
-            return old
-        key = key_of(old.name.path)
-        was, now = (
-            [each for each in outline.by_key.get(key, ()) if each.name == old.name and each.label]
-            for outline in (before, self)
-        )
-        if len(was) > 1 or len(now) > 1:
-            was, now = ([each for each in both if each.node.text == old.node.text] for both in (was, now))
-        return now[was.index(old)] if len(was) == len(now) else None
+
+def follow(declaration: Declaration, old: Outline, new: Outline) -> Declaration | None:
+    """What it has become after edits. Its name identifies it, and among namesakes its code."""
+    if old is new:
+        return declaration
+    key = key_of(declaration.name.path)
+    was, now = ([each for each in outline.by_key.get(key, ()) if each.label] for outline in (old, new))
+    pairing = Pairing(was, now).by(lambda each: each.name)
+    return pairing.by(lambda each: (each.name, each.node.text), in_order=True).pairs.get(declaration)

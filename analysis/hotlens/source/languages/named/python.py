@@ -1,6 +1,7 @@
 """Python. A recorded name is a qualified name, or before Python 3.11 only its last part."""
 
-from hotlens.source.languages.named.description import LAMBDA, Declaration, Language, Name
+from hotlens.source.languages.named.description import Declaration, Language
+from hotlens.source.languages.named.names import LAMBDA, Name
 
 
 def _read(recorded: str) -> Name | None:

@@ -7,20 +7,9 @@ from pathlib import Path
 
 from tree_sitter import Node
 
-from hotlens.source.languages.named.description import (
-    LAMBDA,
-    Declaration,
-    Fits,
-    Head,
-    Language,
-    Name,
-    Unit,
-    ancestors,
-    outside_brackets,
-    plain_head,
-    text_of,
-    without_brackets,
-)
+from hotlens.source.languages.named.description import Declaration, Fits, Head, Language, Unit, plain_head
+from hotlens.source.languages.named.names import LAMBDA, Name, outside_brackets, without_brackets
+from hotlens.source.trees import ancestors, child, text_of
 
 _HASH = re.compile(r"::h[0-9a-f]{16}$|\[[0-9a-f]{4,16}\]")
 _CLOSURE = re.compile(
@@ -33,9 +22,8 @@ _ANY = "?"
 
 def _type_path(spelled: str) -> list[str]:
     """A reference is another type: the standard library implements many traits for all of them."""
-    *outer, last = (
-        without_brackets(re.sub(r"^(&('\w+ )?|mut |dyn )+", "", spelled.strip())).strip().split("::")
-    )
+    bare = without_brackets(re.sub(r"^(&('\w+ )?|mut |dyn )+", "", spelled.strip()))
+    *outer, last = bare.strip().split("::")
     return [*outer, "&" * spelled.strip().startswith("&") + last]
 
 
@@ -71,11 +59,8 @@ def _module_paths(path: Path) -> list[tuple[str, ...]]:
     for folder in path.parents:
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
             manifest = tomllib.loads((folder / "Cargo.toml").read_text("utf-8-sig"))
-            crates = [
-                each["name"]
-                for each in (manifest["package"], manifest.get("lib", {}), *manifest.get("bin", ()))
-                if "name" in each
-            ]
+            targets = manifest["package"], manifest.get("lib", {}), *manifest.get("bin", ())
+            crates = [each["name"] for each in targets if "name" in each]
             parts = list(path.relative_to(folder).with_suffix("").parts)
             parts = parts[parts[0] == "src" :]
             if parts[0] in _OWN_CRATES and len(parts) > 1:
@@ -125,8 +110,6 @@ RUST = Language(
     fitting=_fitting,
     head=_head,
     lambda_makers=("macro_invocation",),
-    runs_as_lambda=lambda node: any(
-        each.type == "function_modifiers" and "async" in text_of(each) for each in node.children
-    ),
+    runs_as_lambda=lambda node: "async" in text_of(child(node, "function_modifiers")),
     for_lines="Build with debug information, and print `perf script -F +srcline --full-source-path`.",
 )
