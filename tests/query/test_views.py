@@ -12,7 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hotlens import Filter, UsageError
-from hotlens.query.views import View
+from hotlens.query.filter import scope_of
+from hotlens.query.profile import Profile
+from hotlens.query.views import View, apply_view
 from hotlens.reports.flame import flame_report
 from hotlens.reports.flame.graph import flame
 from tests.support.nettrace_writer import NettraceWriter
@@ -63,6 +65,13 @@ def slowly_viewed(stacks, own, grouped, fold, focus):
             yield stack or ["(folded)" if own is None else "(other code)"]
         elif focus in stack:
             yield stack[stack.index(focus) :]
+
+
+def test_only_mine_counts_a_library_function_that_calls_back_and_is_called_again(tmp_path):
+    trace = session_with([["A", "B", "A"]], tmp_path).trace
+    names = [plain(each.short_name) for each in trace.functions]
+    viewed = apply_view(trace, False, View(only_mine=True), np.array(names) == "B")
+    assert Profile(scope_of(viewed.trace, WALL)).cost([names.index("A")]).total.samples == 1
 
 
 @given(stack_lists, st.none() | st.sets(letters), st.booleans(), st.booleans(), st.data())

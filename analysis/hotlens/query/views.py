@@ -66,7 +66,8 @@ def apply_view(trace: Trace, raw_stacks: bool, view: View, own: Flags) -> Viewed
         tree = _keep(tree, tree.function != tree.function[tree.parent])
     if view.focus is not None:
         tree = _keep(tree, within(tree, tree.function == view.focus))
-    if view.is_grouped or view.focus is not None:
+    if view.only_mine or view.is_grouped or view.focus is not None:
+        # These can drop or merge the outer call of a recursion, and keep an inner one.
         tree = replace(tree, outermost=_outermost(tree))
     tree = _with_rest(tree, len(functions))
     rest = "(other code)" if view.only_mine else "(folded)"
