@@ -1,7 +1,13 @@
+from dataclasses import replace
+
 import pytest
 from markdown_it import MarkdownIt
 
 from hotlens import Filter
+from hotlens.model.metrics import METRICS, MetricKind
+from hotlens.query.filter import scope_of
+from hotlens.query.profile import Profile
+from hotlens.wording import phrases
 from hotlens.wording.text import markdown_code, printable
 from hotlens.wording.units import format_ms, format_share
 from tests.support.paths import ORDERS
@@ -46,3 +52,15 @@ def test_a_gc_pause_without_samples_is_not_called_idle():
     summary = session.top(Filter(from_ms=3441, to_ms=3466))["summary"]
     assert summary.endswith("GC pauses take 100% of this time, and the GC's work is not sampled.")
     assert session.top()["summary"].endswith("cores were busy.")
+
+
+def test_a_row_in_the_table_words_a_new_metric(monkeypatch):
+    trace = session_of(ORDERS / "cpu-gc.nettrace").trace
+    metric = replace(trace.every_sample, id="jit")
+    profile = Profile(scope_of(replace(trace, metrics=(metric,)), Filter()))
+    hottest = profile.ranked("self")[:1].tolist()
+    assert phrases.cost_label(profile, metric, hottest).startswith("jit ")
+
+    monkeypatch.setitem(METRICS, "jit", MetricKind("JIT", "ms", "compiling", sample_noun="method"))
+    assert phrases.cost_label(profile, metric, hottest).startswith("JIT ")
+    assert f" of compiling ({len(metric.weight):,} methods) in " in phrases.whole_label(profile)

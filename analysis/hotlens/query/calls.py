@@ -1,7 +1,7 @@
 """Who calls whom: hot stacks, neighbours and the call tree."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -29,12 +29,11 @@ class Neighbours(NamedTuple):
     is_recursive: bool
 
 
-@dataclass
-class Call:
+class Call(NamedTuple):
     function: int
     cost: Cost
+    depth: int
     child_count: int
-    children: list["Call"] = field(default_factory=list)  # the hottest of them
 
 
 def hot_stacks(profile: Profile, limit: int) -> list[Stack]:
@@ -66,7 +65,7 @@ def neighbours(profile: Profile, functions: Sequence[int]) -> Neighbours:
 
 
 def call_tree(profile: Profile, path: Sequence[int], depth: int | None, limit: int) -> list[Call]:
-    """The `limit` hottest calls below a path of functions. A caller is never lighter than its callee."""
+    """The `limit` hottest calls below a path of functions, depth first and the hottest sibling first."""
     tree = profile.tree
     top = _node_at(tree, path)
     below = top + 1 + np.flatnonzero(profile.node_total.samples[top + 1 : tree.end[top]])
@@ -74,12 +73,16 @@ def call_tree(profile: Profile, path: Sequence[int], depth: int | None, limit: i
     if depth is not None:
         closed_before = np.searchsorted(np.sort(tree.end[below]), below, "right")
         below = below[np.arange(len(below)) - closed_before < depth]
-    calls = {top: Call(-1, Cost(Amount(0, 0), Amount(0, 0)), 0)}
-    for node in _heaviest(below, profile.node_total.weight, limit).tolist():
+    children = defaultdict(list)
+    for node in _heaviest(below, profile.node_total.weight, limit)[::-1].tolist():
+        children[int(tree.parent[node])].append(node)  # a caller is never lighter, so it is listed too
+    calls, pending = [], [(node, 0) for node in children[top]]
+    while pending:
+        node, level = pending.pop()
         cost = Cost(profile.node_self.at(node), profile.node_total.at(node))
-        calls[node] = Call(int(tree.function[node]), cost, int(child_counts[node]))
-        calls[int(tree.parent[node])].children.append(calls[node])
-    return calls[top].children
+        calls.append(Call(int(tree.function[node]), cost, level, int(child_counts[node])))
+        pending += [(child, level + 1) for child in children[node]]
+    return calls
 
 
 def _node_at(tree: CallTree, path: Sequence[int]) -> int:

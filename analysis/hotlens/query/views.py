@@ -81,16 +81,22 @@ def within(tree: CallTree, chosen: Flags) -> Flags:
     return np.arange(len(chosen)) < covered_until
 
 
+def nearest_kept(parent: Indexes, kept: Flags) -> Indexes:
+    """For each node the nearest kept one at or above it, or the root. Each round doubles the reach."""
+    nearest = np.where(kept, np.arange(len(kept), dtype=np.int32), parent)
+    nearest[ROOT] = ROOT
+    unsettled = np.flatnonzero(nearest[nearest] != nearest)
+    while len(unsettled):
+        further = nearest[unsettled] = nearest[nearest[unsettled]]
+        unsettled = unsettled[nearest[further] != further]
+    return nearest
+
+
 def _keep(tree: CallTree, kept: Flags) -> CallTree:
     """The samples and children of every other node go to its nearest kept ancestor."""
     kept[ROOT] = True
-    heir = np.where(kept, np.arange(len(kept), dtype=np.int32), tree.parent)
-    unsettled = np.flatnonzero(~kept[heir])
-    while len(unsettled):
-        heir[unsettled] = heir[heir[unsettled]]
-        unsettled = unsettled[~kept[heir[unsettled]]]
     kept_before = np.append(0, np.cumsum(kept)).astype(np.int32)
-    place = kept_before[heir]
+    place = kept_before[nearest_kept(tree.parent, kept)]
     parent = place[tree.parent[kept]]
     parent[ROOT] = -1
     end = kept_before[tree.end[kept]]

@@ -35,11 +35,8 @@ def diff(result: Diff) -> None:
         print_line(warning, "yellow")
     print_line(f"The whole: {result['whole']['label']}", "bold")
     changes = [BASIS_WORDS[basis].capitalize() for basis in (result["basis"], other)] if other else ["Change"]
-    print_table(
-        (*changes, "Before" if scale == 1 else f"Before x {scale:.3g}", "After", "Self change", "Function"),
-        map(cells, result["functions"]),
-        ("Function",),
-    )
+    before = "Before" if scale == 1 else f"Before x {scale:.3g}"
+    print_table((*changes, before, "After", "Self change", "Function"), map(cells, result["functions"]))
     print_line()
     print_line("A change in brackets is within noise.", "dim")
     if result["failed"] is False:

@@ -29,11 +29,12 @@ def print_line(text: str = "", style: str = "") -> None:
 
 
 def print_table(
-    headings: Sequence[str], rows: Iterable[Sequence[object]], text_columns: Sequence[str]
+    headings: Sequence[str], rows: Iterable[Sequence[object]], text_columns: Sequence[str] = ()
 ) -> None:
+    """`text_columns` are aligned left and may fold. By default that is the last."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for heading in headings:
-        is_text = heading in text_columns
+        is_text = heading in (text_columns or headings[-1:])
         table.add_column(
             heading, justify="left" if is_text else "right", no_wrap=not is_text, overflow="fold"
         )

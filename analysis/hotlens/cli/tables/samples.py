@@ -8,7 +8,15 @@ from hotlens.cli.tables.printing import new_console, print_line, print_table
 from hotlens.reports.export.results import Exported
 from hotlens.reports.lenses.results import AnnotatedSource
 from hotlens.reports.results import Totals
-from hotlens.reports.samples.results import CallNode, CallTree, HotFunctions, HotStack, HotStacks, Neighbours
+from hotlens.reports.samples.results import (
+    CallNode,
+    CallTree,
+    HotFunctions,
+    HotStack,
+    HotStacks,
+    Neighbour,
+    Neighbours,
+)
 from hotlens.reports.timeline.results import Timeline
 from hotlens.wording.text import printable
 from hotlens.wording.units import format_moment, format_ms, format_share, format_value
@@ -18,15 +26,12 @@ _BAR_WIDTH = 40
 
 def top(result: HotFunctions) -> None:
     print_line(result["summary"], "bold")
-    print_table(
-        ("Self %", "Self", "Total %", "Total", "Samples", "Function"),
-        (
-            (*_costs(result, row["self"], row["total"]), f"{row['totalSamples']:,}", row["name"])
-            for row in result["functions"]
-            if row["totalSamples"]
-        ),
-        ("Function",),
+    rows = (
+        (*_costs(result, row["self"], row["total"]), f"{row['totalSamples']:,}", row["name"])
+        for row in result["functions"]
+        if row["totalSamples"]
     )
+    print_table(("Self %", "Self", "Total %", "Total", "Samples", "Function"), rows)
     _breakdown(result)
 
 
@@ -52,31 +57,19 @@ def tree(result: CallTree) -> None:
         return *_costs(result, row["total"], row["self"]), f"{row['totalSamples']:,}", name
 
     print_line(result["summary"], "bold")
-    print_table(
-        ("Total %", "Total", "Self %", "Self", "Samples", "Function"),
-        map(cells, result["nodes"]),
-        ("Function",),
-    )
+    print_table(("Total %", "Total", "Self %", "Self", "Samples", "Function"), map(cells, result["nodes"]))
 
 
 def callers(result: Neighbours) -> None:
+    def cells(row: Neighbour) -> tuple[str, ...]:
+        share = format_share(row["value"], result["function"]["total"])
+        return share, format_value(row["value"], result["unit"]), f"{row['samples']:,}", row["name"]
+
     print_line(result["function"]["name"], "bold")
     print_line(result["function"]["label"] + (" · recursive" if result["recursive"] else ""))
     print_line(f"100% is {result['summary']}", "dim")
-    for side, heading in ((result["callers"], "Called by"), (result["callees"], "Calls")):
-        print_table(
-            ("Share", "Cost", "Samples", heading),
-            (
-                (
-                    format_share(row["value"], result["function"]["total"]),
-                    format_value(row["value"], result["unit"]),
-                    f"{row['samples']:,}",
-                    row["name"],
-                )
-                for row in side
-            ),
-            (heading,),
-        )
+    print_table(("Share", "Cost", "Samples", "Called by"), map(cells, result["callers"]))
+    print_table(("Share", "Cost", "Samples", "Calls"), map(cells, result["callees"]))
     _breakdown(result)
 
 
@@ -97,11 +90,8 @@ def timeline(result: Timeline) -> None:
             "█" * round(_BAR_WIDTH * (value or 0) / highest),
         )
 
-    print_table(
-        ("From", result["metric"] or "cpu", "GC pause", ""),
-        map(row, range(len(values or paused or ()))),
-        ("",),
-    )
+    buckets = range(len(values or paused or ()))
+    print_table(("From", result["metric"] or "cpu", "GC pause", ""), map(row, buckets))
 
 
 def export(result: Exported) -> None:
@@ -137,7 +127,7 @@ def _breakdown(result: HotFunctions | Neighbours) -> None:
             (format_value(row["value"], result["unit"]), f"{row['samples']:,}", row["name"])
             for row in parts["rows"]
         )
-        print_table(("Total", "Samples", parts["title"]), rows, (parts["title"],))
+        print_table(("Total", "Samples", parts["title"]), rows)
         if parts["count"] > len(parts["rows"]):
             print_line(f"and {parts['count'] - len(parts['rows']):,} more", "dim")
 

@@ -3,24 +3,17 @@
 from collections.abc import Callable
 
 from hotlens.errors import TraceError
+from hotlens.reports.compare import results
 from hotlens.reports.compare.comparison import Change, Comparison, Row
 from hotlens.reports.compare.labels import BASIS_WORDS, WHICH_BASIS, basis_label, change_label, warnings_about
-from hotlens.reports.compare.results import (
-    ChangeFields,
-    ChangeOnBothBases,
-    Diff,
-    FunctionChange,
-    Gate,
-    LabelledChange,
-)
 from hotlens.reports.fields import function_name, totals
 from hotlens.wording.units import value_of
 
 _MOST_ROWS = 1000
-_NO_GATE = Gate(failed=None, undecided=None, regressions=None)
+_NO_GATE = results.Gate(failed=None, undecided=None, regressions=None)
 
 
-def diff(comparison: Comparison, limit: int, fail_above: float | None) -> Diff:
+def diff(comparison: Comparison, limit: int, fail_above: float | None) -> results.Diff:
     """`fail_above` is a percentage."""
     return {
         **totals(comparison.after),
@@ -36,7 +29,7 @@ def diff(comparison: Comparison, limit: int, fail_above: float | None) -> Diff:
     }
 
 
-def _gate(comparison: Comparison, above: float) -> Gate:
+def _gate(comparison: Comparison, above: float) -> results.Gate:
     """It passes only if it does on every basis that may be the right one."""
     if comparison.samplers_differ or not comparison.is_possible:
         raise TraceError(basis_label(comparison))  # a gate must not pass on no evidence
@@ -62,7 +55,7 @@ def _gate(comparison: Comparison, above: float) -> Gate:
     }
 
 
-def change_fields(comparison: Comparison, change: Change) -> ChangeFields:
+def change_fields(comparison: Comparison, change: Change) -> results.ChangeFields:
     metric = comparison.after.scope.metric or comparison.before.scope.metric
 
     def value(weight: int | None) -> float | None:
@@ -79,11 +72,11 @@ def change_fields(comparison: Comparison, change: Change) -> ChangeFields:
 
 def on_both_bases(
     comparison: Comparison, figure: Callable[[Comparison], Change]
-) -> tuple[ChangeOnBothBases, str]:
+) -> tuple[results.ChangeOnBothBases, str]:
     """A figure's fields and its label."""
     change, rival = figure(comparison), comparison.distinct_rival
     other = figure(rival) if rival else None
-    fields: ChangeOnBothBases = {
+    fields: results.ChangeOnBothBases = {
         **change_fields(comparison, change),
         "otherChange": other.change if other else None,
         "otherSignificant": other.significant if other else None,
@@ -91,12 +84,12 @@ def on_both_bases(
     return fields, change_label(comparison, change, other)
 
 
-def _labelled(comparison: Comparison, figure: Callable[[Comparison], Change]) -> LabelledChange:
+def _labelled(comparison: Comparison, figure: Callable[[Comparison], Change]) -> results.LabelledChange:
     fields, label = on_both_bases(comparison, figure)
     return {**fields, "label": label}
 
 
-def _row(comparison: Comparison, row: Row) -> FunctionChange:
+def _row(comparison: Comparison, row: Row) -> results.FunctionChange:
     if row.function is None:
         name = function_name(comparison.before.scope.trace, row.in_baseline or 0)
     else:

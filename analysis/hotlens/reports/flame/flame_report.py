@@ -14,16 +14,8 @@ from hotlens.reports.breakdowns import breakdown_of_functions
 from hotlens.reports.compare.comparison import Change, Comparison
 from hotlens.reports.compare.diff_report import change_fields
 from hotlens.reports.fields import compact_values, cost_fields, function_name, metric_with_functions, totals
+from hotlens.reports.flame import results
 from hotlens.reports.flame.graph import Flame, starts
-from hotlens.reports.flame.results import (
-    FlameFrames,
-    FlameGraph,
-    FrameCost,
-    FunctionTable,
-    SearchCost,
-    StackContextResult,
-    TableRow,
-)
 from hotlens.reports.results import FunctionName, Location
 from hotlens.reports.samples.results import CallShare
 from hotlens.reports.samples.samples_report import call_share, function_cost
@@ -39,11 +31,11 @@ _NEIGHBOURS = 30
 _TAGS = 8
 
 
-def flame_graph(profile: Profile, viewed: Viewed, graph: Flame, matches: Flags | None) -> FlameGraph:
+def flame_graph(profile: Profile, viewed: Viewed, graph: Flame, matches: Flags | None) -> results.FlameGraph:
     metric, trace = profile.scope.metric, viewed.trace
     ids, rows = np.unique(graph.function[1:], return_inverse=True)
     room = min(_NAME_BYTES, _NAME_BYTES_IN_A_GRAPH // max(1, len(ids)))
-    found: SearchCost | None = None
+    found: results.SearchCost | None = None
     if metric and matches is not None:
         under_a_match = within(profile.tree, np.append(matches, False)[profile.tree.function])
         amount = profile.node_self.take(under_a_match).sum()
@@ -71,16 +63,18 @@ def flame_graph(profile: Profile, viewed: Viewed, graph: Flame, matches: Flags |
     }
 
 
-def add_changes(frames: FlameFrames, comparison: Comparison, changes: Sequence[Change]) -> None:
+def add_changes(frames: results.FlameFrames, comparison: Comparison, changes: Sequence[Change]) -> None:
     frames["before"] = [change_fields(comparison, change)["before"] for change in changes]
     frames["change"] = [None if change.change is None else round(change.change, 4) for change in changes]
     frames["significant"] = [int(change.significant) for change in changes]
 
 
-def function_table(profile: Profile, viewed: Viewed, functions: Sequence[int], count: int) -> FunctionTable:
+def function_table(
+    profile: Profile, viewed: Viewed, functions: Sequence[int], count: int
+) -> results.FunctionTable:
     metric, whole = profile.scope.metric, profile.whole.weight
 
-    def row(metric: Metric, function: int) -> TableRow:
+    def row(metric: Metric, function: int) -> results.TableRow:
         cost = profile.cost([function])
         return {
             **_names(viewed.trace, function),
@@ -103,7 +97,7 @@ def stack_context(
     frame: Cost | None,
     location: Location | None,
     is_outside_focus: bool,
-) -> StackContextResult:
+) -> results.StackContextResult:
     """`view` is the one that `profile` is of."""
     trace, metric = profile.scope.trace, metric_with_functions(profile)
     found, whole = calls.neighbours(profile, functions), profile.cost(functions).total
@@ -127,7 +121,7 @@ def stack_context(
     }
 
 
-def _frame_cost(profile: Profile, metric: Metric, cost: Cost) -> FrameCost:
+def _frame_cost(profile: Profile, metric: Metric, cost: Cost) -> results.FrameCost:
     label = f"{_share(profile, metric, cost.total)} · {phrases.weight_text(metric, cost.self.weight)} self"
     return {**cost_fields(metric, cost), "label": label}
 

@@ -17,6 +17,7 @@ import numpy as np
 from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs
 from hotlens.model.stacks import ROOT, Role
 from hotlens.query.profile import Amounts, Profile, sum_by
+from hotlens.query.views import nearest_kept
 
 
 class LineCosts(NamedTuple):
@@ -71,7 +72,7 @@ class PlaceCosts:
         above = np.maximum(trace.stacks.parent, ROOT)
         # Where the call tree has moved a continuation, it is cut from the stack that it ran on.
         above[(node != node[above]) & (profile.tree.parent[node] != node[above])] = ROOT
-        nearest = _nearest(above, ends_here)
+        nearest = nearest_kept(above, ends_here)
         chosen = np.flatnonzero(ends_here)
         number = np.where(ends_here, np.cumsum(ends_here) - 1, -1)
         parent = number[nearest[above[chosen]]]
@@ -110,14 +111,6 @@ class PlaceCosts:
     def _places(self, frame: Indexes, position: Indexes) -> Longs:
         frames = self._trace.frames
         return np.stack([frames.function[frame], frames.body[frame], position], axis=1).astype(np.int64)
-
-
-def _nearest(above: Indexes, flagged: Flags) -> Indexes:
-    """For each node the nearest flagged one at or above it, or the root."""
-    nearest = np.where(flagged, np.arange(len(above), dtype=np.int32), above)
-    while not np.array_equal(further := nearest[nearest], nearest):
-        nearest = further
-    return nearest
 
 
 def _roll_up(parent: Longs, own: Longs) -> Longs:

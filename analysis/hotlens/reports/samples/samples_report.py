@@ -9,19 +9,8 @@ from hotlens.reports.breakdowns import breakdown_of_functions, breakdown_of_stac
 from hotlens.reports.fields import cost_fields, function_name, metric_with_functions, totals
 from hotlens.reports.lenses.sources import Sources
 from hotlens.reports.results import Location
+from hotlens.reports.samples import results
 from hotlens.reports.samples.lookup import find_function
-from hotlens.reports.samples.results import (
-    CallNode,
-    CallShare,
-    CallTree,
-    FunctionCost,
-    HotFunction,
-    HotFunctions,
-    HotStack,
-    HotStacks,
-    Neighbour,
-    Neighbours,
-)
 from hotlens.wording import phrases
 from hotlens.wording.inlining import is_inlined
 from hotlens.wording.units import format_share, value_of
@@ -32,7 +21,7 @@ _MOST_TAGS_OF_STACK = 3
 
 def hot_functions(
     profile: Profile, sources: Sources, sort: Sort, limit: int, own_first: bool
-) -> HotFunctions:
+) -> results.HotFunctions:
     """`own_first` puts the workspace's functions first, and adds locations."""
     metric, whole = profile.scope.metric, totals(profile)
     ranked: list[int] = profile.ranked(sort).tolist()
@@ -42,9 +31,9 @@ def hot_functions(
     shown = ranked[:limit]
     locations = sources.locations(shown) if own_first else [None] * len(shown)
 
-    def row(cost: FunctionCost, location: Location | None) -> HotFunction:
+    def row(cost: results.FunctionCost, location: Location | None) -> results.HotFunction:
         share = format_share(cost[sort], whole["total"] or 0, whole["estimated"])
-        found: HotFunction = {**cost, "title": f"{share} · {cost['shortName']}", "location": location}
+        found: results.HotFunction = {**cost, "title": f"{share} · {cost['shortName']}", "location": location}
         if not own_first:
             del found["location"]
         return found
@@ -54,9 +43,9 @@ def hot_functions(
     return {**whole, "functions": rows, "breakdown": breakdown_of_whole(profile, _MOST_TAGS)}
 
 
-def hot_stacks(profile: Profile, limit: int) -> HotStacks:
+def hot_stacks(profile: Profile, limit: int) -> results.HotStacks:
     trace, metric = profile.scope.trace, profile.scope.metric
-    stacks: list[HotStack] = [
+    stacks: list[results.HotStack] = [
         {
             "frames": [{"id": each, "name": trace.functions[each].name} for each in stack.functions],
             "value": value_of(metric, stack.amount.weight),
@@ -70,25 +59,23 @@ def hot_stacks(profile: Profile, limit: int) -> HotStacks:
     return {**totals(profile), "stacks": stacks}
 
 
-def call_tree(profile: Profile, path: Sequence[int], depth: int | None, limit: int) -> CallTree:
+def call_tree(profile: Profile, path: Sequence[int], depth: int | None, limit: int) -> results.CallTree:
     """Flat and depth-first, because real stacks nest deeper than JSON parsers allow."""
-    metric = profile.scope.metric
-    nodes: list[CallNode] = []
-    pending = [(call, 0) for call in reversed(calls.call_tree(profile, path, depth, limit))]
-    while metric and pending:
-        call, level = pending.pop()
-        name, cost = function_name(profile.scope.trace, call.function), cost_fields(metric, call.cost)
-        nodes.append({**name, **cost, "depth": level, "childCount": call.child_count})
-        pending += [(child, level + 1) for child in reversed(call.children)]
+    trace, metric = profile.scope.trace, profile.scope.metric
+    nodes: list[results.CallNode] = [
+        {**function_name(trace, function), **cost_fields(metric, cost), "depth": level, "childCount": count}
+        for function, cost, level, count in calls.call_tree(profile, path, depth, limit)
+        if metric
+    ]
     return {**totals(profile), "nodes": nodes}
 
 
-def neighbours(profile: Profile, sources: Sources, function: int | str, limit: int) -> Neighbours:
+def neighbours(profile: Profile, sources: Sources, function: int | str, limit: int) -> results.Neighbours:
     metric = metric_with_functions(profile)
     functions = sources.declared_with(find_function(profile.scope.trace, function))
     found, whole = calls.neighbours(profile, functions), profile.cost(functions).total
 
-    def rows(side: list[calls.Neighbour]) -> list[Neighbour]:
+    def rows(side: list[calls.Neighbour]) -> list[results.Neighbour]:
         return [
             {**call_share(profile, metric, each, whole), "samples": each.amount.samples, "location": location}
             for each, location in zip(side, sources.locations([each.function for each in side]), strict=True)
@@ -105,7 +92,7 @@ def neighbours(profile: Profile, sources: Sources, function: int | str, limit: i
     }
 
 
-def function_cost(profile: Profile, metric: Metric, functions: Sequence[int]) -> FunctionCost:
+def function_cost(profile: Profile, metric: Metric, functions: Sequence[int]) -> results.FunctionCost:
     """Several functions are one row where they turn out to share a declaration."""
     return {
         **function_name(profile.scope.trace, functions[0]),
@@ -115,7 +102,7 @@ def function_cost(profile: Profile, metric: Metric, functions: Sequence[int]) ->
     }
 
 
-def call_share(profile: Profile, metric: Metric, call: calls.Neighbour, whole: Amount) -> CallShare:
+def call_share(profile: Profile, metric: Metric, call: calls.Neighbour, whole: Amount) -> results.CallShare:
     return {
         **function_name(profile.scope.trace, call.function),
         "value": value_of(metric, call.amount.weight),
