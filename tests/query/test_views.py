@@ -4,7 +4,6 @@ import itertools
 import json
 from collections import Counter
 from dataclasses import replace
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -14,7 +13,7 @@ from hypothesis import strategies as st
 from hotlens import Filter, UsageError
 from hotlens.query.filter import scope_of
 from hotlens.query.profile import Profile
-from hotlens.query.views import View, apply_view
+from hotlens.query.views import View, Viewed, apply_view
 from hotlens.reports.flame import flame_report
 from hotlens.reports.flame.graph import flame
 from tests.support.nettrace_writer import NettraceWriter
@@ -180,9 +179,10 @@ def test_lens_hover_table_flame_graph_and_timeline_agree(recorded, data):
     chosen, explorer = data.draw(filters(recorded.trace)), recorded.explorer
     table = explorer.function_table(chosen, View(), limit=500)
     rows = {row["id"]: row for row in table["functions"]}
+    profile, own = recorded.profile(chosen), np.zeros(len(recorded.trace.functions), bool)
     for inverted in (False, True):
-        with mock.patch("hotlens.session.explorer._MOST_WIDTH", 10**12):
-            graph = explorer.flame_graph(chosen, View(), inverted=inverted, width=10**12)
+        every_frame = flame(profile, inverted, [], 0, flame_report.MOST_FRAMES, None)
+        graph = flame_report.flame_graph(profile, Viewed(recorded.trace, None, own), every_frame, None)
         assert graph["frames"]["total"][0] == table["total"]
         expected = {function: row["total"] for function, row in rows.items()}
         assert outermost_totals(graph) == pytest.approx(expected)
