@@ -22,7 +22,7 @@ def example(heap_0_arrives):
         start_ns=np.array([0, 12, 0, 3, 8, 12]),
         state=np.array([running, gone, running, preempted, running, gone]),
         cpu=np.array([0, 0, 1, 1, 1, 1]),
-        **dict.fromkeys(("priority", "reason", "readier", "stack"), np.zeros(6, int)),
+        **dict.fromkeys(("priority", "reason", "waker", "stack"), np.zeros(6, int)),
         first_turn=np.array([0, 1, 4]),
         turn_ns=np.array([0, 0, 3, 8]),
         turn_thread=np.array([0, 1, THIEF, 1]),

@@ -63,7 +63,7 @@ def test_wall_time_is_each_threads_life():
     assert rows["Camera.PollFrame()"]["total"] == pytest.approx(38)
 
 
-def test_a_wait_has_its_stack_and_its_readier():
+def test_a_wait_has_its_stack_and_its_waker():
     session, chosen = session_of(FIXTURE), Filter(metric="blocked", thread=HEAPS[2], from_ms=205, to_ms=215)
     assert folded_stacks(session, chosen) == {"ntdll!?;ntdll!?": 1}
     top = session.top(chosen)

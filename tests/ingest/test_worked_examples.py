@@ -28,7 +28,7 @@ def test_thread_time():
         "first_span": longs([0, 5]),
         "start_ns": longs([0, 6, 11, 12, 14]) * MS,
         "state": np.array(states, np.uint8),
-        "readier": ints([-1, -1, 1, -1, -1]),
+        "waker": ints([-1, -1, 1, -1, -1]),
         "stack": ints([-1, read, 9, -1, -1]),
         "has_readies": True,
     }

@@ -37,7 +37,7 @@ class Readies(NamedTuple):
 
     time_ns: Longs
     thread: Indexes
-    readier: Indexes
+    waker: Indexes
     stack: Indexes
 
 
@@ -49,7 +49,7 @@ class Spans(NamedTuple):
     cpu: NDArray[np.int16]
     priority: Bytes
     reason: Bytes
-    readier: Indexes
+    waker: Indexes
     stack: Indexes
 
 
@@ -93,8 +93,8 @@ def _follow(
 ) -> None:
     """Given no room for spans, it only counts them."""
     time_ns, cpu, old, new, old_priority, new_priority, old_state, reason, new_stack = switches
-    ready_ns, ready_thread, readier, ready_stack = readies
-    start_ns, state, span_cpu, priority, span_reason, span_readier, stack = spans
+    ready_ns, ready_thread, waker, ready_stack = readies
+    start_ns, state, span_cpu, priority, span_reason, span_waker, stack = spans
     writes = len(start_ns) > 0
     now = np.full(len(next_row), State.GONE.value, np.int64)
     since = np.zeros(len(next_row), np.int64)
@@ -114,7 +114,7 @@ def _follow(
                 now[thread], since[thread] = State.READIED.value, ready_ns[ready]
                 if writes:
                     start_ns[row], state[row] = ready_ns[ready], State.READIED.value
-                    span_readier[row], stack[row] = readier[ready], ready_stack[ready]
+                    span_waker[row], stack[row] = waker[ready], ready_stack[ready]
             ready += 1
         if step == len(order):
             break
@@ -143,7 +143,7 @@ def _follow(
                 next_row[thread] += 1
                 if writes:
                     start_ns[row], state[row] = since[thread], State.READIED.value
-                    span_readier[row], stack[row] = readier[early], ready_stack[early]
+                    span_waker[row], stack[row] = waker[early], ready_stack[early]
             row = next_row[thread]
             next_row[thread] += 1
             if writes:

@@ -68,7 +68,7 @@ def thread_time_metrics(
     """`thread_name` is asked for the threads that ended a wait, and for NOBODY and UNKNOWN."""
     state, first = schedule.state, schedule.first_span
     thread = spilled(np.repeat(np.arange(len(first) - 1, dtype=np.int32), np.diff(first)))
-    spans = _Spans(schedule.start_ns, thread, state, schedule.stack, schedule.readier)
+    spans = _Spans(schedule.start_ns, thread, state, schedule.stack, schedule.waker)
     samples = _Samples(cpu.time_ns, cpu.thread, cpu.stack, cpu.weight) if cpu else _empty_samples(0)
 
     def off_cpu() -> Indexes:

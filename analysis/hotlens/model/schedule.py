@@ -34,8 +34,8 @@ class Schedule:
     cpu: NDArray[np.int16]  # that it runs on or has left; UNKNOWN when READIED
     priority: Bytes  # UNKNOWN_BYTE when READIED
     reason: Bytes  # when BLOCKED: into wait_reasons, or beyond them
-    readier: Indexes  # when READIED: a thread, NOBODY or UNKNOWN
-    stack: Indexes  # where it stands, or UNKNOWN; when READIED, where its readier stood
+    waker: Indexes  # when READIED: a thread, NOBODY or UNKNOWN
+    stack: Indexes  # where it stands, or UNKNOWN; when READIED, where its waker stood
 
     first_turn: Longs  # for each CPU, and one more
     turn_ns: Longs

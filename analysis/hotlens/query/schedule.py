@@ -96,12 +96,12 @@ def turns_on(schedule: Schedule, cpu: int, from_ns: int, to_ns: int) -> Iterator
         from_ns, row = until, row + 1
 
 
-def waits_by_readier(schedule: Schedule, spans: Clipped) -> list[tuple[int, int, int]]:
-    """Each readier, with the length and number of the waits that it ended. Longest first."""
+def waits_by_waker(schedule: Schedule, spans: Clipped) -> list[tuple[int, int, int]]:
+    """Each waker, with the length and number of the waits that it ended. Longest first."""
     waits = np.flatnonzero(spans.state == State.BLOCKED)
-    readiers, group = np.unique(schedule.readier[spans.first_row + waits + 1], return_inverse=True)
-    lengths = sum_by(group, np.diff(spans.edges_ns)[waits], len(readiers))
-    rows = zip(readiers.tolist(), lengths.tolist(), np.bincount(group).tolist(), strict=True)
+    wakers, group = np.unique(schedule.waker[spans.first_row + waits + 1], return_inverse=True)
+    lengths = sum_by(group, np.diff(spans.edges_ns)[waits], len(wakers))
+    rows = zip(wakers.tolist(), lengths.tolist(), np.bincount(group).tolist(), strict=True)
     return sorted(rows, key=lambda row: -row[1])
 
 

@@ -398,10 +398,10 @@ export interface HeapStall {
 
 export interface HeapBlock extends HeapStall, CodePlace {
   reason: string | null;
-  readiedBy: BlockReadier | null;
+  readiedBy: BlockWaker | null;
 }
 
-export interface BlockReadier extends ThreadIdentity, CodePlace {
+export interface BlockWaker extends ThreadIdentity, CodePlace {
   label: string;
 }
 
@@ -612,7 +612,7 @@ export interface ThreadStates {
 }
 
 export interface ThreadTimes extends ThreadIdentity, StateTimes {
-  readiedBy: Readier[] | null;
+  readiedBy: Waker[] | null;
   track: StateTrack | null;
 }
 
@@ -624,7 +624,7 @@ export interface StateTimes {
   unknownMs: number;
 }
 
-export interface Readier extends ThreadIdentity {
+export interface Waker extends ThreadIdentity {
   blockedMs: number;
   count: number;
   label: string;

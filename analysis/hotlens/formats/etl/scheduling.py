@@ -33,7 +33,7 @@ class Scheduling:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         self._events = SwitchEvents(machine.scanner, machine.header.windows_build)
-        self._ready_rows = Table(time_ns=np.int64, cpu=np.int16, tid=np.int32, readier=np.int32)
+        self._ready_rows = Table(time_ns=np.int64, cpu=np.int16, tid=np.int32, waker=np.int32)
         machine.scanner.subscribe(hooks(_READY_HOOK), self._add_readies)
 
     def resolve(self) -> None:
@@ -60,11 +60,11 @@ class Scheduling:
 
         self._walked = rows = np.flatnonzero(spans.stack > NO_STACK)
         thread = (np.searchsorted(first_span, rows, "right") - 1).astype(np.int32)
-        walker = np.where(spans.readier[rows] >= 0, spans.readier[rows], thread)
+        stack_owner = np.where(spans.waker[rows] >= 0, spans.waker[rows], thread)
         # One more row, without a stack, gets the placeholder for all the others.
         self._named = self._machine.namer.ask(
             np.append(spans.start_ns[rows], 0),
-            np.append(walker, np.int32(0)),
+            np.append(stack_owner, np.int32(0)),
             np.append(spans.stack[rows], np.int32(NO_STACK)),
             np.ones(len(rows) + 1, np.bool_),
         )
@@ -109,22 +109,22 @@ class Scheduling:
         time_ns = self._ready_rows.take("time_ns")
         order = np.argsort(time_ns, kind="stable")
         time_ns = time_ns[order]
-        cpu, tid, readier_tid = self._ready_rows.take_in(order, "cpu", "tid", "readier")
-        readier = self._threads(readier_tid, time_ns)
-        # Where the event does not name the readier, it is the thread that held the event's CPU.
-        order = np.flatnonzero(readier == UNKNOWN)
+        cpu, tid, waker_tid = self._ready_rows.take_in(order, "cpu", "tid", "waker")
+        waker = self._threads(waker_tid, time_ns)
+        # Where the event does not name the waker, it is the thread that held the event's CPU.
+        order = np.flatnonzero(waker == UNKNOWN)
         order = order[np.argsort(cpu[order], kind="stable")]
         bounds = np.searchsorted(cpu[order], np.arange(len(first_turn)))
         for (first, end), (low, high) in zip(pairwise(first_turn), pairwise(bounds), strict=True):
             rows = order[low:high]
             passed = np.searchsorted(turn_ns[first:end], time_ns[rows])
-            readier[rows[passed > 0]] = holder[first + passed[passed > 0] - 1]
+            waker[rows[passed > 0]] = holder[first + passed[passed > 0] - 1]
         thread = self._threads(tid, time_ns)
         tids = np.array(
             [*(each.tid or NO_ID for each in self._machine.builder.threads), NO_ID, NO_ID], np.int32
         )
-        stack = self._stacks(time_ns, tids[readier], cpu)
-        return Readies(spilled(np.maximum(time_ns, 0)), spilled(thread), spilled(readier), spilled(stack))
+        stack = self._stacks(time_ns, tids[waker], cpu)
+        return Readies(spilled(np.maximum(time_ns, 0)), spilled(thread), spilled(waker), spilled(stack))
 
     def _threads(self, tid: Indexes, time_ns: Longs) -> Indexes:
         thread = np.where(tid == IDLE_TID, np.int32(NOBODY), np.int32(UNKNOWN))
@@ -146,9 +146,9 @@ class Scheduling:
         kept = fields.has("flags") & (tid > IDLE_TID) & (tid < 2**31)
         self._machine.scanner.damaged_records += int((~fields.has("flags")).sum())
         # A DPC borrows whichever thread is on the CPU, which has no part in the wake-up.
-        readier = np.where(fields.numbers("flags") & _FROM_DPC, IDLE_TID, records.tid)
+        waker = np.where(fields.numbers("flags") & _FROM_DPC, IDLE_TID, records.tid)
         self._ready_rows.add(
-            time_ns=records.time_ns[kept], cpu=records.cpu[kept], tid=tid[kept], readier=readier[kept]
+            time_ns=records.time_ns[kept], cpu=records.cpu[kept], tid=tid[kept], waker=waker[kept]
         )
 
 

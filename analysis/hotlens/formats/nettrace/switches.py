@@ -68,7 +68,7 @@ def schedule_of(
         cpu=np.insert(cpu, ends + 1, UNKNOWN),
         priority=no_byte,
         reason=no_byte,
-        readier=no_row,
+        waker=no_row,
         stack=no_row,
         first_turn=np.searchsorted(turns.cpu[by_cpu], np.arange(int(turns.cpu.max(initial=0)) + 2)),
         turn_ns=turns.time_ns[by_cpu],

@@ -12,7 +12,7 @@ from hotlens.reports.explain.explanation import Explanation, Thief
 from hotlens.reports.explain.heap_times import lane_priority
 from hotlens.reports.explain.phases import Activity, Pause
 from hotlens.reports.explain.results import (
-    BlockReadier,
+    BlockWaker,
     CodePlace,
     CpuTheft,
     Culprit,
@@ -91,14 +91,14 @@ class PauseThreads:
 
     def _block(self, schedule: Schedule, block: Stall) -> HeapBlock:
         trace, span, row = self._trace, block.segment.span, self._stall(block)
-        code, readier = int(schedule.reason[span]), int(schedule.readier[span + 1])
+        code, waker = int(schedule.reason[span]), int(schedule.waker[span + 1])
         reason = schedule.wait_reasons[code] if code < len(schedule.wait_reasons) else None
         row["label"] += f" · {reason}" if reason else ""
-        readied_by: BlockReadier | None = None
-        if schedule.state[span + 1] == State.READIED and readier != UNKNOWN:
+        readied_by: BlockWaker | None = None
+        if schedule.state[span + 1] == State.READIED and waker != UNKNOWN:
             place = self._place(functions_of(trace, int(schedule.stack[span + 1])))
-            readied_by = {**thread_fields(trace, readier), **place, "label": self._label(readier)}
-            row["label"] += f" · readied by {self._label(readier)}"
+            readied_by = {**thread_fields(trace, waker), **place, "label": self._label(waker)}
+            row["label"] += f" · readied by {self._label(waker)}"
         place = self._place(functions_of(trace, int(schedule.stack[span])))
         return {**row, "reason": reason, "readiedBy": readied_by, **place}
 

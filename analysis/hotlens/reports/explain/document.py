@@ -38,8 +38,8 @@ def pause_document(result: PauseVerdict) -> StacksDocument:
     lines += ["", "# Blocked GC threads, innermost frame first"] if result["blocks"] else []
     for rank, block in enumerate(result["blocks"]):
         stack(block["label"], block["stack"] if rank < _SHOWN_STACKS else None)
-        if rank < _SHOWN_STACKS and (readier := block["readiedBy"]) and readier["stack"]:
-            stack(f"where {readier['label']} stood", readier["stack"])
+        if rank < _SHOWN_STACKS and (waker := block["readiedBy"]) and waker["stack"]:
+            stack(f"where {waker['label']} stood", waker["stack"])
     section("What to try", result["advice"])
     section(
         "What the trace cannot tell",

@@ -99,13 +99,13 @@ class CpuTheft(HeapStall, CodePlace):
     by: PrioritizedThread
 
 
-class BlockReadier(ThreadIdentity, CodePlace):
+class BlockWaker(ThreadIdentity, CodePlace):
     label: str
 
 
 class HeapBlock(HeapStall, CodePlace):
     reason: str | None  # the kernel's name for the wait
-    readiedBy: BlockReadier | None
+    readiedBy: BlockWaker | None
 
 
 class MissingEvidence(TypedDict):

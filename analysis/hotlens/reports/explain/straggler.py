@@ -52,7 +52,7 @@ def _straggler_by_switches(trace: Trace, schedule: Schedule, pause: Pause) -> St
                     Straggler(thread, priority_in(schedule, active[-1].row), active[-1].end_ns, ready_ns)
                 )
     wakers = [
-        schedule.readier[span.row]
+        schedule.waker[span.row]
         for span in spans_of(schedule, pause.suspender, earliest, pause.stopped_ns)
         if span.state == State.READIED
     ]

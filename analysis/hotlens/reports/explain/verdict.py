@@ -202,8 +202,8 @@ class Verdict:
             if (block["heap"], block["stage"]) == (heap, worst.stage):
                 sentence += where_text(block)
                 sentence += f" (wait reason {block['reason']})" if block["reason"] else ""
-                if readier := block["readiedBy"]:
-                    sentence += f", until it was woken by {readier['label']}{where_text(readier)}"
+                if waker := block["readiedBy"]:
+                    sentence += f", until it was woken by {waker['label']}{where_text(waker)}"
                 break
         return f"{sentence}.{self._others_waited()}"
 

@@ -16,7 +16,7 @@ class StateTimes(TypedDict):
     unknownMs: float  # the time around missing context switches
 
 
-class Readier(ThreadIdentity):
+class Waker(ThreadIdentity):
     """A thread that ended another's waits. All null stands for a timer or device."""
 
     blockedMs: float
@@ -33,7 +33,7 @@ class StateTrack(TypedDict):
 class ThreadTimes(ThreadIdentity, StateTimes):
     """A thread is observed from its first context switch or wake-up until it ends or the switches do."""
 
-    readiedBy: list[Readier] | None  # up to 5; null unless wake-ups were recorded
+    readiedBy: list[Waker] | None  # up to 5; null unless wake-ups were recorded
     track: StateTrack | None  # with `buckets`, for as many threads as fit 24,000 buckets
 
 

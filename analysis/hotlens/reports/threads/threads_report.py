@@ -8,15 +8,15 @@ from hotlens.model.schedule import Schedule, State
 from hotlens.model.thread_labels import thread_label
 from hotlens.model.trace import Trace
 from hotlens.query.filter import Scope
-from hotlens.query.schedule import Clipped, clipped, waits_by_readier
+from hotlens.query.schedule import Clipped, clipped, waits_by_waker
 from hotlens.recipes.remedies import record_switches
 from hotlens.reports.threads.results import (
-    Readier,
     StateTimes,
     StateTrack,
     ThreadIdentity,
     ThreadStates,
     ThreadTimes,
+    Waker,
 )
 from hotlens.wording.text import printable
 from hotlens.wording.units import format_ms
@@ -24,7 +24,7 @@ from hotlens.wording.units import format_ms
 _READY = (State.PREEMPTED, State.READIED)
 _MOST_THREADS = 5000
 _MOST_TRACK_VALUES = 24_000  # three figures each, which keeps a reply under a megabyte
-_MOST_READIERS = 5
+_MOST_WAKERS = 5
 
 
 def thread_states(scope: Scope, buckets: int, limit: int) -> ThreadStates:
@@ -45,10 +45,10 @@ def thread_states(scope: Scope, buckets: int, limit: int) -> ThreadStates:
     rows: list[ThreadTimes] = []
     for rank, index in enumerate(seen[: min(limit, _MOST_THREADS)].tolist(), 1):
         spans = clipped(schedule, threads[index], start, end)
-        readiers = _readiers(scope.trace, schedule, spans) if schedule.has_readies else None
+        wakers = _wakers(scope.trace, schedule, spans) if schedule.has_readies else None
         track = _track(spans, edges) if 0 < rank * buckets <= _MOST_TRACK_VALUES else None
         identity = thread_fields(scope.trace, threads[index])
-        rows.append({**identity, **_times(times[index]), "readiedBy": readiers, "track": track})
+        rows.append({**identity, **_times(times[index]), "readiedBy": wakers, "track": track})
     whole = _times(times.sum(axis=0))
     label = (
         f"{counted(len(seen), 'thread')} · running {format_ms(whole['runningMs'])} · "
@@ -86,15 +86,15 @@ def _track(spans: Clipped, edges_ns: Longs) -> StateTrack:
     }
 
 
-def _readiers(trace: Trace, schedule: Schedule, spans: Clipped) -> list[Readier]:
-    waits = [each for each in waits_by_readier(schedule, spans) if each[0] != UNKNOWN]
+def _wakers(trace: Trace, schedule: Schedule, spans: Clipped) -> list[Waker]:
+    waits = [each for each in waits_by_waker(schedule, spans) if each[0] != UNKNOWN]
     return [
         {
-            **thread_fields(trace, readier),
+            **thread_fields(trace, waker),
             "blockedMs": length_ns / 1e6,
             "count": count,
-            "label": f"{printable(thread_label(trace.threads, trace.processes, readier))} · "
+            "label": f"{printable(thread_label(trace.threads, trace.processes, waker))} · "
             f"{format_ms(length_ns / 1e6)} in {counted(count, 'wait')}",
         }
-        for readier, length_ns, count in waits[:_MOST_READIERS]
+        for waker, length_ns, count in waits[:_MOST_WAKERS]
     ]

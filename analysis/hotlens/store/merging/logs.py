@@ -66,7 +66,7 @@ def merged_schedule(parts: Sequence[Part], thread_count: int) -> Schedule | None
     own = [(part, part.trace.schedule) for part in parts if part.trace.schedule]
     if not own:
         return None
-    times, threads = ["start_ns", "turn_ns"], ["readier", "turn_thread"]
+    times, threads = ["start_ns", "turn_ns"], ["waker", "turn_thread"]
     whole = joined([shifted(part, schedule, times=times, threads=threads) for part, schedule in own])
     owner = np.concatenate([part.thread[_group_of_rows(each.first_span)] for part, each in own])
     cpu = np.concatenate([_group_of_rows(each.first_turn) for _, each in own])
