@@ -4,7 +4,7 @@ A program that became three times slower and a recording that is three times lon
 So the basis is chosen from how the sides were recorded, and never from their costs.
 """
 
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from hotlens.query.profile import Profile
 from hotlens.reports.compare.results import UsedBasis
 
 Basis = Literal["auto", "total", "rate", "share"]
-BASES: tuple[Basis, ...] = get_args(Basis)
 
 _LEADING_SHARE = 0.9  # of the cost: a launcher, or the rest of an idle machine, does not decide
 
@@ -26,8 +25,6 @@ class Choice(NamedTuple):
 
 
 def choose_basis(asked: Basis, before: Profile, after: Profile) -> Choice:
-    if asked not in BASES:
-        raise UsageError(f"basis must be one of {', '.join(BASES)}")
     if asked != "auto":
         return Choice(asked)
     scopes = before.scope, after.scope

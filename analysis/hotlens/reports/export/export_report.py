@@ -33,7 +33,7 @@ def export(
     """`force` replaces a file that is no earlier export."""
     by_suffix = (each for each, suffixes in _SUFFIXES.items() if path.name.lower().endswith(suffixes))
     name = format_name or next(by_suffix, None)
-    if name is None or name not in WRITERS:
+    if name is None:
         raise UsageError(f"Give the format: {', '.join(WRITERS)}")
     recording = [trace_path]
     with suppress(OSError, TraceError):
