@@ -1,6 +1,6 @@
 """Collects what a reader has found, and makes the Trace of it."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from dataclasses import fields, replace
 from functools import partial
 from typing import NamedTuple
@@ -9,7 +9,6 @@ import numpy as np
 
 from hotlens.binary.columns import UNKNOWN, Flags, Indexes
 from hotlens.binary.kernel import kernel
-from hotlens.binary.pairs import Pairs
 from hotlens.binary.two_cores import both
 from hotlens.ingest.address_map import AddressMap
 from hotlens.ingest.call_trees import build_call_tree
@@ -105,7 +104,7 @@ class TraceBuilder:
 
     def lone_stack(self, placeholder: str) -> int:
         """A new stack of just this frame."""
-        frame = self._add_frames([placeholder], Role.PLAIN)
+        frame = self._add_frame(placeholder, Role.PLAIN)
         self._add_stacks(np.array([ROOT], np.int32), np.array([frame], np.int32))
         return len(self.stacks.parent) - 1
 
@@ -122,7 +121,7 @@ class TraceBuilder:
         """Give the chosen samples an added outermost frame, and return every sample's stack."""
         if not chosen.any():
             return stack
-        frame = self._add_frames([placeholder], Role.ADDED)
+        frame = self._add_frame(placeholder, Role.ADDED)
         copied = np.zeros(len(self.stacks.parent), np.bool_)
         copied[stack[chosen]] = True
         mark_ancestors(self.stacks.parent, copied)
@@ -131,18 +130,6 @@ class TraceBuilder:
         parents[0], frames[0] = ROOT, frame  # the root's copy becomes the added frame
         self._add_stacks(parents, frames)
         return np.where(chosen, copy_of[stack], stack)
-
-    def put_on_top(self, placeholders: Sequence[str], stack: Indexes, which: Indexes) -> Indexes:
-        """Give each sample the added innermost frame `placeholders[which]`, or none where `which` is
-        negative, and return every sample's stack."""
-        chosen, leaves = np.flatnonzero(which >= 0), Pairs()
-        grown = stack.copy()
-        grown[chosen] = len(self.stacks.parent) + leaves.intern(stack[chosen], which[chosen])
-        parents, placeholder = leaves.columns()
-        used, frames = np.unique(placeholder, return_inverse=True)
-        first = self._add_frames([placeholders[each] for each in used.tolist()], Role.ADDED)
-        self._add_stacks(parents.astype(np.int32), (first + frames).astype(np.int32))
-        return grown
 
     def add_metric(self, metric: Metric) -> None:
         """Its samples may be in any order, and from before the trace's start. Without any, it is left out."""
@@ -197,19 +184,18 @@ class TraceBuilder:
             began_ns=self.began_ns,
         )
 
-    def _add_frames(self, placeholders: Sequence[str], role: Role) -> int:
-        """Returns the number of the first."""
-        old, count = self.frames, len(placeholders)
+    def _add_frame(self, placeholder: str, role: Role) -> int:
+        old = self.frames
         self.frames = Frames(
-            np.append(old.function, np.array([self.placeholder(name) for name in placeholders], np.int32)),
-            np.append(old.body, np.zeros(count, np.int32)),
-            np.append(old.address, np.zeros(count, np.int64)),
-            np.append(old.offset, np.full(count, UNKNOWN, np.int64)),
-            np.append(old.role, np.full(count, role, np.uint8)),
-            np.append(old.line, np.full(count, UNKNOWN, np.int32)),
+            np.append(old.function, np.int32(self.placeholder(placeholder))),
+            np.append(old.body, np.int32(0)),
+            np.append(old.address, np.int64(0)),
+            np.append(old.offset, np.int64(UNKNOWN)),
+            np.append(old.role, np.uint8(role)),
+            np.append(old.line, np.int32(UNKNOWN)),
         )
         if self.il_offsets is not None:
-            self.il_offsets = np.append(self.il_offsets, np.full(count, UNKNOWN, np.int32))
+            self.il_offsets = np.append(self.il_offsets, np.int32(UNKNOWN))
         return len(old.function)
 
     def _add_stacks(self, parents: Indexes, frames: Indexes) -> None:
