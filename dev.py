@@ -2,7 +2,7 @@
 """Sets up a checkout and runs its tasks. Needs only Python and Node.js.
 
 demo      show the bundled sample, build the VS Code extension and open the sample in it
-test      run the tests; further arguments go to pytest
+test      run the tests, or with --quick some of each layer; further arguments go to pytest
 lint      check style, types, import layers, and that the generated files are current
 generate  write the client's types and the reference tables of docs/ from the table of requests
 package   build the VS Code extension, with the server inside it

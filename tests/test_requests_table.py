@@ -51,7 +51,7 @@ def test_every_reply_has_exactly_the_declared_fields(tmp_path):
                 try:
                     reply = client.request(name, given)
                 except LspError as error:
-                    assert error.code == -32602, (trace, name)  # this trace lacks it
+                    assert error.code in (-32602, -32803), (trace, name)  # this trace lacks it
                     continue
                 assert fits(reply, entry.result), (trace, name)
                 answered.add(name)

@@ -248,3 +248,8 @@ def test_the_real_perf_without_frame_pointers(record):
     assert "--call-graph dwarf" in note.remedy
     assert "broken-stacks" not in note_codes(record("-O0", "-g")())
     assert "broken-stacks" not in note_codes(record("-O2", "--call-graph", "dwarf")())
+
+
+@pytest.mark.parametrize("address", ["564230193140", "401136"])
+def test_bare_samples_at_an_address_without_a_letter(tmp_path, address):
+    assert rows_by_name(opened(tmp_path, f" {address:>16} glaze\n".encode() * 4))["glaze"]["selfSamples"] == 4

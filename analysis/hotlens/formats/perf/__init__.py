@@ -9,6 +9,7 @@ from hotlens.ingest.text import head_text
 _PADDED_FRAME = re.compile(r"\t[ 0-9a-f]{15}[0-9a-f](?: |$)")
 _CODE_ADDRESS = re.compile(
     r"  +(?=\d*[a-f]|\d+ [(\[_A-Za-z].*\)$)[0-9a-f]{4}| ffff[0-9a-f]{12}( [(\[_A-Za-z]\S*){0,2}$"
+    r"|(?=.{17} )  +\d{4,} [A-Za-z_]\S*$"  # an address may happen to have no letter
 )
 _USUAL_EVENT = re.compile(
     r"\w+:\w+$|(?:\w+/)?(?:cpu-clock|task-clock|(?:cpu-)?cycles|instructions|page-faults)\b"
