@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.paths import CORPUS, EXPECTS_CORPUS
+from tests.support.quick import quick_tests
 
 pytest.register_assert_rewrite("tests.support.invariants", "tests.fuzz.questions")
 
@@ -19,8 +20,22 @@ settings.register_profile(
 settings.load_profile("hotlens")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--quick", action="store_true", help="run some tests of each layer"
+    )
+
+
 def pytest_configure(config):
+    config.addinivalue_line("markers", "quick: is in the quick run with all its cases, whatever it starts")
     config.addinivalue_line("markers", "corpus: reads other people's traces from ../shared")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("quick"):
+        chosen = quick_tests(items)
+        config.hook.pytest_deselected(items=[item for item in items if item not in chosen])
+        items[:] = [item for item in items if item in chosen]
 
 
 def pytest_runtest_setup(item):

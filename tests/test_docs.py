@@ -23,6 +23,7 @@ SETTINGS = MANIFEST["configuration"]["properties"]
 HANDLERS = create_server().protocol.fm
 NOTIFICATIONS = ["hotlens/didChange"]
 
+pytestmark = pytest.mark.quick
 each_page = pytest.mark.parametrize("path", USER_PAGES, ids=lambda path: path.relative_to(ROOT).as_posix())
 
 

@@ -1,6 +1,5 @@
 """The verdicts on pauses whose causes were planted."""
 
-import json
 import random
 
 import pytest
@@ -22,6 +21,7 @@ from tests.support.gc_scenes import (
     Scene,
     pauses,
 )
+from tests.support.invariants import check_main_answers, sendable
 from tests.support.paths import FIXTURES, ORDERS
 from tests.support.sessions import note_codes, session_of, session_of_bytes
 
@@ -171,4 +171,5 @@ def test_damaged_events_still_give_answers(tmp_path):
         for row in session.gc()["collections"]:
             answers.append(session.explain(gc=row["number"]))
             assert answers[-1]["summary"][:20] in pause_document(answers[-1]).text
-        assert json.dumps(answers, allow_nan=False)
+        sendable(answers)
+        check_main_answers(session)
