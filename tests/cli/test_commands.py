@@ -42,6 +42,7 @@ def test_each_command_prints_a_readable_result_also_without_samples(arguments, l
     assert "no cpu samples" in (done.stdout + done.stderr).lower()
 
 
+@pytest.mark.quick
 def test_the_python_api_returns_what_json_prints():
     session = api.open_trace(ORDERS / TRACE, workspace=ORDERS)
     chosen = api.Filter(

@@ -66,6 +66,7 @@ def test_own_functions_come_first_with_their_locations(client):
         ("workspace/executeCommand", {"command": "hotlens.server.nothing"}, INVALID_PARAMS),
     ],
 )
+@pytest.mark.quick
 def test_a_bad_request_gets_an_error_and_changes_nothing(client, method, params, code):
     with pytest.raises(LspError) as raised:
         client.request(method, params)
@@ -74,6 +75,7 @@ def test_a_bad_request_gets_an_error_and_changes_nothing(client, method, params,
     assert client.request("hotlens/hotFunctions")["metric"] == "cpu"
 
 
+@pytest.mark.quick
 def test_several_traces_are_open_and_the_last_chosen_is_active(client):
     first = client.opened["traceId"]
     second = client.request("hotlens/open", {"path": (ORDERS / "gc-only.nettrace").as_uri()})["traceId"]

@@ -43,6 +43,7 @@ def test_every_sampled_method_has_a_lens_with_its_row_in_top(tmp_path, trace, wi
         assert len(lenses) >= 25
 
 
+@pytest.mark.quick
 def test_a_lens_reads_as_its_cost_and_follows_the_selection(client):
     line, _ = place_of(ENGINE, "Quote(int id)")
     title = lens_on(client, ENGINE, line)["command"]["title"]
@@ -68,6 +69,7 @@ def test_a_click_lists_callers_and_callees_and_jumps(client):
     )
 
 
+@pytest.mark.quick
 def test_a_hover_gives_the_same_context_at_a_declaration_and_at_a_call(client):
     declared = client.at("hover", ENGINE.as_uri(), *place_of(ENGINE, "Rank(int round)"))["contents"]["value"]
     assert (

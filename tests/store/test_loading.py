@@ -88,6 +88,7 @@ def test_each_file_of_a_recording_counts_for_its_fingerprint(tmp_path):
     assert len(set(seen) - {None}) == 3
 
 
+@pytest.mark.quick
 def test_another_trace_s_entry_is_not_served_in_place_of_this_one_s(entries):
     load_trace(ORDERS / "gc-only.nettrace")
     (ours,) = entries()
