@@ -106,6 +106,8 @@ def test_the_command_lines_on_a_page_have_only_real_commands_and_flags(path):
     lines = "\n".join([*page.spans, *scripts])
     # What follows `--` is the recorded program's.
     for name, rest in re.findall(r"(?m)^(?:\$ )?hotlens ([a-z]+)(.*?)(?: -- | [|&#]|$)", lines):
+        if (path.name, name) == ("architecture.md", "modules"):
+            continue  # its example of how to add a request
         assert name in commands.commands
         assert flags_in(rest) <= flags_of(commands.commands[name]) | {"--help"}, f"hotlens {name}{rest}"
 
