@@ -75,10 +75,8 @@ class ApplicationEvents:
         level, opcode = (data[header + at].astype(np.int64) for at in (_LEVEL_AT, _OPCODE_AT))
         columns = records.version, level, opcode, payloads.pointer_size, records.pid
         for rows in equal_rows(*columns, digests(data, *items[0])):
-            first, chosen = (
-                rows[0],
-                records.where(rows.astype(np.int32) if len(rows) < len(records) else rows >= 0),
-            )
+            first = rows[0]
+            chosen = records.where(rows.astype(np.int32) if len(rows) < len(records) else rows >= 0)
             blobs = (data[start[first] : start[first] + size[first]].tobytes() for start, size in items)
             key = _Key._make((records.kind, *(int(column[first]) for column in columns), *blobs))
             activity = guids_at(data, chosen.header_start + _ACTIVITY_AT)
@@ -100,10 +98,8 @@ class ApplicationEvents:
     def _describe(self, key: _Key) -> EventKind | None:
         with suppress(ValueError, RecursionError):
             if schema := self._schema(key):
-                provider, name = (
-                    schema.provider or str(key.kind.provider),
-                    schema.name or f"Event {key.kind.id}",
-                )
+                provider = schema.provider or str(key.kind.provider)
+                name = schema.name or f"Event {key.kind.id}"
                 return EventKind(provider, name, key.kind.id, key.level, key.opcode, (schema.fields,))
         return None
 

@@ -37,10 +37,8 @@ class Spool:
             for kind, count, content_bytes, to_ns in self._batches:
                 columns = np.frombuffer(bytearray(file.read(8 * _COLUMNS * count)), np.int64)
                 size, pointer_size, version, time_ns, cpu, pid, tid = columns.reshape(_COLUMNS, count)
-                data, start = (
-                    np.frombuffer(bytearray(file.read(content_bytes)), np.uint8),
-                    np.cumsum(size) - size,
-                )
+                data = np.frombuffer(bytearray(file.read(content_bytes)), np.uint8)
+                start = np.cumsum(size) - size
                 payloads = Payloads(data, start, size, pointer_size)
                 yield Records(kind, payloads, start, version, time_ns, cpu, pid, tid, to_ns)
 

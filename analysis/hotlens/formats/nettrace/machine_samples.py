@@ -62,10 +62,8 @@ class MachineSamples:
         time_ns, thread, named, count, cpu = self._found[CPU_SAMPLE]
         if unnamed := count_unnamed(named.resolved, outside_files=not names_stubs):
             builder.notes.append(notes.without_symbols(unnamed, len(time_ns)))
-        unit, weight = (
-            "ms" if header.sample_interval_ns else "samples",
-            count * (header.sample_interval_ns or 1),
-        )
+        unit = "ms" if header.sample_interval_ns else "samples"
+        weight = count * (header.sample_interval_ns or 1)
         return Metric(
             "cpu", unit, False, time_ns, thread, named.stack, weight, sampler=Sampler.KERNEL, cpu=cpu
         )

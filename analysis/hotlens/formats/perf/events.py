@@ -93,10 +93,8 @@ def _parts_of(spelled: str) -> _Parts:
     name, modes = _without_modifiers(spelled)
     if (found := _WITH_TERMS.fullmatch(name)) is None:
         return _Parts(name, modes, "")
-    source, terms = (
-        found[1],
-        [each for each in found[2].split(",") if each and not _SAMPLING_TERM.fullmatch(each)],
-    )
+    source = found[1]
+    terms = [each for each in found[2].split(",") if each and not _SAMPLING_TERM.fullmatch(each)]
     if source == "software" and terms in (["config=0"], ["config=1"]):
         return _Parts(_CLOCKS[terms == ["config=1"]], modes, "")
     if _CORES.fullmatch(source) and len(terms) == 1 and "=" not in terms[0]:

@@ -36,10 +36,8 @@ def merged_gcs(parts: Sequence[Part]) -> GcLog | None:
         interrupted.append(np.append(part.function, np.int32(UNKNOWN))[function])
         is_sampled.append(np.full(len(table.process), log.estimated))
     table, every_pause = joined(collections), joined(pauses)
-    order, by_start = (
-        np.argsort(table.start_ns, kind="stable"),
-        np.argsort(every_pause.start_ns, kind="stable"),
-    )
+    order = np.argsort(table.start_ns, kind="stable")
+    by_start = np.argsort(every_pause.start_ns, kind="stable")
     every_pause = replace(every_pause, collection=np.argsort(order)[every_pause.collection].astype(np.int32))
     return GcLog(
         in_order(table, order),

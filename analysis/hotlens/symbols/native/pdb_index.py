@@ -105,10 +105,8 @@ class PdbIndex:
         header = self._msf.read(self._publics_stream, 0, _PUBLICS.size)
         skipped, size = _PUBLICS.unpack(header) if header else (0, 0)
         address_map = self._msf.read(self._publics_stream, _PUBLICS.size + skipped, size)
-        places, records = (
-            np.frombuffer(address_map, "<u4").astype(np.int64),
-            self._msf.read(self._records_stream),
-        )
+        places = np.frombuffer(address_map, "<u4").astype(np.int64)
+        records = self._msf.read(self._records_stream)
         halves = np.frombuffer(records, "<u2", len(records) // 2)
         kind, low, high, section = (halves[places // 2 + at].astype(np.int64) for at in (1, 4, 5, 6))
         if (kind != _PUBLIC_KIND).any():
