@@ -10,9 +10,9 @@ from hotlens.runtimes.native.demangling import demangle
 
 _LONGEST_LABEL = 4000  # beyond this a label is taken as it stands, which bounds the patterns' time
 _PLACES = (
-    re.compile(
+    re.compile(  # py-spy
         r"(?P<name>.+) \((?P<file>[^()]*(?:\(x86\)[^()]*)?(?:\.[A-Za-z]\w*|>))(?::(?P<line>\d{1,9}))?\)"
-    ),  # py-spy
+    ),
     re.compile(r"py::(?P<name>[^:]+):(?P<file>.+)(?P<line>)"),  # Python's perf trampoline
     re.compile(r"(?P<file>.+\.py|<[^<>]+>):(?P<name>[^:]+):(?P<line>\d{1,9})"),  # Austin
     re.compile(r"(?P<name>.+) - (?P<file>.+\.rb):(?P<line>\d{1,9})"),  # rbspy

@@ -60,7 +60,7 @@ class EntryWriter:
         """Returns where it starts. It must not change any more, or the entry will count as damaged."""
         if id(array) not in self._written:
             self._written[id(array)] = array, self._length
-            self._length += _aligned(array.nbytes)
+            self._length += array.nbytes + len(_padding(array))
             self._file.write(np.ascontiguousarray(array).data)
             self._file.write(_padding(array))
         return self._written[id(array)][1]
@@ -172,7 +172,3 @@ def _new_checksum(key: str) -> xxhash.xxh3_64:
 
 def _padding(array: NDArray[Any]) -> bytes:
     return bytes(-array.nbytes % _ALIGNMENT)
-
-
-def _aligned(size: int) -> int:
-    return size + -size % _ALIGNMENT

@@ -75,7 +75,7 @@ class Overlays:
 
         found = {module: known(module) for module in files}
         if unread := [(module, listed) for module, (_, listed) in found.items() if listed]:
-            self._run({"read": unread, "recorded_ns": self._recorded_ns}, self._partial())
+            self._run({"read": unread, "recorded_ns": self._recorded_ns}, cache.partial_in(self._folder))
             found = {module: known(module) for module in files}
             cache.trim("names", keep=self._kept_list)
         readings = [reading for listed, _ in found.values() for reading in listed]
@@ -115,25 +115,21 @@ class Overlays:
         return _digest((self._identity, module, str(file), version)) + ".names"
 
     def _run(self, job: dict[str, Any], output: Path) -> bytes | None:
-        spare = self._partial()
+        spare = cache.partial_in(self._folder)
         base = cache.cache_root() / "traces" / self._identity
         try:
             if not is_sound(base, self._identity):  # trimmed from the cache while we had it open
                 with cache.create(base := spare) as file:
                     write_trace(self._trace, file, self._identity)
-            whole = {
+            job |= {
                 "task": "symbol_job",
                 "output": str(output),
                 "trace": str(base),
                 "trace_key": self._identity,
-                **job,
             }
-            return run_child(whole, self._progress, self._cancel)
+            return run_child(job, self._progress, self._cancel)
         finally:
             cache.remove(spare)
-
-    def _partial(self) -> Path:
-        return cache.partial_in(self._folder)
 
 
 def _version(path: Path) -> object:

@@ -19,12 +19,8 @@ from hotlens.ingest.event_collector import AppEventLog, equal_rows, guids_at
 from hotlens.ingest.spans import digests
 from hotlens.model.app_events import EventKind
 
-_BUILT_IN = {
-    KERNEL,
-    RUNTIME,
-    RUNDOWN,
-    uuid.UUID("763fd754-7086-4dfe-95eb-c01a46faf4ca"),
-}  # the CLR's private one
+_PRIVATE_RUNTIME = uuid.UUID("763fd754-7086-4dfe-95eb-c01a46faf4ca")
+_BUILT_IN = {KERNEL, RUNTIME, RUNDOWN, _PRIVATE_RUNTIME}
 _EVENT_INFO = Kind(uuid.UUID("bbccf6c1-6cd1-48c4-80ff-839482e37671"), 32)
 _MANIFEST_EVENT = 0xFFFE
 _ENVELOPE = struct.Struct("<4xHH")  # how many chunks, and which

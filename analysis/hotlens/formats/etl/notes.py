@@ -72,11 +72,7 @@ def files_left_out(names: list[str]) -> Note:
 
 
 def no_samples() -> Note:
-    return Note(
-        "no-samples",
-        "The trace has no CPU samples.",
-        how_to_record("cpu", "perfview"),
-    )
+    return Note("no-samples", "The trace has no CPU samples.", how_to_record("cpu", "perfview"))
 
 
 def broken_stacks(count: int, samples: int) -> Note:
@@ -130,22 +126,5 @@ def no_rundown(count: int, processes: int, worst: Process) -> Note:
         f"Stop the recording while the process still runs, and leave rundown on. {see_recipe('cpu')} "
         "If the rundown timed out, raise PerfView's /RundownTimeout. "
         "Keep any .clrRundown.etl file beside the trace.",
-        count,
-    )
-
-
-def no_gc_events() -> Note:
-    return Note(
-        "no-gc-events",
-        "The trace has no GC events, so its GC pauses are unknown.",
-        how_to_record("gc", "perfview"),
-    )
-
-
-def incomplete_gcs(count: int) -> Note:
-    return Note(
-        "incomplete-gcs",
-        f"The pause of {counted(count, 'GC')} is unknown, and not in the total: events of it are missing.",
-        "This is usual for a GC at the very start or end. Otherwise record with a larger /BufferSizeMB.",
         count,
     )

@@ -5,18 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from hotlens.binary.columns import UNKNOWN, Indexes, Longs
+from hotlens.binary.columns import Indexes, Longs
 from hotlens.binary.history import MISSING, History, take
 from hotlens.binary.layout import Field, Layout, Payloads
 from hotlens.binary.table import Table
-from hotlens.formats.etl import notes
 from hotlens.formats.etl.decoder import Machine
 from hotlens.formats.etl.records import Kind, Records
 from hotlens.formats.etl.spool import Spool
 from hotlens.ingest.events import Events
 from hotlens.ingest.raw_stacks import NO_STACK
 from hotlens.recipes.remedies import Facts
+from hotlens.recipes.tools import how_to_record
 from hotlens.runtimes.clr.decoder import COUNTED_EVENTS, WANTED_EVENTS
+from hotlens.runtimes.clr.gc_notes import notes_on_gcs
 from hotlens.runtimes.clr.inlining import notes_on_inlining
 from hotlens.runtimes.clr.layouts import Provider
 
@@ -58,11 +59,8 @@ class RuntimeEvents:
         builder = self._machine.builder
         builder.notes += self._machine.clr.costly.notes(builder.gc)
         builder.notes += notes_on_inlining(Facts("etl", builder.modules, builder.functions))
-        if builder.gc is None:
-            if self._machine.images.processes_with_clr or self._machine.clr.major_version:
-                builder.notes.append(notes.no_gc_events())
-        elif incomplete := int((builder.gc.collections.pause_ns == UNKNOWN).sum()):
-            builder.notes.append(notes.incomplete_gcs(incomplete))
+        if builder.gc or self._machine.images.processes_with_clr or self._machine.clr.major_version:
+            builder.notes += notes_on_gcs(builder.gc, how_to_record("gc", "perfview"), "/BufferSizeMB")
 
 
 class RuntimeStacks:

@@ -11,9 +11,8 @@ AUSTIN_HEADER = "# austin:"
 
 _SEPARATOR = re.compile(r";(?! (?!/))")  # prose has a space after it
 _CODE = re.compile(r"[\w\]](!|`|::)[\w?<~]|\w\(.*\)$|\(.+:\d+\)$")
-_NO_NAME = re.compile(
-    r"[\d\s.,:/+-]*|\".*\"|.*[^=<>!+*/|&^%-]=[^=>].*|.* \S=( .*)?"
-)  # figures, cells and assignments
+# Figures, cells and assignments.
+_NO_NAME = re.compile(r"[\d\s.,:/+-]*|\".*\"|.*[^=<>!+*/|&^%-]=[^=>].*|.* \S=( .*)?")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _PY_SPY = re.compile(r'(?s)\s*(?:\d+\s+)?process \d+:".*";[^\n]* \d+\s')
 _DEEP = 8

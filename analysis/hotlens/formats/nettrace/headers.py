@@ -165,14 +165,9 @@ def parse_trace_header(body: bytes, version: int) -> TraceHeader:
     else:
         facts = [parsed.pid, parsed.processors, parsed.sample_interval_ns]
     pid, processors, interval = (fact if fact > 0 else None for fact in facts)
+    began_ns = _since_1970(*clock.utc)
     return TraceHeader(
-        clock.start_ticks,
-        clock.ticks_per_second,
-        clock.pointer_size,
-        pid,
-        processors,
-        interval,
-        _since_1970(*clock.utc),
+        clock.start_ticks, clock.ticks_per_second, clock.pointer_size, pid, processors, interval, began_ns
     )
 
 
@@ -192,13 +187,9 @@ def parse_metadata_v4(payload: bytes) -> tuple[int, EventType]:
 def parse_metadata_v6(body: bytes) -> list[tuple[int, EventType]]:
     def event_type(row: Any) -> EventType:
         option = {each.kind: each.value for each in row.options or ()}.get
-        facts = (
-            option(_VERSION_OPTION, _NEWEST_EVENT_VERSION),
-            row.fields.data,
-            option(_LEVEL_OPTION),
-            option(_OPCODE_OPTION),
-        )
-        return EventType(row.provider, row.event_id, row.name, *facts)
+        version = option(_VERSION_OPTION, _NEWEST_EVENT_VERSION)
+        level, opcode = option(_LEVEL_OPTION), option(_OPCODE_OPTION)
+        return EventType(row.provider, row.event_id, row.name, version, row.fields.data, level, opcode)
 
     return [(row.id, event_type(row)) for row in _METADATA_BLOCK_V6.parse(body).rows]
 

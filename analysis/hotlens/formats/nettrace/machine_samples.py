@@ -43,13 +43,8 @@ class MachineSamples:
             )
             if len(time_ns):
                 taken = Taken.BY_INTERRUPT if name == CPU_SAMPLE else Taken.FROM_OUTSIDE
-                self._found[name] = (
-                    time_ns,
-                    thread,
-                    namer.ask(time_ns, process, raw_stack, taken),
-                    value,
-                    cpu.astype(np.int16),
-                )
+                named = namer.ask(time_ns, process, raw_stack, taken)
+                self._found[name] = time_ns, thread, named, value, cpu.astype(np.int16)
 
     @property
     def named(self) -> NamedStacks | None:

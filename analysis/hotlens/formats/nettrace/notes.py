@@ -39,7 +39,7 @@ def lost_events(count: int) -> Note:
     )
 
 
-def _record_again(goal: str, tool: str) -> str:
+def record_again(goal: str, tool: str) -> str:
     """With the tool that made this trace."""
     if tool == "hotlens":
         return f"Record with `hotlens record --goal {goal}`. For other tools, run `hotlens recipe {goal}`."
@@ -47,7 +47,7 @@ def _record_again(goal: str, tool: str) -> str:
 
 
 def no_samples(tool: str) -> Note:
-    return Note("no-samples", "The trace has no CPU samples.", _record_again("cpu", tool))
+    return Note("no-samples", "The trace has no CPU samples.", record_again("cpu", tool))
 
 
 def without_symbols(unnamed: int, samples: int) -> Note:
@@ -176,22 +176,5 @@ def cut_stacks(count: int, samples: int, root: str) -> Note:
         f"under {root}, and their outermost callers' totals are too low.",
         "A stack ends where it is deeper than both the part that is copied and kernel.perf_event_max_stack "
         "frames, or in native code that has neither unwind data nor frame pointers.",
-        count,
-    )
-
-
-def no_gc_events(tool: str) -> Note:
-    return Note(
-        "no-gc-events",
-        "The trace has no GC events, so its GC pauses are unknown.",
-        _record_again("gc", tool),
-    )
-
-
-def incomplete_gcs(count: int) -> Note:
-    return Note(
-        "incomplete-gcs",
-        f"The pause of {counted(count, 'GC')} is unknown, and not in the total: events of it are missing.",
-        "This is usual for a GC at the very start or end. Otherwise record with a larger buffer.",
         count,
     )

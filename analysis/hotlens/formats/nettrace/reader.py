@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from functools import partial
 
-from hotlens.binary.columns import UNKNOWN, Longs
+from hotlens.binary.columns import Longs
 from hotlens.binary.layout import Field, Layout
 from hotlens.binary.two_cores import both
 from hotlens.formats.nettrace import notes
@@ -26,6 +26,7 @@ from hotlens.model.trace import Trace
 from hotlens.recipes.remedies import Facts, no_context_switches
 from hotlens.runtimes.clr.costs import COST_EVENTS, CostEvents, Measured
 from hotlens.runtimes.clr.decoder import WANTED_EVENTS, ClrDecoder
+from hotlens.runtimes.clr.gc_notes import notes_on_gcs
 from hotlens.runtimes.clr.inlining import TREE_EVENT, Inlining, notes_on_inlining
 from hotlens.runtimes.clr.layouts import PROVIDER_OF_NAME, Provider
 from hotlens.runtimes.clr.methods import module_name
@@ -95,10 +96,7 @@ class _Reader:
         builder.notes += self._clr.costly.notes(builder.gc)
         if builder.gc and builder.gc.joins and not self._machine_code:
             builder.notes.append(no_context_switches(facts))
-        if builder.gc is None:
-            builder.notes.append(notes.no_gc_events(tool))
-        elif incomplete := int((builder.gc.collections.pause_ns == UNKNOWN).sum()):
-            builder.notes.append(notes.incomplete_gcs(incomplete))
+        builder.notes += notes_on_gcs(builder.gc, notes.record_again("gc", tool), "buffer")
         if not self._inlining or self._log.setup.is_attached:
             builder.notes += notes_on_inlining(facts)
         builder.il_offsets = self._clr.il_maps.offsets_of(builder)
@@ -114,20 +112,12 @@ class _Reader:
         self._samples.resolve(namer)
         self._machine_samples.resolve(namer, header, self._log.end_ns)
         recorded.resolve(namer)
-        by_runtime = (
-            not self._machine_code or self._log.setup.by_kernel
-        )  # collect-linux has the kernel's stacks
+        has_kernel_stacks = bool(self._machine_code) and not self._log.setup.by_kernel  # from collect-linux
         costs = []
         for each in self._costs.measure():
-            taken = Taken.IN_ALLOCATION if each.id == "alloc" else Taken.BY_RUNTIME
-            costs.append(
-                (
-                    each,
-                    namer.ask(
-                        each.time_ns, each.process, each.mark, taken if by_runtime else Taken.FROM_OUTSIDE
-                    ),
-                )
-            )
+            by_runtime = Taken.IN_ALLOCATION if each.id == "alloc" else Taken.BY_RUNTIME
+            taken = Taken.FROM_OUTSIDE if has_kernel_stacks else by_runtime
+            costs.append((each, namer.ask(each.time_ns, each.process, each.mark, taken)))
         namer.name_all(self._clr.methods, self._machine_code, self._inlining, self._lists_all_code)
         return costs
 

@@ -1,7 +1,7 @@
 """Collects the events that `hotlens record` added to a trace."""
 
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import construct
@@ -94,11 +94,5 @@ class RecorderLog:
         elif event_id == recorded.SETUP.id:
             self.was_written = True
             told = recorded.SETUP_FIELDS.parse(payload)
-            flags = (
-                told.by_kernel,
-                told.samples_kernel,
-                told.is_attached,
-                told.reads_code,
-                told.looks_at_waits,
-            )
-            self.setup = Setup(*flags, told.cpu_before_ns % _LARGEST, told.command)
+            told.cpu_before_ns %= _LARGEST
+            self.setup = Setup(**{field.name: told[field.name] for field in fields(Setup)})

@@ -42,11 +42,7 @@ def unknown_records(records: Mapping[str, int], states: Collection[str]) -> Note
 
 
 def no_samples() -> Note:
-    return Note(
-        "no-samples",
-        "The log has no ticks, so it tells nothing about time.",
-        _RECORD,
-    )
+    return Note("no-samples", "The log has no ticks, so it tells nothing about time.", _RECORD)
 
 
 def lost_ticks(times: int) -> Note:

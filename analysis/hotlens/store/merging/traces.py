@@ -6,7 +6,7 @@ becomes one function, and so one row and one lens.
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -40,9 +40,7 @@ def merge_traces(traces: Sequence[Trace]) -> Trace:
         frames.append(own_frames)
         parents.append(stack[trace.stacks.parent[1:]])
         frame_of_stack.append(trace.stacks.frame[1:] + first_frame)
-    builder.frames = Frames(
-        *(np.concatenate([getattr(each, f.name) for each in frames]) for f in fields(Frames))
-    )
+    builder.frames = joined(frames)
     builder.stacks = Stacks(np.concatenate(parents), np.concatenate(frame_of_stack).astype(np.int32))
     if any(trace.il_offsets is not None for trace in traces):
         # Where there are IL offsets, they stand in for the frames' lines.
