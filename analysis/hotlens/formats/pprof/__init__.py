@@ -18,16 +18,13 @@ _VARINT, _BYTES = 0, 2
 def _matches(head: bytes) -> bool:
     seen: list[int] = []
     try:
-        for number, content in _fields(head, _LAST_FIELD):
+        for number, content in _fields(head):
             if number != _COMMENTS and (content is not None) != (number in (*_MESSAGES, _STRINGS)):
                 return False
-            if number == _STRINGS and _STRINGS not in seen and content:
+            if number > _LAST_FIELD or (number == _STRINGS and _STRINGS not in seen and content):
                 return False
-            if content and number in _MESSAGES:
-                try:
-                    list(_fields(content, _MESSAGES[number]))
-                except EOFError:
-                    return False
+            if content and number in _MESSAGES and not _is_message(content, _MESSAGES[number]):
+                return False
             seen.append(number)
     except EOFError:
         if len(head) < HEAD_BYTES and len(seen) < 2 * _LEAST_FIELDS:
@@ -37,12 +34,19 @@ def _matches(head: bytes) -> bool:
     return len(seen) >= _LEAST_FIELDS and not {*_MESSAGES, _STRINGS}.isdisjoint(seen)
 
 
-def _fields(data: bytes, last_field: int) -> Iterator[tuple[int, bytes | None]]:
+def _is_message(content: bytes, last_field: int) -> bool:
+    try:
+        return all(number <= last_field for number, _ in _fields(content))
+    except (EOFError, ValueError):
+        return False
+
+
+def _fields(data: bytes) -> Iterator[tuple[int, bytes | None]]:
     """Each one's number, and its content unless it is an integer. Raises EOFError or ValueError."""
     at = 0
     while at < len(data):
         key, at = _varint(data, at)
-        if not 0 < key >> 3 <= last_field or key & 7 not in (_VARINT, _BYTES):
+        if key >> 3 == 0 or key & 7 not in (_VARINT, _BYTES):
             raise ValueError
         size, start = _varint(data, at)
         if (at := start + size if key & 7 == _BYTES else start) > len(data):
