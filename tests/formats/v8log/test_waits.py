@@ -77,3 +77,8 @@ def test_the_waits_of_the_event_loop_are_not_the_interval(version, state, is_est
     ticks = [*[(8, "0x70010", state)] * 10, (1, "0x1", 0), (1, "0x1", 0)] * 10
     top = log_of(ticks, tmp_path, version).top()
     assert (top["total"], top["estimated"]) == (20, is_estimate)
+
+
+def test_native_work_is_not_taken_for_idling_where_node_would_have_marked_that(tmp_path):
+    top = log_of([(1, "0x70010", 6), (1, "0x1", 0)] * 20, tmp_path, "12,4,254,21,-node.56,0").top()
+    assert (top["total"], top["estimated"]) == (40, False)

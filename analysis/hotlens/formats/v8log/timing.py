@@ -22,6 +22,7 @@ from hotlens.runtimes.v8.samples import (
 from hotlens.runtimes.v8.waits import find_blocked, kernel_work
 
 _LATEST_US = 10**13
+_ALWAYS_MARKS_IDLE = (12, 4)  # the V8 of Node 22
 _FEWEST_WAITS = 10
 _FEWEST_GAPS = 3
 
@@ -40,7 +41,8 @@ def unmarked_idle(isolate: Isolate, state: Longs) -> Flags:
     is_outside: Flags = (isolate.ticks[:, Tick.DEPTH] == 0) & np.isin(state, (State.EXTERNAL, State.OTHER))
     is_outside &= pc != 0
     places, counts = np.unique(pc[is_outside], return_counts=True)
-    if (state == State.IDLE).any() or counts.max(initial=0) < max(_FEWEST_WAITS, counts.sum() / 4):
+    marks_idle = (state == State.IDLE).any() or (isolate.version or (0, 0)) >= _ALWAYS_MARKS_IDLE
+    if marks_idle or counts.max(initial=0) < max(_FEWEST_WAITS, counts.sum() / 4):
         return np.zeros(len(pc), np.bool_)
     place = int(places[counts.argmax()])
     # Old Windows builds log only the low half of a library's addresses.
