@@ -3,13 +3,13 @@ import { reportFailure } from "./failures";
 import { OpenTraces } from "./server/openTraces";
 import { offerRestart } from "./server/recovery";
 import { Server } from "./server/server";
-import { registerCommands } from "./ui/commands";
+import { registerAll, traceCommands } from "./ui/commands";
 import { createLineHeat } from "./ui/lineHeat";
 import { showNeighbours } from "./ui/neighbours";
-import { registerRecordingCommands } from "./ui/recording";
+import { recordingCommands } from "./ui/recording";
 import { createSideBar } from "./ui/sideBar";
 import { createStatusBar } from "./ui/statusBar";
-import { registerViewCommands } from "./view/commands";
+import { viewCommands } from "./view/commands";
 import { TraceEditor } from "./view/traceEditor";
 
 let activeServer: Server | undefined;
@@ -23,14 +23,13 @@ export function activate(context: vscode.ExtensionContext): void {
   const report = (error: unknown) => reportFailure(error, log);
   context.subscriptions.push(
     log,
-    traces,
-    registerCommands(server, context.extension, log),
-    registerRecordingCommands(server, context, log),
+    registerAll(log, traceCommands(server, context.extension)),
+    registerAll(log, recordingCommands(server, context)),
     createSideBar(server),
     createStatusBar(server),
     createLineHeat(server, log),
     editor.register(),
-    registerViewCommands(server, editor, context.extension, log),
+    registerAll(log, viewCommands(server, editor, context.extension)),
     server.onDidChange(({ active }) =>
       vscode.commands.executeCommand("setContext", "hotlens.hasTrace", !!active),
     ),

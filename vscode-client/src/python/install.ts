@@ -2,7 +2,7 @@
 import { SetupError } from "../failures";
 import { pythonOf } from "./environments";
 import { OLDEST_PYTHON } from "./interpreters";
-import { Outcome, Runner } from "./programs";
+import { Runner } from "./programs";
 
 interface Step {
   progress: string;
@@ -38,13 +38,6 @@ const CAUSES: [RegExp, string][] = [
 ];
 const UNKNOWN_CAUSE = "The log has the cause. To try another Python, set hotlens.pythonPath.";
 
-function check(outcome: Outcome, action: string): void {
-  if (!outcome.succeeded) {
-    const cause = CAUSES.find(([symptom]) => symptom.test(outcome.output))?.[1] ?? UNKNOWN_CAUSE;
-    throw new SetupError(`Hotlens could not ${action}. ${cause}`);
-  }
-}
-
 export class Installer {
   constructor(
     private readonly runner: Runner,
@@ -77,6 +70,10 @@ export class Installer {
 
   private async step({ progress, action }: Step, program: string, args: string[]): Promise<void> {
     this.report(`${progress}…`);
-    check(await this.runner.run(program, args), action);
+    const { succeeded, output } = await this.runner.run(program, args);
+    if (!succeeded) {
+      const cause = CAUSES.find(([symptom]) => symptom.test(output))?.[1] ?? UNKNOWN_CAUSE;
+      throw new SetupError(`Hotlens could not ${action}. ${cause}`);
+    }
   }
 }

@@ -9,8 +9,7 @@ const NAMES = IS_WINDOWS
   ? ["py", "python", "python3"]
   : ["python3", "python3.14", "python3.13", "python3.12", "python3.11", "python"];
 
-export interface Interpreter {
-  program: string;
+interface Interpreter {
   version: string;
   isNewEnough: boolean;
 }
@@ -21,7 +20,7 @@ async function probe(runner: Runner, program: string): Promise<Interpreter | und
   if (!succeeded || version === undefined) {
     return undefined;
   }
-  return { program, version, isNewEnough: major === "3" && Number(minor) >= OLDEST_MINOR };
+  return { version, isNewEnough: major === "3" && Number(minor) >= OLDEST_MINOR };
 }
 
 export async function checkConfiguredPython(runner: Runner, program: string): Promise<void> {
@@ -42,7 +41,7 @@ export async function findPython(runner: Runner): Promise<string> {
   for (const program of NAMES.flatMap(findPrograms)) {
     const found = await probe(runner, program);
     if (found?.isNewEnough) {
-      return found.program;
+      return program;
     }
     tooOld ??= found;
   }

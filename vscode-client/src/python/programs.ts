@@ -56,7 +56,7 @@ export class Runner {
   ) {}
 
   /** Rejects only when cancelled: a program that cannot start is an unsuccessful outcome. */
-  async run(program: string, args: string[], onLine?: (line: string) => void): Promise<Outcome> {
+  async run(program: string, args: string[]): Promise<Outcome> {
     this.throwIfCancelled();
     this.log.info(`> ${program} ${args.join(" ")}`);
     const lines: string[] = [];
@@ -74,10 +74,7 @@ export class Runner {
       });
       stopOnCancel = this.cancellation.onCancellationRequested(() => child.kill());
       for (const stream of [child.stdout, child.stderr]) {
-        readline.createInterface(stream).on("line", (line) => {
-          record(line);
-          onLine?.(line);
-        });
+        readline.createInterface(stream).on("line", record);
       }
       child.on("error", reject).on("close", (status) => resolve(status === 0));
     }).catch((error: unknown) => {

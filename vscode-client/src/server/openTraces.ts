@@ -13,18 +13,17 @@ interface SavedTrace {
   baseline?: { path: string; filter: Filter | null; basis: string } | null;
 }
 
-export class OpenTraces implements vscode.Disposable {
+export class OpenTraces {
   /** Settles when the traces of the window's last life are open again, or have failed. */
   restored: Promise<void> = Promise.resolve();
   private isRestoring = false;
-  private readonly listener: vscode.Disposable;
 
   constructor(
     private readonly server: Server,
     private readonly memento: vscode.Memento,
     private readonly log: vscode.LogOutputChannel,
   ) {
-    this.listener = server.onDidChange(() => {
+    server.onDidChange(() => {
       if (server.isRunning && !this.isRestoring) {
         this.save();
       }
@@ -42,10 +41,6 @@ export class OpenTraces implements vscode.Disposable {
       this.isRestoring = false;
       this.save();
     }));
-  }
-
-  dispose(): void {
-    this.listener.dispose();
   }
 
   private save(): void {

@@ -2,10 +2,13 @@
 import * as vscode from "vscode";
 import { reportFailure } from "../failures";
 import { openTrace } from "../server/opening";
+import { Params } from "../server/protocol";
 import { Server } from "../server/server";
 import { traceExtensions } from "../supported";
 import { plain } from "../text";
 import { exportSelection } from "./exporting";
+
+export type Commands = Record<string, (argument: unknown) => Promise<unknown>>;
 
 const SHOW_SIDE_BAR = "workbench.view.extension.hotlens";
 
@@ -40,20 +43,26 @@ async function open(server: Server, extension: vscode.Extension<unknown>, given:
   }
 }
 
+export async function offerChanges(
+  server: Server,
+  placeHolder: string,
+  items: (vscode.QuickPickItem & { change: Params<"select"> })[],
+): Promise<void> {
+  const picked = await vscode.window.showQuickPick(items, { placeHolder });
+  if (picked) {
+    await server.request("select", picked.change);
+  }
+}
+
 async function switchTrace(server: Server): Promise<void> {
   const { traceId } = activeTrace(server);
   const items = server.state.traces.map((trace) => ({
     label: plain(trace.name),
     description: trace.traceId === traceId ? "active" : undefined,
     detail: plain(trace.path),
-    traceId: trace.traceId,
+    change: { traceId: trace.traceId },
   }));
-  const picked = await vscode.window.showQuickPick(items, {
-    placeHolder: "Choose the trace that lenses show",
-  });
-  if (picked) {
-    await server.request("select", { traceId: picked.traceId });
-  }
+  await offerChanges(server, "Choose the trace that lenses show", items);
 }
 
 async function selectMetric(server: Server): Promise<void> {
@@ -65,39 +74,24 @@ async function selectMetric(server: Server): Promise<void> {
   const items = trace.metrics.map(({ id, label, estimated }) => ({
     label: plain(label),
     description: [estimated && "estimated", id === current && "active"].filter(Boolean).join(" · "),
-    metric: id,
+    change: { traceId: trace.traceId, filter: { ...filter, metric: id } },
   }));
-  const picked = await vscode.window.showQuickPick(items, {
-    placeHolder: "Choose the metric that lenses show",
-  });
-  if (picked) {
-    await server.request("select", { traceId: trace.traceId, filter: { ...filter, metric: picked.metric } });
-  }
+  await offerChanges(server, "Choose the metric that lenses show", items);
 }
 
 async function selectProcess(server: Server): Promise<void> {
   const { trace, filter } = activeTrace(server);
-  const choices = [
-    { label: "All processes", facts: ["without Idle"], pid: null },
-    ...trace.processes
-      .filter(({ pid }) => pid !== null)
-      .map(({ pid, name, samples, gcs }) => ({
-        label: plain(`${name ?? "process"} (${String(pid)})`),
-        facts: [`samples: ${samples.toLocaleString()}`, ...(gcs ? [`GCs: ${gcs.toLocaleString()}`] : [])],
-        pid,
-      })),
-  ];
-  const items = choices.map(({ label, facts, pid }) => ({
-    label,
-    description: [...facts, ...(pid === (filter.process ?? null) ? ["active"] : [])].join(" · "),
-    pid,
-  }));
-  const picked = await vscode.window.showQuickPick(items, {
-    placeHolder: "Choose the process that lenses show",
+  const item = (process: number | null, label: string, facts: string[]) => ({
+    label: plain(label),
+    description: [...facts, ...(process === (filter.process ?? null) ? ["active"] : [])].join(" · "),
+    change: { traceId: trace.traceId, filter: { ...filter, process } },
   });
-  if (picked) {
-    await server.request("select", { traceId: trace.traceId, filter: { ...filter, process: picked.pid } });
+  const items = [item(null, "All processes", ["without Idle"])];
+  for (const { pid, name, samples, gcs } of trace.processes.filter(({ pid }) => pid !== null)) {
+    const facts = [`samples: ${samples.toLocaleString()}`, ...(gcs ? [`GCs: ${gcs.toLocaleString()}`] : [])];
+    items.push(item(pid, `${name ?? "process"} (${String(pid)})`, facts));
   }
+  await offerChanges(server, "Choose the process that lenses show", items);
 }
 
 async function runOnServer(server: Server, command: string, argument?: object): Promise<void> {
@@ -120,12 +114,8 @@ async function whyNoLens(server: Server): Promise<void> {
   });
 }
 
-export function registerCommands(
-  server: Server,
-  extension: vscode.Extension<unknown>,
-  log: vscode.LogOutputChannel,
-): vscode.Disposable {
-  return registerAll(log, {
+export function traceCommands(server: Server, extension: vscode.Extension<unknown>): Commands {
+  return {
     "hotlens.openTrace": (file) => open(server, extension, file),
     "hotlens.closeTrace": async () => server.request("close", { traceId: activeTrace(server).traceId }),
     "hotlens.reloadTrace": () => runOnServer(server, "reload"),
@@ -135,14 +125,11 @@ export function registerCommands(
     "hotlens.showHotStacks": () => runOnServer(server, "showHotStacks"),
     "hotlens.exportSelection": async () => exportSelection(server, activeTrace(server).trace.path),
     "hotlens.whyNoLens": () => whyNoLens(server),
-  });
+  };
 }
 
 /** A command that fails shows why. */
-export function registerAll(
-  log: vscode.LogOutputChannel,
-  commands: Record<string, (argument: unknown) => Promise<unknown>>,
-): vscode.Disposable {
+export function registerAll(log: vscode.LogOutputChannel, commands: Commands): vscode.Disposable {
   return vscode.Disposable.from(
     ...Object.entries(commands).map(([id, run]) =>
       vscode.commands.registerCommand(id, async (argument: unknown) => {

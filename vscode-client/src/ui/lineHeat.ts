@@ -4,7 +4,7 @@ import { Server } from "../server/server";
 import { serverSettings } from "../settings";
 import { LANGUAGES } from "../supported";
 import { plain, plainMessage } from "../text";
-import { SourceEdits } from "./sourceEdits";
+import { onDidEditSource } from "./sourceEdits";
 
 const SETTING = "lineHeat";
 const EXPLAIN = "hotlens.whyNoLineHeat";
@@ -29,46 +29,26 @@ export function toggleLineHeat(): Thenable<void> {
   return settings.update(SETTING, !serverSettings().lineHeat, !isOfWorkspace);
 }
 
-/** A status bar item for the active editor, so that the reason is at hand and never interrupts. */
-class WithheldNotice implements vscode.Disposable {
-  private readonly item = vscode.window.createStatusBarItem("lineHeat", vscode.StatusBarAlignment.Left);
-  private reason = "";
-  private readonly command = vscode.commands.registerCommand(EXPLAIN, () => {
-    void vscode.window.showInformationMessage(plainMessage(this.reason));
-  });
-
-  constructor() {
-    this.item.name = "Hotlens Line Heat";
-    this.item.text = "$(info) No line heat";
-    this.item.command = EXPLAIN;
-  }
-
-  show(reason: string | null | undefined): void {
-    this.reason = reason ?? "";
-    this.item.tooltip = plain(this.reason);
-    if (reason) {
-      this.item.show();
-    } else {
-      this.item.hide();
-    }
-  }
-
-  dispose(): void {
-    this.command.dispose();
-    this.item.dispose();
-  }
-}
-
 export function createLineHeat(server: Server, log: vscode.LogOutputChannel): vscode.Disposable {
   const levels = COLORS.map(decorationOf);
-  const edits = new SourceEdits();
-  const notice = new WithheldNotice();
   const withheld = new WeakMap<vscode.TextDocument, string | null | undefined>();
   let latest = 0;
 
+  // In the status bar, so that the reason is at hand and never interrupts.
+  const notice = vscode.window.createStatusBarItem("lineHeat", vscode.StatusBarAlignment.Left);
+  notice.name = "Hotlens Line Heat";
+  notice.text = "$(info) No line heat";
+  notice.command = EXPLAIN;
+  let reason = "";
   const showReason = () => {
     const document = vscode.window.activeTextEditor?.document;
-    notice.show(document && withheld.get(document));
+    reason = (document && withheld.get(document)) ?? "";
+    notice.tooltip = plain(reason);
+    if (reason) {
+      notice.show();
+    } else {
+      notice.hide();
+    }
   };
   const tint = async (editor: vscode.TextEditor, round: number): Promise<void> => {
     const { document } = editor;
@@ -102,11 +82,11 @@ export function createLineHeat(server: Server, log: vscode.LogOutputChannel): vs
       tint(editor, round).catch((error: unknown) => log.warn(`No line heat: ${String(error)}`));
     }
   };
-  const triggers = [server.onDidChange, edits.onDidSettle, vscode.window.onDidChangeVisibleTextEditors];
+  const triggers = [server.onDidChange, onDidEditSource, vscode.window.onDidChangeVisibleTextEditors];
   return vscode.Disposable.from(
     ...levels,
-    edits,
     notice,
+    vscode.commands.registerCommand(EXPLAIN, () => void vscode.window.showInformationMessage(plainMessage(reason))),
     vscode.window.onDidChangeActiveTextEditor(showReason),
     ...triggers.map((trigger) => trigger(refresh)),
   );

@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import { IS_WINDOWS } from "../python/programs";
 import { Server } from "../server/server";
 import { plain } from "../text";
-import { registerAll } from "./commands";
+import { Commands } from "./commands";
 
 const LAST_COMMAND = "recordedCommand";
 /** Needs the system's own tracing, and so an administrator. */
@@ -150,14 +150,10 @@ async function attachAndRecord(server: Server): Promise<void> {
   }
 }
 
-export function registerRecordingCommands(
-  server: Server,
-  context: vscode.ExtensionContext,
-  log: vscode.LogOutputChannel,
-): vscode.Disposable {
-  return registerAll(log, {
+export function recordingCommands(server: Server, context: vscode.ExtensionContext): Commands {
+  return {
     "hotlens.showRecipe": () => showRecipe(server),
     "hotlens.recordAndOpen": () => recordAndOpen(server, context),
     "hotlens.attachAndRecord": () => attachAndRecord(server),
-  });
+  };
 }

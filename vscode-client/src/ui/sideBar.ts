@@ -1,13 +1,13 @@
 /** The lists of the side bar. */
 import * as vscode from "vscode";
 import { messageOf } from "../failures";
-import { Filter, HotFunction, NoteFields, OpenedTrace, SHOW_NEIGHBOURS } from "../server/protocol";
+import { Filter, HotFunction, OpenedTrace, SHOW_NEIGHBOURS } from "../server/protocol";
 import { Server } from "../server/server";
 import { plain, printable } from "../text";
 import { Reveal } from "../view/messages";
 import { SHOW_TRACE_VIEW } from "../view/traceEditor";
 import { jumpArguments } from "./locations";
-import { SourceEdits } from "./sourceEdits";
+import { onDidEditSource } from "./sourceEdits";
 
 const FUNCTION_LIMIT = 100;
 const PAUSE_LIMIT = 50;
@@ -71,17 +71,15 @@ async function listPauses(server: Server, { traceId }: OpenedTrace): Promise<Lis
   return { items, message: pauses.label };
 }
 
-function noteItem(note: NoteFields): vscode.TreeItem {
-  return treeItem(note.message, {
-    tooltip: `${note.message}\n\n${note.remedy}`,
-    iconPath: new vscode.ThemeIcon(note.severity),
-    // A row has room for a few words only; the trace's tab has the whole note.
-    command: showInView("Show Notes", { tab: "notes" }),
-  });
-}
-
 function listNotes(_server: Server, trace: OpenedTrace): Listing {
-  const items = trace.notes.map((note) => noteItem(note));
+  const items = trace.notes.map((note) =>
+    treeItem(note.message, {
+      tooltip: `${note.message}\n\n${note.remedy}`,
+      iconPath: new vscode.ThemeIcon(note.severity),
+      // A row has room for a few words only; the trace's tab has the whole note.
+      command: showInView("Show Notes", { tab: "notes" }),
+    }),
+  );
   return { items, message: items.length ? undefined : "Nothing to note about this trace." };
 }
 
@@ -101,7 +99,7 @@ function createList(
   server: Server,
   viewId: string,
   list: (server: Server, trace: OpenedTrace) => Listing | Promise<Listing>,
-  sourceChanged?: vscode.Event<unknown>,
+  sourceChanged?: typeof onDidEditSource,
 ): vscode.Disposable {
   const changed = new vscode.EventEmitter<void>();
   let latestLoad = 0;
@@ -131,11 +129,9 @@ function createList(
 }
 
 export function createSideBar(server: Server): vscode.Disposable {
-  const edits = new SourceEdits();
   return vscode.Disposable.from(
-    edits,
     // Its rows hold positions, which edits move.
-    createList(server, "hotlens.functions", listFunctions, edits.onDidSettle),
+    createList(server, "hotlens.functions", listFunctions, onDidEditSource),
     createList(server, "hotlens.gcPauses", listPauses),
     createList(server, "hotlens.notes", listNotes),
     createList(server, "hotlens.symbols", listSymbols),

@@ -3,32 +3,24 @@ import { LANGUAGES } from "../supported";
 
 const QUIET_MS = 750;
 
-/** Fires once the user has paused after editing source, or after changing where source is looked for. */
-export class SourceEdits implements vscode.Disposable {
-  private readonly settled = new vscode.EventEmitter<void>();
-  readonly onDidSettle = this.settled.event;
-  private timer: NodeJS.Timeout | undefined;
-  private readonly listeners = vscode.Disposable.from(
+/** Calls the listener once the user has paused after editing source, or after changing where it is looked for. */
+export function onDidEditSource(listener: () => void): vscode.Disposable {
+  let timer: NodeJS.Timeout | undefined;
+  const restartTimer = () => {
+    clearTimeout(timer);
+    timer = setTimeout(listener, QUIET_MS);
+  };
+  return vscode.Disposable.from(
     vscode.workspace.onDidChangeTextDocument(({ document }) => {
       if (LANGUAGES.includes(document.languageId)) {
-        this.restartTimer();
+        restartTimer();
       }
     }),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("hotlens")) {
-        this.restartTimer();
+        restartTimer();
       }
     }),
+    { dispose: () => clearTimeout(timer) },
   );
-
-  dispose(): void {
-    clearTimeout(this.timer);
-    this.listeners.dispose();
-    this.settled.dispose();
-  }
-
-  private restartTimer(): void {
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.settled.fire(), QUIET_MS);
-  }
 }

@@ -1,9 +1,10 @@
 /** The commands that show the trace view, choose a baseline and switch line heat. */
 import * as vscode from "vscode";
 import { openKeepingSelection } from "../server/opening";
+import { Filter } from "../server/protocol";
 import { Server } from "../server/server";
 import { plain } from "../text";
-import { activeTrace, pickTraceFile, registerAll } from "../ui/commands";
+import { activeTrace, Commands, offerChanges, pickTraceFile } from "../ui/commands";
 import { toggleLineHeat } from "../ui/lineHeat";
 import { BASES, Reveal } from "./messages";
 import { SHOW_TRACE_VIEW, TraceEditor } from "./traceEditor";
@@ -12,8 +13,8 @@ interface Choice extends vscode.QuickPickItem {
   baselineId?: string;
 }
 
-async function pickBaseline(server: Server, traceId: string): Promise<Choice | undefined> {
-  const { fromMs = null, toMs = null } = server.selectionOf(traceId)?.filter ?? {};
+async function pickBaseline(server: Server, traceId: string, filter: Filter): Promise<Choice | undefined> {
+  const { fromMs = null, toMs = null } = filter;
   const others = server.state.traces.filter((trace) => trace.traceId !== traceId);
   const choices: Choice[] = others.map((trace) => ({
     label: plain(trace.name),
@@ -28,15 +29,10 @@ async function pickBaseline(server: Server, traceId: string): Promise<Choice | u
   return choices.length ? vscode.window.showQuickPick([...choices, browse], { placeHolder }) : browse;
 }
 
-async function setBaseline(
-  server: Server,
-  extension: vscode.Extension<unknown>,
-  given: unknown,
-  traceId: string,
-): Promise<void> {
-  const { filter } = server.selectionOf(traceId) ?? {};
+async function setBaseline(server: Server, extension: vscode.Extension<unknown>, given: unknown): Promise<void> {
+  const { traceId, filter } = activeTrace(server);
   const choice =
-    given instanceof vscode.Uri ? { baselineId: undefined } : await pickBaseline(server, traceId);
+    given instanceof vscode.Uri ? { baselineId: undefined } : await pickBaseline(server, traceId, filter);
   let baselineId = choice?.baselineId;
   if (choice && baselineId === undefined) {
     const file = given instanceof vscode.Uri ? given : await pickTraceFile(extension, "Choose Baseline");
@@ -64,30 +60,22 @@ async function selectBasis(server: Server): Promise<void> {
     label,
     description: basis === baseline.basis ? `${basis} · active` : basis,
     detail: use,
-    basis,
+    change: { traceId, basis },
   }));
-  const picked = await vscode.window.showQuickPick(items, { placeHolder: "Choose how costs are compared" });
-  if (picked) {
-    await server.request("select", { traceId, basis: picked.basis });
-  }
+  await offerChanges(server, "Choose how costs are compared", items);
 }
 
-export function registerViewCommands(
-  server: Server,
-  editor: TraceEditor,
-  extension: vscode.Extension<unknown>,
-  log: vscode.LogOutputChannel,
-): vscode.Disposable {
-  return registerAll(log, {
+export function viewCommands(server: Server, editor: TraceEditor, extension: vscode.Extension<unknown>): Commands {
+  return {
     [SHOW_TRACE_VIEW]: async (argument) => {
       // A button in a view's title passes that view's selected row.
       const isReveal = typeof argument === "object" && argument !== null && "tab" in argument;
       await editor.show(activeTrace(server).trace.path, isReveal ? (argument as Reveal) : undefined);
     },
     "hotlens.toggleLineHeat": async () => toggleLineHeat(),
-    "hotlens.setBaseline": async (file) => setBaseline(server, extension, file, activeTrace(server).traceId),
+    "hotlens.setBaseline": (file) => setBaseline(server, extension, file),
     "hotlens.selectBasis": () => selectBasis(server),
     "hotlens.clearBaseline": async () =>
       server.request("select", { traceId: activeTrace(server).traceId, baselineId: null }),
-  });
+  };
 }

@@ -4,7 +4,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { Canvas, useSize } from "../canvas";
 import type { Range } from "../selection";
 import type { Point } from "../widgets";
-import { handleKey, wheeled, zoomed } from "../windowing";
+import { clamp, handleKey, wheeled, zoomed } from "../windowing";
 import { drawFlame, ROW_HEIGHT } from "./drawing";
 import { deepestOn, Frame, pathOf } from "./frames";
 import { FrameTooltip } from "./frameTooltip";
@@ -63,7 +63,6 @@ export function FlameCanvas({ frames, root, zoomPath, selectedPath, part, action
       (each) => each.depth === depth && each.start <= value && value < each.start + each.total,
     );
   };
-  const pointOf = (event: MouseEvent) => ({ x: event.clientX, y: event.clientY });
   const scrollTo = (depth: number) => {
     const [above, below] = [(depth - 1) * ROW_HEIGHT, (depth + 2) * ROW_HEIGHT - height];
     scroller.current?.scrollTo({ top: Math.max(below, Math.min(above, scrollTop)) });
@@ -92,7 +91,7 @@ export function FlameCanvas({ frames, root, zoomPath, selectedPath, part, action
     }
   };
   const magnify = (factor: number) => () => {
-    const anchor = selected ? Math.min(1, Math.max(0, x(selected.start + selected.total / 2) / width)) : 0.5;
+    const anchor = selected ? clamp(x(selected.start + selected.total / 2) / width, 0, 1) : 0.5;
     props.setPart(zoomed(part, factor, anchor, 1, NARROWEST));
   };
   const keys = {
@@ -143,7 +142,7 @@ export function FlameCanvas({ frames, root, zoomPath, selectedPath, part, action
       onBlur={() => setUsesKeys(false)}
       onPointerMove={(event) => {
         setUsesKeys(false);
-        setPointer(pointOf(event));
+        setPointer(event);
       }}
       onPointerLeave={() => setPointer(null)}
       onWheel={(event) => {
@@ -155,7 +154,7 @@ export function FlameCanvas({ frames, root, zoomPath, selectedPath, part, action
         }
       }}
       onClick={(event) => {
-        const frame = frameAt(pointOf(event));
+        const frame = frameAt(event);
         clearTimeout(clickTimer.current);
         if (frame && event.detail < 2) {
           const { id } = frame;
@@ -165,13 +164,13 @@ export function FlameCanvas({ frames, root, zoomPath, selectedPath, part, action
         }
       }}
       onContextMenu={(event) => {
-        const frame = frameAt(pointOf(event));
+        const frame = frameAt(event);
         event.preventDefault();
         if (frame) {
           actions.select(frame);
         }
       }}
-      onDblClick={(event) => actions.zoom(pathOf(frameAt(pointOf(event)) ?? root))}
+      onDblClick={(event) => actions.zoom(pathOf(frameAt(event) ?? root))}
     >
       <div style={{ height: `${Math.max(height, rows * ROW_HEIGHT)}px` }}>
         <div class="viewport" style={{ height: `${height}px` }}>

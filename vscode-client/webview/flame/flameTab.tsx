@@ -1,6 +1,7 @@
 /** The flame graph with its controls and its side panel. With `isDifferential`, colours show the change. */
 import { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import type { View } from "../../src/server/protocol";
 import { post, useKept, useQuery } from "../host";
 import type { Range, Selecting } from "../selection";
 import { Split } from "../splitter";
@@ -14,7 +15,7 @@ type Named = [id: number, name: string];
 interface Look {
   inverted: boolean;
   onlyMine: boolean;
-  group: string;
+  group: NonNullable<View["group"]>;
   fold: Named[];
   focus: Named | null;
   zoom: number[];
@@ -107,7 +108,7 @@ export function FlameTab({ selecting, isDifferential = false, table }: Props) {
         <select
           aria-label="Group by"
           value={group}
-          onChange={(event) => change({ ...NO_IDS, group: event.currentTarget.value })}
+          onChange={(event) => change({ ...NO_IDS, group: event.currentTarget.value as Look["group"] })}
         >
           <option value="function">By function</option>
           <option value="namespace">By namespace</option>

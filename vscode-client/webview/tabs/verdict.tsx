@@ -45,9 +45,7 @@ function HeapChart({ heaps, slowest }: { heaps: PauseHeap[]; slowest: number | n
     const ms = scaleLinear([box.left, box.right], [from, to])(event.clientX);
     const span = heap.spans.find(({ startMs, endMs }) => startMs <= ms && ms < endMs);
     const facts = span && [stateOf(span.state)[1], formatMs(span.endMs - span.startMs), span.stage];
-    setPointed(
-      facts ? { at: { x: event.clientX, y: event.clientY }, text: facts.filter(Boolean).join(" · ") } : null,
-    );
+    setPointed(facts ? { at: event, text: facts.filter(Boolean).join(" · ") } : null);
   };
   return (
     <>
