@@ -146,9 +146,7 @@ class TraceBuilder:
                 stack=metric.stack[order].astype(np.int32, copy=False),
                 weight=metric.weight[order].astype(np.int64, copy=False),
                 cpu=None if metric.cpu is None else metric.cpu[order],
-                tags=replace(tags, of_sample=tags.of_sample[order].astype(np.int32, copy=False))
-                if tags
-                else None,
+                tags=tags and replace(tags, of_sample=tags.of_sample[order].astype(np.int32, copy=False)),
             )
         )
 

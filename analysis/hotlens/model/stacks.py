@@ -68,3 +68,11 @@ class CallTree:
         first = np.cumsum(np.bincount(self.parent[1:] + 1, minlength=len(self.parent) + 1))
         by_parent = np.sort(self.parent[1:].astype(np.int64) << 32 | np.arange(1, len(self.parent)))
         return first, by_parent.astype(np.int32)
+
+    def functions_to(self, node: int) -> list[int]:
+        """The node's stack, outermost first."""
+        functions = []
+        while node != ROOT:
+            functions.append(int(self.function[node]))
+            node = int(self.parent[node])
+        return functions[::-1]

@@ -114,9 +114,4 @@ def _by_neighbour(profile: Profile, nodes: Longs, neighbour: Longs) -> list[Neig
 
 
 def _stack(profile: Profile, leaf: int) -> Stack:
-    functions = []
-    node = leaf
-    while node != ROOT:
-        functions.append(int(profile.tree.function[node]))
-        node = int(profile.tree.parent[node])
-    return Stack(functions[::-1], profile.node_self.at(leaf), leaf)
+    return Stack(profile.tree.functions_to(leaf), profile.node_self.at(leaf), leaf)

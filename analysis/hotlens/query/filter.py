@@ -49,6 +49,10 @@ class Scope:
         start = min(max(self.from_ns, 0), self.trace.duration_ns)
         return start, max(min(self.to_ns, self.trace.duration_ns), start)
 
+    def bucket_edges(self, buckets: int) -> Longs:
+        """Of equal parts of the range, so one more than there are buckets."""
+        return np.linspace(*self.span_ns, buckets + 1).round().astype(np.int64)
+
     def rows(self, metric: Metric) -> slice | Longs:
         """The chosen samples of a metric."""
         first, last = np.searchsorted(metric.time_ns, (self.from_ns, self.to_ns)).tolist()

@@ -21,7 +21,7 @@ class Turn(NamedTuple):
     start_ns: int
     end_ns: int
     thread: int
-    priority: int
+    priority: int = UNKNOWN
 
 
 class Clipped(NamedTuple):
@@ -88,7 +88,7 @@ def turns_on(schedule: Schedule, cpu: int, from_ns: int, to_ns: int) -> Iterator
     while from_ns < to_ns:
         until = min(int(schedule.turn_ns[row + 1]), to_ns) if row + 1 < end else to_ns
         if row < first:
-            yield Turn(from_ns, until, UNKNOWN, UNKNOWN)
+            yield Turn(from_ns, until, UNKNOWN)
         elif until > from_ns:
             yield Turn(
                 from_ns, until, int(schedule.turn_thread[row]), _priority(int(schedule.turn_priority[row]))

@@ -35,14 +35,11 @@ def caught_interrupts() -> Iterator[list[int]]:
 class Child:
     def __init__(self, command: list[str], environment: Mapping[str, str], output_to_stderr: bool) -> None:
         output = sys.stderr if output_to_stderr else None
+        group = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)  # Windows has this in place of sessions
         try:
-            if sys.platform == "win32":
-                group = subprocess.CREATE_NEW_PROCESS_GROUP
-                self._process = subprocess.Popen(command, env=environment, stdout=output, creationflags=group)
-            else:
-                self._process = subprocess.Popen(
-                    command, env=environment, stdout=output, start_new_session=True
-                )
+            self._process = subprocess.Popen(
+                command, env=environment, stdout=output, creationflags=group, start_new_session=True
+            )
         except OSError as error:
             raise HotlensError(f"Cannot run {command[0]}: {error.strerror}") from None
 

@@ -244,7 +244,7 @@ def test_the_widest_graph_with_the_longest_names_stays_under_a_megabyte(tmp_path
     explorer, comparison = session.explorer, session.comparison(session, WALL, None, "total")
     graph = explorer.flame_graph(WALL, View(), width=20_000, search="m", comparison=comparison)
     assert len(graph["frames"]["total"]) == flame_report.MOST_FRAMES
-    for reply in (graph, explorer.function_table(WALL, View(), limit=flame_report.MOST_ROWS)):
+    for reply in (graph, explorer.function_table(WALL, View(), limit=500)):
         assert len(json.dumps(reply)) < 1_000_000
 
 

@@ -5,7 +5,6 @@ Functions that share a key are paired in source order, and only if both traces h
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 
@@ -15,6 +14,7 @@ from hotlens.binary.columns import Flags, Longs
 from hotlens.model.code import NO_MODULE, Function, Module
 from hotlens.model.trace import Trace
 from hotlens.runtimes.clr.mangling import origin_of
+from hotlens.source.grouping import grouped_by
 
 UNMATCHED = -1
 
@@ -66,9 +66,7 @@ def match_functions(baseline: Trace, trace: Trace) -> Matching:
 def _grouped(
     trace: Trace, functions: Iterable[int], key: Callable[[Trace, Function], Hashable]
 ) -> dict[Hashable, list[int]]:
-    groups: dict[Hashable, list[int]] = defaultdict(list)
-    for function in functions:
-        groups[key(trace, trace.functions[function])].append(function)
+    groups = grouped_by(functions, lambda function: key(trace, trace.functions[function]))
     for group in groups.values():
         if len(group) > 1:
             group.sort(key=lambda function: _order(trace.functions[function]))

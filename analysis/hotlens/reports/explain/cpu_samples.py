@@ -1,21 +1,14 @@
 """What CPU samples tell about the threads of a pause: their stacks, and who ran on which CPU."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from hotlens.binary.columns import UNKNOWN, Longs
-from hotlens.model.stacks import ROOT
 from hotlens.model.trace import IDLE_PID, Metric, Trace
+from hotlens.query.schedule import Turn
 
 _FEWEST_SAMPLES = 5
-
-
-class SampledTurn(NamedTuple):
-    start_ns: int
-    end_ns: int
-    thread: int
 
 
 def measured_cpu(trace: Trace) -> Metric | None:
@@ -39,16 +32,10 @@ def hottest_stack(trace: Trace, thread: int, intervals: Sequence[tuple[int, int]
 
 
 def functions_of(trace: Trace, stack: int) -> list[int] | None:
-    if stack == UNKNOWN:
-        return None
-    functions, node = [], int(trace.calls.node_of_stack[stack])
-    while node != ROOT:
-        functions.append(int(trace.calls.function[node]))
-        node = int(trace.calls.parent[node])
-    return functions[::-1]
+    return None if stack == UNKNOWN else trace.calls.functions_to(int(trace.calls.node_of_stack[stack]))
 
 
-def sampled_turns(trace: Trace, thread: int, cpu: int, from_ns: int, to_ns: int) -> Iterator[SampledTurn]:
+def sampled_turns(trace: Trace, thread: int, cpu: int, from_ns: int, to_ns: int) -> Iterator[Turn]:
     """The other threads that ran on a GC thread's CPU while it ran nowhere, in time order.
 
     They probably kept it from running. It may also have been blocked, and its CPU free: samples cannot tell
@@ -82,6 +69,6 @@ def sampled_turns(trace: Trace, thread: int, cpu: int, from_ns: int, to_ns: int)
             continue
         if run:
             yield run
-        run = SampledTurn(max(start_ns, run.end_ns) if run else start_ns, end_ns, other)
+        run = Turn(max(start_ns, run.end_ns) if run else start_ns, end_ns, other)
     if run:
         yield run

@@ -28,9 +28,7 @@ def pause_document(result: PauseVerdict) -> StacksDocument:
 
     def stack(heading: str, frames: list[StackFrame] | None) -> None:
         lines.append(f"- {heading}")
-        for frame in reversed(frames or []):
-            document.function_on_line[len(lines)] = frame["id"]
-            lines.append(INDENT + printable(frame["name"]))
+        document.add_stack(frames or [])
 
     lines += ["", "# Culprits, innermost frame first"] if result["culprits"] else []
     for rank, culprit in enumerate(result["culprits"]):

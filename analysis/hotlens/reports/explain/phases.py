@@ -292,12 +292,12 @@ def _split_by_samples(trace: Trace, arrivals: list[Arrival], planned: Segment) -
     if arrivals and planned.activity != Activity.WAITING:
         # The CPU is that of the join which it reaches next, or of its last.
         arrival = next((each for each in arrivals if each.start_ns >= planned.end_ns), arrivals[-1])
-        for start_ns, end_ns, holder in sampled_turns(trace, arrival.thread, arrival.cpu, *planned.interval):
-            if start_ns > reached:
-                yield planned._replace(start_ns=reached, end_ns=start_ns)
-            stolen = planned._replace(activity=Activity.STOLEN, cpu=arrival.cpu, holder=holder)
-            yield stolen._replace(start_ns=start_ns, end_ns=end_ns)
-            reached = end_ns
+        for turn in sampled_turns(trace, arrival.thread, arrival.cpu, *planned.interval):
+            if turn.start_ns > reached:
+                yield planned._replace(start_ns=reached, end_ns=turn.start_ns)
+            stolen = planned._replace(activity=Activity.STOLEN, cpu=arrival.cpu, holder=turn.thread)
+            yield stolen._replace(start_ns=turn.start_ns, end_ns=turn.end_ns)
+            reached = turn.end_ns
     if reached < planned.end_ns:
         yield planned._replace(start_ns=reached)
 

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
-from hotlens.binary.columns import Flags, Longs
+from hotlens.binary.columns import Flags
 from hotlens.errors import UsageError
 from hotlens.model.trace import Trace
 from hotlens.query.filter import Filter, scope_of
@@ -32,7 +32,7 @@ class Explorer:
     def __init__(self, trace: Trace, sources: Sources, profile_of: Callable[[Filter], Profile]) -> None:
         self._trace, self.sources, self._profile_of = trace, sources, profile_of
         self._own: frozenset[int] = frozenset()
-        self._look = _looker(trace, self._own_flags(), profile_of)
+        self._looker = _looker(trace, self._own_flags(), profile_of)
 
     def tracks(self, filter: Filter, *, buckets: Annotated[int, Meta(ge=1, le=2000)] = 500) -> Tracks:
         return tracks.tracks(scope_of(self._trace, filter), buckets)
@@ -49,7 +49,6 @@ class Explorer:
         comparison: Comparison | None = None,
     ) -> FlameGraph:
         """Frames of less than one part in `width` of the path's last are left out."""
-        self._refresh_own()
         viewed, profile = self._look(chosen, view)
         graph = flame(
             profile, inverted, _path(viewed, path), 1 / width, flame_report.MOST_FRAMES, viewed.hidden
@@ -58,10 +57,12 @@ class Explorer:
             profile, viewed, graph, _matches(viewed, search) if search else None
         )
         if comparison:
-            old, before, match = self._baseline(comparison, view)
-            found = frame_changes(
-                comparison, viewed, graph, same_frames(graph, before, inverted, old.hidden, match)
-            )
+            old, match = baseline_view(comparison, view, self._own_flags())
+            before = comparison.before
+            if view != _PLAIN:
+                before = Profile(scope_of(old.trace, before.scope.filter))
+            same = same_frames(graph, before, inverted, old.hidden, match)
+            found = frame_changes(comparison, viewed, graph, same)
             flame_report.add_changes(result["frames"], comparison, found)
         return result
 
@@ -74,7 +75,6 @@ class Explorer:
         search: str = "",
         limit: Annotated[int, Meta(ge=1, le=500)] = 200,
     ) -> FunctionTable:
-        self._refresh_own()
         viewed, profile = self._look(filter, view)
         listed = (profile.function_total.samples > 0) & _matches(viewed, search)
         ranked = profile.ranked("total" if sort == "total" else "self")
@@ -93,7 +93,6 @@ class Explorer:
         inverted: bool = False,
     ) -> StackContextResult:
         """Of a function, or of the frame at the end of a path."""
-        self._refresh_own()
         viewed, profile = self._look(filter, view)
         named = _path(viewed, path if function is None else [function])
         if not named:
@@ -115,20 +114,12 @@ class Explorer:
         own[list(self._own)] = True
         return own
 
-    def _baseline(self, comparison: Comparison, view: View) -> tuple[Viewed, Profile, Longs]:
-        viewed, match = baseline_view(comparison, view, self._own_flags())
-        before = comparison.before
-        return (
-            viewed,
-            before if view == View() else Profile(scope_of(viewed.trace, before.scope.filter)),
-            match,
-        )
-
-    def _refresh_own(self) -> None:
+    def _look(self, chosen: Filter, view: View) -> tuple[Viewed, Profile]:
         own = self.sources.index.own_functions()
         if own != self._own:
             self._own = own
-            self._look = _looker(self._trace, self._own_flags(), self._profile_of)
+            self._looker = _looker(self._trace, self._own_flags(), self._profile_of)
+        return self._looker(chosen, view)
 
 
 def _looker(

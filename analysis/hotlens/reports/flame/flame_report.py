@@ -24,7 +24,6 @@ from hotlens.wording.text import printable
 from hotlens.wording.units import format_share, value_of
 
 MOST_FRAMES = 4000
-MOST_ROWS = 500
 _NAME_BYTES_IN_A_GRAPH = 300_000
 _NAME_BYTES = 400
 _NEIGHBOURS = 30

@@ -21,12 +21,11 @@ _MOST_TRACKS = 8
 def gc_pauses(scope: Scope, sort: GcSort, offset: int, limit: int) -> GcPauses:
     log = scope.trace.gc
     if log is None:
-        label = "GC pauses are unknown: the trace has no GC events"
         return {
             "count": None,
             "totalPauseMs": None,
             "estimated": False,
-            "label": label,
+            "label": "GC pauses are unknown: the trace has no GC events",
             "processes": [],
             "collections": [],
             "otherPauses": [],
@@ -148,7 +147,7 @@ def heap_sizes(scope: Scope, buckets: int) -> HeapSizes:
 
 
 def _heap_tracks(scope: Scope, log: GcLog, buckets: int) -> list[HeapTrack]:
-    edges = np.linspace(*scope.span_ns, buckets + 1).round().astype(np.int64)
+    edges = scope.bucket_edges(buckets)
     rows, tracks = gc.collections_by_pause(scope, log), []
     for found in figures.by_process(scope, log, rows)[:_MOST_TRACKS]:
         own = rows[log.collections.process[rows] == found.process]

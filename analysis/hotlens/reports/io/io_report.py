@@ -50,7 +50,7 @@ def file_io(scope: Scope, sort: IoSort, limit: int, file: int | None) -> FileIo:
     for each, sums in _ranked(files, sort, limit):
         path = None if each == UNNAMED_FILE else log.paths[each]
         result["files"].append({"id": each, "path": path, **_row(path or UNNAMED_FILE_TEXT, sums)})
-    for each, sums in _ranked((query if file is None else query.of_file(file)).by_process(), sort, limit):
+    for each, sums in _ranked(query.by_process(file), sort, limit):
         process = trace.processes[each]
         title = "unknown process" if process.pid is None else f"{process.name or 'process'} ({process.pid})"
         result["processes"].append({"pid": process.pid, "name": process.name, **_row(title, sums)})
@@ -65,11 +65,10 @@ def file_io(scope: Scope, sort: IoSort, limit: int, file: int | None) -> FileIo:
 
 def io_timeline(scope: Scope, buckets: int) -> IoTimeline:
     start, end = scope.span_ns
-    edges = np.linspace(start, end, buckets + 1).round().astype(np.int64)
     query = IoQuery(scope, scope.trace.io) if scope.trace.io else None
 
     def track(operation: Operation) -> list[int] | None:
-        sums = query.bytes_over_time(edges, operation) if query else None
+        sums = query.bytes_over_time(scope.bucket_edges(buckets), operation) if query else None
         return None if sums is None else sums.tolist()
 
     return {

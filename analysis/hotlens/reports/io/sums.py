@@ -1,6 +1,5 @@
 """I/O summed by file, by process and over time."""
 
-from copy import copy
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -40,17 +39,13 @@ class IoQuery:
         self._started = _recorded(log.operation)
         self._ended = _recorded(log.operation[log.duration_ns != UNKNOWN])
 
-    def of_file(self, file: int) -> "IoQuery":
-        narrowed = copy(self)
-        narrowed._rows = self._rows[self._log.file[self._rows] == file]
-        return narrowed
-
     def by_file(self) -> Grouped:
-        return self._grouped(self._log.file[self._rows], len(self._log.paths))
+        return self._grouped(self._rows, self._log.file[self._rows], len(self._log.paths))
 
-    def by_process(self) -> Grouped:
-        trace = self._scope.trace
-        return self._grouped(trace.process_of_thread[self._log.thread[self._rows]], len(trace.processes))
+    def by_process(self, file: int | None) -> Grouped:
+        trace, log = self._scope.trace, self._log
+        rows = self._rows if file is None else self._rows[log.file[self._rows] == file]
+        return self._grouped(rows, trace.process_of_thread[log.thread[rows]], len(trace.processes))
 
     def bytes_over_time(self, edges_ns: Longs, operation: Operation) -> Longs | None:
         if operation not in self._started:
@@ -64,10 +59,10 @@ class IoQuery:
         log, rows = self._log, self._rows
         return int(((log.duration_ns[rows] == UNKNOWN) & (log.operation[rows] <= Operation.WRITE)).sum())
 
-    def _grouped(self, group: Indexes, count: int) -> Grouped:
-        log, rows = self._log, self._rows
+    def _grouped(self, rows: Longs, group: Indexes, count: int) -> Grouped:
+        log = self._log
         is_present = np.bincount(group, minlength=count) > 0
-        cell = (np.cumsum(is_present) - 1)[group] * _KINDS + log.operation[rows]
+        cell = (np.cumsum(is_present, dtype=np.int64) - 1)[group] * _KINDS + log.operation[rows]
         cells, size = int(is_present.sum()) * _KINDS, log.size[rows]
         paging = log.is_paging[rows]
         sums: dict[Measure, Longs] = {

@@ -19,13 +19,13 @@ def find_function(trace: Trace, wanted: int | str) -> int:
     def ends_with(name: str, end: str) -> bool:
         return name == end or name.endswith((f".{end}", f"::{end}"))
 
-    compact = _without_spaces(wanted)
+    compact = wanted.replace(" ", "")
     rules: list[Callable[[str], bool]] = [
         lambda name: name == compact,
         lambda name: ends_with(name, compact) or ends_with(re.sub(r"\([^()]*\)(const)?$", "", name), compact),
         lambda name: compact.casefold() in name.casefold(),
     ]
-    names = [_without_spaces(function.name) for function in trace.functions]
+    names = [function.name.replace(" ", "") for function in trace.functions]
     for matches in rules:
         found = [function for function, name in enumerate(names) if matches(name)]
         if len(found) == 1:
@@ -39,7 +39,3 @@ def find_function(trace: Trace, wanted: int | str) -> int:
                 f"{len(found)} functions match {wanted!r}. Give a full name or an id: {listing}{more}"
             )
     raise UsageError(f"No sampled function matches {wanted!r}")
-
-
-def _without_spaces(name: str) -> str:
-    return name.replace(" ", "")

@@ -41,7 +41,7 @@ def thread_states(scope: Scope, buckets: int, limit: int) -> ThreadStates:
     times = times.reshape(-1, len(State))
     seen = np.flatnonzero(times[:, : State.GONE].any(axis=1))
     seen = seen[np.argsort(-times[seen, State.RUNNING], kind="stable")]
-    edges = np.linspace(start, end, buckets + 1).round().astype(np.int64)
+    edges = scope.bucket_edges(buckets)
     rows: list[ThreadTimes] = []
     for rank, index in enumerate(seen[: min(limit, _MOST_THREADS)].tolist(), 1):
         spans = clipped(schedule, threads[index], start, end)

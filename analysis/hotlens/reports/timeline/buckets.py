@@ -20,8 +20,7 @@ class Binned:
 
 
 def bin_samples(scope: Scope, buckets: int, track_limit: int, by_process: bool = False) -> Binned:
-    start, end = scope.span_ns
-    edges = np.linspace(start, end, buckets + 1).round().astype(np.int64)
+    edges = scope.bucket_edges(buckets)
     if scope.metric is None:
         return Binned(edges, np.zeros(buckets, np.int64), [], 0)
     rows = scope.rows(scope.metric)

@@ -14,7 +14,6 @@ from hotlens.reports.timeline.results import PauseTrack, Track, Tracks
 from hotlens.wording.phrases import weight_text
 from hotlens.wording.text import printable
 
-MOST_BUCKETS = 2000
 _MOST_PROCESSES = 8
 _MOST_THREADS = 24
 

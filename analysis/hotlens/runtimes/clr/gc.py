@@ -9,7 +9,7 @@ ask for a suspension while another's is still in force.
 
 from bisect import bisect_right
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +27,8 @@ from hotlens.model.gc import (
     Suspensions,
 )
 from hotlens.runtimes.clr import layouts
-from hotlens.runtimes.clr.heap_sizes import Anchor, HeapEvents
+from hotlens.runtimes.clr.collection import Collection, Pause
+from hotlens.runtimes.clr.heap_sizes import HeapEvents
 from hotlens.runtimes.clr.joins import JoinEvents
 from hotlens.runtimes.clr.layouts import GcEvent
 
@@ -40,40 +41,6 @@ class _Suspension(NamedTuple):
     restarted_ns: int
     thread: int
     reason: int
-
-
-class _Pause(NamedTuple):
-    start_ns: int
-    end_ns: int
-    stopping_ns: int
-    thread: int
-
-
-@dataclass
-class _Collection:
-    process: int
-    number: int
-    generation: int
-    type: str
-    reason: str
-    start_ns: int
-    end_ns: int = UNKNOWN
-    end_thread: int = UNKNOWN
-    history_ns: int = UNKNOWN
-    history_thread: int = UNKNOWN
-    heap_count: int = UNKNOWN
-    mechanisms: int = UNKNOWN
-    first_pause_known: bool = False
-    pauses: list[_Pause] = field(default_factory=list)
-
-    @property
-    def is_background(self) -> bool:
-        return self.type == "background"
-
-    @property
-    def sweep_ns(self) -> int:
-        """When a background GC began to free objects: with its last pause."""
-        return self.pauses[-1].start_ns if len(self.pauses) > 1 else self.end_ns
 
 
 class GcEvents:
@@ -130,20 +97,19 @@ class GcEvents:
                 _outside_gcs(process, pause, collections[process]) for pause in left_over
             ]
         in_order = sorted((gc for of_process in collections.values() for gc in of_process), key=_start_of)
-        anchors = [Anchor(*(getattr(gc, name) for name in Anchor._fields)) for gc in in_order]
         ends, histories = (History(*rows.by_time()[1::-1]) for rows in (self._ends, self._histories))
-        sizes = self._heaps.assemble(anchors, ends, histories)
+        sizes = self._heaps.assemble(in_order, ends, histories)
         return replace(_tabulate(in_order), sizes=sizes, joins=self._joins.assemble())
 
-    def _collections(self) -> dict[int, list[_Collection]]:
-        by_number: dict[tuple[int, int], _Collection] = {}
-        by_process: dict[int, list[_Collection]] = defaultdict(list)
+    def _collections(self) -> dict[int, list[Collection]]:
+        by_number: dict[tuple[int, int], Collection] = {}
+        by_process: dict[int, list[Collection]] = defaultdict(list)
         for time, process, number, generation, reason, gc_type in _rows(self._starts.by_time()):
             # .NET Framework 4.5.2 logs each start twice.
             if (process, number) not in by_number:
                 type_name = layouts.GC_TYPES.get(gc_type, "unknown")
                 reason_name = layouts.GC_REASONS.get(reason, "unknown")
-                gc = _Collection(process, number, generation, type_name, reason_name, time)
+                gc = Collection(process, number, generation, type_name, reason_name, time)
                 by_number[process, number] = gc
                 by_process[process].append(gc)
         for time, thread, process, number in _rows(self._ends.by_time()):
@@ -194,7 +160,7 @@ def _rows(columns: list[Longs]) -> list[tuple[int, ...]]:
     return list(zip(*(column.tolist() for column in columns), strict=True))
 
 
-def _history_of(gc: _Collection, histories: list[tuple[int, ...]]) -> tuple[int, ...] | None:
+def _history_of(gc: Collection, histories: list[tuple[int, ...]]) -> tuple[int, ...] | None:
     """It carries no GC number. It is logged just before the end, or by a background server GC just after."""
     after = bisect_right(histories, gc.end_ns, key=lambda history: history[0])
     if after and histories[after - 1][0] >= gc.start_ns:
@@ -206,11 +172,11 @@ def _history_of(gc: _Collection, histories: list[tuple[int, ...]]) -> tuple[int,
     return None
 
 
-def _give_out_pauses(collections: list[_Collection], suspensions: list[_Suspension]) -> list[_Pause]:
+def _give_out_pauses(collections: list[Collection], suspensions: list[_Suspension]) -> list[Pause]:
     """Returns those of no GC."""
     left_over = []
     starts = [gc.start_ns for gc in collections]
-    backgrounds = [gc for gc in collections if gc.type == "background"]
+    backgrounds = [gc for gc in collections if gc.is_background]
     given_until = -1
     whole = [suspension for suspension in suspensions if suspension.restarted_ns != UNKNOWN]
     for suspension in sorted(whole, key=lambda s: max(s.begin_ns, s.stopped_ns)):
@@ -223,17 +189,17 @@ def _give_out_pauses(collections: list[_Collection], suspensions: list[_Suspensi
         if suspension.reason == layouts.SUSPEND_FOR_GC_PREP:
             latest = bisect_right(backgrounds, end, key=lambda gc: gc.start_ns) - 1
             if latest >= 0 and _is_running(backgrounds[latest], suspension.begin_ns):
-                backgrounds[latest].pauses.append(_Pause(begin, end, stopping, suspension.thread))
+                backgrounds[latest].pauses.append(Pause(begin, end, stopping, suspension.thread))
             elif not inside:  # or else its own restart was lost
-                left_over.append(_Pause(begin, end, stopping, suspension.thread))
+                left_over.append(Pause(begin, end, stopping, suspension.thread))
             continue
         if _spans_lost_events(inside):
             continue
         for gc, following in zip(inside, [*inside[1:], None], strict=False):
-            pause = _Pause(begin, end, stopping, suspension.thread)
+            pause = Pause(begin, end, stopping, suspension.thread)
             if gc is not inside[0]:
                 pause = pause._replace(start_ns=gc.start_ns, stopping_ns=0)
-            if following and gc.type == "background":
+            if following and gc.is_background:
                 # It has yet to begin: the blocking GC that comes first does the work of this pause.
                 pause = pause._replace(end_ns=min(pause.start_ns + max(stopping, 0), following.start_ns))
             elif following:
@@ -243,31 +209,31 @@ def _give_out_pauses(collections: list[_Collection], suspensions: list[_Suspensi
     return left_over
 
 
-def _outside_gcs(process: int, pause: _Pause, collections: list[_Collection]) -> _Collection:
+def _outside_gcs(process: int, pause: Pause, collections: list[Collection]) -> Collection:
     at = bisect_right(collections, pause.start_ns, key=lambda gc: gc.start_ns)
     before, after = (
         collections[n].heap_count if 0 <= n < len(collections) else UNKNOWN for n in (at - 1, at)
     )
     reason = HEAP_COUNT_CHANGE if UNKNOWN not in (before, after) and before != after else PREPARATION
-    row = _Collection(process, UNKNOWN, UNKNOWN, NO_COLLECTION, reason, pause.start_ns, heap_count=after)
+    row = Collection(process, UNKNOWN, UNKNOWN, NO_COLLECTION, reason, pause.start_ns, heap_count=after)
     return replace(row, first_pause_known=True, pauses=[pause])
 
 
-def _is_running(background: _Collection, time_ns: int) -> bool:
+def _is_running(background: Collection, time_ns: int) -> bool:
     return background.end_ns == UNKNOWN or time_ns <= background.end_ns
 
 
-def _spans_lost_events(inside: list[_Collection]) -> bool:
+def _spans_lost_events(inside: list[Collection]) -> bool:
     """After a loss, one suspension's begin may be followed by a much later one's restart."""
-    return any(gc.type != "background" and gc.end_ns == UNKNOWN for gc in inside)
+    return any(not gc.is_background and gc.end_ns == UNKNOWN for gc in inside)
 
 
-def _start_of(gc: _Collection) -> int:
+def _start_of(gc: Collection) -> int:
     return gc.pauses[0].start_ns if gc.first_pause_known else gc.start_ns
 
 
-def _tabulate(collections: list[_Collection]) -> GcLog:
-    def total(gc: _Collection, parts: list[int]) -> int:
+def _tabulate(collections: list[Collection]) -> GcLog:
+    def total(gc: Collection, parts: list[int]) -> int:
         return sum(parts) if gc.first_pause_known and UNKNOWN not in parts else UNKNOWN
 
     labels = tuple(sorted({label for gc in collections for label in (gc.type, gc.reason)}))

@@ -8,7 +8,6 @@ from bisect import bisect_right, insort
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,24 +17,9 @@ from hotlens.binary.layout import Records
 from hotlens.ingest.events import Events, Rows
 from hotlens.model.gc import HeapSizes
 from hotlens.runtimes.clr import gc_layouts as layouts
+from hotlens.runtimes.clr.collection import Collection
 
 _MOST_BYTES = 2**48  # a size beyond any address space is damaged, and would overflow the sums
-
-
-class Anchor(NamedTuple):
-    """What ties the events to one GC. Any time but the start may be UNKNOWN."""
-
-    process: int
-    number: int
-    start_ns: int
-    end_ns: int
-    end_thread: int
-    history_ns: int
-    history_thread: int
-    heap_count: int
-    mechanisms: int
-    is_background: bool
-    sweep_ns: int
 
 
 class HeapEvents:
@@ -62,31 +46,32 @@ class HeapEvents:
         columns = (events.time_ns, events.thread, _total(fields, "before"), *objects)
         self._histories.add(*(column[whole] for column in columns))
 
-    def assemble(self, anchors: Sequence[Anchor], ends: History, histories: History) -> HeapSizes:
+    def assemble(self, gcs: Sequence[Collection], ends: History, histories: History) -> HeapSizes:
         """`ends` and `histories` hold every GC end and global history by thread, also those of GCs
         whose start was lost: their figures must not pass for an earlier GC's."""
-        table = np.array(anchors, np.int64).reshape(-1, len(Anchor._fields)).T
-        column = dict(zip(Anchor._fields, table, strict=True))
+
+        def column(name: str) -> Longs:
+            return np.array([getattr(gc, name) for gc in gcs], np.int64)
 
         time_ns, thread, after, promoted = self._stats.by_time()
-        stats = History(thread, time_ns).next(column["end_thread"], column["end_ns"])
-        own_end = ends.latest(column["end_thread"], column["end_ns"])
+        stats = History(thread, time_ns).next(column("end_thread"), column("end_ns"))
+        own_end = ends.latest(column("end_thread"), column("end_ns"))
         stats[(own_end == MISSING) | (take(ends.latest(thread, time_ns), stats, MISSING) != own_end)] = (
             MISSING
         )
 
         time_ns, thread, *figures = self._histories.by_time()
-        own_history = histories.latest(column["history_thread"], column["history_ns"])
+        own_history = histories.latest(column("history_thread"), column("history_ns"))
         of_heap = histories.latest(thread, time_ns)
         sums = np.zeros(
             (max(own_history.max(initial=0), of_heap.max(initial=0)) + 2, len(figures) + 1), np.int64
         )
         np.add.at(sums, of_heap, np.column_stack((np.ones_like(time_ns), *figures)))
         heaps, before, objects = sums[own_history, 0], sums[own_history, 1], sums[own_history, 2:]
-        is_whole = (own_history != MISSING) & (heaps > 0) & (heaps == column["heap_count"])
+        is_whole = (own_history != MISSING) & (heaps > 0) & (heaps == column("heap_count"))
 
-        allocated, allocating_ns = _allocations(anchors, is_whole.tolist(), objects.tolist())
-        mechanisms = column["mechanisms"]
+        allocated, allocating_ns = _allocations(gcs, is_whole.tolist(), objects.tolist())
+        mechanisms = column("mechanisms")
         return HeapSizes(
             before=np.where(is_whole, before, UNKNOWN),
             after=take(after, stats, UNKNOWN),
@@ -107,23 +92,24 @@ def _total(fields: Records, figure: str) -> Longs:
 
 
 def _allocations(
-    anchors: Sequence[Anchor], is_whole: list[bool], objects: list[list[int]]
+    gcs: Sequence[Collection], is_whole: list[bool], objects: list[list[int]]
 ) -> tuple[Longs, Longs]:
     """The growth of the generations that take new objects since the GC before, and the time for it."""
-    allocated, allocating_ns = (np.full(len(anchors), UNKNOWN, np.int64) for _ in range(2))
+    allocated, allocating_ns = (np.full(len(gcs), UNKNOWN, np.int64) for _ in range(2))
     count = len(layouts.ALLOCATED_INTO)
-    order = sorted(range(len(anchors)), key=lambda row: anchors[row][:2])
+    order = sorted(range(len(gcs)), key=lambda row: (gcs[row].process, gcs[row].number))
     sweeps: dict[int, list[int]] = defaultdict(list)
     for row in order:
-        if anchors[row].is_background:
+        if gcs[row].is_background:
             # The small objects go as its sweep begins, and the large ones as it ends.
-            insort(sweeps[anchors[row].process], anchors[row].sweep_ns)
-            insort(sweeps[anchors[row].process], anchors[row].end_ns)
-        if anchors[row].number == 1 and is_whole[row]:
+            insort(sweeps[gcs[row].process], gcs[row].sweep_ns)
+            insort(sweeps[gcs[row].process], gcs[row].end_ns)
+        if gcs[row].number == 1 and is_whole[row]:
             allocated[row] = max(sum(objects[row][:count]), 0)
     for earlier, row in pairwise(order):
-        previous, gc = anchors[earlier], anchors[row]
-        if gc[:2] != (previous.process, previous.number + 1) or not (is_whole[earlier] and is_whole[row]):
+        previous, gc = gcs[earlier], gcs[row]
+        is_next = (gc.process, gc.number) == (previous.process, previous.number + 1)
+        if not (is_next and is_whole[earlier] and is_whole[row]):
             continue
         # A background GC frees objects while the program allocates others, and sizes show only the balance.
         freed = sweeps[gc.process]

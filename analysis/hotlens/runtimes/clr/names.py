@@ -66,12 +66,14 @@ class _Starters:
         groups: Sequence[Sequence[int]],
         kickoffs: Mapping[int, int],
     ) -> None:
-        self._methods, self._origins, self._groups = methods, origins, groups
+        self._methods, self._groups = methods, groups
+        self._method_of = [methods[members[0]] for members in groups]
+        self._origin_of = [origins[members[0]] for members in groups]
         self._machines: dict[tuple[str, str], list[int]] = defaultdict(list)
         self._namesakes: dict[tuple[str, str], list[int]] = defaultdict(list)
         group_of = {}
         for group, members in enumerate(groups):
-            origin = origins[members[0]]
+            origin = self._origin_of[group]
             (self._machines if origin.machine else self._namesakes)[origin.starter].append(group)
             group_of.update(dict.fromkeys(members, group))
         self._seen: dict[int, set[int]] = defaultdict(set)
@@ -97,7 +99,7 @@ class _Starters:
 
     def _starter_of(self, machine: int, starter: tuple[str, str]) -> int | None:
         namesakes, machines = self._namesakes.get(starter, []), self._machines[starter]
-        if self._origins[self._groups[machine][0]].role is not Role.MEMBER or starter[1].startswith("<"):
+        if self._origin_of[machine].role is not Role.MEMBER or starter[1].startswith("<"):
             return namesakes[0] if len(namesakes) == 1 else None  # generated names have no overloads
         able = [group for group in namesakes if self._can_start(group, machine)]
         seen = [group for group in able if group in self._seen[machine]]
@@ -106,25 +108,23 @@ class _Starters:
             rivals = [group for group in able if group != seen[0] and group not in taken]
             may_be_wrapper = any(self._width(rival) >= self._width(seen[0]) for rival in rivals)
             return None if may_be_wrapper else seen[0]
-        is_ordered = len(able) == 1 or all(self._methods[self._groups[each][0]].token for each in able)
+        is_ordered = len(able) == 1 or all(self._method_of[each].token for each in able)
         if len(able) == len(machines) and self._starts_unoptimized and is_ordered:
             # Every starter is here, and both ordinals and tokens follow the order of the source.
-            machines = sorted(
-                machines, key=lambda each: self._origins[self._groups[each][0]].member_ordinal or 0
-            )
-            able.sort(key=lambda each: self._methods[self._groups[each][0]].token)
+            machines = sorted(machines, key=lambda each: self._origin_of[each].member_ordinal or 0)
+            able.sort(key=lambda each: self._method_of[each].token)
             return able[machines.index(machine)]
         return None
 
     def _width(self, group: int) -> int:
-        signature = parse_signature(self._methods[self._groups[group][0]].signature)
+        signature = parse_signature(self._method_of[group].signature)
         return len(signature.parameters) if signature else 0
 
     def _can_start(self, group: int, machine: int) -> bool:
-        signature = parse_signature(self._methods[self._groups[group][0]].signature)
+        signature = parse_signature(self._method_of[group].signature)
         if signature is None or signature.returns.form is not Form.NAMED:
             return False
-        is_generic = bool(self._origins[self._groups[machine][0]].machine_arity)
+        is_generic = bool(self._origin_of[machine].machine_arity)
         if signature.tells_generic and signature.generic != is_generic:
             return False
         if any(parameter.form is Form.REFERENCE for parameter in signature.parameters):

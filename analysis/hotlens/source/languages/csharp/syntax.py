@@ -1,8 +1,9 @@
 """Parses C#, and the small vocabulary that the rest of the package walks its trees with."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 import tree_sitter_c_sharp
 from tree_sitter import Language, Node, Parser
@@ -35,38 +36,23 @@ def parse(data: bytes) -> Parsed:
     code = bytearray(data)
     conditional: list[Extent] = []
     skipped: list[Extent] = []
-    chains: list[_Chain] = []
+    chains: list[list[re.Match[bytes]]] = []  # the directives so far of each open `#if`
     for directive in _DIRECTIVE.finditer(data):
         _blank(code, directive.span())
-        word = directive[1]
-        if word == b"if":
-            chains.append(_Chain())
-        elif chains:
-            chains[-1].close(directive.start())
-        if chains and word != b"endif":
-            chains[-1].open(directive.end(), is_dead=directive[2].strip() == b"false")
-        elif chains:
-            chain = chains.pop()
-            conditional += chain.live
-            whole = all(_stands_alone(bytes(code[start:end])) for start, end in chain.live)
-            for branch in chain.dead + ([] if whole else chain.live[1:]):
+        if directive[1] == b"if":
+            chains.append([])
+        if chains:
+            chains[-1].append(directive)
+        if chains and directive[1] == b"endif":
+            live, dead = list[Extent](), list[Extent]()
+            for opening, closing in pairwise(chains.pop()):
+                (dead if opening[2].strip() == b"false" else live).append((opening.end(), closing.start()))
+            conditional += live
+            whole = all(_stands_alone(bytes(code[start:end])) for start, end in live)
+            for branch in dead + ([] if whole else live[1:]):
                 skipped.append(branch)
                 _blank(code, branch)
     return Parsed(Parser(language()).parse(bytes(code)).root_node, conditional, skipped)
-
-
-@dataclass
-class _Chain:
-    live: list[Extent] = field(default_factory=list)
-    dead: list[Extent] = field(default_factory=list)
-    _start: int = 0
-    _is_dead: bool = False
-
-    def open(self, start: int, is_dead: bool) -> None:
-        self._start, self._is_dead = start, is_dead
-
-    def close(self, end: int) -> None:
-        (self.dead if self._is_dead else self.live).append((self._start, end))
 
 
 def _stands_alone(branch: bytes) -> bool:
