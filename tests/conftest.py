@@ -21,9 +21,7 @@ settings.load_profile("hotlens")
 
 
 def pytest_addoption(parser):
-    parser.addoption(
-        "--quick", action="store_true", help="run some tests of each layer"
-    )
+    parser.addoption("--quick", action="store_true", help="run some tests of each layer")
 
 
 def pytest_configure(config):

@@ -94,9 +94,11 @@ class HotlensServer(LanguageServer):
 
         def enter(handle: Handler) -> Handler:
             async def run(*arguments: Any) -> Any:
-                raw = arguments[0] if arguments else None
+                raw, first = arguments[0] if arguments else None, next(iter(params.values()))
+                if first.type == int | None and isinstance(raw, str) and raw.isdecimal() and len(raw) < 18:
+                    raw = int(raw)  # editors' command lines pass text
                 with _as_error_reply():
-                    given = raw if isinstance(raw, dict) else {next(iter(params)): raw}
+                    given = raw if isinstance(raw, dict) else {first.name: raw}
                     return await handle(**read_params(params, given))
 
             entry = Request(handle)

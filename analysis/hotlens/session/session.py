@@ -168,7 +168,7 @@ class Session:
         return gc_report.gc_pauses(scope_of(self.trace, filter), sort, offset, limit)
 
     @request("hotlens/explainPause", command="explain")
-    def explain(self, filter: Filter = EVERYTHING, *, gc: Count | None = None) -> PauseVerdict:
+    def explain(self, filter: Filter = EVERYTHING, *, gc: int | None = None) -> PauseVerdict:
         """[Why a GC pause was long](gc-pauses.md), and what to try.
 
         gc: The number of the GC to explain; else the longest.

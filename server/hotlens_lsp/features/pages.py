@@ -4,7 +4,6 @@ import asyncio
 from dataclasses import replace
 from typing import Any
 
-from hotlens.errors import UsageError
 from hotlens.record.results import RunningProcesses
 from hotlens.reports.recipe.results import Recipes
 from hotlens.session.editing import Wish, recipes, running_processes
@@ -25,17 +24,14 @@ def register(server: HotlensServer) -> None:
 
     @server.on_command("explainPause")
     async def show_verdict(
-        number: int | str | None = None, trace_id: TraceId | None = None, pid: int | None = None
+        number: int | None = None, trace_id: TraceId | None = None, pid: int | None = None
     ) -> ShownPage:
         """Shows the verdict on a GC, or on the longest, as a `.hotstacks` file."""
-        if isinstance(number, str) and not (number.isdecimal() and len(number) < 18):
-            raise UsageError("number must be an integer")
-        gc = None if number is None else int(number)  # editors' command lines pass text
 
         def write(state: EditorState) -> ShownPage:
             opened = state.trace(trace_id)
             chosen = opened.filter if pid is None else replace(opened.filter, process=pid, thread=None)
-            verdict = opened.session.explain(chosen, gc=gc)
+            verdict = opened.session.explain(chosen, gc=number)
             return {"uri": write_verdict(opened, verdict).as_uri(), "summary": verdict["summary"]}
 
         page = await server.work(write)

@@ -7,9 +7,11 @@ import { bucketAt, drawBars, Lane, peakOf } from "./lanes";
 const STRIP_HEIGHT = 8;
 
 function sampleLane(tracks: Tracks, track: Track, peak: number, occupied: string | undefined) {
+  // Samples may be logged in bursts, but no thread uses more than one core.
+  const most = "tid" in track ? 1 : tracks.threadCount;
   const worded = (value: number) =>
     occupied
-      ? `${(value / tracks.bucketMs).toFixed(2)} ${occupied}`
+      ? `${Math.min(value / tracks.bucketMs, most).toFixed(2)} ${occupied}`
       : `${formatValue(value, tracks.unit)} in ${formatMs(tracks.bucketMs)}`;
   const lane: Omit<Lane, "key" | "title" | "height"> = {
     detail: track.label,
