@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hotlens.binary.columns import Longs
+from hotlens.binary.columns import Longs, each_row
 from hotlens.binary.layout import Payloads
 from hotlens.binary.table import Table
 from hotlens.binary.two_cores import shared_out
@@ -25,10 +25,10 @@ class Events:
     thread: Longs  # equal for the events of one thread
     cpu: NDArray[np.integer]  # or UNKNOWN
 
-    def each_payload(self) -> list[bytes]:
-        data = self.payloads.data.data
-        spans = zip(self.payloads.start.tolist(), self.payloads.size.tolist(), strict=True)
-        return [bytes(data[start : start + size]) for start, size in spans]
+
+def each_payload(payloads: Payloads) -> list[bytes]:
+    data = payloads.data.data
+    return [bytes(data[start : start + size]) for start, size in each_row(payloads.start, payloads.size)]
 
 
 class Rows:

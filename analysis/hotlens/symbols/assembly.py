@@ -2,6 +2,7 @@
 
 import struct
 import zlib
+from contextlib import suppress
 
 from hotlens.symbols.errors import OUT_OF_BOUNDS, SymbolError
 from hotlens.symbols.pe import PeImage
@@ -21,10 +22,8 @@ def embedded_pdb(image: bytes) -> bytes | None:
 
 
 def _inflate(entry: bytes) -> bytes:
-    try:
+    with suppress(struct.error, zlib.error):
         magic, size = _EMBEDDED_HEADER.unpack_from(entry)
         if magic == b"MPDB" and 0 < size <= _MAX_PDB_BYTES:
             return zlib.decompressobj(-zlib.MAX_WBITS).decompress(entry[_EMBEDDED_HEADER.size :], size)
-    except (struct.error, zlib.error):
-        pass
     raise SymbolError("its embedded PDB is damaged")

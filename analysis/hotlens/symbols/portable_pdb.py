@@ -69,7 +69,8 @@ class PortablePdb:
     def document_with(self, content: bytes) -> Document | None:
         """The source file that had exactly these bytes."""
         for size, by_checksum in self._by_checksum.items():
-            if document := by_checksum.get(_digest(content, size)):
+            digest = hashlib.new(_HASH_BY_SIZE[size], content, usedforsecurity=False).digest()
+            if document := by_checksum.get(digest):
                 return document
         return None
 
@@ -146,7 +147,3 @@ class PortablePdb:
             yield SequencePoint(
                 self.documents[document - 1], *start, start[0] + lines, start[1] + columns, il_offset
             )
-
-
-def _digest(content: bytes, size: int) -> bytes:
-    return hashlib.new(_HASH_BY_SIZE[size], content, usedforsecurity=False).digest()

@@ -11,7 +11,7 @@ from urllib.parse import unquote_to_bytes
 
 import numpy as np
 
-from hotlens.binary.columns import Longs
+from hotlens.binary.columns import Longs, each_row
 
 Place = tuple[int, int]  # line and column from 0; columns count UTF-16 units
 
@@ -109,9 +109,7 @@ class _Section:
         first, last = np.searchsorted(keys, (_key(start), _key(end) + 1)).tolist()
         return [
             Origin(divmod(key, 2**32), self.originals[source], (line, column), self._name(name))
-            for key, (source, line, column, name) in zip(
-                keys[first:last].tolist(), rows[first:last].tolist(), strict=True
-            )
+            for key, (source, line, column, name) in each_row(keys[first:last], rows[first:last])
         ]
 
     def _name(self, index: int) -> str | None:

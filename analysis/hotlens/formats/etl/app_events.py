@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hotlens.binary.columns import Indexes, Longs
+from hotlens.binary.columns import Indexes, Longs, each_row
 from hotlens.formats.etl import framing, schemas
 from hotlens.formats.etl.decoder import Machine
 from hotlens.formats.etl.records import KERNEL, Kind, Records
 from hotlens.formats.etl.runtime import RUNDOWN, RUNTIME
 from hotlens.formats.etl.schemas import Schema
 from hotlens.ingest.event_collector import AppEventLog, equal_rows, guids_at
+from hotlens.ingest.events import each_payload
 from hotlens.ingest.spans import digests
 from hotlens.model.app_events import EventKind
 
@@ -79,13 +80,13 @@ class ApplicationEvents:
             self._log.add(key, chosen.payloads, chosen.time_ns, chosen.pid, chosen.tid, activity)
 
     def _add_chunks(self, records: Records) -> None:
-        for pid, payload in zip(records.pid.tolist(), _payloads(records), strict=True):
+        for pid, payload in each_row(records.pid, each_payload(records.payloads)):
             if len(payload) >= _ENVELOPE.size:
                 count, number = _ENVELOPE.unpack_from(payload)
                 self._chunks[records.kind.provider, pid, count][number] = payload[_ENVELOPE.size :]
 
     def _add_infos(self, records: Records) -> None:
-        self._infos.update((schemas.event_info_key(info), info) for info in _payloads(records))
+        self._infos.update((schemas.event_info_key(info), info) for info in each_payload(records.payloads))
 
     def _place(self, pid: Indexes, tid: Indexes, time_ns: Longs) -> tuple[Indexes, Indexes]:
         lives = self._machine.lives
@@ -109,9 +110,3 @@ class ApplicationEvents:
                     return found
         info = self._infos.get((*key.kind, key.version))
         return schemas.event_info_schema(info, key.pointer_size) if info else None
-
-
-def _payloads(records: Records) -> list[bytes]:
-    payloads = records.payloads
-    spans = zip(payloads.start.tolist(), payloads.size.tolist(), strict=True)
-    return [payloads.data[start : start + size].tobytes() for start, size in spans]

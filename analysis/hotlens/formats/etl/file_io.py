@@ -12,7 +12,7 @@ from hotlens.binary.history import MISSING, History, take
 from hotlens.binary.layout import Field, Layout
 from hotlens.binary.table import Table
 from hotlens.binary.text_numbers import NO_TEXT
-from hotlens.formats.etl import io_notes
+from hotlens.formats.etl import notes
 from hotlens.formats.etl.decoder import Machine
 from hotlens.formats.etl.file_names import FileNames
 from hotlens.formats.etl.records import NO_ID, Records, hooks
@@ -24,20 +24,7 @@ from hotlens.model.trace import Metric, Tags
 
 _P, _U32, _U64 = Field.POINTER, Field.U32, Field.U64
 _CREATE, _CLOSE, _READ, _WRITE, _FLUSH, _END = 0x0440, 0x0442, 0x0443, 0x0444, 0x0449, 0x044C
-_OTHER_STARTS = (
-    0x0441,
-    _CLOSE,
-    0x0445,
-    0x0446,
-    0x0447,
-    0x0448,
-    0x044A,
-    0x044B,
-    0x044D,
-    0x044F,
-    0x0450,
-    0x0451,
-)
+_STARTS = set(range(_CREATE, 0x0452)) - {_END, 0x044E}  # of every kind of operation
 _DISK_READ = 0x010A
 _DISK_WRITE = 0x010B
 _DISK_READ_START = 0x010C
@@ -92,7 +79,7 @@ class FileIo:
         self._other_starts, self._outcomes, self._disk_starts = Rows(2), Rows(4), Rows(4)
         self._log: IoLog | None = None
         subscribe = machine.scanner.subscribe
-        subscribe(hooks(_CREATE, _READ, _WRITE, _FLUSH, *_OTHER_STARTS), self._add_starts)
+        subscribe(hooks(*_STARTS), self._add_starts)
         subscribe(hooks(_END), self._add_outcomes)
         subscribe(hooks(_DISK_READ, _DISK_WRITE), self._add_disk_transfers)
         subscribe(hooks(_DISK_READ_START, _DISK_WRITE_START), self._add_disk_starts)
@@ -151,11 +138,11 @@ class FileIo:
             tags = Tags(title, (UNNAMED_FILE_TEXT, *log.paths[1:]), file)
             builder.add_metric(Metric("io", "bytes", False, time_ns, thread, stack, size, tags=tags))
             if not log.has_stacks:
-                builder.notes.append(io_notes.no_io_stacks(len(time_ns), self._of_disk))
+                builder.notes.append(notes.no_io_stacks(len(time_ns), self._of_disk))
         unnamed = int((log.file == UNNAMED_FILE).sum())
         # A few unnamed operations, such as those on a whole volume, are usual and have no remedy.
         if unnamed and (not self._names.has_key_names or 2 * unnamed > len(log.file)):
-            builder.notes.append(io_notes.unnamed_files(unnamed, len(log.file)))
+            builder.notes.append(notes.unnamed_files(unnamed, len(log.file)))
 
     def _apply_outcomes(
         self, rows: Longs, time_ns: Longs, irp: Longs, size: Longs, duration_ns: Longs
@@ -201,9 +188,8 @@ class FileIo:
     def _add_starts(self, all_versions: Records) -> None:
         hook = all_versions.kind.id
         layouts = {_CREATE: _OPENS, _READ: _TRANSFERS, _WRITE: _TRANSFERS}.get(hook, _SIMPLE)
-        for layout, chosen in zip(
-            layouts, (all_versions.version < 3, all_versions.version >= 3), strict=True
-        ):
+        is_old = all_versions.version < 3
+        for layout, chosen in zip(layouts, (is_old, ~is_old), strict=True):
             records = all_versions.where(chosen)
             fields = layout.read(records.payloads)
             ids = {name: fields.numbers(name) for name in ("irp", "object", "tid")}
@@ -218,20 +204,13 @@ class FileIo:
             elif hook == _FLUSH:
                 self._keep(records, fields.has("key"), key=fields.numbers("key"), **ids)
             else:
-                self._other_starts.add(records.time_ns, ids["irp"].copy())
+                self._other_starts.add(records.time_ns, ids["irp"])
                 if hook == _CLOSE:
-                    self._names.set_objects(
-                        records.time_ns, ids["object"].copy(), np.full(len(records), NO_TEXT)
-                    )
+                    self._names.set_objects(records.time_ns, ids["object"], np.full(len(records), NO_TEXT))
 
     def _add_outcomes(self, records: Records) -> None:
-        fields = _OUTCOME.read(records.payloads)
-        whole = fields.has("status")
-        self._machine.scanner.damaged_records += int((~whole).sum())
-        self._outcomes.add(
-            records.time_ns[whole],
-            *(fields.numbers(name)[whole] for name in ("irp", "transferred", "status")),
-        )
+        records, fields = self._machine.scanner.whole(records, _OUTCOME, "status")
+        self._outcomes.add(records.time_ns, *map(fields.numbers, ("irp", "transferred", "status")))
 
     def _add_disk_transfers(self, records: Records) -> None:
         fields, header = _DISK.read(records.payloads), self._machine.header

@@ -3,12 +3,13 @@
 import uuid
 from collections import defaultdict
 from collections.abc import Hashable
+from itertools import compress
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 import numpy as np
 
-from hotlens.binary.columns import Flags, Longs
+from hotlens.binary.columns import Flags, Longs, each_row
 from hotlens.binary.layout import Field, Layout
 from hotlens.formats.etl.lives import Lives
 from hotlens.formats.etl.records import Kind, Records, hooks
@@ -96,29 +97,17 @@ class Images:
         path_at = np.where(records.version >= 2, 3 * pointer + 32, 2 * pointer + 4)
         fields, named = _IMAGE.read(records.payloads), _PATH.read(records.after(path_at))
         whole, sighting = named.has("path"), _SIGHTING_OF_HOOK[records.kind.id]
-        columns = (whole, records.time_ns, *map(fields.numbers, ("pid", "base", "size")))
-        rows = zip(*(column.tolist() for column in columns), named.texts("path"), strict=True)
-        self._events += [
-            _ImageEvent(time_ns, pid, base, size, path, sighting)
-            for is_whole, time_ns, pid, base, size, path in rows
-            if is_whole
-        ]
+        rows = each_row(records.time_ns, *map(fields.numbers, ("pid", "base", "size")), named.texts("path"))
+        self._events += [_ImageEvent._make((*row, sighting)) for row in compress(rows, whole)]
         self._scanner.damaged_records += int((~whole).sum())
 
     def _add_pdbs(self, records: Records) -> None:
         fields = _PDB.read(records.payloads)
-        places = zip(
-            records.time_ns.tolist(),
-            fields.numbers("pid").tolist(),
-            fields.numbers("base").tolist(),
-            strict=True,
-        )
-        rows = zip(
-            fields.blobs("guid"), fields.numbers("age").tolist(), fields.texts("path", "utf-8"), strict=True
-        )
-        for place, (guid, age, path) in zip(places, rows, strict=True):
+        columns = records.time_ns, *map(fields.numbers, ("pid", "base", "age"))
+        guids, paths = fields.blobs("guid"), fields.texts("path", "utf-8")
+        for time_ns, pid, base, age, guid, path in each_row(*columns, guids, paths):
             if path:
-                self._pdbs[place] = PdbIdentity(uuid.UUID(bytes_le=guid).hex, age, path)
+                self._pdbs[time_ns, pid, base] = PdbIdentity(uuid.UUID(bytes_le=guid).hex, age, path)
 
 
 def _lives(events: list[_ImageEvent]) -> list[tuple[list[_ImageEvent], int]]:

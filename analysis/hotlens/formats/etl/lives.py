@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hotlens.binary.columns import Indexes, Longs
+from hotlens.binary.columns import Indexes, Longs, each_row, map_distinct
 from hotlens.binary.history import MISSING, History
 from hotlens.binary.layout import Field, Layout
 from hotlens.formats.etl.records import Records, hooks
@@ -118,20 +118,14 @@ class Lives:
         """Rows of the builder's processes."""
         rows = self._processes.latest(pid, time_ns)
         unknown = np.flatnonzero(rows == MISSING)
-        pids, position = np.unique(pid[unknown], return_inverse=True)
-        rows[unknown] = np.array([self._undeclared_process(each) for each in pids.tolist()], np.int32)[
-            position
-        ]
+        rows[unknown] = map_distinct(self._undeclared_process, pid[unknown])
         return rows
 
     def thread_at(self, tid: NDArray[np.integer], time_ns: Longs) -> Indexes:
         """Rows of the builder's threads. One that the trace never places is in a process without a pid."""
         rows = self._threads.latest(tid, time_ns)
         unknown = np.flatnonzero(rows == MISSING)
-        tids, position = np.unique(tid[unknown], return_inverse=True)
-        rows[unknown] = np.array([self._undeclared_thread(each) for each in tids.tolist()], np.int32)[
-            position
-        ]
+        rows[unknown] = map_distinct(self._undeclared_thread, tid[unknown])
         return rows
 
     def process_of(self, thread: Indexes) -> Longs:
@@ -155,6 +149,7 @@ class Lives:
         return self._undeclared_threads[tid]
 
     def _add_processes(self, records: Records) -> None:
+        records, fields = self._scanner.whole(records, _PROCESS, "pid")
         pointer, version = records.payloads.pointer_size, records.version
         # After the key: four 32-bit numbers, a page directory from version 3, and flags from version 4.
         owner_at = pointer + 16 + pointer * (version >= 3) + 4 * (version >= 4)
@@ -163,25 +158,20 @@ class Lives:
         name_at = owner_at + np.where(has_owner, 2 * pointer + 8 + 4 * sid_parts, 4)
         # The trace does not say which code page it used.
         names = [decode(name) for name in _PROCESS_NAME.read(records.after(name_at)).blobs("name")]
-        fields = _PROCESS.read(records.payloads)
         sign = _SIGN_OF_OPCODE.get(records.kind.id & 0xFF, _Sign.PRESENT)
         columns = (records.time_ns, fields.numbers("pid"), fields.numbers("key"))
-        for time_ns, pid, key, name in zip(*(column.tolist() for column in columns), names, strict=True):
-            if pid >= 0:
-                self._process_events[pid].append(_Event(time_ns, sign, key, module_name(name)))
-        self._scanner.damaged_records += int((~fields.has("pid")).sum())
+        for time_ns, pid, key, name in each_row(*columns, names):
+            self._process_events[pid].append(_Event(time_ns, sign, key, module_name(name)))
 
     def _add_threads(self, records: Records) -> None:
+        records, fields = self._scanner.whole(records, _THREAD, "tid")
         # A name follows the ids, or else seven pointers, a tag and four bytes of priorities and flags.
         name_at = 8 if records.kind.id == _THREAD_NAME_HOOK else 16 + 7 * records.payloads.pointer_size
         names = _THREAD_NAME.read(records.after(name_at)).texts("name")
-        fields = _THREAD.read(records.payloads)
         sign = _SIGN_OF_OPCODE.get(records.kind.id & 0xFF, _Sign.PRESENT)
         columns = (records.time_ns, fields.numbers("pid"), fields.numbers("tid"))
-        for time_ns, pid, tid, name in zip(*(column.tolist() for column in columns), names, strict=True):
-            if tid >= 0:
-                self._thread_events[tid].append(_Event(time_ns, sign, pid, name))
-        self._scanner.damaged_records += int((~fields.has("tid")).sum())
+        for time_ns, pid, tid, name in each_row(*columns, names):
+            self._thread_events[tid].append(_Event(time_ns, sign, pid, name))
 
 
 def _lives_of(events_by_id: dict[int, list[_Event]]) -> list[_Life]:

@@ -46,8 +46,6 @@ class StackNamer:
 
     def name_all(self, managed: Sequence[ManagedCode]) -> None:
         builder, counts = self._builder, [len(asked[0]) for asked in self._asked]
-        if not counts:
-            return
         time_ns, thread, raw_stack, is_walked = (
             np.concatenate(column) if len(column) > 1 else column[0]
             for column in zip(*self._asked, strict=True)

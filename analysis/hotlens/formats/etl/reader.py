@@ -10,7 +10,7 @@ To read more events, write a Decoder (decoder.py; samples.py is an example) and 
 It keeps narrow columns in a Table, or whole payloads in a Spool, and looks up reused ids in a History.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
@@ -47,21 +47,19 @@ DECODERS: tuple[Callable[[Machine], Decoder], ...] = (
 """In the order of their metrics."""
 
 
-def read(recording: Recording, decoders: Sequence[Callable[[Machine], Decoder]] = DECODERS) -> Trace:
+def read(recording: Recording) -> Trace:
     builder = TraceBuilder("etl")
-    _decode(recording, builder, decoders)
+    _decode(recording, builder)
     return builder.build()
 
 
-def _decode(
-    recording: Recording, builder: TraceBuilder, makers: Sequence[Callable[[Machine], Decoder]]
-) -> None:
+def _decode(recording: Recording, builder: TraceBuilder) -> None:
     sessions, scanner = Sessions(recording.parts), Scanner()
     pointer_size = sessions.header.pointer_size
     lives, images = Lives(scanner, builder), Images(scanner, pointer_size)
     stacks, namer = StackLog(scanner, builder.raw_stacks, lives, pointer_size), StackNamer(builder, lives)
     machine = Machine(sessions.header, scanner, builder, lives, images, stacks, namer, ClrDecoder())
-    decoders = [make(machine) for make in makers]
+    decoders = [make(machine) for make in DECODERS]
 
     sessions.scan(scanner)
     scanner.close()

@@ -2,6 +2,7 @@
 
 import uuid
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -74,7 +75,6 @@ class RuntimeStacks:
         self._stacks = machine.stacks
         self._events = Table(tid=np.int32, time_ns=np.int64)
         self._walks = Table(tid=np.int32, time_ns=np.int64, stack=np.int32)
-        self._by_target: tuple[History, Indexes] | None = None
         subscribe = machine.scanner.subscribe
         subscribe(lambda kind: kind.provider == RUNTIME and kind.id in event_ids, machine.stacks.keep_carried)
         subscribe(lambda kind: kind.provider == RUNTIME and kind != _STACK_WALK, self._add_events)
@@ -82,11 +82,12 @@ class RuntimeStacks:
 
     def of(self, time_ns: Longs, tid: Longs, cpu: Longs) -> Indexes:
         """The raw stack of each event, or NO_STACK. Call when decoders resolve."""
-        self._by_target = walks, stacks = self._by_target or self._match_walks()
+        walks, stacks = self._by_target
         walked = self._stacks.of(time_ns, tid, cpu)
         return np.where(walked == NO_STACK, take(stacks, walks.exact(tid, time_ns), NO_STACK), walked)
 
-    def _match_walks(self) -> tuple[History, Indexes]:
+    @cached_property
+    def _by_target(self) -> tuple[History, Indexes]:
         event_ns, tid = self._events.take("time_ns"), self._walks.take("tid")
         target = History(self._events.take("tid"), event_ns).latest(tid, self._walks.take("time_ns"))
         found = target != MISSING

@@ -115,13 +115,12 @@ class CpuSamples:
             builder.notes.append(notes.no_rundown(int(unnamed.sum()), int((unnamed > 0).sum()), worst))
 
     def _add_samples(self, records: Records) -> None:
-        fields = _SAMPLE.read(records.payloads)
-        tid, whole = fields.numbers("tid"), fields.has("tid")
+        records, fields = self._machine.scanner.whole(records, _SAMPLE, "tid")
+        tid = fields.numbers("tid")
         interrupts = fields.has("flags") & (fields.numbers("flags") & _IN_DPC_OR_ISR != 0)
-        kept = whole & ((tid != IDLE_TID) | interrupts)
+        kept = (tid != IDLE_TID) | interrupts
         address = fields.numbers("address")[kept]
         self._rows.add(time_ns=records.time_ns[kept], address=address, tid=tid[kept], cpu=records.cpu[kept])
-        self._machine.scanner.damaged_records += int((~whole).sum())
 
     def _add_intervals(self, records: Records) -> None:
         fields = _INTERVAL.read(records.payloads)

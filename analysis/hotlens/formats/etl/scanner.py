@@ -14,7 +14,8 @@ import numpy as np
 
 from hotlens.binary.columns import Indexes, Longs
 from hotlens.binary.grouping import grouped
-from hotlens.binary.layout import Payloads
+from hotlens.binary.layout import Layout, Payloads
+from hotlens.binary.layout import Records as Fields
 from hotlens.binary.pairs import Pairs
 from hotlens.binary.two_cores import read_ahead
 from hotlens.errors import TraceError
@@ -94,6 +95,13 @@ class Scanner:
     def subscribe(self, wants: Callable[[Kind], bool], handler: Handler) -> None:
         """Call before the first scan. `wants` is asked once for each kind that the trace has."""
         self._subscriptions.append((wants, handler))
+
+    def whole(self, records: Records, layout: Layout, last_needed: str) -> tuple[Records, Fields]:
+        """The records that reach this field, and their fields. The others are counted as damaged."""
+        fields = layout.read(records.payloads)
+        whole = records.where(fields.has(last_needed))
+        self.damaged_records += len(records) - len(whole)
+        return whole, fields if whole is records else layout.read(whole.payloads)
 
     def scan(self, source: ByteSource, header: LogHeader, clock: Clock) -> None:
         stream = BufferStream(source, header)

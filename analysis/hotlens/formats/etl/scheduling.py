@@ -141,10 +141,9 @@ class Scheduling:
         return stack
 
     def _add_readies(self, records: Records) -> None:
-        fields = _READY.read(records.payloads)
+        records, fields = self._machine.scanner.whole(records, _READY, "flags")
         tid = fields.numbers("tid")
-        kept = fields.has("flags") & (tid > IDLE_TID) & (tid < 2**31)
-        self._machine.scanner.damaged_records += int((~fields.has("flags")).sum())
+        kept = (tid > IDLE_TID) & (tid < 2**31)
         # A DPC borrows whichever thread is on the CPU, which has no part in the wake-up.
         waker = np.where(fields.numbers("flags") & _FROM_DPC, IDLE_TID, records.tid)
         self._ready_rows.add(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hotlens.binary.columns import Longs
+from hotlens.binary.columns import Longs, each_row
 from hotlens.binary.pairs import Pairs
 from hotlens.ingest.address_map import ALWAYS, FOREVER
 
@@ -22,10 +22,9 @@ class Sightings:
 
     def rows(self) -> list[tuple[int, int, int]]:
         """Time, pid and tid, for the first and the last sighting of each pair."""
-        pids, tids = (column.tolist() for column in self._pairs.columns())
         return [
             (time_ns, pid, tid)
             for times in (self._first, self._last)
-            for time_ns, pid, tid in zip(times.tolist(), pids, tids, strict=True)
+            for time_ns, pid, tid in each_row(times, *self._pairs.columns())
             if pid >= 0 and tid >= 0
         ]

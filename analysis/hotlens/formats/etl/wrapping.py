@@ -16,14 +16,14 @@ _REMEDY = "Record with a larger file (PerfView /CircularMB:2000, xperf -MaxFile 
 class Wrapping:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
-        self._first_ns: int | None = None
+        self._first_ns: list[int] = []  # of each batch
         machine.scanner.subscribe(hooks(*_STEADY_HOOKS), self._add)
 
     def resolve(self) -> None:
         """It has no stacks."""
 
     def report(self) -> None:
-        header, first_ns = self._machine.header, self._first_ns or 0
+        header, first_ns = self._machine.header, min(self._first_ns, default=0)
         if first_ns > _LONGEST_START_NS and (header.is_circular or header.most_bytes):
             message = (
                 f"The circular buffer wrapped: the first {first_ns / 1e9:,.1f} s have no samples or context "
@@ -37,5 +37,4 @@ class Wrapping:
 
     def _add(self, records: Records) -> None:
         if len(records):
-            first_ns = int(records.time_ns.min())
-            self._first_ns = first_ns if self._first_ns is None else min(self._first_ns, first_ns)
+            self._first_ns.append(int(records.time_ns.min()))

@@ -46,7 +46,7 @@ _UNKNOWN_KIND = -1
 class Block(NamedTuple):
     kind: int
     body: bytes
-    is_cut: bool  # the file ends inside it
+    is_cut: bool = False  # the file ends inside it
 
 
 START_V4 = _PREAMBLE.pack(b"Nettrace", len(_SERIALIZER)) + _SERIALIZER

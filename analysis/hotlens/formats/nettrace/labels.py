@@ -3,9 +3,7 @@
 import struct
 from typing import NamedTuple
 
-import numpy as np
-
-from hotlens.binary.columns import Longs
+from hotlens.binary.columns import Longs, map_distinct
 from hotlens.model.app_events import NONE
 
 _ACTIVITY, _TEXT_PAIR, _NUMBER_PAIR, _OPCODE, _LEVEL, _VERSION = 1, 5, 6, 7, 9, 10
@@ -42,8 +40,7 @@ class LabelLists:
     def of(self, list_ids: Longs) -> Labels:
         while self._unread:
             self._read(self._unread.pop(0))
-        ids, position = np.unique(list_ids, return_inverse=True)
-        found = np.array([self._lists.get(each, _NO_LABELS) for each in ids.tolist()], np.int64)[position]
+        found = map_distinct(lambda each: self._lists.get(each, _NO_LABELS), list_ids)
         return Labels(found[:, :2], found[:, 2], found[:, 3], found[:, 4])
 
     def _read(self, block: bytes) -> None:

@@ -13,11 +13,12 @@ from typing import Any, NamedTuple
 import construct
 import numpy as np
 
+from hotlens.binary.columns import each_row
 from hotlens.formats.nettrace.recorder_events import CUT_NAME, KERNEL_NAME
 from hotlens.ingest.address_map import ALWAYS, FOREVER, Mapping
 from hotlens.ingest.addresses import UNNAMED_SUFFIX
 from hotlens.ingest.builder import Symbol, TraceBuilder
-from hotlens.ingest.events import Events
+from hotlens.ingest.events import Events, each_payload
 from hotlens.ingest.resolving import ResolvedStacks
 from hotlens.model.code import NO_MODULE, Function, Module, Origin
 from hotlens.runtimes.clr import perf_map
@@ -70,7 +71,9 @@ class _Range(NamedTuple):
     file_offset: int
 
 
-class _Image(NamedTuple):
+class Image(NamedTuple):
+    """Code in a file, without a symbol."""
+
     module: Module
     file_offset: int
 
@@ -91,11 +94,10 @@ class MachineCode:
         return bool(self._mappings)
 
     def add(self, event_id: int, events: Events) -> None:
-        kind, payloads = _Event(event_id), events.payloads
-        columns = (events.time_ns, events.process, payloads.start, payloads.size)
-        for time_ns, process, at, size in zip(*(column.tolist() for column in columns), strict=True):
+        kind, payloads = _Event(event_id), each_payload(events.payloads)
+        for time_ns, process, payload in each_row(events.time_ns, events.process, payloads):
             try:
-                fields = _LAYOUTS[kind].parse(payloads.data[at : at + size].tobytes())
+                fields = _LAYOUTS[kind].parse(payload)
             except construct.ConstructError:
                 self.unreadable_events += 1
             else:
@@ -128,7 +130,7 @@ class MachineCode:
                 lives[mapping.mapping].append((mapping, until_ns))
                 if module := _module_of(mapping.name):
                     place = _place(process, mapping, mapping.time_ns, until_ns, _IMAGE_LAYER)
-                    placed.append((place, _Image(module, mapping.file_offset)))
+                    placed.append((place, Image(module, mapping.file_offset)))
             # Some symbols end on the next one's first byte. Of two that hold an address, the later one wins.
             for symbol in sorted(self._symbols[process], key=lambda each: each.start):
                 earlier = [life for life in lives[symbol.mapping] if life[0].time_ns <= symbol.time_ns]
@@ -161,7 +163,7 @@ class MachineCode:
         functions: dict[tuple[str, str], int] = {}
         symbols: dict[Hashable, Symbol] = {None: Symbol(builder.placeholder(f"?{UNNAMED_SUFFIX}"))}
         for code in resolved.codes:
-            if isinstance(code, _Image):
+            if isinstance(code, Image):
                 name = code.module.name + UNNAMED_SUFFIX
             elif isinstance(code, _Native):
                 name = code.name
@@ -180,7 +182,7 @@ class MachineCode:
 
 def callee_names(code: Hashable) -> Set[str] | None:
     """How IL may call this code. None for what no call leads to."""
-    if not isinstance(code, _Image | _Native) or code == _Native(None, KERNEL_NAME):
+    if not isinstance(code, Image | _Native) or code == _Native(None, KERNEL_NAME):
         return None
     module = code.module.name if code.module else ""
     if module.startswith("libm."):
@@ -192,20 +194,8 @@ def callee_names(code: Hashable) -> Set[str] | None:
 
 def with_file_offsets(resolved: ResolvedStacks) -> ResolvedStacks:
     """A frame without a symbol is placed in its file, not in its mapping."""
-    base = np.array(
-        [code.file_offset if isinstance(code, _Image) else 0 for code in resolved.codes], np.int64
-    )
+    base = np.array([code.file_offset if isinstance(code, Image) else 0 for code in resolved.codes], np.int64)
     return replace(resolved, frame_offset=resolved.frame_offset + base[resolved.frame_code])
-
-
-def count_unnamed(resolved: ResolvedStacks, outside_files: bool) -> int:
-    """The samples that end in code without a symbol."""
-    is_unnamed = np.array(
-        [(code is None and outside_files) or isinstance(code, _Image) for code in resolved.codes], np.bool_
-    )
-    return int(
-        np.append(is_unnamed[resolved.frame_code], False)[resolved.stacks.frame[resolved.sample_stack]].sum()
-    )
 
 
 def _module_of(path: str) -> Module | None:

@@ -9,7 +9,7 @@ from hotlens.binary.columns import UNKNOWN, Longs
 from hotlens.binary.layout import Payloads
 from hotlens.formats.nettrace import notes
 from hotlens.formats.nettrace.headers import TraceHeader
-from hotlens.formats.nettrace.machine_code import count_unnamed
+from hotlens.formats.nettrace.machine_code import Image
 from hotlens.formats.nettrace.naming import NamedStacks, StackNamer, Taken
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.events import Events, Rows, ticks_to_ns
@@ -55,7 +55,8 @@ class MachineSamples:
         if CPU_SAMPLE not in self._found:
             return None
         time_ns, thread, named, count, cpu = self._found[CPU_SAMPLE]
-        if unnamed := count_unnamed(named.resolved, outside_files=not names_stubs):
+        nameless = Image if names_stubs else Image | None
+        if unnamed := named.count_ending_in(lambda code: isinstance(code, nameless)):
             builder.notes.append(notes.without_symbols(unnamed, len(time_ns)))
         unit = "ms" if header.sample_interval_ns else "samples"
         weight = count * (header.sample_interval_ns or 1)

@@ -1,5 +1,6 @@
 """Names the stacks of all kinds of event in one go, so that their metrics share one tree."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
@@ -15,7 +16,6 @@ from hotlens.runtimes.clr.inlining import Inlining
 from hotlens.runtimes.clr.methods import MethodLog
 from hotlens.runtimes.clr.symbols import managed_symbols
 
-TRUNCATED_ROOT = CUT_NAME
 STACK_CAP = 100
 _STUB = "[runtime stub]"
 
@@ -36,6 +36,12 @@ class NamedStacks:
     stack: Indexes = field(init=False)
     is_capped: Flags = field(init=False)
     resolved: ResolvedStacks = field(init=False)
+
+    def count_ending_in(self, is_wanted: Callable[[object], bool]) -> int:
+        """The stacks whose innermost frame lies in such code."""
+        resolved = self.resolved
+        of_frame = np.array([is_wanted(code) for code in resolved.codes], np.bool_)[resolved.frame_code]
+        return int(np.append(of_frame, False)[resolved.stacks.frame[resolved.sample_stack]].sum())
 
 
 class StackNamer:
@@ -83,7 +89,7 @@ class StackNamer:
             if lists_all_code:
                 symbols[None] = Symbol(builder.placeholder(_STUB), role=Role.FOLDED)
         stack = builder.name_stacks(resolved, symbols)
-        stack = builder.put_under(TRUNCATED_ROOT, stack, is_capped)
+        stack = builder.put_under(CUT_NAME, stack, is_capped)
         for answer, end, count in zip(self._answers, np.cumsum(counts).tolist(), counts, strict=True):
             rows = slice(end - count, end)
             answer.stack, answer.is_capped = stack[rows], is_capped[rows]

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from functools import partial
 
-from hotlens.binary.columns import Longs
+from hotlens.binary.columns import Longs, each_row
 from hotlens.binary.layout import Field, Layout
 from hotlens.binary.two_cores import both
 from hotlens.formats.nettrace import notes
@@ -166,7 +166,7 @@ class _Reader:
     def _name_process(self, events: Events, _: Longs) -> None:
         processes = self._builder.processes
         command_lines = _PROCESS_INFO.read(events.payloads).texts("command_line")
-        for process, command_line in zip(events.process.tolist(), command_lines, strict=True):
+        for process, command_line in each_row(events.process, command_lines):
             processes[process] = replace(processes[process], name=program_name(command_line))
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hotlens.binary.columns import UNKNOWN
 from hotlens.formats.nettrace import kernel_time, notes
 from hotlens.formats.nettrace.cpu_clocks import Clocks, clocks_of
 from hotlens.formats.nettrace.headers import TraceHeader
@@ -36,7 +37,9 @@ class RecordedTime:
         rows = none.astype(np.int32)
         main_thread = self._threads.own(self._header.pid or 0)
         builder.schedule = schedule_of(log, self._header, self._threads, builder)
-        self._threads.name_own({tid: each.name for tid, each in log.threads.items()})
+        for tid, named in log.threads.items():
+            if self._threads.find_own(tid) != UNKNOWN:
+                self._threads.own(tid, named.name)
         sampled = sampled or Metric("cpu", "ms", False, none, rows, rows, none)
         cpu = kernel_time.measured_cpu(builder, sampled, log, clocks.of_thread if clocks else {}, main_thread)
         builder.add_metric(cpu)

@@ -12,7 +12,7 @@ from hotlens.binary.columns import Longs
 from hotlens.formats.nettrace import recorder_events as recorded
 from hotlens.formats.nettrace.headers import TraceHeader
 from hotlens.ingest.address_map import FOREVER
-from hotlens.ingest.events import Events, Rows, ticks_to_ns
+from hotlens.ingest.events import Events, Rows, each_payload, ticks_to_ns
 from hotlens.runtimes.clr.inlining import Described
 
 _TABLES = {
@@ -61,7 +61,7 @@ class RecorderLog:
             return
         if event_id == recorded.SWITCHES.id:
             self.watched_until_ns = max(self.watched_until_ns, int(events.time_ns.max()))
-        for payload in events.each_payload():
+        for payload in each_payload(events.payloads):
             try:
                 self._take(event_id, payload)
             except (construct.ConstructError, struct.error, ValueError):

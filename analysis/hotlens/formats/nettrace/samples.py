@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs
+from hotlens.binary.columns import UNKNOWN, Flags, Longs
 from hotlens.binary.layout import Field, Layout
 from hotlens.formats.nettrace import notes
 from hotlens.formats.nettrace.activity import judge_activity
@@ -14,11 +14,11 @@ from hotlens.formats.nettrace.cpu_clocks import (
     with_unsampled,
 )
 from hotlens.formats.nettrace.headers import TraceHeader
-from hotlens.formats.nettrace.naming import STACK_CAP, TRUNCATED_ROOT, NamedStacks, StackNamer, Taken
+from hotlens.formats.nettrace.naming import STACK_CAP, NamedStacks, StackNamer, Taken
+from hotlens.formats.nettrace.recorder_events import CUT_NAME
 from hotlens.formats.nettrace.ticks import Ticks, find_ticks
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.events import Events, Rows
-from hotlens.ingest.resolving import ResolvedStacks
 from hotlens.model.trace import Metric, Sampler
 from hotlens.runtimes.clr.decoder import ClrDecoder
 
@@ -81,8 +81,8 @@ class Samples:
 def add_stack_notes(builder: TraceBuilder, clr: ClrDecoder, named: NamedStacks) -> None:
     """On the stacks of the default metric."""
     if capped := int(named.is_capped.sum()):
-        builder.notes.append(notes.stack_cap(capped, STACK_CAP, TRUNCATED_ROOT))
-    if unnamed := int(_leaf_is_unnamed(named.resolved).sum()):
+        builder.notes.append(notes.stack_cap(capped, STACK_CAP, CUT_NAME))
+    if unnamed := named.count_ending_in(lambda code: code is None):
         note = notes.unresolved if clr.processes_with_rundown else notes.no_rundown
         builder.notes.append(note(unnamed, len(named.stack)))
 
@@ -102,9 +102,3 @@ def _cpu_weights(ticks: Ticks, running: Flags, processors: int | None) -> Longs:
     busy = np.bincount(tick)[tick]
     weights: Longs = ticks.unpaused_ns[tick] * (np.minimum(busy, processors) if processors else busy) // busy
     return weights
-
-
-def _leaf_is_unnamed(resolved: ResolvedStacks) -> Flags:
-    is_unnamed = np.array([code is None for code in resolved.codes], np.bool_)[resolved.frame_code]
-    leaf: Indexes = resolved.stacks.frame[resolved.sample_stack]
-    return np.append(is_unnamed, False)[leaf]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hotlens.binary.columns import UNKNOWN, Flags, Longs
+from hotlens.binary.columns import UNKNOWN, Flags, Longs, map_distinct
 from hotlens.formats.nettrace import recorder_events as recorded
 from hotlens.formats.nettrace.headers import TraceHeader
 from hotlens.formats.nettrace.recorder_events import Change
@@ -39,8 +39,7 @@ def schedule_of(
     time_ns, rows = np.maximum(time_ns[is_sound], 0), rows[is_sound]
     if len(rows) == 0:
         return None
-    tids, position = np.unique(rows["tid"], return_inverse=True)
-    thread = np.array([threads.own(tid) for tid in tids.tolist()], np.int64)[position]
+    thread = map_distinct(threads.own, rows["tid"])
     turns, sees_all = _turns_in_pauses(log, header, threads, builder.gc)
 
     order = np.argsort(thread, kind="stable")
@@ -114,8 +113,7 @@ def _turns_in_pauses(
         named = log.threads.get(tid)
         return threads.of_any(named.pid, tid, named.process, named.name) if named else threads.find_own(tid)
 
-    tids, position = np.unique(tid[in_pause], return_inverse=True)
     thread = np.full(len(tid), UNKNOWN)
-    thread[in_pause] = np.array([holder(each) for each in tids.tolist()], np.int64)[position]
+    thread[in_pause] = map_distinct(holder, tid[in_pause])
     kept = in_pause | np.roll(in_pause, 1)
     return _Turns(time_ns[kept], cpu[kept], thread[kept]), len(rows) > 0

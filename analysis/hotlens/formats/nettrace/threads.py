@@ -1,7 +1,5 @@
 """Turns the thread numbers in event rows into the trace's threads and processes."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from hotlens.binary.columns import UNKNOWN, Longs
@@ -42,35 +40,29 @@ class ThreadTable:
         return np.array(threads, np.int64)[position], np.array(processes, np.int64)[position]
 
     def _thread(self, number: int) -> int:
-        entry = self._entries.get(number) or ThreadEntry(
-            number, None, number if self._rows_hold_tids else None, None
-        )
-        return self._row(entry)
+        if entry := self._entries.get(number):
+            return self._row(self._pid if entry.pid is None else entry.pid, entry.tid, entry.name)
+        return self.own(number if self._rows_hold_tids else None)
 
-    def own(self, tid: int) -> int:
+    def own(self, tid: int | None, name: str | None = None) -> int:
         """A thread of the one process that the file is about."""
-        return self._row(ThreadEntry(0, None, tid, None))
+        return self._row(self._pid, tid, name)
 
     def find_own(self, tid: int) -> int:
         return self._threads.get((self._process(self._pid), tid), UNKNOWN)
 
-    def name_own(self, names: Mapping[int, str | None]) -> None:
-        for tid, name in names.items():
-            if self.find_own(tid) != UNKNOWN:
-                self._row(ThreadEntry(0, None, tid, name))
-
     def of_any(self, pid: int, tid: int, process_name: str | None, name: str | None) -> int:
         if pid not in self._processes:
             self._builder.processes[self._process(pid)] = Process(pid, process_name)
-        return self._row(ThreadEntry(0, pid, tid, name))
+        return self._row(pid, tid, name)
 
-    def _row(self, entry: ThreadEntry) -> int:
-        process = self._process(self._pid if entry.pid is None else entry.pid)
-        thread = self._threads.setdefault((process, entry.tid), len(self._builder.threads))
+    def _row(self, pid: int | None, tid: int | None, name: str | None) -> int:
+        process = self._process(pid)
+        thread = self._threads.setdefault((process, tid), len(self._builder.threads))
         if thread == len(self._builder.threads):
-            self._builder.threads.append(Thread(process, entry.tid, entry.name))
-        elif entry.name:
-            self._builder.threads[thread] = Thread(process, entry.tid, entry.name)
+            self._builder.threads.append(Thread(process, tid, name))
+        elif name:
+            self._builder.threads[thread] = Thread(process, tid, name)
         return thread
 
     def _process(self, pid: int | None) -> int:

@@ -56,7 +56,7 @@ class NettraceWriter:
         with self._lock:
             self._file, self.reached_ticks = file, stream.header.start_ticks
             self._write(START_V4)
-            self._block(Block(BlockKind.TRACE, stream.header_body, False))
+            self._block(Block(BlockKind.TRACE, stream.header_body))
 
     def add(
         self,
@@ -129,7 +129,7 @@ class NettraceWriter:
         self._count, self.reached_ticks = (self._count + len(events)) % 2**32, last
         if new_stacks:
             body = struct.pack("<II", first_stack, len(new_stacks)) + b"".join(new_stacks)
-            self._block(Block(BlockKind.STACKS, body, False))
+            self._block(Block(BlockKind.STACKS, body))
         self._rows(BlockKind.EVENTS, first_ticks, last, b"".join(rows))
 
     def _id_of(self, name: EventName) -> bytes:
@@ -143,9 +143,7 @@ class NettraceWriter:
         return self._ids[name]
 
     def _rows(self, kind: BlockKind, first_ticks: int, last: int, rows: bytes) -> None:
-        self._block(
-            Block(kind, _BLOCK_HEAD.pack(_BLOCK_HEAD.size, _COMPRESSED, first_ticks, last) + rows, False)
-        )
+        self._block(Block(kind, _BLOCK_HEAD.pack(_BLOCK_HEAD.size, _COMPRESSED, first_ticks, last) + rows))
 
     def _block(self, block: Block) -> None:
         self._write(framed_v4(block, self._position))

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hotlens.binary.columns import UNKNOWN, Longs
+from hotlens.binary.columns import UNKNOWN, Longs, each_row
 from hotlens.binary.history import History
 from hotlens.ingest.events import Events, Rows
 from hotlens.model.gc import (
@@ -104,7 +104,7 @@ class GcEvents:
     def _collections(self) -> dict[int, list[Collection]]:
         by_number: dict[tuple[int, int], Collection] = {}
         by_process: dict[int, list[Collection]] = defaultdict(list)
-        for time, process, number, generation, reason, gc_type in _rows(self._starts.by_time()):
+        for time, process, number, generation, reason, gc_type in each_row(*self._starts.by_time()):
             # .NET Framework 4.5.2 logs each start twice.
             if (process, number) not in by_number:
                 type_name = layouts.GC_TYPES.get(gc_type, "unknown")
@@ -112,12 +112,12 @@ class GcEvents:
                 gc = Collection(process, number, generation, type_name, reason_name, time)
                 by_number[process, number] = gc
                 by_process[process].append(gc)
-        for time, thread, process, number in _rows(self._ends.by_time()):
+        for time, thread, process, number in each_row(*self._ends.by_time()):
             ended = by_number.get((process, number))
             if ended and time >= ended.start_ns:
                 ended.end_ns, ended.end_thread = time, thread
         histories: dict[tuple[int, int], list[tuple[int, ...]]] = defaultdict(list)
-        for time, thread, process, generation, *figures in _rows(self._histories.by_time()):
+        for time, thread, process, generation, *figures in each_row(*self._histories.by_time()):
             histories[process, generation].append((time, thread, *figures))
         for gc in by_number.values():
             if history := _history_of(gc, histories[gc.process, gc.generation]):
@@ -135,7 +135,7 @@ class GcEvents:
         columns = self._paired()
         for_gc = np.isin(columns[-1], (layouts.SUSPEND_FOR_GC, layouts.SUSPEND_FOR_GC_PREP))
         found: dict[int, list[_Suspension]] = defaultdict(list)
-        for process, *suspension in _rows([column[for_gc] for column in columns]):
+        for process, *suspension in each_row(*(column[for_gc] for column in columns)):
             found[process].append(_Suspension(*suspension))
         return found
 
@@ -154,10 +154,6 @@ class GcEvents:
         stopped = time_of(begin + 1, GcEvent.SUSPEND_END)
         restarted = time_of(begin + 1 + (stopped != UNKNOWN), GcEvent.RESTART_END)
         return [process[begin], time[begin], stopped, restarted, thread[begin], reason[begin]]
-
-
-def _rows(columns: list[Longs]) -> list[tuple[int, ...]]:
-    return list(zip(*(column.tolist() for column in columns), strict=True))
 
 
 def _history_of(gc: Collection, histories: list[tuple[int, ...]]) -> tuple[int, ...] | None:

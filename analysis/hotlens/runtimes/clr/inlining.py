@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs, expand_ranges
-from hotlens.ingest.events import Events
+from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs, each_row, expand_ranges
+from hotlens.ingest.events import Events, each_payload
 from hotlens.ingest.resolving import ResolvedStacks
 from hotlens.model.code import ClrMethod
 from hotlens.model.notes import Note
@@ -77,9 +77,7 @@ class Inlining:
         return bool(self._chunks)
 
     def add(self, events: Events, _: Longs) -> None:
-        self._chunks += zip(
-            events.time_ns.tolist(), events.thread.tolist(), events.each_payload(), strict=True
-        )
+        self._chunks += each_row(events.time_ns, events.thread, each_payload(events.payloads))
 
     def expand(
         self,

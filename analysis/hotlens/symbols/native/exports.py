@@ -5,10 +5,12 @@ so. On x64 the unwind table tells where other functions start, which rules out m
 """
 
 import struct
-from bisect import bisect_right
 from collections import defaultdict
+from functools import cache
 
-from hotlens.binary.columns import Longs
+import numpy as np
+
+from hotlens.binary.columns import Longs, each_row
 from hotlens.model.code import PdbIdentity
 from hotlens.model.native import Chain, Level, NativeFunction
 from hotlens.runtimes.native.demangling import demangle
@@ -38,20 +40,17 @@ def export_chains(content: Content, wanted: PdbIdentity, offsets: Longs) -> dict
         raise NoNamesError("it exports no functions")
     # Where something else starts, the export before it has ended.
     starts = sorted({*exports, *_other_starts(image)})
-    chains: dict[int, Chain] = {}
-    named: dict[int, Chain] = {}
-    for offset in offsets.tolist():
-        row = bisect_right(starts, offset) - 1
-        if (
-            row >= 0
-            and exports.get(start := starts[row])
-            and image.section_of(start) == image.section_of(offset)
-        ):
-            if start not in named:
-                names = (demangle(text_at(image.read(at, _LONGEST_NAME) + b"\0", 0)) for at in exports[start])
-                named[start] = (Level(NativeFunction(shared_name(names) + MARK)),)
-            chains[offset] = named[start]
-    return chains
+
+    @cache
+    def chain_at(start: int) -> Chain:
+        names = (demangle(text_at(image.read(at, _LONGEST_NAME) + b"\0", 0)) for at in exports[start])
+        return (Level(NativeFunction(shared_name(names) + MARK)),)
+
+    return {
+        offset: chain_at(starts[row])
+        for offset, row in each_row(offsets, np.searchsorted(starts, offsets, "right") - 1)
+        if row >= 0 and exports.get(starts[row]) and image.section_of(starts[row]) == image.section_of(offset)
+    }
 
 
 def _require_image_of(wanted: PdbIdentity, image: PeImage) -> None:

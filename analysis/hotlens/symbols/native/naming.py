@@ -6,24 +6,25 @@ caller's address lies just past its call, which may be in the next line or the n
 recorded frame is read at its address where it was running, and a byte earlier where it was calling.
 """
 
-import dataclasses
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
-from hotlens.binary.columns import UNKNOWN, Indexes
+from hotlens.binary.columns import UNKNOWN, Indexes, each_row
 from hotlens.ingest.builder import ASYNC_CONTINUATION
 from hotlens.ingest.call_trees import build_call_tree
 from hotlens.ingest.named_stacks import NamedStacks, Runs
 from hotlens.model.code import Function, Origin
 from hotlens.model.native import ImageNames, NativeFunction, image_of_frames
-from hotlens.model.stacks import ROOT, Frames, Role, Stacks
-from hotlens.model.trace import Trace
+from hotlens.model.schedule import Schedule
+from hotlens.model.stacks import ROOT, Frames, LineTicks, Role, Stacks
+from hotlens.model.trace import Metric, Trace
 from hotlens.runtimes.native.demangling import short_name
 
+_Table = TypeVar("_Table", Metric, Schedule, LineTicks)  # all that refer to stacks
 _RUNNING, _CALLING = 0, 1  # also how far before its address a frame is read
 _REMARK = re.compile(r"(?: \[(?:or .*|nearest (?:export|public)|[^][]+:\d+)\])*$")
 
@@ -42,12 +43,14 @@ def with_native_names(trace: Trace, overlays: Sequence[ImageNames]) -> Trace:
     names = [function.name for function in trace.functions]
     continuation_root = names.index(ASYNC_CONTINUATION) if ASYNC_CONTINUATION in names else -1
     added = np.full(len(frames.function) - len(trace.frames.function), UNKNOWN, np.int32)
-    moved: Trace = _with_stacks_renumbered(trace, renumbered)
     return replace(
-        moved,
+        trace,
         functions=tuple(functions),
         frames=frames,
         stacks=stacks,
+        metrics=tuple(_with_stacks(metric, renumbered) for metric in trace.metrics),
+        schedule=trace.schedule and _with_stacks(trace.schedule, renumbered),
+        line_ticks=trace.line_ticks and _with_stacks(trace.line_ticks, renumbered),
         calls=build_call_tree(stacks, frames, continuation_root, raw=False),
         raw_calls=build_call_tree(stacks, frames, continuation_root, raw=True),
         il_offsets=None if trace.il_offsets is None else np.append(trace.il_offsets, added),
@@ -70,22 +73,14 @@ def _named_frames(
     added: list[tuple[int, int, int, int]] = []  # the old frame, and the function, role and line
     for module, overlay in {each.module: each for each in overlays}.items():
         image, rows = trace.modules[module].name, np.flatnonzero(image_of_frame == module)
-        for row, offset, role in zip(
-            rows.tolist(), old.offset[rows].tolist(), old.role[rows].tolist(), strict=True
-        ):
+        for row, offset, role in each_row(rows, old.offset[rows], old.role[rows]):
             last = None
             for use in (_RUNNING, _CALLING):
                 chain = overlay.chains.get(offset - use, ())[: 1 if role == Role.FOLDED else None]
                 if chain and chain != last:
-                    added += [
-                        (
-                            row,
-                            numbers[image, level.function],
-                            Role.ADDED if depth else role,
-                            level.line or UNKNOWN,
-                        )
-                        for depth, level in enumerate(chain)
-                    ]
+                    for depth, level in enumerate(chain):
+                        number = numbers[image, level.function]
+                        added.append((row, number, Role.ADDED if depth else role, level.line or UNKNOWN))
                 if last := chain:
                     start[2 * row + use], length[2 * row + use] = count + len(added) - len(chain), len(chain)
     source, function, roles, line = np.array(added, np.int32).reshape(-1, 4).T
@@ -110,7 +105,7 @@ def _named_stacks(trace: Trace, runs: Runs) -> tuple[Stacks, Indexes]:
     above[ROOT] = -1
     is_needed = np.zeros(2 * len(parent), np.bool_)
     is_needed[above[1:]] = True
-    for column in _stack_columns(trace):
+    for column in (table.stack for table in (*trace.metrics, trace.schedule, trace.line_ticks) if table):
         is_needed[2 * column[column >= 0].astype(np.int64) + _RUNNING] = True
     is_needed[:2] = False
     run = np.where(is_needed, 2 * frame.repeat(2) + np.tile([_RUNNING, _CALLING], len(frame)), -1)
@@ -119,32 +114,5 @@ def _named_stacks(trace: Trace, runs: Runs) -> tuple[Stacks, Indexes]:
     return named.tables()[0], renumbered
 
 
-def _is_stack_column(name: str, value: object) -> bool:
-    return isinstance(value, np.ndarray) and name == "stack"
-
-
-def _stack_columns(table: Any) -> list[Indexes]:
-    """Throughout the model, a column that is called `stack` holds rows of Trace.stacks."""
-    columns: list[Indexes] = []
-    for name, value in _parts(table):
-        columns += [value] if _is_stack_column(name, value) else _stack_columns(value)
-    return columns
-
-
-def _with_stacks_renumbered(table: Any, renumbered: Indexes) -> Any:
-    if not _stack_columns(table):
-        return table
-    changed = {
-        name: np.where(value >= 0, renumbered[value], value)
-        if _is_stack_column(name, value)
-        else _with_stacks_renumbered(value, renumbered)
-        for name, value in _parts(table)
-    }
-    return tuple(changed.values()) if isinstance(table, tuple) else replace(table, **changed)
-
-
-def _parts(table: Any) -> list[tuple[str, Any]]:
-    """The fields of a table, or a tuple's tables. Records with slots, such as functions, hold no columns."""
-    if isinstance(table, tuple) and table and hasattr(table[0], "__dict__"):
-        return [(str(number), each) for number, each in enumerate(table)]
-    return list(vars(table).items()) if dataclasses.is_dataclass(table) and hasattr(table, "__dict__") else []
+def _with_stacks(table: _Table, renumbered: Indexes) -> _Table:
+    return replace(table, stack=np.where(table.stack >= 0, renumbered[table.stack], table.stack))

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hotlens.binary.columns import Longs
+from hotlens.binary.columns import Longs, each_row
 from hotlens.model.code import PdbIdentity
 from hotlens.model.native import Chain, Level, NativeFunction
 from hotlens.runtimes.native.demangling import demangle, outline_of
@@ -42,7 +42,7 @@ def pdb_chains(content: Content, wanted: PdbIdentity, offsets: Longs) -> dict[in
     index = PdbIndex(msf)
     namer = _Namer(index, Types(msf))
     by_compiland: dict[int, list[tuple[int, int, Contribution]]] = defaultdict(list)
-    for offset, address in zip(offsets.tolist(), index.addresses(offsets).tolist(), strict=True):
+    for offset, address in each_row(offsets, index.addresses(offsets)):
         if address != NOWHERE and (unit := index.contribution_at(address)):
             by_compiland[unit.compiland].append((offset, address, unit))
     found: dict[int, list[tuple[_Body, Place]]] = {}

@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 from hotlens.model.code import Module
@@ -63,7 +64,7 @@ class LocalSearch:
 
     def __init__(self, trace_path: Path, files_named: Callable[[str], Iterable[SymbolFile]]) -> None:
         self._files_named = files_named
-        self._listed: dict[Path, dict[str, Path]] = {}
+        self._list = cache(_entries)
         # Where PerfView unpacks a trace's PDBs, and where WPR puts them.
         beside = [trace_path.parent / name for name in ("", "symbols", f"{trace_path.name}.NGENPDB")]
         stores = [*beside, *symbol_path_parts()[0]]
@@ -94,14 +95,13 @@ class LocalSearch:
                 if path and os.path.isfile(path):  # noqa: PTH113 (that of Path can raise)
                     yield path
 
-    def _list(self, folder: Path) -> dict[str, Path]:
-        """By case-folded name, since stores come from Windows."""
-        if folder not in self._listed:
-            try:
-                self._listed[folder] = {path.name.casefold(): path for path in folder.iterdir()}
-            except (OSError, ValueError):
-                self._listed[folder] = {}
-        return self._listed[folder]
+
+def _entries(folder: Path) -> dict[str, Path]:
+    """By case-folded name, since stores come from Windows."""
+    try:
+        return {path.name.casefold(): path for path in folder.iterdir()}
+    except (OSError, ValueError):
+        return {}
 
 
 def _key_of(file: SymbolFile) -> str | None:
