@@ -1,4 +1,4 @@
-"""A frame as another profiler gives it."""
+"""A frame, and the thread of a stack, as another profiler gives them."""
 
 from typing import NamedTuple
 
@@ -9,6 +9,15 @@ KERNEL = "[kernel]"
 
 Stack = tuple[int, ...]
 """The numbers of calls, outermost first."""
+
+
+class Owner(NamedTuple):
+    """As much as is told of whose a stack is."""
+
+    pid: int | None = None
+    process: str | None = None
+    tid: int | None = None
+    thread: str | None = None
 
 
 class Call(NamedTuple):

@@ -15,7 +15,7 @@ from hotlens.ingest.builder import NO_STACK_RECORDED, TraceBuilder
 from hotlens.ingest.named_stacks import NamedStacks, Runs
 from hotlens.model.notes import Note, counted
 from hotlens.model.trace import Metric, Process, Thread, Trace
-from hotlens.named_frames.call import Call, Stack
+from hotlens.named_frames.call import Call, Owner, Stack
 from hotlens.named_frames.functions import add_functions
 from hotlens.named_frames.libraries import with_libraries
 from hotlens.named_frames.lines import Skipped
@@ -62,10 +62,9 @@ class Collector:
         self.builder = TraceBuilder(format_name)
         self.calls: list[Call] = []
         self.metrics: list[Samples] = []
+        self.processes: dict[Process, int] = {}
         self._call_numbers: dict[Call, int] = {}
         self._stacks: dict[Stack, int] = {}
-        self._processes: dict[Process, int] = {}
-        self._pids: dict[int, int | None] = {}
         self._threads: dict[tuple[int, int | str | None], int] = {}
 
     def call(self, call: Call) -> int:
@@ -80,22 +79,14 @@ class Collector:
         key = tuple(calls) or (self.call(Call(NO_STACK_RECORDED)),)
         return self._stacks.setdefault(key, len(self._stacks))
 
-    def thread(
-        self,
-        pid: int | None = None,
-        process: str | None = None,
-        tid: int | None = None,
-        name: str | None = None,
-    ) -> int:
-        row = self._processes.setdefault(Process(pid, process), len(self._processes))
-        self._pids[row], threads = pid, self.builder.threads
+    def thread(self, owner: Owner) -> int:
+        pid, process, tid, name = owner
+        row = self.processes.setdefault(Process(pid, process), len(self.processes))
+        threads = self.builder.threads
         number = self._threads.setdefault((row, name if tid is None else tid), len(threads))
         if number == len(threads) or name:  # a thread can get its name late
             threads[number : number + 1] = [Thread(row, tid, name)]
         return number
-
-    def pid_of(self, thread: int) -> int | None:
-        return self._pids[self.builder.threads[thread].process]
 
     def note(self, code: str, message: str, remedy: str, count: int | None = None) -> None:
         self.builder.notes.append(Note(code, message, remedy, count))
@@ -122,7 +113,7 @@ class Collector:
     def build(self, for_times: str) -> Trace:
         """`for_times` says how to get a profile with times, should this one have none."""
         builder, metrics = self.builder, [each for each in self.metrics if each.stack]
-        builder.processes = list(self._processes)
+        builder.processes = list(self.processes)
         if not metrics:
             self.note(
                 "no-samples", "The profile has no samples.", "Record for longer, while the program is busy."

@@ -54,10 +54,8 @@ def _script_symbols(builder: TraceBuilder, calls: Sequence[Call]) -> dict[int, S
             if script.running is None:
                 symbols[number] = Symbol(functions.in_script(module, script.name, line, column), call.tier)
             else:  # nothing tells which statements without a name belong together
-                statements[module, script.name, None if script.name else (line, column)][number] = (
-                    line,
-                    column,
-                )
+                place = line, column
+                statements[module, script.name, None if script.name else place][number] = place
     for (module, name, _), places in statements.items():
         symbols |= dict.fromkeys(
             places, Symbol(functions.running_at(module, name, sorted(set(places.values()))))
@@ -69,7 +67,8 @@ def _script_symbols(builder: TraceBuilder, calls: Sequence[Call]) -> dict[int, S
 def _function(builder: TraceBuilder, call: Call, lines: Sequence[int]) -> int:
     if call.name in (UNKNOWN_CODE, NO_STACK_RECORDED) or not (call.name or call.module):
         return builder.placeholder(call.name or UNKNOWN_CODE)
-    module = _module(builder, call.module)
+    path = call.module
+    module = builder.module(Module(_module_name(path), _clean(path))) if path else NO_MODULE
     if not call.name or call.name.endswith("!?"):
         name = f"{_module_name(call.name.removesuffix('!?') or call.module)}!?"
         return builder.add_function(Function(name, name, module))
@@ -98,10 +97,6 @@ def _tell_namesakes_apart(functions: list[Function], first: int, columns: dict[i
             functions[row] = replace(
                 old, name=f"{old.name} ({place})", short_name=f"{old.short_name} ({place})"
             )
-
-
-def _module(builder: TraceBuilder, path: str) -> int:
-    return builder.module(Module(_module_name(path), _clean(path))) if path else NO_MODULE
 
 
 def _module_name(path: str) -> str:

@@ -1,10 +1,9 @@
 """Reads the module, file, line or thread that a profiler has packed into one piece of text."""
 
 import re
-from typing import NamedTuple
 
 from hotlens.ingest.builder import UNKNOWN_CODE
-from hotlens.named_frames.call import KERNEL, Call
+from hotlens.named_frames.call import KERNEL, Call, Owner
 from hotlens.named_frames.runtimes import runtime_call
 from hotlens.runtimes.native.demangling import demangle
 
@@ -34,12 +33,6 @@ _THREAD = re.compile(
         (?::?\ "?(?P<name>.*?)"?)?""",
     re.VERBOSE | re.IGNORECASE,
 )
-
-
-class ThreadLabel(NamedTuple):
-    pid: int | None
-    tid: int
-    name: str | None
 
 
 def call_of(label: str, module: str = "", file: str = "") -> Call:
@@ -76,10 +69,10 @@ def has_suffix(label: str) -> bool:
     return _SUFFIX.search(_ANNOTATION.sub("", label[-40:])) is not None
 
 
-def thread_of(label: str) -> ThreadLabel | None:
+def thread_of(label: str) -> Owner | None:
     """As py-spy and TraceEvent spell it."""
     found = _THREAD.fullmatch(label[:_LONGEST_LABEL])
     if found is None:
         return None
     tid = int(found["tid"], 16 if found["tid"][:2].lower() == "0x" else 10)
-    return ThreadLabel(int(found["pid"]) if found["pid"] else None, tid, found["name"] or None)
+    return Owner(int(found["pid"]) if found["pid"] else None, None, tid, found["name"] or None)

@@ -89,7 +89,11 @@ def create(path: Path) -> BinaryIO:
 def entry_name(files: list[Path]) -> str:
     """Changes with each file, and with the code that reads them."""
     versions = [(str(path), file_version(path, _HASHED_BYTES // len(files))) for path in files]
-    return hashlib.sha256(_reader_digest() + ascii(versions).encode()).hexdigest()[:32] + ENTRY_SUFFIX
+    return name_for((_reader_digest(), versions), ENTRY_SUFFIX)
+
+
+def name_for(key: object, suffix: str) -> str:
+    return hashlib.sha256(ascii(key).encode()).hexdigest()[:32] + suffix
 
 
 @functools.cache

@@ -53,7 +53,7 @@ class EntryWriter:
     """Only ever appends, so the file may be a pipe."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self._file, self._length = file, 0
+        self.file, self._length = file, 0
         self._written: dict[int, tuple[NDArray[Any], int]] = {}
 
     def add(self, array: NDArray[Any]) -> int:
@@ -61,8 +61,8 @@ class EntryWriter:
         if id(array) not in self._written:
             self._written[id(array)] = array, self._length
             self._length += array.nbytes + len(_padding(array))
-            self._file.write(np.ascontiguousarray(array).data)
-            self._file.write(_padding(array))
+            self.file.write(np.ascontiguousarray(array).data)
+            self.file.write(_padding(array))
         return self._written[id(array)][1]
 
     def finish(self, stored: Trace, key: str) -> None:
@@ -79,7 +79,7 @@ class EntryWriter:
             checksum.update(np.ascontiguousarray(array).view(np.uint8).data)
             checksum.update(_padding(array))
         checksum.update(ending)
-        self._file.write(ending + checksum.digest())
+        self.file.write(ending + checksum.digest())
 
 
 def write_trace(stored: Trace, file: BinaryIO, key: str = "") -> None:

@@ -7,7 +7,7 @@ import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -39,7 +39,7 @@ class Delivery:
         """If the disk is full or read-only, the parent gets the entry itself, to keep in memory."""
         self._pool.shutdown()
         try:
-            with self._file:
+            with self._writer.file:
                 for write in self._writes:
                     write.result()
                 self._writer.finish(trace, self._key)
@@ -51,9 +51,5 @@ class Delivery:
             os._exit(0)  # the end of the output is the end of the entry
 
     @cached_property
-    def _file(self) -> BinaryIO:
-        return cache.create(self._output)
-
-    @cached_property
     def _writer(self) -> EntryWriter:
-        return EntryWriter(self._file)
+        return EntryWriter(cache.create(self._output))

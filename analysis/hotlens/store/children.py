@@ -79,22 +79,19 @@ def _run(
     job: Mapping[str, object], progress: Progress, cancel: threading.Event, *arguments: str
 ) -> bytes | None:
     kept, is_over = _kept.get(), threading.Event()
-    child = kept or _Child()
+    child, stays = kept or _Child(), False
     try:
         process = child.start(*arguments)
         threading.Thread(target=_kill_on_cancel, args=(process, cancel, is_over), daemon=True).start()
         unsaved = _converse(process, job, progress)
+        stays = child is kept
     except TraceError:
-        child.end()
         if not cancel.is_set():
             raise
-    except BaseException:
-        child.end()
-        raise
     finally:
         is_over.set()
-    if cancel.is_set() or not kept:
-        child.end()
+        if cancel.is_set() or not stays:
+            child.end()
     if cancel.is_set():
         raise CancelledError("Opening the trace was cancelled")
     return unsaved

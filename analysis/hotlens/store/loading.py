@@ -23,8 +23,22 @@ def load_trace(
     addresses: bool = False,
 ) -> Trace:
     """With `addresses`, each frame without a name is a function of its own."""
+    file, stop = path.absolute(), cancel or threading.Event()
+
+    def stop_if_cancelled(_: float) -> None:
+        if stop.is_set():
+            raise CancelledError("Opening the trace was cancelled")
+
+    def parse(output: Path) -> bytes | None:
+        with suppress(OSError):  # the child will meet it too, and report it
+            check_packing(file, stop_if_cancelled)
+        unsaved = parse_in_child(file, output, progress, stop, addresses, name)
+        # If the file grew or was replaced meanwhile, this is not the entry of that name.
+        return unsaved or (output.read_bytes() if fingerprint(file, addresses) != name else None)
+
     try:
-        return _load(path.absolute(), progress, cancel or threading.Event(), addresses)
+        name = _entry_name(file, addresses)
+        return cached_trace(name, parse)
     except TraceError as error:
         raise TraceError(f"Cannot open {path}: {error}") from None
 
@@ -34,18 +48,6 @@ def fingerprint(path: Path, addresses: bool = False) -> str | None:
     with suppress(TraceError):
         return _entry_name(path.absolute(), addresses)
     return None
-
-
-def _load(path: Path, progress: Progress, cancel: threading.Event, addresses: bool) -> Trace:
-    name = _entry_name(path, addresses)
-
-    def parse(output: Path) -> bytes | None:
-        _check_packing(path, cancel)
-        unsaved = parse_in_child(path, output, progress, cancel, addresses, name)
-        # If the file grew or was replaced meanwhile, this is not the entry of that name.
-        return unsaved or (output.read_bytes() if fingerprint(path, addresses) != name else None)
-
-    return cached_trace(name, parse)
 
 
 def cached_trace(name: str, write: Callable[[Path], bytes | None]) -> Trace:
@@ -75,15 +77,6 @@ def cached_trace(name: str, write: Callable[[Path], bytes | None]) -> Trace:
         cache.remove(partial)
     cache.trim("traces", keep=entry)
     return trace
-
-
-def _check_packing(path: Path, cancel: threading.Event) -> None:
-    def stop_if_cancelled(_: float) -> None:
-        if cancel.is_set():
-            raise CancelledError("Opening the trace was cancelled")
-
-    with suppress(OSError):  # the child will meet it too, and report it
-        check_packing(path, stop_if_cancelled)
 
 
 def _entry_name(path: Path, addresses: bool) -> str:

@@ -5,7 +5,6 @@ The recording itself is never read again.
 """
 
 import functools
-import hashlib
 import json
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -87,7 +86,7 @@ class Overlays:
     def apply(self, readings: Sequence[Reading]) -> Trace:
         job = {"apply": [(each.module, str(self._folder / each.entry)) for each in readings]}
         self._progress("Naming native code", 0.9)
-        name = _digest([each.entry for each in readings]) + cache.ENTRY_SUFFIX
+        name = cache.name_for([each.entry for each in readings], cache.ENTRY_SUFFIX)
         named = cached_trace(name, lambda output: self._run({**job, "key": name}, output))
         kept = {each.module: each for each in (*self._kept(), *readings) if each.verdict.outcome != "exports"}
         write_whole(self._kept_list, json.dumps(list(kept.values())).encode())
@@ -112,7 +111,7 @@ class Overlays:
 
     def _entry(self, module: int, file: SymbolFile, versions: Callable[[Path], object]) -> str:
         version = versions(file.archive if isinstance(file, ZippedFile) else file)
-        return _digest((self._identity, module, str(file), version)) + ".names"
+        return cache.name_for((self._identity, module, str(file), version), ".names")
 
     def _run(self, job: dict[str, Any], output: Path) -> bytes | None:
         spare = cache.partial_in(self._folder)
@@ -136,7 +135,3 @@ def _version(path: Path) -> object:
     with suppress(OSError):
         return file_version(path) if path.is_file() else None
     return None
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()[:32]

@@ -79,9 +79,9 @@ def with_listing(trace: Trace, path: Path) -> Trace:
     """Adds what only the recorder knows, if the trace or folder at this path is one of a recording."""
     if not (files := listing_files(path)):
         return trace
-    extent = read_listing(files[0].parent).extent
-    processes = tuple(replace(each, extent=extent or each.extent) for each in trace.processes)
-    return replace(trace, processes=processes, notes=(*_listing_notes(path), *trace.notes))
+    listing = read_listing(files[0].parent)
+    processes = tuple(replace(each, extent=listing.extent or each.extent) for each in trace.processes)
+    return replace(trace, processes=processes, notes=(*_listing_notes(listing, path), *trace.notes))
 
 
 def traces_in(folder: Path) -> list[Path]:
@@ -102,15 +102,13 @@ def traces_in(folder: Path) -> list[Path]:
 
 def listing_files(path: Path) -> list[Path]:
     """The listing, if this trace or folder is one of a recording."""
-    folder = folder_of(path)
-    return (
-        [(folder or path.parent) / LISTING] if folder or path.name in read_listing(path.parent).traces else []
-    )
+    if folder := folder_of(path):
+        return [folder / LISTING]
+    return [path.parent / LISTING] if path.name in read_listing(path.parent).traces else []
 
 
-def _listing_notes(path: Path) -> list[Note]:
-    folder = folder_of(path)
-    listing, notes = read_listing(folder or path.parent), []
+def _listing_notes(listing: Listing, path: Path) -> list[Note]:
+    folder, notes = folder_of(path), []
     failed = {name: each.failure for name, each in listing.traces.items() if folder or name == path.name}
     message = next(
         (f"The process of {name} ended with status {status}." for name, status in failed.items() if status),

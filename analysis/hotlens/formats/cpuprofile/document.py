@@ -7,23 +7,17 @@ import json
 import re
 import warnings
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hotlens.errors import TraceError
+from hotlens.runtimes.v8.functions import CallFrame
 
 # Inside a string the quotes would be escaped, so this finds only keys.
 _NUMBER_ARRAY = re.compile(rb'"(samples|timeDeltas|timestamps)"\s*:\s*\[([-+0-9.eE,\s]*+)(\]|\Z)')
 _LARGEST = 2**31 - 1
-
-
-class CallFrame(NamedTuple):
-    name: str
-    url: str
-    line: int  # from 1; 0 if unknown
-    column: int
 
 
 @dataclass

@@ -4,8 +4,8 @@ from collections import defaultdict
 from itertools import pairwise
 from typing import NamedTuple
 
-from hotlens.formats.cpuprofile.document import CallFrame, Document
-from hotlens.runtimes.v8.functions import GARBAGE_COLLECTOR, IDLE, PROGRAM
+from hotlens.formats.cpuprofile.document import Document
+from hotlens.runtimes.v8.functions import GARBAGE_COLLECTOR, IDLE, PROGRAM, CallFrame
 
 NEAR_LINES = 2
 BUN_MODULE = "(module)"  # its name for top-level code

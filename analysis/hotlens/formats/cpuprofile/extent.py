@@ -18,9 +18,7 @@ def with_extent(trace: Trace) -> Trace:
     """A profile that anything else starts begins in the program's code, or in the event loop."""
     urls = _first_scripts(trace)
     if urls and _NODE_MAIN.match(urls[-1]) and all(map(_NODE_ITSELF.match, urls)):
-        return replace(
-            trace, processes=tuple(replace(each, extent=Extent.WHOLE_RUN) for each in trace.processes)
-        )
+        return replace(trace, processes=(replace(trace.processes[0], extent=Extent.WHOLE_RUN),))
     return trace
 
 

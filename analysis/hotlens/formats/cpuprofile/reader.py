@@ -4,7 +4,7 @@ import numpy as np
 
 from hotlens.binary.columns import UNKNOWN, Indexes, Longs
 from hotlens.errors import TraceError
-from hotlens.formats.cpuprofile.document import CallFrame, Document, parse_document
+from hotlens.formats.cpuprofile.document import Document, parse_document
 from hotlens.formats.cpuprofile.engine import BUN_MODULE, Engine, as_v8_would, engine_of
 from hotlens.formats.cpuprofile.extent import with_extent
 from hotlens.formats.cpuprofile.running_places import functions_of_nodes
@@ -17,7 +17,7 @@ from hotlens.model.notes import Note, counted
 from hotlens.model.stacks import ROOT, LineTicks
 from hotlens.model.trace import Process, Thread, Trace
 from hotlens.recipes.tools import how_to_record
-from hotlens.runtimes.v8.functions import GARBAGE_COLLECTOR, IDLE, PROGRAM, Functions
+from hotlens.runtimes.v8.functions import GARBAGE_COLLECTOR, IDLE, PROGRAM, CallFrame, Functions
 from hotlens.runtimes.v8.samples import STACK_CAP, Samples, add_samples
 from hotlens.runtimes.v8.waits import Call, calls_in_profile
 
@@ -86,11 +86,8 @@ def _samples_of(document: Document, builder: TraceBuilder) -> tuple[Longs, Longs
     origin = int(time_ns.min(initial=0))
     order = np.argsort(time_ns, kind="stable")
     builder.duration_ns = 0 if document.is_cut else max(round(length_us * 1000) - origin, 0)
-    return (
-        node[order],
-        time_ns[order] - origin,
-        builder.duration_ns if length_us > 0 and not document.is_cut else None,
-    )
+    end_ns = builder.duration_ns if length_us > 0 and not document.is_cut else None
+    return node[order], time_ns[order] - origin, end_ns
 
 
 def _rows_of(document: Document, ids: np.ndarray) -> Longs:
@@ -124,20 +121,11 @@ def _add_stacks(
         stack[nameless] = named.add(Runs.single(named.frames(builder.placeholder(UNKNOWN_CODE))))
 
     call = np.where(is_gc[node], Call.WORKS, calls_in_profile(builder, named, stack))
-    times = divide_time(time_ns, end_ns, engine, node, call, is_named(IDLE)[node], is_named(PROGRAM)[node])
-    builder.notes += times.notes
-    samples = Samples(
-        np.zeros(len(node), np.int32),
-        times.time_ns,
-        times.wall_ns,
-        times.cpu_ns,
-        stack,
-        is_gc=is_gc[node],
-        is_idle=times.is_idle,
-        is_blocked=times.is_blocked,
-        is_capped=depth[node] >= STACK_CAP,
-        is_cpu_estimated=times.is_estimate,
-    )
+    is_idle, is_program = is_named(IDLE)[node], is_named(PROGRAM)[node]
+    times, notes = divide_time(time_ns, end_ns, engine, node, call, is_idle, is_program)
+    builder.notes += notes
+    thread = np.zeros(len(node), np.int32)
+    samples = Samples(thread, times, stack, is_gc=is_gc[node], is_capped=depth[node] >= STACK_CAP)
     stack_of_node[:] = ROOT
     stack_of_node[node] = add_samples(builder, functions, named, samples)
     functions.finish({})
@@ -159,7 +147,7 @@ def _frames(
     if engine.is_bun:
         calls = [as_v8_would(call, engine) for call in calls]
     if not engine.has_running_places:
-        return named.frames([_function_of(functions, call) for call in calls])[call_of_node].astype(np.int32)
+        return named.frames([_function_of(functions, call) for call in calls])[call_of_node]
     of_nodes = [calls[row] for row in call_of_node.tolist()]
     found = functions_of_nodes(functions, of_nodes, parent.tolist())
     return named.frames(
@@ -168,7 +156,7 @@ def _frames(
             for function, call in zip(found, of_nodes, strict=True)
         ],
         line=[call.line or UNKNOWN for call in of_nodes],
-    ).astype(np.int32)
+    )
 
 
 def _function_of(functions: Functions, call: CallFrame) -> int:

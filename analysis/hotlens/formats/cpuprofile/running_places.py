@@ -7,13 +7,13 @@ one call, and so what it called under one name is one function.
 from collections import defaultdict
 from collections.abc import Sequence
 
-from hotlens.formats.cpuprofile.document import CallFrame
 from hotlens.formats.cpuprofile.engine import BUN_MODULE, NEAR_LINES
-from hotlens.runtimes.v8.functions import Functions
+from hotlens.runtimes.v8.functions import CallFrame, Functions
 
 _BUILT_IN = ("node:", "bun:", "internal:")
 
 _Place = tuple[int, int]
+_Group = tuple[set[_Place], list[int]]  # nodes, after the places at which they ran
 
 
 def functions_of_nodes(functions: Functions, calls: Sequence[CallFrame], parents: Sequence[int]) -> list[int]:
@@ -44,12 +44,10 @@ def functions_of_nodes(functions: Functions, calls: Sequence[CallFrame], parents
     return found
 
 
-def _joined(
-    groups: list[tuple[set[_Place], list[int]]], is_named: bool
-) -> list[tuple[set[_Place], list[int]]]:
+def _joined(groups: list[_Group], is_named: bool) -> list[_Group]:
     """Named groups are one function if their lines overlap or nearly do, and others if they share a place."""
     placed = sorted((group for group in groups if group[0]), key=lambda group: min(group[0]))
-    joined: list[tuple[set[_Place], list[int]]] = []
+    joined: list[_Group] = []
     group_of_place: dict[_Place, int] = {}
     last_line = 0
     for places, nodes in placed:

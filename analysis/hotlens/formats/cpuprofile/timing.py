@@ -4,8 +4,6 @@ A sample lasts until the next, unless that comes far too late. Then the thread d
 busy or asleep, a debugger held it, or the engine takes no samples while it is idle.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from hotlens.binary.columns import Flags, Longs
@@ -16,22 +14,13 @@ from hotlens.runtimes.v8.samples import (
     FEWEST_TO_MEASURE,
     LATE,
     TELLING_SHARE,
+    Times,
     gap_while_running,
 )
 from hotlens.runtimes.v8.waits import LONGEST_WAIT_FOR_A_CORE_NS, find_blocked, kernel_work
 
 _LATE_AMONG_FEW = 10
 _LEAST_LATE_NS = 2_000_000  # short intervals are kept less well
-
-
-class Times(NamedTuple):
-    time_ns: Longs
-    wall_ns: Longs
-    cpu_ns: Longs
-    is_idle: Flags
-    is_blocked: Flags
-    is_estimate: bool
-    notes: list[Note]
 
 
 def divide_time(
@@ -42,7 +31,7 @@ def divide_time(
     call: Longs,
     is_idle: Flags,
     is_program: Flags,
-) -> Times:
+) -> tuple[Times, list[Note]]:
     before_ns = np.diff(time_ns, prepend=time_ns[0])
     usual = _usual(before_ns[before_ns > 0], engine)
     late = max((LATE if len(node) > FEWEST_TO_MEASURE else _LATE_AMONG_FEW) * usual, _LEAST_LATE_NS)
@@ -70,7 +59,7 @@ def divide_time(
     elif engine.is_bun:
         notes.append(_BUN)
     is_estimate = bool(notes) or work_ns[is_running].sum() > TELLING_SHARE * cpu_ns[is_running].sum()
-    return Times(time_ns - held_ns, wall_ns + held_ns, cpu_ns, is_idle, is_blocked, is_estimate, notes)
+    return Times(time_ns - held_ns, wall_ns + held_ns, cpu_ns, is_idle, is_blocked, is_estimate), notes
 
 
 def _usual(gaps: Longs, engine: Engine) -> int:

@@ -28,9 +28,7 @@ def _is_chain(stack: str, least: int = 2) -> bool:
 def _matches(head: bytes) -> bool:
     """There is no signature, so most lines must be stacks, and stacks must look like more than words."""
     text = head_text(head)
-    if text.lstrip().startswith(AUSTIN_HEADER):
-        return True
-    if _PY_SPY.match(text):
+    if text.lstrip().startswith(AUSTIN_HEADER) or _PY_SPY.match(text):
         return True
     lines = [line.rstrip() for line in text.splitlines()]
     cut = lines.pop() if len(head) >= HEAD_BYTES and lines else ""

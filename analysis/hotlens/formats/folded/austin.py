@@ -3,6 +3,7 @@
 import re
 
 from hotlens.errors import TraceError
+from hotlens.named_frames.call import Owner
 from hotlens.named_frames.collector import Samples
 
 NANOSECONDS_PER_UNIT = 1000
@@ -20,7 +21,7 @@ def metric_of(comment: str) -> Samples | None:
     return Samples(mode, "ms")
 
 
-def take_owner(stack: str) -> tuple[int | None, int | None, str]:
-    """The process, the thread, and the frames."""
+def take_owner(stack: str) -> tuple[Owner, str]:
+    """The process and thread, and the frames."""
     found = _OWNER.match(stack)
-    return (int(found[1]), int(found[2]), stack[found.end() :]) if found else (None, None, stack)
+    return (Owner(int(found[1]), tid=int(found[2])), stack[found.end() :]) if found else (Owner(), stack)

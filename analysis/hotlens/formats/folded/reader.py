@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from hotlens.formats.folded import AUSTIN_HEADER, COMMENTS, austin, syntax
 from hotlens.ingest.recording import ByteSource, Recording
 from hotlens.model.trace import Trace
-from hotlens.named_frames.call import Call
+from hotlens.named_frames.call import Call, Owner
 from hotlens.named_frames.collector import SAMPLES, Collector, Samples
 from hotlens.named_frames.labels import call_of, has_suffix, thread_of
 from hotlens.named_frames.lines import Lines, Skipped
@@ -64,10 +64,10 @@ class _Profile:
             labels = syntax.split_stack(stack)
             if named := self._owner_of(labels[0]):
                 owner, labels = named._replace(pid=named.pid or owner.pid, process=owner.process), labels[1:]
-            thread, weight, count = self.collector.thread(*owner), number, number
+            weight, count = number, number
         else:
-            pid, tid, frames = austin.take_owner(stack)
-            thread, labels = self.collector.thread(pid, None, tid), syntax.split_stack(frames)
+            owner, stack = austin.take_owner(stack)
+            labels = syntax.split_stack(stack)
             weight, count = number * austin.NANOSECONDS_PER_UNIT, 1
         calls = []
         if (
@@ -78,7 +78,7 @@ class _Profile:
         ):
             calls.append(self.collector.call(Call(labels.pop(0))))
         calls += [self._call(label) for label in labels if label]
-        self._samples.add(thread, self.collector.stack(calls), weight, count)
+        self._samples.add(self.collector.thread(owner), self.collector.stack(calls), weight, count)
 
     def build(self) -> Trace:
         if self._with_two_counts:
@@ -94,10 +94,8 @@ class _Profile:
         )
 
 
-def _owner_of(label: str) -> syntax.Owner | None:
-    if label.startswith("thread (") and (thread := thread_of(label)):
-        return syntax.Owner(tid=thread.tid, thread=thread.name)
-    return syntax.owner_of(label)
+def _owner_of(label: str) -> Owner | None:
+    return (label.startswith("thread (") and thread_of(label)) or syntax.owner_of(label)
 
 
 def _lines(source: ByteSource) -> Iterator[str]:

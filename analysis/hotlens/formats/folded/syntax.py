@@ -1,7 +1,8 @@
 """The parts of a line of folded stacks. The format escapes nothing, so a name may hold a separator."""
 
 import re
-from typing import NamedTuple
+
+from hotlens.named_frames.call import Owner
 
 _COUNT = re.compile(r"\+?(?:[0-9]{1,19}(?:\.[0-9]{0,40})?|\.[0-9]{1,40})(?:[eE][-+]?[0-9]{1,3})?")
 _LIKE_A_COST = re.compile(r"(?i)\S;\S|(?:^|\s)[-+]?(?:\.?\d[\d.,_']*(?:e[-+]?\d+)?[a-zµ%]{0,2}|nan|inf)$")
@@ -22,13 +23,6 @@ _THREADS = (
     re.compile(r"\[(?:(?P<name>.*) )?tid=(?P<tid>\d{1,10})\](?P<pid>)"),  # async-profiler
     re.compile(r"(?P<name>.+)-(?:(?P<pid>\d{1,10})|\?)/(?P<tid>\d{1,10})"),  # stackcollapse-perf --tid
 )
-
-
-class Owner(NamedTuple):
-    pid: int | None = None
-    process: str | None = None
-    tid: int | None = None
-    thread: str | None = None
 
 
 def split_line(line: str) -> tuple[str, float] | None:
@@ -52,12 +46,9 @@ def split_stack(stack: str) -> list[str]:
 
 def has_open_command(line: str) -> bool:
     """Whether py-spy's quoted command line, which may have line breaks, goes on below."""
-    start = line.rfind("process ")
-    return (
-        line.startswith("process ")
-        and bool(re.match(r'process \d+:"', line[start:]))
-        and not re.search(r'(?<!\d:)"(?:;.*)?\s[-+.]?\d\S*$', line[start:][-4000:])
-    )
+    last = line[line.rfind("process ") :]
+    is_closed = re.search(r'(?<!\d:)"(?:;.*)?\s[-+.]?\d\S*$', last[-4000:])
+    return bool(re.match(r'process \d+:"', last)) and not is_closed
 
 
 def take_processes(stack: str) -> tuple[Owner, str]:

@@ -32,11 +32,9 @@ def _starts_stack(line: str, following: str) -> bool:
     """A log line can pass for a heading, so there must be a frame with it."""
     heading = heading_of(line)
     frame = FRAME.fullmatch(following) or FRAME.fullmatch(frame_in(heading) or "")
-    if frame is None or line.startswith("#"):
+    if frame is None or not heading.is_certain or line.startswith(("#", "\t")):
         return False
-    if heading.is_certain and not line.startswith("\t"):
-        return bool(frame["module"]) or (heading.time_ns is not None and following.startswith("\t"))
-    return False
+    return bool(frame["module"]) or (heading.time_ns is not None and following.startswith("\t"))
 
 
 def _is_whole_sample(line: str) -> bool:

@@ -38,9 +38,10 @@ class Frames:
     def __init__(self) -> None:
         self.known: dict[bytes, int] = {}
         self._frames: list[_Frame] = []
-        self._in_headings: dict[str, int | None] = {}
+        # The frame in a heading stays out of `known`, since it may be the whole heading.
+        self.only = functools.cache(self._parse)
         self._sources: dict[bytes, tuple[str, int]] = {}
-        self._placed: dict[tuple[int, bytes], int] = {}
+        self.with_source = functools.cache(self._with_source)
 
     def number(self, line: bytes) -> int | None:
         if line not in self.known:
@@ -49,12 +50,6 @@ class Frames:
                 return None
             self.known[line] = frame
         return self.known[line]
-
-    def only(self, text: str) -> int | None:
-        """The frame in a heading. It stays out of `known`, since it may be the whole heading."""
-        if text not in self._in_headings:
-            self._in_headings[text] = self._parse(text)
-        return self._in_headings[text]
 
     def is_source(self, line: bytes) -> bool:
         if line not in self._sources:
@@ -65,15 +60,11 @@ class Frames:
             self._sources[line] = (found["file"], int(found["line"])) if is_known else ("", 0)
         return True
 
-    def with_source(self, frame: int, line: bytes) -> int:
+    def _with_source(self, frame: int, line: bytes) -> int:
         """The frame with the source line that is printed below it."""
-        if (frame, line) not in self._placed:
-            file, number = self._sources[line]
-            placed = self._frames[frame]._replace(file=file, line=number)
-            self._placed[frame, line] = self._add(
-                placed._replace(module=_INLINED) if line.rstrip().endswith(b"(inlined)") else placed
-            )
-        return self._placed[frame, line]
+        file, number = self._sources[line]
+        placed = self._frames[frame]._replace(file=file, line=number)
+        return self._add(placed._replace(module=_INLINED) if line.rstrip().endswith(b"(inlined)") else placed)
 
     def in_kernel(self) -> list[bool]:
         return [each.address >= _KERNEL_SPACE or each.module.startswith("[kernel") for each in self._frames]

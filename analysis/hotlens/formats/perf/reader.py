@@ -13,6 +13,7 @@ from hotlens.formats.perf.syntax import Who
 from hotlens.ingest.recording import Recording
 from hotlens.model.notes import counted
 from hotlens.model.trace import IDLE_PID, Trace
+from hotlens.named_frames.call import Owner
 from hotlens.named_frames.collector import Collector, Samples
 from hotlens.named_frames.lines import Lines
 
@@ -101,7 +102,8 @@ def _number_threads(collector: Collector, threads: list[Who]) -> list[int]:
         name = command if tid is None else of_thread[pid, tid]
         process = name if pid is None else of_process[pid]
         is_idle = tid == 0 or (tid is None and name == _IDLE)
-        numbers.append(collector.thread(IDLE_PID if is_idle else pid, process or None, tid, name or None))
+        owner = Owner(IDLE_PID if is_idle else pid, process or None, tid, name or None)
+        numbers.append(collector.thread(owner))
     return numbers
 
 

@@ -73,8 +73,8 @@ def _is_broken(walk: Sequence[Call], roots: set[str]) -> bool:
 
 
 def _count_if_many(collector: Collector, samples: Samples, of_stack: Flags) -> int:
-    builder = collector.builder
-    is_busy = np.array([collector.pid_of(thread) != IDLE_PID for thread in range(len(builder.threads))])
+    pids = [process.pid for process in collector.processes]
+    is_busy = np.array([pids[thread.process] != IDLE_PID for thread in collector.builder.threads])
     weight = np.asarray(samples.weight) * is_busy[samples.thread]
     chosen = of_stack[samples.stack] & (weight > 0)
     is_many = chosen.sum() >= _LEAST_SAMPLES and weight[chosen].sum() > _SHARE * weight.sum()

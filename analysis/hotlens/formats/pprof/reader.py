@@ -10,7 +10,7 @@ from hotlens.ingest.recording import Recording
 from hotlens.model.notes import counted
 from hotlens.model.stacks import Role
 from hotlens.model.trace import Trace
-from hotlens.named_frames.call import Call
+from hotlens.named_frames.call import Call, Owner
 from hotlens.named_frames.collector import NANOSECONDS, SAMPLES, Collector, Samples
 from hotlens.named_frames.labels import call_of
 from hotlens.named_frames.running_lines import are_running_lines
@@ -49,7 +49,7 @@ class _Reader:
     def read(self, file_bytes: int) -> Trace:
         collector, calls = self._collector, self._locations()
         metrics = self._metrics()
-        counts, period_column, period = self._counts()
+        counting_column, period = self._counting()
         frames, has_shrunk = 0, False
         for sample in self._profile.sample:
             values = sample.value[:]
@@ -63,13 +63,7 @@ class _Reader:
             limits.check_expansion(frames, file_bytes)
             stack = self._stack([call for location in locations for call in location])
             thread = self._thread(sample)
-            count = (
-                values[counts]
-                if counts is not None
-                else round(values[period_column] / period)
-                if period
-                else 1
-            )
+            count = round(values[counting_column] / period) if period else 1
             for column, (samples, scale) in metrics.items():
                 if values[column]:
                     samples.add(thread, stack, values[column] * scale, count)
@@ -80,7 +74,7 @@ class _Reader:
         if self._dropping.is_unusable:
             message = "The pattern in drop_frames cannot be used, so those frames keep their cost."
             collector.note("interpreted", message, "Let pprof apply it: `pprof -proto FILE > pruned.pb.gz`.")
-        if counts is None and not period and collector.builder.events:
+        if not period and collector.builder.events:
             records = counted(collector.builder.events, "record")
             message = f"The profile has no sample counts, so each of its {records} counts as one sample."
             collector.note("no-counts", message, "Go by the costs, which are as recorded.")
@@ -124,14 +118,14 @@ class _Reader:
     def _type_of(self, value_type: Message) -> tuple[str, str]:
         return self._strings[value_type.type], self._strings[value_type.unit]
 
-    def _counts(self) -> tuple[int | None, int, int]:
-        """The column of sample counts. Else a column of times, and what each sample added to it."""
+    def _counting(self) -> tuple[int, int]:
+        """A column that tells the number of samples, and what each added to it: 0 if there is none."""
         if (SAMPLES, "count") in self._types:
-            return self._types.index((SAMPLES, "count")), 0, 0
+            return self._types.index((SAMPLES, "count")), 1
         kind = self._type_of(self._profile.period_type)
         if kind in self._types and kind[1] in NANOSECONDS:
-            return None, self._types.index(kind), self._profile.period
-        return None, 0, 0
+            return self._types.index(kind), self._profile.period
+        return 0, 0
 
     def _metrics(self) -> dict[int, tuple[Samples, int]]:
         """For each column its metric and the scale of its values, the default first."""
@@ -190,7 +184,7 @@ class _Reader:
         process, name = (
             self._strings[labels[key].str] or None if key in labels else None for key in ("process", "thread")
         )
-        return self._collector.thread(pid, process, tid, name)
+        return self._collector.thread(Owner(pid, process, tid, name))
 
 
 def _at(function: Call, module: str, line: int) -> Call:

@@ -1,10 +1,9 @@
 """What TraceEvent, the library behind dotnet-trace and PerfView, puts among the frames that it exports."""
 
 import re
-from typing import NamedTuple
 
 from hotlens.model.stacks import Role
-from hotlens.named_frames.call import Call
+from hotlens.named_frames.call import Call, Owner
 from hotlens.named_frames.labels import call_of
 from hotlens.runtimes.clr.waits import Doing, doing_in
 
@@ -15,14 +14,9 @@ _PROCESS = re.compile(r"Process(?:32|64)? (.*?) ?\((\d{1,10})\)(?: .*)?", re.DOT
 _GROUPING = re.compile(r"\((Non-)?Activities\)|Threads|Thread \(\d+\).*|Activity .*")
 
 
-class ProcessLabel(NamedTuple):
-    pid: int
-    name: str | None
-
-
-def process_of(label: str) -> ProcessLabel | None:
+def process_of(label: str) -> Owner | None:
     found = _PROCESS.fullmatch(label[:4000])
-    return ProcessLabel(int(found[2]), found[1] or None) if found else None
+    return Owner(int(found[2]), found[1] or None) if found else None
 
 
 def is_grouping(label: str) -> bool:

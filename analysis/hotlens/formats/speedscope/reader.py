@@ -10,7 +10,7 @@ from hotlens.formats.speedscope.ordering import nested, nests
 from hotlens.ingest.recording import Recording
 from hotlens.ingest.text import utf8_chunks
 from hotlens.model.trace import Trace
-from hotlens.named_frames.call import Call
+from hotlens.named_frames.call import Call, Owner
 from hotlens.named_frames.collector import NANOSECONDS, SAMPLES, Collector, Samples
 from hotlens.named_frames.labels import call_of, thread_of
 from hotlens.named_frames.lines import Skipped
@@ -55,7 +55,7 @@ class _Reader:
         )
         self._calls = dict(enumerate(calls))
         self._metrics: dict[tuple[str, str], Samples] = {}
-        self._stacks: dict[tuple[int, ...], tuple[int, bool, dotnet.ProcessLabel | None]] = {}
+        self._stacks: dict[tuple[int, ...], tuple[int, bool, Owner | None]] = {}
         self._has_stretches = self._was_misordered = False
 
     def add_profiles(self, profiles: list[Json], is_cut: bool) -> None:
@@ -75,16 +75,16 @@ class _Reader:
         ours, label = profile.get("hotlens", {}), str(profile.get("name") or "")
         scale = NANOSECONDS.get(unit, 1) if isinstance(unit, str) else 1
         samples = self._metric(unit, ours, is_evented)
-        pid, tid, name = thread_of(label) or (None, None, label or None)
-        threads: dict[dotnet.ProcessLabel | None, int] = {}
+        owner = thread_of(label) or Owner(thread=label or None)
+        threads: dict[Owner | None, int] = {}
         if is_evented and not nests(profile["events"]) and (events := nested(profile["events"])) is not None:
             profile["events"], self._was_misordered = events, True
         counts = iter(ours.get("counts", ()))
         for frames, weight, start in stretches(profile, is_cut):
             stack, is_running, process = self._stacks.get(frames) or self._add_stack(frames)
             if process not in threads:
-                owner, command = process or (pid, None)
-                threads[process] = collector.thread(owner, command, tid, name)
+                pid, command, _, _ = process or owner
+                threads[process] = collector.thread(owner._replace(pid=pid, process=command))
             time_ns = None
             if start is not None and samples.unit == "ms":
                 time_ns, end_ns = (round(at * scale - origin) for at in (start, start + weight))
@@ -113,18 +113,15 @@ class _Reader:
             self._metrics["cpu", "ms"] = Samples("cpu", "ms", not self._is_measured, "wall", wall.lasts)
         return self._metrics["cpu", "ms"]
 
-    def _add_stack(self, frames: tuple[int, ...]) -> tuple[int, bool, dotnet.ProcessLabel | None]:
+    def _add_stack(self, frames: tuple[int, ...]) -> tuple[int, bool, Owner | None]:
         first, process = 0, None
         while self._is_dotnet and first < len(frames) and dotnet.is_grouping(self._labels[frames[first]]):
             process = process or dotnet.process_of(self._labels[frames[first]])
             first += 1
         calls = [self._calls[frame] for frame in frames[first:]]
         stack = self.collector.stack([self.collector.call(call) for call in calls])
-        self._stacks[frames] = (
-            stack,
-            self._has_states and dotnet.is_running(calls, self._is_measured),
-            process,
-        )
+        is_running = self._has_states and dotnet.is_running(calls, self._is_measured)
+        self._stacks[frames] = stack, is_running, process
         return self._stacks[frames]
 
     def build(self) -> Trace:

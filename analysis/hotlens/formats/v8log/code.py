@@ -1,6 +1,5 @@
 """What a log says about a piece of code. It stays undecoded unless a tick lands in it."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 
@@ -29,4 +28,3 @@ class Code:
     extent: tuple[int, int] | None = None  # of the function in its script
     positions: bytes = b""  # see positions.py
     inlined: tuple["Code | None", ...] = ()  # some code of each function that `positions` numbers
-    deoptimizations: Counter[tuple[bytes, bytes, bytes]] | None = None  # by kind, place and reason

@@ -1,7 +1,7 @@
 """Replays one log: which code lay where at each line, and the ticks in between."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 
@@ -52,7 +52,8 @@ class Isolate:
         self.code_range: int | None = None
         self.builtins: dict[int, Code] = {}
         self.scripts: dict[int, Script] = {}
-        self.deoptimized: list[Code] = []
+        # Of each code, by kind, place and reason.
+        self.deoptimizations: dict[Code, Counter[tuple[bytes, bytes, bytes]]] = defaultdict(Counter)
         self.unknown: Counter[str] = Counter()
         self.unreadable = 0
         self.is_cut = False
@@ -202,11 +203,7 @@ class Isolate:
         _, _, address, _, _, kind, rest = fields.split(b",", 6)
         place, _, reason = rest.rpartition(b'",' if rest.startswith(b'"') else b",")
         if live := self._live.get(int(address, 16)):
-            code = live[0]
-            if code.deoptimizations is None:
-                code.deoptimizations = Counter()
-                self.deoptimized.append(code)
-            code.deoptimizations[kind, place.lstrip(b'"'), reason] += 1
+            self.deoptimizations[live[0]][kind, place.lstrip(b'"'), reason] += 1
 
     def _place(self, code: Code, address: int) -> None:
         if not 0 <= address < 2**63 - code.size:

@@ -36,9 +36,6 @@ class Tick(IntEnum):
     OVERFLOWED = 7  # V8 dropped ticks just before this one
 
 
-_TICK_COLUMNS = len(Tick)
-
-
 class Lines(NamedTuple):
     ticks: NDArray[np.int64]
     callers: Longs  # of the ticks, end to end and innermost first
@@ -75,7 +72,7 @@ class WholeLines:
 
 def split_lines(text: bytearray) -> Lines:
     """A tick that cannot be decoded is among the other lines. Empty lines are left out."""
-    ticks = np.empty((len(text) // _SHORTEST_TICK + 1, _TICK_COLUMNS), np.int64)
+    ticks = np.empty((len(text) // _SHORTEST_TICK + 1, len(Tick)), np.int64)
     callers = np.empty(len(text) // 2, np.int64)  # untouched pages cost nothing
     others = np.empty((len(text) // 2 + 1, 3), np.int64)
     tick_count, caller_count, other_count = _split(np.frombuffer(text, np.uint8), ticks, callers, others)

@@ -8,13 +8,17 @@ from hotlens.recipes.tools import how_to_record
 _RECORD = how_to_record("cpu", "node")
 _LISTED = 5
 
-
-def truncated() -> Note:
-    return Note(
-        "truncated",
-        "The log ends in the middle of a line. Every whole line was read.",
-        "Copy the file again, or record again and let the program end by itself.",
-    )
+TRUNCATED = Note(
+    "truncated",
+    "The log ends in the middle of a line. Every whole line was read.",
+    "Copy the file again, or record again and let the program end by itself.",
+)
+NO_SAMPLES = Note("no-samples", "The log has no ticks, so it tells nothing about time.", _RECORD)
+NO_TIMES = Note(
+    "no-times",
+    "This old log has no times. Its ticks are taken to be one sampling interval apart.",
+    f"Use a current version of Node. {_RECORD}",
+)
 
 
 def damaged(lines: int) -> Note:
@@ -41,24 +45,12 @@ def unknown_records(records: Mapping[str, int], states: Collection[str]) -> Note
     )
 
 
-def no_samples() -> Note:
-    return Note("no-samples", "The log has no ticks, so it tells nothing about time.", _RECORD)
-
-
 def lost_ticks(times: int) -> Note:
     return Note(
         "lost-events",
         f"V8 dropped ticks {counted(times, 'time')}, so the figures are lower bounds.",
         "Record to a faster disk, or less often, by adding --prof-sampling-interval=5000.",
         times,
-    )
-
-
-def no_times() -> Note:
-    return Note(
-        "no-times",
-        "This old log has no times. Its ticks are taken to be one sampling interval apart.",
-        f"Use a current version of Node. {_RECORD}",
     )
 
 

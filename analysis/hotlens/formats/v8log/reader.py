@@ -56,10 +56,10 @@ def read(recording: Recording) -> Trace:
         add_samples(builder, functions, named, _samples(builder, functions, symbols, named, threads))
         functions.finish(symbols.deoptimizations())
     else:
-        builder.notes.append(notes.no_samples())
+        builder.notes.append(notes.NO_SAMPLES)
 
     if any(isolate.is_cut for isolate in isolates):
-        builder.notes.append(notes.truncated())
+        builder.notes.append(notes.TRUNCATED)
     if unreadable := sum(isolate.unreadable for isolate in isolates):
         builder.notes.append(notes.damaged(unreadable))
     unknown = sum((isolate.unknown for isolate in isolates), Counter[str]())
@@ -89,7 +89,7 @@ def _samples(
     ticks = np.concatenate([each.ticks for each in threads])
     thread = np.repeat(np.arange(len(threads), dtype=np.int32), [len(each.ticks) for each in threads])
     isolate = np.array([each.number for each in threads])[thread]
-    states = [_states(each) for each in threads]
+    states = [states_of(each) for each in threads]
     seems_idle = np.concatenate([unmarked_idle(*each) for each in zip(threads, states, strict=True)])
     state = np.where(seems_idle, State.IDLE, np.concatenate(states))
     time_ns, weight_ns = np.concatenate(
@@ -101,28 +101,18 @@ def _samples(
     if overflows := int(ticks[:, Tick.OVERFLOWED].sum()):
         builder.notes.append(notes.lost_ticks(overflows))
     if (ticks[:, Tick.TIME_US] == UNKNOWN).any():
-        builder.notes.append(notes.no_times())
+        builder.notes.append(notes.NO_TIMES)
     depth = ticks[:, Tick.DEPTH]
     cap = _OLD_STACK_CAP if threads[0].version is None and depth.max() == _OLD_STACK_CAP else STACK_CAP
     order = np.lexsort((time_ns, thread))
     thread, stack, state, pc = thread[order], stack[order], state[order], ticks[order, Tick.PC]
     time_ns, weight_ns = time_ns[order], weight_ns[order]
     place = Pairs().intern(thread.astype(np.int64) << 32 | stack, pc)
-    weights = weigh(thread, time_ns, weight_ns, state, place, calls_in_log(builder, named, stack))
+    times = weigh(thread, time_ns, weight_ns, state, place, calls_in_log(builder, named, stack))
     if seems_idle.any():
         builder.notes.append(notes.unmarked_idle(int(seems_idle.sum())))
-    return Samples(
-        thread,
-        weights.time_ns,
-        weights.wall_ns,
-        weights.cpu_ns,
-        stack,
-        is_gc=state == State.GC,
-        is_idle=np.isin(state, list(_WAITS)),
-        is_blocked=weights.is_blocked,
-        is_capped=depth[order] >= cap,
-        is_cpu_estimated=weights.is_estimate or bool(seems_idle.any()),
-    )
+        times = times._replace(is_cpu_estimated=True)
+    return Samples(thread, times, stack, is_gc=state == State.GC, is_capped=depth[order] >= cap)
 
 
 def _stacks(
@@ -148,7 +138,8 @@ def _stacks(
     )
     tree = resolved.stacks
     caller_node, top_node, leaf_node = resolved.sample_stack.reshape(-1, 3).T
-    top = np.where(np.append(is_javascript(resolved), False)[tree.frame[top_node]], tree.frame[top_node], -1)
+    in_script = np.append(is_javascript(resolved), False)
+    top = np.where(in_script[tree.frame[top_node]], tree.frame[top_node], -1)
     has_own_frame = (state != State.GC) & ~np.isin(state, list(_WAITS))
     leaf = np.where(has_own_frame, tree.frame[leaf_node], -1)
 
@@ -160,14 +151,12 @@ def _stacks(
 
     is_caller = np.zeros(len(tree.parent), np.bool_)
     is_caller[caller_node] = is_caller[tree.parent[1:]] = True
-    stack = named.add_tree(tree.parent, runs(np.where(is_caller, tree.frame, -1), are_leaves=False))[
-        caller_node
-    ]
-    stack = named.extend(stack, runs(top, are_leaves=False))
+    stack_of_node = named.add_tree(tree.parent, runs(np.where(is_caller, tree.frame, -1), are_leaves=False))
+    stack = named.extend(stack_of_node[caller_node], runs(top, are_leaves=False))
     stack = named.extend(stack, runs(leaf, are_leaves=True))
 
     # Native code has no names here, so what V8 says it was doing is the better leaf.
-    is_native = ~np.append(is_javascript(resolved), False)[leaf]
+    is_native = ~in_script[leaf]
     for activity, name in (_WAITS | _ENGINE_WORK).items():
         if len(rows := np.flatnonzero((state == activity) & is_native)):
             frame = named.frames(
@@ -180,11 +169,6 @@ def _stacks(
     if unnamed := int(is_unknown[leaf[has_own_frame]].sum()):
         builder.notes.append(notes.unresolved(unnamed, len(ticks)))
     return stack
-
-
-def _states(isolate: Isolate) -> Longs:
-    numbers = isolate.ticks[:, Tick.STATE]
-    return states_of(numbers, isolate.version, isolate.has_embedder, not isolate.has_code_kinds)
 
 
 def _program(isolate: Isolate) -> str | None:

@@ -2,22 +2,15 @@
 
 import re
 import warnings
-from typing import NamedTuple
 
 from hotlens.ingest.text import decode
+from hotlens.runtimes.v8.functions import CallFrame
 
 _ESCAPE = re.compile(r'\\(?:x(?:ffffff)?([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|([n\\,"]))')
 _DRIVE_AS_IT_IS = re.compile(r"\b[A-Za-z]:\\(?!\\)")
 _PLACE = re.compile(r"(.*?):(\d{1,9})(?::(\d{1,9}))?", re.DOTALL)
 _START_OF_URL = re.compile(r" (?=/|\\\\|[A-Za-z]:[\\/]|[a-z][\w+.-]+:[\w/]|native \S+\.js$)")
 _FIRST_WORD = re.compile(r"((?:[gs]et )?[^ ]*) (.*)", re.DOTALL)
-
-
-class FunctionName(NamedTuple):
-    name: str
-    url: str
-    line: int  # from 1; 0 if unknown
-    column: int
 
 
 def text_of(field: bytes) -> str:
@@ -42,18 +35,18 @@ def script_units(field: bytes) -> bytes:
     return text.encode("utf-16-le", "surrogatepass")
 
 
-def split_function(text: str) -> FunctionName:
+def split_function(text: str) -> CallFrame:
     """From `name url:line:column`, where both the name and the URL may hold spaces."""
     place = _PLACE.fullmatch(text)
     if place is None:  # old versions name a script's own code by its URL alone
-        return FunctionName("", text.strip(), 1, 1)
+        return CallFrame("", text.strip(), 1, 1)
     head, line, column = place[1], int(place[2]), int(place[3] or 0)
     if head.startswith(" "):
-        return FunctionName("", head[1:], line, column)
+        return CallFrame("", head[1:], line, column)
     if url := _START_OF_URL.search(head):
-        return FunctionName(head[: url.start()], head[url.end() :], line, column)
+        return CallFrame(head[: url.start()], head[url.end() :], line, column)
     words = _FIRST_WORD.fullmatch(head)
-    return FunctionName(words[1], words[2], line, column) if words else FunctionName("", head, line, column)
+    return CallFrame(words[1], words[2], line, column) if words else CallFrame("", head, line, column)
 
 
 def _unescaped(found: re.Match[str]) -> str:

@@ -5,6 +5,8 @@ from enum import IntEnum
 import numpy as np
 
 from hotlens.binary.columns import Longs
+from hotlens.formats.v8log.isolate import Isolate
+from hotlens.formats.v8log.lines import Tick
 
 
 class State(IntEnum):
@@ -26,11 +28,13 @@ _UNTIL_8_3 = "JS GC PARSER COMPILER COMPILER OTHER EXTERNAL IDLE IDLE"
 _CURRENT = "JS GC PARSER COMPILER COMPILER OTHER EXTERNAL ATOMICS_WAIT IDLE LOGGING IDLE"
 
 
-def states_of(numbers: Longs, version: tuple[int, int] | None, has_embedder: bool, is_oldest: bool) -> Longs:
+def states_of(isolate: Isolate) -> Longs:
+    numbers, version = isolate.ticks[:, Tick.STATE], isolate.version
     if version is None:
+        is_oldest = not isolate.has_code_kinds
         names = _OLDEST if is_oldest else _UNTIL_6_1 if numbers.max(initial=0) <= 5 else _CURRENT
     # Node 8 took V8 6.2 but kept the older numbers. Unlike Node 9, it does not name itself in the version.
-    elif version < (6, 2) or (version == (6, 2) and not has_embedder):
+    elif version < (6, 2) or (version == (6, 2) and not isolate.has_embedder):
         names = _UNTIL_6_1
     else:
         names = _UNTIL_8_3 if version < (8, 4) else _CURRENT

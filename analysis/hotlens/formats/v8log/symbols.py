@@ -1,5 +1,6 @@
 """Names the code that ticks landed in, and expands places in it into frames."""
 
+import functools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
@@ -47,7 +48,7 @@ class _Symbol(NamedTuple):
 class Symbols:
     def __init__(self, builder: TraceBuilder, functions: Functions, isolates: Sequence[Isolate]) -> None:
         self._builder, self._functions, self._isolates = builder, functions, isolates
-        self._symbols: dict[Hashable, _Symbol] = {}
+        self._symbol = functools.cache(self._name)
         self._in_script: dict[tuple[int, bytes, int | None], tuple[int, int]] = {}
         self._scripts: dict[Script | str, tuple[int, int]] = {}
         self._line_ends: list[Longs] = []
@@ -89,8 +90,8 @@ class Symbols:
     def deoptimizations(self) -> dict[int, tuple[Deoptimization, ...]]:
         counts: dict[int, Counter[tuple[str, str, str]]] = defaultdict(Counter)
         for isolate in self._isolates:
-            for code in isolate.deoptimized:
-                for (kind, place, reason), count in (code.deoptimizations or {}).items():
+            for code, causes in isolate.deoptimizations.items():
+                for (kind, place, reason), count in causes.items():
                     innermost = file_name(text_of(place).partition(">")[0].removeprefix("<"))
                     key = text_of(reason), text_of(kind).removeprefix("deopt-"), innermost
                     counts[self._symbol(code).function][key] += count
@@ -98,11 +99,6 @@ class Symbols:
             function: tuple(Deoptimization(*key, count) for key, count in counted.most_common())
             for function, counted in counts.items()
         }
-
-    def _symbol(self, code: Hashable) -> _Symbol:
-        if code not in self._symbols:
-            self._symbols[code] = self._name(code)
-        return self._symbols[code]
 
     def _name(self, code: Hashable) -> _Symbol:
         if isinstance(code, Library):
@@ -151,11 +147,8 @@ class Symbols:
             else scripts.get(code.script_id)
         )
         # The script's own record settles where the name ends and the URL begins.
-        if (
-            script
-            and script.url
-            and (whole := f"{name} {url}").endswith(f" {(logged := text_of(script.url))}")
-        ):
+        logged = text_of(script.url) if script and script.url else None
+        if logged is not None and (whole := f"{name} {url}").endswith(f" {logged}"):
             name, url = whole[: -len(logged) - 1], logged
         key = script or url
         if key not in self._scripts:

@@ -4,8 +4,6 @@ On Linux, Node holds back the sampler's signal while its event loop waits. So a 
 tick at the place where the signal is let through. Other systems tick at one place all through the wait.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs
@@ -17,6 +15,7 @@ from hotlens.runtimes.v8.samples import (
     FEWEST_TO_MEASURE,
     LATE,
     TELLING_SHARE,
+    Times,
     gap_while_running,
 )
 from hotlens.runtimes.v8.waits import find_blocked, kernel_work
@@ -25,14 +24,6 @@ _LATEST_US = 10**13
 _ALWAYS_MARKS_IDLE = (12, 4)  # the V8 of Node 22
 _FEWEST_WAITS = 10
 _FEWEST_GAPS = 3
-
-
-class Weights(NamedTuple):
-    time_ns: Longs
-    wall_ns: Longs
-    cpu_ns: Longs
-    is_blocked: Flags
-    is_estimate: bool
 
 
 def unmarked_idle(isolate: Isolate, state: Longs) -> Flags:
@@ -69,18 +60,18 @@ def times_of(isolate: Isolate, is_idle: Flags) -> Longs:
 
 def weigh(
     thread: Indexes, time_ns: Longs, interval_ns: Longs, state: Longs, place: Indexes, call: Longs
-) -> Weights:
+) -> Times:
     """The ticks are by thread, then by time. `place` tells apart threads, stacks and instructions."""
     usual = int(np.median(interval_ns))
-    is_idle = state == State.IDLE
+    is_idle, in_atomics = state == State.IDLE, state == State.ATOMICS_WAIT
     follows = (np.diff(thread, prepend=-1) == 0) & ~is_idle & ~np.roll(is_idle, 1)
     before_ns = np.where(follows, np.diff(time_ns, prepend=0), 0)
     is_blocked = find_blocked(call, place, before_ns, LATE * usual)
     held_ns, work_ns = kernel_work(call, before_ns, usual, LATE * usual)
     # A wait lasts until its next tick, however late that is.
-    is_waiting = is_blocked | (state == State.ATOMICS_WAIT)
+    is_waiting = is_blocked | in_atomics
     goes_on = is_waiting & np.append(np.diff(place) == 0, False)
     wall_ns = np.where(goes_on, np.roll(before_ns - held_ns, -1), interval_ns) + held_ns
     cpu_ns, is_running = interval_ns + work_ns, ~is_waiting & ~is_idle
     is_estimate = work_ns[is_running].sum() > TELLING_SHARE * cpu_ns[is_running].sum()
-    return Weights(time_ns - held_ns, wall_ns, cpu_ns, is_blocked, bool(is_estimate))
+    return Times(time_ns - held_ns, wall_ns, cpu_ns, is_idle | in_atomics, is_blocked, bool(is_estimate))

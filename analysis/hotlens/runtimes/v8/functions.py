@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
@@ -17,6 +18,15 @@ IDLE = "(idle)"
 PROGRAM = "(program)"
 
 _LONGEST_NAME = 300  # a regular expression or a data: URL can be of any length
+
+
+class CallFrame(NamedTuple):
+    """A function as V8 tells of it."""
+
+    name: str
+    url: str
+    line: int  # from 1; 0 if unknown
+    column: int
 
 
 class Functions:

@@ -4,7 +4,7 @@ V8 cannot walk the stack while it collects garbage, and logs no GC events. So a 
 to the stack of the sample before it, and a run of GC samples is taken for one pause.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,20 +28,25 @@ LATE = 3  # a sample is late after this many of the usual gaps
 _MOST_INTERVALS_APART = 10  # after a longer gap, the sample before says nothing about this one
 
 
-@dataclass(frozen=True)
-class Samples:
-    """By thread, then by time."""
+class Times(NamedTuple):
+    """When each sample was taken, and what it weighs."""
 
-    thread: Indexes
     time_ns: Longs
     wall_ns: Longs
     cpu_ns: Longs  # if it was neither idle nor blocked
-    stack: Indexes  # of a GC sample: without the collector's frame, and so mostly the root
-    is_gc: Flags
     is_idle: Flags
     is_blocked: Flags  # by judgement, in a synchronous call
+    is_cpu_estimated: bool  # even if none is blocked
+
+
+class Samples(NamedTuple):
+    """By thread, then by time."""
+
+    thread: Indexes
+    times: Times
+    stack: Indexes  # of a GC sample: without the collector's frame, and so mostly the root
+    is_gc: Flags
     is_capped: Flags
-    is_cpu_estimated: bool = False  # even if none is blocked
 
 
 def gap_while_running(gaps_ns: Longs, interval_ns: int) -> int:
@@ -53,22 +58,18 @@ def gap_while_running(gaps_ns: Longs, interval_ns: int) -> int:
     return int(np.quantile(gaps_ns[gaps_ns <= _MOST_INTERVALS_APART * shortest], 0.5, method="lower"))
 
 
-def _usual_gap(time_ns: Longs) -> int | None:
-    gaps = np.diff(time_ns)
-    gaps = gaps[gaps > 0]
-    return int(np.median(gaps)) if len(gaps) else None
-
-
 def add_samples(builder: TraceBuilder, functions: Functions, named: NamedStacks, samples: Samples) -> Indexes:
     """Finishes `named`. Returns each sample's final stack."""
+    times = samples.times
     follows = np.zeros(len(samples.thread), np.bool_)
-    near = np.diff(samples.time_ns) <= _MOST_INTERVALS_APART * (_usual_gap(samples.time_ns) or 0)
-    follows[1:] = near & (np.diff(samples.thread) == 0)
+    gaps = np.diff(times.time_ns)
+    usual_gap = int(np.median(gaps[gaps > 0])) if (gaps > 0).any() else 0
+    follows[1:] = (gaps <= _MOST_INTERVALS_APART * usual_gap) & (np.diff(samples.thread) == 0)
     gc_rows = np.flatnonzero(samples.is_gc)
     starts_run = ~(follows[gc_rows] & samples.is_gc[gc_rows - 1])
     first, run_of_row = gc_rows[starts_run], np.cumsum(starts_run) - 1
 
-    was_running = follows[first] & ~samples.is_idle[first - 1]
+    was_running = follows[first] & ~times.is_idle[first - 1]
     borrowed = named.borrow(np.where(was_running, samples.stack[first - 1], ROOT), functions.are_scripts())
     stack, is_capped = samples.stack.copy(), samples.is_capped.copy()
     stackless = stack[gc_rows] == ROOT
@@ -81,23 +82,23 @@ def add_samples(builder: TraceBuilder, functions: Functions, named: NamedStacks,
     named.finish(builder)
     stack = builder.put_under(TRUNCATED_ROOT, stack, is_capped)
 
-    order = np.argsort(samples.time_ns, kind="stable")
-    running = order[~(samples.is_idle | samples.is_blocked)[order]]
-    blocked = int(samples.is_blocked.sum())
+    order = np.argsort(times.time_ns, kind="stable")
+    running = order[~(times.is_idle | times.is_blocked)[order]]
+    blocked = int(times.is_blocked.sum())
     for metric, estimated, rows, weight, whole in (
-        ("cpu", samples.is_cpu_estimated or blocked > 0, running, samples.cpu_ns, "wall"),
-        ("wall", False, order, samples.wall_ns, None),
+        ("cpu", times.is_cpu_estimated or blocked > 0, running, times.cpu_ns, "wall"),
+        ("wall", False, order, times.wall_ns, None),
     ):
-        columns = samples.time_ns[rows], samples.thread[rows], stack[rows], weight[rows]
+        columns = times.time_ns[rows], samples.thread[rows], stack[rows], weight[rows]
         builder.metrics.append(Metric(metric, "ms", estimated, *columns, part_of=whole))
     if blocked:
         builder.notes.append(blocked_note(blocked))
-    builder.duration_ns = max(builder.duration_ns, int((samples.time_ns + samples.wall_ns).max()))
+    builder.duration_ns = max(builder.duration_ns, int((times.time_ns + times.wall_ns).max()))
 
     pause_ns = np.zeros(len(first), np.int64)
-    np.add.at(pause_ns, run_of_row, samples.wall_ns[gc_rows])
+    np.add.at(pause_ns, run_of_row, times.wall_ns[gc_rows])
     function = np.append(builder.frames.function, np.int32(UNKNOWN))[builder.stacks.frame[interrupted]]
-    builder.gc = _gc_log(samples.time_ns[first], pause_ns, function)
+    builder.gc = _gc_log(times.time_ns[first], pause_ns, function)
     if len(gc_rows):
         builder.notes.append(_sampled_gc(len(gc_rows)))
     if samples.is_capped.any():

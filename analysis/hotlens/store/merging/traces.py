@@ -7,7 +7,7 @@ becomes one function, and so one row and one lens.
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +20,6 @@ from hotlens.model.stacks import Frames, Stacks
 from hotlens.model.trace import Metric, Process, Tags, Thread, Trace
 from hotlens.store.merging.logs import merged_events, merged_gcs, merged_schedule
 from hotlens.store.merging.parts import Part, joined, shifted
-
-_Key = TypeVar("_Key", bound=Hashable)
 
 
 def merge_traces(traces: Sequence[Trace]) -> Trace:
@@ -178,7 +176,7 @@ def _merged_notes(traces: Sequence[Trace], has_samples: bool) -> list[Note]:
     return notes
 
 
-def _grouped(pairs: Sequence[tuple[_Key, Any]]) -> list[list[Any]]:
+def _grouped(pairs: Sequence[tuple[str, Any]]) -> list[list[Any]]:
     groups = defaultdict(list)
     for key, value in pairs:
         groups[key].append(value)
