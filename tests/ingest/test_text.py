@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from hotlens.ingest.text import decode, head_text, utf8_chunks
+from hotlens.ingest.decoding import decode, head_text, utf8_chunks
 from hotlens.store.stream_source import StreamSource
 
 CODE = "class Price\n{\n    int Total() { return 1; }\n}\n"

@@ -5,6 +5,7 @@ from types import UnionType
 from typing import NotRequired, Union, get_args, get_origin, get_type_hints, is_typeddict
 
 import msgspec
+import numpy as np
 import pytest
 
 from hotlens import UsageError
@@ -87,3 +88,11 @@ def fits(value, declared):
 def test_the_python_api_checks_its_options(method, options, message):
     with pytest.raises(UsageError, match=message):
         getattr(session_of(ORDERS / "cpu-gc.nettrace"), method)(**options)
+
+
+def test_the_python_api_takes_what_behaves_as_a_number_or_a_list():
+    session = session_of(ORDERS / "cpu-gc.nettrace")
+    assert session.top(limit=np.int64(3), own_first=0) == session.top(limit=3)
+    assert session.tree(path=range(0)) == session.tree(path=np.array([], np.int64)) == session.tree()
+    assert session.events(search=None) == session.events()
+    assert session.diff(session, fail_above=np.float64(10))["failed"] is False

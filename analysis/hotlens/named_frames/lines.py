@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hotlens.errors import TraceError
+from hotlens.ingest.decoding import utf8_chunks
 from hotlens.ingest.recording import ByteSource
-from hotlens.ingest.text import utf8_chunks
 
 _LONGEST_LINE = 64 * 2**20
 

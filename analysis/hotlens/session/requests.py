@@ -32,6 +32,7 @@ R = TypeVar("R")
 
 Count = Annotated[int, Meta(ge=0)]
 Buckets = Annotated[int, Meta(ge=1, le=10_000)]
+Percentage = Annotated[float, Meta(ge=0)]
 OptionalBuckets = Annotated[int, Meta(ge=0, le=10_000)]
 
 REQUIRED = inspect.Parameter.empty
@@ -97,14 +98,20 @@ def request(
 
         @functools.wraps(method)
         def check_and_call(*arguments: P.args, **options: P.kwargs) -> R:
-            for key, value in options.items():
-                if key in entry.params and entry.params[key].is_option:
-                    checked(key, value, entry.params[key].type)
+            for key, param in entry.params.items():
+                if param.is_option and param.type is not bool and key in options:
+                    value = param.default if options[key] is None else options[key]
+                    options[key] = checked(key, _plain(value), param.type)
             return method(*arguments, **options)
 
         return check_and_call
 
     return enter
+
+
+def _plain(value: Any) -> Any:
+    """Python callers may give numpy's numbers and arrays, or a range."""
+    return value.tolist() if hasattr(value, "tolist") else list(value) if isinstance(value, range) else value
 
 
 def read_params(params: dict[str, Param], raw: object) -> dict[str, Any]:

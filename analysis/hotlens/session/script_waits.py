@@ -4,7 +4,9 @@ V8 gives that call no frame there, so its samples look like those of a tight loo
 them apart, and the trace does not hold it.
 """
 
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +16,9 @@ from hotlens.model.code import NO_MODULE
 from hotlens.model.notes import Note, counted
 from hotlens.model.stacks import LineTicks
 from hotlens.model.trace import Metric, Trace
-from hotlens.source.languages.javascript.waiting_lines import WaitingLines
+from hotlens.source.index import SourceIndex
+from hotlens.source.languages.javascript.files import Files, path_of
+from hotlens.source.languages.javascript.waiting_lines import waiting_lines
 from hotlens.source.workspace import Workspace
 
 _FEWEST_TICKS = 5
@@ -24,11 +28,24 @@ def without_atomics_waits(trace: Trace, trace_path: Path, workspace: Workspace) 
     ticks = trace.line_ticks
     if ticks is None or trace.format != "cpuprofile":
         return trace
-    lines, is_wait = WaitingLines(workspace, trace_path), np.zeros(len(ticks.line), np.bool_)
+    files, is_wait = Files(workspace, trace_path), np.zeros(len(ticks.line), np.bool_)
+
+    @cache
+    def lines_of(url: str) -> set[int]:
+        """None, unless one local file is that script as it ran: an edit puts other code on the lines."""
+        paths = [] if url.startswith("node:") else files.find(path_of(url))
+        with suppress(OSError):
+            if len(paths) == 1 and paths[0].stat().st_mtime <= trace_path.stat().st_mtime:
+                lines = waiting_lines(workspace.text(paths[0]))
+                index = SourceIndex(workspace, trace_path, trace.functions, trace.modules) if lines else None
+                if index and not any(binding.stale for binding in index.bindings(paths[0])):
+                    return lines
+        return set()
+
     for row in np.flatnonzero(ticks.ticks >= _FEWEST_TICKS).tolist():
         function = trace.functions[trace.frames.function[trace.stacks.frame[ticks.stack[row]]]]
         if function.script and function.module != NO_MODULE:
-            is_wait[row] = int(ticks.line[row]) in lines.of(trace.modules[function.module].path)
+            is_wait[row] = int(ticks.line[row]) in lines_of(trace.modules[function.module].path)
     if not is_wait.any():
         return trace
 

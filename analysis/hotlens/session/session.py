@@ -4,9 +4,6 @@ import functools
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated
-
-from msgspec import Meta
 
 from hotlens.model.notes import Note
 from hotlens.model.trace import Trace
@@ -46,7 +43,16 @@ from hotlens.reports.threads.results import ThreadStates
 from hotlens.reports.timeline import timeline_report
 from hotlens.reports.timeline.results import Timeline
 from hotlens.session.native_symbols import NativeSymbols, checked_servers
-from hotlens.session.requests import REQUESTS, Buckets, Count, OptionalBuckets, Request, camel_case, request
+from hotlens.session.requests import (
+    REQUESTS,
+    Buckets,
+    Count,
+    OptionalBuckets,
+    Percentage,
+    Request,
+    camel_case,
+    request,
+)
 from hotlens.session.script_waits import without_atomics_waits
 from hotlens.source.workspace import Workspace
 from hotlens.store.children import one_child
@@ -244,7 +250,7 @@ class Session:
         baseline_filter: Filter | None = None,
         basis: Basis = "auto",
         limit: Count = 30,
-        fail_above: Annotated[float, Meta(ge=0)] | None = None,
+        fail_above: Percentage | None = None,
     ) -> Diff:
         """[What changed](compare.md) since a baseline, which may be another range of the same trace.
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, TypeVar
 
-from hotlens.ingest.text import decode
+from hotlens.ingest.decoding import decode
 from hotlens.source.listing import Listing, holds_no_source
 from hotlens.source.paths import PathMap
 from hotlens.source.text import SourceText

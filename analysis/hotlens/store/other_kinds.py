@@ -7,7 +7,7 @@ import sys
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from hotlens.ingest.text import head_text
+from hotlens.ingest.decoding import head_text
 
 _CONVERTERS = Path(__file__).absolute().with_name("converters")
 _NO_STACKS = "It holds no whole stacks, so nothing converts it"

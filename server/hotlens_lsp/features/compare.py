@@ -8,7 +8,7 @@ from hotlens.reports.compare.results import Diff
 from hotlens.session.editing import Basis
 from hotlens.session.editing.results import TraceId
 from hotlens.session.editing.state import EditorState
-from hotlens.session.requests import Count
+from hotlens.session.requests import Count, Percentage
 from hotlens_lsp.server import HotlensServer
 
 
@@ -22,7 +22,7 @@ def register(server: HotlensServer) -> None:
         baseline_filter: Filter | None = None,
         basis: Basis | None = None,
         limit: Count = 30,
-        fail_above: float | None = None,
+        fail_above: Percentage | None = None,
     ) -> Diff:
         """[What changed](compare.md) since the selected baseline.
 

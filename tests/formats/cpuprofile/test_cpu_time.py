@@ -1,10 +1,12 @@
 """Time in which nothing ran is not CPU time."""
 
 import json
+import os
 
 import pytest
 
 from hotlens import Filter, open_trace
+from hotlens.source.languages.javascript.waiting_lines import waiting_lines
 from tests.support.cpuprofiles import ENGINES, frame, open_profile
 from tests.support.sessions import note_codes, rows_by_name, session_of, session_of_bytes
 
@@ -102,3 +104,27 @@ def test_a_saved_protocol_reply(tmp_path):
     profile = json.loads((ENGINES / "nap-bun.cpuprofile").read_bytes())
     reply = session_of_bytes(json.dumps({"id": 4, "result": {"profile": profile}}).encode(), tmp_path)
     assert totals(reply) == totals(session_of(ENGINES / "nap-bun.cpuprofile"))
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("const sleep = (ms) => Atomics.wait(cell, 0, 0, ms);", {1}),
+        ("function sleep(ms) { Atomics.wait(cell, 0, 0, ms); }", {1}),
+        ("function both() { for (;;) work(); Atomics.wait(cell, 0, 0, 1) }", set()),
+        ("work(); Atomics.wait(cell, 0, 0, 1);", set()),
+        ("Atomics\n  .wait(cell, 0, 0, 600);", {1, 2}),
+        ("const { wait } = Atomics;\nwait(cell, 0, 0, 600);\nqueue.wait(3);", {2}),
+        ("const { load, wait: block } = Atomics;\nblock(cell, 0, 0, 600);", {2}),
+        ("const sleep = Atomics.wait.bind(Atomics, cell, 0, 0);\nsleep(600);", {2}),
+    ],
+)
+def test_only_a_line_that_does_nothing_else_is_a_wait(text, lines):
+    assert waiting_lines(text) == lines
+
+
+def test_a_wait_that_was_written_after_the_recording_takes_no_cpu_time_away(tmp_path):
+    profile = open_profile(tmp_path, [(1, WEIGH)] * 300, line_ticks={WEIGH: {2: 300}}).sources.trace_path
+    (tmp_path / "app.js").write_text("function weigh(n) {\n  Atomics.wait(cell, 0, 0, 5);\n  spin(n);\n}\n")
+    os.utime(profile, (1e9, 1e9))
+    assert totals(open_trace(profile, workspace=tmp_path)) == {"weigh": 300}

@@ -17,7 +17,7 @@ from hotlens.reports.compare.matching import match_functions
 from hotlens.session.session import Session
 from tests.support.command_line import hotlens, hotlens_json
 from tests.support.paths import FIXTURES, ORDERS
-from tests.support.sessions import parsed, rows_by_name, session_of
+from tests.support.sessions import parsed, rows_by_name, session_of, session_of_bytes
 
 SAMPLE, NET8, SLOWER = (
     ORDERS / name for name in ("cpu-gc.nettrace", "net8-cpu-gc.nettrace", "slower.nettrace.gz")
@@ -258,3 +258,30 @@ def test_a_process_id_finds_its_counterpart_in_the_baseline():
     after, before = session_of(SLOWER), session_of(SAMPLE)
     pid = after.info()["processes"][0]["pid"]
     assert after.diff(before, Filter(process=pid))["baseline"]["total"] == before.top()["total"]
+
+
+@pytest.mark.parametrize("cut", [{"from_ms": 20}, {"to_ms": 100_000}, {"to_ms": 2000}])
+def test_a_range_on_one_side_cannot_hide_a_regression(cut):
+    slower, baseline = recording(PROGRAM, 1, length=3), recording(PROGRAM, 2)
+    assert slower.diff(baseline, baseline_filter=Filter(**cut), fail_above=10)["failed"]
+
+
+@pytest.mark.parametrize("kind", ["folded", "sampled", "evented"])
+def test_costs_without_sample_counts_are_not_taken_for_single_samples(tmp_path, kind):
+    def profile(factor):
+        weights = [4000.5 * factor, 2000.5 * factor]
+        sampled = {"type": "sampled", "unit": "milliseconds", "samples": [[0], [1]], "weights": weights}
+        ends = [(0, "O", 0), (weights[0], "C", 0), (weights[0], "O", 1), (sum(weights), "C", 1)]
+        events = [dict(zip(("at", "type", "frame"), end, strict=True)) for end in ends]
+        listed = sampled if kind == "sampled" else {"type": kind, "unit": "milliseconds", "events": events}
+        document = {
+            "$schema": "https://www.speedscope.app/file-format-schema.json",
+            "shared": {"frames": [{"name": "a"}, {"name": "b"}]},
+            "profiles": [{**listed, "name": "", "startValue": 0, "endValue": sum(weights)}],
+        }
+        text = json.dumps(document) if kind != "folded" else "main;a {}\nmain;b {}\n".format(*weights)
+        return session_of_bytes(text.encode(), tmp_path, f"{factor}")
+
+    result = profile(3).diff(profile(1), basis="total", fail_above=10)
+    assert result["failed"]
+    assert not any("few samples" in warning for warning in result["warnings"])

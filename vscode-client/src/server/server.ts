@@ -5,6 +5,7 @@ import {
   DidChangeConfigurationNotification,
   ErrorCodes,
   LanguageClient,
+  RequestType,
   ResponseError,
 } from "vscode-languageclient/node";
 import { ServerStoppedError, SetupError } from "../failures";
@@ -87,7 +88,7 @@ export class Server {
       throw new ServerStoppedError();
     }
     try {
-      return await this.client.sendRequest<R>(method, params, cancellation);
+      return await this.client.sendRequest(new RequestType<object, R, void>(method), params, cancellation);
     } catch (error) {
       const stopped = error instanceof ResponseError && error.code === ErrorCodes.PendingResponseRejected;
       throw stopped ? new ServerStoppedError() : error;

@@ -2,8 +2,8 @@
 
 import re
 
+from hotlens.ingest.decoding import head_text
 from hotlens.ingest.recording import Format
-from hotlens.ingest.text import head_text
 
 _FIRST_KEY = re.compile(
     r'\s*\{\s*"(nodes|head|startTime|endTime|samples|timeDeltas|profile|typeId|title|\$vscode)"'

@@ -10,9 +10,9 @@ from hotlens.formats.cpuprofile.extent import with_extent
 from hotlens.formats.cpuprofile.running_places import functions_of_nodes
 from hotlens.formats.cpuprofile.timing import divide_time
 from hotlens.ingest.builder import UNKNOWN_CODE, TraceBuilder
+from hotlens.ingest.decoding import utf8_chunks
 from hotlens.ingest.named_stacks import NamedStacks, Runs
 from hotlens.ingest.recording import Recording
-from hotlens.ingest.text import utf8_chunks
 from hotlens.model.notes import Note, counted
 from hotlens.model.stacks import ROOT, LineTicks
 from hotlens.model.trace import Process, Thread, Trace

@@ -21,7 +21,7 @@ from hotlens.formats.etl.records import Records, hooks
 from hotlens.formats.etl.scanner import Scanner
 from hotlens.ingest.address_map import ALWAYS
 from hotlens.ingest.builder import TraceBuilder
-from hotlens.ingest.text import decode
+from hotlens.ingest.decoding import decode
 from hotlens.model.trace import IDLE_PID, Extent, Process, Thread
 from hotlens.runtimes.clr.methods import module_name
 

@@ -3,8 +3,8 @@
 import re
 
 from hotlens.formats.folded.syntax import split_line
+from hotlens.ingest.decoding import head_text
 from hotlens.ingest.recording import HEAD_BYTES, Format
-from hotlens.ingest.text import head_text
 
 COMMENTS = ("#", "//")
 AUSTIN_HEADER = "# austin:"

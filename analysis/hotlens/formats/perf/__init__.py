@@ -3,8 +3,8 @@
 import re
 
 from hotlens.formats.perf.syntax import FRAME, frame_in, heading_of
+from hotlens.ingest.decoding import head_text
 from hotlens.ingest.recording import Format
-from hotlens.ingest.text import head_text
 
 _PADDED_FRAME = re.compile(r"\t[ 0-9a-f]{15}[0-9a-f](?: |$)")
 _CODE_ADDRESS = re.compile(

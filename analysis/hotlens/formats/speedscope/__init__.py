@@ -2,8 +2,8 @@
 
 import re
 
+from hotlens.ingest.decoding import head_text
 from hotlens.ingest.recording import Format
-from hotlens.ingest.text import head_text
 
 START = re.compile(
     r'^[ \t]*\{\s*"(\$schema|shared|profiles|exporter|name|activeProfileIndex|version)"\s*:', re.MULTILINE

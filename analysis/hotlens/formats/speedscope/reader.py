@@ -7,8 +7,8 @@ from hotlens.errors import TraceError
 from hotlens.formats.speedscope import dotnet
 from hotlens.formats.speedscope.document import Json, frames_open, parse_document, stretches
 from hotlens.formats.speedscope.ordering import nested, nests
+from hotlens.ingest.decoding import utf8_chunks
 from hotlens.ingest.recording import Recording
-from hotlens.ingest.text import utf8_chunks
 from hotlens.model.trace import Trace
 from hotlens.named_frames.call import Call, Owner
 from hotlens.named_frames.collector import NANOSECONDS, SAMPLES, Collector, Samples

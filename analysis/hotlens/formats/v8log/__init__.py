@@ -2,8 +2,8 @@
 
 import re
 
+from hotlens.ingest.decoding import head_text
 from hotlens.ingest.recording import Format, Head
-from hotlens.ingest.text import head_text
 
 _RECORD = re.compile(
     r'^(v8-version,\d+,\d+,|shared-library,.+,\w+,\w+|profiler,"?begin|code-creation,\w+,[-\w]+,|tick,\w+,\w+,\w+,)',

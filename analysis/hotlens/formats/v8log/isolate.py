@@ -14,8 +14,8 @@ from hotlens.formats.v8log.lines import Lines, Tick, WholeLines, split_lines
 from hotlens.formats.v8log.spelling import text_of
 from hotlens.ingest.address_map import FOREVER, Mapping
 from hotlens.ingest.builder import TraceBuilder
+from hotlens.ingest.decoding import utf8_chunks
 from hotlens.ingest.recording import Part
-from hotlens.ingest.text import utf8_chunks
 
 # Some Windows builds write addresses as bare hex.
 _ADDRESS = rb"(0x[0-9a-fA-F]{1,16}|[0-9a-fA-F]{5,16})"

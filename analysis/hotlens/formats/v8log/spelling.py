@@ -3,7 +3,7 @@
 import re
 import warnings
 
-from hotlens.ingest.text import decode
+from hotlens.ingest.decoding import decode
 from hotlens.runtimes.v8.functions import CallFrame
 
 _ESCAPE = re.compile(r'\\(?:x(?:ffffff)?([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|([n\\,"]))')

@@ -16,12 +16,14 @@ from hotlens.reports.compare.results import UsedBasis
 
 Basis = Literal["auto", "total", "rate", "share"]
 
+_MOST_IN_AN_EXCERPT = 0.9  # of its trace
 _LEADING_SHARE = 0.9  # of the cost: a launcher, or the rest of an idle machine, does not decide
 
 
 class Choice(NamedTuple):
     basis: UsedBasis
     rival: UsedBasis | None = None  # may as well be the right one, for all that the recordings tell
+    is_rival_shown: bool = True  # if not, only a gate heeds it
 
 
 def choose_basis(asked: Basis, before: Profile, after: Profile) -> Choice:
@@ -30,8 +32,14 @@ def choose_basis(asked: Basis, before: Profile, after: Profile) -> Choice:
     scopes = before.scope, after.scope
     if not all(map(_length_ns, scopes)):
         return Choice("total")
-    if before.scope.trace is after.scope.trace or _has_range(before.scope) != _has_range(after.scope):
+    if before.scope.trace is after.scope.trace:
         return Choice("rate")
+    if any(map(_is_excerpt, scopes)) and any(
+        scope.span_ns == (0, scope.trace.duration_ns) for scope in scopes
+    ):
+        return Choice(
+            "rate", "total", is_rival_shown=False
+        )  # as recorded, all of an excerpt would seem to fall
     extents = {_extent(before), _extent(after)}
     if extents == {Extent.WHOLE_RUN}:
         return Choice("total")
@@ -60,8 +68,8 @@ def _length_ns(scope: Scope) -> int:
     return end - start if end - start > 1 else 0
 
 
-def _has_range(scope: Scope) -> bool:
-    return scope.span_ns != (0, scope.trace.duration_ns) or scope.filter.to_ms is not None
+def _is_excerpt(scope: Scope) -> bool:
+    return _length_ns(scope) < _MOST_IN_AN_EXCERPT * scope.trace.duration_ns
 
 
 def _extent(profile: Profile) -> Extent:

@@ -55,7 +55,7 @@ class Comparison:
     """
 
     def __init__(self, before: Profile, after: Profile, matching: Matching, basis: Basis) -> None:
-        self.basis, self._rival_basis = choose_basis(basis, before, after)
+        self.basis, self._rival_basis, self._is_rival_shown = choose_basis(basis, before, after)
         self.before, self.after, self.matching = before, after, matching
         self.is_possible = before.whole.weight > 0 and after.whole.weight > 0
         old_count, new_count = (len(profile.scope.trace.functions) for profile in (before, after))
@@ -94,7 +94,8 @@ class Comparison:
     @property
     def distinct_rival(self) -> "Comparison | None":
         """Recordings of about one length read the same on both bases."""
-        return self.rival if self.rival and abs(self.rival.scale / self.scale - 1) > _SAME_SCALE else None
+        rival = self.rival if self._is_rival_shown else None
+        return rival if rival and abs(rival.scale / self.scale - 1) > _SAME_SCALE else None
 
     @property
     def whole(self) -> Change:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from hotlens.model.trace import Metric
 from hotlens.reports.compare.basis import Basis
 from hotlens.reports.compare.comparison import Change, Comparison
+from hotlens.reports.compare.noise import ASSUMED_SAMPLES, lacks_counts
 from hotlens.wording import phrases
 
 _SKEWING_NOTES = ("truncated", "damaged", "lost-events", "skipped-cost", "no-rundown", "broken-stacks")
@@ -110,7 +111,11 @@ def warnings_about(comparison: Comparison) -> list[str]:
         warnings += [f"The {side} may skew the comparison: {note.message}" for note in notes]
         metric = profile.scope.metric
         samples = profile.whole.weight if metric and metric.unit == "samples" else profile.whole.samples
-        if samples < _FEW_SAMPLES:
+        if lacks_counts(profile):
+            warnings.append(
+                f"The {side} has no sample counts. Its noise is taken as that of {ASSUMED_SAMPLES:,} samples."
+            )
+        elif samples < _FEW_SAMPLES:
             warnings.append(f"The {side} has so few samples that only very large changes can show.")
     before, after = (profile.scope.metric for profile in sides.values())
     formats = {profile.scope.trace.format for profile in sides.values()}

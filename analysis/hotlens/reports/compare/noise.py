@@ -21,6 +21,8 @@ Floats = NDArray[np.float64]
 LEAST_DRIFT, _MOST_DRIFT = 0.03, 0.15
 
 _FALSE_DISCOVERY_RATE = 0.01
+ASSUMED_SAMPLES = 1000
+
 _BATCHES = 48
 _BATCHES_JOINED = 3
 _FEWEST_SAMPLES_FOR_DRIFT = 10  # of each side
@@ -52,6 +54,16 @@ def estimates_of(profile: Profile) -> Estimates:
     return _known[profile]
 
 
+def lacks_counts(profile: Profile) -> bool:
+    """Its rows are sums of an unknown number of samples. Taken for single ones, they would hide any
+    change."""
+    trace, metric = profile.scope.trace, profile.scope.metric
+    if metric is None or metric.count is not None:
+        return False
+    has_sums = trace.format == "folded" or (trace.format == "speedscope" and np.ptp(metric.weight) > 0)
+    return bool(has_sums) or trace.has_note("no-counts")
+
+
 def _estimate(profile: Profile) -> Estimates:
     scope, metric, tree = profile.scope, profile.scope.metric, profile.tree
     count = len(scope.trace.functions)
@@ -75,8 +87,10 @@ def _estimate(profile: Profile) -> Estimates:
         return np.concatenate([total, np.bincount(leaf_function, own, count), running[-1:]])
 
     squares = weight**2 if metric.count is None else weight**2 / metric.count[rows]
+    if has_sums := lacks_counts(profile):
+        squares = weight * np.minimum(weight, weight.sum() / ASSUMED_SAMPLES)
     variance = sums(slice(None), squares)
-    if not scope.trace.has_note("no-times") and time_ns[-1] > time_ns[0]:
+    if not has_sums and not scope.trace.has_note("no-times") and time_ns[-1] > time_ns[0]:
         edges = np.searchsorted(time_ns, np.linspace(time_ns[0], time_ns[-1], _BATCHES + 1)[:-1]).tolist()
         spans = zip(edges, [*edges[1:], len(weight)], strict=True)
         batches = np.array([sums(slice(*span), weight) for span in spans])

@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from hotlens.ingest.text import decode
+from hotlens.ingest.decoding import decode
 from hotlens.model.code import Module
 from hotlens.source.grouping import grouped_by
 from hotlens.source.languages.csharp.declarations import Outline

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hotlens.ingest.text import decode
+from hotlens.ingest.decoding import decode
 from hotlens.runtimes.clr.mangling import TypeName
 from hotlens.runtimes.clr.signatures import TypeRef
 from hotlens.source.languages.csharp.outliner import PROGRAM, outline_of

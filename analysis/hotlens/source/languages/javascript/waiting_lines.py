@@ -1,30 +1,29 @@
-"""The lines of local scripts that call `Atomics.wait`."""
+"""The lines of a script that do nothing but call `Atomics.wait`."""
 
 import re
-from functools import cache
-from pathlib import Path
 
-from hotlens.source.languages.javascript.files import Files, path_of
-from hotlens.source.workspace import Workspace
-
-_WAIT = re.compile(rb"\bAtomics\s*\.\s*wait\s*\(")
+_ALIAS = re.compile(
+    r"([\w$]+)\s*=\s*Atomics\s*\.\s*wait\b(?!\s*\()|\bwait(?:\s*:\s*([\w$]+))?\b[^{}]*}\s*=\s*Atomics\b"
+)
+_OTHER_WORK = re.compile(r"\b(?:for|while|do)\b|;\s*[^\s}]")  # a loop, or a second statement
 _LONGEST_LINE = 300  # a minified one holds other code too
 
 
-class WaitingLines:
-    def __init__(self, workspace: Workspace, trace_path: Path) -> None:
-        self._workspace, self._files = workspace, Files(workspace, trace_path)
-        self.of = cache(self._read)
-
-    def _read(self, url: str) -> frozenset[int]:
-        """From 1. Empty unless one local file is that script."""
-        paths = [] if url.startswith("node:") else self._files.find(path_of(url))
-        try:
-            text = self._workspace.saved(paths[0]).text.data if len(paths) == 1 else b""
-        except OSError:
-            return frozenset()
-        return frozenset(
-            number
-            for number, line in enumerate(text.split(b"\n") if _WAIT.search(text) else (), 1)
-            if len(line) <= _LONGEST_LINE and _WAIT.search(line.partition(b"//")[0])
-        )
+def waiting_lines(text: str) -> set[int]:
+    """From 1."""
+    if "Atomics" not in text:
+        return set()
+    lines = [line.partition("//")[0] for line in text.split("\n")]
+    code = "\n".join(lines)
+    names = [
+        r"Atomics\s*\.\s*wait",
+        *(re.escape(found[1] or found[2] or "wait") for found in _ALIAS.finditer(code)),
+    ]
+    rows = {
+        row
+        for call in re.finditer(rf"(?<![\w$.])(?:{'|'.join(names)})\s*\(", code)
+        for row in range(code.count("\n", 0, call.start()), code.count("\n", 0, call.end()) + 1)
+    }
+    return {
+        row + 1 for row in rows if len(lines[row]) <= _LONGEST_LINE and not _OTHER_WORK.search(lines[row])
+    }

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from hotlens.ingest.text import decode
+from hotlens.ingest.decoding import decode
 from hotlens.source.grouping import best_by, grouped_by
 from hotlens.source.paths import folded, recorded_name, recorded_parts, shared_tail
 from hotlens.source.text import stored_forms
