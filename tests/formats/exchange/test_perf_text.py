@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from hotlens import Filter
+from hotlens.formats.perf.syntax import heading_of
 from tests.support.exchange import LEDGER, metrics_of, opened
 from tests.support.sessions import folded_stacks, note_codes, rows_by_name, session_of
 
@@ -253,3 +254,8 @@ def test_the_real_perf_without_frame_pointers(record):
 @pytest.mark.parametrize("address", ["564230193140", "401136"])
 def test_bare_samples_at_an_address_without_a_letter(tmp_path, address):
     assert rows_by_name(opened(tmp_path, f" {address:>16} glaze\n".encode() * 4))["glaze"]["selfSamples"] == 4
+
+
+@pytest.mark.parametrize("line", ["kiln \x1f250000000", "kiln 71 5.000000: \x1f  250000"])
+def test_a_control_character_is_no_padding_of_a_period(line):
+    assert heading_of(line).period is None

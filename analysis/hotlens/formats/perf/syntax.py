@@ -23,7 +23,8 @@ _DATE = re.compile(r"(?<!\S)(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)\.(\d{1,9})(?!\S)")
 _EVENT = r"(?P<event>\d*[A-Za-z_]\S*):(?!\S)"
 _AFTER_TIME = re.compile(
     rf"(?:\s+(?P<period>\d{{1,19}})(?=\s+\S+:(?!\S))|(?=.{{2,{_ADDRESS_WIDTH}}}(?<=\d)(?!\S))"
-    rf"\s(?P<lone>\s{{0,{_PERIOD_WIDTH - 1}}}\d{{1,15}})(?!\S))?(?:\s+{_EVENT})?"
+    rf"\s(?P<lone>\s{{0,{_PERIOD_WIDTH - 1}}}\d{{1,15}})(?!\S))?(?:\s+{_EVENT})?",
+    re.ASCII,
 )
 _EVENT_AFTER_FIGURE = re.compile(rf"(?:(?<=[\d\]])|(?<=[\d\]] [KUHGg]))\s+{_EVENT}")
 _ANY_EVENT = re.compile(rf"(?<!\S){_EVENT}(?! \w+ +\S+:(?!\S))")
@@ -31,7 +32,7 @@ _TRACED_FIELD = re.compile(r"(?<!\S)\w+(?:=|: 0x)")
 _MODE = re.compile(r"(?:^|(?<=[\d\]]) +)[KUHGg]$|(?<=\S) [KU]$")
 _CPU = re.compile(r"(?<!\S)\[-?\d+\]$")
 _IDS = re.compile(r"(?<!\S)(?:(-?\d{1,10})/)?(-?\d{1,10})$")
-_LAST_NUMBER = re.compile(r"(?:^|(?<=\S)\s)(\s*\d{1,19})$")
+_LAST_NUMBER = re.compile(r"(?:^|(?<=\S)\s)(\s*\d{1,19})$", re.ASCII)  # `int` takes no other spaces
 
 _PADDED = (f" {{{pad}}}[0-9a-f]{{{_ADDRESS_WIDTH - pad}}}" for pad in range(_ADDRESS_WIDTH))
 _WIDE_ADDRESS = re.compile(rf" (?:{'|'.join(_PADDED)})(?!\S)")
