@@ -18,6 +18,7 @@ def main() -> None:
             from hotlens.cli.main import run
         except KeyboardInterrupt:
             sys.exit("Aborted!")  # as click says once it runs
+        gc.freeze()  # or the interpreter searches all modules for cycles as it ends
         run()
 
 
