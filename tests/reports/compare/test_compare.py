@@ -11,7 +11,7 @@ import pytest
 from hotlens import Filter, TraceError, UsageError
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.named_stacks import NamedStacks, Runs
-from hotlens.model.code import Function
+from hotlens.model.code import Function, Module, ScriptFunction
 from hotlens.model.trace import Extent, Metric, Process, Thread
 from hotlens.reports.compare.matching import match_functions
 from hotlens.session.session import Session
@@ -285,3 +285,17 @@ def test_costs_without_sample_counts_are_not_taken_for_single_samples(tmp_path, 
     result = profile(3).diff(profile(1), basis="total", fail_above=10)
     assert result["failed"]
     assert not any("few samples" in warning for warning in result["warnings"])
+
+
+@pytest.mark.parametrize("has_source", [True, False])
+def test_a_callback_that_replaces_another_is_not_taken_for_it(has_source):
+    def build(*lines):
+        module = Module("app.js", "/app.js", source="\n".join(lines).encode() if has_source else None)
+        places = [(row, line.index("(c)") + 1) for row, line in enumerate(lines, 1) if "(c)" in line]
+        functions = tuple(Function("", "", 0, script=ScriptFunction("", *place)) for place in places)
+        return replace(parsed(SAMPLE), modules=(module,), functions=functions)
+
+    kept = "total(items.map((c) => c.cents));"
+    before = build("customers.find((c) => c.id === id);", kept)
+    matching = match_functions(before, build("", "new Map(customers.map((c) => [c.id, c]));", kept))
+    assert (matching.in_baseline.tolist(), matching.doubtful.tolist()) == ([-1, 1], [True, False])

@@ -2,8 +2,10 @@
 
 Ids, tokens, lambda numbers and line numbers all move between builds, so none of them is in a key.
 Functions that share a key are paired in source order, and only if both traces have as many of them.
+Anonymous JavaScript functions must also begin alike, since an edit often removes one and adds another.
 """
 
+import functools
 import re
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
@@ -19,6 +21,7 @@ from hotlens.source.grouping import grouped_by
 UNMATCHED = -1
 
 _ORDINAL = re.compile(r"(?<=\blambda)#\d+| #\d+$")
+_COMPARED_CHARACTERS = 60
 _UNKNOWN_PARAMETERS = "(...)"
 
 
@@ -42,9 +45,12 @@ def match_functions(baseline: Trace, trace: Trace) -> Matching:
         for each, new in _grouped(trace, np.flatnonzero(in_baseline == UNMATCHED).tolist(), key).items():
             old = before.get(each) if each is not None else None
             if old and fits([*(baseline.functions[at] for at in old), *(trace.functions[at] for at in new)]):
-                if len(old) == len(new):
+                is_certain = len(old) == len(new) and not (
+                    key is _key and _is_anonymous(trace.functions[new[0]])
+                )
+                if is_certain:
                     in_baseline[new] = old
-                doubtful[new] = doubtful_before[old] = len(old) != len(new)
+                doubtful[new] = doubtful_before[old] = not is_certain
 
     unchanged = _unchanged_modules(baseline, trace)
 
@@ -56,7 +62,18 @@ def match_functions(baseline: Trace, trace: Trace) -> Matching:
             return None
         return build, _key(owner, function), _order(function)
 
+    lines_of = functools.cache(lambda source: source.decode().split("\n"))
+
+    def key_with_beginning(owner: Trace, function: Function) -> Hashable:
+        """Its first words, or its column where the trace holds no source."""
+        if not (script := function.script) or not _is_anonymous(function):
+            return None
+        source = None if function.module == NO_MODULE else owner.modules[function.module].source
+        line = "".join(lines_of(source)[script.line - 1 : script.line]) if source else ""
+        return _key(owner, function), line[script.column - 1 :][:_COMPARED_CHARACTERS] or script.column
+
     pair(exact_key, lambda _: True)
+    pair(key_with_beginning, lambda _: True)
     pair(_key, lambda _: True)
     # A trace that has only an async method's state machine does not know its parameters.
     pair(_key_without_parameters, lambda group: any(_UNKNOWN_PARAMETERS in each.name for each in group))
@@ -71,6 +88,10 @@ def _grouped(
         if len(group) > 1:
             group.sort(key=lambda function: _order(trace.functions[function]))
     return groups
+
+
+def _is_anonymous(function: Function) -> bool:
+    return function.script is not None and not function.script.name
 
 
 def _key(trace: Trace, function: Function) -> tuple[str, str, str]:
