@@ -139,16 +139,6 @@ def test_trace_events_convert_to_the_profile_of_the_busiest_thread(tmp_path):
 
 
 @posix_only
-def test_a_real_heap_profile_of_node_converts(tmp_path):
-    require("node")
-    require("jq")
-    script = "function leak() { return new Array(1e6).fill(1.5) }; globalThis.kept = leak()"
-    subprocess.run(["node", "--heap-prof", "--heap-prof-name=heap", "-e", script], cwd=tmp_path, check=True)
-    rows = converted(tmp_path / "heap").top()["functions"]
-    assert next(row["total"] for row in rows if row["name"] == "leak") >= 8e6
-
-
-@posix_only
 def test_a_real_flight_recording_converts(tmp_path):
     require("jfr")
     require("jq")

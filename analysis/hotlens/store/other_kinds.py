@@ -129,11 +129,6 @@ _KINDS = (
         "{out.cpuprofile}",
     ),
     Kind(
-        "a V8 heap profile (.heapprofile)",
-        _FIRST_KEYS % "head" + r'.*"selfSize"',
-        "Convert it, to counts that are bytes, with: jq -rf {jq.heap_profile} {file} > {out.folded}",
-    ),
-    Kind(
         "a heap profile of Valgrind's DHAT",
         _FIRST_KEYS % "dhatFileVersion",
         "Read it with Valgrind's dh_view.html",

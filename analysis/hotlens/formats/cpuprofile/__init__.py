@@ -14,7 +14,7 @@ _TELLING_KEY = re.compile(r'"(callFrame|functionName|timeDeltas|startTime|endTim
 
 def _matches(head: bytes) -> bool:
     text = head_text(head)
-    is_heap_profile = '"selfSize"' in text
+    is_heap_profile = '"selfSize"' in text or '"ordinal":' in text
     opening = _FIRST_KEY.match(text) or _PROTOCOL_REPLY.match(text)
     return bool(opening and _TELLING_KEY.search(text)) and not is_heap_profile
 

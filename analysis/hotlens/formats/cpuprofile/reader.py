@@ -18,6 +18,7 @@ from hotlens.model.stacks import ROOT, LineTicks
 from hotlens.model.trace import Process, Thread, Trace
 from hotlens.recipes.tools import how_to_record
 from hotlens.runtimes.v8.functions import GARBAGE_COLLECTOR, IDLE, PROGRAM, CallFrame, Functions
+from hotlens.runtimes.v8.profiles.nodes import ROOT_NAME, function_of
 from hotlens.runtimes.v8.samples import STACK_CAP, Samples, add_samples
 from hotlens.runtimes.v8.waits import Call, calls_in_profile
 
@@ -51,7 +52,7 @@ def _samples_of(document: Document, builder: TraceBuilder) -> tuple[Longs, Longs
     """In time order, each sample's node (a row, or -1) and time; and when the profile ends, if it tells."""
     numbers, start_us, end_us = document.numbers, document.start_us, document.end_us
     if "samples" in numbers:
-        node = _rows_of(document, numbers.pop("samples"))
+        node = document.nodes.rows_of(numbers.pop("samples"))
     elif sum(document.node_hits) <= _MOST_HITS:
         node = np.repeat(np.arange(len(document.node_hits)), document.node_hits)
     else:
@@ -90,30 +91,16 @@ def _samples_of(document: Document, builder: TraceBuilder) -> tuple[Longs, Longs
     return node[order], time_ns[order] - origin, end_ns
 
 
-def _rows_of(document: Document, ids: np.ndarray) -> Longs:
-    try:
-        known = np.array(document.node_id, np.float64)
-    except OverflowError:
-        raise TraceError("its node ids are far beyond those of any real profile") from None
-    order = np.argsort(known)
-    rows = order[np.minimum(np.searchsorted(known[order], ids), len(known) - 1)]
-    return np.where(known[rows] == ids, rows, -1)
-
-
 def _add_stacks(
     builder: TraceBuilder, document: Document, node: Longs, time_ns: Longs, end_ns: int | None
 ) -> None:
     functions, named, engine = Functions(builder), NamedStacks(), engine_of(document)
-    order, parent, depth = _parents_first(document)
-    calls = list(document.frames)
-    call_of_node = np.array(document.node_frame)
-
-    def is_named(name: str) -> np.ndarray:
-        return np.append(np.array([call[:2] == (name, "") for call in calls])[call_of_node], False)
-
+    nodes, is_named = document.nodes, document.nodes.are_named
+    order, parent, depth = nodes.descent()
+    calls, call_of_node = list(nodes.frames), np.array(nodes.frame)
     is_gc = is_named(GARBAGE_COLLECTOR)
     frame = _frames(functions, named, engine, calls, call_of_node[order], parent)
-    frame[(is_gc | is_named("(root)"))[order]] = -1
+    frame[(is_gc | is_named(ROOT_NAME))[order]] = -1
     stack_of_node = np.full(len(call_of_node) + 1, ROOT, np.int32)
     stack_of_node[order] = named.add_tree(parent, Runs.single(frame))
     stack = stack_of_node[node]
@@ -130,7 +117,7 @@ def _add_stacks(
     stack_of_node[node] = add_samples(builder, functions, named, samples)
     functions.finish({})
 
-    row, line, ticks = np.array(document.line_ticks, np.int64).reshape(-1, 3).T
+    row, line, ticks = np.array(nodes.line_ticks, np.int64).reshape(-1, 3).T
     kept = (stack_of_node[row] != ROOT) & (line > 0)
     if kept.any():
         builder.line_ticks = LineTicks(stack_of_node[row[kept]], line[kept].astype(np.int32), ticks[kept])
@@ -162,23 +149,4 @@ def _frames(
 def _function_of(functions: Functions, call: CallFrame) -> int:
     if call.name == BUN_MODULE and call.url:
         return functions.in_script(functions.module(call.url), "", 1, 1)
-    if not call.url and not call.line and call.name:
-        return functions.without_source(call.name)
-    return functions.in_script(functions.module(call.url), call.name, call.line, call.column)
-
-
-def _parents_first(document: Document) -> tuple[list[int], Indexes, Longs]:
-    """The rows that hang from a root, their parents' places among them, and every row's depth."""
-    row_of_id = {node_id: row for row, node_id in enumerate(document.node_id)}
-    children: dict[int, list[int]] = {}
-    for row, node_id in enumerate(document.node_id):
-        parent_id = document.parent_of_id.get(node_id)
-        children.setdefault(-1 if parent_id is None else row_of_id.get(parent_id, -1), []).append(row)
-    order = children.pop(-1, [])
-    parent, depth = [-1] * len(order), [0] * (len(document.node_id) + 1)
-    for place, row in enumerate(order):  # which grows meanwhile
-        for child in children.pop(row, ()):
-            order.append(child)
-            parent.append(place)
-            depth[child] = depth[row] + 1
-    return order, np.array(parent, np.int32), np.array(depth)
+    return function_of(functions, call)

@@ -59,6 +59,8 @@ def verdict(trace: Trace, notes: Iterable[Note]) -> Health:
 
 
 def answers(trace: Trace, notes: Sequence[Note]) -> list[HealthTopic]:
+    if trace.format == "heapprofile":
+        return [_answer("Allocations", bool(trace.metrics), "none in the trace")]
     remedies = {note.code: note.remedy for note in notes}
     has_samples = bool(trace.metrics) and "no-samples" not in remedies
     found = [
