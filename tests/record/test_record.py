@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from hotlens.record.programs import is_dotnet_build_tool, is_node_build_tool
+from hotlens.record.node.launchers import is_tool as is_node_build_tool
+from hotlens.record.programs import is_dotnet_build_tool
 from tests.editor.tools import require
 from tests.support.command_line import hotlens, hotlens_json
 from tests.support.dotnet import NO_PACKAGE_SOURCES, QUIET_SDK

@@ -44,6 +44,10 @@ class Child:
             raise HotlensError(f"Cannot run {command[0]}: {error.strerror}") from None
 
     @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
     def status(self) -> int | None:
         """None while it runs. As in a shell, 128 plus the number of a signal that ended it."""
         code = self._process.poll()

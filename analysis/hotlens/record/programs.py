@@ -22,10 +22,6 @@ _END_OF_PROGRAM = re.compile(
     r"\.dll\b|\s-(?!d\s|-(?:diagnostics|roll-forward|depsfile|runtimeconfig)\s)",  # those are the host's own
     re.IGNORECASE,
 )
-_NODE_TOOL = re.compile(
-    r"[\\/](?:node_modules[\\/](?:npm|yarn|pnpm|corepack|typescript|esbuild|nodemon|concurrently|cross-env"
-    r"|npm-run-all2?|rimraf)[\\/]|tsx[\\/]dist[\\/]cli\.|(?:yarn[-.\d]*|pnpm)\.c?js$)"
-)
 
 
 def command_line(pid: int) -> str:
@@ -40,8 +36,3 @@ def is_dotnet_build_tool(command_line: str) -> bool:
     """Judges only the program: its arguments may name anything."""
     program = _END_OF_PROGRAM.split(command_line)[0]
     return bool(_SDK_VERB.search(program) or _SDK_PROGRAM.search(program))
-
-
-def is_node_build_tool(script: str) -> bool:
-    """`script` has its links resolved."""
-    return bool(_NODE_TOOL.search(script))

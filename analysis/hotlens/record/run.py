@@ -17,7 +17,7 @@ from hotlens.record.child import Child, caught_interrupts
 from hotlens.record.dotnet import DotnetRecorder
 from hotlens.record.dotnet_process import Plan, ProcessRecording
 from hotlens.record.folder import Folder, recording_into
-from hotlens.record.node import NodeRecorder
+from hotlens.record.node.recorder import NodeRecorder
 from hotlens.record.programs import command_line
 from hotlens.record.results import RecordedTrace, Recording
 from hotlens.record.samplers import SamplerChoice
@@ -95,20 +95,20 @@ def record_command(
         raise HotlensError(f"Cannot run {command[0]}: there is no such program, or it is not executable")
     with _running(options, _as_typed(command), is_attached=False) as run:
         dotnet = DotnetRecorder(run.plan, run.folder.path, build_tools, run.on_start)
-        node = NodeRecorder(run.folder.path, build_tools)
+        node = NodeRecorder(options.wish, run.folder.path, build_tools)
         try:
             environment, words = dict(os.environ), [program, *command[1:]]
             dotnet.prepare(environment)
             if options.wish.goal in TOOLS["node"].goals:
                 node.prepare(environment)
                 words = node.with_flags(words)
-            status = _see_through(run, Child(words, environment, output_to_stderr), dotnet)
+            status = _see_through(run, Child(words, environment, output_to_stderr), dotnet, node)
         finally:
             traces = [*dotnet.close(), *node.close()]
-        skipped = dotnet.skipped + node.skipped
+        skipped, problems = dotnet.skipped + node.skipped, [*dotnet.problems, *node.problems]
         if not traces:
-            raise HotlensError(_why_nothing(options.wish, status, skipped, dotnet.problems))
-        return run.finish(traces, dotnet.problems, status, skipped)
+            raise HotlensError(_why_nothing(options.wish, status, skipped, problems))
+        return run.finish(traces, problems, status, skipped)
 
 
 def record_process(pid: int, options: Options) -> Recording:
@@ -136,8 +136,9 @@ def record_process(pid: int, options: Options) -> Recording:
         return run.finish([trace], problems, status=None, skipped=0)
 
 
-def _see_through(run: _Run, child: Child, dotnet: DotnetRecorder) -> int:
+def _see_through(run: _Run, child: Child, dotnet: DotnetRecorder, node: NodeRecorder) -> int:
     def is_running() -> bool:
+        node.watch(child.pid)
         return child.status is None
 
     run.wait_while(lambda: is_running() and not run.interrupts)

@@ -9,6 +9,7 @@ import numpy as np
 
 from hotlens.binary.columns import Indexes, Longs
 from hotlens.binary.two_cores import read_ahead
+from hotlens.formats.v8log import recorder_notes
 from hotlens.formats.v8log.code import Code, Library, Script
 from hotlens.formats.v8log.lines import Lines, Tick, WholeLines, split_lines
 from hotlens.formats.v8log.spelling import text_of
@@ -54,6 +55,7 @@ class Isolate:
         self.scripts: dict[int, Script] = {}
         # Of each code, by kind, place and reason.
         self.deoptimizations: dict[Code, Counter[tuple[bytes, bytes, bytes]]] = defaultdict(Counter)
+        self.recorder_notes: list[recorder_notes.RecorderNote] = []
         self.unknown: Counter[str] = Counter()
         self.unreadable = 0
         self.is_cut = False
@@ -63,6 +65,7 @@ class Isolate:
         self._builder = builder
         self._offset = 0
         self._script_bytes = 0
+        self._note_time_us: int | None = None
         self._live: dict[int, tuple[Code, int]] = {}  # by address, with the offset at which it came there
         self._functions: dict[int, Code] = {}  # by the address of V8's SharedFunctionInfo
         self._handlers: dict[bytes, Callable[[bytes], None]] = {
@@ -151,6 +154,8 @@ class Isolate:
     def _creation(self, fields: bytes) -> None:
         kind, address, size, name = _groups(_CREATION, fields)
         self.has_code_kinds |= not fields.startswith(address, len(kind) + 1)
+        if name.startswith(recorder_notes.PREFIX, 1):
+            self._note_time_us = int(fields.split(b",")[2])
         code = Code(self.number, kind, name, int(size), None)
         if kind != b"RegExp":
             split = name.rfind(b",", 0, max(name.rfind(b","), 0))
@@ -194,6 +199,10 @@ class Isolate:
 
     def _script(self, fields: bytes) -> None:
         script, url, text = fields.split(b",", 2)
+        if url.startswith(recorder_notes.PREFIX):
+            self.recorder_notes.append(recorder_notes.note_of(url, self._note_time_us, text))
+            self._note_time_us = None
+            return
         self._script_bytes += len(text)
         self.scripts[int(script)] = Script(url, text if self._script_bytes <= _MOST_SCRIPT_BYTES else None)
 

@@ -1,0 +1,1 @@
+"""Recording Node. The .cjs files run inside the recorded processes."""
