@@ -33,6 +33,8 @@ SHARED_OPTIONS = (
     option("--thread", type=int, metavar="TID", help="Only this thread."),
     option("--from", "from_ms", type=float, metavar="MS", help="From this time in the trace."),
     option("--to", "to_ms", type=float, metavar="MS", help="Up to this time, and without it."),
+    option("--route", metavar="TEXT", help="Only the work of this route's requests."),
+    option("--request", type=int, metavar="ID", help="Only the work of this request. `requests` lists them."),
     option("--raw-stacks", is_flag=True, help="Stacks as recorded: nothing folded, added or moved."),
     option("--workspace", type=_FOLDER, default=".", metavar="DIR", help="Where the source is."),
     option("--symbols", type=_FOLDER, multiple=True, metavar="DIR", help="Also look for symbol files here."),

@@ -19,6 +19,7 @@ from hotlens.model.code import Function, Module
 from hotlens.model.gc import GcLog
 from hotlens.model.io import IoLog
 from hotlens.model.notes import SEVERITIES, Note
+from hotlens.model.requests import OutgoingCalls, Requests, Segments
 from hotlens.model.schedule import Schedule
 from hotlens.model.stacks import ROOT, Frames, LineTicks, Role, Stacks
 from hotlens.model.trace import Metric, Process, Thread, Trace
@@ -59,6 +60,9 @@ class TraceBuilder:
         self.line_ticks: LineTicks | None = None
         self.il_offsets: Indexes | None = None
         self.app_events: AppEvents | None = None
+        self.segments: Segments | None = None
+        self.requests: Requests | None = None
+        self.outgoing_calls: OutgoingCalls | None = None
         none = np.empty(0, np.int32)
         self.frames = Frames(
             none, none, none.astype(np.int64), none.astype(np.int64), none.astype(np.uint8), none
@@ -146,6 +150,8 @@ class TraceBuilder:
                 stack=metric.stack[order].astype(np.int32, copy=False),
                 weight=metric.weight[order].astype(np.int64, copy=False),
                 cpu=None if metric.cpu is None else metric.cpu[order],
+                recorded_stack=None if metric.recorded_stack is None else metric.recorded_stack[order],
+                request=None if metric.request is None else metric.request[order],
                 tags=tags and replace(tags, of_sample=tags.of_sample[order].astype(np.int32, copy=False)),
             )
         )
@@ -180,6 +186,9 @@ class TraceBuilder:
             il_offsets=self.il_offsets,
             app_events=self.app_events,
             began_ns=self.began_ns,
+            segments=self.segments,
+            requests=self.requests,
+            outgoing_calls=self.outgoing_calls,
         )
 
     def _add_frame(self, placeholder: str, role: Role) -> int:

@@ -38,6 +38,13 @@ METRICS = {
         topic="Blocked time",
         counts_idle_threads=True,
     ),
+    "latency": MetricKind(
+        "Latency",
+        "ms",
+        "latency summed over tasks",
+        topic="Awaits and latency",
+        counts_idle_threads=True,
+    ),
     "io": MetricKind("I/O", "bytes", "I/O", "transfer", topic="File I/O", tag_on_lens=True),
 }
 

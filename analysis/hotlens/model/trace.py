@@ -13,6 +13,7 @@ from hotlens.model.gc import GcLog
 from hotlens.model.io import IoLog
 from hotlens.model.metrics import MetricKind, kind_of
 from hotlens.model.notes import Note
+from hotlens.model.requests import OutgoingCalls, Requests, Segments
 from hotlens.model.schedule import Schedule
 from hotlens.model.stacks import CallTree, Frames, LineTicks, Stacks
 
@@ -82,6 +83,8 @@ class Metric:
     lasts: bool = False  # each sample is a stretch of time, as long as its weight
     sampler: str | None = None  # a Sampler, where the trace tells
     cpu: NDArray[np.int16] | None = None  # on which each was taken
+    recorded_stack: Indexes | None = None  # for raw stacks, where `stack` follows awaits
+    request: Indexes | None = None  # whose work each was, or NO_REQUEST; None if no request is followed
 
     @property
     def kind(self) -> MetricKind:
@@ -120,6 +123,9 @@ class Trace:
     app_events: AppEvents | None = None
     has_times: bool = True  # if not, every sample is at 0, and a duration of 0 is unknown
     began_ns: int | None = None  # since 1970
+    segments: Segments | None = None  # None where tasks were not recorded
+    requests: Requests | None = None
+    outgoing_calls: OutgoingCalls | None = None
 
     @property
     def process_of_thread(self) -> Indexes:

@@ -10,6 +10,7 @@ from hotlens.errors import UsageError
 from hotlens.model.metrics import kind_of
 from hotlens.model.stacks import CallTree
 from hotlens.model.trace import IDLE_PID, Metric, Process, Trace
+from hotlens.query.requests import work_of_requests
 from hotlens.recipes.remedies import record_metric
 
 _LATEST_NS = 2**62
@@ -26,6 +27,10 @@ class Filter:
     from_ms: float | None = None
     to_ms: float | None = None
     """Exclusive, so that adjoining ranges add up."""
+    route: str | None = None
+    """Only the work of this route's requests, on whichever threads. A unique part of its name will do."""
+    request: int | None = None
+    """Only the work of the request of this id."""
     raw_stacks: bool = False
     """Stacks as recorded: nothing folded, added or moved."""
 
@@ -42,6 +47,8 @@ class Scope:
     threads: Flags
     from_ns: int
     to_ns: int
+    requests: Flags | None = None
+    """If some are chosen: those, and the ones that are part of them. One more flag stands for no request."""
 
     @property
     def span_ns(self) -> tuple[int, int]:
@@ -56,9 +63,12 @@ class Scope:
     def rows(self, metric: Metric) -> slice | Longs:
         """The chosen samples of a metric."""
         first, last = np.searchsorted(metric.time_ns, (self.from_ns, self.to_ns)).tolist()
-        if self.threads.all():
+        if self.threads.all() and self.requests is None:
             return slice(first, last)
-        rows: Longs = first + np.flatnonzero(self.threads[metric.thread[first:last]])
+        is_chosen = self.threads[metric.thread[first:last]]
+        if self.requests is not None:
+            is_chosen &= False if metric.request is None else self.requests[metric.request[first:last]]
+        rows: Longs = first + np.flatnonzero(is_chosen)
         return rows
 
 
@@ -79,9 +89,12 @@ def scope_of(trace: Trace, chosen: Filter) -> Scope:
         raise UsageError(f"The time range ends ({chosen.to_ms} ms) before it starts ({chosen.from_ms} ms)")
     tree = trace.raw_calls if chosen.raw_stacks else trace.calls
     metric = find_metric(trace, chosen.metric)
+    if metric and chosen.raw_stacks and metric.recorded_stack is not None:
+        metric = replace(metric, stack=metric.recorded_stack)
     if metric and metric.lasts and (from_ns > 0 or to_ns < trace.duration_ns):
         metric = _cut_to(metric, from_ns, to_ns)
-    return Scope(trace, chosen, metric, tree, processes, threads, from_ns, to_ns)
+    requests = work_of_requests(trace, chosen.route, chosen.request)
+    return Scope(trace, chosen, metric, tree, processes, threads, from_ns, to_ns, requests)
 
 
 def find_metric(trace: Trace, metric_id: str | None) -> Metric | None:
@@ -109,6 +122,7 @@ def _cut_to(metric: Metric, from_ns: int, to_ns: int) -> Metric:
         stack=metric.stack[rows],
         weight=np.minimum(metric.time_ns[rows] + metric.weight[rows], to_ns) - time_ns,
         tags=metric.tags and replace(metric.tags, of_sample=metric.tags.of_sample[rows]),
+        request=None if metric.request is None else metric.request[rows],
     )
 
 

@@ -101,10 +101,22 @@ def record_io(trace: Recorded) -> str:
     return f"On Linux, where hotlens cannot record it, `strace -f -y` shows a program's I/O.{on_windows}"
 
 
+def record_latency(trace: Recorded) -> str:
+    if trace.format == "etl":
+        return how_to_record("latency", "perfview")
+    if _is_dotnet(trace):
+        return "Record with `hotlens record --goal latency`. For other tools, run `hotlens recipe latency`."
+    if _is_javascript(trace):
+        return "For a Node program, record with `hotlens record --goal latency`."
+    return "hotlens follows only those of .NET and Node programs."
+
+
 def record_metric(trace: Recorded, metric: str) -> str | None:
     """None where hotlens knows no way."""
     if metric == "io":
         return record_io(trace)
+    if metric == "latency":
+        return record_latency(trace)
     if trace.format != "etl" and not _is_dotnet(trace):
         return None
     if metric == "blocked":

@@ -47,15 +47,31 @@ class Provider(NamedTuple):
     name: str
     keywords: int
     level: int
+    arguments: str = ""  # KEY=VALUE
 
     def __str__(self) -> str:
-        return f"{self.name}:0x{self.keywords:X}:{self.level}"
+        return f"{self.name}:0x{self.keywords:X}:{self.level}" + f":{self.arguments}" * bool(self.arguments)
 
 
 RUNTIME_PROVIDER = "Microsoft-Windows-DotNETRuntime"
 INLINE_TREES = Provider("Microsoft-Windows-DotNETRuntimePrivate", 0x40000, _VERBOSE)
 _ACTIVITY_IDS = Provider("System.Threading.Tasks.TplEventSource", 0x80, _INFORMATIONAL)
 """Without it, start and stop events have no activity ids."""
+LATENCY_PROVIDERS = (
+    # Awaits, and each start and end of a continuation, with what WhenAll joins and activity ids.
+    Provider(_ACTIVITY_IDS.name, 0xBB, _VERBOSE),
+    Provider("System.Diagnostics.Eventing.FrameworkEventSource", 0x2, _VERBOSE),  # the pool's queue
+    Provider("Microsoft.AspNetCore.Hosting", 0, _INFORMATIONAL),
+    Provider("System.Net.Http", 0, _INFORMATIONAL),
+    # The route values turn a path into its template. The prefix keeps other listeners off.
+    Provider(
+        "Microsoft-Diagnostics-DiagnosticSource",
+        0x802,
+        _INFORMATIONAL,
+        "FilterAndPayloadSpecs=Microsoft.AspNetCore/Microsoft.AspNetCore.Routing.EndpointMatched:"
+        "-Request.RouteValues.*Enumerate",
+    ),
+)
 INLINING_ENVIRONMENT = {
     "DOTNET_RichDebugInfo": "1",  # the JIT keeps its inline trees
     "DOTNET_TrackDynamicMethodDebugInfo": "1",  # also of generated code, into which ASP.NET Core's actions go
@@ -83,6 +99,7 @@ TOPICS = {
     "joins": "which server-GC heap held up the others",
     "stolen": "whether a GC thread lost its CPU, and to whom",
     "costs": "allocations, lock contention and exceptions",
+    "awaits": "where each request's time went, and how long each await took",
     "io": "which files were read and written",
 }
 
@@ -93,6 +110,12 @@ GOALS = {
         ("GC", *_NAMES, "Contention", "Exception", "Stack", "AllocationSampling"),
         ("cpu", "blocked", "gc", "joins", "stolen", "costs"),
     ),
+    "latency": Goal(
+        "General, with requests and awaits",
+        1024,
+        ("GC", *_NAMES, "Contention", "Exception", "Stack", "AllocationSampling"),
+        ("cpu", "blocked", "gc", "joins", "stolen", "costs", "awaits"),
+    ),
     "cpu": Goal("CPU only", 256, _NAMES, ("cpu",)),
     "gc": Goal("GC only, light enough for hours", 256, ("GC",), ("gc",), _INFORMATIONAL),
     "gc-joins": Goal(
@@ -100,6 +123,7 @@ GOALS = {
     ),
     "io": Goal("File I/O", 1024, _NAMES, ("cpu", "io")),
 }
+SAMPLED_GOALS = ("general", "latency", "cpu")
 
 
 @dataclass(frozen=True)
@@ -158,9 +182,11 @@ def event_source_guid(name: str) -> uuid.UUID:
 def event_pipe_providers(wish: Wish, sampler: bool = True) -> list[Provider]:
     providers = [GOALS[wish.goal].clr_provider(RUNTIME_PROVIDER)]
     # The sampler suspends the runtime on every tick, which would disturb the pauses under study.
-    if sampler and wish.goal in ("general", "cpu"):
+    if sampler and wish.goal in SAMPLED_GOALS:
         providers.append(Provider("Microsoft-DotNETCore-SampleProfiler", 0, _INFORMATIONAL))
     providers += [Provider(name, _ALL_KEYWORDS, _VERBOSE) for name in wish.providers]
+    if wish.goal == "latency":
+        return [*providers, *LATENCY_PROVIDERS]
     return providers + [_ACTIVITY_IDS] * bool(wish.providers)
 
 

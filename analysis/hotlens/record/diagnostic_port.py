@@ -110,16 +110,19 @@ def start_session(
 ) -> bytes:
     """Returns the session's id. All that follows on this connection is the nettrace."""
     request = struct.pack("<II?I", buffer_mb, _NETTRACE, with_rundown, len(providers))
-    for name, keywords, level in providers:
-        spelled = f"{name}\0".encode("utf-16-le")
-        no_arguments = bytes(4)
-        request += struct.pack("<QII", keywords, level, len(spelled) // 2) + spelled + no_arguments
+    for name, keywords, level, arguments in providers:
+        request += struct.pack("<QI", keywords, level) + _text(name) + _text(arguments)
     return _ask(connection, _COLLECT_TRACING_2, request)[:8]
 
 
 def stop_session(connection: Connection, session: bytes) -> None:
     """The runtime writes the rundown and ends the nettrace."""
     _ask(connection, _STOP_TRACING, session)
+
+
+def _text(text: str) -> bytes:
+    spelled = f"{text}\0".encode("utf-16-le") if text else b""
+    return struct.pack("<I", len(spelled) // 2) + spelled
 
 
 def _ask(connection: Connection, command: tuple[int, int], payload: bytes) -> bytes:

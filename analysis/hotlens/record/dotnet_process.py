@@ -15,7 +15,14 @@ from hotlens.errors import HotlensError
 from hotlens.formats.nettrace import recorder_events as events
 from hotlens.formats.nettrace.blocks import Block, BlockStream
 from hotlens.formats.nettrace.writer import NettraceWriter, last_ticks
-from hotlens.recipes.tools import INLINE_TREES, RUNTIME_PROVIDER, Provider, Wish, event_pipe_providers
+from hotlens.recipes.tools import (
+    INLINE_TREES,
+    RUNTIME_PROVIDER,
+    SAMPLED_GOALS,
+    Provider,
+    Wish,
+    event_pipe_providers,
+)
 from hotlens.record import diagnostic_port, inlinees
 from hotlens.record.cpu_clocks import process_clock, read_clocks
 from hotlens.record.diagnostic_port import Connection
@@ -96,7 +103,7 @@ class ProcessRecording:
         exit_status = self._exit.finish(is_ending=not self._is_stopping)
         if not self._path.exists() or not (size := self._path.stat().st_size):
             return None
-        is_sampled = self._plan.wish.goal in ("general", "cpu")
+        is_sampled = self._plan.wish.goal in SAMPLED_GOALS
         return {
             "path": str(self._path),
             "runtime": "dotnet",

@@ -97,6 +97,8 @@ def load_label(profile: Profile) -> str | None:
     start, end = profile.scope.span_ns
     if metric is None or metric.id != "cpu" or metric.unit != "ms" or end == start:
         return None
+    if profile.scope.requests is not None:  # their share of the cores says nothing of the load
+        return None
     cores = profile.whole.weight / (end - start)
     about = "about " if metric.estimated else ""
     paused = _paused_share(profile.scope) if metric.estimated else 0
@@ -116,6 +118,13 @@ def _paused_share(scope: Scope) -> float:
     return min(1, int(paused) / (end - start))
 
 
+def requests_label(scope: Scope) -> str | None:
+    requests, chosen = scope.trace.requests, scope.filter
+    if requests and chosen.request is not None:
+        return f"request {chosen.request} of {printable(requests.routes[requests.route[chosen.request - 1]])}"
+    return None if chosen.route is None else f"route {printable(chosen.route)}"
+
+
 def scope_label(scope: Scope) -> str:
     chosen = scope.filter
     start, end = (ns / 1e6 for ns in scope.span_ns)
@@ -126,6 +135,8 @@ def scope_label(scope: Scope) -> str:
         parts.append(f"process {printable(str(chosen.process))}")
     if chosen.thread is not None:
         parts.append(f"thread {chosen.thread}")
+    if requests := requests_label(scope):
+        parts.append(requests)
     if chosen.raw_stacks:
         parts.append("raw stacks")
     return ", ".join(parts)

@@ -94,6 +94,8 @@ export interface Filter {
   thread?: number | null;
   fromMs?: number | null;
   toMs?: number | null;
+  route?: string | null;
+  request?: number | null;
   rawStacks?: boolean;
 }
 
@@ -832,6 +834,8 @@ export interface FilterFields {
   thread: number | null;
   fromMs: number | null;
   toMs: number | null;
+  route: string | null;
+  request: number | null;
   rawStacks: boolean;
 }
 

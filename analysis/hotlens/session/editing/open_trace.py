@@ -125,6 +125,8 @@ class OpenTrace:
             measure += f" · {_processes_label(profile.scope)}"
         if self.filter.thread is not None:
             measure += f" · thread {self.filter.thread}"
+        if requests := phrases.requests_label(profile.scope):
+            measure += f" · {requests}"
         if (self.filter.from_ms, self.filter.to_ms) != (None, None):
             measure += " · " + " to ".join(format_moment(ns / 1e6) for ns in profile.scope.span_ns)
         if self.is_outdated:
@@ -156,6 +158,8 @@ def _fields_of(chosen: Filter) -> FilterFields:
         "thread": chosen.thread,
         "fromMs": chosen.from_ms,
         "toMs": chosen.to_ms,
+        "route": chosen.route,
+        "request": chosen.request,
         "rawStacks": chosen.raw_stacks,
     }
 

@@ -17,6 +17,8 @@ class FilterFields(TypedDict):
     thread: int | None
     fromMs: float | None
     toMs: float | None
+    route: str | None
+    request: int | None
     rawStacks: bool
 
 

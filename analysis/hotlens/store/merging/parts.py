@@ -20,6 +20,7 @@ class Part(NamedTuple):
     thread: Indexes
     stack: Indexes
     function: Indexes
+    request: Indexes
 
 
 def plus(column: NDArray[Any], amount: int) -> NDArray[Any]:
@@ -34,11 +35,15 @@ def shifted(
     threads: Sequence[str] = (),
     processes: Sequence[str] = (),
 ) -> _Table:
-    """The named columns move, and one that is called `stack`."""
+    """The named columns move, and those of stacks and requests."""
     columns = {name: plus(getattr(table, name), part.delay_ns) for name in times}
-    stacks = ["stack"] * hasattr(table, "stack")
-    for names, numbers in ((threads, part.thread), (processes, part.process), (stacks, part.stack)):
-        for name in names:
+    for names, numbers in (
+        (threads, part.thread),
+        (processes, part.process),
+        (("stack", "recorded_stack"), part.stack),
+        (("request", "parent"), part.request),
+    ):
+        for name in (name for name in names if getattr(table, name, None) is not None):
             columns[name] = column = getattr(table, name).copy()
             column[column >= 0] = numbers[column[column >= 0]]
     return replace(table, **columns)

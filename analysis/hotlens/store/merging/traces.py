@@ -16,10 +16,12 @@ from hotlens.binary.columns import UNKNOWN, Indexes
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.model.code import NO_MODULE, Function
 from hotlens.model.notes import Note
+from hotlens.model.requests import NO_REQUEST
 from hotlens.model.stacks import Frames, Stacks
 from hotlens.model.trace import Metric, Process, Tags, Thread, Trace
 from hotlens.store.merging.logs import merged_events, merged_gcs, merged_schedule
 from hotlens.store.merging.parts import Part, joined, shifted
+from hotlens.store.merging.requests import merged_calls, merged_requests, merged_segments, request_numbers
 
 
 def merge_traces(traces: Sequence[Trace]) -> Trace:
@@ -29,12 +31,13 @@ def merge_traces(traces: Sequence[Trace]) -> Trace:
     began_ns = min((trace.began_ns for trace in traces if trace.began_ns is not None), default=0)
     functions, parts = _Functions(builder), []
     frames, parents, frame_of_stack = list[Frames](), [builder.stacks.parent], [builder.stacks.frame]
-    for trace, (process, thread) in zip(traces, _add_threads(builder, traces), strict=True):
+    delays_ns = [0 if trace.began_ns is None else trace.began_ns - began_ns for trace in traces]
+    numbers = zip(_add_threads(builder, traces), request_numbers(traces, delays_ns), strict=True)
+    for trace, delay_ns, ((process, thread), request) in zip(traces, delays_ns, numbers, strict=True):
         first_stack, first_frame = sum(map(len, parents)), sum(len(each.function) for each in frames)
         stack = np.append(0, first_stack + np.arange(len(trace.stacks.parent) - 1)).astype(np.int32)
-        delay_ns = 0 if trace.began_ns is None else trace.began_ns - began_ns
         function, own_frames = functions.add(trace)
-        parts.append(Part(trace, delay_ns, process, thread, stack, function))
+        parts.append(Part(trace, delay_ns, process, thread, stack, function, request))
         frames.append(own_frames)
         parents.append(stack[trace.stacks.parent[1:]])
         frame_of_stack.append(trace.stacks.frame[1:] + first_frame)
@@ -54,6 +57,8 @@ def merge_traces(traces: Sequence[Trace]) -> Trace:
         builder.add_metric(_merged_metric(alike))
     builder.gc, builder.schedule = merged_gcs(parts), merged_schedule(parts, len(builder.threads))
     builder.app_events = merged_events(parts)
+    builder.requests, builder.segments = merged_requests(parts), merged_segments(parts)
+    builder.outgoing_calls = merged_calls(parts)
     builder.notes = _merged_notes(traces, has_samples=any(metric.id == "cpu" for metric in builder.metrics))
     return builder.build()
 
@@ -133,6 +138,8 @@ class _Functions:
 
 
 def _merged_metric(alike: Sequence[tuple[Part, Metric]]) -> Metric:
+    if any(metric.recorded_stack is not None or metric.request is not None for _, metric in alike):
+        alike = [(part, _with_every_column(metric)) for part, metric in alike]
     metrics, tags = [metric for _, metric in alike], None
     if titles := [metric.tags.title for metric in metrics if metric.tags]:
         names: dict[str, int] = {}
@@ -153,6 +160,15 @@ def _merged_metric(alike: Sequence[tuple[Part, Metric]]) -> Metric:
         tags=tags,
         sampler=samplers[0] if samplers else None,
         cpu=None,
+    )
+
+
+def _with_every_column(metric: Metric) -> Metric:
+    nobodys = np.full(len(metric.stack), NO_REQUEST, np.int32)
+    return replace(
+        metric,
+        recorded_stack=metric.stack if metric.recorded_stack is None else metric.recorded_stack,
+        request=nobodys if metric.request is None else metric.request,
     )
 
 

@@ -9,7 +9,7 @@ recorded frame is read at its address where it was running, and a byte earlier w
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,12 +19,13 @@ from hotlens.ingest.call_trees import build_call_tree
 from hotlens.ingest.named_stacks import NamedStacks, Runs
 from hotlens.model.code import Function, Origin
 from hotlens.model.native import ImageNames, NativeFunction, image_of_frames
+from hotlens.model.requests import Segments
 from hotlens.model.schedule import Schedule
 from hotlens.model.stacks import ROOT, Frames, LineTicks, Role, Stacks
 from hotlens.model.trace import Metric, Trace
 from hotlens.runtimes.native.demangling import short_name
 
-_Table = TypeVar("_Table", Metric, Schedule, LineTicks)  # all that refer to stacks
+_Table = TypeVar("_Table", Metric, Schedule, LineTicks, Segments)  # all that refer to stacks
 _RUNNING, _CALLING = 0, 1  # also how far before its address a frame is read
 _REMARK = re.compile(r"(?: \[(?:or .*|nearest (?:export|public)|[^][]+:\d+)\])*$")
 
@@ -51,6 +52,7 @@ def with_native_names(trace: Trace, overlays: Sequence[ImageNames]) -> Trace:
         metrics=tuple(_with_stacks(metric, renumbered) for metric in trace.metrics),
         schedule=trace.schedule and _with_stacks(trace.schedule, renumbered),
         line_ticks=trace.line_ticks and _with_stacks(trace.line_ticks, renumbered),
+        segments=trace.segments and _with_stacks(trace.segments, renumbered),
         calls=build_call_tree(stacks, frames, continuation_root, raw=False),
         raw_calls=build_call_tree(stacks, frames, continuation_root, raw=True),
         il_offsets=None if trace.il_offsets is None else np.append(trace.il_offsets, added),
@@ -105,7 +107,8 @@ def _named_stacks(trace: Trace, runs: Runs) -> tuple[Stacks, Indexes]:
     above[ROOT] = -1
     is_needed = np.zeros(2 * len(parent), np.bool_)
     is_needed[above[1:]] = True
-    for column in (table.stack for table in (*trace.metrics, trace.schedule, trace.line_ticks) if table):
+    tables = (*trace.metrics, trace.schedule, trace.line_ticks, trace.segments)
+    for column in (column for table in tables for column in _stack_columns(table).values()):
         is_needed[2 * column[column >= 0].astype(np.int64) + _RUNNING] = True
     is_needed[:2] = False
     run = np.where(is_needed, 2 * frame.repeat(2) + np.tile([_RUNNING, _CALLING], len(frame)), -1)
@@ -115,4 +118,11 @@ def _named_stacks(trace: Trace, runs: Runs) -> tuple[Stacks, Indexes]:
 
 
 def _with_stacks(table: _Table, renumbered: Indexes) -> _Table:
-    return replace(table, stack=np.where(table.stack >= 0, renumbered[table.stack], table.stack))
+    columns = _stack_columns(table).items()
+    moved: dict[str, Any] = {name: np.where(old >= 0, renumbered[old], old) for name, old in columns}
+    return replace(table, **moved)
+
+
+def _stack_columns(table: object) -> dict[str, Indexes]:
+    names = ("stack", "recorded_stack")
+    return {name: column for name in names if (column := getattr(table, name, None)) is not None}

@@ -1,0 +1,1 @@
+"""Routes, their slowest requests, and where one request's time went."""
