@@ -333,7 +333,7 @@ TOOLS = {
     "dotnet-trace": Tool(
         "dotnet-trace",
         ".NET Core 3.0 or later, on any system",
-        ("general", "cpu", "gc", "gc-joins"),
+        ("general", "latency", "cpu", "gc", "gc-joins"),
         _dotnet_trace,
         blind_to=("blocked", "stolen", "io"),
         caveats=("Samples are of managed threads, waiting or not, so CPU time is an estimate.",),
