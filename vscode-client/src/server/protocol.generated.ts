@@ -550,6 +550,7 @@ export interface Timeline extends Totals {
   threadCount: number;
   gcPauseMs: number[] | null;
   gcPauses: TimelinePause[] | null;
+  pools: PoolTrack[];
 }
 
 export interface ThreadValues {
@@ -566,6 +567,16 @@ export interface TimelinePause {
   startMs: number;
   pauseMs: number;
   estimated: boolean;
+}
+
+export interface PoolTrack {
+  pid: number | null;
+  label: string;
+  threads: (number | null)[] | null;
+  blockedThreads: number[] | null;
+  queueDelayMs: number[] | null;
+  starvedFromMs: number[];
+  starvedToMs: number[];
 }
 
 export interface GcPauses {
@@ -758,6 +769,7 @@ export interface Tracks {
   threads: ThreadTrack[];
   threadCount: number;
   gc: PauseTrack | null;
+  pools: PoolTrack[];
 }
 
 export interface Track {

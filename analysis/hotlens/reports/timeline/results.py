@@ -1,5 +1,6 @@
 from typing import TypedDict
 
+from hotlens.reports.pool.results import PoolTrack
 from hotlens.reports.results import Totals
 
 
@@ -27,6 +28,7 @@ class Timeline(Totals):
     threadCount: int
     gcPauseMs: list[float] | None  # for each bucket
     gcPauses: list[TimelinePause] | None  # the 1,000 longest
+    pools: list[PoolTrack]  # of the 8 busiest .NET processes whose thread pool was recorded
 
 
 class Track(TypedDict):
@@ -67,3 +69,4 @@ class Tracks(TypedDict):
     threads: list[ThreadTrack]  # the 24 busiest of `threadCount`
     threadCount: int
     gc: PauseTrack | None
+    pools: list[PoolTrack]

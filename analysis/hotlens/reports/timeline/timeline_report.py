@@ -43,4 +43,5 @@ def timeline(profile: Profile, buckets: int) -> Timeline:
         "threadCount": binned.active_count,
         "gcPauseMs": paused_ms,
         "gcPauses": pauses,
+        "pools": [],
     }

@@ -34,6 +34,7 @@ def tracks(scope: Scope, buckets: int) -> Tracks:
         "threads": [],
         "threadCount": threads.active_count,
         "gc": None if trace.gc is None else _pause_track(scope, trace.gc, buckets),
+        "pools": [],
     }
     if metric is None or not trace.has_times:
         return result

@@ -1,0 +1,1 @@
+"""The .NET thread pool: its size, its queue, and whether it starved."""
