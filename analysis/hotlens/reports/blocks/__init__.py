@@ -1,0 +1,1 @@
+"""When an event loop was kept from its other work, and by what."""
