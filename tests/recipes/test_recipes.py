@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 from pygls.uris import to_fs_path
 
-from hotlens.recipes.tools import GOALS, TOOLS, Wish, event_source_guid
+from hotlens.errors import UsageError
+from hotlens.recipes.providers import event_source_guid
+from hotlens.recipes.tools import GOALS, TOOLS, Wish
 from hotlens.reports.recipe.recipe_report import recipes
 from tests.support.command_line import hotlens, hotlens_json
 from tests.support.lsp_client import LspClient, LspError
@@ -35,7 +37,16 @@ def test_an_event_source_s_guid_is_the_one_that_perfview_uses():
         ("cpu", "dotnet-trace", ["SampleProfiler"]),
         ("cpu", "perfview", ["/ForceNgenRundown"]),
         ("cpu", "xperf", ["a669021c-c450-4609-a035-5af59af4df18:0x20138:5"]),
-        ("general", "dotnet-trace", [":0x8004002C099:5"]),
+        ("general", "dotnet-trace", [":0xC004003C09D:5"]),
+        (
+            "latency",
+            "perfview",
+            ["/ThreadTime", "2e5dba47-a3d2-4d16-8ee0-6671ffdcd7b5:0xBB:5:@StacksEnabled=true,"],
+        ),
+        ("latency", "perfview", ["8e9f5090-2d75-4d03-8a81-e5afbf85daf1:0x2:5,", ":FilterAndPayloadSpecs="]),
+        ("latency", "xperf", ["CSWITCH", "2e5dba47-a3d2-4d16-8ee0-6671ffdcd7b5:0xBB:5:'stack'+8e9f5090-"]),
+        ("latency", "dotnet-trace", ["SampleProfiler", "TplEventSource:0xBB:5,", ":FilterAndPayloadSpecs="]),
+        ("latency", "collect-linux", ["thread-time", "TplEventSource:0xBB:5,"]),
         ("general", "perfview", ["+0x80000000000 "]),
     ],
 )
@@ -61,11 +72,58 @@ def test_each_recipe_records_a_provider_or_says_that_it_does_not():
 
 
 def test_a_provider_s_events_get_activity_ids_under_every_tool():
-    ways = ("TplEventSource:0x80:4", "2e5dba47-a3d2-4d16-8ee0-6671ffdcd7b5:0x80:4", "TasksFlowActivityIds")
+    tasks = re.compile(r"(?:TplEventSource|2e5dba47-a3d2-4d16-8ee0-6671ffdcd7b5):(0x\w+):[45]")
     for name, tool in TOOLS.items():
         for goal in tool.goals * tool.takes_providers:
-            assert any(way in commands(goal, name, providers=("My-Shop",)) for way in ways), (goal, name)
-            assert not any(way in commands(goal, name) for way in ways)
+            (keywords,) = tasks.findall(commands(goal, name, providers=("My-Shop",)))
+            assert int(keywords, 16) & 0x80, (goal, name)
+            assert bool(tasks.search(commands(goal, name))) == (goal == "latency")
+
+
+@pytest.mark.parametrize(
+    ("given", "spelled"),
+    [
+        ("My-Shop", "0xFFFFFFFFFFFFFFFF:5"),
+        ("My-Shop:1f", "0x1F:5"),
+        ("My-Shop:0x10:4", "0x10:4"),
+        ("My-Shop::Warning", "0xFFFFFFFFFFFFFFFF:3"),
+        ("My-Shop:2:LogAlways", "0x2:5"),
+        ("My-Shop:2:255", "0x2:5"),
+    ],
+)
+def test_a_provider_s_keywords_and_level_reach_every_tool(given, spelled):
+    names = {"perfview": "*My-Shop", "xperf": event_source_guid("My-Shop")}
+    for tool in ("perfview", "xperf", "dotnet-trace", "collect-linux"):
+        assert f'{names.get(tool, "My-Shop")}:{spelled}"' in commands("cpu", tool, providers=(given,))
+
+
+def test_a_provider_that_the_goal_has_too_keeps_the_events_of_both():
+    given = ("microsoft-windows-dotnetruntime:0x8000:2", "System.Threading.Tasks.TplEventSource:0x40:1")
+    assert commands("gc", "dotnet-trace", providers=given).endswith(
+        '"Microsoft-Windows-DotNETRuntime:0x8001:4,System.Threading.Tasks.TplEventSource:0xC0:4"'
+    )
+    for tool in ("perfview", "xperf"):
+        (keywords,) = re.findall(r"e13c0d23[\w-]+:(\w+):5", commands("cpu", tool, providers=given))
+        assert keywords == "0x28098"
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        "My-Shop:orders",
+        "My-Shop:0x11112222333344445",
+        "My-Shop:1:loud",
+        "My-Shop:1:-1",
+        'My-Shop:1:5:a="b"',
+        "My-Shop:1:5:a=$b",
+        ":1:5",
+        "Microsoft-Windows-DotNETRuntime",
+        "Microsoft-Diagnostics-DiagnosticSource:2:5:FilterAndPayloadSpecs=Other",
+    ],
+)
+def test_a_misspelled_provider_is_refused(given):
+    with pytest.raises(UsageError):
+        Wish("latency", (given,))
 
 
 def test_the_command_prints_lines_to_paste():
@@ -92,7 +150,7 @@ def test_the_server_gives_the_same_without_a_trace():
         )
         shown = Path(to_fs_path(client.command("showRecipe", "gc")["uri"]))
         assert shown.read_text(encoding="utf-8") == hotlens("recipe", "gc").stdout
-        with pytest.raises(LspError, match="general, cpu"):
+        with pytest.raises(LspError, match="general, latency, cpu"):
             client.request("hotlens/recipe", {"goal": "all"})
 
 

@@ -17,7 +17,11 @@ from hotlens.wording.text import printable
 from hotlens.wording.units import format_bytes
 
 _providers = click.option(
-    "--provider", "providers", multiple=True, metavar="NAME", help="Also record this EventSource of yours."
+    "--provider",
+    "providers",
+    multiple=True,
+    metavar="NAME[:KEYWORDS[:LEVEL]]",
+    help="Also record this EventSource: all its events, or those of these keywords (in hex) and level.",
 )
 _buffer = click.option("--buffer-mb", type=int, metavar="MB", help="Raise it if events were lost.")
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -5,69 +5,75 @@ reference and `node --v8-options`. Providers are spelled out rather than taken f
 change between releases and turn on events that lengthen GC pauses.
 """
 
-import hashlib
-import re
-import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from hotlens.errors import UsageError
+from hotlens.recipes.providers import (
+    INFORMATIONAL,
+    RUNTIME_PROVIDER,
+    TASKS_PROVIDER,
+    VERBOSE,
+    Provider,
+    event_source_guid,
+    fixed_guid,
+    merged,
+    parse_provider,
+)
 
 _MOST_BUFFER_MB = 16_384
 _MOST_PROVIDERS = 32
-_PROVIDER_NAME = re.compile(r"\w[\w.-]{0,199}")  # and so safe between double quotes in every shell
 
-_CLR_GUID = "e13c0d23-ccbc-4e12-931b-d9cc2eee27e4"
-# Its keywords: loader, JIT, precompiled, at the end, IL maps.
+# The rundown provider's keywords: loader, JIT, precompiled, at the end, IL maps.
 _CLR_RUNDOWN = "a669021c-c450-4609-a035-5af59af4df18:0x20138:5"
-_TASKS_GUID = "2e5dba47-a3d2-4d16-8ee0-6671ffdcd7b5"  # set by its attribute, not derived from its name
-_EVENT_SOURCE_NAMESPACE = bytes.fromhex("482C2DB2C39047C887F81A15BFC130FB")
-_ALL_KEYWORDS = 2**64 - 1
-_INFORMATIONAL, _VERBOSE = 4, 5
 
 _CLR_KEYWORDS = {
     "GC": 0x1,
+    "AssemblyLoader": 0x4,
     "Loader": 0x8,
     "Jit": 0x10,
     "StopEnumeration": 0x80,
     "Contention": 0x4000,
     "Exception": 0x8000,
+    "Threading": 0x10000,
     "JittedMethodILToNativeMap": 0x20000,
     "Stack": 0x40000000,
+    "WaitHandle": 0x400_0000_0000,
     "AllocationSampling": 0x800_0000_0000,
 }
 """By PerfView's names. AllocationSampling is of .NET 10 on: without it, a loop may keep step with the 100 KB
 between allocation events, and one of its allocations gets the bytes of all."""
-_NEW_TO_PERFVIEW = ("AllocationSampling",)  # its older releases take only the number
+_NEW_TO_PERFVIEW = ("AssemblyLoader", "WaitHandle", "AllocationSampling")
+"""Its older releases take only the number."""
 _NAMES = ("Loader", "Jit", "StopEnumeration", "JittedMethodILToNativeMap")
+_GENERAL = (
+    "GC",
+    *_NAMES,
+    "AssemblyLoader",
+    "Contention",
+    "Exception",
+    "Threading",
+    "Stack",
+    "WaitHandle",
+    "AllocationSampling",
+)
 
 
-class Provider(NamedTuple):
-    name: str
-    keywords: int
-    level: int
-    arguments: str = ""  # KEY=VALUE
-
-    def __str__(self) -> str:
-        return f"{self.name}:0x{self.keywords:X}:{self.level}" + f":{self.arguments}" * bool(self.arguments)
-
-
-RUNTIME_PROVIDER = "Microsoft-Windows-DotNETRuntime"
-INLINE_TREES = Provider("Microsoft-Windows-DotNETRuntimePrivate", 0x40000, _VERBOSE)
-_ACTIVITY_IDS = Provider("System.Threading.Tasks.TplEventSource", 0x80, _INFORMATIONAL)
+INLINE_TREES = Provider("Microsoft-Windows-DotNETRuntimePrivate", 0x40000, VERBOSE)
+_ACTIVITY_IDS = Provider(TASKS_PROVIDER, 0x80, INFORMATIONAL)
 """Without it, start and stop events have no activity ids."""
 LATENCY_PROVIDERS = (
     # Awaits, and each start and end of a continuation, with what WhenAll joins and activity ids.
-    Provider(_ACTIVITY_IDS.name, 0xBB, _VERBOSE),
-    Provider("System.Diagnostics.Eventing.FrameworkEventSource", 0x2, _VERBOSE),  # the pool's queue
-    Provider("Microsoft.AspNetCore.Hosting", 0, _INFORMATIONAL),
-    Provider("System.Net.Http", 0, _INFORMATIONAL),
+    Provider(_ACTIVITY_IDS.name, 0xBB, VERBOSE),
+    Provider("System.Diagnostics.Eventing.FrameworkEventSource", 0x2, VERBOSE),  # the pool's queue
+    Provider("Microsoft.AspNetCore.Hosting", 0, INFORMATIONAL),
+    Provider("System.Net.Http", 0, INFORMATIONAL),
     # The route values turn a path into its template. The prefix keeps other listeners off.
     Provider(
         "Microsoft-Diagnostics-DiagnosticSource",
         0x802,
-        _INFORMATIONAL,
+        INFORMATIONAL,
         "FilterAndPayloadSpecs=Microsoft.AspNetCore/Microsoft.AspNetCore.Routing.EndpointMatched:"
         "-Request.RouteValues.*Enumerate",
     ),
@@ -86,7 +92,7 @@ class Goal:
     clr: tuple[str, ...]
     answers: tuple[str, ...]
     """Keys of TOPICS."""
-    clr_level: int = _VERBOSE  # that of joins, allocation ticks and the names of newly compiled methods
+    clr_level: int = VERBOSE  # that of joins, allocation ticks and the names of newly compiled methods
 
     def clr_provider(self, name: str) -> Provider:
         return Provider(name, sum(_CLR_KEYWORDS[each] for each in self.clr), self.clr_level)
@@ -107,17 +113,17 @@ GOALS = {
     "general": Goal(
         "General, with thread time",
         1024,
-        ("GC", *_NAMES, "Contention", "Exception", "Stack", "AllocationSampling"),
+        _GENERAL,
         ("cpu", "blocked", "gc", "joins", "stolen", "costs"),
     ),
     "latency": Goal(
         "General, with requests and awaits",
         1024,
-        ("GC", *_NAMES, "Contention", "Exception", "Stack", "AllocationSampling"),
+        _GENERAL,
         ("cpu", "blocked", "gc", "joins", "stolen", "costs", "awaits"),
     ),
     "cpu": Goal("CPU only", 256, _NAMES, ("cpu",)),
-    "gc": Goal("GC only, light enough for hours", 256, ("GC",), ("gc",), _INFORMATIONAL),
+    "gc": Goal("GC only, light enough for hours", 256, ("GC",), ("gc",), INFORMATIONAL),
     "gc-joins": Goal(
         "GC joins with context switches", 1024, ("GC", *_NAMES), ("cpu", "blocked", "gc", "joins", "stolen")
     ),
@@ -132,7 +138,7 @@ class Wish:
 
     goal: str = "general"
     providers: tuple[str, ...] = ()
-    """The names of the user's own EventSources."""
+    """The user's own, each as NAME[:KEYWORDS[:LEVEL]]."""
     buffer_mb: int | None = None
     process_id: int | None = None
 
@@ -141,9 +147,7 @@ class Wish:
             raise UsageError(f"There is no goal {self.goal[:40]!r}. Choose one of: {', '.join(GOALS)}")
         if len(self.providers) > _MOST_PROVIDERS:
             raise UsageError(f"Give at most {_MOST_PROVIDERS} providers")
-        for name in self.providers:
-            if not _PROVIDER_NAME.fullmatch(name):
-                raise UsageError(f"{name[:40]!r} is no EventSource name, such as MyCompany-Orders")
+        event_pipe_providers(self)  # which checks them
         if self.buffer_mb is not None and not 1 <= self.buffer_mb <= _MOST_BUFFER_MB:
             raise UsageError(f"The buffer must be from 1 to {_MOST_BUFFER_MB:,} MB")
         if self.process_id is not None and not 0 < self.process_id < 2**32:
@@ -169,25 +173,21 @@ class Tool:
     """Keys of TOPICS that it answers under no goal."""
     caveats: tuple[str, ...] = ()
     takes_providers: bool = True
-
-
-def event_source_guid(name: str) -> uuid.UUID:
-    """The id that an EventSource derives from its name, unless its attribute sets another."""
-    named = _EVENT_SOURCE_NAMESPACE + name.upper().encode("utf-16-be")
-    digest = bytearray(hashlib.sha1(named, usedforsecurity=False).digest()[:16])
-    digest[7] = digest[7] & 0x0F | 0x50
-    return uuid.UUID(bytes_le=bytes(digest))
+    latency_caveat: str | None = None
 
 
 def event_pipe_providers(wish: Wish, sampler: bool = True) -> list[Provider]:
     providers = [GOALS[wish.goal].clr_provider(RUNTIME_PROVIDER)]
     # The sampler suspends the runtime on every tick, which would disturb the pauses under study.
     if sampler and wish.goal in SAMPLED_GOALS:
-        providers.append(Provider("Microsoft-DotNETCore-SampleProfiler", 0, _INFORMATIONAL))
-    providers += [Provider(name, _ALL_KEYWORDS, _VERBOSE) for name in wish.providers]
-    if wish.goal == "latency":
-        return [*providers, *LATENCY_PROVIDERS]
-    return providers + [_ACTIVITY_IDS] * bool(wish.providers)
+        providers.append(Provider("Microsoft-DotNETCore-SampleProfiler", 0, INFORMATIONAL))
+    providers += LATENCY_PROVIDERS if wish.goal == "latency" else [_ACTIVITY_IDS] * bool(wish.providers)
+    return merged([*providers, *map(parse_provider, wish.providers)])
+
+
+def _needs_stacks(wish: Wish, provider: Provider) -> bool:
+    """EventPipe takes the stack of every event, and ETW only where it is asked to."""
+    return wish.goal == "latency" and provider.name == TASKS_PROVIDER
 
 
 def node_flags(wish: Wish) -> list[str]:
@@ -195,10 +195,12 @@ def node_flags(wish: Wish) -> list[str]:
 
 
 def _perfview(wish: Wish) -> list[Step]:
-    providers = [f"*{name}" for name in wish.providers]
+    runtime, *others = event_pipe_providers(wish, sampler=False)
+    # PerfView enables /Providers last, so an entry there replaces /ClrEvents. /TplEvents counts only
+    # beside all of its default /ClrEvents.
+    providers = [runtime] * (runtime != GOALS[wish.goal].clr_provider(runtime.name)) + others
     if wish.goal == "gc":
-        flags = ["/GCCollectOnly"]  # which overrides /TplEvents
-        providers += [str(_ACTIVITY_IDS._replace(name=_TASKS_GUID))] * bool(providers)
+        flags = ["/GCCollectOnly"]
     else:
         clr = (f"0x{_CLR_KEYWORDS[n]:X}" if n in _NEW_TO_PERFVIEW else n for n in GOALS[wish.goal].clr)
         kernel = {"cpu": "Process+Thread+ImageLoad+Profile", "io": "Default+FileIOInit+FileIO"}
@@ -206,16 +208,26 @@ def _perfview(wish: Wish) -> list[Step]:
             f"/KernelEvents:{kernel[wish.goal]}" if wish.goal in kernel else "/ThreadTime",
             f"/ClrEvents:{'+'.join(clr)}",
             "/ClrEventLevel:Verbose",
-            f"/TplEvents:{'TasksFlowActivityIds' if wish.providers else 'None'}",
             "/ForceNgenRundown",  # or precompiled methods have no names
         ]
     if providers:
-        flags.append(f'"/Providers:{",".join(providers)}"')
+        flags.append(f'"/Providers:{",".join(_for_perfview(wish, each) for each in providers)}"')
     flags += [f"/BufferSizeMB:{wish.megabytes}", f"/CircularMB:{max(4 * wish.megabytes, 1024)}"]
     return [
         Step("Start", f"PerfView {' '.join(flags)} /Merge:true /Zip:true collect"),
         Step("Reproduce the problem, press Stop Collection while the process still runs, and open the zip"),
     ]
+
+
+def _for_perfview(wish: Wish, provider: Provider) -> str:
+    options = ["@StacksEnabled=true"] * _needs_stacks(wish, provider)
+    arguments = ";".join(filter(None, [*options, provider.arguments]))
+    return str(provider._replace(name=fixed_guid(provider.name) or f"*{provider.name}", arguments=arguments))
+
+
+def _for_xperf(wish: Wish, provider: Provider) -> str:
+    guid = fixed_guid(provider.name) or str(event_source_guid(provider.name))
+    return str(provider._replace(name=guid, arguments="'stack'" * _needs_stacks(wish, provider)))
 
 
 def _xperf(wish: Wish) -> list[Step]:
@@ -226,9 +238,7 @@ def _xperf(wish: Wish) -> list[Step]:
         "io": "+PROFILE+FILENAME+FILE_IO+FILE_IO_INIT+DISK_IO+DISK_IO_INIT+HARD_FAULTS "
         "-stackwalk Profile+FileCreate+FileRead+FileWrite+DiskReadInit+DiskWriteInit",
     }.get(wish.goal, switches)
-    providers = [GOALS[wish.goal].clr_provider(_CLR_GUID)]
-    providers += [Provider(str(event_source_guid(name)), _ALL_KEYWORDS, _VERBOSE) for name in wish.providers]
-    providers += [_ACTIVITY_IDS._replace(name=_TASKS_GUID)] * bool(wish.providers)
+    providers = "+".join(_for_xperf(wish, each) for each in event_pipe_providers(wish, sampler=False))
 
     def buffers(megabytes: int) -> str:
         return f"-BufferSize 1024 -MinBuffers {megabytes} -MaxBuffers {megabytes}"
@@ -241,7 +251,7 @@ def _xperf(wish: Wish) -> list[Step]:
         ),
         Step(
             "Start the events of .NET",
-            f"xperf -start Clr -on {'+'.join(map(str, providers))} {user_buffers} -f clr.etl",
+            f'xperf -start Clr -on "{providers}" {user_buffers} -f clr.etl',
         ),
         Step("Reproduce the problem"),
     ]
@@ -286,7 +296,7 @@ def _dotnet_trace(wish: Wish) -> list[Step]:
 
 
 def _collect_linux(wish: Wish) -> list[Step]:
-    profiles = "cpu-sampling,thread-time" if wish.goal == "general" else "cpu-sampling"
+    profiles = "cpu-sampling" if wish.goal == "cpu" else "cpu-sampling,thread-time"
     process = f" --process-id {wish.process_id}" if wish.process_id else ""
     providers = _providers_flag(event_pipe_providers(wish, sampler=False))
     return [
@@ -318,6 +328,8 @@ TOOLS = {
         tuple(GOALS),
         _xperf,
         caveats=("The files grow until you stop, and replace any of the same name.",),
+        latency_caveat="xperf passes no arguments to a provider, so it records no route values, "
+        "by which paths become templates.",
     ),
     "wpr": Tool(
         "WPR",
@@ -341,7 +353,7 @@ TOOLS = {
     "collect-linux": Tool(
         "dotnet-trace collect-linux",
         "Linux 6.4 and .NET 10 or later, as root",
-        ("general", "cpu"),
+        SAMPLED_GOALS,
         _collect_linux,
         blind_to=("stolen", "io"),
         caveats=("It has no setting for the buffer size.",),
@@ -349,11 +361,13 @@ TOOLS = {
     "node": Tool(
         "Node",
         "any system",
-        ("general", "cpu"),
+        SAMPLED_GOALS,
         _node,
-        blind_to=("blocked", "gc", "joins", "stolen", "costs", "io"),
+        blind_to=("blocked", "gc", "joins", "stolen", "costs", "awaits", "io"),
         caveats=("GC pauses are estimated from samples. --log-deopt also prints each deoptimization.",),
         takes_providers=False,
+        latency_caveat="This shows what blocks the event loop. Requests and awaits need the hooks that "
+        "`hotlens record --goal latency -- node app.js` loads.",
     ),
 }
 

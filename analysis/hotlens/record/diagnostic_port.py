@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from hotlens.recipes.tools import Provider
+from hotlens.recipes.providers import Provider
 
 _GREETING = struct.Struct("<8s16sQH")  # magic, the runtime's own id, pid, unused
 _HEADER = struct.Struct("<14sHBBH")  # magic, size with the header, command set, command, unused

@@ -15,11 +15,10 @@ from hotlens.errors import HotlensError
 from hotlens.formats.nettrace import recorder_events as events
 from hotlens.formats.nettrace.blocks import Block, BlockStream
 from hotlens.formats.nettrace.writer import NettraceWriter, last_ticks
+from hotlens.recipes.providers import RUNTIME_PROVIDER, Provider, merged
 from hotlens.recipes.tools import (
     INLINE_TREES,
-    RUNTIME_PROVIDER,
     SAMPLED_GOALS,
-    Provider,
     Wish,
     event_pipe_providers,
 )
@@ -122,7 +121,7 @@ class ProcessRecording:
                 return
             self._follow()
             providers = event_pipe_providers(wish, sampler=self._sampled is None)
-            providers += [INLINE_TREES] * (wish.goal != "gc")
+            providers = merged(providers + [INLINE_TREES] * (wish.goal != "gc"))
             source = cleanup.enter_context(self._start_session(providers, wish.megabytes, with_rundown=True))
             helper = threading.Thread(target=self._listen, args=(self._side_session(),), daemon=True)
             helper.start()

@@ -16,7 +16,8 @@ from pathlib import Path
 
 from hotlens.formats.nettrace import recorder_events
 from hotlens.formats.nettrace.writer import LARGEST_PAYLOAD
-from hotlens.recipes.tools import INLINE_TREES, RUNTIME_PROVIDER
+from hotlens.recipes.providers import RUNTIME_PROVIDER
+from hotlens.recipes.tools import INLINE_TREES
 from hotlens.record.event_stream import EventKey
 from hotlens.symbols.assembly_methods import AssemblyMethods
 from hotlens.symbols.errors import OUT_OF_BOUNDS, SymbolError

@@ -35,6 +35,8 @@ def recipes_text(result: Recipes) -> str:
 def _recipe(wish: Wish, name: str) -> Recipe:
     tool, topics = TOOLS[name], answered(wish.goal, name)
     caveats = list(tool.caveats)
+    if wish.goal == "latency" and tool.latency_caveat:
+        caveats.append(tool.latency_caveat)
     if wish.providers and not tool.takes_providers:
         caveats.append(f"This command does not record {', '.join(wish.providers)}.")
     return {
