@@ -52,6 +52,7 @@ class Isolate:
         self.libraries: list[Library] = []
         self.code_range: int | None = None
         self.builtins: dict[int, Code] = {}
+        self.optimized: list[Code] = []
         self.scripts: dict[int, Script] = {}
         # Of each code, by kind, place and reason.
         self.deoptimizations: dict[Code, Counter[tuple[bytes, bytes, bytes]]] = defaultdict(Counter)
@@ -59,6 +60,7 @@ class Isolate:
         self.unknown: Counter[str] = Counter()
         self.unreadable = 0
         self.is_cut = False
+        self.shift_us = 0  # from its own clock to the main thread's
         self.has_ended = False  # which a process that is killed, or calls process.exit, does not log
         self.ticks = np.empty((0, len(Tick)), np.int64)
         self.callers: Indexes = np.empty(0, np.int32)  # each tick's, in builder.raw_stacks
@@ -162,6 +164,8 @@ class Isolate:
             if split >= 0 and (tail := _FUNCTION_TAIL.fullmatch(name, split + 1)):
                 code.name, code.state = name[:split], tail[2]
                 self._functions[int(tail[1], 16)] = code
+                if code.state.startswith((b"*", b"+")):
+                    self.optimized.append(code)
                 if b"internal/" in name:
                     self.is_worker |= _WORKER_SCRIPT in name
                     self.has_node_main |= _MAIN_SCRIPT in name

@@ -74,11 +74,12 @@ def unresolved(unnamed: int, ticks: int) -> Note:
     )
 
 
-def joined_logs(count: int) -> Note:
+def joined_logs(count: int, are_aligned: bool) -> Note:
+    clocks = " Each log's clock starts with its own thread, so their times do not line up."
     return Note(
         "joined-logs",
-        f"{count} logs of one run are shown as threads 0 to {count - 1}, the main thread first. Each log's "
-        "clock starts with its own thread, so their times do not line up.",
+        f"{count} logs of one run are shown as threads 0 to {count - 1}, the main thread first."
+        f"{'' if are_aligned else clocks}",
         "Choose one with --thread, or move a log to a folder of its own to open it alone.",
         count,
     )

@@ -12,10 +12,12 @@ from hotlens.formats.v8log.copied_builtins import map_copied_builtins
 from hotlens.formats.v8log.isolate import Isolate
 from hotlens.formats.v8log.libraries import map_libraries
 from hotlens.formats.v8log.lines import Tick
+from hotlens.formats.v8log.recorder_notes import clock_of
 from hotlens.formats.v8log.runs import of_first_run
+from hotlens.formats.v8log.skipped_callers import skipped_callers
 from hotlens.formats.v8log.states import State, states_of
 from hotlens.formats.v8log.symbols import Symbols, is_javascript
-from hotlens.formats.v8log.timing import times_of, unmarked_idle, weigh
+from hotlens.formats.v8log.timing import align_clocks, times_of, unmarked_idle, weigh
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.named_stacks import NamedStacks, Runs
 from hotlens.ingest.raw_stacks import NO_STACK
@@ -42,11 +44,12 @@ def read(recording: Recording) -> Trace:
     has_ended = all(isolate.has_ended for isolate in isolates if not isolate.is_worker)
     extent = Extent.WHOLE_RUN if has_ended else Extent.UNKNOWN
     builder.processes.append(Process(pid_in_name(isolates[0].name), _program(isolates[0]), extent=extent))
-    threads = sorted(isolates, key=lambda isolate: (isolate.is_worker, isolate.name))
+    threads = sorted(isolates, key=_order_of_start)
     builder.threads += [
         Thread(0, tid, each.name if len(threads) > 1 else None) for tid, each in enumerate(threads)
     ]
 
+    are_aligned = align_clocks(threads)
     functions = Functions(builder)
     symbols = Symbols(builder, functions, isolates)
     if recovered := sum(map_libraries(builder.address_map, isolate) for isolate in isolates):
@@ -66,8 +69,13 @@ def read(recording: Recording) -> Trace:
     if unknown or symbols.unknown_states:
         builder.notes.append(notes.unknown_records(unknown, symbols.unknown_states))
     if len(isolates) > 1:
-        builder.notes.append(notes.joined_logs(len(isolates)))
+        builder.notes.append(notes.joined_logs(len(isolates), are_aligned))
     return builder.build()
+
+
+def _order_of_start(isolate: Isolate) -> tuple[bool, float, str]:
+    clock = clock_of(isolate.recorder_notes)
+    return isolate.is_worker, clock.thread_id if clock else np.inf, isolate.name
 
 
 def _replay(parts: Sequence[Part]) -> tuple[TraceBuilder, list[Isolate]]:
@@ -96,7 +104,7 @@ def _samples(
         [times_of(each, state[thread == row] == State.IDLE) for row, each in enumerate(threads)], axis=1
     )
     callers = np.concatenate([each.callers for each in threads])
-    stack = _stacks(builder, functions, symbols, named, ticks, isolate, state, callers)
+    stack = _stacks(builder, functions, symbols, named, threads, ticks, isolate, state, callers)
 
     if overflows := int(ticks[:, Tick.OVERFLOWED].sum()):
         builder.notes.append(notes.lost_ticks(overflows))
@@ -120,12 +128,13 @@ def _stacks(
     functions: Functions,
     symbols: Symbols,
     named: NamedStacks,
+    threads: Sequence[Isolate],
     ticks: Longs,
     isolate: Longs,
     state: Longs,
     callers: Indexes,
 ) -> Indexes:
-    """Each tick's callers, then the caller that only the top of the stack tells, then its own code."""
+    """Each tick's callers, then the caller that V8 left out, then its own code."""
     # A callback stays registered while the JavaScript that it called runs.
     is_external = ticks[:, Tick.IS_EXTERNAL] != 0
     pc = np.where(is_external & (state != State.JS), ticks[:, Tick.TOS], ticks[:, Tick.PC])
@@ -153,6 +162,11 @@ def _stacks(
     is_caller[caller_node] = is_caller[tree.parent[1:]] = True
     stack_of_node = named.add_tree(tree.parent, runs(np.where(is_caller, tree.frame, -1), are_leaves=False))
     stack = named.extend(stack_of_node[caller_node], runs(top, are_leaves=False))
+    # Old versions tell that caller by the top of the stack.
+    isolates = sorted(threads, key=lambda each: each.number)
+    added, skipped = skipped_callers(isolates, resolved, caller_node, np.where(top < 0, leaf, -1))
+    if len(rows := np.arange(len(added.codes))):
+        stack = named.extend(stack, symbols.runs(named, added, rows, False, Role.ADDED).take(skipped))
     stack = named.extend(stack, runs(leaf, are_leaves=True))
 
     # Native code has no names here, so what V8 says it was doing is the better leaf.

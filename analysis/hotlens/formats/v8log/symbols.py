@@ -57,7 +57,14 @@ class Symbols:
         ]
         self.unknown_states: set[str] = set()
 
-    def runs(self, named: NamedStacks, resolved: ResolvedStacks, rows: Longs, are_leaves: bool) -> Runs:
+    def runs(
+        self,
+        named: NamedStacks,
+        resolved: ResolvedStacks,
+        rows: Longs,
+        are_leaves: bool,
+        role: Role | None = None,
+    ) -> Runs:
         """For each of these rows of the resolved frames its function, then those inlined at its address."""
         numbers, code_of_row = np.unique(resolved.frame_code[rows], return_inverse=True)
         codes = [resolved.codes[number] for number in numbers.tolist()]
@@ -77,10 +84,11 @@ class Symbols:
         is_own = np.diff(row, prepend=-1) > 0
         # Inlined functions are given by address. One that does not hold the position has been replaced.
         kept = (is_own | is_inside) & (function != _NO_FRAME)
+        own_role = role if role is not None else as_leaf if are_leaves else as_caller
         frames = named.frames(
             function[kept],
             body=np.where(is_own, tier, Tier.INLINED)[kept],
-            role=np.where(is_own, as_leaf if are_leaves else as_caller, Role.ADDED)[kept],
+            role=np.where(is_own, own_role, Role.ADDED)[kept],
             line=self._lines(np.where(is_inside, script, _NO_SCRIPT), position)[kept],
             address=np.where(is_library, resolved.frame_address[rows][row], 0)[kept],
             offset=np.where(is_library, resolved.frame_offset[rows][row], UNKNOWN)[kept],

@@ -4,11 +4,14 @@ On Linux, Node holds back the sampler's signal while its event loop waits. So a 
 tick at the place where the signal is let through. Other systems tick at one place all through the wait.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs
 from hotlens.formats.v8log.isolate import Isolate
 from hotlens.formats.v8log.lines import Tick
+from hotlens.formats.v8log.recorder_notes import clock_of
 from hotlens.formats.v8log.states import State
 from hotlens.runtimes.v8.samples import (
     DEFAULT_INTERVAL_NS,
@@ -44,6 +47,15 @@ def unmarked_idle(isolate: Isolate, state: Longs) -> Flags:
     return is_idle
 
 
+def align_clocks(threads: Sequence[Isolate]) -> bool:
+    """Shifts the others to the first one's clock. Returns whether all of them tell theirs."""
+    clocks = [clock_of(each.recorder_notes) for each in threads]
+    for isolate, clock in zip(threads, clocks, strict=True):
+        if clock and clocks[0]:
+            isolate.shift_us = clock.origin_us - clocks[0].origin_us
+    return all(clocks)
+
+
 def times_of(isolate: Isolate, is_idle: Flags) -> Longs:
     """Two rows: when each tick was taken, and what it weighs."""
     time_us = isolate.ticks[:, Tick.TIME_US]
@@ -51,7 +63,7 @@ def times_of(isolate: Isolate, is_idle: Flags) -> Longs:
     if (time_us == UNKNOWN).all():
         time_ns = np.arange(len(time_us)) * interval
     else:
-        time_ns = np.clip(time_us, 0, _LATEST_US) * 1000
+        time_ns = np.clip(time_us + isolate.shift_us, 0, _LATEST_US) * 1000
         gaps = np.diff(time_ns)[~is_idle[1:] & ~is_idle[:-1]]
         if len(time_ns) >= FEWEST_TO_MEASURE and len(gaps := gaps[gaps > 0]) >= _FEWEST_GAPS:
             interval = gap_while_running(gaps, interval)

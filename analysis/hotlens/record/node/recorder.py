@@ -42,7 +42,8 @@ class NodeRecorder:
         # V8 puts isolate-ADDRESS-PID- before the name, and reads % as the start of a pattern.
         self._log_flag = f"--logfile={str(folder / 'v8.log').replace('%', '%%')}"
         # Never --log-deopt, which also prints each deoptimization among the program's own output.
-        self._flags = [*node_flags(Wish("cpu")), self._log_flag, f"--require={_PRELOAD}"]
+        # The log has no source positions for the code of Sparkplug, V8's baseline compiler.
+        self._flags = [*node_flags(Wish("cpu")), "--no-sparkplug", self._log_flag, f"--require={_PRELOAD}"]
         self._processes = NodeProcesses(self._scratch)
         self._is_prepared = False
         self.skipped = 0
