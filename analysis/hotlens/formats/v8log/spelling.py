@@ -8,7 +8,7 @@ from hotlens.runtimes.v8.functions import CallFrame
 
 _ESCAPE = re.compile(r'\\(?:x(?:ffffff)?([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|([n\\,"]))')
 _DRIVE_AS_IT_IS = re.compile(r"\b[A-Za-z]:\\(?!\\)")
-_PLACE = re.compile(r"(.*?):(\d{1,9})(?::(\d{1,9}))?", re.DOTALL)
+_PLACE = re.compile(r"(.*?):(\d{1,9})(?::(-?\d{1,9}))?", re.DOTALL)
 _START_OF_URL = re.compile(r" (?=/|\\\\|[A-Za-z]:[\\/]|[a-z][\w+.-]+:[\w/]|native \S+\.js$)")
 _FIRST_WORD = re.compile(r"((?:[gs]et )?[^ ]*) (.*)", re.DOTALL)
 
@@ -40,7 +40,7 @@ def split_function(text: str) -> CallFrame:
     place = _PLACE.fullmatch(text)
     if place is None:  # old versions name a script's own code by its URL alone
         return CallFrame("", text.strip(), 1, 1)
-    head, line, column = place[1], int(place[2]), int(place[3] or 0)
+    head, line, column = place[1], int(place[2]), max(int(place[3] or 0), 0)
     if head.startswith(" "):
         return CallFrame("", head[1:], line, column)
     if url := _START_OF_URL.search(head):

@@ -91,7 +91,9 @@ class Symbols:
             role=np.where(is_own, own_role, Role.ADDED)[kept],
             line=self._lines(np.where(is_inside, script, _NO_SCRIPT), position)[kept],
             address=np.where(is_library, resolved.frame_address[rows][row], 0)[kept],
-            offset=np.where(is_library, resolved.frame_offset[rows][row], UNKNOWN)[kept],
+            offset=np.where(
+                is_library, resolved.frame_offset[rows][row], np.where(is_inside, position, UNKNOWN)
+            )[kept],
         )
         return Runs.end_to_end(frames, np.bincount(row[kept], minlength=len(rows)))
 

@@ -98,7 +98,8 @@ def add_samples(builder: TraceBuilder, functions: Functions, named: NamedStacks,
     pause_ns = np.zeros(len(first), np.int64)
     np.add.at(pause_ns, run_of_row, times.wall_ns[gc_rows])
     function = np.append(builder.frames.function, np.int32(UNKNOWN))[builder.stacks.frame[interrupted]]
-    builder.gc = _gc_log(times.time_ns[first], pause_ns, function)
+    process = np.array([each.process for each in builder.threads], np.int32)[samples.thread[first]]
+    builder.gc = _gc_log(process, times.time_ns[first], pause_ns, function)
     if len(gc_rows):
         builder.notes.append(_sampled_gc(len(gc_rows)))
     if samples.is_capped.any():
@@ -106,12 +107,12 @@ def add_samples(builder: TraceBuilder, functions: Functions, named: NamedStacks,
     return stack
 
 
-def _gc_log(start_ns: Longs, pause_ns: Longs, interrupted: Indexes) -> GcLog:
+def _gc_log(process: Indexes, start_ns: Longs, pause_ns: Longs, interrupted: Indexes) -> GcLog:
     order = np.argsort(start_ns, kind="stable")
     start_ns, pause_ns = start_ns[order], pause_ns[order]
     unknown = np.full(len(order), UNKNOWN, np.int64)
     collections = Collections(
-        process=np.zeros(len(order), np.int32),
+        process=process[order],
         number=unknown,
         generation=unknown,
         type=unknown.astype(np.int32),
