@@ -160,7 +160,7 @@ def test_a_pdb_of_another_build_is_named_as_the_cause(tmp_path):
 
 def test_lines_that_show_are_not_withheld_and_minified_ones_are():
     assert session_of(ORDERS_TRACE, ORDERS).line_heat(ORDERS / ENGINE)["withheld"] is None
-    session = session_of(SHOP / "bundle.v8.log.gz", SHOP / "src")
+    session = session_of(SHOP / "bundle.cpuprofile.gz", SHOP / "src")
     assert "minified" in session.line_heat(SHOP / "src/ts/src/stock.ts")["withheld"]
 
 

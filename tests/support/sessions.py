@@ -2,7 +2,8 @@ import functools
 from pathlib import Path
 
 from hotlens.reports.lenses.sources import Sources
-from hotlens.session.session import Session
+from hotlens.reports.symbols.symbols_report import Findings
+from hotlens.session.session import Session, new_session
 from hotlens.source.workspace import Workspace
 from hotlens.store.parsing import parse_trace
 
@@ -12,7 +13,8 @@ parsed = functools.cache(parse_trace)
 def session_of(path, workspace=None):
     """Parsed in this process, which is quicker than through the child."""
     trace = parsed(path)
-    return Session(trace, Sources(trace, path, Workspace([workspace] if workspace else [])))
+    sources = Sources(trace, path, Workspace([workspace] if workspace else []))
+    return new_session(Findings(trace, trace), sources)
 
 
 def session_of_bytes(content, folder: Path, name="trace"):

@@ -17,12 +17,13 @@ class PdbIdentity:
 
 @dataclass(frozen=True, slots=True)
 class Module:
-    name: str  # file name without .dll or .exe
+    name: str  # file name without .dll or .exe; of a script in an npm package, that package
     path: str = ""  # on the recorded machine: a hint, never opened as it stands
     pdb: PdbIdentity | None = None
     source: bytes | None = field(default=None, repr=False)  # a script as it ran, in UTF-8, if recorded
     is_image: bool = False  # its unnamed frames have its row as their body, and their offset in it
     code_ends: tuple[int, ...] = ()  # the file offset at which each mapping of its code ends, if recorded
+    source_map: bytes | None = field(default=None, repr=False)  # a script's, if recorded apart from its text
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +59,11 @@ class ScriptFunction:
     running: tuple[tuple[int, int], ...] | None = None
     """Where the engine tells only which statements ran: their lines and columns. Its place is the first."""
 
+    @property
+    def is_top_level(self) -> bool:
+        """Whether it is the script's own code, outside any function."""
+        return not self.name and (self.line, self.column) in ((0, 0), (1, 1)) and self.running is None
+
 
 class Tier(IntEnum):
     """The `body` of a frame of a ScriptFunction: how V8 ran it."""
@@ -69,6 +75,11 @@ class Tier(IntEnum):
     MAGLEV = 4
     OPTIMIZED = 5
     INLINED = 6
+
+
+TIERS = len(Tier)
+"""Where a source map makes one function of several, the frames of each have their own range of bodies: those
+of the function that had the id `n` places further on begin at `n * TIERS`."""
 
 
 @dataclass(frozen=True, slots=True)

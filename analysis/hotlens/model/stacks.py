@@ -32,7 +32,7 @@ class Frames:
     function: Indexes
     body: Indexes  # which of the function's compiled bodies
     address: Longs  # the bits of an unsigned address; 0 where the format has none
-    offset: Longs  # from the start of the body or image that holds it; UNKNOWN outside any
+    offset: Longs  # from the start of the body, image or script text that holds it; UNKNOWN outside any
     role: Bytes
     line: Indexes  # that was running in the function's file, from 1; UNKNOWN unless the recording tells
 

@@ -31,8 +31,8 @@ def _managed(label: str, code: ManagedCode) -> Call:
 def placed_call(call: Call, column: int, is_running: bool) -> Call:
     """For a format that gives the file and a place apart from the name. `call.line` is that place's line."""
     running_line = call.running_line or call.line * is_running
-    if call.line and v8.is_script(call.file):
-        script = v8.script_function(call.name, call.line, column)
+    script = v8.script_function(call.name, call.line, column) if v8.is_script(call.file) else None
+    if script and (script.line or script.name):
         script = replace(script, running=()) if is_running else script
         return Call(call.name, call.file, running_line=running_line, script=script)
     if is_running or not call.line:

@@ -12,12 +12,14 @@ import numpy as np
 
 from hotlens.binary.columns import Flags, Indexes
 from hotlens.errors import UsageError
-from hotlens.model.code import NO_MODULE, Function
+from hotlens.model.code import NO_MODULE, Function, Module
 from hotlens.model.stacks import ROOT, CallTree
 from hotlens.model.trace import Trace
 from hotlens.query.profile import outermost_in_groups
+from hotlens.runtimes.v8.names import BUILT_IN, clipped, file_name
+from hotlens.runtimes.v8.packages import package_of
 
-Grouping = Literal["function", "namespace", "module"]
+Grouping = Literal["function", "namespace", "module", "package"]
 GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
 
 
@@ -51,7 +53,7 @@ def apply_view(trace: Trace, raw_stacks: bool, view: View, own: Flags) -> Viewed
         return Viewed(trace, None, own)
     if view.only_mine:
         is_own = np.append(own, False)[tree.function]
-        tree = _keep(tree, is_own | is_own[tree.parent])
+        tree = keep_nodes(tree, is_own | is_own[tree.parent])
     group_of = None
     if view.is_grouped:
         functions, group_of = groups(trace, view.group)
@@ -61,14 +63,14 @@ def apply_view(trace: Trace, raw_stacks: bool, view: View, own: Flags) -> Viewed
         if not 0 <= function <= len(functions):
             raise UsageError(f"The view has no function with the id {function}")
     if view.fold:
-        tree = _keep(tree, ~np.isin(tree.function, view.fold))
+        tree = keep_nodes(tree, ~np.isin(tree.function, view.fold))
     if view.is_grouped:
-        tree = _keep(tree, tree.function != tree.function[tree.parent])
+        tree = keep_nodes(tree, tree.function != tree.function[tree.parent])
     if view.focus is not None:
-        tree = _keep(tree, within(tree, tree.function == view.focus))
+        tree = keep_nodes(tree, within(tree, tree.function == view.focus))
     if view.only_mine or view.is_grouped or view.focus is not None:
         # These can drop or merge the outer call of a recursion, and keep an inner one.
-        tree = replace(tree, outermost=_outermost(tree))
+        tree = replace(tree, outermost=outermost_nodes(tree))
     tree = _with_rest(tree, len(functions))
     rest = "(other code)" if view.only_mine else "(folded)"
     viewed = replace(trace, functions=(*functions, Function(rest, rest)), calls=tree, raw_calls=tree)
@@ -92,7 +94,7 @@ def nearest_kept(parent: Indexes, kept: Flags) -> Indexes:
     return nearest
 
 
-def _keep(tree: CallTree, kept: Flags) -> CallTree:
+def keep_nodes(tree: CallTree, kept: Flags) -> CallTree:
     """The samples and children of every other node go to its nearest kept ancestor."""
     kept[ROOT] = True
     kept_before = np.append(0, np.cumsum(kept)).astype(np.int32)
@@ -103,7 +105,7 @@ def _keep(tree: CallTree, kept: Flags) -> CallTree:
     return CallTree(parent, tree.function[kept], end, tree.outermost[kept], place[tree.node_of_stack])
 
 
-def _outermost(tree: CallTree) -> Flags:
+def outermost_nodes(tree: CallTree) -> Flags:
     function = tree.function[1:]
     # numpy sorts 16-bit keys in linear time.
     keys = function.astype(np.uint16) if function.max(initial=0) < 2**16 else function
@@ -133,8 +135,18 @@ def groups(trace: Trace, grouping: Grouping) -> tuple[tuple[Function, ...], Inde
     for row, function in enumerate(trace.functions):
         module = function.name if function.module == NO_MODULE else trace.modules[function.module].name
         name = (_namespace(function) if grouping == "namespace" else "") or module
+        if grouping == "package" and function.script and function.module != NO_MODULE:
+            name = _package(trace.modules[function.module])
         group_of[row] = numbers.setdefault(name, len(numbers))
     return tuple(Function(name, name) for name in numbers), group_of
+
+
+def _package(script: Module) -> str:
+    """A script's module is named after its npm package, and after its file if it is in none."""
+    if script.path.startswith(BUILT_IN):
+        return "(runtime)"
+    is_of_none = script.name == clipped(file_name(script.path)) and not package_of(script.path)
+    return "(application)" if is_of_none else script.name
 
 
 def _namespace(function: Function) -> str:

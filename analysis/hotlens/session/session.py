@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from hotlens.model.notes import Note
@@ -10,6 +10,7 @@ from hotlens.model.trace import Trace
 from hotlens.progress import Progress, ignore_progress
 from hotlens.query.filter import Filter, scope_of
 from hotlens.query.profile import Profile, Sort
+from hotlens.query.views import Grouping
 from hotlens.reports.compare import diff_report
 from hotlens.reports.compare.baseline import counterpart
 from hotlens.reports.compare.basis import Basis
@@ -54,6 +55,8 @@ from hotlens.session.requests import (
     request,
 )
 from hotlens.session.script_waits import without_atomics_waits
+from hotlens.session.source_names import with_source_names
+from hotlens.source.outline import Authored
 from hotlens.source.workspace import Workspace
 from hotlens.store.children import one_child
 from hotlens.store.loading import fingerprint, load_trace
@@ -86,7 +89,15 @@ def open_trace(
         trace = without_atomics_waits(trace, trace_path, files)
         symbols = NativeSymbols(trace, trace_path, identity)
         findings = symbols.search(symbols.list_files(files), servers, progress)
-    return Session(findings.trace, Sources(findings.trace, trace_path, files), findings)
+    return new_session(findings, Sources(findings.trace, trace_path, files))
+
+
+def new_session(findings: Findings, sources: Sources) -> "Session":
+    """`sources` are those of the findings' trace."""
+    authored = sources.index.authored()
+    session = Session(with_source_names(findings.trace, authored), sources, findings)
+    session.authored = authored
+    return session
 
 
 class Session:
@@ -97,6 +108,7 @@ class Session:
         self.trace = trace
         self.sources = sources
         self.findings = findings or Findings(trace, trace)
+        self.authored: Mapping[int, Authored] = {}  # what gave the trace its source's names
         self.profile = functools.lru_cache(_REMEMBERED_PROFILES)(
             lambda chosen: Profile(scope_of(trace, chosen))
         )
@@ -123,12 +135,24 @@ class Session:
 
     @request("hotlens/hotFunctions", command="top")
     def top(
-        self, filter: Filter = EVERYTHING, *, sort: Sort = "self", limit: Count = 30, own_first: bool = False
+        self,
+        filter: Filter = EVERYTHING,
+        *,
+        sort: Sort = "self",
+        limit: Count = 30,
+        own_first: bool = False,
+        group: Grouping = "function",
     ) -> HotFunctions:
         """The hottest functions.
 
         own_first: List the workspace's own functions first, and give each row its location.
+        group: Add functions up by namespace, module or [npm package](node.md#packages). Ids are then of
+        groups.
         """
+        if group != "function":
+            return samples_report.hot_groups(
+                self.profile(filter), self.sources, group, sort, limit, own_first
+            )
         return samples_report.hot_functions(self.profile(filter), self.sources, sort, limit, own_first)
 
     @request("hotlens/hotStacks", command="stacks")

@@ -1,15 +1,16 @@
 """Where a trace's sampled functions are in the user's source, in whichever language."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from hotlens.model.code import Function, Module
+from hotlens.model.trace import Trace
 from hotlens.source.binder import Binder
 from hotlens.source.languages.csharp.binder import CSharpBinder
 from hotlens.source.languages.javascript.binder import JavaScriptBinder
 from hotlens.source.languages.named.binder import LANGUAGES, NamedBinder
-from hotlens.source.outline import Binding, CodePlace, Explanation, Location, Position, Target
+from hotlens.source.outline import Authored, Binding, CodePlace, Explanation, Location, Position, Target
 from hotlens.source.strays import Suspect, likeliest
 from hotlens.source.workspace import Workspace
 
@@ -23,13 +24,20 @@ class SourceIndex:
     """
 
     def __init__(
-        self, workspace: Workspace, trace_path: Path, functions: Sequence[Function], modules: Sequence[Module]
+        self,
+        workspace: Workspace,
+        trace_path: Path,
+        functions: Sequence[Function],
+        modules: Sequence[Module],
+        trace: Trace | None = None,
     ) -> None:
+        """The stacks of `trace` help to place JavaScript whose positions are not those of its source."""
         self._workspace = workspace
         self._own = -1, frozenset[int]()
         given = workspace, trace_path, functions, modules
         self._csharp = CSharpBinder(*given)
-        self._binders: list[Binder] = [self._csharp, JavaScriptBinder(*given)]
+        self._javascript = JavaScriptBinder(*given, trace)
+        self._binders: list[Binder] = [self._csharp, self._javascript]
         self._binders += [NamedBinder(*given, language) for language in LANGUAGES]
 
     def bindings(self, path: Path) -> list[Binding]:
@@ -41,6 +49,10 @@ class SourceIndex:
             if location := binder.locate(function):
                 return Location(self._workspace.as_given(location.path), location.span)
         return None
+
+    def authored(self) -> Mapping[int, Authored]:
+        """Of the functions that ran as compiled or bundled JavaScript."""
+        return self._javascript.authored()
 
     def own_functions(self) -> frozenset[int]:
         """The functions of types that the workspace declares."""

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from hotlens.model.code import Module, ScriptFunction
+
 
 @dataclass(frozen=True, order=True, slots=True)
 class Position:
@@ -31,6 +33,7 @@ class Binding:
     name_span: Span
     span: Span
     stale: bool  # the file is known to differ from the one that was built
+    subject: str = ""  # what it is, where it has no name to stand on: a script's top-level code
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,3 +75,11 @@ class CodePlace(NamedTuple):
     function: int
     body: int
     position: int  # for .NET an IL offset; for a script a line of the text that ran, from 1
+    offset: int = -1  # for a script, in UTF-16 units from the start of that text, if known
+
+
+class Authored(NamedTuple):
+    """A compiled or bundled function as its author wrote it."""
+
+    module: Module  # its source file
+    script: ScriptFunction

@@ -121,6 +121,10 @@ class Workspace:
         """Whether the file is in the roots, but under build output or other people's code."""
         return any(path.is_relative_to(root) for root in self._roots) and not self.contains(path)
 
+    def under_roots(self, parts: Sequence[str]) -> list[Path]:
+        """The files at this relative path in each root, even in folders that listings leave out."""
+        return [path for root in self._roots if os.path.isfile(path := root.joinpath(*parts))]  # noqa: PTH113
+
     def sources(self, suffix: str) -> list[Path]:
         return self.listing(self._roots).sources(suffix)
 

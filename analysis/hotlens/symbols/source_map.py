@@ -15,12 +15,13 @@ from hotlens.binary.columns import Longs, each_row
 
 Place = tuple[int, int]  # line and column from 0; columns count UTF-16 units
 
-_COMMENT = re.compile(r"(?://|/\*)[#@]\s*sourceMappingURL=([^\s*]+)\s*(?:\*/)?((?:\s*//[^\n]*)*)\s*")
+_COMMENT = re.compile(r"(?://|/\*)[#@]\s*sourceMappingURL=([^\s*]+)\s*(?:\*/)?(?:\s*//[^\n]*+)*[\s});]*")
 _GUARD = re.compile(r"\A\)\]\}'[^\n]*\n")
 _COMMA, _SEMICOLON, _INVALID = 64, 65, 66
 _DIGITS = np.full(256, _INVALID, np.uint8)
 _DIGITS[list(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/,;")] = range(66)
 _LONGEST_NUMBER = 7
+_ALL = slice(None)
 
 
 class SourceMapError(Exception):
@@ -41,7 +42,8 @@ class Origin(NamedTuple):
 
 
 def map_reference(script: str) -> str | None:
-    """The URL in the comment that ends a script. One that code follows is only quoted there."""
+    """The URL in the comment that ends a script. One that code follows is only quoted there, unless that
+    code just closes a loader's wrapper."""
     at = script.rfind("sourceMappingURL=")
     if at < 0:
         return None
@@ -62,7 +64,8 @@ def inline_map(reference: str) -> "SourceMap":
 
 
 class SourceMap:
-    """A plain map or an index map. The constructor and `between` raise SourceMapError."""
+    """A plain map or an index map. Mappings are decoded when first needed, so all methods raise
+    SourceMapError."""
 
     def __init__(self, text: str) -> None:
         try:
@@ -75,16 +78,17 @@ class SourceMap:
         self._starts = [section.start for section in self._sections]
         self.originals = [original for section in self._sections for original in section.originals]
 
-    def check(self) -> None:
-        """Decode all mappings now, which otherwise happens as they are needed."""
-        for section in self._sections:
-            section.between((0, 0), (0, 0))
-
-    def between(self, start: Place, end: Place) -> list[Origin]:
-        """The mapped places from `start` up to and including `end`."""
+    def between(self, start: Place, end: Place, part: slice = _ALL) -> list[Origin]:
+        """The mapped places from `start` up to and including `end`, or a part at either end of them."""
         first = max(bisect_right(self._starts, start) - 1, 0)
         sections = self._sections[first : bisect_right(self._starts, end)]
-        return [origin for section in sections for origin in section.between(start, end)]
+        return [origin for section in sections for origin in section.between(start, end, part)][part]
+
+    def first(self, start: Place, end: Place) -> Origin | None:
+        return next(iter(self.between(start, end, slice(1))), None)
+
+    def last(self, start: Place, end: Place) -> Origin | None:
+        return next(iter(self.between(start, end, slice(-1, None))), None)
 
 
 class _Section:
@@ -104,12 +108,12 @@ class _Section:
         self._names = [str(name) for name in record.get("names") or ()]
         self._mappings: bytes = record["mappings"].encode()
 
-    def between(self, start: Place, end: Place) -> list[Origin]:
+    def between(self, start: Place, end: Place, part: slice) -> list[Origin]:
         keys, rows = self._segments
         first, last = np.searchsorted(keys, (_key(start), _key(end) + 1)).tolist()
         return [
             Origin(divmod(key, 2**32), self.originals[source], (line, column), self._name(name))
-            for key, (source, line, column, name) in each_row(keys[first:last], rows[first:last])
+            for key, (source, line, column, name) in each_row(keys[first:last][part], rows[first:last][part])
         ]
 
     def _name(self, index: int) -> str | None:

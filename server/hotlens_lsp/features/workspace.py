@@ -39,6 +39,8 @@ def register(server: HotlensServer) -> None:
             return bool(state.traces)
 
         if await server.work(apply):
+            if await server.work(lambda state: state.renew_names()):
+                await server.announce_change()
             server.refresh_lenses()
             await look_for_symbols(server)
 

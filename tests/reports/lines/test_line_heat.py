@@ -172,10 +172,14 @@ def test_the_hottest_line_of_a_script_is_found_and_follows_an_edit(trace, source
     ]
 
 
-def test_a_minified_script_has_lenses_but_no_lines():
-    result = session_of(SHOP / "bundle.v8.log.gz", SHOP / "src").annotate(SHOP / "src/ts/src/stock.ts")
+def test_a_minified_script_has_lines_only_where_the_trace_has_columns():
+    path = SHOP / "src/ts/src/stock.ts"
+    result = session_of(SHOP / "bundle.cpuprofile.gz", SHOP / "src").annotate(path)
     assert result["lenses"]
     assert result["lineHeat"] == []
+    result = session_of(SHOP / "bundle.v8.log.gz", SHOP / "src").annotate(path)
+    hottest = max(result["lineHeat"], key=lambda row: row["self"])
+    assert "for (const item of this.items)" in result["lines"][hottest["line"]]
 
 
 def test_cost_without_a_line_is_owned_up_to():

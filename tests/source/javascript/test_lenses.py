@@ -60,7 +60,7 @@ def test_every_form_of_function_gets_its_lens(trace):
     marked = [
         n
         for n, line in enumerate(path.read_text(encoding="utf-8").split("\n"), 1)
-        if line.endswith("// lens")
+        if line.endswith("// lens") or line == "main();"
     ]
     assert lines(session_of(SHOP / trace, SHOP / "src"), path) == marked
 
@@ -189,7 +189,7 @@ def test_a_map_is_enough_without_the_generated_file(trace, shop):
 
 def test_an_inline_map_in_the_log_needs_no_build_output(shop):
     shutil.rmtree(shop / "forms/dist")
-    assert len(lines(session_of(SHOP / "forms-minified.v8.log.gz", shop), shop / "forms/forms.tsx")) == 23
+    assert len(lines(session_of(SHOP / "forms-minified.v8.log.gz", shop), shop / "forms/forms.tsx")) == 24
 
 
 @pytest.mark.parametrize("trace", COMPILED)

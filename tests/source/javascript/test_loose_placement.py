@@ -1,6 +1,7 @@
 """Lenses where recorded positions are not those of declarations, and where a declaration has gone."""
 
 import os
+import time
 
 import pytest
 
@@ -98,7 +99,9 @@ def test_namesakes_that_cannot_be_told_apart_get_no_lens(tmp_path):
 def test_real_profiles_of_bun(version):
     session = session_of(ENGINES / f"calls-bun-{version}.cpuprofile.gz", ENGINES / "src")
     found, rows = lenses(session, ENGINES / "src/calls.js"), rows_by_name(session)
-    assert found.keys() == {3, 10, 16, 17, 18, 19, 20, 24} and not any(stale for _, stale in found.values())
+    top_level = {31} if "(top level) (calls.js)" in rows else set()
+    assert found.keys() == {3, 10, 16, 17, 18, 19, 20, 24} | top_level
+    assert not any(stale for _, stale in found.values())
     methods = sorted((row["total"] for name, row in rows.items() if name.startswith("total")), reverse=True)
     assert methods == [found[3][0], found[10][0]]
     hottest = max(session.line_heat(ENGINES / "src/calls.js")["lines"], key=lambda row: row["self"])
@@ -111,9 +114,9 @@ def test_the_top_level_of_bun_is_not_the_first_function(name):
     rows = rows_by_name(session, Filter())
     assert lenses(session, ENGINES / "src/nap.js") == {
         1: (rows["weigh"]["total"], False),
+        10: (rows["(top level) (nap.js)"]["total"], False),
         11: (rows["wake"]["total"], False),
     }
-    assert "(top level) (nap.js)" in rows
 
 
 def test_text_compiled_onto_one_line_is_bound_by_name_and_order(tmp_path):
@@ -127,8 +130,8 @@ def test_text_compiled_onto_one_line_is_bound_by_name_and_order(tmp_path):
 @pytest.mark.parametrize("is_edited", [False, True])
 def test_typescript_that_is_older_than_the_trace_has_not_changed(is_edited, tmp_path):
     path = written(tmp_path.resolve() / "cart.ts", CART)
+    os.utime(path, (0, time.time() + (3600 if is_edited else -3600)))
     session = open_profile(tmp_path, [(1, frame("fill", 20, 13, path.as_uri()))])
-    os.utime(path, (0, session.sources.trace_path.stat().st_mtime + (60 if is_edited else -60)))
     assert lenses(session, path) == {11: (1, is_edited)}
 
 

@@ -13,7 +13,7 @@ export interface Requests {
   explainPause: { params: { traceId?: number | string | null; filter?: Filter | null; number?: number | null }; result: PauseVerdict };
   flameGraph: { params: { traceId?: number | string | null; filter?: Filter | null; view?: View | null; path?: number[]; inverted?: boolean; width?: number; search?: string; differential?: boolean }; result: FlameGraph };
   health: { params: { traceId?: number | string | null }; result: HealthReport };
-  hotFunctions: { params: { traceId?: number | string | null; filter?: Filter | null; sort?: "self" | "total"; limit?: number; ownFirst?: boolean }; result: HotFunctions };
+  hotFunctions: { params: { traceId?: number | string | null; filter?: Filter | null; sort?: "self" | "total"; limit?: number; ownFirst?: boolean; group?: "function" | "namespace" | "module" | "package" }; result: HotFunctions };
   hotStacks: { params: { traceId?: number | string | null; filter?: Filter | null; limit?: number }; result: HotStacks };
   callTree: { params: { traceId?: number | string | null; filter?: Filter | null; path?: number[]; depth?: number | null; limit?: number }; result: CallTree };
   neighbours: { params: { traceId?: number | string | null; filter?: Filter | null; function: number | string; limit?: number }; result: Neighbours };
@@ -414,7 +414,7 @@ export interface MissingEvidence {
 
 export interface View {
   onlyMine?: boolean;
-  group?: "function" | "namespace" | "module";
+  group?: "function" | "namespace" | "module" | "package";
   fold?: number[];
   focus?: number | null;
 }

@@ -113,6 +113,7 @@ export function FlameTab({ selecting, isDifferential = false, table }: Props) {
           <option value="function">By function</option>
           <option value="namespace">By namespace</option>
           <option value="module">By module</option>
+          <option value="package">By package</option>
         </select>
         <Toggle
           text="Only my code"

@@ -16,9 +16,16 @@ from hotlens.named_frames.labels import call_of, thread_of
 from hotlens.named_frames.lines import Skipped
 from hotlens.named_frames.running_lines import are_running_lines
 from hotlens.named_frames.runtimes import placed_call
+from hotlens.runtimes.v8.perf_map import script_code
 
 # These give a frame for each line that ran. Of the others, the lines themselves must tell.
 _RUNNING_LINES = re.compile(r"py-spy|rbspy|austin", re.IGNORECASE)
+_SCRIPT_PLACE = re.compile(
+    r"(?P<name>[^ ]*|[gs]et [^ ]+|\(anonymous function\)) "
+    r"(?:\((?P<file>.+\.[cm]?[jt]sx?)|(?P<bare>[^(].*\.[cm]?[jt]sx?))"
+    r":(?P<line>\d{1,9})(?::(?P<column>\d{1,9}))?\)?"
+)
+_LONGEST_PLACE = 4000
 _LATEST_NS = 2**62
 
 
@@ -144,10 +151,23 @@ class _Reader:
 
 
 def _calls(frames: list[Json], exporter: str) -> list[Call]:
+    frames = list(map(_with_script_place, frames))
     calls = [_call(frame) for frame in frames]
     is_running = bool(_RUNNING_LINES.search(exporter)) or are_running_lines(calls)
     columns = (int(frame.get("col") or 0) for frame in frames)
     return [placed_call(call, column, is_running) for call, column in zip(calls, columns, strict=True)]
+
+
+def _with_script_place(frame: Json) -> Json:
+    """Converters leave a script's place in a frame's name or file, as stack traces spell it."""
+    name, file = str(frame["name"]), str(frame.get("file") or "")
+    if frame.get("line") or len(name) + len(file) > _LONGEST_PLACE or script_code(name):
+        return frame
+    found = _SCRIPT_PLACE.fullmatch(f" ({file})" if file else name)
+    if found is None:
+        return frame
+    place = {"file": found["file"] or found["bare"], "line": found["line"], "col": found["column"]}
+    return {**frame, **place, "name": name if file else found["name"]}
 
 
 def _call(frame: Json) -> Call:

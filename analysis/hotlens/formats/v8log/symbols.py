@@ -19,7 +19,8 @@ from hotlens.ingest.named_stacks import NamedStacks, Runs
 from hotlens.ingest.resolving import ResolvedStacks
 from hotlens.model.code import Deoptimization, Module, Tier
 from hotlens.model.stacks import Role
-from hotlens.runtimes.v8.functions import Functions, file_name
+from hotlens.runtimes.v8.functions import Functions
+from hotlens.runtimes.v8.names import file_name
 
 # Node 24 adds ' to code that is specialized to one closure.
 _TIERS = {

@@ -16,7 +16,10 @@ from hotlens.binary.columns import Flags, Longs
 from hotlens.model.code import NO_MODULE, Function, Module
 from hotlens.model.trace import Trace
 from hotlens.runtimes.clr.mangling import origin_of
+from hotlens.runtimes.v8.perf_map import is_script
 from hotlens.source.grouping import grouped_by
+from hotlens.source.languages.javascript.files import path_of
+from hotlens.source.paths import recorded_parts
 
 UNMATCHED = -1
 
@@ -74,7 +77,9 @@ def match_functions(baseline: Trace, trace: Trace) -> Matching:
 
     pair(exact_key, lambda _: True)
     pair(key_with_beginning, lambda _: True)
+    pair(_key_with_folder, lambda _: True)
     pair(_key, lambda _: True)
+    pair(_key_of_bundle, lambda group: len(group) == 2)
     # A trace that has only an async method's state machine does not know its parameters.
     pair(_key_without_parameters, lambda group: any(_UNKNOWN_PARAMETERS in each.name for each in group))
     return Matching(in_baseline, doubtful, doubtful_before)
@@ -97,14 +102,34 @@ def _is_anonymous(function: Function) -> bool:
 def _key(trace: Trace, function: Function) -> tuple[str, str, str]:
     module = "" if function.module == NO_MODULE else trace.modules[function.module].name.casefold()
     if function.script:
-        is_top_level = (function.script.line, function.script.column) in ((0, 0), (1, 1))
-        return module, function.script.name, "top level" if is_top_level else ""
+        file = "".join(_path_of(trace, function)[-1:])  # the module may be a whole package
+        return f"{module}/{file}", function.script.name, "top level" if function.script.is_top_level else ""
     if not function.clr_methods:
         return module, function.name, ""
     name = _ORDINAL.sub("", function.name)
     # What a lambda captures decides which class holds it, and tells it from its neighbours.
     holder = origin_of(function.clr_methods[0]).holder if name != function.name else ""
     return module, name, holder.rstrip("0123456789_#")
+
+
+def _path_of(trace: Trace, function: Function) -> tuple[str, ...]:
+    url = "" if function.module == NO_MODULE else trace.modules[function.module].path
+    return recorded_parts(path_of(url).casefold())
+
+
+def _key_with_folder(trace: Trace, function: Function) -> Hashable:
+    """Many files are called index.js."""
+    if function.script is None or (_is_anonymous(function) and not function.script.is_top_level):
+        return None
+    return _key(trace, function), _path_of(trace, function)[-2:]
+
+
+def _key_of_bundle(trace: Trace, function: Function) -> Hashable:
+    """The top level of main.js is that of main.mjs, and of main-4f2a.js."""
+    if function.script is None or not function.script.is_top_level or function.module == NO_MODULE:
+        return None
+    name = trace.modules[function.module].name
+    return re.split(r"[.-]", name)[0] if is_script(name) and not name.startswith("node:") else None
 
 
 def _key_without_parameters(trace: Trace, function: Function) -> Hashable:

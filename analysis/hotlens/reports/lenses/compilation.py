@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hotlens.model.code import Tier
+from hotlens.model.code import TIERS, Tier
 from hotlens.model.notes import counted
 from hotlens.model.stacks import ROOT
 from hotlens.model.trace import Metric
@@ -59,6 +59,6 @@ def _self_by_tier(scope: Scope, metric: Metric, functions: Sequence[int]) -> dic
     # Frames that the view leaves out share their caller's node.
     while (hidden := (stack != ROOT) & (node_of_stack[stacks.parent[stack]] == node_of_stack[stack])).any():
         stack = np.where(hidden, stacks.parent[stack], stack)
-    body = scope.trace.frames.body[stacks.frame[stack]]
+    body = scope.trace.frames.body[stacks.frame[stack]] % TIERS
     weights = {each: int(weight[body == each].sum()) for each in np.unique(body).tolist()}
     return dict(sorted(weights.items(), key=lambda item: -item[1]))

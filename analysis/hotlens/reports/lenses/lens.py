@@ -11,6 +11,7 @@ from hotlens.reports.lenses.results import ComparedLensCost, LensCost, LensData
 from hotlens.source.outline import Binding, Span
 from hotlens.wording import phrases
 from hotlens.wording.inlining import is_inlined
+from hotlens.wording.text import printable
 
 STALE = "stale: source changed since the build"
 
@@ -24,6 +25,7 @@ class Lens(NamedTuple):
 def lens_of(profile: Profile, metric: Metric, binding: Binding, comparison: Comparison | None) -> Lens:
     functions = binding.functions
     title = phrases.cost_label(profile, metric, functions)
+    title += f" · {printable(binding.subject)}" if binding.subject else ""
     stale = f" · {STALE}" if binding.stale else ""
     cost: LensCost = {
         "id": functions[0],

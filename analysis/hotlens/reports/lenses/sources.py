@@ -32,7 +32,7 @@ class Sources:
         self.workspace = workspace
         self.trace_path, self.title = as_file(trace_path), title_of(trace_path)
         self._encoding = encoding
-        self.index = SourceIndex(workspace, self.trace_path, trace.functions, trace.modules)
+        self.index = SourceIndex(workspace, self.trace_path, trace.functions, trace.modules, trace)
 
     def columns(self, path: Path) -> Columns:
         try:

@@ -30,9 +30,9 @@ NO_STATEMENTS = (
     "statements, or the PDB may not prove that this is the text that was built."
 )
 NO_SCRIPT_LINES = (
-    "The lines that V8 recorded do not single out lines of these functions. It gives no columns, so minified "
-    "code has no lines: record a build that is not minified. An edit before the trace was opened does this "
-    "too."
+    "The lines that V8 recorded do not single out lines of these functions. A .cpuprofile has no columns "
+    "and no scripts, so it has no lines for code that is minified, or that a loader compiled: use `hotlens "
+    "record`. An edit before the trace was opened does this too."
 )
 OTHER_LINES = (
     "The lines that were recorded are not code of these functions. They may be those of inlined code, or the "

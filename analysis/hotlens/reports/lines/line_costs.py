@@ -29,7 +29,7 @@ class LineCosts(NamedTuple):
 class PlaceCosts:
     """The sampled places in some functions. This much does not change as their file is edited.
 
-    A place is a row of (function, body, position); a position is an IL offset or a recorded line.
+    A place is a row with the fields of a CodePlace.
     """
 
     def __init__(self, profile: Profile, functions: Sequence[int]) -> None:
@@ -110,7 +110,10 @@ class PlaceCosts:
 
     def _places(self, frame: Indexes, position: Indexes) -> Longs:
         frames = self._trace.frames
-        return np.stack([frames.function[frame], frames.body[frame], position], axis=1).astype(np.int64)
+        function = frames.function[frame]
+        scripts = [each for each in np.unique(function).tolist() if self._trace.functions[each].script]
+        offset = np.where(np.isin(function, scripts), frames.offset[frame], UNKNOWN)
+        return np.stack([function, frames.body[frame], position, offset], axis=1).astype(np.int64)
 
 
 def _roll_up(parent: Longs, own: Longs) -> Longs:

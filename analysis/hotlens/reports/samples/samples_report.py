@@ -1,10 +1,14 @@
 """The hottest functions and stacks, the call tree, and a function's callers and callees."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+
+import numpy as np
 
 from hotlens.model.trace import Metric
 from hotlens.query import calls
+from hotlens.query.filter import scope_of
 from hotlens.query.profile import Amount, Profile, Sort
+from hotlens.query.views import Grouping, View, apply_view
 from hotlens.reports.breakdowns import breakdown_of_functions, breakdown_of_stack, breakdown_of_whole
 from hotlens.reports.fields import cost_fields, function_name, metric_with_functions, totals
 from hotlens.reports.lenses.sources import Sources
@@ -23,13 +27,37 @@ def hot_functions(
     profile: Profile, sources: Sources, sort: Sort, limit: int, own_first: bool
 ) -> results.HotFunctions:
     """`own_first` puts the workspace's functions first, and adds locations."""
-    metric, whole = profile.scope.metric, totals(profile)
+    own = sources.index.own_functions() if own_first else None
+    return _hottest(profile, sort, limit, own, sources.locations)
+
+
+def hot_groups(
+    profile: Profile, sources: Sources, group: Grouping, sort: Sort, limit: int, own_first: bool
+) -> results.HotFunctions:
+    trace, chosen = profile.scope.trace, profile.scope.filter
+    is_own = np.isin(
+        np.arange(len(trace.functions)), list(sources.index.own_functions() if own_first else ())
+    )
+    viewed = apply_view(trace, chosen.raw_stacks, View(group=group), is_own)
+    own = frozenset(np.flatnonzero(viewed.own).tolist()) if own_first else None
+    return _hottest(
+        Profile(scope_of(viewed.trace, chosen)), sort, limit, own, lambda rows: [None] * len(rows)
+    )
+
+
+def _hottest(
+    profile: Profile,
+    sort: Sort,
+    limit: int,
+    own: frozenset[int] | None,
+    locate: Callable[[list[int]], Sequence[Location | None]],
+) -> results.HotFunctions:
+    metric, whole, own_first = profile.scope.metric, totals(profile), own is not None
     ranked: list[int] = profile.ranked(sort).tolist()
-    if own_first:
-        own = sources.index.own_functions()
+    if own is not None:
         ranked.sort(key=lambda function: (not profile.function_total.samples[function], function not in own))
     shown = ranked[:limit]
-    locations = sources.locations(shown) if own_first else [None] * len(shown)
+    locations = locate(shown) if own_first else [None] * len(shown)
 
     def row(cost: results.FunctionCost, location: Location | None) -> results.HotFunction:
         share = format_share(cost[sort], whole["total"] or 0, whole["estimated"])

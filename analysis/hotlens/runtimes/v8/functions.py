@@ -1,23 +1,19 @@
 """The functions of a V8 profile: one for each place in a script, however often it was compiled."""
 
-import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
-from urllib.parse import unquote
 
 import numpy as np
 
 from hotlens.binary.columns import Flags
 from hotlens.ingest.builder import TraceBuilder
-from hotlens.model.code import NO_MODULE, Deoptimization, Function, Module, ScriptFunction
+from hotlens.model.code import NO_MODULE, Deoptimization, Function, ScriptFunction
+from hotlens.runtimes.v8.names import clipped, script_module, shown_names
 
 GARBAGE_COLLECTOR = "(garbage collector)"
 IDLE = "(idle)"
 PROGRAM = "(program)"
-
-_LONGEST_NAME = 300  # a regular expression or a data: URL can be of any length
 
 
 class CallFrame(NamedTuple):
@@ -34,24 +30,18 @@ class Functions:
         self._builder = builder
         self._scripts: dict[tuple[int, ScriptFunction], int] = {}
         self._others: dict[tuple[int, str], int] = {}
-        self._file_names: dict[int, str] = {}
 
-    def module(self, url: str, source: bytes | None = None) -> int:
-        if not url:
-            return NO_MODULE
-        name = _clipped(file_name(url))
-        module = self._builder.module(Module(name, url, source=source))
-        self._file_names[module] = name
-        return module
+    def module(self, url: str, source: bytes | None = None, source_map: bytes | None = None) -> int:
+        return self._builder.module(script_module(url, source, source_map)) if url else NO_MODULE
 
     def in_script(self, module: int, name: str, line: int, column: int) -> int:
         """Lines and columns count from 1, and are 0 if unknown. `finish` names the function."""
-        return self._of_script(module, ScriptFunction(_clipped(name), line, column))
+        return self._of_script(module, ScriptFunction(clipped(name), line, column))
 
     def running_at(self, module: int, name: str, places: Sequence[tuple[int, int]]) -> int:
         """A function that is known only by the statements that ran in it, which may be none."""
         line, column = places[0] if places else (0, 0)
-        return self._of_script(module, ScriptFunction(_clipped(name), line, column, running=tuple(places)))
+        return self._of_script(module, ScriptFunction(clipped(name), line, column, running=tuple(places)))
 
     def _of_script(self, module: int, script: ScriptFunction) -> int:
         if (module, script) not in self._scripts:
@@ -62,7 +52,7 @@ class Functions:
 
     def without_source(self, name: str, module: int = NO_MODULE) -> int:
         if (module, name) not in self._others:
-            shown = _clipped(name)
+            shown = clipped(name)
             self._others[module, name] = self._builder.add_function(Function(shown, shown, module))
         return self._others[module, name]
 
@@ -70,36 +60,10 @@ class Functions:
         return np.array([function.script is not None for function in self._builder.functions], np.bool_)
 
     def finish(self, deoptimizations: Mapping[int, tuple[Deoptimization, ...]]) -> None:
-        """A name that does not single out its function gets the function's place."""
-        names = Counter(script.name for _, script in self._scripts)
-        lines = Counter((module, script.name, script.line) for module, script in self._scripts)
-        for (module, script), function in self._scripts.items():
-            name, file = script.name, self._file_names.get(module, "")
-            if (
-                not name
-                and (script.line, script.column) in ((0, 0), (1, 1))
-                and script.running is None
-                and file
-            ):
-                name = f"(top level) ({file})"
-            elif not name or names[name] > 1:
-                column = script.column if lines[module, name, script.line] > 1 else 0
-                place = ":".join(str(part) for part in (file, script.line, column) if part)
-                place = place if file or not place else f"line {place}"
-                name = f"{name or '(anonymous)'} ({place})" if place else name or "(anonymous)"
+        modules = self._builder.modules
+        placed = [("" if row == NO_MODULE else modules[row].path, script) for row, script in self._scripts]
+        for ((module, script), function), name in zip(
+            self._scripts.items(), shown_names(placed), strict=True
+        ):
             script = replace(script, deoptimizations=deoptimizations.get(function, ()))
             self._builder.functions[function] = Function(name, name, module, script=script)
-
-
-def file_name(url: str) -> str:
-    if url.startswith(("node:", "ext:", "internal/", "native ", "data:")):
-        return url
-    if re.match(r"[a-z][\w+.-]+://", url):
-        url = unquote(re.split(r"[?#]", url)[0])
-    return re.split(r"[\\/]", url.rstrip("/"))[-1] or url
-
-
-def _clipped(text: str) -> str:
-    # JSON and V8's escapes can both spell half of a surrogate pair.
-    text = text if text.isascii() else text.encode("utf-8", "replace").decode()
-    return text if len(text) <= _LONGEST_NAME else f"{text[:_LONGEST_NAME]}…"

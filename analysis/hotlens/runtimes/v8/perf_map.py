@@ -19,6 +19,7 @@ _START_OF_URL = re.compile(r"(?:^| )(?=\.{0,2}/|\\\\|[A-Za-z]:[\\/]|[a-z][\w+.-]
 _FIRST_WORD = re.compile(r"(?:[gs]et )?[^ ]*")
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?(?:[?#].*)?$|^node:")
 _ANONYMOUS = re.compile(r"\(anonymous\b.*\)|<anonymous>")
+_PLACED_ANONYMOUS = re.compile(r"\(anonymous:L#(\d{1,9}):C#(\d{1,9})\)")  # as @datadog/pprof spells it
 _SHOWN = re.compile(r"(?P<name>.*) \([^()]+?(?::\d{1,9}(?::(?P<column>\d{1,9}))?)?\)")
 _OTHER_CODE = re.compile(r"(Builtin|BytecodeHandler|Handler|Stub|RegExp):(?!:) ?(.*)")
 _EMBEDDED = re.compile(r"Builtins_(\w+?)(Handler)?")
@@ -57,6 +58,8 @@ def script_function(name: str, line: int, column: int) -> ScriptFunction:
     """Takes off what viewers, and our own exports, add to a name."""
     if shown := _SHOWN.fullmatch(name):
         name, column = shown["name"], column or int(shown["column"] or 0)
+    if placed := _PLACED_ANONYMOUS.fullmatch(name):
+        return ScriptFunction("", int(placed[1]), int(placed[2]))
     if name == "(top level)":
         return ScriptFunction("", 1, 1)
     return ScriptFunction("" if _ANONYMOUS.fullmatch(name) else name, line, column)

@@ -27,7 +27,7 @@ from hotlens.session.editing.results import (
 from hotlens.session.editing.settings import Settings
 from hotlens.session.native_symbols import NativeSymbols
 from hotlens.session.script_waits import without_atomics_waits
-from hotlens.session.session import Session
+from hotlens.session.session import new_session
 from hotlens.source.columns import Columns, Point, Range
 from hotlens.source.workspace import Workspace
 
@@ -113,7 +113,7 @@ class EditorState:
         assert read.trace is not None
         trace = without_atomics_waits(read.trace, read.path, self.workspace)
         symbols = NativeSymbols(trace, read.path, read.fingerprint)
-        session = Session(trace, self._sources(trace, read.path), symbols.findings)
+        session = new_session(symbols.findings, self._sources(trace, read.path))
         key = read.fingerprint or uuid.uuid4().hex
         opened = OpenTrace(str(next(self._ids)), read.path, key, read.stamp, session, symbols)
         if older := next((other for other in self.traces.values() if other.path == read.path), None):
@@ -129,8 +129,8 @@ class EditorState:
     def adopt(self, opened: OpenTrace, findings: Findings) -> bool:
         """Whether the editor has something out of date. Mostly nothing is found, and it need not redraw."""
         before = opened.session.findings
-        if findings.trace is not opened.session.trace:
-            opened.session = Session(findings.trace, self._sources(findings.trace, opened.path))
+        if findings.trace is not before.trace:
+            opened.session = new_session(findings, self._sources(findings.trace, opened.path))
         opened.session.findings = findings
         statuses = [
             (each.pending, each.rejected, each.refusals, each.asks_servers) for each in (before, findings)
@@ -178,7 +178,19 @@ class EditorState:
         for opened in self.traces.values():
             if opened.lookup.servers != self.settings.symbol_servers:
                 opened.lookup.cancel.set()
-            opened.session.sources = self._sources(opened.session.trace, opened.path)
+            opened.session.sources = self._sources(opened.session.findings.trace, opened.path)
+        self.renew_names()
+
+    def renew_names(self) -> bool:
+        """Call when source maps may have come or been mended. Returns whether any function's name changed."""
+        outdated = [
+            each
+            for each in self.traces.values()
+            if each.session.sources.index.authored() != each.session.authored
+        ]
+        for opened in outdated:
+            opened.session = new_session(opened.session.findings, opened.session.sources)
+        return bool(outdated)
 
     def describe(self) -> DidChangeParams:
         traces = [opened.describe() for opened in sorted(self.traces.values(), key=lambda t: int(t.id))]

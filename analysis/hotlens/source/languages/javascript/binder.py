@@ -1,31 +1,37 @@
 """The source index's questions, answered for JavaScript and TypeScript.
 
 files       which local file a recorded URL is
-scripts     which text of it the functions are placed in   (the log's copy, the map's, the file's)
-mapping     where a generated function was declared
-placement   which declaration a position is
+scripts     which files and which source map a script has
+generated   which declaration a function is in the text that ran   (the log's copy, or the file's)
+originals   which declaration that was compiled from               (in the map's copy, or the file's)
+authored    the name and place that this gives the function
 edits       where that declaration is in the buffer
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from hotlens.model.code import NO_MODULE, Function, Module, ScriptFunction
+from hotlens.model.code import NO_MODULE, TIERS, Function, Module, ScriptFunction
+from hotlens.model.trace import Trace
+from hotlens.runtimes.v8.names import BUILT_IN, file_name
 from hotlens.source.binder import UNPARSED, Binder, as_bindings, filled_in
 from hotlens.source.edits import shift_bindings
 from hotlens.source.grouping import best_by, grouped_by
 from hotlens.source.languages.javascript.calls import call_at
 from hotlens.source.languages.javascript.edits import follow
 from hotlens.source.languages.javascript.files import Files
+from hotlens.source.languages.javascript.generated import Baseline, Surroundings
+from hotlens.source.languages.javascript.loaders import Loaders
+from hotlens.source.languages.javascript.observed import Observed
 from hotlens.source.languages.javascript.outline import SUFFIXES, Outline, outliner_for
 from hotlens.source.languages.javascript.placement import checkable_name
-from hotlens.source.languages.javascript.scripts import Baseline, Link, Script, is_top_level
+from hotlens.source.languages.javascript.scripts import Link, Script
 from hotlens.source.lines import follow_line, on_code
-from hotlens.source.outline import Binding, CodePlace, Explanation, Position, Target, Unmatched
+from hotlens.source.outline import Authored, Binding, CodePlace, Explanation, Position, Target, Unmatched
+from hotlens.source.strays import Suspect
 from hotlens.source.workspace import Version, Workspace
-
-_BUILT_IN = ("node:", "native ", "ext:")
 
 
 class JavaScriptBinder(Binder):
@@ -33,14 +39,20 @@ class JavaScriptBinder(Binder):
     suffixes = SUFFIXES
 
     def __init__(
-        self, workspace: Workspace, trace_path: Path, functions: Sequence[Function], modules: Sequence[Module]
+        self,
+        workspace: Workspace,
+        trace_path: Path,
+        functions: Sequence[Function],
+        modules: Sequence[Module],
+        trace: Trace | None,
     ) -> None:
         super().__init__(workspace, trace_path, functions, modules)
         self._files = Files(workspace, trace_path)
+        self._around = Surroundings(self._files, self._saved, Loaders(modules), Observed(trace))
         self._sampled: dict[int, dict[int, ScriptFunction]] = defaultdict(dict)
         for index, function in enumerate(functions):
             module = modules[function.module] if function.module != NO_MODULE else None
-            if function.script and module and not module.path.startswith(_BUILT_IN):
+            if function.script and module and not module.path.startswith(BUILT_IN):
                 self._sampled[function.module][index] = function.script
         self._first_seen: dict[Path, Version] = {}
         self._scripts: dict[int, Script] = {}
@@ -78,42 +90,58 @@ class JavaScriptBinder(Binder):
             for function in script.functions_of(link)
         )
 
+    def authored(self) -> dict[int, Authored]:
+        self._link()
+        return {key: each for script in self._scripts.values() for key, each in script.authored.items()}
+
     def functions_in(self, path: Path) -> list[int]:
-        """Top-level code has no lens, but it has lines."""
-        bound, links = super().functions_in(path), self._links.get(path)
-        return bound + [
-            function
-            for script in self._scripts.values()
-            if any(link.path == path for link in script.links if links)
-            for function, each in script.functions.items()
-            if is_top_level(each)
+        bound = super().functions_in(path)
+        scripts = [
+            script for script in self._scripts.values() if any(link.path == path for link in script.links)
         ]
+        return list(
+            dict.fromkeys([*bound, *(each for script in scripts for each in script.shared_top_level)])
+        )
 
     def lines(self, path: Path, places: Sequence[CodePlace]) -> dict[CodePlace, int]:
         text, spans, found = self._workspace.current(path).text, self._spans(path), {}
         for link, baseline in self._baselines(path):
             ran = baseline.outline.text
+            extents = {function: ran.span(each.extent) for function, each in baseline.declarations.items()}
             for place in () if baseline.is_stale or not baseline.has_lines else places:
-                script = self._scripts[self._functions[place.function].module]
-                line = script.line_in(link, place.position - 1) if link in script.links else None
-                if line is None:
+                function = place.function + place.body // TIERS
+                script = self._scripts[self._functions[function].module]
+                both = (
+                    (extents[function], spans[function])
+                    if function in extents and function in spans
+                    else None
+                )
+                if link not in script.links or not (both or function in script.shared_top_level):
                     continue
-                both = None
-                if not is_top_level(script.functions[place.function]):
-                    if place.function not in baseline.declarations or place.function not in spans:
-                        continue
-                    both = ran.span(baseline.declarations[place.function].extent), spans[place.function]
-                    # V8 may give a function the lines of what it inlined, even from another script.
-                    if not both[0].start.line <= line <= both[0].end.line:
-                        continue
+                line = script.line_in(link, place._replace(function=function))
+                # V8 may give a function the lines of what it inlined, even from another script.
+                if line is None or (both and not both[0].start.line <= line <= both[0].end.line):
+                    continue
                 if (now := follow_line(line, ran, text, both)) is not None:
                     found[place] = now
         return on_code(found, text, is_python=False)
 
+    def suspects(self, path: Path, name: str) -> list[Suspect]:
+        """A map tells a function's file and name better than the script that it ran in."""
+
+        def by_map(suspect: Suspect) -> Suspect:
+            script = self._scripts.get(self._functions[suspect.function].module)
+            is_at_home = script.is_at_home(suspect.function, path) if script else None
+            if script is None or is_at_home is None:
+                return suspect
+            authored = script.authored.get(suspect.function)
+            has_name = bool(name) and authored is not None and authored.script.name == name
+            return Suspect(suspect.function, has_name, is_at_home)
+
+        return list(map(by_map, super().suspects(path, name)))
+
     def notes(self) -> list[tuple[str, str]]:
         self._link()
-        for script in self._scripts.values():
-            script.check_map()
         problems = dict.fromkeys(script.problem for script in self._scripts.values())
         return [("bad-source-map", problem) for problem in problems if problem]
 
@@ -141,7 +169,7 @@ class JavaScriptBinder(Binder):
                 (), "The trace names no sampled function with its JavaScript or TypeScript file."
             )
         declaration = outline.enclosing(outline.text.offset(position))
-        label = declaration and outline.text.span(declaration.label)
+        label = outline.text.span((declaration or outline.top_level).label)
         if binding := next((each for each in bindings if each.name_span == label), None):
             return Explanation(binding.functions, "")
         advice = ""
@@ -154,7 +182,11 @@ class JavaScriptBinder(Binder):
             return Explanation((), advice, Unmatched(declaration.name))
         if outline.root.has_error:
             return UNPARSED
-        return Explanation((), f"This is top-level code, which has no lens. {advice}".strip())
+        if self.functions_in(path) != list(self._spans(path)):
+            return Explanation(
+                (), "This top-level code ran as one function with that of other files in its bundle."
+            )
+        return Explanation((), advice, Unmatched("", "this file's top-level code"))
 
     def _declared_as(self, name: str) -> Iterator[tuple[int, ...]]:
         for functions in self._sampled.values():
@@ -185,7 +217,7 @@ class JavaScriptBinder(Binder):
             if known is None or known.has_new_files():
                 for path in known.build_outputs if known and known.problem else ():
                     self._first_seen.pop(path, None)
-                self._scripts[module] = Script(self._modules[module], functions, self._files, self._saved)
+                self._scripts[module] = Script(self._modules[module], functions, self._around, known)
         links = (link for script in self._scripts.values() for link in script.links)
         self._links, self._bindings = grouped_by(links, lambda link: link.path), {}
 
@@ -207,7 +239,20 @@ class JavaScriptBinder(Binder):
             for function, declaration in baseline.declarations.items():
                 if now := follow(declaration, baseline.outline, outline):
                     placed.append((function, (now.label, now.extent), is_stale))
-        return as_bindings(placed, outline.text)
+        top_level, found = outline.text.span(outline.top_level.label), as_bindings(placed, outline.text)
+        return [
+            replace(each, subject=self._subject(each)) if each.name_span == top_level else each
+            for each in found
+        ]
+
+    def _subject(self, top_level: Binding) -> str:
+        module = self._functions[top_level.functions[0]].module
+        is_shared = top_level.functions[0] in self._scripts[module].shared_top_level
+        return (
+            f"top-level code of all of {file_name(self._modules[module].path)}"
+            if is_shared
+            else "top-level code"
+        )
 
     def _baselines(self, path: Path) -> Iterator[tuple[Link, Baseline]]:
         """Where paths leave a doubt about which script a file is, its content must settle it."""

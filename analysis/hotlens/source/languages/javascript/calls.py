@@ -1,6 +1,9 @@
 """Which declaration a call means, as far as one file's text can tell."""
 
+from functools import lru_cache
 from typing import NamedTuple
+
+from tree_sitter import Node
 
 from hotlens.source.languages.javascript.outline import CLASS, Declaration, Outline
 from hotlens.source.trees import Extent, extent_of, text_of
@@ -15,6 +18,7 @@ _BINDINGS = (
     "formal_parameters", "required_parameter", "optional_parameter", "variable_declarator", "arrow_function",
     "for_in_statement",
 )  # fmt: skip
+_NO_USES = ("import_statement", "export_clause", "object_pattern")
 
 
 class Call(NamedTuple):
@@ -25,12 +29,8 @@ class Call(NamedTuple):
 
 def call_at(outline: Outline, offset: int) -> Call | None:
     token = outline.root.descendant_for_byte_range(offset, offset + 1)
-    if token is None or not token.type.endswith("identifier") or token.parent is None:
-        return None
-    callee = token.parent if token.parent.child_by_field_name("property") == token else token
-    call = callee.parent
-    field = _CALLEE_FIELDS.get(call.type) if call else None
-    if call is None or field is None or call.child_by_field_name(field) != callee:
+    callee = _callee_of(token) if token and token.type.endswith("identifier") else None
+    if token is None or callee is None:
         return None
     name, around = text_of(token), outline.enclosing(offset)
     if callee == token:
@@ -38,6 +38,53 @@ def call_at(outline: Outline, offset: int) -> Call | None:
     else:
         meant = _member(outline, name, text_of(callee.child_by_field_name("object")), around)
     return Call(name, extent_of(token), meant)
+
+
+def direct_calls(outline: Outline, caller: Declaration) -> dict[str, list[int]]:
+    """The offsets of the calls that the function makes itself, by the name that they call."""
+    return _uses(outline).calls.get(caller, {})
+
+
+def sole_callers(outline: Outline, names: set[str]) -> list[Declaration] | None:
+    """The functions that call all these names. None if that tells nothing, since none of the names is called
+    here, or each is also passed around, and so may be called under any other."""
+    uses = _uses(outline)
+    telling = {name for name in names - uses.passed if any(name in each for each in uses.calls.values())}
+    return [caller for caller, called in uses.calls.items() if telling <= called.keys()] if telling else None
+
+
+class _Uses(NamedTuple):
+    calls: dict[Declaration, dict[str, list[int]]]
+    passed: set[str]
+
+
+@lru_cache(maxsize=8)
+def _uses(outline: Outline) -> _Uses:
+    uses, pending = _Uses({}, set()), [outline.root]
+    labels = {each.label for each in outline.declarations}
+    while pending:
+        node = pending.pop()
+        pending += () if node.type in _NO_USES else node.named_children
+        if (
+            not node.type.endswith("identifier")
+            or node.type == "type_identifier"
+            or extent_of(node) in labels
+        ):
+            continue
+        if _callee_of(node):
+            caller = outline.enclosing(node.start_byte) or outline.top_level
+            uses.calls.setdefault(caller, {}).setdefault(text_of(node), []).append(node.start_byte)
+        else:
+            uses.passed.add(text_of(node))
+    return uses
+
+
+def _callee_of(token: Node) -> Node | None:
+    """The token, or the member that it ends, if that is what is being called."""
+    callee = token.parent if token.parent and token.parent.child_by_field_name("property") == token else token
+    call = callee.parent
+    field = _CALLEE_FIELDS.get(call.type) if call else None
+    return callee if call and field and call.child_by_field_name(field) == callee else None
 
 
 def _in_scope(outline: Outline, name: str, around: Declaration | None) -> Declaration | None:

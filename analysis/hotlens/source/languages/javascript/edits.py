@@ -4,13 +4,15 @@ import re
 from functools import lru_cache
 
 from hotlens.source.edits import Pairing
-from hotlens.source.languages.javascript.outline import Declaration, Outline
+from hotlens.source.languages.javascript.outline import TOP_LEVEL, Declaration, Outline
 
 _WORD = re.compile(rb"[\w$]+")
 _LEAST_LIKENESS = 0.5
 
 
 def follow(declaration: Declaration, old: Outline, new: Outline) -> Declaration | None:
+    if declaration.kind == TOP_LEVEL:
+        return new.top_level
     return declaration if old is new else _pairs(old, new).get(declaration)
 
 

@@ -13,6 +13,7 @@ _BUNDLER = re.compile(r"(?:webpack(?:-internal)?|turbopack|rollup|ng)://[^/]*/(?
 _ORIGIN = re.compile(r"(?!file:)[a-z][\w+.-]+://[^/]*")
 _ABSOLUTE = re.compile(r"[\\/]|[A-Za-z]:[\\/]|[a-z][\w+.-]+:/")
 _PACKAGES = "node_modules"
+_SERVED_FROM = {"_next": ".next"}
 
 
 def path_of(url: str) -> str:
@@ -52,6 +53,8 @@ class Files:
         mapped = self._workspace.path_map.apply(recorded)
         if mapped and isfile(mapped):  # noqa: PTH113 (Path.is_file can raise)
             return [self._workspace.canonical(mapped)]
+        if hidden := self._in_hidden_folder(recorded):
+            return hidden
         name = recorded_name(recorded)
         self._wanted.add(name)
         paths = sorted(path for path in self._named(name) if _same_package(recorded, path))
@@ -61,22 +64,52 @@ class Files:
         """Whether the map lies next to a script that it is named after, and so belongs to that."""
         return isfile(source_map.with_suffix(""))  # noqa: PTH113
 
+    def has_map(self, script: Path) -> bool:
+        """Whether one that is named after it lies next to it."""
+        return isfile(f"{script}.map")  # noqa: PTH113
+
     def predates_trace(self, recorded: str, path: Path) -> bool:
         """Whether this is the very file that ran, and it was last written before the trace."""
-        try:
-            is_older = path.stat().st_mtime <= self._trace_path.stat().st_mtime
-        except OSError:
-            return False
-        return is_older and shared_tail(recorded, path) >= len(path.parts) - 1
+        return _is_very_file(recorded, path) and _is_older(path, self._trace_path)
+
+    def postdates_trace(self, recorded: str, path: Path) -> bool:
+        return _is_very_file(recorded, path) and not _is_older(path, self._trace_path)
+
+    def went_into(self, source: Path, generated: Path, recorded: str) -> bool:
+        """Whether the source is unchanged since the very file that ran was built."""
+        return (
+            source != generated and self.predates_trace(recorded, generated) and _is_older(source, generated)
+        )
 
     def fit(self, recorded: str, path: Path) -> int:
         """Higher is better."""
         mapped = self._workspace.path_map.apply(recorded)
         return 1000 if mapped and self._workspace.canonical(mapped) == path else shared_tail(recorded, path)
 
+    def _in_hidden_folder(self, recorded: str) -> list[Path]:
+        """Frameworks build into folders such as .next, which listings leave out. Only the roots are tried."""
+        parts = tuple(_SERVED_FROM.get(part, part) for part in recorded_parts(recorded))
+        hidden = [at for at, part in enumerate(parts[:-1]) if part.startswith(".")]
+        if not hidden or _PACKAGES in parts:
+            return []
+        # On Windows a part with a drive letter would replace the root.
+        tails = (parts[at:] for at in range(hidden[-1] + 1) if not any(":" in part for part in parts[at:]))
+        return next(filter(None, map(self._workspace.under_roots, tails)), [])
+
     def _named(self, name: str) -> set[Path]:
         listed = self._workspace.symbol_files(name, self._trace_path)
         return {*(path for path in listed if isinstance(path, Path)), *self._met.get(name, ())}
+
+
+def _is_very_file(recorded: str, path: Path) -> bool:
+    return shared_tail(recorded, path) >= len(path.parts) - 1
+
+
+def _is_older(path: Path, other: Path) -> bool:
+    try:
+        return path.stat().st_mtime <= other.stat().st_mtime
+    except OSError:
+        return False
 
 
 def _same_package(recorded: str, path: Path) -> bool:

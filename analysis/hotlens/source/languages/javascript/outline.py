@@ -17,6 +17,7 @@ from hotlens.symbols.source_map import Place
 
 SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 CLASS = "class"
+TOP_LEVEL = "top level"
 
 _FUNCTIONS = (
     "function_declaration function_expression generator_function generator_function_declaration "
@@ -34,13 +35,19 @@ _NAMING_FIELDS = {
 _WRAPPERS = frozenset({"parenthesized_expression", "as_expression", "satisfies_expression"})
 _GRAMMARS = {"ts": "typescript", "mts": "typescript", "cts": "typescript", "tsx": "tsx"}
 _MINIFIED_LINE_LENGTH = 250
+_NO_STATEMENTS = frozenset({"comment", "hash_bang_line", "empty_statement"})
+_ONLY_THEIR_PARTS = frozenset(
+    {"expression_statement", "export_statement", "lexical_declaration", "variable_declaration", "object"}
+    | {"array", "member_expression", *_WRAPPERS}
+)
+_IDLE = frozenset({"import_statement", "function_expression"})
 
 
 @dataclass(eq=False)
 class Declaration:
     """A function, or a class: that stands for its implicit constructor and its field initializers."""
 
-    kind: str  # CLASS, "get", "set", "constructor" or "function"
+    kind: str  # CLASS, TOP_LEVEL, "get", "set", "constructor" or "function"
     name: str  # its own, or that of what it is assigned to; empty if it has neither
     label: Extent  # where its lens goes
     extent: Extent  # with what it is assigned to
@@ -49,6 +56,7 @@ class Declaration:
     body: int
     role: str  # what tells it from its namesakes: whose property it is, or which call it is passed to
     text: SourceText
+    body_node: Node
     parent: "Declaration | None" = None
     children: list["Declaration"] = field(default_factory=list)
 
@@ -56,6 +64,24 @@ class Declaration:
     def called(self) -> str:
         """The name that V8 knows it by."""
         return self.parent.name if self.kind == "constructor" and self.parent else self.name
+
+    @property
+    def anchor(self) -> int:
+        """Where V8 puts it."""
+        return self.start if self.kind == CLASS else self.parameters
+
+    @property
+    def is_generator(self) -> bool:
+        return b"*" in self.text.data[self.start : self.parameters]
+
+    @property
+    def is_called_at_once(self) -> bool:
+        """As in `(() => {})()` and `(function () {}).call(this)`."""
+        callee = self.body_node.parent
+        while callee and callee.parent and callee.parent.type in (*_WRAPPERS, "member_expression"):
+            callee = callee.parent
+        call = callee.parent if callee else None
+        return call is not None and call.child_by_field_name("function") == callee
 
     @property
     def constructors(self) -> list["Declaration"]:
@@ -84,7 +110,7 @@ class Outline:
             (around[-1].children if around else self.top).append(declaration)
             around.append(declaration)
         self._starts = [each.extent[0] for each in self.declarations]
-        self._wide_lines: dict[int, bytes] = {}
+        self._units = _Utf16Offsets(text.data)
 
     @cached_property
     def is_minified(self) -> bool:
@@ -116,23 +142,42 @@ class Outline:
         found = self.enclosing(offset)
         return found if found and offset is not None and offset < found.body else None
 
+    def holder(self, offset: int | None) -> Declaration | None:
+        """The function whose body has this offset, or the top level. None in a header, and beyond the
+        text."""
+        found = self.enclosing(offset)
+        if offset is None or (found and (offset < found.body or found.kind == CLASS)):
+            return None
+        return found or self.top_level
+
+    def statements(self, declaration: Declaration) -> list[Node]:
+        """Those directly in its body, or else the expression that is its body."""
+        body = declaration.body_node
+        if body.type not in ("statement_block", "program"):
+            return [body]
+        return [each for each in body.named_children if each.type not in _NO_STATEMENTS]
+
+    @cached_property
+    def top_level(self) -> Declaration:
+        """It is in none of the lists. Its lens goes before the first statement that does any work."""
+        whole = 0, len(self.text.data)
+        found = Declaration(TOP_LEVEL, "", (0, 0), whole, 0, 0, 0, "", self.text, self.root)
+        statements = self.statements(found)
+        if first := next((each for each in statements if does_work(each)), next(iter(statements), None)):
+            found.label = first.start_byte, first.start_byte
+        return found
+
     def offset(self, place: Place) -> int | None:
         line, column = place
         starts = self.text.line_starts
         if not 0 <= line < len(starts) or column < 0:
             return None
-        if units := self._units(line):
-            if 2 * column > len(units):
-                return None
-            column = len(units[: 2 * column].decode("utf-16-le", "ignore").encode())
-        return starts[line] + column if starts[line] + column <= self._line_end(line) else None
+        offset = self._units.to_bytes(self._units.of_bytes(starts[line]) + column)
+        return offset if offset <= self._line_end(line) else None
 
     def place(self, offset: int) -> Place:
         line = bisect_right(self.text.line_starts, offset) - 1
-        start = self.text.line_starts[line]
-        if not self._units(line):
-            return line, offset - start
-        return line, len(self.text.data[start:offset].decode("utf-8", "ignore").encode("utf-16-le")) // 2
+        return line, self._units.of_bytes(offset) - self._units.of_bytes(self.text.line_starts[line])
 
     @cached_property
     def by_line(self) -> dict[int, list[Declaration]]:
@@ -143,12 +188,36 @@ class Outline:
         starts = self.text.line_starts
         return starts[line + 1] - 1 if line + 1 < len(starts) else len(self.text.data)
 
-    def _units(self, line: int) -> bytes:
-        """The line in UTF-16; empty if it is ASCII, where columns are bytes."""
-        if line not in self._wide_lines:
-            data = self.text.data[self.text.line_starts[line] : self._line_end(line)]
-            self._wide_lines[line] = b"" if data.isascii() else data.decode().encode("utf-16-le")
-        return self._wide_lines[line]
+
+class _Utf16Offsets:
+    """Converts offsets in UTF-8 without decoding their line, which in a bundle may hold megabytes."""
+
+    def __init__(self, data: bytes) -> None:
+        # Where each character beyond ASCII ends, in bytes and in units.
+        self._bytes, self._units = [0], [0]
+        for found in () if data.isascii() else re.finditer(rb"[\xc0-\xff][\x80-\xbf]+", data):
+            self._units.append(self._units[-1] + found.start() - self._bytes[-1] + 1 + (len(found[0]) == 4))
+            self._bytes.append(found.end())
+
+    def of_bytes(self, offset: int) -> int:
+        last = bisect_right(self._bytes, offset) - 1
+        return self._units[last] + offset - self._bytes[last]
+
+    def to_bytes(self, units: int) -> int:
+        last = bisect_right(self._units, units) - 1
+        return self._bytes[last] + units - self._units[last]
+
+
+def does_work(statement: Node) -> bool:
+    """As opposed to declaring, importing or exporting something."""
+    kind, parts = statement.type, statement.named_children
+    if kind in _ONLY_THEIR_PARTS:
+        return any(map(does_work, parts))
+    if kind in ("variable_declarator", "assignment_expression", "pair"):
+        return len(parts) > 1 and does_work(parts[-1])
+    if kind == "call_expression":
+        return text_of(parts[0]) != "require"
+    return kind.endswith(("_statement", "_expression")) and kind not in _IDLE
 
 
 def outliner_for(file_name: str) -> Callable[[SourceText], Outline]:
@@ -208,6 +277,7 @@ def _declare(node: Node, text: SourceText) -> Declaration | None:
         body=body.start_byte,
         role=role + " static" * ("static" in words),
         text=text,
+        body_node=body,
     )
 
 

@@ -16,6 +16,7 @@ from hotlens.symbols.source_map import Place
 NO_COLUMN = -1
 
 _IDENTIFIER = re.compile(r"#?[\w$]+")
+_LEAST_SHARE_IN_PLACE = 0.9  # V8 has functions that we have no declaration for
 _MODULE_WRAPPER = len("(function (exports, require, module, __filename, __dirname) { ")  # up to Node 10
 
 
@@ -83,6 +84,15 @@ def place_with_care(claims: Sequence[Claim], outline: Outline) -> Placement:
             if len(fitting) == 1 and (claim.name or not next(iter(fitting)).name or len(near) == 1):
                 found[claim] = fitting.pop()
     return Placement(found, has_moved=True, is_confirmed=True)
+
+
+def place_minified(claims: Sequence[Claim], outline: Outline) -> Placement:
+    """A minifier hands out the same short names to other functions in every build, so none is followed."""
+    found = {claim: each for claim in claims if (each := _at(claim, outline, 0))}
+    exact = [claim for claim in claims if claim.places[0][1] != NO_COLUMN]
+    if sum(claim in found for claim in exact) < _LEAST_SHARE_IN_PLACE * len(exact):
+        return Placement({}, has_moved=True, is_confirmed=False)
+    return Placement(found, has_moved=False, is_confirmed=bool(found))
 
 
 def _namesakes(claim: Claim, outline: Outline) -> list[Declaration]:
