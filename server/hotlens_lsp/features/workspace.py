@@ -34,13 +34,14 @@ def register(server: HotlensServer) -> None:
             await look_for_symbols(server)
 
     async def files_changed(_: object) -> None:
-        def apply(state: EditorState) -> bool:
+        def apply(state: EditorState) -> tuple[bool, bool]:
             state.workspace.files_changed()
-            return bool(state.traces)
+            return bool(state.traces), state.renew_names()
 
-        if await server.work(apply):
-            if await server.work(lambda state: state.renew_names()):
-                await server.announce_change()
+        has_traces, has_new_names = await server.work(apply)
+        if has_new_names:
+            await server.announce_change()
+        if has_traces:
             server.refresh_lenses()
             await look_for_symbols(server)
 

@@ -179,7 +179,7 @@ def test_a_minified_script_has_lines_only_where_the_trace_has_columns():
     assert result["lineHeat"] == []
     result = session_of(SHOP / "bundle.v8.log.gz", SHOP / "src").annotate(path)
     hottest = max(result["lineHeat"], key=lambda row: row["self"])
-    assert "for (const item of this.items)" in result["lines"][hottest["line"]]
+    assert "if (rule(item))" in result["lines"][hottest["line"]]
 
 
 def test_cost_without_a_line_is_owned_up_to():

@@ -131,12 +131,12 @@ class JavaScriptBinder(Binder):
 
         def by_map(suspect: Suspect) -> Suspect:
             script = self._scripts.get(self._functions[suspect.function].module)
-            is_at_home = script.is_at_home(suspect.function, path) if script else None
-            if script is None or is_at_home is None:
+            is_here = script.may_be_in(suspect.function, path) if script else None
+            if script is None or is_here is None:
                 return suspect
             authored = script.authored.get(suspect.function)
-            has_name = bool(name) and authored is not None and authored.script.name == name
-            return Suspect(suspect.function, has_name, is_at_home)
+            has_name = authored.script.name == name != "" if authored else suspect.has_its_name
+            return Suspect(suspect.function, has_name, is_here)
 
         return list(map(by_map, super().suspects(path, name)))
 

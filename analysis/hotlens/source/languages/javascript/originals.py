@@ -48,6 +48,8 @@ from hotlens.symbols.source_map import Origin, Original, Place, SourceMap, Sourc
 
 T = TypeVar("T")
 
+_END_OF_TEXT = 2**30, 0
+
 
 @dataclass(frozen=True)
 class Home:
@@ -129,6 +131,11 @@ class Originals:
 
     def declared_in(self, original: Original) -> list[int]:
         return [*self.functions.get(original, ()), *(self.shared if original is self._entry else ())]
+
+    def may_be_in(self, function: int, path: Path) -> bool:
+        """Without a home, it is where its header points."""
+        originals = [self.homes[function].original] if function in self.homes else self._claims_of(function)
+        return any(path in self.paths(each) for each in originals)
 
     def origin(self, function: int | None, place: Place) -> Origin | None:
         """Of the code that ran at this place of the script."""
@@ -275,7 +282,8 @@ class Originals:
         originals = {each.original for each in origins}
         original = _sole({*self._map.originals}) or _sole(originals) or self._where_it_ran(function)
         if original is None:
-            self.shared[function] = origins
+            last = None if self._text else self._map.last((0, 0), _END_OF_TEXT)
+            self.shared[function] = [last] if last else origins
             return None
         outline = self.outline(original)
         return Home(original, outline.top_level if outline else None, (0, 0))

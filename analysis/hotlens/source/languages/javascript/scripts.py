@@ -74,12 +74,9 @@ class Script:
         """The functions that run the top-level code of several originals."""
         return self._originals.shared if self._originals else ()
 
-    def is_at_home(self, function: int, path: Path) -> bool | None:
+    def may_be_in(self, function: int, path: Path) -> bool | None:
         """Whether its map puts it in this file. None without a map."""
-        if self._originals is None:
-            return None
-        home = self._originals.homes.get(function)
-        return home is not None and path in self._originals.paths(home.original)
+        return self._originals.may_be_in(function, path) if self._originals else None
 
     def line_in(self, link: Link, place: CodePlace) -> int | None:
         """The line of the link's file that this code came from, counted from 0."""
