@@ -5,13 +5,14 @@ import re
 _ALIAS = re.compile(
     r"([\w$]+)\s*=\s*Atomics\s*\.\s*wait\b(?!\s*\()|\bwait(?:\s*:\s*([\w$]+))?\b[^{}]*}\s*=\s*Atomics\b"
 )
+_MAY_WAIT = re.compile(r"Atomics\s*\.\s*wait\b|=\s*Atomics\b")  # spares large scripts the slower search
 _OTHER_WORK = re.compile(r"\b(?:for|while|do)\b|;\s*[^\s}]")  # a loop, or a second statement
 _LONGEST_LINE = 300  # a minified one holds other code too
 
 
 def waiting_lines(text: str) -> set[int]:
     """From 1."""
-    if "Atomics" not in text:
+    if not _MAY_WAIT.search(text):
         return set()
     lines = [line.partition("//")[0] for line in text.split("\n")]
     code = "\n".join(lines)
