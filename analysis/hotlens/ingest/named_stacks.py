@@ -88,7 +88,12 @@ class NamedStacks:
         needed = np.zeros(len(tree.parent), np.bool_)
         needed[ends] = True
         mark_ancestors(tree.parent, needed)
-        twins = self.frames(frames.function, body=frames.body, role=Role.ADDED, line=frames.line)
+        offset = np.where(
+            frames.line == UNKNOWN, UNKNOWN, frames.offset
+        )  # minified code needs it for its lines
+        twins = self.frames(
+            frames.function, body=frames.body, role=Role.ADDED, line=frames.line, offset=offset
+        )
         twin_of_node = np.append(np.where(shown, twins, -1), -1)[tree.frame].astype(np.int32)
         row = (np.cumsum(needed) - 1).astype(np.int32)
         parent = np.where(tree.parent >= 0, row[tree.parent], -1)[needed]

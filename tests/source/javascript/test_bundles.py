@@ -63,10 +63,11 @@ def built(project, bundle):
 
 @cache
 def trace_of(project, bundle, kind):
-    """A .cpuprofile may charge an inlined function to its caller, so nothing is inlined there."""
+    """A log is made as `record` makes it. A .cpuprofile may charge an inlined function to its caller, so
+    nothing is inlined there."""
     name = f"{bundle.partition('/')[0]}.{kind}"
     flags = {
-        "log": ["--prof", "--log-deopt", "--no-logfile-per-isolate", f"--logfile={name}"],
+        "log": ["--prof", "--no-sparkplug", "--log-deopt", "--no-logfile-per-isolate", f"--logfile={name}"],
         "cpuprofile": ["--cpu-prof", f"--cpu-prof-name={name}", "--no-turbo-inlining"],
     }
     node(project, *flags[kind], built(project, bundle))

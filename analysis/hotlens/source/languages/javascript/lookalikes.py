@@ -99,8 +99,6 @@ def aligned_offsets(generated: Declaration, offset: int, written: Declaration) -
     """Where the token at this offset is in the original; else where its nearest known neighbours are."""
     pairs, ours, theirs = _pairs(generated, written), _shape(generated), _shape(written)
     at = bisect_right(ours.offsets, offset) - 1
-    if at < 0:
-        return [written.anchor]
     before, after = (
         max((each for each in pairs if each <= at), default=None),
         min((each for each in pairs if each >= at), default=None),

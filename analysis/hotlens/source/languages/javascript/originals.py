@@ -165,6 +165,8 @@ class Originals:
         offset = self._text.outline.offset(ran) if self._text else None
         if offset is None or generated is None or home.declaration is None:
             return []
+        if offset < generated.body and home.declaration.kind != TOP_LEVEL:
+            return [home.declaration.anchor]
         if home.is_lookalike:
             return aligned_offsets(generated, offset, home.declaration)
         return [] if origin and origin.generated == ran else word_offsets(generated, offset, home.declaration)
