@@ -112,6 +112,33 @@ def test_running_lines_are_one_function_and_namesakes_are_not(file, lines, total
     assert [row["total"] for row in rows_by_name(session).values()] == totals
 
 
+@pytest.mark.parametrize(
+    ("draw", "callback"),
+    [
+        ({"name": "draw (app.js:2)"}, {"name": "(anonymous) (app.js:3)"}),
+        ({"name": "draw app.js:2"}, {"name": "(anonymous) app.js:3"}),
+        ({"name": "draw (/my app/app.js:2:14)"}, {"name": "(anonymous function) (/my app/app.js:3:5)"}),
+        ({"name": "draw", "file": "/srv/app.js:2:14"}, {"name": "", "file": "/srv/app.js:3:5"}),
+        (
+            {"name": "draw", "file": "app.js", "line": 1, "col": 13},
+            {"name": "", "file": "app.js", "line": 2, "col": 4},
+        ),
+        (
+            {"name": "draw", "file": "app.js", "line": 2},
+            {"name": "(anonymous:L#3:C#5)", "file": "app.js", "line": 3},
+        ),
+        ({"name": "draw", "file": "https://example.test/app.js?v=2"}, None),
+    ],
+)
+def test_every_spelling_of_a_script_s_place_gives_fresh_lenses(draw, callback, tmp_path):
+    frames = [draw, callback] if callback else [draw]
+    document = speedscope(frames, samples=[list(range(len(frames)))], weights=[4])
+    session = opened(tmp_path, document, {"app.js": "\nfunction draw() {}\nrun(() => 1);\n"})
+    lenses = session.annotate(tmp_path / "app.js")["lenses"]
+    assert [each["range"]["start"]["line"] for each in lenses] == [1, 2][: len(frames)]
+    assert not any(each["data"]["stale"] for each in lenses)
+
+
 def test_a_script_s_running_lines_give_one_lens(tmp_path):
     files = {"app.js": "function draw() {\n  fill();\n  stroke();\n}\n"}
     session = each_once(tmp_path, "/srv/app.js", ("draw", 2, 0), ("draw", 3, 0), files=files)

@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import subprocess
 from functools import cache
 
 import pytest
@@ -12,12 +11,10 @@ from hotlens import Filter
 from hotlens.query.views import View
 from hotlens.reports.compare.matching import match_functions
 from hotlens.source.outline import Position
-from tests.editor.tools import require
+from tests.source.javascript.bundles import HOT, having, node, profiled
 from tests.support.command_line import hotlens_json
 from tests.support.invariants import check_main_answers
 from tests.support.lsp_client import LspClient
-from tests.support.npm_tools import with_npm_tools
-from tests.support.paths import FIXTURES
 from tests.support.recording import lenses_and_lines
 from tests.support.sessions import note_codes, rows_by_name, session_of
 
@@ -29,29 +26,6 @@ BUILDS = {
 }
 WEBPACK, WEBPACK_COMMONJS, VITE, ESBUILD = BUILDS
 FORMATS = ["log", "cpuprofile"]
-# The lens of each hot function, and the line that has its cost.
-HOT = {
-    "checksum": ("export function checksum", "Math.sin"),
-    "settle": ("export async function settle", "Math.log"),
-    "total": ("total(items", "Math.tan"),
-    "(anonymous) (work.ts:33)": ("return sortBy(items", "Math.cos"),
-}
-
-
-@pytest.fixture(scope="module")
-def project(tmp_path_factory):
-    """Its one dependency is installed as pnpm does it."""
-    root = with_npm_tools(shutil.copytree(FIXTURES / "bundles", tmp_path_factory.mktemp("bundles") / "app"))
-    store = root / "node_modules/.pnpm/@acme+ranking@1.0.0/node_modules/@acme"
-    store.mkdir(parents=True)
-    shutil.move(root / "ranking", store)
-    (root / "node_modules/@acme").symlink_to(store, target_is_directory=True)
-    return root
-
-
-def node(project, *arguments):
-    done = subprocess.run([require("node"), *arguments], cwd=project, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
 
 
 @cache
@@ -63,24 +37,11 @@ def built(project, bundle):
 
 @cache
 def trace_of(project, bundle, kind):
-    """A log is made as `record` makes it. A .cpuprofile may charge an inlined function to its caller, so
-    nothing is inlined there."""
-    name = f"{bundle.partition('/')[0]}.{kind}"
-    flags = {
-        "log": ["--prof", "--no-sparkplug", "--log-deopt", "--no-logfile-per-isolate", f"--logfile={name}"],
-        "cpuprofile": ["--cpu-prof", f"--cpu-prof-name={name}", "--no-turbo-inlining"],
-    }
-    node(project, *flags[kind], built(project, bundle))
-    return project / name
+    return profiled(project, f"{bundle.partition('/')[0]}.{kind}", built(project, bundle))
 
 
 def opened(project, bundle, kind="log"):
     return session_of(trace_of(project, bundle, kind), project)
-
-
-def having(found, code):
-    (value,) = (value for text, value in found.items() if code in text)
-    return value
 
 
 @pytest.mark.parametrize("kind", FORMATS)
@@ -108,12 +69,11 @@ def test_the_lines_of_minified_code_hold_its_cost(project, bundle):
     for name, (header, code) in HOT.items():
         first = next(n for n, text in enumerate(result["lines"]) if header in text)
         last = next(n for n, text in enumerate(result["lines"]) if n > first and "return " in text)
-        lines, row = (
-            [each for each in result["lineHeat"] if first <= each["line"] <= last],
+        inner, row = (
+            [each for each in result["lineHeat"] if first < each["line"] <= last],
             rows_by_name(session)[name],
         )
-        assert sum(each["self"] for each in lines) >= 0.9 * row["self"]
-        inner = (each for each in lines if each["line"] > first)
+        assert sum(each["total"] for each in inner) >= 0.9 * row["total"]  # its own work, with Math's
         assert code in result["lines"][max(inner, key=lambda each: each["total"])["line"]]
 
 

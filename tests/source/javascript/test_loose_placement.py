@@ -143,3 +143,14 @@ def test_a_renamed_function_is_not_said_to_have_no_samples(tmp_path):
     )
     reason = session.sources.why_no_lens(session.profile(Filter()), path, Position(1, 2))
     assert "renamed" in reason and "weigh (9.0 ms)" in reason and "no samples" not in reason
+
+
+def test_top_level_code_has_its_lens_on_the_first_statement_that_works(tmp_path):
+    text = (
+        '"use strict";\nconst fs = require("fs");\nconst f = () => 1;\nexports.f = f;\nconst a = f();\nf();\n'
+    )
+    path, session = written(tmp_path / "app.js", text), open_profile(tmp_path, [(1, frame("", 0, 0))] * 3)
+    assert lenses(session, path) == {5: (3, False)}
+    assert session.annotate(path)["lenses"][0]["title"].endswith(" · top-level code")
+    session.sources.workspace.set_buffer(path, "\n" + text)
+    assert lenses(session, path) == {6: (3, True)}

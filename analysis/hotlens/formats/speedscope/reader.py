@@ -21,7 +21,7 @@ from hotlens.runtimes.v8.perf_map import script_code
 # These give a frame for each line that ran. Of the others, the lines themselves must tell.
 _RUNNING_LINES = re.compile(r"py-spy|rbspy|austin", re.IGNORECASE)
 _SCRIPT_PLACE = re.compile(
-    r"(?P<name>[^ ]*|[gs]et [^ ]+|\(anonymous function\)) "
+    r"(?P<name>\(anonymous function\)|[gs]et [\w$]+|[^ ]*) "
     r"(?:\((?P<file>.+\.[cm]?[jt]sx?)|(?P<bare>[^(].*\.[cm]?[jt]sx?))"
     r":(?P<line>\d{1,9})(?::(?P<column>\d{1,9}))?\)?"
 )

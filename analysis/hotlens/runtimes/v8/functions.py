@@ -1,5 +1,6 @@
 """The functions of a V8 profile: one for each place in a script, however often it was compiled."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -14,6 +15,11 @@ from hotlens.runtimes.v8.names import clipped, script_module, shown_names
 GARBAGE_COLLECTOR = "(garbage collector)"
 IDLE = "(idle)"
 PROGRAM = "(program)"
+
+# A log gives evaluated text no URL, though a bundler or a loader may have named it in a last comment.
+_NO_URLS = ("", "<unknown>")
+_SOURCE_URL = re.compile(rb"//# sourceURL=(\S+)[\s});]*\Z")
+_LONGEST_ENDING = 4096
 
 
 class CallFrame(NamedTuple):
@@ -32,6 +38,8 @@ class Functions:
         self._others: dict[tuple[int, str], int] = {}
 
     def module(self, url: str, source: bytes | None = None, source_map: bytes | None = None) -> int:
+        if source and url in _NO_URLS and (named := _SOURCE_URL.search(source[-_LONGEST_ENDING:])):
+            url = named[1].decode("utf-8", "replace")
         return self._builder.module(script_module(url, source, source_map)) if url else NO_MODULE
 
     def in_script(self, module: int, name: str, line: int, column: int) -> int:

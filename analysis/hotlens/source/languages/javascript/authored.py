@@ -1,6 +1,7 @@
 """Describes a compiled function as V8 would have, had its source been what ran."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 
 from hotlens.model.code import Deoptimization, Module, ScriptFunction
@@ -30,9 +31,9 @@ def through_map(script: Generated, originals: Originals) -> dict[int, Authored]:
     return found | dict.fromkeys(originals.shared, top_level)
 
 
-def by_name(script: Generated, baseline: Baseline) -> dict[int, Authored]:
-    """For a script that a loader made of a file, without a map."""
-    outline, module = baseline.outline, script_module(script.module.path, baseline.outline.text.data)
+def without_map(script: Generated, baseline: Baseline, path: str) -> dict[int, Authored]:
+    """For functions that were found in their source by other means."""
+    outline, module = baseline.outline, script_module(path, baseline.outline.text.data)
     return {
         function: Authored(
             module, _as_declared(script.functions[function], each, outline.place(each.anchor), "")
@@ -41,10 +42,10 @@ def by_name(script: Generated, baseline: Baseline) -> dict[int, Authored]:
     }
 
 
-def as_compiled(script: Generated) -> dict[int, Authored]:
-    """Keeps the places in a loader's output from passing for lines of the file that it is named after."""
-    module = script_module(f"{script.path} [compiled]")
-    return {function: Authored(module, each) for function, each in script.functions.items()}
+def as_compiled(functions: Mapping[int, ScriptFunction], path: str) -> dict[int, Authored]:
+    """Keeps the places in a compiler's output from passing for lines of the file that it is named after."""
+    module = script_module(f"{path} [compiled]")
+    return {function: Authored(module, each) for function, each in functions.items()}
 
 
 def _module_of(script: Generated, originals: Originals, original: Original) -> Module:

@@ -20,6 +20,7 @@ from hotlens.source.binder import UNPARSED, Binder, as_bindings, filled_in
 from hotlens.source.edits import shift_bindings
 from hotlens.source.grouping import best_by, grouped_by
 from hotlens.source.languages.javascript.calls import call_at
+from hotlens.source.languages.javascript.compiled_placement import is_helper
 from hotlens.source.languages.javascript.edits import follow
 from hotlens.source.languages.javascript.files import Files
 from hotlens.source.languages.javascript.generated import Baseline, Surroundings
@@ -132,8 +133,11 @@ class JavaScriptBinder(Binder):
         def by_map(suspect: Suspect) -> Suspect:
             script = self._scripts.get(self._functions[suspect.function].module)
             is_here = script.may_be_in(suspect.function, path) if script else None
-            if script is None or is_here is None:
+            if script is None or suspect.function not in script.functions:
                 return suspect
+            if is_here is None:
+                is_made_up = bool(script.authored) and is_helper(script.functions[suspect.function].name)
+                return suspect._replace(is_of_its_file=suspect.is_of_its_file and not is_made_up)
             authored = script.authored.get(suspect.function)
             has_name = authored.script.name == name != "" if authored else suspect.has_its_name
             return Suspect(suspect.function, has_name, is_here)

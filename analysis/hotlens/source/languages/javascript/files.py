@@ -23,6 +23,11 @@ def path_of(url: str) -> str:
     return f"/{unquote(url[prefix.end() :])}" if prefix else url
 
 
+def is_of_bundler(url: str) -> bool:
+    """In development, bundlers run each compiled module under such a URL."""
+    return _BUNDLER.match(url) is not None
+
+
 def resolve(url: str, base: str) -> str:
     """The path of a URL that was found in the file at `base`."""
     if _ABSOLUTE.match(url):

@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from hotlens.model.code import Module, ScriptFunction
+from hotlens.source.languages.javascript.compiled_placement import place_compiled
 from hotlens.source.languages.javascript.edits import follow
-from hotlens.source.languages.javascript.files import Files, path_of
+from hotlens.source.languages.javascript.files import Files, is_of_bundler, path_of
 from hotlens.source.languages.javascript.loaders import JEST_WRAPPER, NEEDS_COMPILING, Loaders, unwrapped
 from hotlens.source.languages.javascript.loose_placement import (
     place_by_name,
-    place_compiled,
     place_counted_from_zero,
     place_running,
     seem_compiled,
@@ -63,7 +63,9 @@ class Baseline:
     has_lines: bool = True  # the recorded lines are those of this text
 
     def followed_into(self, outline: Outline) -> "Baseline":
-        followed = {key: follow(each, self.outline, outline) for key, each in self.declarations.items()}
+        followed = {
+            key: follow(each.as_written, self.outline, outline) for key, each in self.declarations.items()
+        }
         return Baseline(outline, {key: each for key, each in followed.items() if each}, has_lines=False)
 
 
@@ -73,6 +75,7 @@ class Generated:
     def __init__(self, module: Module, functions: Mapping[int, ScriptFunction], around: Surroundings) -> None:
         self.module, self.functions, self.path = module, functions, path_of(module.path)
         self._around = around
+        self._has_loader = around.loaders.compile(module.path)
         self._baselines: dict[Path | None, Baseline] = {}
         source = module.source
         self._unwrapped = None if source is None else unwrapped(source.decode("utf-8", "replace"))
@@ -95,12 +98,13 @@ class Generated:
     def may_be_compiled_from(self, path: Path) -> bool:
         """Whether it is a loader's work, and no edit, if the script is not this file."""
         files, needs_compiling = self._around.files, path.suffix.lower() in NEEDS_COMPILING
-        has_loader = self._around.loaders.compile(self.path)
+        if is_of_bundler(self.module.path):
+            return True
         if self.has_copy:
             return self.has_own_map or (
-                (has_loader or needs_compiling) and files.predates_trace(self.path, path)
+                (self._has_loader or needs_compiling) and files.predates_trace(self.path, path)
             )
-        return has_loader or (needs_compiling and not files.postdates_trace(self.path, path))
+        return self._has_loader or (needs_compiling and not files.postdates_trace(self.path, path))
 
     def baseline(self, path: Path | None) -> Baseline:
         """In the copy if there is no path. Raises OSError."""
@@ -132,7 +136,7 @@ class Generated:
     def top_level(self) -> frozenset[int]:
         """With the function that a loader has put around it."""
         is_wrapped = bool(self._unwrapped and self._unwrapped.opening)
-        has_loader = is_wrapped or self._around.loaders.compile(self.path)
+        has_loader = is_wrapped or self._has_loader
         return frozenset(
             function
             for function, each in self.functions.items()
@@ -180,10 +184,11 @@ class Generated:
     def _in_copy(self, path: Path | None) -> Baseline:
         local = self._around.saved(path).derive(outliner_for(path.name)) if path else None
         is_same = path is not None and self.is_copy_of(path)
-        outline, claims = local if local and is_same else self._copy_outline, self._claims(self.module.source)
-        found = self._completed(place_exactly(list(claims.values()), outline), claims, outline)
+        claims = self._claims(self.module.source)
         if path and local and not is_same and self.may_be_compiled_from(path):
-            return found.followed_into(local)
+            return self._by_name(claims, local)
+        outline = local if local and is_same else self._copy_outline
+        found = self._completed(place_exactly(list(claims.values()), outline), claims, outline)
         return replace(found, is_recorded=not is_same)
 
     def _in_file(self, path: Path) -> Baseline:
@@ -196,22 +201,22 @@ class Generated:
             found = place_by_name(declared, outline, in_order=False)
             return self._completed(Placement(found, False, bool(found)), claims, outline, has_lines=False)
         placed = (place_minified if outline.is_minified else place_with_care)(declared, outline)
-        if self._around.loaders.compile(self.path) and not outline.is_minified:
+        if self._has_loader and not outline.is_minified:
             # A loader may leave every function in its place, and still move the lines within them.
             if placed.has_moved or len(placed.declarations) < len(declared):
-                placed = self._by_name(claims, outline)
+                return self._by_name(claims, outline)
             return self._completed(placed, claims, outline, has_lines=False)
         if placed.has_moved and (from_zero := place_counted_from_zero(declared, outline)):
             return self._completed(from_zero, claims, outline, has_lines=False)
         if placed.has_moved and seem_running(declared, outline):
             placed = place_running(declared, outline)
         elif placed.has_moved and (seem_compiled(declared, outline) or self.may_be_compiled_from(path)):
-            return self._completed(self._by_name(claims, outline), claims, outline, has_lines=False)
+            return self._by_name(claims, outline)
         return self._completed(placed, claims, outline)
 
-    def _by_name(self, claims: Mapping[int, Claim], outline: Outline) -> Placement:
-        callees = {claim: self._around.observed.callees(function) for function, claim in claims.items()}
-        return place_compiled(callees, outline)
+    def _by_name(self, claims: Mapping[int, Claim], source: Outline) -> Baseline:
+        placed = place_compiled(claims, source, self._around.observed)
+        return self._completed(placed, claims, source, has_lines=False)
 
     def _completed(
         self, placed: Placement, claims: Mapping[int, Claim], outline: Outline, has_lines: bool = True

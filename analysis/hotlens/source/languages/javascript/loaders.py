@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from hotlens.model.code import Module
+from hotlens.source.languages.javascript.files import is_of_bundler, path_of
 
 NEEDS_COMPILING = (".ts", ".mts", ".cts", ".tsx", ".jsx")
 JEST_WRAPPER = "Object.<anonymous>"
@@ -54,7 +55,11 @@ class Loaders:
         self._of_all_files = not names.isdisjoint(_OF_ALL_FILES)
         self._of_typescript = _DENO in names or not names.isdisjoint(_OF_TYPESCRIPT)
 
-    def compile(self, path: str) -> bool:
-        if "node_modules" in path:
+    def compile(self, url: str) -> bool:
+        if "node_modules" in url:
             return False
-        return self._of_all_files or (self._of_typescript and path.lower().endswith(NEEDS_COMPILING))
+        return (
+            self._of_all_files
+            or is_of_bundler(url)
+            or (self._of_typescript and path_of(url).lower().endswith(NEEDS_COMPILING))
+        )

@@ -4,17 +4,13 @@ Some engines report the statement that was running. And loaders such as tsx run 
 memory, under the name of the original.
 """
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from hotlens.source.grouping import grouped_by
-from hotlens.source.languages.javascript.calls import sole_callers
-from hotlens.source.languages.javascript.outline import TOP_LEVEL, Declaration, Outline
-from hotlens.source.languages.javascript.placement import Claim, Placement, checkable_name, place_with_care
+from hotlens.source.languages.javascript.outline import Declaration, Outline
+from hotlens.source.languages.javascript.placement import Claim, Placement, place_with_care
 from hotlens.symbols.source_map import Place
-
-_HELPER = re.compile(r"_[\w$]+|cov_\w+|get|step|next|verb|adopt|fulfilled|rejected|asyncGeneratorStep")
 
 
 def place_running(claims: Sequence[Claim], outline: Outline) -> Placement:
@@ -58,41 +54,12 @@ def place_counted_from_zero(claims: Sequence[Claim], outline: Outline) -> Placem
     return replace(placed, declarations={moved[claim]: each for claim, each in placed.declarations.items()})
 
 
-def place_compiled(callees: Mapping[Claim, set[str]], outline: Outline) -> Placement:
-    """For text that is lost, with its map. Each claim comes with the names that it was seen to call.
-
-    Compilers also make up functions, so a place between two others is not enough for one without a name.
-    """
-    claims = sorted(callees, key=lambda claim: claim.places)
-    if _are_strangers(claims, outline):
-        return Placement({}, has_moved=True, is_confirmed=False)
-    found = place_by_name(claims, outline)
-    for at, claim in enumerate(claims):
-        if claim in found:
-            continue
-        after = next((found[each].anchor for each in reversed(claims[:at]) if each in found), -1)
-        before = next((found[each].anchor for each in claims[at:] if each in found), len(outline.text.data))
-        callers = sole_callers(outline, set(map(checkable_name, callees[claim])))
-        if claim.name:
-            namesakes = outline.by_name.get(claim.name, [])
-            fitting = [each for each in namesakes if callers is None or each in callers]
-        else:
-            fitting = callers or []
-        if len(fitting) > 1:
-            fitting = [each for each in fitting if after < each.anchor < before or each.kind == TOP_LEVEL]
-        if len(fitting) == 1 and not (
-            claim.name and len(namesakes) < sum(c.name == claim.name for c in claims)
-        ):
-            found[claim] = fitting[0]
-    return Placement(found, has_moved=False, is_confirmed=bool(found))
-
-
 def place_by_name(
     claims: Sequence[Claim], outline: Outline, in_order: bool = True
 ) -> dict[Claim, Declaration]:
     """Compilers keep the order of functions, which tells namesakes apart if all of them were sampled."""
     claims_of_name = grouped_by((claim for claim in claims if claim.name), lambda claim: claim.name)
-    if _are_strangers(claims, outline):
+    if are_strangers(claims, outline):
         return {}
     found: dict[Claim, Declaration] = {}
     for name, each in claims_of_name.items():
@@ -102,9 +69,9 @@ def place_by_name(
     return found
 
 
-def _are_strangers(claims: Sequence[Claim], outline: Outline) -> bool:
-    """Whether they are of some other file of the same name. The helpers that compilers add do not count."""
-    names = {claim.name for claim in claims if claim.name and not _HELPER.fullmatch(claim.name)}
+def are_strangers(claims: Sequence[Claim], outline: Outline) -> bool:
+    """Whether they are of some other file of the same name."""
+    names = {claim.name for claim in claims if claim.name}
     return 2 * sum(name in outline.by_name for name in names) < len(names)
 
 

@@ -20,7 +20,6 @@ Claims = dict[Original, Claim]
 """The likeliest first. A minifier may map a function's header to the call that it has moved it to."""
 
 _LONGEST_MANGLED_NAME = 3
-_RESUMING_HELPER = re.compile(r"__(awaiter|generator|async|asyncGenerator)[$\d]*\(")
 _KEYWORDS = len("async function* ")
 _END_OF_LINE = 2**30
 _LONGEST_STATEMENT = 2000
@@ -30,9 +29,7 @@ _FEWEST_MISFITS, _LEAST_SHARE_OF_MISFITS = 5, 0.15
 
 
 def claims_of_declaration(source_map: SourceMap, outline: Outline, declaration: Declaration) -> Claims:
-    # For older targets, compilers move an async function's body into functions that they make up.
-    while declaration.parent and not declaration.name and _RESUMING_HELPER.fullmatch(declaration.role):
-        declaration = declaration.parent
+    declaration = declaration.as_written
     anchor = outline.place(declaration.anchor)
     first = outline.place(min(declaration.start, declaration.label[0]))
     origins = source_map.between(first, outline.place(declaration.body - 1))

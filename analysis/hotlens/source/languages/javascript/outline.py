@@ -35,6 +35,7 @@ _NAMING_FIELDS = {
 _WRAPPERS = frozenset({"parenthesized_expression", "as_expression", "satisfies_expression"})
 _GRAMMARS = {"ts": "typescript", "mts": "typescript", "cts": "typescript", "tsx": "tsx"}
 _MINIFIED_LINE_LENGTH = 250
+_RESUMING_HELPER = re.compile(r"__(awaiter|generator|async|asyncGenerator)[$\d]*\(")
 _NO_STATEMENTS = frozenset({"comment", "hash_bang_line", "empty_statement"})
 _ONLY_THEIR_PARTS = frozenset(
     {"expression_statement", "export_statement", "lexical_declaration", "variable_declaration", "object"}
@@ -69,6 +70,18 @@ class Declaration:
     def anchor(self) -> int:
         """Where V8 puts it."""
         return self.start if self.kind == CLASS else self.parameters
+
+    @property
+    def as_written(self) -> "Declaration":
+        """For older targets, compilers move an async function's body into functions that they make up."""
+        is_made_up = not self.name and _RESUMING_HELPER.fullmatch(self.role)
+        return self.parent.as_written if self.parent and is_made_up else self
+
+    @property
+    def is_async(self) -> bool:
+        return self.kind != CLASS and bool(
+            re.search(rb"\basync\b", self.text.data[self.start : self.parameters])
+        )
 
     @property
     def is_generator(self) -> bool:

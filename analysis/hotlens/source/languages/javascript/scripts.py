@@ -11,7 +11,7 @@ from pathlib import Path
 
 from hotlens.model.code import Module, ScriptFunction
 from hotlens.runtimes.v8.names import clipped, file_name
-from hotlens.source.languages.javascript.authored import as_compiled, by_name, through_map
+from hotlens.source.languages.javascript.authored import as_compiled, through_map, without_map
 from hotlens.source.languages.javascript.files import resolve
 from hotlens.source.languages.javascript.generated import Baseline, Generated, Surroundings
 from hotlens.source.languages.javascript.originals import Originals
@@ -88,14 +88,24 @@ class Script:
     def authored(self) -> dict[int, Authored]:
         """Empty for a script that ran as it was written."""
         script, originals = self._script, self._originals
+        compiled = as_compiled(self.functions, script.path)
         if originals:
             is_in_memory = any(link.original and link.path in self._local for link in self.links)
-            return (as_compiled(script) if is_in_memory else {}) | through_map(script, originals)
+            found = (compiled if is_in_memory else {}) | through_map(script, originals)
+            for link in self.links:
+                with suppress(OSError):
+                    if link.original and link.is_sole and self._is_half_mapped(link.original, link.path):
+                        halfway = {
+                            each: found[each].script for each in originals.functions.get(link.original, ())
+                        }
+                        found |= as_compiled(halfway, str(link.path))
+                        found |= without_map(script, link.baseline(), str(link.path))
+            return found
         if len(self._local) == 1 and script.may_be_compiled_from(self._local[0]):
             with suppress(OSError):
                 baseline = script.baseline(self._local[0])
                 if not baseline.has_lines and baseline.declarations:
-                    return as_compiled(script) | by_name(script, baseline)
+                    return compiled | without_map(script, baseline, str(self._local[0]))
         return {}
 
     def has_new_files(self) -> bool:
@@ -126,15 +136,17 @@ class Script:
 
     def _in_original(self, original: Original, path: Path) -> Baseline:
         assert self._originals
-        found, generated = self._originals.baseline(original, path), self._generated
-        # Where one step of a build makes no map, the next takes that step's output for the original.
-        if (
-            found.is_recorded
-            and generated
-            and self._around.files.went_into(path, generated, self._script.path)
-        ):
+        found = self._originals.baseline(original, path)
+        if self._is_half_mapped(original, path):
             return found.followed_into(self._around.saved(path).derive(outliner_for(path.name)))
         return found
+
+    def _is_half_mapped(self, original: Original, path: Path) -> bool:
+        """Where one step of a build makes no map, the next takes that step's output for the original."""
+        generated, outline = self._generated, self._originals.outline(original) if self._originals else None
+        if generated is None or outline is None or outline.text.data == self._around.saved(path).text.data:
+            return False
+        return self._around.files.went_into(path, generated, self._script.path)
 
     @cached_property
     def _local(self) -> list[Path]:
