@@ -78,6 +78,11 @@ class SourceMap:
         self._starts = [section.start for section in self._sections]
         self.originals = [original for section in self._sections for original in section.originals]
 
+    def check(self) -> None:
+        """Decode all mappings now. Once this has passed, no method raises."""
+        for section in self._sections:
+            section.between((0, 0), (0, 0), _ALL)
+
     def between(self, start: Place, end: Place, part: slice = _ALL) -> list[Origin]:
         """The mapped places from `start` up to and including `end`, or a part at either end of them."""
         first = max(bisect_right(self._starts, start) - 1, 0)

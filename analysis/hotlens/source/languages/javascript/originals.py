@@ -79,7 +79,7 @@ class Originals:
         self._by_headers: dict[tuple[Original, Path | None], Baseline | None] = {}
         self._lookalikes = Lookalikes(source_map.originals, self.outline)
         self._lookalike_of = cache(self._lookalike)
-        source_map.first((0, 0), (0, 0))  # decodes it
+        source_map.check()
         if text and is_of_other_text(source_map, text.outline, self._declared.values()):
             raise SourceMapError("it was made for another build")
         claims = {each: self._claims_of(each) for each in script.functions if each not in script.top_level}

@@ -223,14 +223,19 @@ class _Utf16Offsets:
 
 def does_work(statement: Node) -> bool:
     """As opposed to declaring, importing or exporting something."""
-    kind, parts = statement.type, statement.named_children
-    if kind in _ONLY_THEIR_PARTS:
-        return any(map(does_work, parts))
-    if kind in ("variable_declarator", "assignment_expression", "pair"):
-        return len(parts) > 1 and does_work(parts[-1])
-    if kind == "call_expression":
-        return text_of(parts[0]) != "require"
-    return kind.endswith(("_statement", "_expression")) and kind not in _IDLE
+    pending = [statement]
+    while pending:
+        node = pending.pop()
+        kind, parts = node.type, node.named_children
+        if kind in _ONLY_THEIR_PARTS:
+            pending += parts
+        elif kind in ("variable_declarator", "assignment_expression", "pair"):
+            pending += parts[1:][-1:]
+        elif kind == "call_expression" and text_of(node.child_by_field_name("function")) == "require":
+            continue
+        elif kind.endswith(("_statement", "_expression")) and kind not in _IDLE:
+            return True
+    return False
 
 
 def outliner_for(file_name: str) -> Callable[[SourceText], Outline]:
