@@ -23,6 +23,7 @@ from hotlens.model.requests import OutgoingCalls, Requests, Segments
 from hotlens.model.schedule import Schedule
 from hotlens.model.stacks import ROOT, Frames, LineTicks, Role, Stacks
 from hotlens.model.trace import Metric, Process, Thread, Trace
+from hotlens.recipes.remedies import Facts
 
 UNKNOWN_CODE = "[unknown]"
 NO_STACK_RECORDED = "[no stack]"
@@ -75,6 +76,10 @@ class TraceBuilder:
     def modules(self) -> tuple[Module, ...]:
         return tuple(self._modules)
 
+    @property
+    def facts(self) -> Facts:
+        return Facts(self._format, self.modules, self.functions)
+
     def module(self, module: Module) -> int:
         return self._modules.setdefault(module, len(self._modules))
 
@@ -108,9 +113,12 @@ class TraceBuilder:
 
     def lone_stack(self, placeholder: str) -> int:
         """A new stack of just this frame."""
-        frame = self._add_frame(placeholder, Role.PLAIN)
-        self._add_stacks(np.array([ROOT], np.int32), np.array([frame], np.int32))
-        return len(self.stacks.parent) - 1
+        return self.lone_stacks(np.array([self._add_frame(placeholder, Role.PLAIN)], np.int32))
+
+    def lone_stacks(self, frames: Indexes) -> int:
+        """A new stack for each. Returns the number of the first."""
+        self._add_stacks(np.full(len(frames), ROOT, np.int32), frames)
+        return len(self.stacks.parent) - len(frames)
 
     def copy_frames(self, originals: Indexes, role: Role) -> int:
         """Returns the number of the first copy."""

@@ -171,6 +171,7 @@ class ProcessRecording:
             "looks_at_waits": bool(kernel and kernel.with_waits),
             "cpu_before_ns": cpu_before_ns,
             "command": self._command,
+            "follows_tasks": plan.wish.goal == "latency",
         }
         self._writer.add(events.SETUP, 0, events.SETUP_FIELDS.build(setup))
 

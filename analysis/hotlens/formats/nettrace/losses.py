@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hotlens.binary.columns import Indexes, Longs
+from hotlens.binary.columns import Flags, Indexes, Longs
 from hotlens.binary.pairs import Pairs
 from hotlens.formats.nettrace.rows import count_lost
 
@@ -13,12 +13,15 @@ class LossCounter:
         self._threads = Pairs()
         self._last_numbers = np.zeros(0, np.int64)
 
-    def add_events(self, capture_threads: Longs, numbers: Longs) -> None:
-        threads = self._number(capture_threads)
-        self.lost += count_lost(threads, numbers, self._last_numbers)
+    def add_events(self, capture_threads: Longs, numbers: Longs) -> Flags:
+        """Returns which of them follow lost ones."""
+        threads, follows_gap = self._number(capture_threads), np.zeros(len(numbers), np.bool_)
+        self.lost += count_lost(threads, numbers, self._last_numbers, follows_gap)
+        return follows_gap
 
-    def add_checkpoint(self, last_numbers: list[tuple[int, int]], threads_end: bool) -> None:
-        """Each thread has written up to this number, whether or not those events arrived."""
+    def add_checkpoint(self, last_numbers: list[tuple[int, int]], threads_end: bool) -> Longs:
+        """Each thread has written up to this number, whether or not those events arrived. Returns the threads
+        that have lost some."""
         capture_threads, numbers = np.array(last_numbers, np.int64).reshape(-1, 2).T
         threads = self._number(capture_threads)
         gaps = (numbers - self._last_numbers[threads]) & 0xFFFFFFFF
@@ -27,6 +30,8 @@ class LossCounter:
         self._last_numbers[threads[ahead]] = numbers[ahead]
         if threads_end:
             self._last_numbers[threads] = 0
+        losers: Longs = capture_threads[ahead & (gaps > 0)]
+        return losers
 
     def forget_threads(self) -> None:
         self._last_numbers[:] = 0

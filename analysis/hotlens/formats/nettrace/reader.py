@@ -4,7 +4,9 @@ import re
 from dataclasses import replace
 from functools import partial
 
-from hotlens.binary.columns import Longs, each_row
+import numpy as np
+
+from hotlens.binary.columns import UNKNOWN, Longs, each_row
 from hotlens.binary.layout import Field, Layout
 from hotlens.binary.two_cores import both
 from hotlens.formats.nettrace import notes
@@ -23,13 +25,16 @@ from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.events import Events
 from hotlens.ingest.recording import Recording
 from hotlens.model.trace import Trace
-from hotlens.recipes.remedies import Facts, no_context_switches
+from hotlens.recipes.remedies import no_context_switches
 from hotlens.runtimes.clr.costs import COST_EVENTS, CostEvents, Measured
 from hotlens.runtimes.clr.decoder import WANTED_EVENTS, ClrDecoder
 from hotlens.runtimes.clr.gc_notes import notes_on_gcs
 from hotlens.runtimes.clr.inlining import TREE_EVENT, Inlining, notes_on_inlining
 from hotlens.runtimes.clr.layouts import PROVIDER_OF_NAME, Provider
 from hotlens.runtimes.clr.methods import module_name
+from hotlens.runtimes.clr.tasks.events import TASK_EVENTS, TASK_PROVIDER
+from hotlens.runtimes.clr.tasks.decoder import ClrTasks
+from hotlens.runtimes.clr.work_items import FRAMEWORK_PROVIDER, QUEUE_EVENTS
 
 _SAMPLE_EVENT = ("microsoft-dotnetcore-sampleprofiler", 0)
 _PROCESS_INFO_EVENT = ("microsoft-dotnetcore-eventpipe", 1)
@@ -50,6 +55,7 @@ class _Reader:
         self._costs = CostEvents()
         self._machine_code = MachineCode(self._builder)
         self._machine_samples = MachineSamples()
+        self._tasks = ClrTasks()
         self._lives = RuntimeLives()
         self._inlining = Inlining()
         self._log = RecorderLog(self._inlining.described)
@@ -82,7 +88,7 @@ class _Reader:
         if builder.lost_events:
             builder.notes.append(notes.lost_events(builder.lost_events))
         self._add_time(blocks.header, recorded)
-        facts = Facts("nettrace", builder.modules, builder.functions)
+        facts = builder.facts
         tool = (
             "hotlens" if self._log.was_written else "collect-linux" if self._machine_code else "dotnet-trace"
         )
@@ -100,6 +106,7 @@ class _Reader:
         if not self._inlining or self._log.setup.is_attached:
             builder.notes += notes_on_inlining(facts)
         builder.il_offsets = self._clr.il_maps.offsets_of(builder)
+        self._follow_tasks(scanner)
         self._lives.mark(builder, self._clr.processes_with_rundown)
         return builder.build()
 
@@ -118,8 +125,26 @@ class _Reader:
             by_runtime = Taken.IN_ALLOCATION if each.id == "alloc" else Taken.BY_RUNTIME
             taken = Taken.FROM_OUTSIDE if has_kernel_stacks else by_runtime
             costs.append((each, namer.ask(each.time_ns, each.process, each.mark, taken)))
+        time_ns, thread, raw_stack = self._tasks.stacked()
+        process = np.array([each.process for each in self._builder.threads], np.int64)[thread]
+        taken = Taken.FROM_OUTSIDE if has_kernel_stacks else Taken.BY_RUNTIME
+        self._task_stacks = namer.ask(time_ns, process, raw_stack, taken) if len(thread) else None
         namer.name_all(self._clr.methods, self._machine_code, self._inlining, self._lists_all_code)
         return costs
+
+    def _follow_tasks(self, scanner: Scanner) -> None:
+        builder, named = self._builder, self._task_stacks
+        time_ns, thread = scanner.losses.by_time()
+        self._tasks.add_to(
+            builder,
+            named.stack if named else np.empty(0, np.int32),
+            lambda threads, _: threads,
+            (time_ns[thread != UNKNOWN], thread[thread != UNKNOWN]),
+            builder.duration_ns
+            if self._machine_code and not self._log.was_written
+            else min(builder.duration_ns, self._clr.rundown_began_ns),
+            were_asked_for=bool(self._log.setup.follows_tasks),
+        )
 
     def _add_time(self, header: TraceHeader, recorded: RecordedTime) -> None:
         builder, machine = self._builder, self._machine_samples
@@ -146,6 +171,10 @@ class _Reader:
             return lambda events, _: self._machine_code.add(event_id, events)
         if name == _MACHINE_SAMPLES and event_type.name in (CPU_SAMPLE, SWITCH_OUT):  # their ids vary
             return lambda events, raw_stacks: self._machine_samples.add(event_type.name, events, raw_stacks)
+        if name == TASK_PROVIDER and event_id in TASK_EVENTS:
+            return partial(self._tasks.events.add, event_id)
+        if name == FRAMEWORK_PROVIDER and event_id in QUEUE_EVENTS:
+            return lambda events, _: self._tasks.work_items.add(event_id, events)
         if event_type.provider == RECORDER:
             return partial(self._log.add, event_id)
         handlers: dict[tuple[str, int], Handler] = {

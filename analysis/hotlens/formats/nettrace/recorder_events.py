@@ -48,6 +48,7 @@ SETUP_FIELDS = c.Struct(
     "looks_at_waits" / c.Flag,
     "cpu_before_ns" / c.VarInt,  # what a process that was started for the recording used before it began
     "command" / TEXT,
+    "follows_tasks" / c.Optional(c.Flag),  # task events were on, even if there were none
 )
 THREAD_FIELDS = c.Struct("pid" / c.VarInt, "tid" / c.VarInt, "process" / TEXT, "name" / TEXT)
 LOST_FIELDS = c.Struct("samples" / c.VarInt, "switches" / c.VarInt)

@@ -33,6 +33,7 @@ class Setup:
     looks_at_waits: bool = False
     cpu_before_ns: int = 0
     command: str = ""
+    follows_tasks: bool | None = None
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from hotlens.binary.columns import Bytes, Indexes, Longs
+from hotlens.binary.columns import Bytes, Flags, Indexes, Longs
 from hotlens.binary.integers import read_fixed, read_varint
 from hotlens.binary.kernel import kernel, lean_kernel
 
@@ -143,13 +143,13 @@ def decode_stacks(data: Bytes, pointer_size: int) -> tuple[int, Longs, Longs, bo
 
 
 @lean_kernel
-def count_lost(capture_threads: Indexes, numbers: Longs, last_numbers: Longs) -> int:
+def count_lost(capture_threads: Indexes, numbers: Longs, last_numbers: Longs, follows_gap: Flags) -> int:
     """Each thread numbers its events from 1, the dropped ones too. Updates `last_numbers`."""
     lost = 0
     for row in range(len(numbers)):
         gap = (numbers[row] - last_numbers[capture_threads[row]] - 1) & 0xFFFFFFFF
         # A step back is a new thread with a recycled id.
         if gap < 0x80000000:
-            lost += gap
+            lost, follows_gap[row] = lost + gap, gap > 0
         last_numbers[capture_threads[row]] = numbers[row]
     return lost

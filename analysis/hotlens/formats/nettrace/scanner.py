@@ -23,7 +23,7 @@ from hotlens.formats.nettrace.rows import Column, decode_rows, decode_stacks, mo
 from hotlens.formats.nettrace.stack_ids import StackIds
 from hotlens.formats.nettrace.threads import ThreadTable
 from hotlens.ingest.builder import TraceBuilder
-from hotlens.ingest.events import Events, ticks_to_ns
+from hotlens.ingest.events import Events, Rows, ticks_to_ns
 from hotlens.model.app_events import NONE
 
 Handler = Callable[[Events, Longs], None]
@@ -51,6 +51,8 @@ class Scanner:
         self._rows = np.empty((len(Column), most_rows(_BATCH_BYTES)), np.int64)
         self._behind = Behind(_MOST_WAITING)
         self._filled = self._row_count = 0
+        self.losses = Rows(2)
+        """Times at which threads had lost events since their last ones. A thread may be UNKNOWN."""
         self.damaged_blocks = 0
         self.damaged_events = 0
 
@@ -85,7 +87,7 @@ class Scanner:
                 self._labels.define(block.body)
             case BlockKind.REMOVED_THREADS:
                 self._deliver()
-                self._losses.add_checkpoint(headers.parse_removed_threads(block.body), threads_end=True)
+                self._check_losses(headers.parse_removed_threads(block.body), threads_end=True)
         return True
 
     def _take_events(self, body: bytes) -> bool:
@@ -129,24 +131,30 @@ class Scanner:
         self._stack_ids.forget()
         self._labels.forget()
         point = headers.parse_sequence_point(body, self._blocks.version)
-        self._losses.add_checkpoint(point.last_numbers, threads_end=False)
+        self._check_losses(point.last_numbers, threads_end=False)
         if point.ends_threads:
             self.threads.forget()
             self._losses.forget_threads()
         if point.ends_metadata:
             self._types.clear()
 
+    def _check_losses(self, last_numbers: list[tuple[int, int]], threads_end: bool) -> None:
+        if len(losers := self._losses.add_checkpoint(last_numbers, threads_end)):
+            self.losses.add(np.full(len(losers), self._builder.duration_ns + 2), self.threads.find(losers))
+
     def _deliver(self) -> None:
         rows = self._rows[:, : self._row_count]
         self._filled = self._row_count = 0
         if rows.size == 0:
             return
-        self._losses.add_events(rows[Column.CAPTURE_THREAD], rows[Column.SEQUENCE])
+        follows_gap = self._losses.add_events(rows[Column.CAPTURE_THREAD], rows[Column.SEQUENCE])
         header = self._blocks.header
         ticks = rows[Column.TICKS] - header.start_ticks
         plausible = np.abs(ticks / header.ticks_per_second) < _LONGEST_TRACE_NS / 1e9
         time_ns = np.maximum(ticks_to_ns(ticks, header.ticks_per_second), 0)
         thread, process = self.threads.resolve(rows[Column.THREAD])
+        if follows_gap.any():
+            self.losses.add(time_ns[follows_gap], thread[follows_gap])
 
         ids = Pairs()
         id_number = ids.intern(rows[Column.METADATA_ID], plausible.astype(np.int64))

@@ -39,6 +39,17 @@ class ThreadTable:
         processes = [self._builder.threads[thread].process for thread in threads]
         return np.array(threads, np.int64)[position], np.array(processes, np.int64)[position]
 
+    def find(self, numbers: Longs) -> Longs:
+        """Those that have had an event; UNKNOWN for the others."""
+        entries = [self._entries.get(number) for number in numbers.tolist()]
+        ids = [
+            (self._pid if each.pid is None else each.pid, each.tid) if each else (self._pid, number)
+            for each, number in zip(entries, numbers.tolist(), strict=True)
+        ]
+        return np.array(
+            [self._threads.get((self._processes.get(pid, UNKNOWN), tid), UNKNOWN) for pid, tid in ids]
+        )
+
     def _thread(self, number: int) -> int:
         if entry := self._entries.get(number):
             return self._row(self._pid if entry.pid is None else entry.pid, entry.tid, entry.name)

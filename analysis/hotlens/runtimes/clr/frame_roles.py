@@ -44,6 +44,10 @@ def role_of(method: ClrMethod) -> Role:
     return Role.PLUMBING if _PLUMBING.match(name) else Role.PLAIN
 
 
+def is_framework(module: str) -> bool:
+    return module.startswith(("System.", "Microsoft.AspNetCore", "Microsoft.Extensions.", "mscorlib"))
+
+
 def starts_state_machine(method: ClrMethod) -> bool:
     return _BUILDER_START.match(qualified_name(method)) is not None and method.name == "Start"
 

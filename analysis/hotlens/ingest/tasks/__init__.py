@@ -1,0 +1,1 @@
+"""Logical stacks and the metric `latency`, from the tasks of any runtime."""

@@ -1,0 +1,173 @@
+"""Puts a runtime's tasks into the Trace: the samples' logical stacks and requests, `latency`, and
+segments."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs
+from hotlens.binary.history import MISSING, History
+from hotlens.ingest.builder import ASYNC_CONTINUATION, NO_STACK_RECORDED, TraceBuilder
+from hotlens.ingest.tasks.call_times import call_times
+from hotlens.ingest.tasks.entries import Entries, Shape
+from hotlens.ingest.tasks.grafting import Grafter, innermost_with
+from hotlens.ingest.tasks.graph import NONE, TaskGraph
+from hotlens.ingest.tasks.latency import ThreadSamples, Walk, latency_rows
+from hotlens.ingest.tasks.owners import find_owners, rows_by
+from hotlens.ingest.tasks.windows import find_windows
+from hotlens.model.requests import NO_REQUEST, Phase, Segments
+from hotlens.model.stacks import ROOT
+from hotlens.model.trace import Metric
+
+IN_PARALLEL = "[in parallel]"
+
+
+class TaskFollower:
+    """Make it when all metrics are added, and the builder has its requests. `entries` and `is_application`
+    are of the builder's stacks and frames as they are then."""
+
+    def __init__(
+        self, builder: TraceBuilder, graph: TaskGraph, entries: Entries, is_application: Flags
+    ) -> None:
+        self._builder, self._graph, self._entries, self._is_application = (
+            builder,
+            graph,
+            entries,
+            is_application,
+        )
+        self._unawaited, self._in_parallel, self._no_stack = (
+            builder.lone_stack(name) for name in (ASYNC_CONTINUATION, IN_PARALLEL, NO_STACK_RECORDED)
+        )
+        self._grafter = Grafter(builder.stacks)
+        segments, count, requests = graph.segments, len(graph.tasks.is_thread), builder.requests
+        self._segments_of, self._links_of = rows_by(segments.task, count), rows_by(graph.links.task, count)
+        rows, bounds = self._segments_of
+        self._task_start_ns = segments.start_ns[rows[np.minimum(bounds[:-1], len(rows) - 1)]]
+        self._task_end_ns = segments.end_ns[rows[bounds[1:] - 1]]
+        spans = (
+            np.stack([requests.handled_ns, requests.end_ns], 1) if requests else np.empty((0, 2), np.int64)
+        )
+        self.owners = find_owners(
+            graph, self._links_of, self._task_end_ns, spans, self._unawaited, self._grafter
+        )
+        on_thread = np.flatnonzero((segments.phase == Phase.RUNS) | (segments.phase == Phase.BLOCKS))
+        self._on_thread = np.append(on_thread, NONE)
+        self._history = History(segments.thread[on_thread], segments.start_ns[on_thread])
+
+    def request_at(self, thread: Indexes, time_ns: Longs) -> Indexes:
+        return np.append(self.owners.request, np.int32(NO_REQUEST))[self._segment_at(thread, time_ns)]
+
+    def finish(self) -> None:
+        builder, recorded = self._builder, self._builder.stacks
+        timed = {metric.id: metric for metric in builder.metrics if metric.unit == "ms"}
+        source = timed.get("wall") or timed.get("cpu")
+        samples = _by_thread(source, len(builder.threads))
+        latency = self._latency(samples, source)
+        builder.metrics[:] = map(self._followed, builder.metrics)
+        builder.stacks = self._grafter.stacks()
+        flags = np.pad(self._is_application, (0, len(builder.frames.function) - len(self._is_application)))
+        is_applications = innermost_with(builder.stacks, flags) != ROOT
+        # The runtime's own loops wait all the time, and no one waits for them.
+        assert latency.request is not None
+        kept = np.flatnonzero(is_applications[latency.stack] | (latency.request != NO_REQUEST))
+        columns = latency.time_ns[kept], latency.thread[kept], latency.stack[kept], latency.weight[kept]
+        builder.add_metric(
+            Metric(
+                "latency",
+                "ms",
+                False,
+                *columns,
+                lasts=True,
+                sampler=latency.sampler,
+                request=latency.request[kept],
+            )
+        )
+        builder.segments = self._segments(is_applications, call_times(self._graph, samples, recorded))
+
+    def _segment_at(self, thread: Indexes, time_ns: Longs) -> Longs:
+        found = self._history.latest(thread, time_ns)
+        segment = self._on_thread[found]
+        return np.where((found != MISSING) & (time_ns < self._graph.segments.end_ns[segment]), segment, NONE)
+
+    def _fit(self, segment: Indexes | Longs, stack: Indexes) -> tuple[Flags, Flags]:
+        """Whether each stack can be one of its segment's task, and whether it tells where in the task."""
+        builder, segments, tasks = self._builder, self._graph.segments, self._graph.tasks
+        task, shape, body = segments.task[segment], self._entries.shape[stack], self._entries.body[stack]
+        lone = tasks.lone_stack[task]
+        function = np.where(lone == ROOT, UNKNOWN, builder.frames.function[builder.stacks.frame[lone]])
+        is_other = (body != function) & (body != UNKNOWN) & (function != UNKNOWN)
+        is_entered = (shape == Shape.ENTERED) & ~is_other
+        fits = np.where(
+            segments.is_open[segment] & (segments.phase[segment] == Phase.RUNS),
+            is_entered & (body == function),
+            (shape != Shape.OUTSIDE) & ~is_other,
+        )
+        is_thread = tasks.is_thread[task]
+        return fits | is_thread, fits & ~is_thread & (is_entered | (shape == Shape.ROOTLESS))
+
+    def _followed(self, metric: Metric) -> Metric:
+        segment = self._segment_at(metric.thread, metric.time_ns)
+        rows = np.flatnonzero(segment != NONE)
+        segment = segment[rows]
+        fits, is_placed = self._fit(segment, metric.stack[rows])
+        stack, request = metric.stack.copy(), np.full(len(metric.stack), NO_REQUEST, np.int32)
+        request[rows[fits]] = self.owners.request[segment[fits]]
+        if metric.lasts:  # a thread that has finished a request's part and falls idle is not waiting for it
+            segments = self._graph.segments
+            beyond_ns = metric.time_ns[rows] + metric.weight[rows] - segments.end_ns[segment]
+            request[rows[(beyond_ns > metric.weight[rows] // 2) & (beyond_ns > 2_000_000)]] = NO_REQUEST
+        rows, segment = rows[is_placed], segment[is_placed]
+        stack[rows] = self._grafter.grafted(self.owners.base[segment], stack[rows], self._entries.floor)
+        return replace(
+            metric,
+            stack=stack,
+            recorded_stack=metric.stack,
+            request=request if self._builder.requests else None,
+        )
+
+    def _latency(self, samples: ThreadSamples, source: Metric | None) -> Metric:
+        graph, grafter = self._graph, self._grafter
+        windows = find_windows(graph, self._task_start_ns, self._task_end_ns)
+        groups, roots = (self._segments_of, self._links_of), (self._unawaited, self._in_parallel)
+        found = latency_rows(Walk(graph, *groups, windows, self.owners, samples, *roots), grafter)
+        rows = np.flatnonzero(found.sampled != NONE)
+        segment, top = found.segment[rows], found.sampled[rows]
+        task = graph.segments.task[segment]
+        fits, is_placed = self._fit(segment, top)
+        # The task ran, wherever the sample says that it was. Only a run without an end may have been over.
+        found.weight[rows[~fits & graph.segments.is_open[segment]]] = 0
+        top = np.where(is_placed, top, graph.tasks.lone_stack[task])
+        floor = np.pad(self._entries.floor, (0, len(self._builder.stacks.parent) - len(self._entries.floor)))
+        grafted = grafter.grafted(found.stack[rows], top, floor)
+        found.stack[rows] = np.where(graph.tasks.is_thread[task], found.sampled[rows], grafted)
+        found.stack[found.stack == ROOT] = self._no_stack
+        kept = slice(None) if found.weight.all() else np.flatnonzero(found.weight)
+        segment = found.segment[kept]
+        columns = found.time_ns[kept], graph.segments.thread[segment], found.stack[kept], found.weight[kept]
+        sampler = source.sampler if source else None
+        return Metric("latency", "ms", False, *columns, sampler=sampler, request=self.owners.request[segment])
+
+    def _segments(self, is_applications: Flags, called_ns: Longs) -> Segments:
+        own, owners = self._graph.segments, self.owners
+        is_wait = (own.phase == Phase.AWAITS) | (own.phase == Phase.BLOCKS)
+        is_wanted = (owners.request != NO_REQUEST) | (is_wait & is_applications[owners.stack])
+        rows = np.flatnonzero(is_wanted & (own.end_ns > own.start_ns) & (is_wait | ~own.is_open))
+        return Segments(
+            own.start_ns[rows],
+            own.ready_ns[rows],
+            own.end_ns[rows],
+            called_ns[rows],
+            own.phase[rows],
+            own.is_open[rows],
+            own.thread[rows],
+            np.where(own.top[rows] == ROOT, np.int32(UNKNOWN), owners.stack[rows]),
+            owners.request[rows],
+        )
+
+
+def _by_thread(metric: Metric | None, thread_count: int) -> ThreadSamples:
+    if metric is None:
+        none = np.empty(0, np.int64)
+        return ThreadSamples(np.zeros(thread_count + 1, np.int64), none, none, none.astype(np.int32), False)
+    rows, bounds = rows_by(metric.thread, thread_count)
+    return ThreadSamples(bounds, metric.time_ns[rows], metric.weight[rows], metric.stack[rows], metric.lasts)

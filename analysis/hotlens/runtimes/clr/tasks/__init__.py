@@ -1,0 +1,1 @@
+"""Follows .NET's tasks and requests across threads. decoder.py is the way in."""
