@@ -16,6 +16,7 @@ class MetricKind(NamedTuple):
     tag_on_lens: bool = False  # a lens names the type or file that has most of the cost
     is_periodic: bool = False  # a timer takes its samples
     counts_idle_threads: bool = False  # so a recording of it is never empty, and it varies from run to run
+    tells_count: bool = True  # the number of its samples means something
 
 
 METRICS = {
@@ -43,6 +44,7 @@ METRICS = {
         "ms",
         "latency summed over tasks",
         topic="Awaits and latency",
+        tells_count=False,
         counts_idle_threads=True,
     ),
     "io": MetricKind("I/O", "bytes", "I/O", "transfer", topic="File I/O", tag_on_lens=True),

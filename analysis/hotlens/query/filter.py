@@ -72,7 +72,8 @@ class Scope:
         return rows
 
 
-def scope_of(trace: Trace, chosen: Filter) -> Scope:
+def scope_of(trace: Trace, chosen: Filter, of_samples: bool = True) -> Scope:
+    """Unless it is `of_samples`, it may name requests whose work the trace does not tell."""
     processes = np.array([_matches(process, chosen.process) for process in trace.processes], np.bool_)
     if chosen.process is not None and not processes.any():
         known = ", ".join(f"{p.name or 'unnamed'} ({p.pid})" for p in trace.processes[:12])
@@ -93,7 +94,7 @@ def scope_of(trace: Trace, chosen: Filter) -> Scope:
         metric = replace(metric, stack=metric.recorded_stack)
     if metric and metric.lasts and (from_ns > 0 or to_ns < trace.duration_ns):
         metric = _cut_to(metric, from_ns, to_ns)
-    requests = work_of_requests(trace, chosen.route, chosen.request)
+    requests = work_of_requests(trace, chosen.route, chosen.request) if of_samples else None
     return Scope(trace, chosen, metric, tree, processes, threads, from_ns, to_ns, requests)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hotlens.binary.columns import Flags
+from hotlens.binary.columns import Flags, Longs
 from hotlens.errors import UsageError
 from hotlens.model.requests import NO_REQUEST, Requests
 from hotlens.model.trace import Trace
@@ -27,6 +27,17 @@ def named_requests(trace: Trace, route: str | None, request: int | None) -> Flag
             raise UsageError(f"Request {request} is not of the route {route}")
         named = np.arange(count) == request - 1
     return named
+
+
+def selected_requests(
+    trace: Trace, route: str | None, request: int | None, threads: Flags, from_ns: int, to_ns: int
+) -> Longs:
+    """The rows of those that are named, began on these threads, and reach into the range."""
+    requests, named = trace.requests, named_requests(trace, route, request)
+    if requests is None:
+        return np.empty(0, np.int64)
+    is_selected = threads[requests.thread] & (requests.end_ns > from_ns) & (requests.start_ns < to_ns)
+    return np.flatnonzero(is_selected if named is None else is_selected & named)
 
 
 def work_of_requests(trace: Trace, route: str | None, request: int | None) -> Flags | None:

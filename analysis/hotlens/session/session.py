@@ -35,6 +35,9 @@ from hotlens.reports.lenses.results import AnnotatedSource
 from hotlens.reports.lenses.sources import Sources
 from hotlens.reports.lines.line_heat import LineHeat
 from hotlens.reports.lines.results import LineHeatResult
+from hotlens.reports.requests import requests_report
+from hotlens.reports.requests.results import RequestList, Waterfall
+from hotlens.reports.requests.waterfall import waterfall
 from hotlens.reports.samples import samples_report
 from hotlens.reports.samples.results import CallTree, HotFunctions, HotStacks, Neighbours
 from hotlens.reports.symbols.results import SymbolStatus
@@ -219,6 +222,22 @@ class Session:
         buckets: Add a track to the JSON, for as many threads as fit 24,000 buckets.
         """
         return threads_report.thread_states(scope_of(self.trace, filter), buckets, limit)
+
+    @request("hotlens/requests", command="requests")
+    def requests(self, filter: Filter = EVERYTHING, *, limit: Count = 10) -> RequestList:
+        """[Routes](requests.md#requests) with their percentiles, and the slowest requests.
+
+        limit: How many of the slowest requests to list, up to 1,000.
+        """
+        return requests_report.request_list(scope_of(self.trace, filter, of_samples=False), limit)
+
+    @request("hotlens/waterfall", command="waterfall")
+    def waterfall(self, filter: Filter = EVERYTHING, *, limit: Count = 60) -> Waterfall:
+        """[Where one request's time went](requests.md#the-waterfall): the slowest of those selected.
+
+        limit: How many of its longest steps to list, up to 1,000.
+        """
+        return waterfall(scope_of(self.trace, filter, of_samples=False), self.sources, limit)
 
     @request("hotlens/events", command="events")
     def events(

@@ -50,7 +50,7 @@ def cost_label(profile: Profile, metric: Metric, functions: Sequence[int]) -> st
     else:
         about = "~" if metric.estimated and metric.unit == "bytes" else ""
         figures = f"{about}{total} total · {about if cost.self.weight else ''}{own} self"
-        figures += f" · {samples_text(metric, cost.total.samples)}"
+        figures += f" · {samples_text(metric, cost.total.samples)}" * metric.kind.tells_count
     mark = inlined_mark(profile.scope.trace, functions)
     return f"{share} · {figures}{_main_tag(profile, metric, functions, cost.total.weight)}{mark}"
 
@@ -70,7 +70,7 @@ def _main_tag(profile: Profile, metric: Metric, functions: Sequence[int], weight
 def amount_label(metric: Metric, amount: Amount, whole: Amount) -> str:
     share = format_share(amount.weight, whole.weight)
     label = f"{share} · {weight_text(metric, amount.weight)}"
-    counts_samples = metric.unit in ("exceptions", "samples")
+    counts_samples = metric.unit in ("exceptions", "samples") or not metric.kind.tells_count
     return label if counts_samples else f"{label} · {samples_text(metric, amount.samples)}"
 
 
@@ -86,7 +86,8 @@ def whole_label(profile: Profile) -> str:
         return f"{amount} in {where}"
     if metric.id != metric.unit:  # "9 cycles" needs no "of cycles"
         amount += f" of {'estimated ' if metric.estimated else ''}{metric.kind.subject}"
-    return f"{amount} ({samples_text(metric, profile.whole.samples)}) in {where}"
+    count = f" ({samples_text(metric, profile.whole.samples)})" * metric.kind.tells_count
+    return f"{amount}{count} in {where}"
 
 
 def load_label(profile: Profile) -> str | None:

@@ -21,6 +21,8 @@ export interface Requests {
   gcPauses: { params: { traceId?: number | string | null; filter?: Filter | null; limit?: number; sort?: "pause" | "time" | "suspend" | "duration" | "generation" | "before" | "after" | "promoted" | "allocated" | "rate"; offset?: number }; result: GcPauses };
   heapSizes: { params: { traceId?: number | string | null; filter?: Filter | null; buckets?: number }; result: HeapSizes };
   threadStates: { params: { traceId?: number | string | null; filter?: Filter | null; limit?: number; buckets?: number }; result: ThreadStates };
+  requests: { params: { traceId?: number | string | null; filter?: Filter | null; limit?: number }; result: RequestList };
+  waterfall: { params: { traceId?: number | string | null; filter?: Filter | null; limit?: number }; result: Waterfall };
   events: { params: { traceId?: number | string | null; filter?: Filter | null; search?: string; provider?: string | null; name?: string | null; offset?: number; limit?: number; buckets?: number }; result: EventPage };
   fileIo: { params: { traceId?: number | string | null; filter?: Filter | null; sort?: "bytes" | "time" | "operations" | "failures" | "disk"; limit?: number; file?: number | null }; result: FileIo };
   ioTimeline: { params: { traceId?: number | string | null; filter?: Filter | null; buckets?: number }; result: IoTimeline };
@@ -208,6 +210,14 @@ export interface HotLine {
   share: number;
   heat: number;
   label: string;
+  awaits?: LineAwaitFields;
+}
+
+export interface LineAwaitFields {
+  count: number;
+  typicalMs: number | null;
+  route: string | null;
+  routeShare: number | null;
 }
 
 export interface NoLineHeat {
@@ -647,6 +657,59 @@ export interface StateTrack {
   runningMs: number[];
   readyMs: number[];
   blockedMs: number[];
+}
+
+export interface RequestList {
+  count: number;
+  routeCount: number;
+  routes: RouteLatency[];
+  slowest: SlowRequest[];
+  summary: string;
+  remedy: string | null;
+}
+
+export interface RouteLatency {
+  route: string;
+  count: number;
+  p50Ms: number;
+  p90Ms: number;
+  p99Ms: number;
+  maxMs: number;
+  totalMs: number;
+}
+
+export interface SlowRequest extends RequestParts {
+  id: number;
+  route: string;
+  path: string | null;
+  startMs: number;
+  durationMs: number;
+}
+
+export interface RequestParts {
+  cpuMs: number | null;
+  awaitMs: number | null;
+  blockedMs: number | null;
+  gcMs: number | null;
+  queueMs: number | null;
+  unknownMs: number;
+}
+
+export interface Waterfall {
+  request: SlowRequest;
+  steps: WaterfallStep[];
+  omitted: number;
+  summary: string;
+  remedy: string | null;
+}
+
+export interface WaterfallStep {
+  kind: "cpu" | "await" | "blocked" | "lock" | "gc" | "queue" | "http" | "activity";
+  label: string;
+  startMs: number;
+  durationMs: number;
+  depth: number;
+  location: Location | null;
 }
 
 export interface EventPage {

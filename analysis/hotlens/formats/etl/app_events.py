@@ -15,6 +15,7 @@ from hotlens.formats.etl.decoder import Machine
 from hotlens.formats.etl.records import KERNEL, Kind, Records
 from hotlens.formats.etl.runtime import RUNDOWN, RUNTIME
 from hotlens.formats.etl.schemas import Schema
+from hotlens.formats.etl.tasks import is_about_tasks
 from hotlens.ingest.event_collector import AppEventLog, equal_rows, guids_at
 from hotlens.ingest.events import each_payload
 from hotlens.ingest.spans import digests
@@ -50,7 +51,12 @@ class ApplicationEvents:
         subscribe = machine.scanner.subscribe
         subscribe(lambda kind: kind == _EVENT_INFO, self._add_infos)
         subscribe(lambda kind: kind.id == _MANIFEST_EVENT and kind.provider != KERNEL, self._add_chunks)
-        subscribe(lambda kind: kind.id != _MANIFEST_EVENT and kind.provider not in _BUILT_IN, self._add)
+        subscribe(
+            lambda kind: (
+                kind.id != _MANIFEST_EVENT and kind.provider not in _BUILT_IN and not is_about_tasks(kind)
+            ),
+            self._add,
+        )
 
     def resolve(self) -> None:
         self._manifests: dict[uuid.UUID, dict[int, bytes]] = defaultdict(dict)

@@ -28,6 +28,7 @@ from hotlens.formats.etl.scanner import Scanner
 from hotlens.formats.etl.scheduling import Scheduling
 from hotlens.formats.etl.sessions import Sessions
 from hotlens.formats.etl.stacks import StackLog
+from hotlens.formats.etl.tasks import RuntimeTasks
 from hotlens.formats.etl.wrapping import Wrapping
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.recording import Recording
@@ -60,6 +61,7 @@ def _decode(recording: Recording, builder: TraceBuilder) -> None:
     stacks, namer = StackLog(scanner, builder.raw_stacks, lives, pointer_size), StackNamer(builder, lives)
     machine = Machine(sessions.header, scanner, builder, lives, images, stacks, namer, ClrDecoder())
     decoders = [make(machine) for make in DECODERS]
+    tasks = RuntimeTasks(machine)
 
     sessions.scan(scanner)
     scanner.close()
@@ -72,6 +74,7 @@ def _decode(recording: Recording, builder: TraceBuilder) -> None:
     stacks.settle()
     for decoder in decoders:
         decoder.resolve()
+    tasks.resolve()
     stacks.release()
 
     recording.stage("Naming stacks")
@@ -83,6 +86,7 @@ def _decode(recording: Recording, builder: TraceBuilder) -> None:
         decoder.report()
         recording.finished(*(column for metric in builder.metrics for column in _columns(metric)))
     builder.il_offsets = machine.clr.il_maps.offsets_of(builder)
+    tasks.follow()
 
 
 def _columns(table: object, but: object = None) -> list[object]:

@@ -32,8 +32,8 @@ from hotlens.runtimes.clr.gc_notes import notes_on_gcs
 from hotlens.runtimes.clr.inlining import TREE_EVENT, Inlining, notes_on_inlining
 from hotlens.runtimes.clr.layouts import PROVIDER_OF_NAME, Provider
 from hotlens.runtimes.clr.methods import module_name
-from hotlens.runtimes.clr.tasks.events import TASK_EVENTS, TASK_PROVIDER
 from hotlens.runtimes.clr.tasks.decoder import ClrTasks
+from hotlens.runtimes.clr.tasks.events import TASK_EVENTS, TASK_PROVIDER
 from hotlens.runtimes.clr.work_items import FRAMEWORK_PROVIDER, QUEUE_EVENTS
 
 _SAMPLE_EVENT = ("microsoft-dotnetcore-sampleprofiler", 0)

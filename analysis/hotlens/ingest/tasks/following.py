@@ -12,7 +12,7 @@ from hotlens.ingest.tasks.call_times import call_times
 from hotlens.ingest.tasks.entries import Entries, Shape
 from hotlens.ingest.tasks.grafting import Grafter, innermost_with
 from hotlens.ingest.tasks.graph import NONE, TaskGraph
-from hotlens.ingest.tasks.latency import ThreadSamples, Walk, latency_rows
+from hotlens.ingest.tasks.latency import LONG_NS, ThreadSamples, Walk, latency_rows
 from hotlens.ingest.tasks.owners import find_owners, rows_by
 from hotlens.ingest.tasks.windows import find_windows
 from hotlens.model.requests import NO_REQUEST, Phase, Segments
@@ -115,7 +115,7 @@ class TaskFollower:
         if metric.lasts:  # a thread that has finished a request's part and falls idle is not waiting for it
             segments = self._graph.segments
             beyond_ns = metric.time_ns[rows] + metric.weight[rows] - segments.end_ns[segment]
-            request[rows[(beyond_ns > metric.weight[rows] // 2) & (beyond_ns > 2_000_000)]] = NO_REQUEST
+            request[rows[(beyond_ns > metric.weight[rows] // 2) & (beyond_ns > LONG_NS)]] = NO_REQUEST
         rows, segment = rows[is_placed], segment[is_placed]
         stack[rows] = self._grafter.grafted(self.owners.base[segment], stack[rows], self._entries.floor)
         return replace(
@@ -135,11 +135,15 @@ class TaskFollower:
         task = graph.segments.task[segment]
         fits, is_placed = self._fit(segment, top)
         # The task ran, wherever the sample says that it was. Only a run without an end may have been over.
-        found.weight[rows[~fits & graph.segments.is_open[segment]]] = 0
-        top = np.where(is_placed, top, graph.tasks.lone_stack[task])
+        is_thread, lone = graph.tasks.is_thread[task], graph.tasks.lone_stack[task]
+        is_in_task = (
+            is_thread & (self._entries.body[top] != UNKNOWN) & (self.owners.request[segment] == NO_REQUEST)
+        )
+        found.weight[rows[is_in_task | (~fits & graph.segments.is_open[segment])]] = 0
+        top = _with_likely_stacks(np.where(is_placed, top, lone), is_placed, lone, found.weight[rows])
         floor = np.pad(self._entries.floor, (0, len(self._builder.stacks.parent) - len(self._entries.floor)))
         grafted = grafter.grafted(found.stack[rows], top, floor)
-        found.stack[rows] = np.where(graph.tasks.is_thread[task], found.sampled[rows], grafted)
+        found.stack[rows] = np.where(is_thread, found.sampled[rows], grafted)
         found.stack[found.stack == ROOT] = self._no_stack
         kept = slice(None) if found.weight.all() else np.flatnonzero(found.weight)
         segment = found.segment[kept]
@@ -163,6 +167,19 @@ class TaskFollower:
             np.where(own.top[rows] == ROOT, np.int32(UNKNOWN), owners.stack[rows]),
             owners.request[rows],
         )
+
+
+def _with_likely_stacks(stack: Indexes, is_placed: Flags, lone: Indexes, weight: Longs) -> Indexes:
+    """A recorder may see the stacks of only some short waits. Each of the others takes that of the nearest
+    wait of about its length in the same async method."""
+    waits = np.flatnonzero((weight > LONG_NS) & (lone != ROOT))
+    kind = 64 * lone[waits].astype(np.int64) + np.log2(weight[waits]).astype(np.int64)
+    seen, unseen = waits[is_placed[waits]], waits[~is_placed[waits]]
+    history = History(kind[is_placed[waits]], seen)
+    for look_up in (history.next, history.latest):
+        alike = look_up(kind[~is_placed[waits]], unseen)
+        stack[unseen[alike != MISSING]] = stack[seen[alike[alike != MISSING]]]
+    return stack
 
 
 def _by_thread(metric: Metric | None, thread_count: int) -> ThreadSamples:

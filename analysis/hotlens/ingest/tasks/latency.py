@@ -23,7 +23,7 @@ from hotlens.model.stacks import ROOT
 
 # A callee suspends a moment before its caller does. The thread's samples have that moment.
 _UNWINDING_NS = 1_000_000
-_LONG_NS = 2_000_000  # a longer row of `wall` is a wait, and is cut to its segment
+LONG_NS = 2_000_000  # a longer row of `wall` is a wait, and is cut to its segment
 _UNSAMPLED_NS, _UNSAMPLED_SHARE = 5_000_000, 0.25  # more of a run than both is no accident of sampling
 _WALKS_PER_TASK = 64
 _TASK, _FROM, _UNTIL, _BASE, _DEPTH = range(5)
@@ -168,7 +168,7 @@ def _add_samples(
         time, weight = samples.time_ns[row], samples.weight[row]
         if time >= end:
             break
-        if samples.lasts and weight > _LONG_NS:
+        if samples.lasts and weight > LONG_NS:
             time, weight = max(time, start), min(time + weight, end) - max(time, start)
         if time >= start and weight > 0:
             _add(found, time, weight, segment, base, widened(samples.stack[row]))

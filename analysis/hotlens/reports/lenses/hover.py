@@ -9,6 +9,7 @@ from hotlens.query.profile import Profile
 from hotlens.reports.breakdowns import breakdown_of_functions
 from hotlens.reports.compare.comparison import Comparison
 from hotlens.reports.compare.labels import hover_paragraph
+from hotlens.reports.lenses.asynchrony import routes_of, unfollowed_awaits
 from hotlens.reports.lenses.caveats import sampling_caveats
 from hotlens.reports.lenses.compilation import compilation
 from hotlens.reports.lenses.lens import STALE
@@ -45,6 +46,7 @@ class StackContext:
         if found.is_recursive:
             parts.append("Recursive: each sample counts once, so callers and callees may exceed 100%.")
         parts += self._breakdown(functions)
+        parts += routes_of(profile, self.metric, functions)
         parts += self._neighbours("Callers", found.callers, functions)
         parts += self._neighbours("Callees", found.callees, functions)
         if stack := calls.hottest_stack_through(profile, functions):
@@ -53,6 +55,7 @@ class StackContext:
                 f"**Hottest stack** · {share} · innermost first",
                 self._stack(stack.functions, functions),
             ]
+        parts += unfollowed_awaits(profile.scope.trace, functions)
         parts += sampling_caveats(profile.scope.trace, self.metric, functions)
         return "\n\n".join(parts)
 

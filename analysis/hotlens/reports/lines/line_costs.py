@@ -16,6 +16,7 @@ import numpy as np
 
 from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs
 from hotlens.model.stacks import ROOT, Role
+from hotlens.model.trace import Trace
 from hotlens.query.profile import Amounts, Profile, sum_by
 from hotlens.query.views import nearest_kept
 
@@ -85,9 +86,7 @@ class PlaceCosts:
         self._self = own.take(innermost).grouped(number[nearest[innermost]], len(chosen)).take(kept)
         self._total = total.take(kept)
         self._parent = np.append(np.cumsum(kept) - 1, -1)[parent[kept]]
-        frame = trace.stacks.frame[chosen[kept]]
-        position = trace.frames.line if trace.il_offsets is None else trace.il_offsets
-        return self._places(frame, position[frame])
+        return places_of(trace, trace.stacks.frame[chosen[kept]])
 
     def _apportion(self, own: Amounts, ends_here: Flags) -> Longs:
         """The ticks are sums over the whole recording, so they divide whatever part of it is chosen."""
@@ -106,14 +105,18 @@ class PlaceCosts:
             return parts
 
         self._self = Amounts(divided(own.weight), divided(own.samples))
-        return self._places(self._trace.stacks.frame[stack], ticks.line[rows])
+        return places_of(self._trace, self._trace.stacks.frame[stack], ticks.line[rows])
 
-    def _places(self, frame: Indexes, position: Indexes) -> Longs:
-        frames = self._trace.frames
-        function = frames.function[frame]
-        scripts = [each for each in np.unique(function).tolist() if self._trace.functions[each].script]
-        offset = np.where(np.isin(function, scripts), frames.offset[frame], UNKNOWN)
-        return np.stack([function, frames.body[frame], position, offset], axis=1).astype(np.int64)
+
+def places_of(trace: Trace, frame: Indexes, position: Indexes | None = None) -> Longs:
+    """A row with the fields of a CodePlace for each frame, by default at its own position."""
+    frames = trace.frames
+    if position is None:
+        position = (frames.line if trace.il_offsets is None else trace.il_offsets)[frame]
+    function = frames.function[frame]
+    scripts = [each for each in np.unique(function).tolist() if trace.functions[each].script]
+    offset = np.where(np.isin(function, scripts), frames.offset[frame], UNKNOWN)
+    return np.stack([function, frames.body[frame], position, offset], axis=1).astype(np.int64)
 
 
 def _roll_up(parent: Longs, own: Longs) -> Longs:

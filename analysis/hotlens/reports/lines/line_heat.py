@@ -4,16 +4,19 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
+from hotlens.model.notes import counted
 from hotlens.model.trace import Metric, Trace
 from hotlens.query.profile import Profile
 from hotlens.reports.fields import totals
 from hotlens.reports.lines import caveats
+from hotlens.reports.lines.awaits import LineAwaits, PlaceAwaits
 from hotlens.reports.lines.line_costs import LineCosts, PlaceCosts
 from hotlens.reports.lines.results import HotLine, LineHeatResult
 from hotlens.source.index import SourceIndex
 from hotlens.source.outline import ELSEWHERE, CodePlace
 from hotlens.wording import phrases
-from hotlens.wording.units import format_share, value_of
+from hotlens.wording.text import printable
+from hotlens.wording.units import format_ms, format_share, value_of
 
 _REMEMBERED_FILES = 8
 _MOST_LINES = 4000
@@ -22,6 +25,7 @@ _MOST_LINES = 4000
 class LineHeat:
     def __init__(self) -> None:
         self._costs = lru_cache(_REMEMBERED_FILES)(PlaceCosts)  # an editor asks again after every key
+        self._awaits = lru_cache(_REMEMBERED_FILES)(PlaceAwaits)
 
     def of(self, index: SourceIndex, profile: Profile, path: Path) -> LineHeatResult:
         functions = tuple(each for each in index.functions_in(path) if profile.function_total.samples[each])
@@ -50,6 +54,10 @@ class LineHeat:
         lines = index.lines(path, known)
         here = {place: line for place, line in lines.items() if line != ELSEWHERE}
         rows = _rows(profile, metric, costs.by_line([here.get(place) for place in places]))
+        if metric.id == "latency" and trace.segments:
+            awaits = self._awaits(profile, functions)
+            placed = [place for place in awaits.places if place.position >= 0]
+            _add_awaits(rows, awaits.by_line(index.lines(path, placed)))
         if rows:
             lost = _without_line(profile, functions, costs, places, lines)
             return rows, caveats.caveat(profile, metric, lost, _is_stale(index, path))
@@ -81,6 +89,28 @@ def _rows(profile: Profile, metric: Metric, costs: LineCosts) -> list[HotLine]:
             }
         )
     return found
+
+
+def _add_awaits(rows: list[HotLine], of_line: Mapping[int, LineAwaits]) -> None:
+    for row in rows:
+        if (found := of_line.get(row["line"])) is None:
+            continue
+        typical_ms, route = None if found.typical_ns is None else found.typical_ns / 1e6, found.main_route
+        row["awaits"] = {
+            "count": found.times,
+            "typicalMs": typical_ms,
+            "route": route.route if route else None,
+            "routeShare": route.share if route else None,
+        }
+        parts = [
+            "still waiting"
+            if typical_ms is None
+            else f"~{format_ms(typical_ms)}{' each' * (found.times > 1)}"
+        ]
+        if route:
+            parts.append(f"{format_share(route.share, 1)} of {printable(route.route)}")
+        times = counted(found.times, "blocking wait" if found.blocks else "await")
+        row["label"] = " · ".join([*parts, f"{times}, {format_ms(row['total'])}"])
 
 
 def _without_line(

@@ -1,17 +1,27 @@
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from hotlens.reports.results import Totals
+
+
+class LineAwaitFields(TypedDict):
+    """The times that a line [suspended its method](requests.md#awaits-on-lines), or blocked on a task."""
+
+    count: int
+    typicalMs: float | None  # the median; null if none of them ended in the trace
+    route: str | None  # in whose requests it waited longest
+    routeShare: float | None  # as a fraction of the time of that route's selected requests
 
 
 class HotLine(TypedDict):
     line: int  # from 0, in the editor's text
     self: float
-    total: float | None  # null, like `totalSamples`, for a `.cpuprofile`
+    total: float | None  # null, like `totalSamples`, for a `.cpuprofile` or a DevTools trace
     selfSamples: int
     totalSamples: int | None
     share: float  # its total, or else its self, as a fraction of the selection
     heat: float  # the same as a fraction of the file's hottest line
     label: str  # the text of its hint
+    awaits: NotRequired[LineAwaitFields]  # only under the metric `latency`, on a line that waited
 
 
 class LineHeatResult(Totals):

@@ -26,6 +26,11 @@ def is_state_machine_body(method: ClrMethod) -> bool:
     return bool(origin_of(method).machine) or "+VB$StateMachine_" in method.type_name
 
 
+def is_async_body(method: ClrMethod) -> bool:
+    """An iterator's MoveNext returns whether there is an item, and an async method's nothing."""
+    return is_state_machine_body(method) and "bool" not in method.signature.partition("(")[0]
+
+
 def group_methods(methods: Sequence[ClrMethod], kickoffs: Mapping[int, int]) -> list[MethodGroup]:
     """Put each method of one module in exactly one group.
 

@@ -21,11 +21,11 @@ from hotlens.model.stacks import ROOT
 from hotlens.runtimes.clr.tasks import notes
 from hotlens.runtimes.clr.tasks.activities import FoundRequests, find_calls, find_requests
 from hotlens.runtimes.clr.tasks.arrivals import arrival_times
-from hotlens.runtimes.clr.tasks.request_segments import mark_requests
 from hotlens.runtimes.clr.tasks.events import Step, Steps, TaskEvents
 from hotlens.runtimes.clr.tasks.frames import TaskFrames
 from hotlens.runtimes.clr.tasks.links import link_tasks
 from hotlens.runtimes.clr.tasks.replay import NONE, Replay, Sight, replay
+from hotlens.runtimes.clr.tasks.request_segments import mark_requests
 from hotlens.runtimes.clr.work_items import Dequeued, WorkItems
 
 ThreadOf = Callable[[NDArray[np.integer], Longs], NDArray[np.integer]]
@@ -96,7 +96,7 @@ def _follow(
     lives, cuts = state.lives, state.cuts
     marks, is_followed = mark_requests(state)
     if found and builder.requests:
-        start_ns = arrival_times(found, items)
+        start_ns = arrival_times(found, items, _connections(state, len(sight)))
         builder.requests = replace(builder.requests, start_ns=start_ns, is_followed=is_followed)
 
     frames = TaskFrames(builder)
@@ -170,6 +170,18 @@ def _in_order(steps: Steps, others: list[Steps]) -> Steps:
     columns = [np.concatenate(parts) for parts in zip(steps, *others, strict=True)]
     order = np.argsort(np.maximum(columns[0], 0, out=columns[0]), kind="stable")
     return Steps(*(column[order] for column in columns))
+
+
+def _connections(state: Replay, thread_count: int) -> Indexes:
+    """The task that serves all requests of each request's connection, or NONE. Where the first did not await,
+    that task suspends only after its end."""
+    cuts, lives = state.cuts, state.lives
+    task = np.append(cuts.task, np.int32(NONE))
+    entered = np.flatnonzero(lives.entered_in != NONE)
+    suspends_next = np.full(len(task), NONE, np.int32)
+    suspends_next[cuts.previous[lives.entered_in[entered]]], suspends_next[NONE] = entered, NONE
+    last = state.last_of_request
+    return np.where(task[last] < thread_count, suspends_next[last], task[last])
 
 
 def _parents(builder: TraceBuilder, state: Replay, request_of_segment: Indexes) -> Indexes:

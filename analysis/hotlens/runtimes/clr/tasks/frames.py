@@ -63,7 +63,9 @@ class TaskFrames:
             innermost_with(stacks, frames.role == Role.RESUMED_BODY),
             innermost_with(stacks, is_caller[frames.function]),
             entries.floor,
-            np.append(self._of_functions(lambda each: bool(each.clr_methods))[frames.function], False)[stacks.frame],
+            np.append(self._of_functions(lambda each: bool(each.clr_methods))[frames.function], False)[
+                stacks.frame
+            ],
         )
 
     def add_untold(self, cuts: Cuts, lives: Lives, linked: Linked) -> Indexes:
@@ -77,7 +79,7 @@ class TaskFrames:
         known = np.flatnonzero(linked.function != UNKNOWN)
         untold = np.flatnonzero(is_await & (linked.top == ROOT) & (cuts.end_ns > cuts.start_ns))
         tasks: Longs = np.append(known, cuts.task[untold])
-        positions = np.append(np.full(len(known), UNKNOWN), self._between(cuts, told, frame, untold))
+        positions = np.append(np.full(len(known), UNKNOWN), self._between(cuts, linked, told, frame, untold))
         distinct = Pairs()
         number = distinct.intern(frame_of_function[linked.function[tasks]], positions)
         originals, position = distinct.columns()
@@ -90,7 +92,7 @@ class TaskFrames:
         lone_stack[known], linked.top[untold] = stack[: len(known)], stack[len(known) :]
         return lone_stack
 
-    def _between(self, cuts: Cuts, told: Longs, frame: Indexes, untold: Longs) -> Longs:
+    def _between(self, cuts: Cuts, linked: Linked, told: Longs, frame: Indexes, untold: Longs) -> Longs:
         """Each untold await's position, by its task's nearest told ones."""
         offsets = self._builder.il_offsets
         if offsets is None or len(untold) == 0:
@@ -106,10 +108,12 @@ class TaskFrames:
             np.where((told[row] != NONE) & (cuts.task[told[row]] == cuts.task[untold]), row, -1)
             for row in (later - 1, later)
         )
-        # An await of a Task always has an event, so a later turn of a loop cannot be that one again.
-        may_repeat = cuts.awaited[told[after]] == NONE
+        # An await of a Task or of an async iterator is always told, so a loop cannot come back to it untold.
+        is_stream = np.append(self.is_stream, False)[
+            np.append(linked.function, UNKNOWN)[cuts.released_by[told[after]]]
+        ]
         return untold_positions(
-            offset[after], np.where(cuts.awaited[told[before]] == NONE, UNKNOWN, offset[before]), may_repeat
+            offset[after], offset[before], (cuts.awaited[told[after]] == NONE) & ~is_stream
         )
 
     def _of_functions(self, holds: Callable[[Function], bool]) -> Flags:

@@ -71,7 +71,9 @@ def _place_waits(lives: Lives, cuts: Cuts, stack_of_step: Indexes, facts: StackF
             floor = ROOT if task == cuts.thread[segment] else facts.floor[stack]
             if top > floor:
                 linked.top[segment], linked.floor[segment] = top, floor
-        elif not lives.is_delegate[task] and _is_own_body(facts, stack, cuts.step[segment] == lives.entered_by[task]):
+        elif not lives.is_delegate[task] and _is_own_body(
+            facts, stack, cuts.step[segment] == lives.entered_by[task]
+        ):
             top = facts.body[stack]
             linked.top[segment], linked.floor[segment] = top, facts.parent[top]
             linked.function[task] = facts.function[top]
@@ -79,7 +81,8 @@ def _place_waits(lives: Lives, cuts: Cuts, stack_of_step: Indexes, facts: StackF
 
 @lean_kernel
 def _is_own_body(facts: StackFacts, stack: int, is_first: bool) -> bool:
-    """Without a rundown, a precompiled method that suspends has no name, and its caller must not pass for it."""
+    """Without a rundown, a precompiled method that suspends has no name, and its caller must not pass for
+    it."""
     body = facts.body[stack]
     while is_first and facts.parent[stack] > body:
         stack = facts.parent[stack]

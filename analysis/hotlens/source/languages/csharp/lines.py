@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from hotlens.model.code import Function
 from hotlens.model.trace import OR_LATER
+from hotlens.model.untold_awaits import UntoldAwait, untold_await
+from hotlens.source.languages.csharp.awaits import only_await
 from hotlens.source.languages.csharp.build import Baseline
 from hotlens.source.languages.csharp.points import extents_of
 from hotlens.source.outline import ELSEWHERE, CodePlace
@@ -20,6 +22,10 @@ def built_lines(
     points_of_body = {body: pdb.sequence_points(token) for body, token in tokens.items()}
     for place in places:
         points = points_of_body[place.body]
+        if untold := untold_await(place.position):
+            if (start := _start_of_await(untold, points, built)) is not None:
+                yield place, text.position(start).line
+            continue
         at = bisect_right(points, place.position % OR_LATER, key=lambda point: point.il_offset)
         if place.position >= OR_LATER and any(_may_cost(point, points[at - 1]) for point in points[at:]):
             continue
@@ -27,6 +33,19 @@ def built_lines(
             yield place, ELSEWHERE
         elif at and (found := extents_of([points[at - 1]], text)):
             yield place, text.position(found[0][0]).line
+
+
+def _start_of_await(untold: UntoldAwait, points: Sequence[SequencePoint], built: Baseline) -> int | None:
+    is_here = all(point.document == built.document for point in points)
+    statements = extents_of(points, built.version.text) if is_here else None
+    if not statements:
+        return None
+    offsets = [point.il_offset for point in points]
+    after, before = (
+        None if offset is None else statements[max(bisect_right(offsets, offset) - 1, 0)]
+        for offset in untold[:2]
+    )
+    return only_await(built.outline.parsed.root, statements, after, before, untold.may_repeat)
 
 
 def _may_cost(later: SequencePoint, found: SequencePoint) -> bool:
