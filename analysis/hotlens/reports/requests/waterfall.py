@@ -107,7 +107,8 @@ def _label(trace: Trace, step: Step, line: FrameLine | None) -> str:
         return step.label
     label = trace.functions[step.frames.functions[-1]].short_name
     if line and line.text and step.kind != "cpu":
-        label = f"{label.partition('(')[0] or label}: {line.text[:_LONGEST_QUOTE]}{'…' * (len(line.text) > _LONGEST_QUOTE)}"
+        quote = line.text[:_LONGEST_QUOTE] + "…" * (len(line.text) > _LONGEST_QUOTE)
+        label = f"{label.partition('(')[0] or label}: {quote}"
     return f"{step.label}, in {label}" if step.label else label
 
 
@@ -124,10 +125,7 @@ def _summary(request: SlowRequest) -> str:
         ((ms, words) for ms, words in parts if ms and ms >= 0.005 * request["durationMs"]), reverse=True
     )
     told = ", ".join(f"{format_ms(ms)} {words}" for ms, words in notable)
-    name = " ".join(
-        dict.fromkeys(filter(None, (request["route"], request["path"] and f"({request['path']})")))
-    )
-    name = request["route"] if request["path"] and request["route"].endswith(request["path"]) else name
-    return printable(
-        f"Request {request['id']}, {name}, took {format_ms(request['durationMs'])}{': ' * bool(told)}{told}."
-    )
+    name, path = request["route"], request["path"]
+    name += f" ({path})" if path and not name.endswith(path) else ""
+    took = f"Request {request['id']}, {name}, took {format_ms(request['durationMs'])}"
+    return printable(f"{took}: {told}." if told else f"{took}.")
