@@ -5,6 +5,7 @@ import numpy as np
 from hotlens.binary.columns import Indexes, Longs
 from hotlens.model.code import NO_MODULE
 from hotlens.model.notes import SEVERITY_OF_CODE
+from hotlens.model.requests import NO_REQUEST
 from hotlens.model.trace import Trace
 
 
@@ -43,7 +44,22 @@ def validate(trace: Trace) -> None:
     if trace.io is not None:
         _require(_within(trace.io.thread, 0, len(trace.threads)), "an I/O operation has no thread")
         _require(_within(trace.io.file, 0, len(trace.io.paths)), "an I/O operation has no file")
+    _validate_requests(trace)
     _require(all(note.code in SEVERITY_OF_CODE and note.remedy for note in trace.notes), "a malformed note")
+
+
+def _validate_requests(trace: Trace) -> None:
+    requests, segments = trace.requests, trace.segments
+    count = len(requests.route) if requests else 0
+    for table in (*trace.metrics, segments, trace.outgoing_calls):
+        if table and table.request is not None:
+            _require(_within(table.request, NO_REQUEST, count), "work for a request that does not exist")
+    if requests:
+        _require(bool((requests.parent < np.arange(count)).all()), "a request precedes its parent")
+        _require(bool((requests.start_ns <= requests.end_ns).all()), "a request ends before it starts")
+    if segments:
+        _require(bool((np.diff(segments.start_ns) >= 0).all()), "segments are out of order")
+        _require(_within(segments.stack, -1, len(trace.stacks.parent)), "a segment has no stack")
 
 
 def _within(values: Indexes | Longs, low: int, high: int) -> bool:

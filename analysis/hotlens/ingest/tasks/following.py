@@ -140,7 +140,12 @@ class TaskFollower:
             is_thread & (self._entries.body[top] != UNKNOWN) & (self.owners.request[segment] == NO_REQUEST)
         )
         found.weight[rows[is_in_task | (~fits & graph.segments.is_open[segment])]] = 0
-        top = _with_likely_stacks(np.where(is_placed, top, lone), is_placed, lone, found.weight[rows])
+        top = np.where(is_placed, top, lone)
+        if blocked := next((each for each in self._builder.metrics if each.id == "blocked"), None):
+            waits = np.flatnonzero((found.weight[rows] > LONG_NS) & (lone != ROOT))
+            when = graph.segments.thread[segment[waits]], found.time_ns[rows[waits]]
+            waits = waits[History(blocked.thread, blocked.time_ns).exact(*when) != MISSING]
+            top[waits] = _likely_stacks(top[waits], is_placed[waits], lone[waits], found.weight[rows[waits]])
         floor = np.pad(self._entries.floor, (0, len(self._builder.stacks.parent) - len(self._entries.floor)))
         grafted = grafter.grafted(found.stack[rows], top, floor)
         found.stack[rows] = np.where(is_thread, found.sampled[rows], grafted)
@@ -169,15 +174,14 @@ class TaskFollower:
         )
 
 
-def _with_likely_stacks(stack: Indexes, is_placed: Flags, lone: Indexes, weight: Longs) -> Indexes:
+def _likely_stacks(stack: Indexes, is_seen: Flags, method: Indexes, length_ns: Longs) -> Indexes:
     """A recorder may see the stacks of only some short waits. Each of the others takes that of the nearest
     wait of about its length in the same async method."""
-    waits = np.flatnonzero((weight > LONG_NS) & (lone != ROOT))
-    kind = 64 * lone[waits].astype(np.int64) + np.log2(weight[waits]).astype(np.int64)
-    seen, unseen = waits[is_placed[waits]], waits[~is_placed[waits]]
-    history = History(kind[is_placed[waits]], seen)
+    kind = 64 * method.astype(np.int64) + np.log2(length_ns).astype(np.int64)
+    seen, unseen = np.flatnonzero(is_seen), np.flatnonzero(~is_seen)
+    history = History(kind[seen], seen)
     for look_up in (history.next, history.latest):
-        alike = look_up(kind[~is_placed[waits]], unseen)
+        alike = look_up(kind[unseen], unseen)
         stack[unseen[alike != MISSING]] = stack[seen[alike[alike != MISSING]]]
     return stack
 

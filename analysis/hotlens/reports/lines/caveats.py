@@ -15,7 +15,7 @@ NO_TOKENS = (
 )
 NO_POSITIONS = "The trace does not tell which lines of these functions ran."
 ONLY_CALLS = (
-    "A .cpuprofile tells only a line's own cost, and all the cost of these functions is in their calls."
+    "The profile tells only a line's own cost, and all the cost of these functions is in their calls."
 )
 PRECOMPILED = (
     "No sample of these methods has a place in an IL-to-native map. Precompiled (ReadyToRun) code has no "
@@ -46,7 +46,8 @@ _SAFE_POINTS = (
     "EventPipe samples a thread where the runtime can stop it, so lines are biased towards safe points "
     "such as calls, allocations and loop ends."
 )
-_ONLY_SELF = (
+_ONLY_SELF = "The profile tells only a line's own cost, without its calls."
+_ONLY_OVERALL = (
     "A .cpuprofile tells only a line's own cost, without its calls, and only for the whole recording: "
     "in a range, a function's cost is divided as it was overall."
 )
@@ -62,7 +63,8 @@ def caveat(profile: Profile, metric: Metric, without_line: Mapping[int, int], is
     """`without_line` has the weight that each of the file's functions has on no line."""
     trace = profile.scope.trace
     parts = [_SAFE_POINTS] if metric.sampler == Sampler.RUNTIME else []
-    parts.append(_ONLY_SELF if trace.line_ticks else _OPTIMIZED)
+    only_own = _ONLY_SELF if trace.frames.line.max(initial=0) > 0 else _ONLY_OVERALL
+    parts.append(only_own if trace.line_ticks else _OPTIMIZED)
     whole = (profile.function_self if trace.line_ticks else profile.function_total).weight
     # A function that is all but cold is not worth a warning, however much of it lacks a line.
     least = _NOTABLE_SHARE * max(int(profile.function_self.weight[each]) for each in without_line)

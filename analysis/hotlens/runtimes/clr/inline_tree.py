@@ -87,6 +87,8 @@ class InlineTree:
                 found = self._next_call(callees, cursor, first)
                 if found is not None:
                     place, cursor = self._calls[found].place, found + 1
+                elif DELEGATE in callees and self._written.isdisjoint(callees - {DELEGATE}):
+                    place = self._unread_caller(place)
                 else:
                     place = self._any_call(callees - {ALLOCATION, DELEGATE}, place)
                 last_mark = mark
@@ -158,6 +160,12 @@ class InlineTree:
             return marked
         paths = zip(*([step.node for step in self._path_to(place)] for place in places), strict=False)
         return Place([nodes[0] for nodes in paths if len(set(nodes)) == 1][-1], UNKNOWN)
+
+    def _unread_caller(self, marked: Place) -> Place:
+        """No IL that is known makes this call, so the nearest method does whose IL is not, such as a
+        generated one."""
+        unread = [place for place in self._path_to(marked) if not self._nodes[place.node].is_described]
+        return unread[-1] if unread else marked
 
     def _unless_doubtful(self, place: Place) -> Place:
         """Without IL, a call after a method's last mark may as well be that of the next method, if that has

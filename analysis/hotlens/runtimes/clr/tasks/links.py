@@ -118,6 +118,20 @@ def _frame_of(facts: StackFacts, stack: int, function: int) -> int:
 
 
 @lean_kernel
+def _fork(facts: StackFacts, call: int, other: int) -> int:
+    """In `Wrap(Get())`, Wrap awaits what Get has started. This is the frame that called both, or ROOT."""
+    nearest_body, below, other_below = widened(facts.body[call]), widened(ROOT), widened(ROOT)
+    while call != other:
+        if call > other:
+            below, call = call, widened(facts.parent[call])
+        else:
+            other_below, other = other, widened(facts.parent[other])
+    if below != ROOT and facts.function[below] == facts.function[other_below]:
+        call = below
+    return max(call, nearest_body) if call != ROOT else call
+
+
+@lean_kernel
 def _find_starters(
     lives: Lives,
     cuts: Cuts,
@@ -179,6 +193,13 @@ def _link(
                 floor = widened(facts.floor[top])
             else:
                 floor = _frame_of(facts, top, widened(facts.function[linked.top[wait]]))
+            waiter = cuts.task[wait]
+            if (
+                floor == ROOT
+                and lives.entered_in[waiter] != NONE
+                and cuts.task[lives.entered_in[waiter]] == host
+            ):
+                floor = _fork(facts, top, widened(stack_of_step[lives.entered_by[waiter]]))
         count = _add(linked.links, count, task, wait, top if floor != ROOT else floor, floor, True)
         is_linked[task] = True
 
