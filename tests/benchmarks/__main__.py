@@ -1,5 +1,6 @@
 """Times opening each input beside `gzip -1`; `editor` times requests over LSP on the 1 GB ETL;
-`accuracy` holds lenses against a stopwatch."""
+`accuracy` holds lenses against a stopwatch; `overhead-*` measure what each goal costs a service; `awaits`
+times opening a million awaits."""
 
 import argparse
 import os
@@ -8,11 +9,13 @@ import tempfile
 from pathlib import Path
 
 from tests.benchmarks.accuracy import measure_accuracy
+from tests.benchmarks.awaits import measure_awaits
 from tests.benchmarks.inputs import INPUTS, MissingSourceError, input_path
 from tests.benchmarks.latency import measure_latency
 from tests.benchmarks.opening import HOTLENS, measure_opening
+from tests.benchmarks.overhead import SERVICES, measure_overhead
 
-NAMES = [*INPUTS, "editor", "accuracy"]
+NAMES = [*INPUTS, "awaits", *(f"overhead-{name}" for name in SERVICES), "editor", "accuracy"]
 ON_REQUEST = {"etl-4gb", "v8log-all"}
 
 
@@ -38,6 +41,10 @@ def main():
         try:
             if name == "editor":
                 measure_latency(input_path("etl", arguments.inputs), arguments.runs)
+            elif name == "awaits":
+                measure_awaits(arguments.inputs, arguments.runs)
+            elif name.startswith("overhead-"):
+                measure_overhead(name.removeprefix("overhead-"), arguments.runs)
             elif name == "accuracy":
                 measure_accuracy(arguments.inputs, arguments.runs)
             else:
