@@ -56,3 +56,22 @@ class SourceText:
         end = self.data.find(b"\n", start)
         line = self.data[start : end if end >= 0 else None].decode()
         return start + len(line[: max(position.column, 0)].encode())
+
+
+class Utf16Offsets:
+    """Converts offsets in UTF-8 without decoding their line, which in a bundle may hold megabytes."""
+
+    def __init__(self, data: bytes) -> None:
+        # Where each character beyond ASCII ends, in bytes and in units.
+        self._bytes, self._units = [0], [0]
+        for found in () if data.isascii() else re.finditer(rb"[\xc0-\xff][\x80-\xbf]+", data):
+            self._units.append(self._units[-1] + found.start() - self._bytes[-1] + 1 + (len(found[0]) == 4))
+            self._bytes.append(found.end())
+
+    def of_bytes(self, offset: int) -> int:
+        last = bisect_right(self._bytes, offset) - 1
+        return self._units[last] + offset - self._bytes[last]
+
+    def to_bytes(self, units: int) -> int:
+        last = bisect_right(self._units, units) - 1
+        return self._bytes[last] + units - self._units[last]

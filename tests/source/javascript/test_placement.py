@@ -18,3 +18,9 @@ def test_old_nodes_shift_the_first_line_by_their_module_wrapper():
 
 def test_the_oldest_logs_give_only_a_line():
     assert placed("\nfunction f() {} function g() {}", "g", 1, NO_COLUMN) == (["g"], False)
+
+
+def test_columns_count_utf_16_units():
+    outline = Outline(SourceText("é\n'é项🔥'; f()"), "javascript")
+    offset = outline.text.data.index(b"f()")
+    assert (outline.place(offset), outline.offset((1, 8)), outline.offset((1, 12))) == ((1, 8), offset, None)

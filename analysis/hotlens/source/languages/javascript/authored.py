@@ -27,6 +27,9 @@ def through_map(script: Generated, originals: Originals) -> dict[int, Authored]:
             places = tuple(_mapped(each, script, originals) for each in ran.deoptimizations)
             written = _as_declared(ran, home.declaration, home.place, name)
             found[function] = Authored(module, replace(written, deoptimizations=places))
+    for function, ran in script.functions.items():
+        if function not in found and (around := originals.inside(function)):
+            found |= as_compiled({function: ran}, originals.recorded(around))
     top_level = Authored(script_module(script.module.path), ScriptFunction("", 1, 1))
     return found | dict.fromkeys(originals.shared, top_level)
 

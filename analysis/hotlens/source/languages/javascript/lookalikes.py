@@ -7,14 +7,16 @@ minifier renames variables, but keeps keywords, operators, properties and litera
 
 import re
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
+from heapq import nlargest
 from typing import NamedTuple
 
 from hotlens.source.grouping import grouped_by
 from hotlens.source.languages.javascript.calls import direct_calls
+from hotlens.source.languages.javascript.mapping import LONGEST_MANGLED_NAME
 from hotlens.source.languages.javascript.outline import CLASS, Declaration, Outline
 from hotlens.source.trees import text_of
 from hotlens.symbols.source_map import Original
@@ -27,9 +29,14 @@ _DROPPED = frozenset(
     {"{", "}", ";", ",", "const", "let", "var", "comment", "type_annotation", "type_arguments"}
 )
 _WORDS = ("property_identifier", "shorthand_property_identifier", "string_fragment", "regex_pattern")
+_GLOBAL = re.compile(
+    r"Math|JSON|Object|Array|Number|String|BigInt|Symbol|RegExp|Date|Promise"
+    r"|Map|Set|Error|Buffer|parseInt|parseFloat"
+)
 _DEEPEST_INLINING = 3
-_MOST_TOKENS = 3000
-_LEAST_KEPT, _LEAST_LIKENESS, _LEAST_LEAD = 0.6, 0.4, 0.05
+_MOST_TOKENS = 2000
+_TELLING_TOKENS, _MOST_COMPARED = 300, 8
+_LEAST_KEPT, _LEAST_LIKENESS, _LEAST_LEAD = 0.6, 0.6, 0.05
 _SHORTEST_RUN = 3  # of tokens that are taken to be the same code
 
 
@@ -37,6 +44,7 @@ class _Shape(NamedTuple):
     tokens: list[str]
     offsets: list[int]
     words: set[str]  # the tokens that someone chose, and that no minifier changes
+    counts: Counter[str]
 
 
 class Lookalikes:
@@ -44,18 +52,27 @@ class Lookalikes:
         self, originals: Sequence[Original], outline_of: Callable[[Original], Outline | None]
     ) -> None:
         self._originals, self._outline_of = originals, outline_of
+        self._candidates = cache(
+            lambda holder, is_called: list(
+                dict.fromkeys(self._mentioned(holder, is_called, _DEEPEST_INLINING))
+            )
+        )
 
     def find(self, generated: Declaration, holder: Written) -> Written | None:
         """`holder` is the original of the code around the generated function."""
         ours, ranked = _shape(generated), []
-        for candidate in dict.fromkeys(
-            self._mentioned(holder, generated.is_called_at_once, _DEEPEST_INLINING)
+        mentioned = self._candidates(holder, generated.is_called_at_once)
+        if len(generated.name) > LONGEST_MANGLED_NAME:
+            mentioned = [each for each in mentioned if each[1].name == generated.name]
+        for candidate in nlargest(
+            _MOST_COMPARED, mentioned, key=lambda each: _overlap(ours, _shape(each[1]))
         ):
             theirs = _shape(candidate[1])
             if theirs.tokens and len(theirs.words & ours.words) >= _LEAST_KEPT * len(theirs.words):
-                same = sum(size for _, _, size in _runs(generated, candidate[1]))
-                likeness = 2 * same / (len(ours.tokens) + len(theirs.tokens))
-                if same >= _LEAST_KEPT * len(theirs.tokens) and likeness >= _LEAST_LIKENESS:
+                starts = ours.tokens[:_TELLING_TOKENS], theirs.tokens[:_TELLING_TOKENS]
+                same = sum(size for _, _, size in _runs(*starts))
+                likeness = 2 * same / sum(map(len, starts))
+                if same >= _LEAST_KEPT * len(starts[1]) and likeness >= _LEAST_LIKENESS:
                     ranked.append((likeness, candidate))
         ranked.sort(key=lambda each: -each[0])
         is_clear = len(ranked) == 1 or (len(ranked) > 1 and ranked[0][0] - ranked[1][0] >= _LEAST_LEAD)
@@ -69,7 +86,7 @@ class Lookalikes:
         calls = direct_calls(outline, declaration)
         inner = outline.top if declaration is outline.top_level else declaration.children
         yield from (
-            (original, each) for each in inner if not each.name and each.is_called_at_once == is_called
+            (original, each) for each in inner if each.kind != CLASS and each.is_called_at_once == is_called
         )
         for name in dict.fromkeys(_NAME.findall(declaration.code)):
             for found in self._declared_as(name.decode(), original, outline):
@@ -118,7 +135,7 @@ def word_offsets(generated: Declaration, offset: int, written: Declaration) -> l
 @lru_cache(maxsize=64)
 def _pairs(generated: Declaration, written: Declaration) -> dict[int, int]:
     """The tokens of one that are the other's."""
-    runs = [run for run in _runs(generated, written) if run[2] >= _SHORTEST_RUN]
+    runs = [run for run in _runs(_shape(generated).tokens, _shape(written).tokens) if run[2] >= _SHORTEST_RUN]
     in_runs = {ours + step: theirs + step for ours, theirs, size in runs for step in range(size)}
     return in_runs | _sole_words(generated, written)
 
@@ -133,17 +150,19 @@ def _sole_words(generated: Declaration, written: Declaration) -> dict[int, int]:
     return {here[word][0]: there[word][0] for word in once}
 
 
-def _runs(generated: Declaration, written: Declaration) -> Sequence[tuple[int, int, int]]:
-    ours, theirs = _shape(generated).tokens, _shape(written).tokens
-    if max(len(ours), len(theirs)) > _MOST_TOKENS:
-        return []
+def _runs(ours: list[str], theirs: list[str]) -> Sequence[tuple[int, int, int]]:
     return SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
 
 
-@lru_cache(maxsize=1024)
+def _overlap(ours: _Shape, theirs: _Shape) -> float:
+    """A quick bound on their likeness, which takes no heed of order."""
+    return (ours.counts & theirs.counts).total() / (len(ours.tokens) + len(theirs.tokens) + 1)
+
+
+@lru_cache(maxsize=4096)
 def _shape(declaration: Declaration) -> _Shape:
-    """Of its body."""
-    shape, pending = _Shape([], [], set()), [declaration.body_node]
+    """Of its body, or of the start of a long one."""
+    shape, pending = _Shape([], [], set(), Counter()), [declaration.body_node]
     while pending and len(shape.tokens) <= _MOST_TOKENS:
         node = pending.pop()
         if node.type in _DROPPED:
@@ -151,8 +170,10 @@ def _shape(declaration: Declaration) -> _Shape:
         if node.child_count:
             pending += reversed(node.children)
             continue
-        shape.tokens.append(text_of(node) if node.type in _WORDS else node.type.replace("'", '"'))
+        is_word = node.type in _WORDS or (node.type == "identifier" and _GLOBAL.fullmatch(text_of(node)))
+        shape.tokens.append(text_of(node) if is_word else node.type.replace("'", '"'))
         shape.offsets.append(node.start_byte)
-        if node.type in _WORDS:
+        if is_word:
             shape.words.add(shape.tokens[-1])
+    shape.counts.update(shape.tokens)
     return shape

@@ -19,7 +19,7 @@ from hotlens.symbols.source_map import Origin, Original, Place, SourceMap
 Claims = dict[Original, Claim]
 """The likeliest first. A minifier may map a function's header to the call that it has moved it to."""
 
-_LONGEST_MANGLED_NAME = 3
+LONGEST_MANGLED_NAME = 3
 _KEYWORDS = len("async function* ")
 _END_OF_LINE = 2**30
 _LONGEST_STATEMENT = 2000
@@ -37,7 +37,7 @@ def claims_of_declaration(source_map: SourceMap, outline: Outline, declaration: 
     if declaration.kind != "constructor":
         label = outline.place(declaration.label[0])
         name = next((each.name for each in origins if name and each.name and each.generated == label), name)
-    if outline.is_minified and name == declaration.called and len(name) <= _LONGEST_MANGLED_NAME:
+    if outline.is_minified and name == declaration.called and len(name) <= LONGEST_MANGLED_NAME:
         name = ""
     parent = declaration.parent
     return _claims(origins, anchor, name, parent.name if parent and parent.kind == CLASS else "")
@@ -51,7 +51,7 @@ def claims_of_position(source_map: SourceMap, function: ScriptFunction) -> Claim
     before = [each for each in origins if each.generated[1] < column][-1:]
     name = checkable_name(function.name)
     origins = before + [each for each in origins if each.generated[1] >= column]
-    return _claims(origins, (line, column), name if len(name) > _LONGEST_MANGLED_NAME else "", "")
+    return _claims(origins, (line, column), name if len(name) > LONGEST_MANGLED_NAME else "", "")
 
 
 def _claims(origins: Sequence[Origin], anchor: Place, name: str, owner: str) -> Claims:

@@ -17,10 +17,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from hotlens.source.grouping import grouped_by
-from hotlens.source.languages.javascript.calls import direct_calls
 from hotlens.source.languages.javascript.files import resolve
 from hotlens.source.languages.javascript.generated import Baseline, Generated, Surroundings
-from hotlens.source.languages.javascript.lookalikes import Lookalikes, Written, aligned_offsets, word_offsets
+from hotlens.source.languages.javascript.lookalikes import Lookalikes, Written
 from hotlens.source.languages.javascript.mapping import (
     Claims,
     claims_of_declaration,
@@ -37,11 +36,10 @@ from hotlens.source.languages.javascript.outline import (
     TOP_LEVEL,
     Declaration,
     Outline,
-    does_work,
     outliner_for,
 )
 from hotlens.source.languages.javascript.placement import Claim, place_exactly, place_with_care
-from hotlens.source.outline import CodePlace
+from hotlens.source.languages.javascript.statements import does_work
 from hotlens.source.paths import recorded_name
 from hotlens.source.text import SourceText
 from hotlens.symbols.source_map import Origin, Original, Place, SourceMap, SourceMapError
@@ -56,12 +54,12 @@ class Home:
     original: Original
     declaration: Declaration | None  # None if the original's text is not at hand, or is no JavaScript
     place: Place  # where V8 would have put it
-    is_lookalike: bool = False  # the map has no token in the function
+    is_lookalike: bool = False  # the map has no token in the function's body
     name: str = ""  # as far as the map tells, where there is no declaration
 
 
 class Originals:
-    """The constructor raises SourceMapError."""
+    """The map must have been checked. The constructor raises SourceMapError if it is of another text."""
 
     def __init__(
         self,
@@ -79,7 +77,6 @@ class Originals:
         self._by_headers: dict[tuple[Original, Path | None], Baseline | None] = {}
         self._lookalikes = Lookalikes(source_map.originals, self.outline)
         self._lookalike_of = cache(self._lookalike)
-        source_map.check()
         if text and is_of_other_text(source_map, text.outline, self._declared.values()):
             raise SourceMapError("it was made for another build")
         claims = {each: self._claims_of(each) for each in script.functions if each not in script.top_level}
@@ -132,6 +129,14 @@ class Originals:
     def declared_in(self, original: Original) -> list[int]:
         return [*self.functions.get(original, ()), *(self.shared if original is self._entry else ())]
 
+    def inside(self, function: int) -> Original | None:
+        """For a function without a home: that of a lookalike around it, which tells at least its package."""
+        around = self._declared[function].parent if function in self._declared else None
+        while around and not self._lookalike_of(around):
+            around = around.parent
+        found = self._lookalike_of(around) if around else None
+        return found[0] if found else None
+
     def may_be_in(self, function: int, path: Path) -> bool:
         """Without a home, it is where its header points."""
         originals = [self.homes[function].original] if function in self.homes else self._claims_of(function)
@@ -143,33 +148,16 @@ class Originals:
             return origin_of(self._map, place, None, None)
         return origin_of(self._map, place, self._text.outline, self._text.declarations.get(function))
 
-    def line_in(self, original: Original, place: CodePlace) -> int | None:
-        """Code that a minifier has inlined is on the line that calls it, as with the engine's inlining."""
-        ran, home = self._script.place_of(place), self.homes.get(place.function)
-        origin, outline = self.origin(place.function, ran), self.outline(original)
-        if home is None or home.declaration is None or outline is None:
-            return origin.place[0] if origin and origin.original is original else None
-        offsets = self._by_look(place.function, ran, origin)
-        if offsets or home.is_lookalike or origin is None:
-            return _sole({outline.place(each)[0] for each in offsets})
-        holder, own = self._holder(origin), home.declaration
-        if holder and holder is not own and holder.parent is not own:
-            calls = direct_calls(outline, own).get(holder.called, ())
-            if (line := _sole({outline.place(each)[0] for each in calls})) is not None:
-                return line
-        return origin.place[0] if origin.original is original else None
+    def generated_at(self, function: int, place: Place) -> tuple[Declaration, int] | None:
+        """A function's declaration in the generated text, and the offset of a place there."""
+        offset = self._text.outline.offset(place) if self._text else None
+        return (
+            (self._declared[function], offset) if offset is not None and function in self._declared else None
+        )
 
-    def _by_look(self, function: int, ran: Place, origin: Origin | None) -> list[int]:
-        """Offsets in its home of code that has no token of its own."""
-        home, generated = self.homes[function], self._declared.get(function)
-        offset = self._text.outline.offset(ran) if self._text else None
-        if offset is None or generated is None or home.declaration is None:
-            return []
-        if offset < generated.body and home.declaration.kind != TOP_LEVEL:
-            return [home.declaration.anchor]
-        if home.is_lookalike:
-            return aligned_offsets(generated, offset, home.declaration)
-        return [] if origin and origin.generated == ran else word_offsets(generated, offset, home.declaration)
+    def holder(self, origin: Origin) -> Declaration | None:
+        outline = self.outline(origin.original)
+        return outline.holder(outline.offset(origin.place)) if outline else None
 
     @cached_property
     def _entry(self) -> Original | None:
@@ -227,32 +215,41 @@ class Originals:
         for original in claims:
             placed = self._placed(original)
             if placed and (declaration := placed.declarations.get(function)):
-                return self._home(original, declaration)
+                is_unmapped = function in self._declared and self._lookalike_of(self._declared[function])
+                return replace(self._home(original, declaration), is_lookalike=bool(is_unmapped))
         return None
 
     def _by_statements(self, function: int, claims: Claims) -> Home | None:
         origins = self._statement_origins(function)
-        if function in self._script.top_level:
+        is_outermost = self._is_outermost(function)
+        # A bundle's top level has statements of thousands of originals, and outlining them all takes long.
+        ranked = Counter(each.original for each in origins).most_common(1)
+        is_mixed = bool(ranked) and 2 * ranked[0][1] <= len(origins)
+        if function in self._script.top_level or (is_outermost and is_mixed and not claims):
             return self._at_top_level(function, origins)
-        votes = Counter(
-            (each.original, holder)
-            for each in origins
-            if self._is_trusted(each.original, has_header=bool(claims)) and (holder := self._holder(each))
-        ).most_common(2)
         if (
             not origins
             and function in self._declared
             and (found := self._lookalike_of(self._declared[function]))
         ):
             return replace(self._home(*found), is_lookalike=True)
-        is_outermost = self._is_outermost(function)
-        if votes and (len(votes) == 1 or votes[0][1] > votes[1][1]):
-            original, holder = votes[0][0]
-            if holder.kind != TOP_LEVEL or not is_outermost:
-                return self._home(original, holder)
-        if is_outermost:
+        voters = [each for each in origins if not is_outermost or each.original is ranked[0][0]]
+        if (found := self._by_vote(voters, bool(claims))) and not (
+            is_outermost and found[1].kind == TOP_LEVEL
+        ):
+            return self._home(*found)
+        if is_outermost and not self.inside(function):
             return self._at_top_level(function, origins)
         return self._by_tokens(claims, origins)
+
+    def _by_vote(self, origins: list[Origin], has_header: bool) -> Written | None:
+        holders = (
+            (each.original, self.holder(each))
+            for each in origins
+            if self._is_trusted(each.original, has_header)
+        )
+        votes = Counter((original, holder) for original, holder in holders if holder).most_common(2)
+        return votes[0][0] if votes and (len(votes) == 1 or votes[0][1] > votes[1][1]) else None
 
     def _lookalike(self, generated: Declaration) -> Written | None:
         assert self._text
@@ -264,13 +261,20 @@ class Originals:
             if holder and generated.is_generator and not holder[1].is_generator and len(parent.children) == 1:
                 return holder  # the body of an async function, as compiled for an older target
         else:
-            around = self._holder(origin)
+            outline = self.outline(origin.original)
+            if (
+                outline
+                and origin.generated == self._text.outline.place(generated.start)
+                and (own := outline.headed_at(origin.place))
+            ):
+                return origin.original, own
+            around = self.holder(origin)
             holder = (origin.original, around) if around else None
         return self._lookalikes.find(generated, holder) if holder else None
 
     def _by_tokens(self, claims: Claims, origins: list[Origin]) -> Home | None:
         """Where the original cannot be outlined, the map still tells its file, and often its name."""
-        original = _sole({each.original for each in origins}) if origins else next(iter(claims), None)
+        original = sole({each.original for each in origins}) if origins else next(iter(claims), None)
         if original is None or self._placed(original):
             return None
         claim = claims.get(original)
@@ -282,7 +286,7 @@ class Originals:
 
     def _at_top_level(self, function: int, origins: list[Origin]) -> Home | None:
         originals = {each.original for each in origins}
-        original = _sole({*self._map.originals}) or _sole(originals) or self._where_it_ran(function)
+        original = sole({*self._map.originals}) or sole(originals) or self._where_it_ran(function)
         if original is None:
             last = None if self._text else self._map.last((0, 0), _END_OF_TEXT)
             self.shared[function] = [last] if last else origins
@@ -292,7 +296,7 @@ class Originals:
 
     def _where_it_ran(self, function: int) -> Original | None:
         places = map(self._script.place_of, self._around.observed.places(function))
-        original = _sole(
+        original = sole(
             {origin and origin.original for origin in (self.origin(function, at) for at in places)}
         )
         return original if original and self.outline(original) else None
@@ -326,15 +330,11 @@ class Originals:
             has_header and original.content is None
         )
 
-    def _holder(self, origin: Origin) -> Declaration | None:
-        outline = self.outline(origin.original)
-        return outline.holder(outline.offset(origin.place)) if outline else None
-
     def _home(self, original: Original, declaration: Declaration) -> Home:
         outline = self.outline(original)
         assert outline
         return Home(original, declaration, outline.place(declaration.anchor))
 
 
-def _sole(found: set[T]) -> T | None:
+def sole(found: set[T]) -> T | None:
     return next(iter(found)) if len(found) == 1 else None

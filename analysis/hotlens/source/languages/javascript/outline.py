@@ -11,7 +11,8 @@ import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from hotlens.source.grouping import grouped_by
-from hotlens.source.text import SourceText
+from hotlens.source.languages.javascript.statements import WRAPPERS, does_work
+from hotlens.source.text import SourceText, Utf16Offsets
 from hotlens.source.trees import Extent, extent_of, text_of
 from hotlens.symbols.source_map import Place
 
@@ -32,16 +33,10 @@ _NAMING_FIELDS = {
     "field_definition": "property",
     "public_field_definition": "name",
 }
-_WRAPPERS = frozenset({"parenthesized_expression", "as_expression", "satisfies_expression"})
 _GRAMMARS = {"ts": "typescript", "mts": "typescript", "cts": "typescript", "tsx": "tsx"}
 _MINIFIED_LINE_LENGTH = 250
 _RESUMING_HELPER = re.compile(r"__(awaiter|generator|async|asyncGenerator)[$\d]*\(")
 _NO_STATEMENTS = frozenset({"comment", "hash_bang_line", "empty_statement"})
-_ONLY_THEIR_PARTS = frozenset(
-    {"expression_statement", "export_statement", "lexical_declaration", "variable_declaration", "object"}
-    | {"array", "member_expression", *_WRAPPERS}
-)
-_IDLE = frozenset({"import_statement", "function_expression"})
 
 
 @dataclass(eq=False)
@@ -91,7 +86,7 @@ class Declaration:
     def is_called_at_once(self) -> bool:
         """As in `(() => {})()` and `(function () {}).call(this)`."""
         callee = self.body_node.parent
-        while callee and callee.parent and callee.parent.type in (*_WRAPPERS, "member_expression"):
+        while callee and callee.parent and callee.parent.type in (*WRAPPERS, "member_expression"):
             callee = callee.parent
         call = callee.parent if callee else None
         return call is not None and call.child_by_field_name("function") == callee
@@ -123,7 +118,7 @@ class Outline:
             (around[-1].children if around else self.top).append(declaration)
             around.append(declaration)
         self._starts = [each.extent[0] for each in self.declarations]
-        self._units = _Utf16Offsets(text.data)
+        self._units = Utf16Offsets(text.data)
 
     @cached_property
     def is_minified(self) -> bool:
@@ -202,42 +197,6 @@ class Outline:
         return starts[line + 1] - 1 if line + 1 < len(starts) else len(self.text.data)
 
 
-class _Utf16Offsets:
-    """Converts offsets in UTF-8 without decoding their line, which in a bundle may hold megabytes."""
-
-    def __init__(self, data: bytes) -> None:
-        # Where each character beyond ASCII ends, in bytes and in units.
-        self._bytes, self._units = [0], [0]
-        for found in () if data.isascii() else re.finditer(rb"[\xc0-\xff][\x80-\xbf]+", data):
-            self._units.append(self._units[-1] + found.start() - self._bytes[-1] + 1 + (len(found[0]) == 4))
-            self._bytes.append(found.end())
-
-    def of_bytes(self, offset: int) -> int:
-        last = bisect_right(self._bytes, offset) - 1
-        return self._units[last] + offset - self._bytes[last]
-
-    def to_bytes(self, units: int) -> int:
-        last = bisect_right(self._units, units) - 1
-        return self._bytes[last] + units - self._units[last]
-
-
-def does_work(statement: Node) -> bool:
-    """As opposed to declaring, importing or exporting something."""
-    pending = [statement]
-    while pending:
-        node = pending.pop()
-        kind, parts = node.type, node.named_children
-        if kind in _ONLY_THEIR_PARTS:
-            pending += parts
-        elif kind in ("variable_declarator", "assignment_expression", "pair"):
-            pending += parts[1:][-1:]
-        elif kind == "call_expression" and text_of(node.child_by_field_name("function")) == "require":
-            continue
-        elif kind.endswith(("_statement", "_expression")) and kind not in _IDLE:
-            return True
-    return False
-
-
 def outliner_for(file_name: str) -> Callable[[SourceText], Outline]:
     suffix = file_name.lower().rpartition(".")[2]
     return _outliner(_GRAMMARS.get(suffix, "javascript"))
@@ -302,7 +261,7 @@ def _declare(node: Node, text: SourceText) -> Declaration | None:
 def _holder(node: Node) -> tuple[Node | None, Node | None]:
     """What the function stands in, and the name that this gives it."""
     holder = node.parent
-    while holder and holder.type in _WRAPPERS:
+    while holder and holder.type in WRAPPERS:
         holder = holder.parent
     if holder is None or holder.type not in _NAMING_FIELDS:
         return holder, None

@@ -14,11 +14,12 @@ from hotlens.runtimes.v8.names import clipped, file_name
 from hotlens.source.languages.javascript.authored import as_compiled, through_map, without_map
 from hotlens.source.languages.javascript.files import resolve
 from hotlens.source.languages.javascript.generated import Baseline, Generated, Surroundings
+from hotlens.source.languages.javascript.original_lines import line_in
 from hotlens.source.languages.javascript.originals import Originals
 from hotlens.source.languages.javascript.outline import outliner_for
 from hotlens.source.outline import Authored, CodePlace
 from hotlens.source.paths import recorded_name
-from hotlens.source.text import SourceText
+from hotlens.source.text import SourceText, with_newlines
 from hotlens.symbols.source_map import Original, SourceMap, SourceMapError, inline_map, map_reference
 
 
@@ -82,7 +83,7 @@ class Script:
         """The line of the link's file that this code came from, counted from 0."""
         if link.original is None or self._originals is None:
             return place.position - 1
-        return self._originals.line_in(link.original, place)
+        return line_in(self._originals, link.original, place.function, self._script.place_of(place))
 
     @cached_property
     def authored(self) -> dict[int, Authored]:
@@ -143,10 +144,13 @@ class Script:
 
     def _is_half_mapped(self, original: Original, path: Path) -> bool:
         """Where one step of a build makes no map, the next takes that step's output for the original."""
-        generated, outline = self._generated, self._originals.outline(original) if self._originals else None
-        if generated is None or outline is None or outline.text.data == self._around.saved(path).text.data:
+        if original.content is None or self._generated is None:
             return False
-        return self._around.files.went_into(path, generated, self._script.path)
+        if not self._around.files.went_into(path, self._generated, self._script.path):
+            return False
+        return with_newlines(original.content).removeprefix("\ufeff") != with_newlines(
+            self._around.saved(path).text.original
+        )
 
     @cached_property
     def _local(self) -> list[Path]:
@@ -172,6 +176,8 @@ class Script:
     def _originals(self) -> Originals | None:
         try:
             found = self._map()
+            if found:
+                found[0].check()  # before any text is parsed, since each takes much memory
             return found and Originals(self._script, self._mapped_text(), *found, self._find, self._around)
         except (SourceMapError, OSError) as error:
             name = clipped(file_name(self._script.module.path))
