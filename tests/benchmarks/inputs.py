@@ -120,6 +120,53 @@ def _cpuprofile(_, target):
     target.write_text(json.dumps({**profile, "timeDeltas": deltas}, separators=(",", ":")))
 
 
+def _devtools(_, target):
+    """500 MB: four threads with 150,000 nodes each, whose samples are a quarter of the file. The panel's own
+    traces have more screenshots and fewer samples, and so are lighter."""
+    draw, nodes_of_thread, time = random.Random(1), 150_000, 1_000_000
+    counts = dict.fromkeys(range(1, 5), 0)
+
+    def node(number):
+        function = draw.randrange(20_000)
+        url = f"https://shop.example/assets/module{function // 50}.js"
+        frame = {"functionName": f"handle{function}", "url": url, "lineNumber": function % 50 * 20}
+        return {"callFrame": frame, "id": number, "parent": draw.randrange(number // 2, number)}
+
+    def events_of_task(thread):
+        first = counts[thread] + 1
+        counts[thread] = min(first + 9, nodes_of_thread)
+        leaves = [draw.randrange(1, counts[thread] + 1) for _ in range(20)]
+        profile = {
+            "nodes": [*map(node, range(first, counts[thread] + 1))],
+            "samples": draw.choices(leaves, k=100),
+        }
+        data = {"cpuProfile": profile, "lines": draw.choices(range(1, 4), k=100), "timeDeltas": [200] * 100}
+        yield {"name": "ProfileChunk", "ph": "P", "id": thread, "args": {"data": data}}
+        yield {"name": "RunTask", "ph": "X", "dur": 19_000, "tdur": 18_000}
+        yield {"name": "MinorGC", "ph": "X", "dur": 300, "args": {"usedHeapSizeBefore": 9000}}
+        yield {"name": "frame", "ph": "I", "cat": "blink.user_timing"}
+        for _ in range(20):
+            yield {
+                "name": "Layout",
+                "ph": "X",
+                "dur": 9,
+                "cat": "devtools.timeline",
+                "args": {"frame": "F" * 32},
+            }
+
+    with target.open("w") as file:
+        heads = [
+            {"name": "Profile", "ph": "P", "pid": 1, "tid": each, "ts": time, "id": each} for each in counts
+        ]
+        file.write(f'{{"traceEvents":{json.dumps(heads)[:-1]}')
+        while file.tell() < 500e6:
+            for thread in counts:
+                events = [each | {"pid": 1, "tid": thread, "ts": time} for each in events_of_task(thread)]
+                file.write(f",{json.dumps(events, separators=(',', ':'))[1:-1]}\n")
+            time += 20_000
+        file.write("]}")
+
+
 _BUSY_SCRIPT = """
 const fs = require("fs");
 for (let round = 0; fs.statSync(process.argv[2]).size < 1.2e9; round++) {
@@ -145,6 +192,7 @@ INPUTS = {
     "etl-compressed": ("compressed.etl", _compressed_etl),
     "etl-zip": ("big.etl.zip", _zipped_etl),
     "cpuprofile": ("big.cpuprofile", _cpuprofile),
+    "devtools": ("big.json", _devtools),
     "etl-100mb": ("tenth.etl", partial(_generated_etl, 100)),
     "v8log-all": ("all.v8.log", _log_of_everything),
     "etl-4gb": ("huge.etl", partial(_generated_etl, 4000)),

@@ -28,6 +28,7 @@ print(len(prepared) > 20, sorted(used() - prepared))
 
 def test_after_prepare_no_fixture_needs_another_kernel():
     traces = [path for suffix in ("etl", "nettrace", "cpuprofile") for path in FIXTURES.rglob(f"*.{suffix}")]
+    traces += [FIXTURES / "page/panel.json.gz", FIXTURES / "engines/kiln.heapprofile"]
     assert len(traces) > 10
     traces.append(FIXTURES / "checkout/healthy.nettrace.gz")
     printed = subprocess.check_output([sys.executable, "-c", KERNELS_USED, *traces], text=True)

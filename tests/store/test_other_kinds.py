@@ -30,7 +30,6 @@ STARTS = [
     (b"go 1.26 trace\0\0\0", "go tool trace"),
     (b'{"libs":[{"name":"firefox","breakpadId":"ECBE"}', "Firefox.*jq"),
     (b'{"otherData":{},"traceEvents":[{"name":"Threads","cat":"sampleEvent"', r"Open the \.nettrace"),
-    (b'[{"pid":1,"ph":"X","name":"a"}]', "trace-event format"),
     (b'{"snapshot":{"meta":{"node_fields":["type"', "heap snapshot"),
     (b"# callgrind format\nversion: 1\n", "Callgrind.*perf record"),
     (b"desc: I1 cache: 32768 B\ncmd: ./a\nevents: Ir\nfl=a.c\nfn=f(int)\n1 2\n", "Cachegrind"),
@@ -122,20 +121,11 @@ def test_a_raw_firefox_profile_converts_with_its_child_processes(tmp_path):
 
 
 @posix_only
-def test_trace_events_convert_to_the_profile_of_the_busiest_thread(tmp_path):
-    def events(pid, name, count):
-        nodes = [
-            {"id": 1, "callFrame": {"functionName": "(root)"}},
-            {"id": 2, "parent": 1, "callFrame": {"functionName": name}},
-        ]
-        chunk = {"cpuProfile": {"nodes": nodes, "samples": [2] * count}, "timeDeltas": [1000] * count}
-        return [
-            {"name": kind, "ph": "P", "pid": pid, "id": "0x1", "ts": ts, "args": {"data": data}}
-            for ts, (kind, data) in enumerate([("Profile", {"startTime": 5}), ("ProfileChunk", chunk)])
-        ]
-
-    session = converted_json(tmp_path, {"traceEvents": events(1, "(idle)", 50) + events(2, "weigh", 7)})
-    assert [(row["name"], row["selfSamples"]) for row in session.top()["functions"]] == [("weigh", 7)]
+def test_a_profile_of_hermes_converts(tmp_path):
+    frames = {"1": {"name": "main"}, "2": {"name": "weigh", "parent": 1}}
+    samples = [{"ts": "1000", "weight": "1", "sf": frame} for frame in (2, 2, 1)]
+    session = converted_json(tmp_path, {"traceEvents": [], "samples": samples, "stackFrames": frames})
+    assert folded_stacks(session) == {"main;weigh": 2, "main": 1}
 
 
 @posix_only

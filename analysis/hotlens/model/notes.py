@@ -20,6 +20,7 @@ SEVERITY_OF_CODE: dict[str, Severity] = {
     "skipped-cost": "warning",
     "interpreted": "info",
     "sample-gaps": "info",
+    "summed-samples": "info",
     "sampled-gc": "info",
     "joined-logs": "info",
     "no-times": "info",

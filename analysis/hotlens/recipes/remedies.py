@@ -58,7 +58,9 @@ def _is_dotnet(trace: Recorded) -> bool:
 
 
 def _is_javascript(trace: Recorded) -> bool:
-    return trace.format in ("cpuprofile", "v8log") or any(each.script for each in trace.functions)
+    return trace.format in ("cpuprofile", "devtools", "heapprofile", "v8log") or any(
+        each.script for each in trace.functions
+    )
 
 
 def _on_windows_too(trace: Recorded, goal: str) -> str:

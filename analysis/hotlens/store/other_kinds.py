@@ -119,14 +119,8 @@ _KINDS = (
     ),
     Kind(
         "a Hermes profile, in Chrome's trace-event format",
-        r'\s*\{\s*"traceEvents".*"samples"\s*:\s*\[\s*\{[^}]*"sf"',
-        "Convert it with: jq -rf {jq.trace_events} {file} > {out.folded}",
-    ),
-    Kind(
-        "a trace in Chrome's trace-event format, as from the Performance panel of DevTools",
-        r'\s*\{.*"traceEvents"\s*:|\s*\[\s*\{.*"ph"\s*:\s*"\w"|\s*\{\s*"metadata".*"(DevTools|TraceEvents)"',
-        "Take the CPU profile of its busiest thread with: jq -crf {jq.trace_events} {file} > "
-        "{out.cpuprofile}",
+        r'\s*\{.*"samples"\s*:\s*\[\s*\{[^}]*"sf"',
+        "Convert it with: jq -rf {jq.hermes} {file} > {out.folded}",
     ),
     Kind(
         "a heap profile of Valgrind's DHAT",

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from itertools import pairwise
-from typing import NamedTuple
 
 from hotlens.formats.cpuprofile.document import Document
 from hotlens.runtimes.v8.functions import GARBAGE_COLLECTOR, IDLE, PROGRAM, CallFrame
+from hotlens.runtimes.v8.profiles.timing import Engine
 
 NEAR_LINES = 2
 BUN_MODULE = "(module)"  # its name for top-level code
@@ -13,12 +13,6 @@ BUN_MODULE = "(module)"  # its name for top-level code
 _YEAR_2020_US = 1.577e15  # Bun's clock starts in 1970, and V8's with the machine
 _MINIFIED_COLUMN = 120
 _BUN_WRAPPER = ("", 1, 10)  # the function that it puts around a CommonJS module
-
-
-class Engine(NamedTuple):
-    is_bun: bool
-    samples_idle: bool
-    has_running_places: bool  # a frame is at the statement that ran, and not at its function
 
 
 def engine_of(document: Document) -> Engine:

@@ -5,10 +5,9 @@ import numpy as np
 from hotlens.binary.columns import UNKNOWN, Indexes, Longs
 from hotlens.errors import TraceError
 from hotlens.formats.cpuprofile.document import Document, parse_document
-from hotlens.formats.cpuprofile.engine import BUN_MODULE, Engine, as_v8_would, engine_of
+from hotlens.formats.cpuprofile.engine import BUN_MODULE, as_v8_would, engine_of
 from hotlens.formats.cpuprofile.extent import with_extent
 from hotlens.formats.cpuprofile.running_places import functions_of_nodes
-from hotlens.formats.cpuprofile.timing import divide_time
 from hotlens.ingest.builder import UNKNOWN_CODE, TraceBuilder
 from hotlens.ingest.decoding import utf8_chunks
 from hotlens.ingest.named_stacks import NamedStacks, Runs
@@ -19,6 +18,7 @@ from hotlens.model.trace import Process, Thread, Trace
 from hotlens.recipes.tools import how_to_record
 from hotlens.runtimes.v8.functions import GARBAGE_COLLECTOR, IDLE, PROGRAM, CallFrame, Functions
 from hotlens.runtimes.v8.profiles.nodes import ROOT_NAME, function_of
+from hotlens.runtimes.v8.profiles.timing import Engine, divide_time
 from hotlens.runtimes.v8.samples import STACK_CAP, Samples, add_samples
 from hotlens.runtimes.v8.waits import Call, calls_in_profile
 

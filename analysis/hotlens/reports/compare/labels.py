@@ -9,7 +9,11 @@ from hotlens.reports.compare.noise import ASSUMED_SAMPLES, lacks_counts
 from hotlens.wording import phrases
 
 _SKEWING_NOTES = ("truncated", "damaged", "lost-events", "skipped-cost", "no-rundown", "broken-stacks")
-_V8_FORMATS = {"v8log", "cpuprofile"}  # estimated or not by what the program did, and not by the method
+_V8_FORMATS = {
+    "v8log",
+    "cpuprofile",
+    "devtools",
+}  # estimated or not by what the program did, and not by the method
 _FEW_SAMPLES = 200
 
 BASIS_WORDS: dict[Basis, str] = {"total": "as recorded", "rate": "per second", "share": "as shares"}

@@ -81,10 +81,15 @@ class Nodes:
         return Descent(np.array(rows, np.int64), np.array(parent, np.int32), np.array(depth))
 
 
-def function_of(functions: Functions, call: CallFrame) -> int:
+def function_of(
+    functions: Functions, call: CallFrame, text: bytes | None = None, source_map: bytes | None = None
+) -> int:
+    """The last two are its script's, if the recording has them."""
     if not call.url and not call.line and call.name:
         return functions.without_source(call.name)
-    return functions.in_script(functions.module(call.url), call.name, call.line, call.column)
+    return functions.in_script(
+        functions.module(call.url, text, source_map), call.name, call.line, call.column
+    )
 
 
 def bounded(number: float) -> int:

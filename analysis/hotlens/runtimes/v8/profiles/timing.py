@@ -4,10 +4,11 @@ A sample lasts until the next, unless that comes far too late. Then the thread d
 busy or asleep, a debugger held it, or the engine takes no samples while it is idle.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from hotlens.binary.columns import Flags, Longs
-from hotlens.formats.cpuprofile.engine import Engine
+from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs
 from hotlens.model.notes import Note, counted
 from hotlens.runtimes.v8.samples import (
     DEFAULT_INTERVAL_NS,
@@ -17,21 +18,36 @@ from hotlens.runtimes.v8.samples import (
     Times,
     gap_while_running,
 )
-from hotlens.runtimes.v8.waits import LONGEST_WAIT_FOR_A_CORE_NS, find_blocked, kernel_work
+from hotlens.runtimes.v8.waits import LONGEST_WAIT_FOR_A_CORE_NS, Call, find_blocked, kernel_work
 
 _LATE_AMONG_FEW = 10
 _LEAST_LATE_NS = 2_000_000  # short intervals are kept less well
+
+
+class Engine(NamedTuple):
+    """What wrote a profile."""
+
+    is_bun: bool
+    samples_idle: bool
+    has_running_places: bool  # a frame is at the statement that ran, and not at its function
+
+
+V8 = Engine(is_bun=False, samples_idle=True, has_running_places=False)
 
 
 def divide_time(
     time_ns: Longs,
     end_ns: int | None,
     engine: Engine,
-    node: Longs,
+    node: Longs | Indexes,
     call: Longs,
     is_idle: Flags,
     is_program: Flags,
+    measured_ns: Longs | None = None,
 ) -> tuple[Times, list[Note]]:
+    """`measured_ns` has the CPU time of those samples for which a clock tells it, and UNKNOWN for others."""
+    is_measured = np.zeros(len(node), np.bool_) if measured_ns is None else measured_ns != UNKNOWN
+    call = np.where(is_measured, Call.WORKS, call)
     before_ns = np.diff(time_ns, prepend=time_ns[0])
     usual = _usual(before_ns[before_ns > 0], engine)
     late = max((LATE if len(node) > FEWEST_TO_MEASURE else _LATE_AMONG_FEW) * usual, _LEAST_LATE_NS)
@@ -53,7 +69,10 @@ def divide_time(
     is_running = ~is_idle & ~is_blocked
     wall_ns = np.where(is_idle | (is_blocked & (np.diff(node, append=-1) == 0)), gap_ns, wall_ns)
     cpu_ns = cpu_ns + work_ns
-    lost_ns = (gap_ns + held_ns - cpu_ns)[is_running]
+    if measured_ns is not None:
+        cpu_ns = np.where(is_measured, np.minimum(measured_ns, gap_ns), cpu_ns)
+        wall_ns = np.where(is_measured, gap_ns, wall_ns)
+    lost_ns = (gap_ns + held_ns - cpu_ns)[is_running & ~is_measured]
     if lost_ns.sum() > TELLING_SHARE * cpu_ns[is_running].sum():
         notes.append(_holes(int(np.count_nonzero(lost_ns)), int(lost_ns.sum())))
     elif engine.is_bun:
