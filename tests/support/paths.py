@@ -6,6 +6,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "fixtures"
 ORDERS = FIXTURES / "orders"
+CHECKOUT = FIXTURES / "checkout"
 SHARED = ROOT.parent / "shared"
 CORPUS = SHARED / "corpus"
 

@@ -1,5 +1,6 @@
 """Records a service on loopback while clients of our own call it, and times their calls."""
 
+import gzip
 import http.client
 import subprocess
 import time
@@ -8,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
+from tests.support.paths import CHECKOUT
 from tests.support.recording import RECORD
 
 _SECONDS = 120
@@ -53,3 +55,11 @@ def load(port, calls, clients, rounds):
     with ThreadPoolExecutor(clients) as pool:
         list(pool.map(client, range(clients)))
     return times
+
+
+def with_route_renamed(old, new):
+    """The committed recording of fixtures/checkout, as another recording. The names are of one length."""
+    content = gzip.decompress((CHECKOUT / "healthy.nettrace.gz").read_bytes())
+    before, after = old.encode("utf-16-le"), new.encode("utf-16-le")
+    assert len(before) == len(after) and before in content
+    return content.replace(before, after)

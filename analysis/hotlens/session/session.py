@@ -297,11 +297,17 @@ class Session:
     ) -> Diff:
         """[What changed](compare.md) since a baseline, which may be another range of the same trace.
 
-        basis: As recorded (total), per second (rate) or as shares. auto goes by how each was recorded.
-        fail_above: Exit with status 3 if a function or the whole grew by more than this percentage, beyond
-        noise.
+        basis: As recorded (total), per second (rate), per request or as shares. auto goes by how each was
+        recorded.
+        fail_above: Exit with status 3 if a function, the whole or a route's latency grew by more than this
+        percentage, beyond noise.
         """
-        return diff_report.diff(self.comparison(baseline, filter, baseline_filter, basis), limit, fail_above)
+        return diff_report.diff(
+            self.comparison(baseline, filter, baseline_filter, basis),
+            limit,
+            fail_above,
+            lambda: self.sources.index.own_functions(),
+        )
 
     @request("hotlens/export", command="export")
     def export(

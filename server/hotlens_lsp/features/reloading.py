@@ -42,8 +42,8 @@ def register(server: HotlensServer) -> None:
 
     @server.on_command("reload")
     async def reload(trace_id: TraceId | None = None) -> None:
-        """Reads a trace again, under a new id if its file has changed. Keeps the metric, the process and the
-        baselines."""
+        """Reads a trace again, under a new id if its file has changed. Keeps the metric, the process, the
+        route and the baselines."""
         await _reload(server, await server.work(lambda state: state.trace(trace_id)))
 
     server.on_notification(types.INITIALIZED, start)

@@ -20,7 +20,7 @@ from hotlens.session.editing.state import EditorState
 from hotlens_lsp.features.symbols import look_for_symbols
 from hotlens_lsp.server import HotlensServer, path_of
 
-_OFFERED_PROCESSES = 20
+_OFFERED_ROWS = 20
 
 
 def register(server: HotlensServer) -> None:
@@ -116,7 +116,7 @@ def register(server: HotlensServer) -> None:
         """Selects a process by its id or name, or asks which."""
         opened = await server.work(EditorState.trace)
         if process is None:
-            rows = (await server.work(lambda _: opened.session.info()))["processes"][:_OFFERED_PROCESSES]
+            rows = (await server.work(lambda _: opened.session.info()))["processes"][:_OFFERED_ROWS]
             offered = {"All processes": None} | {
                 printable(f"{row['name'] or 'process'} ({row['pid']})"): row["pid"]
                 for row in rows
@@ -125,7 +125,28 @@ def register(server: HotlensServer) -> None:
             if (answer := await server.ask("Process", list(offered))) is None:
                 return
             process = offered.get(answer)
-        await select(opened.id, replace(opened.filter, process=process, thread=None))
+        await select(opened.id, replace(opened.filter, process=process, thread=None, request=None))
+
+    @server.on_command("selectRoute")
+    async def select_route(route: str | None = None, request: int | None = None) -> None:
+        """Selects the work of a [route or a request](requests.md), or asks which route. In place of the
+        default metric it selects `latency`, if the trace has that."""
+        opened = await server.work(EditorState.trace)
+        everything = replace(opened.filter, route=None, request=None)
+        if route is None and request is None:
+            listed = await server.work(lambda _: opened.session.requests(everything, limit=0))
+            offered = {"All routes": None} | {
+                printable(row["route"]): row["route"] for row in listed["routes"][:_OFFERED_ROWS]
+            }
+            if (answer := await server.ask(listed["summary"], list(offered))) is None:
+                return
+            route = offered.get(answer)
+        chosen = everything
+        if route is not None or request is not None:
+            has_latency = any(each.id == "latency" for each in opened.session.trace.metrics)
+            metric = everything.metric or ("latency" if has_latency else None)
+            chosen = replace(everything, route=route, request=request, thread=None, metric=metric)
+        await select(opened.id, chosen)
 
     @server.on_command("selectBaseline")
     async def select_baseline(path: str | None = None) -> None:

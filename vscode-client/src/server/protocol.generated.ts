@@ -2,10 +2,10 @@
 
 export interface Requests {
   open: { params: { path: string; preselect?: boolean; workDoneToken?: number | string | null }; result: OpenResult };
-  select: { params: { traceId?: number | string | null; filter?: Filter | null; baselineId?: number | string | null; baselineFilter?: Filter | null; basis?: "auto" | "total" | "rate" | "share" | null }; result: null };
+  select: { params: { traceId?: number | string | null; filter?: Filter | null; baselineId?: number | string | null; baselineFilter?: Filter | null; basis?: "auto" | "total" | "rate" | "share" | "request" | null }; result: null };
   close: { params: { traceId?: number | string | null }; result: null };
   symbols: { params: { traceId?: number | string | null; limit?: number; wait?: boolean }; result: SymbolStatus };
-  diff: { params: { traceId?: number | string | null; filter?: Filter | null; baselineId?: number | string | null; baselineFilter?: Filter | null; basis?: "auto" | "total" | "rate" | "share" | null; limit?: number; failAbove?: number | null }; result: Diff };
+  diff: { params: { traceId?: number | string | null; filter?: Filter | null; baselineId?: number | string | null; baselineFilter?: Filter | null; basis?: "auto" | "total" | "rate" | "share" | "request" | null; limit?: number; failAbove?: number | null }; result: Diff };
   export: { params: { path: string; traceId?: number | string | null; filter?: Filter | null; format?: "speedscope" | "folded" | "pprof" | null; force?: boolean }; result: Exported };
   lineHeat: { params: { uri: string; traceId?: number | string | null; filter?: Filter | null }; result: LineHeatResult | NoLineHeat };
   recipe: { params: { goal?: string; tool?: string | null; providers?: string[]; bufferMb?: number | null; processId?: number | null }; result: Recipes };
@@ -130,13 +130,14 @@ export interface WantedPdb {
 
 export interface Diff extends Totals, Gate {
   baseline: Totals;
-  basis: "total" | "rate" | "share";
-  otherBasis: "total" | "rate" | "share" | null;
+  basis: "total" | "rate" | "share" | "request";
+  otherBasis: "total" | "rate" | "share" | "request" | null;
   scale: number | null;
   comparison: string;
   warnings: string[];
   whole: LabelledChange;
   functions: FunctionChange[];
+  routes: RouteChange[] | null;
 }
 
 export interface Totals {
@@ -152,6 +153,7 @@ export interface Gate {
   failed: boolean | null;
   undecided: string | null;
   regressions: FunctionChange[] | null;
+  routeRegressions: RouteChange[] | null;
 }
 
 export interface FunctionChange extends Names, LabelledChange {
@@ -186,6 +188,25 @@ export interface ChangeFields {
   scaledBefore: number | null;
   after: number | null;
   change: number | null;
+  significant: boolean;
+}
+
+export interface RouteChange {
+  route: string;
+  beforeCount: number;
+  afterCount: number;
+  coldCount: number;
+  p50: PercentileChange;
+  p90: PercentileChange;
+  p99: PercentileChange;
+  label: string;
+}
+
+export interface PercentileChange {
+  beforeMs: number | null;
+  afterMs: number | null;
+  change: number | null;
+  judged: boolean;
   significant: boolean;
 }
 
@@ -919,7 +940,7 @@ export interface BaselineSelection {
   path: string;
   filter: FilterFields | null;
   usedFilter: FilterFields;
-  basis: "auto" | "total" | "rate" | "share";
+  basis: "auto" | "total" | "rate" | "share" | "request";
   label: string;
   summary: string;
 }

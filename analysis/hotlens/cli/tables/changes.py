@@ -2,8 +2,8 @@
 
 from hotlens.cli.tables.printing import print_line, print_table
 from hotlens.reports.compare.labels import BASIS_WORDS, format_change
-from hotlens.reports.compare.results import Diff, FunctionChange
-from hotlens.wording.units import UNKNOWN_TEXT, format_value
+from hotlens.reports.compare.results import Diff, FunctionChange, PercentileChange, RouteChange
+from hotlens.wording.units import UNKNOWN_TEXT, format_ms, format_value
 
 _LISTED_REGRESSIONS = 10
 
@@ -37,6 +37,7 @@ def diff(result: Diff) -> None:
     changes = [BASIS_WORDS[basis].capitalize() for basis in (result["basis"], other)] if other else ["Change"]
     before = "Before" if scale == 1 else f"Before x {scale:.3g}"
     print_table((*changes, before, "After", "Self change", "Function"), map(cells, result["functions"]))
+    _routes(result["routes"] or [])
     print_line()
     print_line("A change in brackets is within noise.", "dim")
     if result["failed"] is False:
@@ -44,8 +45,29 @@ def diff(result: Diff) -> None:
     elif result["undecided"]:
         print_line(f"Not passed. {result['undecided']}", "bold red")
     elif result["failed"]:
-        rows = [f"{row['name']} {row['label']}" for row in result["regressions"] or ()]
+        rows = [f"route {row['route']} {row['label']}" for row in result["routeRegressions"] or ()]
+        rows += [f"{row['name']} {row['label']}" for row in result["regressions"] or ()]
         for row in rows[:_LISTED_REGRESSIONS] or [f"the whole {result['whole']['label']}"]:
             print_line(f"Regression: {row}", "bold red")
         if len(rows) > _LISTED_REGRESSIONS:
             print_line(f"And {len(rows) - _LISTED_REGRESSIONS} more.", "bold red")
+
+
+def _routes(rows: list[RouteChange]) -> None:
+    def change(figure: PercentileChange) -> str:
+        if not figure["judged"] or figure["change"] is None:
+            return "too few"
+        text = format_change(figure["change"])
+        return text if figure["significant"] or figure["change"] == 0 else f"({text})"
+
+    def cells(row: RouteChange) -> tuple[str, ...]:
+        changes = [change(figure) for figure in (row["p50"], row["p90"], row["p99"])]
+        if not (row["beforeCount"] and row["afterCount"]):
+            changes = ["new" if row["afterCount"] else "gone", "", ""]
+        medians = (
+            "" if ms is None else format_ms(ms) for ms in (row["p50"]["beforeMs"], row["p50"]["afterMs"])
+        )
+        counts = f"{row['beforeCount']:,} to {row['afterCount']:,}"
+        return changes[0], *medians, *changes[1:], counts, row["route"]
+
+    print_table(("Median", "Before", "After", "p90", "p99", "Requests", "Route"), map(cells, rows))

@@ -2,15 +2,19 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from hotlens.errors import UsageError
 from hotlens.model.trace import Trace
 from hotlens.query.filter import Filter, Scope, scope_of
+from hotlens.query.requests import named_requests
 
 
 def counterpart(scope: Scope, baseline: Trace, given: Filter | None) -> Filter:
-    """The given filter, or else the selection's own. The metric and the kind of stacks are always its."""
+    """The given filter, or else the selection's own. The metric and the kind of stacks are always its, and so
+    is the route unless the given one names requests."""
     metric = scope.metric
-    chosen = given or translated(scope, baseline)
+    chosen = with_route(given, scope) if given else translated(scope, baseline)
     if metric and baseline.metrics:
         if chosen.metric not in (None, metric.id):
             raise UsageError(f"{metric.id} cannot be compared with {chosen.metric}")
@@ -21,8 +25,27 @@ def counterpart(scope: Scope, baseline: Trace, given: Filter | None) -> Filter:
     try:
         scope_of(baseline, chosen)
     except UsageError as error:
-        raise UsageError(f"In the baseline: {error}. Give the baseline a selection of its own") from None
+        raise UsageError(
+            f"In the baseline: {str(error).removesuffix('.')}. Give the baseline a selection of its own"
+        ) from None
     return chosen
+
+
+def with_route(theirs: Filter, scope: Scope) -> Filter:
+    """One route is never set against all of them."""
+    names_requests = theirs.route is not None or theirs.request is not None
+    return theirs if names_requests else replace(theirs, route=route_of(scope))
+
+
+def route_of(scope: Scope) -> str | None:
+    """The chosen route, or that of the chosen request, whose id means nothing in another recording. It is
+    spelled in full, since a part of a name may fit another route there."""
+    chosen, requests = scope.filter, scope.trace.requests
+    named = named_requests(scope.trace, chosen.route, chosen.request)
+    if named is None or requests is None:
+        return None
+    routes = np.unique(requests.route[named])
+    return requests.routes[routes[0]] if len(routes) == 1 else chosen.route
 
 
 def whole_of(baseline: Trace, scope: Scope) -> Filter:
@@ -37,8 +60,9 @@ def whole_of(baseline: Trace, scope: Scope) -> Filter:
 
 
 def translated(scope: Scope, baseline: Trace) -> Filter:
-    """Process and thread ids differ from run to run, so they go by name."""
-    chosen, trace = scope.filter, scope.trace
+    """Process and thread ids differ from run to run, so they go by name. A request is set against all of its
+    route."""
+    chosen, trace = replace(scope.filter, route=route_of(scope), request=None), scope.trace
     if baseline is trace:
         return chosen
     if chosen.process is not None:

@@ -1,4 +1,4 @@
-"""On what footing two selections are compared: as recorded, per second, or as shares.
+"""On what footing two selections are compared: as recorded, per second, per request, or as shares.
 
 A program that became three times slower and a recording that is three times longer have the same costs.
 So the basis is chosen from how the sides were recorded, and never from their costs.
@@ -12,9 +12,10 @@ from hotlens.errors import UsageError
 from hotlens.model.trace import Extent
 from hotlens.query.filter import Scope
 from hotlens.query.profile import Profile
+from hotlens.reports.compare.load import is_latency, is_service, load_of
 from hotlens.reports.compare.results import UsedBasis
 
-Basis = Literal["auto", "total", "rate", "share"]
+Basis = Literal["auto", "total", "rate", "share", "request"]
 
 _MOST_IN_AN_EXCERPT = 0.9  # of its trace
 _LEADING_SHARE = 0.9  # of the cost: a launcher, or the rest of an idle machine, does not decide
@@ -24,11 +25,23 @@ class Choice(NamedTuple):
     basis: UsedBasis
     rival: UsedBasis | None = None  # may as well be the right one, for all that the recordings tell
     is_rival_shown: bool = True  # if not, only a gate heeds it
+    witness: UsedBasis | None = None
+    """A service's costs grow partly with its requests and partly not, so the truth lies between two bases. A
+    gate fails only on what grew on this one too."""
 
 
 def choose_basis(asked: Basis, before: Profile, after: Profile) -> Choice:
     if asked != "auto":
         return Choice(asked)
+    choice = _by_recording(before, after)
+    if not (is_service(before) and is_service(after)):
+        return choice
+    if after.scope.requests is not None or is_latency(after):
+        return Choice("request", witness=choice.basis)
+    return choice._replace(witness="request")
+
+
+def _by_recording(before: Profile, after: Profile) -> Choice:
     scopes = before.scope, after.scope
     if not all(map(_length_ns, scopes)):
         return Choice("total")
@@ -56,6 +69,13 @@ def scale_of(basis: UsedBasis, before: Profile, after: Profile) -> float:
         return after.whole.weight / before.whole.weight
     if basis == "total":
         return 1.0
+    if basis == "request":
+        loads = load_of(before.scope), load_of(after.scope)
+        if not all(loads):
+            raise UsageError(
+                f"The {'selection' if loads[0] else 'baseline'} has no requests. Use another basis"
+            )
+        return loads[1] / loads[0]
     lengths = _length_ns(before.scope), _length_ns(after.scope)
     if not all(lengths):
         raise UsageError("A trace without times has no rate. Use the basis total or share")

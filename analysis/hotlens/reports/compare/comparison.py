@@ -4,7 +4,7 @@ The baseline's costs are first multiplied by one scale, which the basis sets. do
 reasoning.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ from hotlens.reports.compare.noise import (
     drift_between,
     estimates_of,
 )
+from hotlens.reports.compare.routes import RouteShift, route_shifts
 
 LEAST_REGRESSION = 0.01
 """Of the whole. A smaller growth fails nothing, however large for its function."""
@@ -55,7 +56,9 @@ class Comparison:
     """
 
     def __init__(self, before: Profile, after: Profile, matching: Matching, basis: Basis) -> None:
-        self.basis, self._rival_basis, self._is_rival_shown = choose_basis(basis, before, after)
+        self.basis, self._rival_basis, self._is_rival_shown, self._witness_basis = choose_basis(
+            basis, before, after
+        )
         self.before, self.after, self.matching = before, after, matching
         self.is_possible = before.whole.weight > 0 and after.whole.weight > 0
         old_count, new_count = (len(profile.scope.trace.functions) for profile in (before, after))
@@ -67,7 +70,9 @@ class Comparison:
 
         def aligned(profile: Profile, functions: Longs, count: int) -> Estimates:
             own = np.where(functions < 0, UNMATCHED, functions + count)
-            return estimates_of(profile).take(np.concatenate([functions, own, [2 * count]]))
+            return estimates_of(profile, self.basis == "request").take(
+                np.concatenate([functions, own, [2 * count]])
+            )
 
         self._was, self._now = aligned(before, self._old, old_count), aligned(after, self._new, new_count)
         self.asked_basis = basis
@@ -97,6 +102,19 @@ class Comparison:
         rival = self.rival if self._is_rival_shown else None
         return rival if rival and abs(rival.scale / self.scale - 1) > _SAME_SCALE else None
 
+    @cached_property
+    def witness(self) -> "Comparison | None":
+        """The same on the basis that must confirm a regression, where the sides' loads differ."""
+        if self._witness_basis is None or not self.is_possible:
+            return None
+        if abs(scale_of(self._witness_basis, self.before, self.after) / self.scale - 1) <= _SAME_SCALE:
+            return None
+        return Comparison(self.before, self.after, self.matching, self._witness_basis)
+
+    @cached_property
+    def routes(self) -> list[RouteShift] | None:
+        return route_shifts(self.before.scope, self.after.scope)
+
     @property
     def whole(self) -> Change:
         return self._change(2 * self._count)
@@ -119,14 +137,16 @@ class Comparison:
             return Change(before, after, None, False, is_judged=False)
         return Change(before, after, self._ratio(before, after), bool(significant))
 
-    def rows(self, limit: int) -> list[Row]:
-        """Significant changes first, and among them those of functions' own code, largest first."""
+    def rows(self, limit: int, leading: Collection[int] = ()) -> list[Row]:
+        """Significant changes first. Among them come the `leading` functions, and then those of functions'
+        own code, largest first."""
         count = self._count
         sampled = np.flatnonzero(self._was.weight[:count] + self._now.weight[:count])
         size, significant = np.abs(self._growth), self._significant
         own = sampled + count
         keys = -size[sampled], -size[own], ~significant[own], ~(significant[sampled] | significant[own])
-        return [self.row(row) for row in sampled[np.lexsort(keys)][:limit].tolist()]
+        leads = significant[sampled] & np.isin(sampled, list(leading))
+        return [self.row(row) for row in sampled[np.lexsort((*keys, ~leads))][:limit].tolist()]
 
     def regressions(self, above: float) -> list[Row]:
         """Those whose total grew by more than this fraction, beyond noise; the cause comes first."""

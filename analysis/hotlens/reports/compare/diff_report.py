@@ -2,19 +2,24 @@
 
 from collections.abc import Callable
 
-from hotlens.errors import TraceError
-from hotlens.reports.compare import results
+from hotlens.reports.compare import gate, results
 from hotlens.reports.compare.comparison import Change, Comparison, Row
-from hotlens.reports.compare.labels import BASIS_WORDS, WHICH_BASIS, basis_label, change_label, warnings_about
+from hotlens.reports.compare.labels import basis_label, change_label, route_label, warnings_about
+from hotlens.reports.compare.load import is_latency
+from hotlens.reports.compare.routes import RouteShift
 from hotlens.reports.fields import function_name, totals
 from hotlens.wording.units import value_of
 
 _MOST_ROWS = 1000
-_NO_GATE = results.Gate(failed=None, undecided=None, regressions=None)
+_NO_GATE = results.Gate(failed=None, undecided=None, regressions=None, routeRegressions=None)
 
 
-def diff(comparison: Comparison, limit: int, fail_above: float | None) -> results.Diff:
+def diff(
+    comparison: Comparison, limit: int, fail_above: float | None, own_functions: Callable[[], frozenset[int]]
+) -> results.Diff:
     """`fail_above` is a percentage."""
+    # A wait's own time lies in a library, under many layers that all changed alike.
+    leading = own_functions() if is_latency(comparison.after) else frozenset()
     return {
         **totals(comparison.after),
         "baseline": totals(comparison.before),
@@ -24,34 +29,43 @@ def diff(comparison: Comparison, limit: int, fail_above: float | None) -> result
         "comparison": basis_label(comparison),
         "warnings": warnings_about(comparison),
         "whole": _labelled(comparison, lambda each: each.whole),
-        "functions": [_row(comparison, row) for row in comparison.rows(limit)],
-        **(_NO_GATE if fail_above is None else _gate(comparison, fail_above / 100)),
+        "functions": [_row(comparison, row) for row in comparison.rows(limit, leading)],
+        "routes": None if comparison.routes is None else [_route(each) for each in comparison.routes[:limit]],
+        **(_NO_GATE if fail_above is None else _gate(comparison, fail_above / 100, leading)),
     }
 
 
-def _gate(comparison: Comparison, above: float) -> results.Gate:
-    """It passes only if it does on every basis that may be the right one."""
-    if comparison.samplers_differ or not comparison.is_possible:
-        raise TraceError(basis_label(comparison))  # a gate must not pass on no evidence
-    readings = [comparison, *([comparison.rival] if comparison.rival else [])]
-    grown = {each: each.regressions(above) for each in readings}
-    failing = [
-        each
-        for each in readings
-        if grown[each] or (each.whole.significant and (each.whole.change or 0) > above)
-    ]
-    undecided = None
-    if 0 < len(failing) < len(readings):
-        fails, passes = (BASIS_WORDS[each.basis] for each in sorted(readings, key=lambda e: e not in failing))
-        undecided = (
-            f"There is a regression if costs are compared {fails}, and none {passes}. The recordings do not "
-            f"tell which is right. {WHICH_BASIS}"
-        )
-    rows = grown[failing[0]][:_MOST_ROWS] if failing else []
+def _gate(comparison: Comparison, above: float, leading: frozenset[int]) -> results.Gate:
+    verdict = gate.judge(comparison, above)
+    rows = sorted(verdict.rows, key=lambda row: row not in leading)
     return {
-        "failed": bool(failing),
-        "undecided": undecided,
-        "regressions": [_row(comparison, comparison.row(row.number)) for row in rows],
+        "failed": verdict.failed,
+        "undecided": verdict.undecided,
+        "regressions": [_row(comparison, comparison.row(row)) for row in rows[:_MOST_ROWS]],
+        "routeRegressions": [_route(route, above) for route in verdict.routes[:_MOST_ROWS]],
+    }
+
+
+def _route(route: RouteShift, above: float | None = None) -> results.RouteChange:
+    p50, p90, p99 = (
+        results.PercentileChange(
+            beforeMs=shift.before_ms,
+            afterMs=shift.after_ms,
+            change=shift.change,
+            judged=shift.is_judged,
+            significant=shift.significant,
+        )
+        for shift in route.shifts
+    )
+    return {
+        "route": route.route,
+        "beforeCount": route.before_count,
+        "afterCount": route.after_count,
+        "coldCount": route.cold_count,
+        "p50": p50,
+        "p90": p90,
+        "p99": p99,
+        "label": route_label(route, above),
     }
 
 

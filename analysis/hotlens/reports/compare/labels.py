@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from hotlens.model.trace import Metric
 from hotlens.reports.compare.basis import Basis
 from hotlens.reports.compare.comparison import Change, Comparison
+from hotlens.reports.compare.load import load_by_route
 from hotlens.reports.compare.noise import ASSUMED_SAMPLES, lacks_counts
+from hotlens.reports.compare.routes import RouteShift
 from hotlens.wording import phrases
+from hotlens.wording.units import format_ms
 
 _SKEWING_NOTES = ("truncated", "damaged", "lost-events", "skipped-cost", "no-rundown", "broken-stacks")
 _V8_FORMATS = {
@@ -15,12 +18,19 @@ _V8_FORMATS = {
     "devtools",
 }  # estimated or not by what the program did, and not by the method
 _FEW_SAMPLES = 200
+_MOST_MIX_CHANGE = 0.1  # the share of the requests that went to other routes
 
-BASIS_WORDS: dict[Basis, str] = {"total": "as recorded", "rate": "per second", "share": "as shares"}
+BASIS_WORDS: dict[Basis, str] = {
+    "total": "as recorded",
+    "rate": "per second",
+    "share": "as shares",
+    "request": "per request",
+}
 BASIS_USES: dict[Basis, str] = {
     "auto": "by how the two were recorded",
     "total": "as recorded, for the same work",
     "rate": "per second, for a service under equal load",
+    "request": "per request, for a service under any load",
     "share": "as shares of the whole",
 }
 WHICH_BASIS = (
@@ -60,6 +70,20 @@ def _plain_label(change: Change) -> str:
         return "change unknown"
     text = "not in baseline" if change.change is None else f"{format_change(change.change)} vs baseline"
     return text if change.significant else f"{text} (within noise)"
+
+
+def route_label(route: RouteShift, above: float | None = None) -> str:
+    """Of the lowest percentile that changed, or that grew by more than the fraction `above`."""
+    if not (route.before_count and route.after_count):
+        return "not in baseline" if route.after_count else "only in baseline"
+    changed = [each for each in route.shifts if (each.significant if above is None else each.exceeds(above))]
+    shift = (changed or route.shifts)[0]
+    text = f"p{shift.percent} {format_ms(shift.before_ms)} to {format_ms(shift.after_ms)}"
+    if not shift.is_judged:
+        return f"{text} (too few requests to judge)"
+    if shift.change is not None:
+        text += f", {format_change(shift.change)} vs baseline"
+    return text if shift.significant or shift.change == 0 else f"{text} (within noise)"
 
 
 def hover_paragraph(comparison: Comparison, metric: Metric, functions: Sequence[int]) -> str:
@@ -107,7 +131,7 @@ def basis_label(comparison: Comparison) -> str:
 
 def warnings_about(comparison: Comparison) -> list[str]:
     if not comparison.is_possible:
-        return []
+        return _about_routes(comparison)
     sides = {"baseline": comparison.before, "trace": comparison.after}
     warnings = []
     for side, profile in sides.items():
@@ -132,7 +156,12 @@ def warnings_about(comparison: Comparison) -> list[str]:
     elif before and after and before.estimated != after.estimated and not formats <= _V8_FORMATS:
         warnings.append("One side is an estimate and the other is measured, so they may differ by method.")
     is_one_trace = comparison.before.scope.trace is comparison.after.scope.trace
-    if after and after.kind.counts_idle_threads and not is_one_trace:
+    if (
+        after
+        and after.kind.counts_idle_threads
+        and not is_one_trace
+        and comparison.after.scope.requests is None
+    ):
         warnings.append(
             "Idle threads come and go from run to run, so their waits may differ without a cause."
         )
@@ -145,4 +174,27 @@ def warnings_about(comparison: Comparison) -> list[str]:
     matched = comparison.matching.in_baseline >= 0
     if comparison.after.function_self.weight[matched].sum() < comparison.after.whole.weight / 2:
         warnings.append("Most of the cost is in functions that the baseline lacks. Is it the same program?")
-    return warnings
+    return [*warnings, *_about_load(comparison), *_about_routes(comparison)]
+
+
+def _about_load(comparison: Comparison) -> list[str]:
+    was, now = (load_by_route(side.scope) for side in (comparison.before, comparison.after))
+    before, after = sum(was.values()), sum(now.values())
+    if comparison.basis == "request":
+        moved = sum(max(count / after - was.get(route, 0) / before, 0) for route, count in now.items())
+        mix = (
+            "The two sides served their routes in different proportions. Choose a route to compare its costs."
+        )
+        return [mix] if moved > _MOST_MIX_CHANGE else []
+    if comparison.witness is None:
+        return []
+    return [
+        f"The baseline served {before:,.0f} requests and the trace {after:,.0f}. A gate fails only on costs "
+        "that also grew per request; the basis request shows those."
+    ]
+
+
+def _about_routes(comparison: Comparison) -> list[str]:
+    old, new = (side.scope.trace.requests is not None for side in (comparison.before, comparison.after))
+    side = "trace" if old else "baseline"
+    return [f"The {side} has no requests, so routes are not compared."] if old != new else []

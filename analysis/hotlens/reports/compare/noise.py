@@ -4,6 +4,9 @@ Samples are not independent: a thread stays in one function for many of them, an
 whole stretches. So the range is cut into batches, and the variance is read from how neighbouring
 batches differ, which a slow trend or a change of phase hardly inflates. It is never taken to be less
 than that of independent samples.
+
+Latency per request is another matter: each request has the same awaits, so their number is no accident. Its
+variance is read from how a route's earlier requests differ from its later ones.
 """
 
 import math
@@ -15,6 +18,7 @@ from numpy.typing import NDArray
 
 from hotlens.binary.columns import Flags
 from hotlens.query.profile import Profile
+from hotlens.reports.compare.load import is_latency, paired_requests
 
 Floats = NDArray[np.float64]
 
@@ -28,6 +32,9 @@ _BATCHES_JOINED = 3
 _FEWEST_SAMPLES_FOR_DRIFT = 10  # of each side
 _FEWEST_FUNCTIONS_FOR_DRIFT, _MOST_FUNCTIONS_FOR_DRIFT = 6, 500
 _DEVIATIONS_PER_MEDIAN = 1.4826
+_STRETCHES_OF_PAIRS = 12
+_LATENCY_GRAIN_NS = 1e6  # its typical row would be a task that idles for the whole trace
+SMALL_SAMPLE = 4  # so many requests show only half of their error
 
 
 @dataclass(frozen=True)
@@ -44,14 +51,15 @@ class Estimates:
         return Estimates(weight, variance, self.sample_weight)
 
 
-_known: WeakKeyDictionary[Profile, Estimates] = WeakKeyDictionary()
+_known: WeakKeyDictionary[Profile, dict[bool, Estimates]] = WeakKeyDictionary()
 
 
-def estimates_of(profile: Profile) -> Estimates:
+def estimates_of(profile: Profile, is_per_request: bool) -> Estimates:
     """Remembered, since a baseline stays while the selection moves."""
-    if profile not in _known:
-        _known[profile] = _estimate(profile)
-    return _known[profile]
+    known, is_paired = _known.setdefault(profile, {}), is_per_request and is_latency(profile)
+    if is_paired not in known:
+        known[is_paired] = _estimate(profile, is_paired)
+    return known[is_paired]
 
 
 def lacks_counts(profile: Profile) -> bool:
@@ -64,7 +72,7 @@ def lacks_counts(profile: Profile) -> bool:
     return bool(has_sums) or trace.has_note("no-counts")
 
 
-def _estimate(profile: Profile) -> Estimates:
+def _estimate(profile: Profile, is_paired: bool) -> Estimates:
     scope, metric, tree = profile.scope, profile.scope.metric, profile.tree
     count = len(scope.trace.functions)
     if metric is None or profile.whole.weight == 0:
@@ -80,7 +88,7 @@ def _estimate(profile: Profile) -> Estimates:
         tree.function[rows].astype(np.int64) for rows in (is_leaf, outermost)
     )
 
-    def sums(samples: slice, values: Floats) -> Floats:
+    def sums(samples: slice | Flags, values: Floats) -> Floats:
         own = np.bincount(leaf[samples], values[samples], len(leaf_function))
         running = np.append(0, np.cumsum(own))
         total = np.bincount(outermost_function, running.take(last) - running.take(first), count)
@@ -90,7 +98,13 @@ def _estimate(profile: Profile) -> Estimates:
     if has_sums := lacks_counts(profile):
         squares = weight * np.minimum(weight, weight.sum() / ASSUMED_SAMPLES)
     variance = sums(slice(None), squares)
-    if not has_sums and not scope.trace.has_note("no-times") and time_ns[-1] > time_ns[0]:
+    if is_paired and metric.request is not None:
+        stretch, sign = paired_requests(scope, _STRETCHES_OF_PAIRS)
+        inflation = 1 + SMALL_SAMPLE / max(1, int(np.count_nonzero(sign)))
+        stretch, signed = stretch[metric.request[rows]], sign[metric.request[rows]] * weight
+        differences = np.array([sums(stretch == each, signed) for each in range(_STRETCHES_OF_PAIRS)])
+        variance = sums(signed == 0, squares) + ((inflation * differences) ** 2).sum(axis=0)
+    elif not has_sums and not scope.trace.has_note("no-times") and time_ns[-1] > time_ns[0]:
         edges = np.searchsorted(time_ns, np.linspace(time_ns[0], time_ns[-1], _BATCHES + 1)[:-1]).tolist()
         spans = zip(edges, [*edges[1:], len(weight)], strict=True)
         batches = np.array([sums(slice(*span), weight) for span in spans])
@@ -98,7 +112,8 @@ def _estimate(profile: Profile) -> Estimates:
         # Short batches mistake a steady rhythm for noise, and long ones a change of phase.
         variance = np.maximum(variance, np.minimum(_variance_of_sum(batches), _variance_of_sum(joined)))
     figures = profile.function_total.weight, profile.function_self.weight, [profile.whole.weight]
-    return Estimates(np.concatenate(figures).astype(np.float64), variance, squares.sum() / weight.sum())
+    sample_weight = _LATENCY_GRAIN_NS if is_latency(profile) else squares.sum() / weight.sum()
+    return Estimates(np.concatenate(figures).astype(np.float64), variance, sample_weight)
 
 
 def _variance_of_sum(batches: Floats) -> Floats:

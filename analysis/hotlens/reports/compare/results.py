@@ -2,7 +2,7 @@ from typing import Literal, TypedDict
 
 from hotlens.reports.results import Names, Totals
 
-UsedBasis = Literal["total", "rate", "share"]
+UsedBasis = Literal["total", "rate", "share", "request"]
 
 
 class ChangeFields(TypedDict):
@@ -38,10 +38,32 @@ class FunctionChange(Names, LabelledChange):
     selfJudged: bool
 
 
+class PercentileChange(TypedDict):
+    beforeMs: float | None  # null, like `afterMs`, for a side without the route
+    afterMs: float | None
+    change: float | None  # a fraction
+    judged: bool  # false if a side has too few requests for this percentile
+    significant: bool  # beyond noise
+
+
+class RouteChange(TypedDict):
+    """Of the [durations of a route's requests](compare.md#routes)."""
+
+    route: str
+    beforeCount: int
+    afterCount: int
+    coldCount: int  # the first requests of both sides, which the percentiles leave out
+    p50: PercentileChange
+    p90: PercentileChange
+    p99: PercentileChange
+    label: str
+
+
 class Gate(TypedDict):
-    failed: bool | None  # null, like `regressions`, without `failAbove`
+    failed: bool | None  # null, like the two lists, without `failAbove`
     undecided: str | None  # says so, if only one of two bases fails the gate
-    regressions: list[FunctionChange] | None  # the rows behind `failed`
+    regressions: list[FunctionChange] | None  # the functions behind `failed`
+    routeRegressions: list[RouteChange] | None  # and the routes
 
 
 class Diff(Totals, Gate):
@@ -53,3 +75,4 @@ class Diff(Totals, Gate):
     warnings: list[str]
     whole: LabelledChange
     functions: list[FunctionChange]  # significant changes first
+    routes: list[RouteChange] | None  # likewise; null unless both sides have requests

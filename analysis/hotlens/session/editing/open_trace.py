@@ -9,7 +9,7 @@ from hotlens.errors import UsageError
 from hotlens.query.filter import Filter, Scope
 from hotlens.query.profile import Profile
 from hotlens.reports.compare import labels
-from hotlens.reports.compare.baseline import whole_of
+from hotlens.reports.compare.baseline import whole_of, with_route
 from hotlens.reports.compare.basis import Basis
 from hotlens.reports.compare.comparison import Comparison
 from hotlens.reports.fields import totals
@@ -71,7 +71,7 @@ class OpenTrace:
 
     @property
     def comparison(self) -> Comparison | None:
-        """None also while the baseline lacks the selected metric, process or thread."""
+        """None also while the baseline lacks the selected metric, process, thread or route."""
         try:
             return self.compare(self.baseline, self.filter) if self.baseline else None
         except UsageError:
@@ -82,8 +82,9 @@ class OpenTrace:
         return self.session.comparison(baseline.trace.session, chosen, theirs, baseline.basis)
 
     def selection_in(self, baseline: Baseline, chosen: Filter) -> Filter:
-        """A range or a thread of this trace means nothing in another."""
-        return baseline.filter or whole_of(baseline.trace.session.trace, self.session.profile(chosen).scope)
+        """A range, a thread or a request of this trace means nothing in another."""
+        scope = self.session.profile(chosen).scope
+        return with_route(baseline.filter or whole_of(baseline.trace.session.trace, scope), scope)
 
     def _describe_baseline(self) -> BaselineSelection | None:
         baseline = self.baseline

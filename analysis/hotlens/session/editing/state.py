@@ -3,6 +3,7 @@
 import itertools
 import re
 import uuid
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from msgspec import UNSET, UnsetType
 from hotlens.errors import UsageError
 from hotlens.model.trace import Trace
 from hotlens.query.filter import Filter
-from hotlens.reports.compare.baseline import whole_of
+from hotlens.reports.compare.baseline import route_of, whole_of
 from hotlens.reports.compare.basis import Basis
 from hotlens.reports.export.export_report import refuse_to_replace
 from hotlens.reports.lenses.sources import Sources
@@ -98,12 +99,15 @@ class EditorState:
         return result
 
     def reload(self, older: OpenTrace, read: Reading) -> None:
-        """The metric, the process and the baselines stay. A range or a thread is of one recording only."""
+        """The metric, the process, the route and the baselines stay. A range, a thread or a request is of one
+        recording only."""
         if (opened := self._add(read)) is not older:
             trace, chosen = opened.session.trace, older.filter
             metric = next((each.id for each in trace.metrics if each.id == chosen.metric), None)
             kept = replace(whole_of(trace, older.profile.scope), metric=metric, raw_stacks=chosen.raw_stacks)
             self.select(opened, kept)
+            with suppress(UsageError):  # the new recording may lack it
+                self.select(opened, replace(kept, route=route_of(older.profile.scope)))
 
     def _add(self, read: Reading) -> OpenTrace:
         """It takes the place of an older recording at the same path, with its baseline and as a baseline."""
