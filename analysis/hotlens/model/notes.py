@@ -37,6 +37,7 @@ SEVERITY_OF_CODE: dict[str, Severity] = {
     "missing-traces": "warning",
     "unaligned": "info",
     "estimated-alloc": "info",
+    "unfinished-alloc": "info",
     "no-event-stacks": "info",
     "unfinished-waits": "info",
     "partial-tasks": "info",

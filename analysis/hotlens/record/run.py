@@ -143,9 +143,10 @@ def _see_through(run: _Run, child: Child, dotnet: DotnetRecorder, node: NodeReco
 
     run.wait_while(lambda: is_running() and not run.interrupts)
     dotnet.stop()
+    node.stop()
     if run.interrupts:
         run.say(_FINISHING)
-    run.wait_while(dotnet.is_writing)
+    run.wait_while(lambda: dotnet.is_writing() or node.is_writing())
     if run.interrupts:
         child.interrupt(run.interrupts[0])
         run.wait_while(is_running)

@@ -103,3 +103,24 @@ def unmarked_idle(ticks: int) -> Note:
         f"Use a current version of Node. {_RECORD}",
         ticks,
     )
+
+
+def sampled_allocations(count: int) -> Note:
+    return Note(
+        "estimated-alloc",
+        f"Allocations are estimated from {counted(count, 'sample')}, one for about 512 KB. V8 tells no lines "
+        "or types, and those of a function that it inlined count in its caller.",
+        "To see such functions apart, record node --no-turbo-inlining --no-maglev-inlining, which runs "
+        "slower.",
+        count,
+    )
+
+
+def unfinished_allocations(threads: int) -> Note:
+    return Note(
+        "unfinished-alloc",
+        f"The allocations of {counted(threads, 'thread')} are missing, since V8 hands them over only at the "
+        "end. Such a thread was killed, or was too busy to answer at Ctrl+C.",
+        "Let the program end by itself. Its CPU time is complete.",
+        threads,
+    )

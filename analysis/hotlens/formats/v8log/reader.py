@@ -8,6 +8,7 @@ import numpy as np
 from hotlens.binary.columns import UNKNOWN, Indexes, Longs
 from hotlens.binary.pairs import Pairs
 from hotlens.formats.v8log import notes, pid_in_name
+from hotlens.formats.v8log.allocations import Allocations, drop_ticks_of_noting
 from hotlens.formats.v8log.copied_builtins import map_copied_builtins
 from hotlens.formats.v8log.isolate import Isolate
 from hotlens.formats.v8log.libraries import map_libraries
@@ -56,7 +57,10 @@ def read(recording: Recording) -> Trace:
         builder.notes.append(notes.truncated_addresses(recovered))
     if any(len(isolate.ticks) for isolate in isolates):
         named = NamedStacks()
-        add_samples(builder, functions, named, _samples(builder, functions, symbols, named, threads))
+        samples = _samples(builder, functions, symbols, named, threads)
+        allocations = Allocations(builder, functions, symbols, named, threads, samples)
+        add_samples(builder, functions, named, samples._replace(allocating=allocations.bytes_per_tick))
+        allocations.add_metric()
         functions.finish(symbols.deoptimizations())
     else:
         builder.notes.append(notes.NO_SAMPLES)
@@ -83,6 +87,7 @@ def _replay(parts: Sequence[Part]) -> tuple[TraceBuilder, list[Isolate]]:
     isolates = [Isolate(number, part.name, builder) for number, part in enumerate(parts)]
     for isolate, part in zip(isolates, parts, strict=True):
         isolate.read(part)
+        drop_ticks_of_noting(isolate)
         map_copied_builtins(builder.address_map, isolate)
     return builder, isolates
 

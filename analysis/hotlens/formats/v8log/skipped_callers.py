@@ -27,13 +27,13 @@ from hotlens.formats.v8log.code import Code
 from hotlens.formats.v8log.isolate import Isolate
 from hotlens.ingest.resolving import ResolvedStacks
 from hotlens.model.stacks import ROOT
+from hotlens.runtimes.v8.samples import spread
 
 # These make a frame, or run just before the callee has one.
 _NOT_IN_A_CALLEE = re.compile(
     rb"Interpreter|Baseline(?=Out)|JSConstruct|JS\w*Entry|CompileLazy|RunMicro|Promise|Async|Resume"
 )
 _INTERPRETED = b"~"  # its bytecode handlers make a frame for their calls
-_GOLDEN = 0.618033988749895  # its multiples spread evenly
 
 _Place = tuple[Code, int]  # with a return address's offset, or UNKNOWN
 
@@ -53,7 +53,7 @@ def skipped_callers(
             offsets, weights = search.call_offsets(callee, builtin)
             rows = np.array([places.setdefault((callee, offset), len(places)) for offset in offsets])
             ends = np.cumsum(weights) / np.sum(weights)
-            skipped[of_callee] = rows[np.searchsorted(ends[:-1], of_callee * _GOLDEN % 1, "right")]
+            skipped[of_callee] = rows[np.searchsorted(ends[:-1], spread(of_callee), "right")]
     frames = replace(
         resolved,
         codes=[code for code, _ in places],

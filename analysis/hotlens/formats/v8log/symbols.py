@@ -17,7 +17,7 @@ from hotlens.formats.v8log.spelling import script_units, split_function, text_of
 from hotlens.ingest.builder import UNKNOWN_CODE, TraceBuilder
 from hotlens.ingest.named_stacks import NamedStacks, Runs
 from hotlens.ingest.resolving import ResolvedStacks
-from hotlens.model.code import Deoptimization, Module, Tier
+from hotlens.model.code import NO_MODULE, Deoptimization, Module, Tier
 from hotlens.model.stacks import Role
 from hotlens.runtimes.v8.functions import Functions
 from hotlens.runtimes.v8.names import file_name
@@ -52,6 +52,7 @@ class Symbols:
         self._symbol = functools.cache(self._name)
         self._in_script: dict[tuple[int, bytes, int | None], tuple[int, int]] = {}
         self._scripts: dict[Script | str, tuple[int, int]] = {}
+        self._of_name: dict[tuple[int, str], set[int]] = defaultdict(set)
         self._line_ends: list[Longs] = []
         self._script_of_url: list[dict[str, Script]] = [
             {text_of(script.url): script for script in isolate.scripts.values()} for isolate in isolates
@@ -98,6 +99,13 @@ class Symbols:
         )
         return Runs.end_to_end(frames, np.bincount(row[kept], minlength=len(rows)))
 
+    def named_in_script(self, isolate: Isolate, script_id: int, name: str) -> tuple[int, set[int]]:
+        """The script's module, and its functions of that name that are in any tick."""
+        if (script := isolate.scripts.get(script_id)) is None:
+            return NO_MODULE, set()
+        module, _ = self._script(text_of(script.url), script)
+        return module, set(self._of_name[module, name])
+
     def deoptimizations(self) -> dict[int, tuple[Deoptimization, ...]]:
         counts: dict[int, Counter[tuple[str, str, str]]] = defaultdict(Counter)
         for isolate in self._isolates:
@@ -138,7 +146,6 @@ class Symbols:
         function = self._functions.without_source(f"{kind}: {name}")
         if kind == "BytecodeHandler":
             return _Symbol(function, role_as_leaf=Role.FOLDED, role_as_caller=Role.FOLDED)
-        # Other leaves keep their own time: if they have no frame, V8 leaves their caller out of the stack.
         return _Symbol(function, role_as_caller=Role.FOLDED if _GLUE.search(name) else Role.PLAIN)
 
     def _tier(self, state: bytes, isolate: Isolate) -> Tier:
@@ -161,11 +168,16 @@ class Symbols:
         logged = text_of(script.url) if script and script.url else None
         if logged is not None and (whole := f"{name} {url}").endswith(f" {logged}"):
             name, url = whole[: -len(logged) - 1], logged
+        module, lines = self._script(url, script)
+        function = self._functions.in_script(module, name, line, column)
+        self._of_name[module, name].add(function)
+        return function, lines
+
+    def _script(self, url: str, script: Script | None) -> tuple[int, int]:
         key = script or url
         if key not in self._scripts:
             self._scripts[key] = self._add_script(url, script.text if script else None)
-        module, lines = self._scripts[key]
-        return self._functions.in_script(module, name, line, column), lines
+        return self._scripts[key]
 
     def _add_script(self, url: str, text: bytes | None) -> tuple[int, int]:
         if text is None:

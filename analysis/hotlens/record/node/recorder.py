@@ -14,9 +14,12 @@ import shlex
 import shutil
 import sys
 import tempfile
+import time
 from collections.abc import MutableMapping
 from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from hotlens.recipes.tools import Wish, node_flags
 from hotlens.record.node.launchers import is_tool, ran_own_code
@@ -27,11 +30,14 @@ from hotlens.record.results import RecordedTrace
 _HERE = Path(__file__).absolute().parent
 _PRELOAD = _HERE / "preload.cjs"
 _SETTINGS = "settings.json"
+_KEEP_SAMPLING = "keep-sampling"
+_ANSWER_SECONDS = 0.75  # threads look for that file four times a second, unless they are busy
+_WRITING_SECONDS = 30
 
 
 def _scripts(wish: Wish) -> list[str]:
     """Each exports a function, which each recorded thread calls with the settings."""
-    return ["clock.cjs"]
+    return ["clock.cjs", *["allocations.cjs"] * (wish.goal != "cpu")]
 
 
 class NodeRecorder:
@@ -46,6 +52,7 @@ class NodeRecorder:
         self._flags = [*node_flags(Wish("cpu")), "--no-sparkplug", self._log_flag, f"--require={_PRELOAD}"]
         self._processes = NodeProcesses(self._scratch)
         self._is_prepared = False
+        self._stopped = 0.0
         self.skipped = 0
         self.problems: list[str] = []
 
@@ -54,12 +61,14 @@ class NodeRecorder:
         settings = {
             "folder": str(self._folder),
             "scratch": str(self._scratch),
+            "keepSampling": str(self._scratch / _KEEP_SAMPLING),
             "flags": self._flags,
             "logFlag": self._log_flag,
             "nodeOption": option,
             "scripts": [str(_HERE / name) for name in _scripts(self._wish)],
         }
         (self._scratch / _SETTINGS).write_text(json.dumps(settings), encoding="utf-8")
+        (self._scratch / _KEEP_SAMPLING).touch()
         self._is_prepared = True
         environment["HOTLENS_RECORDING"] = str(self._scratch)
         # First, or the user's own preloads would run both before and after a restart.
@@ -81,6 +90,19 @@ class NodeRecorder:
         """Call it often while the command runs."""
         if self._is_prepared:
             self._processes.look_under(pid)
+
+    def stop(self) -> None:
+        """Asks the threads that still run for their allocation samples, which Ctrl+C would lose."""
+        (self._scratch / _KEEP_SAMPLING).unlink(missing_ok=True)
+        self._stopped = time.monotonic()
+
+    def is_writing(self) -> bool:
+        waited = time.monotonic() - self._stopped
+        return any(
+            waited < patience and psutil.pid_exists(int(marker.name.partition("-")[0]))
+            for suffix, patience in ((".sampling", _ANSWER_SECONDS), (".writing", _WRITING_SECONDS))
+            for marker in self._scratch.glob(f"*{suffix}")
+        )
 
     def close(self) -> list[RecordedTrace]:
         (self._scratch / _SETTINGS).unlink(missing_ok=True)  # what starts from here on is left alone

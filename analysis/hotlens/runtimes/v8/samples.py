@@ -1,12 +1,13 @@
 """Turns V8's samples into the metrics and the GC log.
 
 V8 cannot walk the stack while it collects garbage, and logs no GC events. So a GC sample is charged
-to the stack of the sample before it, and a run of GC samples is taken for one pause.
+to the stack of a sample beside it, and a run of GC samples is taken for one pause.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs
 from hotlens.ingest.builder import TraceBuilder
@@ -16,7 +17,7 @@ from hotlens.model.notes import Note, counted
 from hotlens.model.stacks import ROOT
 from hotlens.model.trace import Metric
 from hotlens.runtimes.v8.functions import GARBAGE_COLLECTOR, Functions
-from hotlens.runtimes.v8.waits import blocked_note
+from hotlens.runtimes.v8.waits import LONGEST_WAIT_FOR_A_CORE_NS, blocked_note
 
 STACK_CAP = 255
 TRUNCATED_ROOT = "[truncated]"
@@ -25,6 +26,9 @@ FEWEST_TO_MEASURE = 20
 TELLING_SHARE = 0.02  # of CPU time: if more rests on judgement, it is an estimate
 LATE = 3  # a sample is late after this many of the usual gaps
 
+_GOLDEN_RATIO = 1.618033988749895
+_NEIGHBOURS = 64  # on each side of a GC
+_GCS_AT_ONCE = 10_000
 _MOST_INTERVALS_APART = 10  # after a longer gap, the sample before says nothing about this one
 
 
@@ -47,6 +51,7 @@ class Samples(NamedTuple):
     stack: Indexes  # of a GC sample: without the collector's frame, and so mostly the root
     is_gc: Flags
     is_capped: Flags
+    allocating: NDArray[np.float64] | None = None  # how fast its function allocates, if that was recorded
 
 
 def gap_while_running(gaps_ns: Longs, interval_ns: int) -> int:
@@ -69,12 +74,17 @@ def add_samples(builder: TraceBuilder, functions: Functions, named: NamedStacks,
     starts_run = ~(follows[gc_rows] & samples.is_gc[gc_rows - 1])
     first, run_of_row = gc_rows[starts_run], np.cumsum(starts_run) - 1
 
-    was_running = follows[first] & ~times.is_idle[first - 1]
-    borrowed = named.borrow(np.where(was_running, samples.stack[first - 1], ROOT), functions.are_scripts())
+    # On a busy machine a GC often waits for a core, since it wakes helper threads.
+    before = np.maximum.accumulate(np.where(samples.is_gc, 0, np.arange(len(follows))))[first]
+    breaks = np.cumsum(~follows & (np.append(0, gaps) > LONGEST_WAIT_FOR_A_CORE_NS))
+    was_running = (breaks[before] == breaks[first]) & (samples.thread[before] == samples.thread[first])
+    was_running &= ~times.is_idle[before] & ~samples.is_gc[before]
+    cause = _likely_causes(samples, first, before)
+    borrowed = named.borrow(np.where(was_running, samples.stack[cause], ROOT), functions.are_scripts())
     stack, is_capped = samples.stack.copy(), samples.is_capped.copy()
     stackless = stack[gc_rows] == ROOT
     stack[gc_rows[stackless]] = borrowed[run_of_row[stackless]]
-    is_capped[gc_rows[stackless]] = (samples.is_capped[first - 1] & (borrowed != ROOT))[run_of_row[stackless]]
+    is_capped[gc_rows[stackless]] = (samples.is_capped[cause] & (borrowed != ROOT))[run_of_row[stackless]]
     interrupted = stack[first]
     if len(gc_rows):
         collector = named.frames(functions.without_source(GARBAGE_COLLECTOR))
@@ -107,6 +117,32 @@ def add_samples(builder: TraceBuilder, functions: Functions, named: NamedStacks,
     return stack
 
 
+def _likely_causes(samples: Samples, first: Longs, before: Longs) -> Longs:
+    """For each GC, given its first sample and the one before, the sample whose stack it is charged to.
+
+    An allocation sets a GC off. Where functions take turns faster than samples come, the sample just before
+    is in any of them. So one nearby is drawn, by how near it is and how fast its function allocates.
+    """
+    others = np.flatnonzero(~samples.is_gc)
+    if samples.allocating is None or not len(others):
+        return before
+    steps = np.append(np.arange(-_NEIGHBOURS, 0), np.arange(_NEIGHBOURS))
+    nearness = 1 / (np.abs(steps + 0.5) + 0.5) ** 2
+    causes = before.copy()
+    for gcs in np.array_split(np.arange(len(first)), len(first) // _GCS_AT_ONCE + 1):
+        rows = others.take(np.searchsorted(others, first[gcs])[:, None] + steps, mode="clip")
+        is_own = samples.thread[rows] == samples.thread[first[gcs], None]
+        ends = np.cumsum(samples.allocating[rows] * nearness * is_own, axis=1)
+        drawn = (ends > ends[:, -1:] * spread(gcs)[:, None]).argmax(axis=1)
+        causes[gcs] = np.where(ends[:, -1] > 0, rows[np.arange(len(gcs)), drawn], causes[gcs])
+    return causes
+
+
+def spread(numbers: Longs) -> NDArray[np.float64]:
+    """For each a fraction, like a random one but the same each time, and evenly spread even over few."""
+    return numbers.astype(np.float64) * _GOLDEN_RATIO % 1
+
+
 def _gc_log(process: Indexes, start_ns: Longs, pause_ns: Longs, interrupted: Indexes) -> GcLog:
     order = np.argsort(start_ns, kind="stable")
     start_ns, pause_ns = start_ns[order], pause_ns[order]
@@ -132,7 +168,8 @@ def _sampled_gc(count: int) -> Note:
     return Note(
         "sampled-gc",
         f"GC pauses are estimated from {counted(count, 'sample')}, and those shorter than the sampling "
-        "interval may be missed. GC time is charged to the code that was running just before.",
+        "interval may be missed. GC time is charged to the code that was running just before, or, where "
+        "allocations were recorded, to the code that was allocating then.",
         "For exact pauses and their kinds, run node --trace-gc. Raw stacks show GC time on its own.",
         count,
     )
