@@ -50,7 +50,7 @@ def recipe(
 @click.command(context_settings={"allow_interspersed_args": False})
 @click.argument("command", nargs=-1)
 @click.option(
-    "--pid", type=click.IntRange(1), metavar="PID", help="Record this running .NET process instead."
+    "--pid", type=click.IntRange(1), metavar="PID", help="Record this running .NET or Node process instead."
 )
 @click.option(
     "--duration",

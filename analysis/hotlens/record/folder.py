@@ -15,7 +15,7 @@ from hotlens.record.programs import LONGEST_COMMAND
 from hotlens.record.results import RecordedTrace, Recording, RecordingStart
 from hotlens.store.recordings import LISTING
 
-_OWN_FILES = (LISTING, "dotnet-*.nettrace", "isolate-*-v8.log")
+_OWN_FILES = (LISTING, "dotnet-*.nettrace", "isolate-*-v8.log", "node-*.trace.json")
 _IGNORED = [f"/{pattern}" for pattern in (privacy.IGNORE_FILE, *_OWN_FILES)]
 
 

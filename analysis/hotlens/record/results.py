@@ -42,4 +42,4 @@ class RunningProcess(TypedDict):
 
 
 class RunningProcesses(TypedDict):
-    processes: list[RunningProcess]  # the .NET processes that `record --pid` can record, newest first
+    processes: list[RunningProcess]  # the processes that `record --pid` can record, newest first

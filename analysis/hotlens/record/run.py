@@ -17,13 +17,17 @@ from hotlens.record.child import Child, caught_interrupts
 from hotlens.record.dotnet import DotnetRecorder
 from hotlens.record.dotnet_process import Plan, ProcessRecording
 from hotlens.record.folder import Folder, recording_into
+from hotlens.record.node.attaching import inspector_of
+from hotlens.record.node.processes import is_node_process
 from hotlens.record.node.recorder import NodeRecorder
-from hotlens.record.programs import command_line
+from hotlens.record.node.running_process import ProcessProfile
+from hotlens.record.programs import LONGEST_COMMAND, command_line
 from hotlens.record.results import RecordedTrace, Recording
 from hotlens.record.samplers import SamplerChoice
 
 GOALS = tuple(dict.fromkeys((*TOOLS["dotnet-trace"].goals, *TOOLS["node"].goals)))
 _POLL_SECONDS = 0.05
+_ATTACHED = "Recording process {pid}. Press Ctrl+C to finish; the process keeps running."
 _FINISHING = "Finishing the recording. Press Ctrl+C again to stop waiting."
 
 
@@ -46,10 +50,13 @@ class _Run:
         with suppress(OSError):  # the terminal may be gone
             self._options.tell(message)
 
-    def on_start(self) -> None:
-        """Of each .NET process."""
+    def start_clock(self) -> None:
         if self._options.seconds is not None and self._deadline is None:
             self._deadline = time.monotonic() + self._options.seconds
+
+    def on_start(self) -> None:
+        """Of each .NET process."""
+        self.start_clock()
         if self.plan.samplers.refusal:
             self.say(self.plan.samplers.refusal)
 
@@ -112,6 +119,44 @@ def record_command(
 
 
 def record_process(pid: int, options: Options) -> Recording:
+    return (_record_node if is_node_process(pid) else _record_dotnet)(pid, options)
+
+
+def _record_node(pid: int, options: Options) -> Recording:
+    if options.wish.goal not in TOOLS["node"].goals:
+        raise UsageError(f"Process {pid} is Node, which cannot record the goal {options.wish.goal}")
+    command, problems = command_line(pid), list[str]()
+    with _running(options, command, is_attached=True) as run:
+        with inspector_of(pid, run.is_over, problems.append) as inspector:
+            profile = ProcessProfile(inspector, pid)
+            profile.start(run.is_over)
+            run.start_clock()
+            run.say(_ATTACHED.format(pid=pid))
+            while not run.is_over() and profile.goes_on():
+                pass
+            if seen := len(run.interrupts):
+                run.say(_FINISHING)
+            profile.stop(gives_up=lambda: len(run.interrupts) > seen)
+        if missed := ", ".join(profile.missed_threads):
+            problems.append(f"These threads were killed or did not answer, and so were not recorded: {missed}.")
+        if not profile.write(path := run.folder.path / f"node-{pid}.trace.json"):
+            raise HotlensError(" ".join(["Nothing was recorded.", *problems]))
+        if options.wish.goal == "latency":
+            problems.append("A running Node process gives only CPU time. For requests, start it under record.")
+        trace: RecordedTrace = {
+            "path": str(path),
+            "runtime": "node",
+            "pid": pid,
+            "command": command[:LONGEST_COMMAND],
+            "bytes": path.stat().st_size,
+            "sampler": "runtime",
+            "exitStatus": None,
+            "startedMs": None,
+        }
+        return run.finish([trace], problems, status=None, skipped=0)
+
+
+def _record_dotnet(pid: int, options: Options) -> Recording:
     """The process is never signalled or stopped. If we are killed, the runtime ends our sessions itself."""
     port, command = running.find_port(pid), command_line(pid)
     with _running(options, command, is_attached=True) as run:
@@ -120,7 +165,7 @@ def record_process(pid: int, options: Options) -> Recording:
 
         def on_start() -> None:
             run.on_start()
-            run.say(f"Recording process {pid}. Press Ctrl+C to finish; the process keeps running.")
+            run.say(_ATTACHED.format(pid=pid))
 
         worker = threading.Thread(target=recording.run, args=(on_start,), daemon=True)
         worker.start()

@@ -1,4 +1,4 @@
-"""The .NET processes that are already running, and the port at which each listens.
+"""The processes that are already running, and the port at which each of .NET listens.
 
 Source: ipc-protocol.md in dotnet/diagnostics.
 """
@@ -15,6 +15,8 @@ import psutil
 
 from hotlens.errors import HotlensError
 from hotlens.record.diagnostic_port import Connection
+from hotlens.record.node.launchers import is_tool
+from hotlens.record.node.processes import is_node_process
 from hotlens.record.programs import LONGEST_COMMAND, command_line, is_dotnet_build_tool
 from hotlens.record.results import RunningProcess
 
@@ -24,10 +26,17 @@ def running_processes() -> list[RunningProcess]:
     found = []
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            if _port_of(process) and not is_dotnet_build_tool(command := command_line(process.pid)):
-                row = RunningProcess(pid=process.pid, command=command[:LONGEST_COMMAND])
+            if _is_program(process):
+                row = RunningProcess(pid=process.pid, command=command_line(process.pid)[:LONGEST_COMMAND])
                 found.append((process.create_time(), row))
     return [row for _, row in sorted(found, key=lambda each: -each[0])]
+
+
+def _is_program(process: psutil.Process) -> bool:
+    if is_node_process(process.pid):
+        script = next((word for word in process.cmdline()[1:] if not word.startswith("-")), "")
+        return bool(script) and not is_tool(os.path.realpath(Path(process.cwd(), script)))
+    return bool(_port_of(process)) and not is_dotnet_build_tool(command_line(process.pid))
 
 
 def find_port(pid: int) -> Path:
@@ -38,7 +47,7 @@ def find_port(pid: int) -> Path:
         elif port := _port_of(psutil.Process(pid)):
             return port
         else:
-            why = "it is no program of .NET 5 or later, or it runs with DOTNET_EnableDiagnostics=0"
+            why = "it is no program of Node or of .NET 5 or later, or it runs with DOTNET_EnableDiagnostics=0"
     except (psutil.NoSuchProcess, FileNotFoundError, OverflowError):
         why = "there is no such process"
     except (psutil.Error, OSError):

@@ -93,7 +93,8 @@ def traces_in(folder: Path) -> list[Path]:
         logs = {
             log.name.split("-")[-2]: log.name for log in sorted(folder.glob("isolate-*-v8.log"), reverse=True)
         }
-        names = sorted([*(file.name for file in folder.glob("dotnet-*.nettrace")), *logs.values()])
+        others = (*folder.glob("dotnet-*.nettrace"), *folder.glob("node-*.trace.json"))
+        names = sorted([*(file.name for file in others), *logs.values()])
     found = [folder / name for name in names if (folder / name).is_file()]
     if not found:
         raise TraceError("this recording's folder holds none of its traces")

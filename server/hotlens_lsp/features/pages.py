@@ -60,5 +60,5 @@ def register(server: HotlensServer) -> None:
 
     @server.on_request("hotlens/runningProcesses")
     async def list_running() -> RunningProcesses:
-        """The .NET processes that `record --pid` can record, newest first. No trace need be open."""
+        """The .NET and Node processes that `record --pid` can record, newest first. No trace need be open."""
         return {"processes": await asyncio.to_thread(running_processes)}

@@ -129,14 +129,14 @@ async function pickProcess(server: Server): Promise<number | undefined> {
   await start(server);
   const { processes } = await server.request("runningProcesses", {});
   if (processes.length === 0) {
-    throw new Error("No .NET program of yours is running. Start one, or run Hotlens: Record and Open.");
+    throw new Error("No .NET or Node program of yours runs. Start one, or run Hotlens: Record and Open.");
   }
   const items = processes.map(({ pid, command }) => ({
     label: plain(command),
     description: `process ${String(pid)}`,
     pid,
   }));
-  const placeHolder = "Which .NET program should be recorded? It keeps running afterwards.";
+  const placeHolder = "Which program should be recorded? It keeps running afterwards.";
   return (await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true }))?.pid;
 }
 

@@ -59,7 +59,7 @@ def read(recording: Recording) -> Trace:
         named = NamedStacks()
         samples = _samples(builder, functions, symbols, named, threads)
         allocations = Allocations(builder, functions, symbols, named, threads, samples)
-        add_samples(builder, functions, named, samples._replace(allocating=allocations.bytes_per_tick))
+        add_samples(builder, functions, named, samples, allocations.bytes_per_tick)
         allocations.add_metric()
         functions.finish(symbols.deoptimizations())
     else:

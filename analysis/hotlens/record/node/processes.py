@@ -11,7 +11,7 @@ import psutil
 
 from hotlens.record.programs import LONGEST_COMMAND
 
-_NAME = re.compile(r"node(js)?(\.exe)?", re.IGNORECASE)
+_NAME = re.compile(r"node(js)?(-?\d+)?(\.exe)?", re.IGNORECASE)
 _LONGEST_PAUSE_SECONDS = 1
 _LEAST_CPU_SECONDS = 0.02  # `node --version` runs no program
 _MOST_NAMED = 5
@@ -87,10 +87,19 @@ class NodeProcesses:
         return warnings
 
 
-def _is_running_node(process: psutil.Process) -> bool:
-    """A program can change its name, but not its file."""
+def program_of(process: psutil.Process) -> str:
+    """Its file, since a Node program can change its process's name."""
     try:
-        program = process.exe()
+        return process.exe().removesuffix(" (deleted)")
     except OSError:
-        program = process.name()
-    return is_node(program) and sum(process.cpu_times()[:2]) >= _LEAST_CPU_SECONDS
+        return process.name()
+
+
+def is_node_process(pid: int) -> bool:
+    with suppress(psutil.Error, OSError, OverflowError):
+        return is_node(program_of(psutil.Process(pid)))
+    return False
+
+
+def _is_running_node(process: psutil.Process) -> bool:
+    return is_node(program_of(process)) and sum(process.cpu_times()[:2]) >= _LEAST_CPU_SECONDS

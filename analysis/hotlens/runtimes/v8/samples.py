@@ -51,7 +51,6 @@ class Samples(NamedTuple):
     stack: Indexes  # of a GC sample: without the collector's frame, and so mostly the root
     is_gc: Flags
     is_capped: Flags
-    allocating: NDArray[np.float64] | None = None  # how fast its function allocates, if that was recorded
 
 
 def gap_while_running(gaps_ns: Longs, interval_ns: int) -> int:
@@ -63,8 +62,8 @@ def gap_while_running(gaps_ns: Longs, interval_ns: int) -> int:
     return int(np.quantile(gaps_ns[gaps_ns <= _MOST_INTERVALS_APART * shortest], 0.5, method="lower"))
 
 
-def add_samples(builder: TraceBuilder, functions: Functions, named: NamedStacks, samples: Samples) -> Indexes:
-    """Finishes `named`. Returns each sample's final stack."""
+def add_samples(builder: TraceBuilder, functions: Functions, named: NamedStacks, samples: Samples, allocating: NDArray[np.float64] | None = None) -> Indexes:
+    """Finishes `named`, and returns each sample's final stack. `allocating` is how fast its function does."""
     times = samples.times
     follows = np.zeros(len(samples.thread), np.bool_)
     gaps = np.diff(times.time_ns)
@@ -79,7 +78,7 @@ def add_samples(builder: TraceBuilder, functions: Functions, named: NamedStacks,
     breaks = np.cumsum(~follows & (np.append(0, gaps) > LONGEST_WAIT_FOR_A_CORE_NS))
     was_running = (breaks[before] == breaks[first]) & (samples.thread[before] == samples.thread[first])
     was_running &= ~times.is_idle[before] & ~samples.is_gc[before]
-    cause = _likely_causes(samples, first, before)
+    cause = before if allocating is None else _likely_causes(samples, allocating, first, before)
     borrowed = named.borrow(np.where(was_running, samples.stack[cause], ROOT), functions.are_scripts())
     stack, is_capped = samples.stack.copy(), samples.is_capped.copy()
     stackless = stack[gc_rows] == ROOT
@@ -117,14 +116,14 @@ def add_samples(builder: TraceBuilder, functions: Functions, named: NamedStacks,
     return stack
 
 
-def _likely_causes(samples: Samples, first: Longs, before: Longs) -> Longs:
+def _likely_causes(samples: Samples, allocating: NDArray[np.float64], first: Longs, before: Longs) -> Longs:
     """For each GC, given its first sample and the one before, the sample whose stack it is charged to.
 
     An allocation sets a GC off. Where functions take turns faster than samples come, the sample just before
     is in any of them. So one nearby is drawn, by how near it is and how fast its function allocates.
     """
     others = np.flatnonzero(~samples.is_gc)
-    if samples.allocating is None or not len(others):
+    if not len(others):
         return before
     steps = np.append(np.arange(-_NEIGHBOURS, 0), np.arange(_NEIGHBOURS))
     nearness = 1 / (np.abs(steps + 0.5) + 0.5) ** 2
@@ -132,7 +131,7 @@ def _likely_causes(samples: Samples, first: Longs, before: Longs) -> Longs:
     for gcs in np.array_split(np.arange(len(first)), len(first) // _GCS_AT_ONCE + 1):
         rows = others.take(np.searchsorted(others, first[gcs])[:, None] + steps, mode="clip")
         is_own = samples.thread[rows] == samples.thread[first[gcs], None]
-        ends = np.cumsum(samples.allocating[rows] * nearness * is_own, axis=1)
+        ends = np.cumsum(allocating[rows] * nearness * is_own, axis=1)
         drawn = (ends > ends[:, -1:] * spread(gcs)[:, None]).argmax(axis=1)
         causes[gcs] = np.where(ends[:, -1] > 0, rows[np.arange(len(gcs)), drawn], causes[gcs])
     return causes
