@@ -138,11 +138,15 @@ def _record_node(pid: int, options: Options) -> Recording:
                 run.say(_FINISHING)
             profile.stop(gives_up=lambda: len(run.interrupts) > seen)
         if missed := ", ".join(profile.missed_threads):
-            problems.append(f"These threads were killed or did not answer, and so were not recorded: {missed}.")
+            problems.append(
+                f"These threads were killed or did not answer, and so were not recorded: {missed}."
+            )
         if not profile.write(path := run.folder.path / f"node-{pid}.trace.json"):
             raise HotlensError(" ".join(["Nothing was recorded.", *problems]))
         if options.wish.goal == "latency":
-            problems.append("A running Node process gives only CPU time. For requests, start it under record.")
+            problems.append(
+                "A running Node process gives only CPU time. For requests, start it under record."
+            )
         trace: RecordedTrace = {
             "path": str(path),
             "runtime": "node",

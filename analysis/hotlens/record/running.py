@@ -47,7 +47,7 @@ def find_port(pid: int) -> Path:
         elif port := _port_of(psutil.Process(pid)):
             return port
         else:
-            why = "it is no program of Node or of .NET 5 or later, or it runs with DOTNET_EnableDiagnostics=0"
+            why = "it is no program of .NET 5 or later or of Node, or it runs with DOTNET_EnableDiagnostics=0"
     except (psutil.NoSuchProcess, FileNotFoundError, OverflowError):
         why = "there is no such process"
     except (psutil.Error, OSError):

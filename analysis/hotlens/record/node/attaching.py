@@ -31,14 +31,18 @@ class _RefusalError(Exception):
 
 
 @contextmanager
-def inspector_of(pid: int, is_interrupted: Callable[[], bool], warn: Callable[[str], None]) -> Iterator[Inspector]:
+def inspector_of(
+    pid: int, is_interrupted: Callable[[], bool], warn: Callable[[str], None]
+) -> Iterator[Inspector]:
     """One that was open before stays open."""
     closer, found, is_late = None, None, after(_OPENING_SECONDS)
     try:
         try:
             process = psutil.Process(pid)
             own, wanted = _check(process)
-            found = next(((at, path) for at in own if at.port == wanted.port and (path := session_path(at))), None)
+            found = next(
+                ((at, path) for at in own if at.port == wanted.port and (path := session_path(at))), None
+            )
             if found is None:
                 _check_opening(process, wanted)
                 closer = Closer(process, own)
@@ -46,11 +50,13 @@ def inspector_of(pid: int, is_interrupted: Callable[[], bool], warn: Callable[[s
                 found = new_inspector(process, own, lambda: is_late() or is_interrupted())
             if found is None:
                 raise _RefusalError(
-                    "its inspector did not open. It may be blocked in a synchronous call, handle SIGUSR1 itself, "
-                    "or have an inspector at a port of its own choosing"
+                    "its inspector did not open. It may be blocked in a synchronous call, handle SIGUSR1 "
+                    "itself, or have an inspector at a port of its own choosing"
                 )
             if closer and not _is_loopback(found[0].host):
-                raise _RefusalError(f"its inspector opened at {found[0].host}, where other machines can reach it")
+                raise _RefusalError(
+                    f"its inspector opened at {found[0].host}, where other machines can reach it"
+                )
             inspector = Inspector(*found)
         except psutil.AccessDenied:
             raise HotlensError(f"Cannot record process {pid}: it is another user's") from None
@@ -62,7 +68,10 @@ def inspector_of(pid: int, is_interrupted: Callable[[], bool], warn: Callable[[s
             yield inspector
     finally:
         if closer and not closer.close_inspector(_CLOSING_SECONDS if found else 0) and found:
-            warn(f"The inspector of process {pid} is still open. It will be closed as soon as the process answers.")
+            warn(
+                f"The inspector of process {pid} is still open. It will be closed as soon as the process "
+                "answers."
+            )
 
 
 def _check(process: psutil.Process) -> tuple[set[Address], Address]:
@@ -93,8 +102,8 @@ def _check_opening(process: psutil.Process, wanted: Address) -> None:
             probe.bind(wanted)
         except (OSError, OverflowError):
             raise _RefusalError(
-                f"port {wanted.port}, which its inspector needs, is in use. End that debugging session, or start "
-                "the program with --inspect-port=0"
+                f"port {wanted.port}, which its inspector needs, is in use. End that debugging session, or "
+                "start the program with --inspect-port=0"
             ) from None
 
 

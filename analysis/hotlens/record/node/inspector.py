@@ -94,7 +94,10 @@ class Inspector:
         except WebSocketException as error:
             raise ConnectionError(error) from None
         if message.get("method") == "NodeWorker.receivedMessageFromWorker":
-            worker, message = message["params"]["sessionId"], json.loads(message["params"]["message"], strict=False)
+            worker, message = (
+                message["params"]["sessionId"],
+                json.loads(message["params"]["message"], strict=False),
+            )
         if "id" in message:
             self._replies[message["id"]] = message.get("result", {})
         else:

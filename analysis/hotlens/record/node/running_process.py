@@ -57,7 +57,9 @@ class ProcessProfile:
     def stop(self, gives_up: Callable[[], bool]) -> None:
         self._is_over = True
         with suppress(ConnectionError):
-            self._collect([worker for worker, each in self._threads.items() if each.profile is None], gives_up)
+            self._collect(
+                [worker for worker, each in self._threads.items() if each.profile is None], gives_up
+            )
 
     @property
     def missed_threads(self) -> list[str]:
@@ -103,7 +105,11 @@ class ProcessProfile:
     def _add_scripts(self, worker: str | None, thread: _Thread, gives_up: Callable[[], bool]) -> None:
         """Only the debugger tells their text, so that is on for this moment."""
         frames = [node["callFrame"] for node in (thread.profile or {}).get("nodes", ())]
-        urls = {each["scriptId"]: each["url"] for each in frames if each["url"] and not each["url"].startswith("node:")}
+        urls = {
+            each["scriptId"]: each["url"]
+            for each in frames
+            if each["url"] and not each["url"].startswith("node:")
+        }
         send = self._inspector.send
         send(worker, "Debugger.enable")
         send(worker, "Debugger.setSkipAllPauses", skip=True)

@@ -62,7 +62,13 @@ def gap_while_running(gaps_ns: Longs, interval_ns: int) -> int:
     return int(np.quantile(gaps_ns[gaps_ns <= _MOST_INTERVALS_APART * shortest], 0.5, method="lower"))
 
 
-def add_samples(builder: TraceBuilder, functions: Functions, named: NamedStacks, samples: Samples, allocating: NDArray[np.float64] | None = None) -> Indexes:
+def add_samples(
+    builder: TraceBuilder,
+    functions: Functions,
+    named: NamedStacks,
+    samples: Samples,
+    allocating: NDArray[np.float64] | None = None,
+) -> Indexes:
     """Finishes `named`, and returns each sample's final stack. `allocating` is how fast its function does."""
     times = samples.times
     follows = np.zeros(len(samples.thread), np.bool_)
