@@ -8,14 +8,14 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks.accuracy import measure_accuracy
 from tests.benchmarks.awaits import measure_awaits
+from tests.benchmarks.accuracy import measure_accuracy, measure_node_accuracy
 from tests.benchmarks.inputs import INPUTS, MissingSourceError, input_path
 from tests.benchmarks.latency import measure_latency
 from tests.benchmarks.opening import HOTLENS, measure_opening
 from tests.benchmarks.overhead import SERVICES, measure_overhead
 
-NAMES = [*INPUTS, "awaits", *(f"overhead-{name}" for name in SERVICES), "editor", "accuracy"]
+NAMES = [*INPUTS, "awaits", *(f"overhead-{name}" for name in SERVICES), "editor", "accuracy", "accuracy-node"]
 ON_REQUEST = {"etl-4gb", "v8log-all"}
 
 
@@ -45,6 +45,8 @@ def main():
                 measure_awaits(arguments.inputs, arguments.runs)
             elif name.startswith("overhead-"):
                 measure_overhead(name.removeprefix("overhead-"), arguments.runs)
+            elif name == "accuracy-node":
+                measure_node_accuracy(arguments.runs)
             elif name == "accuracy":
                 measure_accuracy(arguments.inputs, arguments.runs)
             else:

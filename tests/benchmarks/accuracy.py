@@ -19,10 +19,12 @@ from hotlens import open_trace
 from hotlens.recipes.tools import Wish, event_pipe_providers
 from tests.benchmarks.inputs import MissingSourceError
 from tests.support.dotnet import build
+from tests.support.paths import FIXTURES
 from tests.support.privileges import WITHOUT_PRIVILEGES
 from tests.support.stopwatch import misplaced_share, shares_of_steps, unsampled_kernel_share
 
 PROGRAMS = ("steps", "small", "threads", "system")
+NODE_PROGRAMS = ("steps", "small", "garbage")
 HELD_OUT = "invoices"
 SECONDS = 10
 _TURN_SECONDS = 0.2
@@ -68,22 +70,58 @@ def measure_accuracy(folder, runs, programs=(*PROGRAMS, HELD_OUT), chosen=None):
     print("* Held out: hotlens is not tuned on it. Total CPU is the error against the kernel's count.")
 
 
+def node_program(name):
+    return [shutil.which("node"), str(FIXTURES / "accuracy/node/main.js"), name]
+
+
+def measure_node_accuracy(runs):
+    if sys.platform != "linux" or not shutil.which("node"):
+        raise MissingSourceError("it needs Linux and Node")
+    version = subprocess.run(["node", "--version"], capture_output=True, text=True).stdout.strip()
+    print(f"\nAccuracy on Node {version}: the median of {runs} runs of {SECONDS} s, in percent")
+    headings = ("misplaced", "(worst)", "total CPU", "throughput lost")
+    print(f"{'':11}{'  '.join(headings)}  worst step")
+    for program in (*NODE_PROGRAMS, HELD_OUT):
+        misplaced, total, lost, steps = zip(*(_measure_node(program) for _ in range(runs)), strict=True)
+        figures = (statistics.median(misplaced), max(misplaced), *map(statistics.median, (total, lost)))
+        cells = (f"{100 * figure:{len(h)}.1f}" for figure, h in zip(figures, headings, strict=True))
+        print(f"{program + '*' * (program == HELD_OUT):11}{'  '.join(cells)}  {max(steps)[1]}", flush=True)
+    print("* Held out: hotlens is not tuned on it. Total CPU is the error against the thread's running time.")
+
+
+def _measure_node(program):
+    command, start = [*node_program(program), str(SECONDS)], _recorded("auto")
+    with tempfile.TemporaryDirectory() as scratch:
+        top, measured = run_recorded(command, start, Path(scratch, "alone"))
+        lost = throughput_lost(command, start(Path(scratch, "raced"))[0])
+    return (
+        misplaced_share(top, measured),
+        top["total"] / measured["cpuMs"] - 1,
+        lost,
+        _worst_step(top, measured),
+    )
+
+
+def _worst_step(top, measured):
+    step, (stopwatch, lens) = max(
+        shares_of_steps(top, measured).items(), key=lambda s: abs(s[1][0] - s[1][1])
+    )
+    return abs(stopwatch - lens), f"{step} {100 * stopwatch:.1f} reads {100 * lens:.1f}"
+
+
 def _measure(command, start):
     with tempfile.TemporaryDirectory() as scratch:
         top, measured = run_recorded([*command, str(SECONDS)], start, Path(scratch, "alone"))
         with busy_processes(2 * os.cpu_count()):
             loaded_top, loaded = run_recorded([*command, str(SECONDS)], start, Path(scratch, "loaded"))
         lost = throughput_lost([*command, str(2 * SECONDS)], start(Path(scratch, "raced"))[0])
-    step, (stopwatch, lens) = max(
-        shares_of_steps(top, measured).items(), key=lambda s: abs(s[1][0] - s[1][1])
-    )
     return (
         misplaced_share(top, measured),
         unsampled_kernel_share(top),
         top["total"] / measured["cpuMs"] - 1,
         loaded_top["total"] / loaded["cpuMs"] - 1,
         lost,
-        (abs(stopwatch - lens), f"{step} {100 * stopwatch:.1f} reads {100 * lens:.1f}"),
+        _worst_step(top, measured),
     )
 
 
@@ -131,12 +169,18 @@ def _started(running, words, command):
     root, deadline = psutil.Process(process.pid), time.monotonic() + _LONGEST_RUN_SECONDS
     while time.monotonic() < deadline:
         for each in (root, *root.children()):
-            if each.cmdline() == command and sum(each.cpu_times()[:2]) >= 0.15:
+            if _runs(each, command) and sum(each.cpu_times()[:2]) >= 0.15:
                 _signal({root, each}, signal.SIGSTOP)
                 running.callback(_signal, {root, each}, signal.SIGCONT)
                 return process, each
         time.sleep(0.005)
     raise TimeoutError(words)
+
+
+def _runs(process, command):
+    """Node gets flags before its script."""
+    words = process.cmdline()
+    return words[:1] == command[:1] and words[1 - len(command) :] == command[1:]
 
 
 def _signal(team, number):

@@ -1,6 +1,5 @@
 """`record --pid` on real Node processes, whose inspector must never stay open."""
 
-import os
 import shutil
 import signal
 import subprocess
@@ -119,4 +118,4 @@ def test_another_program_called_node_gets_no_signal(tmp_path):
     with subprocess.Popen([shutil.copy(require("cat"), tmp_path / "node")], stdin=subprocess.PIPE) as other:
         done = hotlens("record", "--pid", other.pid, cwd=tmp_path)
         assert (done.returncode, other.poll()) == (1, None) and "is no Node" in done.stderr
-    assert os.listdir(tmp_path) == ["node"]
+    assert list(tmp_path.iterdir()) == [tmp_path / "node"]

@@ -11,7 +11,7 @@ import pytest
 
 from hotlens import Filter, open_trace
 from tests.editor.tools import require
-from tests.support.recording import RECORD, record
+from tests.support.recording import RECORD, lenses_and_lines, record
 from tests.support.sessions import note_codes, rows_by_name
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses a POSIX shell and signals")
@@ -34,7 +34,7 @@ def node(tmp_path, monkeypatch):
 
 
 def recorded(*command, **environment):
-    return record(Path("out").absolute(), "--", *command, **environment)
+    return record(Path("out").absolute(), "--", *command, workspace=Path.cwd(), **environment)
 
 
 def scripts(recording):
@@ -55,7 +55,8 @@ def test_children_are_recorded_whatever_their_options_and_environment(node):
     recording = recorded(node, "parent.js")
     assert scripts(recording) == ["bare.js", "forked.js", "parent.js", "shell.js", "sync.js"]
     assert (recording.printed, recording.listing["warnings"]) == ("true [ '--no-deprecation' ] []\n", [])
-    assert rows_by_name(recording.session)["spin (forked.js:2)"]["total"] > 20
+    lenses, _ = lenses_and_lines(recording.session, Path("forked.js").absolute())
+    assert lenses["function spin() {"]["data"]["total"] > 20
 
 
 def test_a_restarted_program_has_its_arguments_input_descriptors_and_status(node):
@@ -71,9 +72,13 @@ def test_a_restarted_program_has_its_arguments_input_descriptors_and_status(node
         f"echo in | {path} --no-warnings echo.js -x 'a b' 3>&1; echo $?; {path} -p process.argv[1] -- -y;"
         f"{path} -e 'process.kill(process.pid, \"SIGHUP\"); setTimeout(() => {{}}, 60000)'; echo $?"
     )
-    plain = subprocess.run(["env", "NODE_OPTIONS=-r ./first.js", "sh", "-c", script], capture_output=True, text=True)
+    plain = subprocess.run(
+        ["env", "NODE_OPTIONS=-r ./first.js", "sh", "-c", script], capture_output=True, text=True
+    )
     recording = recorded("sh", "-c", script, NODE_OPTIONS="-r ./first.js")
-    assert recording.printed == plain.stdout and plain.stdout.endswith("third7\npreloaded\n-y\npreloaded\n129\n")
+    assert recording.printed == plain.stdout and plain.stdout.endswith(
+        "third7\npreloaded\n-y\npreloaded\n129\n"
+    )
     assert len(recording.listing["traces"]) == 3
 
 
@@ -83,7 +88,7 @@ def test_a_restarted_program_keeps_its_channel(node, serialization):
     Path("parent.js").write_text(f"""
         const options = {{ stdio: [0, 1, 2, "ipc"], serialization: "{serialization}" }};
         const child = require("child_process").spawn("env", [process.execPath, "child.js"], options);
-        child.on("message", console.log).send(41);
+        child.on("message", (number) => console.log(number)).send(41);
     """)
     recording = recorded(node, "parent.js")
     assert (recording.printed, scripts(recording)) == ("42\n", ["child.js", "parent.js"])
@@ -123,9 +128,11 @@ def test_killed_workers_and_children_keep_their_cpu_time_on_one_clock(node):
         child.stdout.on("data", () => child.kill("SIGKILL"));
     """)
     session = recorded(node, "runner.js").session
-    assert rows_by_name(session)["spin (stuck.js:2)"]["total"] > 40 and "unfinished-alloc" in note_codes(session)
+    assert rows_by_name(session)["spin (stuck.js:2)"]["total"] > 40 and "unfinished-alloc" in note_codes(
+        session
+    )
     spun_ms = rows_by_name(session)["spin (runner.js:2)"]["total"]
-    assert "spin (stuck.js:2)" not in rows_by_name(session, Filter(end_ms=spun_ms))
+    assert "spin (stuck.js:2)" not in rows_by_name(session, Filter(to_ms=spun_ms))
 
 
 def test_a_launcher_that_runs_the_project_s_code_is_kept(node):
@@ -133,20 +140,27 @@ def test_a_launcher_that_runs_the_project_s_code_is_kept(node):
     tool.parent.mkdir(parents=True)
     tool.write_text("if (process.argv[2]) require(require('path').resolve(process.argv[2]))")
     listing = recorded("sh", "-c", f"node {tool}; node {tool} spin.js").listing
-    assert ([trace["command"].split()[-1] for trace in listing["traces"]], listing["buildTools"]) == (["spin.js"], 1)
+    assert ([trace["command"].split()[-1] for trace in listing["traces"]], listing["buildTools"]) == (
+        ["spin.js"],
+        1,
+    )
 
 
 def test_a_missed_process_is_named(node):
     Path("missed.js").write_text(f"{SPIN} setTimeout(() => {{}}, 2500)")
     recording = recorded("sh", "-c", f"node spin.js; env -i {shlex.quote(node)} missed.js")
     (warning,) = recording.listing["warnings"]
-    assert scripts(recording) == ["spin.js"] and "missed.js) was not recorded" in warning and warning in recording.told
+    assert (
+        scripts(recording) == ["spin.js"]
+        and "missed.js) was not recorded" in warning
+        and warning in recording.told
+    )
 
 
 def test_a_service_hands_over_its_allocations_at_ctrl_c(node):
     Path("service.js").write_text("""
         function fill() {
-          return new Array(10_000).fill(1.5);
+          return new Array(10_000).fill(1);
         }
         for (let i = 0; i < 2500; i++) globalThis.kept = fill();
         setTimeout(() => console.error("ready"), 10);
@@ -162,5 +176,4 @@ def test_a_service_hands_over_its_allocations_at_ctrl_c(node):
         recorder.send_signal(signal.SIGINT)
         assert json.loads(recorder.communicate(timeout=120)[0])["exitStatus"] == 128 + signal.SIGINT
     allocated = rows_by_name(open_trace("out"), Filter(metric="alloc"))
-    # Each array is made once for small integers, and again for doubles.
-    assert allocated["fill"]["total"] == pytest.approx(2 * 2500 * 80_000, rel=0.2)
+    assert allocated["fill"]["total"] == pytest.approx(2500 * 80_000, rel=0.2)

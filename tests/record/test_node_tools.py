@@ -37,11 +37,13 @@ def project(tmp_path, monkeypatch):
     ],
 )
 def test_lenses_are_fresh_and_their_lines_add_up(project, command):
-    recorded = record(project / "out", "--", *command.split(), workspace=project, npm_config_update_notifier="false")
+    recorded = record(
+        project / "out", "--", *command.split(), workspace=project, npm_config_update_notifier="false"
+    )
     assert (recorded.listing["exitStatus"], recorded.listing["warnings"]) == (0, [])
     assert len(recorded.listing["traces"]) == 1, "the launchers ran none of the project's code"
     assert recorded.listing["buildTools"] >= 1
-    assert {"spin", "clone"} <= rows_by_name(recorded.session).keys()
+    assert {"spin", "clone"} <= {name.split()[0] for name in rows_by_name(recorded.session)}
     lenses, lines = lenses_and_lines(recorded.session, project / "work.ts")
     assert not any(lens["data"]["stale"] for lens in lenses.values())
     for header, hot_lines in HOT_LINES.items():

@@ -5,7 +5,7 @@ UNSAMPLED_KERNEL = "[kernel, not sampled]"
 
 def shares_of_steps(top, measured):
     """For each step its share of all CPU, by the stopwatch and by its lens. `top` lists every function."""
-    totals = {row["shortName"].partition("(")[0]: row["total"] for row in reversed(top["functions"])}
+    totals = {row["shortName"].partition("(")[0].strip(): row["total"] for row in reversed(top["functions"])}
     return {
         step: (ms / measured["cpuMs"], totals.get(step, 0) / top["total"])
         for step, ms in measured["steps"].items()

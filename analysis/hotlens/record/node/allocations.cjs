@@ -43,6 +43,8 @@ const quietly = (step) => () => {
 
 module.exports = ({ scratch, keepSampling }) => {
   if (parseInt(process.versions.v8) < FIRST_V8_WITH_COLLECTED) return;
+  // V8 has one sampler, and the program's own use of it comes first.
+  if (`${process.execArgv} ${process.env.NODE_OPTIONS}`.includes("--heap-prof")) return;
   const session = new Session();
   const marker = path.join(scratch, `${process.pid}-${threadId}`);
   let polls = 0;

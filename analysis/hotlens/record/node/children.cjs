@@ -16,6 +16,10 @@ module.exports = ({ flags, scratch, nodeOption }) => {
     }
     const [name, ...rest] = options.args;
     const envPairs = (options.envPairs || []).filter((pair) => !pair.startsWith("HOTLENS_RECORDING="));
+    // Before Node 24, the permission model ends a program whose preload it may not read.
+    const ownOptions = rest.slice(0, [...rest, ""].findIndex((word) => !/^-/.test(word)));
+    const isConfined = ownOptions.some((word) => /^--(experimental-)?permission$/.test(word));
+    if (isConfined) rest.unshift(`--allow-fs-read=${path.join(__dirname, "preload.cjs")}`);
     const result = spawn.call(this, {
       ...options,
       args: [name, ...flags, ...rest],

@@ -17,6 +17,7 @@ import tempfile
 import time
 from collections.abc import MutableMapping
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 import psutil
@@ -84,7 +85,13 @@ class NodeRecorder:
             environment["PATH"] = f"{self._scratch}{os.pathsep}{path}"
 
     def with_flags(self, command: list[str]) -> list[str]:
-        return [command[0], *self._flags, *command[1:]] if is_node(command[0]) else command
+        if not is_node(command[0]):
+            return command
+        # Before Node 24, the permission model ends a program whose preload it may not read.
+        is_confined = not {"--permission", "--experimental-permission"}.isdisjoint(
+            takewhile(lambda word: word.startswith("-"), command[1:])
+        )
+        return [command[0], *self._flags, *[f"--allow-fs-read={_PRELOAD}"] * is_confined, *command[1:]]
 
     def watch(self, pid: int) -> None:
         """Call it often while the command runs."""
