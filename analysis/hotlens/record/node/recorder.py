@@ -88,9 +88,8 @@ class NodeRecorder:
         if not is_node(command[0]):
             return command
         # Before Node 24, the permission model ends a program whose preload it may not read.
-        is_confined = not {"--permission", "--experimental-permission"}.isdisjoint(
-            takewhile(lambda word: word.startswith("-"), command[1:])
-        )
+        options = [*takewhile(lambda word: word.startswith("-"), command[1:])]
+        is_confined = "--permission" in options or "--experimental-permission" in options
         return [command[0], *self._flags, *[f"--allow-fs-read={_PRELOAD}"] * is_confined, *command[1:]]
 
     def watch(self, pid: int) -> None:
