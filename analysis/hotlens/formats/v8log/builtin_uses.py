@@ -57,7 +57,7 @@ class BuiltinUses:
 
     def ranges(self, code: Code, tokens: frozenset[str]) -> list[Range]:
         """The parts of the code, inlined functions included, that were compiled from one of the tokens."""
-        by_token = self._ranges_by_token(code)
+        by_token = self._ranges_by_token(code) if tokens else {}
         return sorted({each for token in tokens & by_token.keys() for each in by_token[token]})
 
     def tokens_at(self, code: Code, offset: int) -> list[str]:

@@ -18,6 +18,7 @@ Other ticks show whom the call site main+40 calls. So:
 import re
 from collections import defaultdict
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -33,6 +34,7 @@ from hotlens.runtimes.v8.samples import spread
 _NOT_IN_A_CALLEE = re.compile(
     rb"Interpreter|Baseline(?=Out)|JSConstruct|JS\w*Entry|CompileLazy|RunMicro|Promise|Async|Resume"
 )
+_MOST_READ = 250  # reading source is slow, so that is for the call sites with most ticks
 _INTERPRETED = b"~"  # its bytecode handlers make a frame for their calls
 
 _Place = tuple[Code, int]  # with a return address's offset, or UNKNOWN
@@ -48,12 +50,16 @@ def skipped_callers(
     search = _Search(isolates, resolved, caller, leaf)
     places: dict[_Place, int] = {}
     skipped = np.full(len(leaf), -1)
-    for site, builtin, ticks in search.groups():
-        for callee, of_callee in search.callees(site, builtin, ticks):
-            offsets, weights = search.call_offsets(callee, builtin)
+    for rank, (site, builtin, ticks) in enumerate(search.groups()):
+        tokens = tokens_of(builtin.name) if rank < _MOST_READ else frozenset()
+        for callee, of_callee in search.callees(site, builtin, tokens, ticks):
+            offsets, weights = search.call_offsets(callee, builtin, tokens)
             rows = np.array([places.setdefault((callee, offset), len(places)) for offset in offsets])
-            ends = np.cumsum(weights) / np.sum(weights)
-            skipped[of_callee] = rows[np.searchsorted(ends[:-1], spread(of_callee), "right")]
+            if len(rows) > 1:
+                rows = rows[
+                    np.searchsorted(np.cumsum(weights)[:-1], spread(of_callee) * sum(weights), "right")
+                ]
+            skipped[of_callee] = rows
     frames = replace(
         resolved,
         codes=[code for code, _ in places],
@@ -108,56 +114,63 @@ class _Search:
             )
 
     def groups(self) -> list[tuple[int, Code, Longs]]:
-        """The ticks of each call site and builtin."""
-        return [
-            (site, builtin, ticks)
-            for site, of_site in _rows_by(self._site[self._lacking], self._lacking).items()
-            for number, ticks in _rows_by(self._code[of_site], of_site).items()
-            if (builtin := self._codes[number])
+        """The ticks of each call site and builtin, most first."""
+        sites, site_row = np.unique(self._site[self._lacking], return_inverse=True)
+        found = [
+            (int(sites[key >> 32]), builtin, ticks)
+            for key, ticks in _rows_by(site_row << 32 | self._code[self._lacking], self._lacking).items()
+            if (builtin := self._codes[key % 2**32])
         ]
+        return sorted(found, key=lambda group: -len(group[2]))
 
-    def callees(self, site: int, builtin: Code, ticks: Longs) -> list[tuple[Code, Longs]]:
+    def callees(
+        self, site: int, builtin: Code, tokens: frozenset[str], ticks: Longs
+    ) -> list[tuple[Code, Longs]]:
         """Divides the ticks, unless the call site calls the builtin itself."""
-        frame, tokens = site % 2**32 - 1, tokens_of(builtin.name)
+        frame = site % 2**32 - 1
         caller, offset = (
             self._codes[self._resolved.frame_code[frame]],
             int(self._resolved.frame_offset[frame]),
         )
         if caller is None:
             return []
-        written = self._uses.tokens_at(caller, offset - (caller.state != _INTERPRETED))
+        written = self._uses.tokens_at(caller, offset - (caller.state != _INTERPRETED)) if tokens else []
         donors = self._own_ticks.get(site, ticks[:0])
         # Both a property's load and its call stand at its name, but only the call has callees.
         if tokens.intersection(written[:1] if len(donors) else written):
             return []
-        users = [n for n in np.unique(self._code[donors]).tolist() if self._can_use(self._codes[n], builtin)]
+        users = [
+            n for n in set(self._code[donors].tolist()) if self._can_use(self._codes[n], builtin, tokens)
+        ]
         if users:
             donors = donors[np.isin(self._code[donors], users)]
         elif offset in self._seen_calls.get((caller, builtin), ()):
             return []
         elif not len(donors):  # a function that does nothing else may have no tick of its own
             named = self._of_name.get((builtin.isolate, written[0]), []) if written else []
-            named = [code for code in named if self._can_use(code, builtin)]
+            named = [code for code in named if self._can_use(code, builtin, tokens)]
             return [(named[-1], ticks)] if len({code.name for code in named}) == 1 else []
         nearest = donors[np.searchsorted(donors[:-1] + donors[1:], 2 * ticks)]
         divided = _rows_by(self._code[nearest], ticks).items()
         return [(callee, rows) for number, rows in divided if (callee := self._codes[number])]
 
-    def call_offsets(self, callee: Code, builtin: Code) -> tuple[list[int], list[float]]:
+    def call_offsets(
+        self, callee: Code, builtin: Code, tokens: frozenset[str]
+    ) -> tuple[list[int], list[float]]:
         """With their weights."""
-        ranges = self._uses.ranges(callee, tokens_of(builtin.name))
+        ranges = self._uses.ranges(callee, tokens)
         if seen := self._seen_calls.get((callee, builtin)):
             ranges = [(offset - 1, offset) for offset in seen]
-        if not ranges:
-            return [UNKNOWN], [1]
+        if len(ranges) < 2:
+            return [ranges[0][0] + 1 if ranges else UNKNOWN], [1]
         own = np.sort(self._own_offsets.get(self._number.get(callee, -1), np.empty(0, np.int64)))
         ticks = np.diff(np.searchsorted(own, ranges)).ravel()
         return [start + 1 for start, _ in ranges], (ticks if ticks.any() else ticks + 1).tolist()
 
-    def _can_use(self, code: Code | None, builtin: Code) -> bool:
+    def _can_use(self, code: Code | None, builtin: Code, tokens: frozenset[str]) -> bool:
         if code is None:
             return False
-        return (code, builtin) in self._seen_calls or bool(self._uses.ranges(code, tokens_of(builtin.name)))
+        return (code, builtin) in self._seen_calls or bool(self._uses.ranges(code, tokens))
 
 
 def _may_lack_frame(code: Code) -> bool:
@@ -165,6 +178,9 @@ def _may_lack_frame(code: Code) -> bool:
 
 
 def _rows_by(key: Longs | Indexes, values: Longs) -> dict[int, Longs]:
+    if len(key) == 1:
+        return {int(key[0]): values}
     order = np.argsort(key, kind="stable")
     keys, starts = np.unique(key[order], return_index=True)
-    return dict(zip(keys.tolist(), np.split(values[order], starts[1:]), strict=False))
+    values, bounds = values[order], pairwise([*starts.tolist(), len(key)])
+    return {each: values[start:end] for each, (start, end) in zip(keys.tolist(), bounds, strict=True)}
