@@ -8,8 +8,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks.awaits import measure_awaits
 from tests.benchmarks.accuracy import measure_accuracy, measure_node_accuracy
+from tests.benchmarks.awaits import measure_awaits
 from tests.benchmarks.inputs import INPUTS, MissingSourceError, input_path
 from tests.benchmarks.latency import measure_latency
 from tests.benchmarks.opening import HOTLENS, measure_opening

@@ -160,9 +160,9 @@ def test_a_missed_process_is_named(node):
 def test_a_service_hands_over_its_allocations_at_ctrl_c(node):
     Path("service.js").write_text("""
         function fill() {
-          return new Array(10_000).fill(1);
+          return new Array(200_000).fill(1);
         }
-        for (let i = 0; i < 2500; i++) globalThis.kept = fill();
+        for (let i = 0; i < 100; i++) globalThis.kept = fill();
         setTimeout(() => console.error("ready"), 10);
         setTimeout(() => {}, 120_000);
     """)
@@ -176,4 +176,4 @@ def test_a_service_hands_over_its_allocations_at_ctrl_c(node):
         recorder.send_signal(signal.SIGINT)
         assert json.loads(recorder.communicate(timeout=120)[0])["exitStatus"] == 128 + signal.SIGINT
     allocated = rows_by_name(open_trace("out"), Filter(metric="alloc"))
-    assert allocated["fill"]["total"] == pytest.approx(2500 * 80_000, rel=0.2)
+    assert allocated["fill"]["total"] == pytest.approx(100 * 1_600_000, rel=0.2)
