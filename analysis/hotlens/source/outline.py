@@ -75,7 +75,9 @@ class CodePlace(NamedTuple):
     function: int
     body: int
     position: int  # for .NET an IL offset; for a script a line of the text that ran, from 1
-    offset: int = -1  # for a script, in UTF-16 units from the start of that text, if known
+    offset: int = -1
+    """For a script, if known: UTF-16 units from the start of that text, or of the line if the trace lacks
+    it."""
 
 
 class Authored(NamedTuple):

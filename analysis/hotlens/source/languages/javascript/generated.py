@@ -124,6 +124,8 @@ class Generated:
     def place_of(self, place: CodePlace) -> Place:
         """In the script without its wrapper."""
         line = place.position - 1
+        if place.offset >= 0 and not self.has_copy:
+            return line, place.offset
         if self._unwrapped is None or place.offset < 0 or not 0 <= line < len(self._line_starts):
             return line, NO_COLUMN
         return line, max(place.offset - self._line_starts[line] - self._unwrapped.opening * (line == 0), 0)
