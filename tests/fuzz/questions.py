@@ -27,6 +27,8 @@ def ask_everything(trace, path, workspace=None):
     session = new_session(Findings(trace, trace), Sources(trace, path, workspace or Workspace([])))
     for question in (session.info, session.health, session.symbols, session.heap, session.io):
         sendable(question())
+    for question in (session.pool, session.startup):
+        sendable(question())
     sendable(session.events(buckets=9, search="e"))
     for thread in sendable(session.threads(buckets=9))["threads"] or ():
         states = [thread[state] or 0 for state in _THREAD_STATES]

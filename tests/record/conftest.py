@@ -32,3 +32,4 @@ def built(fixture):
 
 
 accuracy, stacks, web = map(built, ("accuracy", "stacks", "web"))
+starving, startup = map(built, ("starving", "startup"))

@@ -19,9 +19,11 @@ from hotlens.model.code import Function, Module
 from hotlens.model.gc import GcLog
 from hotlens.model.io import IoLog
 from hotlens.model.notes import SEVERITIES, Note
+from hotlens.model.pool import PoolLog
 from hotlens.model.requests import OutgoingCalls, Requests, Segments
 from hotlens.model.schedule import Schedule
 from hotlens.model.stacks import ROOT, Frames, LineTicks, Role, Stacks
+from hotlens.model.startup import StartupLog
 from hotlens.model.trace import Metric, Process, Thread, Trace
 from hotlens.recipes.remedies import Facts
 
@@ -57,6 +59,8 @@ class TraceBuilder:
         self.gc: GcLog | None = None
         self.schedule: Schedule | None = None
         self.io: IoLog | None = None
+        self.pool: PoolLog | None = None
+        self.startup: StartupLog | None = None
         self.notes: list[Note] = []
         self.line_ticks: LineTicks | None = None
         self.il_offsets: Indexes | None = None
@@ -189,6 +193,8 @@ class TraceBuilder:
             gc=self.gc,
             schedule=self.schedule,
             io=self.io,
+            pool=self.pool,
+            startup=self.startup,
             notes=tuple(sorted(self.notes, key=lambda note: SEVERITIES.index(note.severity))),
             line_ticks=self.line_ticks,
             il_offsets=self.il_offsets,

@@ -13,9 +13,11 @@ from hotlens.model.gc import GcLog
 from hotlens.model.io import IoLog
 from hotlens.model.metrics import MetricKind, kind_of
 from hotlens.model.notes import Note
+from hotlens.model.pool import PoolLog
 from hotlens.model.requests import OutgoingCalls, Requests, Segments
 from hotlens.model.schedule import Schedule
 from hotlens.model.stacks import CallTree, Frames, LineTicks, Stacks
+from hotlens.model.startup import StartupLog
 
 IDLE_PID = 0
 
@@ -123,6 +125,8 @@ class Trace:
     app_events: AppEvents | None = None
     has_times: bool = True  # if not, every sample is at 0, and a duration of 0 is unknown
     began_ns: int | None = None  # since 1970
+    pool: PoolLog | None = None  # None without events of a .NET thread pool
+    startup: StartupLog | None = None
     segments: Segments | None = None  # None where tasks were not recorded
     requests: Requests | None = None
     outgoing_calls: OutgoingCalls | None = None

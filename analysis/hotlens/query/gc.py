@@ -4,6 +4,7 @@ import numpy as np
 
 from hotlens.binary.columns import Longs
 from hotlens.model.gc import GcLog
+from hotlens.model.intervals import time_between
 from hotlens.query.filter import Scope
 
 
@@ -30,11 +31,4 @@ def overlapping_pauses(scope: Scope, log: GcLog) -> Longs:
 
 def paused_between(log: GcLog, rows: Longs, edges_ns: Longs) -> Longs:
     """The time that these pauses take up between each two neighbouring edges."""
-
-    def time_since(moments: Longs) -> Longs:
-        moments = np.sort(moments)
-        passed = np.searchsorted(moments, edges_ns)
-        since: Longs = passed * edges_ns - np.append(0, np.cumsum(moments))[passed]
-        return since
-
-    return np.diff(time_since(log.pauses.start_ns[rows]) - time_since(log.pauses.end_ns[rows]))
+    return time_between(log.pauses.start_ns[rows], log.pauses.end_ns[rows], edges_ns)

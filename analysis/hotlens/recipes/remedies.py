@@ -113,6 +113,15 @@ def record_latency(trace: Recorded) -> str:
     return "hotlens follows only those of .NET and Node programs."
 
 
+def record_runtime(trace: Recorded) -> str:
+    """For the thread pool and the start-up."""
+    if trace.format == "etl":
+        return how_to_record("general", "perfview")
+    if _is_dotnet(trace):
+        return "Record with `hotlens record`. For other tools, run `hotlens recipe general`."
+    return "hotlens reads this only of .NET programs."
+
+
 def record_metric(trace: Recorded, metric: str) -> str | None:
     """None where hotlens knows no way."""
     if metric == "io":

@@ -35,11 +35,15 @@ from hotlens.reports.lenses.results import AnnotatedSource
 from hotlens.reports.lenses.sources import Sources
 from hotlens.reports.lines.line_heat import LineHeat
 from hotlens.reports.lines.results import LineHeatResult
+from hotlens.reports.pool import pool_report
+from hotlens.reports.pool.results import PoolVerdict
 from hotlens.reports.requests import requests_report
 from hotlens.reports.requests.results import RequestList, Waterfall
 from hotlens.reports.requests.waterfall import waterfall
 from hotlens.reports.samples import samples_report
 from hotlens.reports.samples.results import CallTree, HotFunctions, HotStacks, Neighbours
+from hotlens.reports.startup import startup_report
+from hotlens.reports.startup.results import StartupTimes
 from hotlens.reports.symbols.results import SymbolStatus
 from hotlens.reports.symbols.symbols_report import Findings, symbol_notes, symbol_status
 from hotlens.reports.threads import threads_report
@@ -186,7 +190,7 @@ class Session:
 
     @request("hotlens/timeline", command="timeline")
     def timeline(self, filter: Filter = EVERYTHING, *, buckets: Buckets = 40) -> Timeline:
-        """Cost and GC pauses over time."""
+        """Cost, GC pauses and the thread pool over time."""
         return timeline_report.timeline(self.profile(filter), buckets)
 
     @request("hotlens/gcPauses", command="gc")
@@ -229,7 +233,9 @@ class Session:
 
         limit: How many of the slowest requests to list, up to 1,000.
         """
-        return requests_report.request_list(scope_of(self.trace, filter, of_samples=False), limit)
+        return requests_report.request_list(
+            scope_of(self.trace, filter, of_samples=False), self.sources, limit
+        )
 
     @request("hotlens/waterfall", command="waterfall")
     def waterfall(self, filter: Filter = EVERYTHING, *, limit: Count = 60) -> Waterfall:
@@ -238,6 +244,18 @@ class Session:
         limit: How many of its longest steps to list, up to 1,000.
         """
         return waterfall(scope_of(self.trace, filter, of_samples=False), self.sources, limit)
+
+    @request("hotlens/pool", command="pool")
+    def pool(self, filter: Filter = EVERYTHING) -> PoolVerdict:
+        """[Whether the .NET thread pool starved](thread-pool.md), and on which lines its threads stood."""
+        return pool_report.pool_verdict(scope_of(self.trace, filter, of_samples=False), self.sources)
+
+    @request("hotlens/startup", command="startup")
+    def startup(self, filter: Filter = EVERYTHING, *, limit: Count = 15) -> StartupTimes:
+        """[The time that .NET spent compiling and loading](startup.md), by assembly and method."""
+        return startup_report.startup_times(
+            scope_of(self.trace, filter, of_samples=False), self.sources, limit
+        )
 
     @request("hotlens/events", command="events")
     def events(

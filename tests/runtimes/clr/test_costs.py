@@ -49,6 +49,8 @@ def test_waits_and_throws_are_charged_to_their_methods(name):
     assert wait["selfSamples"] == 5
     assert 0.85 * truth["waitedMs"] < wait["self"] <= truth["waitedMs"]  # spinning comes before the event
     assert len(parts(session.callers("Program.Wait", CONTENTION))) == 5  # each had a holder of its own
+    holder = "Program.Hold(ManualResetEventSlim) sleeping, on thread " if name == "sampled" else "thread "
+    assert all(each.startswith(holder) for each in parts(session.callers("Program.Wait", CONTENTION)))
     assert rows_by_name(session, EXCEPTIONS)["Program.Validate(int)"]["self"] == 40
     assert parts(session.top(EXCEPTIONS)) == {
         "System.InvalidOperationException": 30,

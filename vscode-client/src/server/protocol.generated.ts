@@ -23,6 +23,8 @@ export interface Requests {
   threadStates: { params: { traceId?: number | string | null; filter?: Filter | null; limit?: number; buckets?: number }; result: ThreadStates };
   requests: { params: { traceId?: number | string | null; filter?: Filter | null; limit?: number }; result: RequestList };
   waterfall: { params: { traceId?: number | string | null; filter?: Filter | null; limit?: number }; result: Waterfall };
+  pool: { params: { traceId?: number | string | null; filter?: Filter | null }; result: PoolVerdict };
+  startup: { params: { traceId?: number | string | null; filter?: Filter | null; limit?: number }; result: StartupTimes };
   events: { params: { traceId?: number | string | null; filter?: Filter | null; search?: string; provider?: string | null; name?: string | null; offset?: number; limit?: number; buckets?: number }; result: EventPage };
   fileIo: { params: { traceId?: number | string | null; filter?: Filter | null; sort?: "bytes" | "time" | "operations" | "failures" | "disk"; limit?: number; file?: number | null }; result: FileIo };
   ioTimeline: { params: { traceId?: number | string | null; filter?: Filter | null; buckets?: number }; result: IoTimeline };
@@ -685,6 +687,7 @@ export interface RequestList {
   routeCount: number;
   routes: RouteLatency[];
   slowest: SlowRequest[];
+  starvation: Starvation | null;
   summary: string;
   remedy: string | null;
 }
@@ -716,6 +719,39 @@ export interface RequestParts {
   unknownMs: number;
 }
 
+export interface Starvation {
+  pid: number | null;
+  startMs: number;
+  endMs: number;
+  starvedMs: number;
+  threadsBefore: number | null;
+  mostThreads: number | null;
+  longestQueueDelayMs: number | null;
+  lines: BlockingLine[];
+  summary: string;
+  advice: string[];
+  filter: EvidenceFilter;
+}
+
+export interface BlockingLine {
+  function: FunctionName | null;
+  location: Location | null;
+  line: number | null;
+  call: "task" | "sleep" | "lock" | "wait" | "io";
+  route: string | null;
+  threads: number;
+  blockedMs: number;
+  longestMs: number;
+  label: string;
+}
+
+export interface EvidenceFilter {
+  metric: string | null;
+  process: number | null;
+  fromMs: number;
+  toMs: number;
+}
+
 export interface Waterfall {
   request: SlowRequest;
   steps: WaterfallStep[];
@@ -731,6 +767,42 @@ export interface WaterfallStep {
   durationMs: number;
   depth: number;
   location: Location | null;
+}
+
+export interface PoolVerdict {
+  starved: boolean | null;
+  starvation: Starvation | null;
+  mostThreads: number | null;
+  longestQueueDelayMs: number | null;
+  summary: string;
+  remedy: string | null;
+}
+
+export interface StartupTimes extends JitFigures {
+  loadMs: number | null;
+  methodCount: number;
+  assemblyCount: number;
+  methods: CompiledMethod[];
+  assemblies: AssemblyTimes[];
+  summary: string;
+  remedy: string | null;
+}
+
+export interface JitFigures {
+  jitMs: number | null;
+  backgroundJitMs: number | null;
+  compilations: number | null;
+}
+
+export interface CompiledMethod extends Names, JitFigures {
+  firstMs: number;
+  location: Location | null;
+}
+
+export interface AssemblyTimes extends JitFigures {
+  name: string | null;
+  loadedAtMs: number | null;
+  loadMs: number | null;
 }
 
 export interface EventPage {

@@ -4,6 +4,7 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from hotlens.cli.tables.printing import print_line, print_table
+from hotlens.cli.tables.runtime import print_starvation
 from hotlens.reports.requests.results import RequestList, Waterfall, WaterfallStep
 from hotlens.wording.units import format_moment, format_ms
 
@@ -12,6 +13,8 @@ _BAR_WIDTH = 24
 
 def requests(result: RequestList) -> None:
     print_line(result["summary"], "bold")
+    if result["starvation"]:
+        print_starvation(result["starvation"])
     print_table(
         ("Count", "Median", "90%", "99%", "Longest", "Total", "Route"),
         (

@@ -7,6 +7,7 @@ from rich.text import Text
 from hotlens.cli.tables.printing import new_console, print_line, print_table
 from hotlens.reports.export.results import Exported
 from hotlens.reports.lenses.results import AnnotatedSource
+from hotlens.reports.pool.results import PoolTrack
 from hotlens.reports.results import Totals
 from hotlens.reports.samples.results import (
     CallNode,
@@ -19,7 +20,7 @@ from hotlens.reports.samples.results import (
 )
 from hotlens.reports.timeline.results import Timeline
 from hotlens.wording.text import printable
-from hotlens.wording.units import format_moment, format_ms, format_share, format_value
+from hotlens.wording.units import UNKNOWN_TEXT, format_moment, format_ms, format_share, format_value
 
 _BAR_WIDTH = 40
 
@@ -80,6 +81,7 @@ def timeline(result: Timeline) -> None:
         print_line("The profile does not tell when its samples were taken, so it has no timeline.")
         return
     highest = max(values, default=0) or 1
+    pool = _pool_columns(result["pools"][0]) if result["pools"] else {}
 
     def row(bucket: int) -> tuple[str, ...]:
         value = values[bucket] if values else None
@@ -87,11 +89,24 @@ def timeline(result: Timeline) -> None:
             format_moment(start + bucket * step),
             format_value(value, result["unit"]),
             format_ms(paused[bucket] if paused else None),
+            *(column[bucket] for column in pool.values()),
             "█" * round(_BAR_WIDTH * (value or 0) / highest),
         )
 
     buckets = range(len(values or paused or ()))
-    print_table(("From", result["metric"] or "cpu", "GC pause", ""), map(row, buckets))
+    print_table(("From", result["metric"] or "cpu", "GC pause", *pool, ""), map(row, buckets))
+    for track in result["pools"]:
+        print_line(f"Thread pool of process {track['pid']}: {track['label']}", "dim")
+
+
+def _pool_columns(track: PoolTrack) -> dict[str, list[str]]:
+    """By heading. What was not recorded gets no column."""
+    columns = {
+        "Pool threads": [UNKNOWN_TEXT if count is None else str(count) for count in track["threads"] or ()],
+        "Blocked": [f"{count:.1f}" for count in track["blockedThreads"] or ()],
+        "Queue delay": [format_ms(delay) for delay in track["queueDelayMs"] or ()],
+    }
+    return {heading: column for heading, column in columns.items() if column}
 
 
 def export(result: Exported) -> None:

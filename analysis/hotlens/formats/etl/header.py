@@ -25,7 +25,7 @@ _HEADER = c.Struct(
     "buffer_size" / c.Int32ul,
     c.Padding(4),
     "windows_build" / c.Int32ul,
-    c.Padding(4),
+    "processors" / c.Int32ul,
     "end_filetime" / c.Int64sl,
     c.Padding(4),
     "most_megabytes" / c.Int32ul,
@@ -49,6 +49,7 @@ class LogHeader:
     buffer_size: int
     compression: int  # of the buffers that are compressed: a COMPRESSION_FORMAT of winnt.h
     windows_build: int
+    processors: int
     pointer_size: int  # the kernel's
     is_circular: bool
     most_bytes: int  # 0 if the file's size had no limit
@@ -85,6 +86,7 @@ def parse_header(head: bytes) -> LogHeader:
         buffer_size=found.buffer_size,
         compression=found.compression,
         windows_build=found.windows_build,
+        processors=found.processors,
         pointer_size=4 if found.pointer_size == 4 else 8,
         is_circular=bool(found.mode & _CIRCULAR_MODE),
         most_bytes=found.most_megabytes * 2**20,

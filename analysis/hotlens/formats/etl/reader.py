@@ -22,6 +22,7 @@ from hotlens.formats.etl.file_io import FileIo
 from hotlens.formats.etl.images import MERGE_PROVIDER, Images
 from hotlens.formats.etl.lives import Lives
 from hotlens.formats.etl.naming import StackNamer
+from hotlens.formats.etl.pool import follow_pools
 from hotlens.formats.etl.runtime import RuntimeEvents
 from hotlens.formats.etl.samples import CpuSamples
 from hotlens.formats.etl.scanner import Scanner
@@ -86,6 +87,8 @@ def _decode(recording: Recording, builder: TraceBuilder) -> None:
         decoder.report()
         recording.finished(*(column for metric in builder.metrics for column in _columns(metric)))
     builder.il_offsets = machine.clr.il_maps.offsets_of(builder)
+    (costs,) = (decoder for decoder in decoders if isinstance(decoder, RuntimeCosts))
+    follow_pools(machine, tasks.tasks.work_items, costs.events.handle_waits)
     tasks.follow()
 
 

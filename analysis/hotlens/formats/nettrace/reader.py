@@ -32,6 +32,7 @@ from hotlens.runtimes.clr.gc_notes import notes_on_gcs
 from hotlens.runtimes.clr.inlining import TREE_EVENT, Inlining, notes_on_inlining
 from hotlens.runtimes.clr.layouts import PROVIDER_OF_NAME, Provider
 from hotlens.runtimes.clr.methods import module_name
+from hotlens.runtimes.clr.pool.log import Queue, pool_log
 from hotlens.runtimes.clr.tasks.decoder import ClrTasks
 from hotlens.runtimes.clr.tasks.events import TASK_EVENTS, TASK_PROVIDER
 from hotlens.runtimes.clr.work_items import FRAMEWORK_PROVIDER, QUEUE_EVENTS
@@ -106,6 +107,7 @@ class _Reader:
         if not self._inlining or self._log.setup.is_attached:
             builder.notes += notes_on_inlining(facts)
         builder.il_offsets = self._clr.il_maps.offsets_of(builder)
+        self._follow_pool(blocks.header)
         self._follow_tasks(scanner)
         self._lives.mark(builder, self._clr.processes_with_rundown)
         return builder.build()
@@ -131,6 +133,12 @@ class _Reader:
         self._task_stacks = namer.ask(time_ns, process, raw_stack, taken) if len(thread) else None
         namer.name_all(self._clr.methods, self._machine_code, self._inlining, self._lists_all_code)
         return costs
+
+    def _follow_pool(self, header: TraceHeader) -> None:
+        builder, clr, items = self._builder, self._clr, self._tasks.work_items
+        builder.startup = clr.startup.assemble(clr.methods)
+        queue = Queue(items.dequeued, items.never_taken(), clr.rundown_began_ns)
+        builder.pool = pool_log(builder, clr.pool.rows(), queue, self._costs.handle_waits, header.processors)
 
     def _follow_tasks(self, scanner: Scanner) -> None:
         builder, named = self._builder, self._task_stacks

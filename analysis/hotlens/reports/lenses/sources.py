@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from hotlens.model.code import Function, Module
 from hotlens.model.notes import Note
 from hotlens.model.trace import Trace
 from hotlens.query.profile import Profile
@@ -103,7 +104,17 @@ class Sources:
         return printable(" ".join(parts)) or None
 
     def locations(self, functions: Sequence[int]) -> list[Location | None]:
-        found = [self.index.locate(function) for function in functions]
+        return self._locations(self.index, functions)
+
+    def locations_of_others(
+        self, functions: Sequence[Function], modules: Sequence[Module]
+    ) -> list[Location | None]:
+        """Of functions that the trace names outside its stacks."""
+        index = SourceIndex(self.workspace, self.trace_path, functions, modules)
+        return self._locations(index, range(len(functions)))
+
+    def _locations(self, index: SourceIndex, functions: Sequence[int]) -> list[Location | None]:
+        found = [index.locate(function) for function in functions]
         columns = {path: self.columns(path) for path in {location.path for location in found if location}}
         return [
             {"uri": location.path.as_uri(), "range": columns[location.path].range(location.span)}

@@ -34,9 +34,10 @@ class BlockingLine(TypedDict):
     location: Location | None  # the line, or else the function
     line: int | None  # from 1; null where only the function is known
     call: BlockingCall  # `task` is .Result, .Wait() and their like; `wait` is any other wait
+    route: str | None  # of the request that its longest wait was in, where the trace follows requests
     threads: int  # the most that stood there at once
     blockedMs: float  # summed over threads
-    longestMs: float  # of one wait
+    longestMs: float  # that one thread stood there without a break
     label: str
 
 

@@ -9,6 +9,8 @@ from hotlens.model.trace import Trace
 from hotlens.query.filter import Scope
 from hotlens.query.requests import selected_requests
 from hotlens.recipes.remedies import record_latency
+from hotlens.reports.lenses.sources import Sources
+from hotlens.reports.pool.pool_report import starvation
 from hotlens.reports.requests.results import RequestList, RequestParts, RouteLatency, SlowRequest
 from hotlens.reports.requests.stretches import Doing, RequestWork, tells_threads_apart
 from hotlens.wording.phrases import scope_label
@@ -16,7 +18,7 @@ from hotlens.wording.phrases import scope_label
 MOST_ROWS = 1000
 
 
-def request_list(scope: Scope, limit: int) -> RequestList:
+def request_list(scope: Scope, sources: Sources, limit: int) -> RequestList:
     trace, requests, limit = scope.trace, scope.trace.requests, min(limit, MOST_ROWS)
     if requests is None:
         summary, remedy = "The trace has no requests.", remedy_for_none(trace)
@@ -25,6 +27,7 @@ def request_list(scope: Scope, limit: int) -> RequestList:
             "routeCount": 0,
             "routes": [],
             "slowest": [],
+            "starvation": starvation(scope, sources),
             "summary": summary,
             "remedy": remedy,
         }
@@ -35,6 +38,7 @@ def request_list(scope: Scope, limit: int) -> RequestList:
         "routeCount": len(routes),
         "routes": routes[:MOST_ROWS],
         "slowest": [slow_request(trace, row, work_of(trace, row)) for row in rows[:limit].tolist()],
+        "starvation": starvation(scope, sources),
         "summary": f"{counted(len(rows), 'request')} of {counted(len(routes), 'route')} in "
         f"{scope_label(scope)}.",
         "remedy": None

@@ -1,5 +1,6 @@
 from typing import Literal, TypedDict
 
+from hotlens.reports.pool.results import Starvation
 from hotlens.reports.results import Location
 
 
@@ -41,6 +42,7 @@ class RequestList(TypedDict):
     routeCount: int
     routes: list[RouteLatency]  # most total time first
     slowest: list[SlowRequest]
+    starvation: Starvation | None  # of a .NET thread pool in the range, as from `hotlens/pool`
     summary: str
     remedy: str | None  # how to record requests, or their parts, if the trace lacks them
 

@@ -1,4 +1,4 @@
-"""The metric and the GC pauses over time."""
+"""The metric, the GC pauses and the thread pools over time."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from hotlens.binary.columns import Longs
 from hotlens.query import gc
 from hotlens.query.profile import Profile
 from hotlens.reports.fields import totals
+from hotlens.reports.pool.tracks import pool_tracks
 from hotlens.reports.timeline.buckets import bin_samples
 from hotlens.reports.timeline.pauses import longest_first, pause_rows
 from hotlens.reports.timeline.results import ThreadValues, Timeline
@@ -43,5 +44,5 @@ def timeline(profile: Profile, buckets: int) -> Timeline:
         "threadCount": binned.active_count,
         "gcPauseMs": paused_ms,
         "gcPauses": pauses,
-        "pools": [],
+        "pools": pool_tracks(scope, binned.edges_ns),
     }

@@ -8,6 +8,7 @@ from hotlens.model.trace import Metric
 from hotlens.query import gc
 from hotlens.query.filter import Scope
 from hotlens.reports.fields import compact_values
+from hotlens.reports.pool.tracks import pool_tracks
 from hotlens.reports.timeline.buckets import bin_samples, useful_buckets
 from hotlens.reports.timeline.pauses import longest_first, pause_rows
 from hotlens.reports.timeline.results import PauseTrack, Track, Tracks
@@ -34,7 +35,7 @@ def tracks(scope: Scope, buckets: int) -> Tracks:
         "threads": [],
         "threadCount": threads.active_count,
         "gc": None if trace.gc is None else _pause_track(scope, trace.gc, buckets),
-        "pools": [],
+        "pools": pool_tracks(scope, threads.edges_ns),
     }
     if metric is None or not trace.has_times:
         return result

@@ -1,4 +1,4 @@
-"""The `alloc`, `contention` and `exceptions` metrics, from the runtime's events.
+"""The `alloc`, `contention` and `exceptions` metrics, from the runtime's events, and its waits on handles.
 
 A reader passes each event with a `mark`, by which it will later find the event's stack. Then it names
 the stacks of each `Measured`, and hands them to `add_metric`.
@@ -19,10 +19,14 @@ from hotlens.model.metrics import METRICS
 from hotlens.model.notes import Note, counted
 from hotlens.model.trace import Metric, Tags
 from hotlens.recipes.tools import see_recipe
+from hotlens.runtimes.clr.lock_holders import holder_tags
 from hotlens.runtimes.clr.logging_frames import LoggingFrames
 
 _TICK, _THROWN, _WAIT_START, _WAIT_STOP, _SAMPLED = 10, 80, 81, 91, 303
-COST_EVENTS = frozenset({_TICK, _THROWN, _WAIT_START, _WAIT_STOP, _SAMPLED})
+_HANDLE_WAIT_START, _HANDLE_WAIT_STOP = 301, 302
+COST_EVENTS = frozenset(
+    {_TICK, _THROWN, _WAIT_START, _WAIT_STOP, _SAMPLED, _HANDLE_WAIT_START, _HANDLE_WAIT_STOP}
+)
 """Of the runtime provider. Source of the layouts: ClrEtwAll.man in dotnet/runtime."""
 
 _TICK_FIELDS = Layout(
@@ -51,6 +55,7 @@ _STOP_FIELDS = Layout(flags=Field.U8, clr_instance=Field.U16, duration=Field.U64
 _MEAN_BYTES_BETWEEN_SAMPLES = 100 * 1024
 _MOST_BYTES = 2**40  # one event with more is damaged
 _UNKNOWN_TYPE = "[unknown type]"
+_HANDLE_WAITS = "handle waits"
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,7 @@ class Measured:
     mark: Longs
     weight: Longs
     tags: Tags | None
+    holder: Longs | None = None  # of each lock: its thread id, or 0
 
 
 class CostEvents:
@@ -75,6 +81,9 @@ class CostEvents:
         self._types = TextNumbers()
         self._unfinished_waits = 0
         self._has_ticks = False
+        self.handle_waits: Metric | None = None
+        """In Monitor.Wait and WaitHandle, and so for tasks. They leave out too much to be shown as a
+        metric."""
 
     def add(self, event_id: int, events: Events, mark: Longs) -> int:
         """Returns how many could not be read."""
@@ -87,17 +96,29 @@ class CostEvents:
 
     def measure(self) -> list[Measured]:
         """Call once. Those that have events, in the order of their metrics."""
-        found = [self._allocations(), self._waits(), self._exceptions()]
+        found = [self._allocations(), self._waits(), self._exceptions(), self._handle_waits()]
         self._rows.clear()
         return [each for each in found if len(each.time_ns)]
 
     def add_metric(
         self, builder: TraceBuilder, found: Measured, thread: Indexes | Longs, stack: Indexes
     ) -> None:
+        """Call when the builder has its metrics of time."""
+        if found.id == _HANDLE_WAITS:
+            # A wait without an end lasts, unless that end may have been lost.
+            rest_ns = 0 if builder.lost_events else np.maximum(builder.duration_ns - found.time_ns, 0)
+            weight = np.where(found.weight == UNKNOWN, rest_ns, found.weight)
+            self.handle_waits = Metric(
+                found.id, "ms", False, found.time_ns, thread.astype(np.int32), stack, weight
+            )
+            return
         stack = fold_logging_frames(builder, stack, LoggingFrames(builder.modules, found.id).holds)
         thread, estimated = thread.astype(np.int32, copy=False), found.id == "alloc"
         columns = found.time_ns, thread, stack, found.weight
-        builder.add_metric(Metric(found.id, METRICS[found.id].unit, estimated, *columns, tags=found.tags))
+        metric = Metric(found.id, METRICS[found.id].unit, estimated, *columns, tags=found.tags)
+        if found.holder is not None:
+            metric = replace(metric, tags=holder_tags(builder, metric, found.holder))
+        builder.add_metric(metric)
         innermost = builder.frames.function[builder.stacks.frame[stack[0]]]
         if builder.functions[innermost].name == NO_STACK_RECORDED and (stack == stack[0]).all():
             builder.notes.append(_no_stacks(found.id, len(stack)))
@@ -110,6 +131,8 @@ class CostEvents:
     def _read(self, event_id: int, events: Events) -> tuple[Longs, Longs]:
         """Each event's figure, or UNKNOWN, and its type or the lock's owner."""
         payloads, zeros = events.payloads, np.zeros_like(events.time_ns)
+        if event_id in (_HANDLE_WAIT_START, _HANDLE_WAIT_STOP):
+            return zeros, zeros
         if event_id == _WAIT_START:
             widths = np.where(payloads.size >= _START_BYTES_WITH_WIDE_IDS, 8, payloads.pointer_size)
             owner = _START_FIELDS.read(replace(payloads, pointer_size=widths)).numbers("owner")
@@ -157,17 +180,22 @@ class CostEvents:
         """The start has the stack. The stop may have the length, as the runtime measured it."""
         time_ns, process, thread, mark, _, owner = self._rows[_WAIT_START].by_time()
         stop_ns, _, stop_thread, _, told_ns, _ = self._rows[_WAIT_STOP].by_time()
-        start, stop = np.unique(History(thread, time_ns).latest(stop_thread, stop_ns), return_index=True)
-        start, stop = start[start != MISSING], stop[start != MISSING]
+        start, stop = _paired(thread, time_ns, stop_thread, stop_ns)
         self._unfinished_waits = len(time_ns) - len(start)
         elapsed_ns = stop_ns[stop] - take(time_ns, start, 0)
         weight = np.where(told_ns[stop] == UNKNOWN, elapsed_ns, np.minimum(told_ns[stop], elapsed_ns))
-        owners, tag = np.unique(owner[start], return_inverse=True)
-        names = tuple(f"thread {tid}" if tid else "[unknown thread]" for tid in owners.tolist())
-        tags = Tags("Lock held by", names, tag.astype(np.int32)) if owners.any() else None
-        return Measured(
-            "contention", time_ns[start], process[start], thread[start], mark[start], weight, tags
-        )
+        columns = time_ns[start], process[start], thread[start], mark[start], weight
+        return Measured("contention", *columns, None, owner[start])
+
+    def _handle_waits(self) -> Measured:
+        """A thread's last may have the weight UNKNOWN."""
+        time_ns, process, thread, mark, _, _ = self._rows[_HANDLE_WAIT_START].by_time()
+        stop_ns, _, stop_thread, _, _, _ = self._rows[_HANDLE_WAIT_STOP].by_time()
+        start, stop = _paired(thread, time_ns, stop_thread, stop_ns)
+        weight = np.zeros_like(time_ns)
+        weight[len(thread) - 1 - np.unique(thread[::-1], return_index=True)[1]] = UNKNOWN
+        weight[start] = stop_ns[stop] - time_ns[start]
+        return Measured(_HANDLE_WAITS, time_ns, process, thread, mark, weight, None)
 
     def _type_tags(self, title: str, tag: Longs) -> Tags:
         return Tags(
@@ -175,6 +203,12 @@ class CostEvents:
             tuple(name or _UNKNOWN_TYPE for name in self._types.texts),
             tag.astype(np.int32, copy=False),
         )
+
+
+def _paired(thread: Longs, time_ns: Longs, stop_thread: Longs, stop_ns: Longs) -> tuple[Indexes, Longs]:
+    """The rows of the starts that have a stop, and of those stops."""
+    start, stop = np.unique(History(thread, time_ns).latest(stop_thread, stop_ns), return_index=True)
+    return start[start != MISSING], stop[start != MISSING]
 
 
 def _sampled_allocations(count: int, has_ticks: bool) -> Note:

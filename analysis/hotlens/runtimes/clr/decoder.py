@@ -9,6 +9,8 @@ from hotlens.runtimes.clr.gc_layouts import COSTLY_EVENTS
 from hotlens.runtimes.clr.il_maps import MAP_EVENTS, IlMaps
 from hotlens.runtimes.clr.layouts import GcEvent, Provider
 from hotlens.runtimes.clr.methods import MethodLog
+from hotlens.runtimes.clr.pool.events import POOL_EVENTS, PoolEvents
+from hotlens.runtimes.clr.startup import STARTUP_EVENTS, StartupEvents
 
 COUNTED_EVENTS = frozenset((Provider.RUNTIME, event_id) for event_id in COSTLY_EVENTS)
 """Their payloads, which are large, are not read."""
@@ -20,6 +22,7 @@ WANTED_EVENTS = frozenset(
         *layouts.MODULE_EVENTS,
         *layouts.RUNTIME_INFORMATION_EVENTS,
         *((Provider.RUNTIME, kind.value) for kind in GcEvent),
+        *((Provider.RUNTIME, event_id) for event_id in POOL_EVENTS | STARTUP_EVENTS),
         *COUNTED_EVENTS,
     }
 )
@@ -30,6 +33,7 @@ class ClrDecoder:
         self.methods = MethodLog()
         self.il_maps = IlMaps()
         self.gc = GcEvents()
+        self.pool, self.startup = PoolEvents(), StartupEvents()
         self.costly = CostlyEvents()
         self.major_version: dict[int, int] = {}
         """Of the runtime in each process that told."""
@@ -42,6 +46,8 @@ class ClrDecoder:
         kind = provider, event_id
         if provider == Provider.RUNDOWN:
             self.rundown_began_ns = int(events.time_ns.min(initial=self.rundown_began_ns))
+        elif event_id in STARTUP_EVENTS:
+            self.startup.add(event_id, events)
         if kind in layouts.METHOD_EVENTS:
             self.unreadable_events += self.methods.add_methods(layouts.METHOD_EVENTS[kind], events)
             self.il_maps.add_bodies(events)
@@ -56,5 +62,7 @@ class ClrDecoder:
             self.major_version.update(zip(events.process.tolist(), majors.tolist(), strict=True))
         elif kind in COUNTED_EVENTS:
             self.costly.add(event_id, events)
-        else:
+        elif event_id in POOL_EVENTS:
+            self.unreadable_events += self.pool.add(event_id, events)
+        elif event_id not in STARTUP_EVENTS:
             self.unreadable_events += self.gc.add(GcEvent(event_id), events)

@@ -29,6 +29,12 @@ class Dequeued(NamedTuple):
     queued_by: Longs
 
 
+class Queued(NamedTuple):
+    time_ns: Longs
+    process: Longs
+    thread: Longs
+
+
 class WorkItems:
     """Processes and threads stay as the reader gave them."""
 
@@ -52,3 +58,10 @@ class WorkItems:
         return Dequeued(
             time_ns, item >> 32, thread, take(queued_ns, match, UNKNOWN), take(queued_by, match, UNKNOWN)
         )
+
+    def never_taken(self) -> Queued:
+        """By time. A task that its waiter runs inline is among them."""
+        queued_ns, queued_by, item = self._rows[_ENQUEUE].by_time()
+        taken_ns, _, taken_item = self._rows[_DEQUEUE].by_time()
+        rows = History(taken_item, taken_ns).next(item, queued_ns) == MISSING
+        return Queued(queued_ns[rows], item[rows] >> 32, queued_by[rows])

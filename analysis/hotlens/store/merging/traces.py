@@ -22,6 +22,7 @@ from hotlens.model.trace import Metric, Process, Tags, Thread, Trace
 from hotlens.store.merging.logs import merged_events, merged_gcs, merged_schedule
 from hotlens.store.merging.parts import Part, joined, shifted
 from hotlens.store.merging.requests import merged_calls, merged_requests, merged_segments, request_numbers
+from hotlens.store.merging.runtime_logs import merged_pools, merged_startups
 
 
 def merge_traces(traces: Sequence[Trace]) -> Trace:
@@ -56,6 +57,7 @@ def merge_traces(traces: Sequence[Trace]) -> Trace:
     for alike in _grouped([(m.id, (part, m)) for part in parts for m in part.trace.metrics]):
         builder.add_metric(_merged_metric(alike))
     builder.gc, builder.schedule = merged_gcs(parts), merged_schedule(parts, len(builder.threads))
+    builder.pool, builder.startup = merged_pools(parts), merged_startups(parts)
     builder.app_events = merged_events(parts)
     builder.requests, builder.segments = merged_requests(parts), merged_segments(parts)
     builder.outgoing_calls = merged_calls(parts)

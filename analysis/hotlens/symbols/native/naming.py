@@ -19,13 +19,14 @@ from hotlens.ingest.call_trees import build_call_tree
 from hotlens.ingest.named_stacks import NamedStacks, Runs
 from hotlens.model.code import Function, Origin
 from hotlens.model.native import ImageNames, NativeFunction, image_of_frames
+from hotlens.model.pool import WorkerWaits
 from hotlens.model.requests import Segments
 from hotlens.model.schedule import Schedule
 from hotlens.model.stacks import ROOT, Frames, LineTicks, Role, Stacks
 from hotlens.model.trace import Metric, Trace
 from hotlens.runtimes.native.demangling import short_name
 
-_Table = TypeVar("_Table", Metric, Schedule, LineTicks, Segments)  # all that refer to stacks
+_Table = TypeVar("_Table", Metric, Schedule, LineTicks, Segments, WorkerWaits)  # all that refer to stacks
 _RUNNING, _CALLING = 0, 1  # also how far before its address a frame is read
 _REMARK = re.compile(r"(?: \[(?:or .*|nearest (?:export|public)|[^][]+:\d+)\])*$")
 
@@ -51,6 +52,7 @@ def with_native_names(trace: Trace, overlays: Sequence[ImageNames]) -> Trace:
         stacks=stacks,
         metrics=tuple(_with_stacks(metric, renumbered) for metric in trace.metrics),
         schedule=trace.schedule and _with_stacks(trace.schedule, renumbered),
+        pool=trace.pool and replace(trace.pool, waits=_with_stacks(trace.pool.waits, renumbered)),
         line_ticks=trace.line_ticks and _with_stacks(trace.line_ticks, renumbered),
         segments=trace.segments and _with_stacks(trace.segments, renumbered),
         calls=build_call_tree(stacks, frames, continuation_root, raw=False),
@@ -107,7 +109,13 @@ def _named_stacks(trace: Trace, runs: Runs) -> tuple[Stacks, Indexes]:
     above[ROOT] = -1
     is_needed = np.zeros(2 * len(parent), np.bool_)
     is_needed[above[1:]] = True
-    tables = (*trace.metrics, trace.schedule, trace.line_ticks, trace.segments)
+    tables = (
+        *trace.metrics,
+        trace.schedule,
+        trace.line_ticks,
+        trace.segments,
+        trace.pool and trace.pool.waits,
+    )
     for column in (column for table in tables for column in _stack_columns(table).values()):
         is_needed[2 * column[column >= 0].astype(np.int64) + _RUNNING] = True
     is_needed[:2] = False

@@ -1,0 +1,1 @@
+"""The time that .NET spent compiling methods and loading assemblies."""
