@@ -53,6 +53,7 @@ def test_the_verdict_names_the_line_that_blocks(line, goal, sampler, starving, t
     verdict = session.pool()
     found = verdict["starvation"]
     assert verdict["starved"] and line in verdict["summary"]
+    assert session.requests()["starvation"] == found
     first = found["lines"][0]
     assert (text_at(source, first["location"]), first["call"]) == (line, "sleep" if line == SLEEP else "task")
     assert 2 <= first["threads"] <= min(CLIENTS, verdict["mostThreads"])
@@ -120,7 +121,16 @@ def test_a_running_service_s_middleware_is_not_blamed_for_an_inlined_action(star
         try:
             port = urlsplit(service.stdout.readline().strip()).port
             load(port, ["GET /result"], clients=1, rounds=1)
-            attach = [*WITHOUT_PRIVILEGES, *RECORD, "--pid", str(service.pid), "-o", tmp_path / "trace"]
+            attach = [
+                *WITHOUT_PRIVILEGES,
+                *RECORD,
+                "--goal",
+                "latency",
+                "--pid",
+                str(service.pid),
+                "-o",
+                tmp_path / "trace",
+            ]
             with subprocess.Popen(attach) as recorder:
                 while recorder.poll() is None and not any(tmp_path.glob("trace/*.nettrace")):
                     load(port, ["GET /await"], clients=1, rounds=1)
@@ -135,3 +145,4 @@ def test_a_running_service_s_middleware_is_not_blamed_for_an_inlined_action(star
         "task",
     )
     assert "hotlens record -- COMMAND" in found["advice"][0]
+    assert first["route"] == "/result" and "serving /result" in found["summary"]

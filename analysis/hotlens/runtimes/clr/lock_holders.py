@@ -7,19 +7,19 @@ same moment, or else its first sample during the wait, tells the rest.
 import numpy as np
 
 from hotlens.binary.columns import UNKNOWN, Indexes, Longs, each_row
-from hotlens.binary.history import History, take
+from hotlens.binary.history import MISSING, History, take
 from hotlens.ingest.builder import TraceBuilder
+from hotlens.model.code import Function
 from hotlens.model.pool import Call
 from hotlens.model.stacks import ROOT, Role
 from hotlens.model.trace import Metric, Tags
 from hotlens.runtimes.clr.blocking_calls import Elsewhere, places_of
 from hotlens.runtimes.clr.frame_roles import is_framework
 
-_LATEST_SAMPLE_NS = 20_000_000  # later than this, the holder may well have gone on to other work
+_LATEST_SAMPLE_NS = 20_000_000  # a holder without CPU samples until then waited in a place that is not known
 _IN_CALL = {
     Call.TASK: " waiting for a task",
     Call.SLEEP: " sleeping",
-    Call.LOCK: " waiting for a lock",
     Call.WAIT: " waiting",
     Call.IO: " waiting for I/O",
 }
@@ -31,10 +31,10 @@ def holder_tags(builder: TraceBuilder, waits: Metric, holder_tid: Longs) -> Tags
     stack = _stacks_of_holders(builder, waits, holder_tid)
     tids, holder = np.unique(holder_tid, return_inverse=True)
     pairs, pair_of_wait = np.unique(stack.astype(np.int64) * len(tids) + holder, return_inverse=True)
-    is_dotnets = [*(is_framework(module.name) for module in builder.modules), False]  # and for NO_MODULE
+    modules = [*(module.name for module in builder.modules), ""]  # the last for NO_MODULE
     distinct = np.unique(stack[stack != UNKNOWN])
     work = {
-        each: _work(builder, is_dotnets, each, place)
+        each: _work(builder, modules, each, place)
         for each, place in each_row(distinct, places_of(builder, distinct))
     }
     names: dict[str, int] = {}
@@ -51,39 +51,42 @@ def _name(work: str | None, tid: int) -> str:
 def _stacks_of_holders(builder: TraceBuilder, waits: Metric, holder_tid: Longs) -> Indexes:
     """UNKNOWN where the holder was not seen."""
     metrics = {metric.id: metric for metric in builder.metrics}
-    seen = metrics.get("wall") or metrics.get("cpu")
-    if seen is None:
-        return np.full(len(holder_tid), UNKNOWN, np.int32)
+    # With context switches, `wall` also has the stack that a preempted thread was last seen with, which may
+    # be
+    # from before it took the lock.
+    kinds = ("cpu", "blocked") if "blocked" in metrics else ("wall",) if "wall" in metrics else ("cpu",)
     process = np.array([thread.process for thread in builder.threads], np.int64) << 32
     key = process | np.array([(thread.tid or 0) & 0xFFFFFFFF for thread in builder.threads], np.int64)
     holder = np.where(holder_tid != 0, process[waits.thread] | holder_tid & 0xFFFFFFFF, UNKNOWN)
-    rows = np.flatnonzero(np.isin(key, holder)[seen.thread])
-    time_ns, history = seen.time_ns[rows], History(key[seen.thread[rows]], seen.time_ns[rows])
-    stacks = seen.stack[rows]
-
-    following = history.next(holder, waits.time_ns)
-    stack = take(stacks, following, UNKNOWN)
-    is_late = take(time_ns, following, 0) > waits.time_ns + np.minimum(waits.weight, _LATEST_SAMPLE_NS)
-    # A holder that waits for a lock by then has most likely let go of this one, and wants it again.
-    stack[is_late | (places_of(builder, np.maximum(stack, ROOT)) == Call.LOCK)] = UNKNOWN
-    if seen.lasts:
-        latest = history.latest(holder, waits.time_ns)
-        before = take(stacks, latest, UNKNOWN)
-        covers = take(time_ns + seen.weight[rows], latest, 0) > waits.time_ns
-        stack = np.where(covers & (places_of(builder, np.maximum(before, ROOT)) != Call.LOCK), before, stack)
+    stack, seen_ns = np.full(len(holder), UNKNOWN, np.int32), waits.time_ns + waits.weight
+    if kinds == ("cpu",):
+        seen_ns = np.minimum(seen_ns, waits.time_ns + _LATEST_SAMPLE_NS)
+    for seen in (metrics[kind] for kind in kinds if kind in metrics):
+        rows = np.flatnonzero(np.isin(key, holder)[seen.thread])
+        time_ns = seen.time_ns[rows]
+        last_ns = time_ns + seen.weight[rows] * seen.lasts
+        first = History(key[seen.thread[rows]], last_ns).next(holder, waits.time_ns)
+        first_ns = np.maximum(take(time_ns, first, 0), waits.time_ns)
+        is_earlier = (first != MISSING) & (first_ns < seen_ns)
+        stack[is_earlier], seen_ns[is_earlier] = seen.stack[rows[first[is_earlier]]], first_ns[is_earlier]
     return stack
 
 
-def _work(builder: TraceBuilder, is_dotnets: list[bool], stack: int, place: int) -> str | None:
-    """The innermost method that is not .NET's own, or else the innermost outside its threading."""
-    if place in (Elsewhere.IDLE, Elsewhere.NO_STACK):
+def _work(builder: TraceBuilder, modules: list[str], stack: int, place: int) -> str | None:
+    """The innermost method that is not .NET's own, or else the innermost outside its threading. A holder that
+    waits for a lock has most likely let go of this one, and wants it again."""
+    if place in (Elsewhere.IDLE, Elsewhere.NO_STACK, Call.LOCK):
         return None
-    managed = []
+    found: Function | None = None
     while stack != ROOT and builder.frames.role[frame := builder.stacks.frame[stack]] != Role.HANDOVER:
-        function = builder.functions[builder.frames.function[frame]]
-        if function.clr_methods and function.clr_methods[0].token:
-            managed.append(function)
-        stack = builder.stacks.parent[stack]
-    chosen = [each for each in managed if not is_dotnets[each.module]]
-    chosen += [each for each in managed if not each.name.startswith(("System.Threading.", "Interop"))]
-    return chosen[0].short_name + (_IN_CALL[Call(place)] if place < len(Call) else "") if chosen else None
+        function, stack = builder.functions[builder.frames.function[frame]], builder.stacks.parent[stack]
+        if not function.clr_methods or not function.clr_methods[0].token:
+            continue
+        if not is_framework(modules[function.module]):
+            found = function
+            break
+        if not function.name.startswith(("System.Threading.", "Interop")):
+            found = found or function
+        if modules[function.module].startswith("Microsoft.AspNetCore"):
+            break  # what lies beyond is the middleware that every request passes through
+    return found.short_name + (_IN_CALL[Call(place)] if place < len(Call) else "") if found else None
