@@ -85,6 +85,9 @@ class Inspector:
             self.receive()
         return self._replies.pop(number)
 
+    def has_replied(self, number: int) -> bool:
+        return number in self._replies
+
     def receive(self) -> None:
         """Handles one message, if one comes soon."""
         try:

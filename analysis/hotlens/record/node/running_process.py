@@ -13,6 +13,8 @@ from typing import Any
 from hotlens.record.node.inspector import GaveUpError, Inspector, after
 
 _INTERVAL_US = 1000
+_STUCK_SECONDS = 0.5
+_NEXT_TURN = "new Promise((resolve) => setImmediate(resolve))"
 _ANSWER_SECONDS = 60  # a thread in a synchronous call answers when that returns
 
 
@@ -33,6 +35,7 @@ class ProcessProfile:
         self._inspector, self._pid = inspector, pid
         self._threads: dict[str | None, _Thread] = {}  # by a worker's session
         self._ending: list[str | None] = []
+        self._turns: dict[str | None, tuple[int, Callable[[], bool]]] = {}  # a reply, and whether it is late
         self._is_over = False
         inspector.on_event = self._on_event
 
@@ -46,6 +49,7 @@ class ProcessProfile:
         """Waits a moment. False once the process ends."""
         try:
             self._inspector.receive()
+            self._restart_stuck_threads()
             while self._ending and None not in self._ending:
                 worker = self._ending.pop()
                 self._collect([worker], lambda: False)
@@ -78,6 +82,22 @@ class ProcessProfile:
         send(worker, "Profiler.enable")
         send(worker, "Profiler.setSamplingInterval", interval=_INTERVAL_US)
         self._threads[worker] = _Thread(number, name, send(worker, "Profiler.start"))
+        turn = send(worker, "Runtime.evaluate", expression=_NEXT_TURN, awaitPromise=True, silent=True)
+        self._turns[worker] = turn, after(_STUCK_SECONDS)
+
+    def _restart_stuck_threads(self) -> None:
+        """V8's profiler does not know the code of a loop that was optimized while it ran, before the profiler
+        started, and gives its cost to the caller. Turning coverage on has all code optimized anew."""
+        for worker, (turn, is_late) in list(self._turns.items()):
+            if is_late():
+                del self._turns[worker]
+                if (
+                    not self._inspector.has_replied(turn)
+                    and worker not in self._ending
+                    and not self._threads[worker].profile
+                ):
+                    for method in ("stop", "startPreciseCoverage", "stopPreciseCoverage", "start"):
+                        self._inspector.send(worker, f"Profiler.{method}")
 
     def _on_event(self, worker: str | None, method: str, params: dict[str, Any]) -> None:
         if method == "NodeWorker.attachedToWorker" and not self._is_over:
