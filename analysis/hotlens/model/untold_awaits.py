@@ -1,37 +1,41 @@
-"""The position of an await that no stack shows: somewhere between two IL offsets of its method.
+"""An await that no stack shows: all that is known is where it lies among the other awaits of its method.
 
 .NET logs the place of a method's first await, and of every await of a Task, but not that of a later await of
-a channel, a socket or a pipe. The source may leave only one await that it can have been. So that it can stand
-where an IL offset does, all that is known of it is packed into one number, below OR_LATER.
+a channel, a socket or a pipe. The source may leave only one await that it can have been. Its frame has UNTOLD
+as its IL offset, and the rest packed into its offset.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from hotlens.binary.columns import Flags, Longs
+from hotlens.binary.columns import Longs
 
-_BITS = 14
-_MAY_REPEAT, _UNTOLD = 1 << 2 * _BITS, 2 << 2 * _BITS
+UNTOLD = 2**29
+_BITS = (20, 20, 2, 4, 4)
 
 
 class UntoldAwait(NamedTuple):
-    after: int | None  # the offset of the last await before it that has a place
-    before: int | None
-    may_repeat: bool  # it may be the one at `after` again
+    """Each is -1 where it is not known, or too large."""
+
+    after: int  # the IL offset of the last await before it that has a place
+    before: int
+    may_repeat: int  # 1 if a loop can come back to the await at `after` without that being told
+    ordinal: int  # among the untold ones between those two, from 0
+    untold: int  # how many those are
 
 
-def untold_positions(after: Longs, before: Longs, may_repeat: Flags) -> Longs:
-    """An offset that is negative, or too large to pack, is not known."""
-    first, second = (np.where((each >= 0) & (each < 2**_BITS - 1), each + 1, 0) for each in (after, before))
-    positions: Longs = _UNTOLD | _MAY_REPEAT * may_repeat | first << _BITS | second
-    return positions
+def packed(*columns: Longs) -> Longs:
+    """A column for each field of UntoldAwait."""
+    whole = np.zeros(len(columns[0]), np.int64)
+    for column, bits in zip(columns, _BITS, strict=True):
+        whole = whole << bits | np.where(column + 1 < 2**bits, column + 1, 0)
+    return whole
 
 
-def untold_await(position: int) -> UntoldAwait | None:
-    if not _UNTOLD <= position < 2 * _UNTOLD:
-        return None
-    after, before = (each % 2**_BITS - 1 for each in (position >> _BITS, position))
-    return UntoldAwait(
-        None if after < 0 else after, None if before < 0 else before, bool(position & _MAY_REPEAT)
-    )
+def unpacked(offset: int) -> UntoldAwait:
+    fields = []
+    for bits in reversed(_BITS):
+        offset, field = divmod(offset, 2**bits)
+        fields.append(field - 1)
+    return UntoldAwait(*reversed(fields))

@@ -77,7 +77,7 @@ class CodePlace(NamedTuple):
     position: int  # for .NET an IL offset; for a script a line of the text that ran, from 1
     offset: int = -1
     """For a script, if known: UTF-16 units from the start of that text, or of the line if the trace lacks
-    it."""
+    it. See also UNTOLD."""
 
 
 class Authored(NamedTuple):

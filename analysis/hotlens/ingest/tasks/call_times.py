@@ -50,7 +50,8 @@ def _go_back(
         first, last = samples.bounds[threads[call]], samples.bounds[threads[call] + 1]
         for row in range(first_from(samples.time_ns, first, last, found_ns[call]) - 1, first - 1, -1):
             time, node = samples.time_ns[row], widened(samples.stack[row])
-            if time < earliest_ns[call] or time + samples.weight[row] + _WIDEST_GAP_NS < found_ns[call]:
+            is_apart = time + samples.weight[row] + _WIDEST_GAP_NS < found_ns[call]
+            if time < earliest_ns[call] or (is_apart and not samples.has_waits):
                 break
             if parents[node] == ROOT:  # it has no stack, and tells nothing
                 continue

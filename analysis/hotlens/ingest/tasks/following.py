@@ -189,6 +189,9 @@ def _likely_stacks(stack: Indexes, is_seen: Flags, method: Indexes, length_ns: L
 def _by_thread(metric: Metric | None, thread_count: int) -> ThreadSamples:
     if metric is None:
         none = np.empty(0, np.int64)
-        return ThreadSamples(np.zeros(thread_count + 1, np.int64), none, none, none.astype(np.int32), False)
+        return ThreadSamples(
+            np.zeros(thread_count + 1, np.int64), none, none, none.astype(np.int32), False, False
+        )
     rows, bounds = rows_by(metric.thread, thread_count)
-    return ThreadSamples(bounds, metric.time_ns[rows], metric.weight[rows], metric.stack[rows], metric.lasts)
+    columns = metric.time_ns[rows], metric.weight[rows], metric.stack[rows]
+    return ThreadSamples(bounds, *columns, metric.lasts, metric.id == "wall")

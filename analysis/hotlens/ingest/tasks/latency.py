@@ -37,6 +37,7 @@ class ThreadSamples(NamedTuple):
     weight: Longs
     stack: Indexes
     lasts: bool
+    has_waits: bool  # if not, a gap between two may hide one
 
 
 class Rows(NamedTuple):

@@ -17,6 +17,7 @@ import numpy as np
 from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs
 from hotlens.model.stacks import ROOT, Role
 from hotlens.model.trace import Trace
+from hotlens.model.untold_awaits import UNTOLD
 from hotlens.query.profile import Amounts, Profile, sum_by
 from hotlens.query.views import nearest_kept
 
@@ -115,7 +116,7 @@ def places_of(trace: Trace, frame: Indexes, position: Indexes | None = None) -> 
         position = (frames.line if trace.il_offsets is None else trace.il_offsets)[frame]
     function = frames.function[frame]
     scripts = [each for each in np.unique(function).tolist() if trace.functions[each].script]
-    offset = np.where(np.isin(function, scripts), frames.offset[frame], UNKNOWN)
+    offset = np.where(np.isin(function, scripts) | (position == UNTOLD), frames.offset[frame], UNKNOWN)
     return np.stack([function, frames.body[frame], position, offset], axis=1).astype(np.int64)
 
 

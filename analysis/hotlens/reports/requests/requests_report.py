@@ -91,7 +91,8 @@ def _parts(work: RequestWork | None, duration_ms: float) -> RequestParts:
     parts = (
         {doing: ns / 1e6 for doing, ns in work.parts_ns().items()} if work else {Doing.UNKNOWN: duration_ms}
     )
-    if work and work.trace.gc is None:
+    # Allocations come with the GC's events, so a trace with those and no GC had none.
+    if work and work.trace.gc is None and not any(each.id == "alloc" for each in work.trace.metrics):
         del parts[Doing.PAUSED]
     if work and not tells_threads_apart(work.trace):
         parts[Doing.UNKNOWN] += parts.pop(Doing.RUNNING) + parts.pop(Doing.BLOCKED)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs
+from hotlens.binary.grouping import grouped
 from hotlens.binary.pairs import Pairs
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.tasks.entries import Entries
@@ -15,7 +16,7 @@ from hotlens.model.code import NO_MODULE, Function
 from hotlens.model.requests import Phase
 from hotlens.model.stacks import ROOT, Role
 from hotlens.model.trace import OR_LATER
-from hotlens.model.untold_awaits import untold_positions
+from hotlens.model.untold_awaits import UNTOLD, packed
 from hotlens.runtimes.clr.frame_roles import is_framework, qualified_name
 from hotlens.runtimes.clr.tasks.links import Linked, StackFacts
 from hotlens.runtimes.clr.tasks.replay import NONE, Cuts, Lives
@@ -84,16 +85,16 @@ class TaskFrames:
         number = distinct.intern(frame_of_function[linked.function[tasks]], positions)
         originals, position = distinct.columns()
         first = builder.copy_frames(originals.astype(np.int32), Role.RESUMED_BODY)
-        builder.frames.offset[first:] = UNKNOWN
+        builder.frames.offset[first:] = position
         if builder.il_offsets is not None:
-            builder.il_offsets[first:] = position
+            builder.il_offsets[first:] = np.where(position == UNKNOWN, UNKNOWN, UNTOLD)
         stack = builder.lone_stacks(np.arange(first, first + len(originals), dtype=np.int32)) + number
         lone_stack = np.full(len(lives.last), ROOT, np.int32)
         lone_stack[known], linked.top[untold] = stack[: len(known)], stack[len(known) :]
         return lone_stack
 
     def _between(self, cuts: Cuts, linked: Linked, told: Longs, frame: Indexes, untold: Longs) -> Longs:
-        """Each untold await's position, by its task's nearest told ones."""
+        """Each untold await's place among its task's others, packed."""
         offsets = self._builder.il_offsets
         if offsets is None or len(untold) == 0:
             return np.full(len(untold), UNKNOWN)
@@ -112,8 +113,13 @@ class TaskFrames:
         is_stream = np.append(self.is_stream, False)[
             np.append(linked.function, UNKNOWN)[cuts.released_by[told[after]]]
         ]
-        return untold_positions(
-            offset[after], offset[before], (cuts.awaited[told[after]] == NONE) & ~is_stream
+        may_repeat = (cuts.awaited[told[after]] == NONE) & ~is_stream
+        gap = Pairs().intern(cuts.task[untold], later)
+        rows, bounds = grouped(gap)
+        ordinal = np.empty(len(untold), np.int64)
+        ordinal[rows] = np.arange(len(rows)) - bounds[gap[rows]]
+        return packed(
+            offset[after], offset[before], may_repeat.astype(np.int64), ordinal, np.diff(bounds)[gap]
         )
 
     def _of_functions(self, holds: Callable[[Function], bool]) -> Flags:

@@ -3,7 +3,7 @@
 In this order, a task is linked to
 
 1. the first await of it, or of a WhenAll, WhenAny or Task.Run that it is part of;
-2. each await of its starter that it ends from inside its own run, as an async stream does at a `yield`;
+2. each await of its starter that it ends from inside its own run: at a `yield`, or as it finishes;
 3. the code that started it. An await of a task that has already ended leaves no event, so a task that ends
    before its starter is taken to be part of it.
 """
@@ -205,12 +205,16 @@ def _link(
 
     for wait in range(len(cuts.task)):
         task, waiter = widened(cuts.released_by[wait]), cuts.task[wait]
-        if task == NONE or is_linked[task] or starter[task] != waiter:
+        if task == NONE or is_linked[task] or starter[task] == NONE:
+            continue
+        is_iterator = linked.function[task] != UNKNOWN and is_stream[linked.function[task]]
+        above = starter[starter[task]] if lives.is_delegate[starter[task]] else starter[task]
+        # A worker that goes on may have served others meanwhile.
+        if above != waiter or not (is_iterator or _is_last_run(lives, cuts, task, wait)):
             continue
         top = _called_at(lives, stack_of_step, facts, task, widened(cuts.released_at[wait]))
         floor = _frame_of(facts, top, widened(linked.function[waiter]))
-        is_awaited_at_call = linked.function[task] != UNKNOWN and is_stream[linked.function[task]]
-        if is_awaited_at_call and floor != ROOT and cuts.step[wait] == NONE:
+        if is_iterator and floor != ROOT and cuts.step[wait] == NONE:  # it is awaited where it is called
             linked.top[wait], linked.floor[wait] = floor, facts.parent[floor]
         count = _add(linked.links, count, task, wait, top if floor != ROOT else floor, floor, True)
     for link in range(count):
@@ -227,6 +231,17 @@ def _link(
         if top > floor:
             count = _add(linked.links, count, task, host, top, floor, is_in_time)
     return count
+
+
+@lean_kernel
+def _is_last_run(lives: Lives, cuts: Cuts, task: int, wait: int) -> bool:
+    """Whether the task never awaited again after it had ended that wait."""
+    segment = lives.last[task]
+    while segment != NONE and cuts.start_ns[segment] >= cuts.end_ns[wait]:
+        if cuts.phase[segment] == Phase.AWAITS.value:
+            return False
+        segment = cuts.previous[segment]
+    return True
 
 
 @lean_kernel

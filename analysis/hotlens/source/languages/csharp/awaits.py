@@ -1,4 +1,7 @@
-"""Finds the await that a method stood at, where the trace tells only the awaits before and after it."""
+"""Finds the awaits that a method may have stood at, where the trace tells only the awaits before and after
+it."""
+
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -8,17 +11,22 @@ from hotlens.source.trees import Extent, ancestors, child, covers, descendants, 
 _LOOPS = frozenset({"for_statement", "foreach_statement", "while_statement", "do_statement"})
 
 
-def only_await(
+class Candidate(NamedTuple):
+    start: int | None  # of its statement; None for `await using`, which awaits where its scope ends
+    may_recur: bool
+
+
+def possible_awaits(
     root: Node, statements: list[Extent], after: Extent | None, before: Extent | None, may_repeat: bool
-) -> int | None:
-    """Where the one statement starts that can have been awaiting. `statements` are the method's sequence
-    points, and `after` and `before` are two of them."""
+) -> list[Candidate]:
+    """In the order of the text. `statements` are the method's sequence points, and `after` and `before` are
+    two of them."""
     whole = min(start for start, _ in statements), max(end for _, end in statements)
     nodes = list(descendants(root.descendant_for_byte_range(*whole) or root, FUNCTIONS))
     if any(node.type == "goto_statement" for node in nodes):
-        return None
+        return []
     sites = [(node, _statement(node, statements)) for node in nodes if child(node, "await")]
-    found = set()
+    found = []
     for node, statement in sites:
         first, last = _reach(node, statement)
         own = statement if node.type == "await_expression" else _header(node)
@@ -31,8 +39,9 @@ def only_await(
         follows = after is None or (after[0] < last and not is_after)
         precedes = before is None or first < before[1]
         if (follows or _share_loop(node, after)) and (precedes or _share_loop(node, before)):
-            found.add(statement[0] if node.type in ("await_expression", "foreach_statement") else None)
-    return found.pop() if len(found) == 1 else None
+            start = statement[0] if node.type in ("await_expression", "foreach_statement") else None
+            found.append(Candidate(start, start is None or _share_loop(node, statement)))
+    return found
 
 
 def _statement(node: Node, statements: list[Extent]) -> Extent:

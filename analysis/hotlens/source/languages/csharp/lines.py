@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from hotlens.model.code import Function
 from hotlens.model.trace import OR_LATER
-from hotlens.model.untold_awaits import UntoldAwait, untold_await
-from hotlens.source.languages.csharp.awaits import only_await
+from hotlens.model.untold_awaits import UNTOLD, UntoldAwait, unpacked
+from hotlens.source.languages.csharp.awaits import possible_awaits
 from hotlens.source.languages.csharp.build import Baseline
 from hotlens.source.languages.csharp.points import extents_of
 from hotlens.source.outline import ELSEWHERE, CodePlace
@@ -22,8 +22,8 @@ def built_lines(
     points_of_body = {body: pdb.sequence_points(token) for body, token in tokens.items()}
     for place in places:
         points = points_of_body[place.body]
-        if untold := untold_await(place.position):
-            if (start := _start_of_await(untold, points, built)) is not None:
+        if place.position == UNTOLD:
+            if (start := _start_of_await(unpacked(place.offset), points, built)) is not None:
                 yield place, text.position(start).line
             continue
         at = bisect_right(points, place.position % OR_LATER, key=lambda point: point.il_offset)
@@ -42,10 +42,14 @@ def _start_of_await(untold: UntoldAwait, points: Sequence[SequencePoint], built:
         return None
     offsets = [point.il_offset for point in points]
     after, before = (
-        None if offset is None else statements[max(bisect_right(offsets, offset) - 1, 0)]
-        for offset in untold[:2]
+        None if offset < 0 else statements[max(bisect_right(offsets, offset) - 1, 0)] for offset in untold[:2]
     )
-    return only_await(built.outline.parsed.root, statements, after, before, untold.may_repeat)
+    found = possible_awaits(built.outline.parsed.root, statements, after, before, untold.may_repeat == 1)
+    if len({each.start for each in found}) == 1:
+        return found[0].start
+    # If each of them suspended once, they did so in their order.
+    each_once = len(found) == untold.untold and not any(each.may_recur for each in found)
+    return found[untold.ordinal].start if each_once else None
 
 
 def _may_cost(later: SequencePoint, found: SequencePoint) -> bool:
