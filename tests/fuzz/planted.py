@@ -4,7 +4,7 @@ import json
 import struct
 import uuid
 
-from tests.support import etl_io, gc_scenes
+from tests.support import etl_io, gc_scenes, task_scenes
 from tests.support.etl_writer import EXE, NTDLL, ROOT, RUNTIME, wide
 from tests.support.nettrace_writer import NettraceWriter
 
@@ -84,6 +84,7 @@ PLANTED = {
     "v6.nettrace": lambda: _nettrace(version=6),
     "busy.etl": _busy_etl,
     "compact-switches.etl": lambda: gc_scenes.pauses(switches="compact").bytes(),
+    "requests.etl": task_scenes.two_requests,
     "old.cpuprofile": _old_cpuprofile,
     "evented.speedscope": _evented_speedscope,
 }

@@ -31,5 +31,6 @@ def built(fixture):
     return program
 
 
+awaits, checkout = map(built, ("awaits", "checkout"))
 accuracy, stacks, web = map(built, ("accuracy", "stacks", "web"))
 starving, startup = map(built, ("starving", "startup"))

@@ -55,7 +55,7 @@ def own_callers_of_spin(session):
 
 
 def test_no_caller_is_skipped_or_made_up(recorded):
-    right = [(), ("Frameless",), ("Descend",) * 301, ("SortNatively", "Compare"), ("Recover", "Recover")]
+    right = [(), ("Frameless",), ("Descend",) * 301, ("SortNatively", "Compare"), ("Recover",)]
     found = own_callers_of_spin(recorded.session)
     samples = [found.get(("Main", "Work", *callers, "Spin"), 0) for callers in right]
     assert min(samples) > 50 and sum(samples) > 0.995 * sum(found.values())

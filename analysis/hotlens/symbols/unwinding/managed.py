@@ -65,14 +65,25 @@ class JittedCode:
     def __init__(self, read: Reader, is_code: Callable[[int], bool]) -> None:
         self._read, self._is_code = read, is_code
         self._functions: list[_Function] = []
+        self._body_of_handler: dict[_Function, _Function] = {}
 
     def rule_at(self, address: int, is_running: bool) -> Rule:
         if not self._known(address):
-            for found in self._method_before(address):
+            method = self._method_before(address)
+            self._body_of_handler.update((handler, method[0]) for handler in method[1:])
+            for found in method:
                 if not self._known(found.start):
                     insort(self._functions, found)
-        function = self._known(address)
-        return _rule_in(function, address, is_running, self._read) if function else UNDESCRIBED
+        if (function := self._known(address)) is None:
+            return UNDESCRIBED
+        # A handler runs on top of the frames that threw, which must not be charged with it. Past its prolog,
+        # rbp is that of its method's own frame, and so leads around them.
+        body = self._body_of_handler.get(function)
+        if body and address - function.start >= int.from_bytes(self._read(function.unwind_data + 1, 1)):
+            rule = _rule_in(body, body.end, False, self._read)
+            if rule.register == FP and not (is_running and _EPILOG.match(self._read(address, 24))):
+                return rule
+        return _rule_in(function, address, is_running, self._read)
 
     def _known(self, address: int) -> _Function | None:
         row = bisect_right(self._functions, (address + 1,)) - 1
