@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hotlens.model.code import NO_MODULE
 from hotlens.model.stacks import ROOT, Role
 from hotlens.model.trace import Trace
-from hotlens.runtimes.clr.frame_roles import is_framework
+from hotlens.runtimes.clr.frame_roles import is_applications
 
 
 class OwnFrames(NamedTuple):
@@ -38,9 +38,7 @@ class OwnFrameFinder:
         if self._in_workspace:
             return number in self._in_workspace
         function = self._trace.functions[number]
-        if function.module == NO_MODULE:
-            return False
-        module = self._trace.modules[function.module]
-        if function.script:
-            return not module.path.startswith("node:") and "node_modules" not in module.path
-        return any(method.token for method in function.clr_methods) and not is_framework(module.name)
+        if function.script and function.module != NO_MODULE:
+            path = self._trace.modules[function.module].path
+            return not path.startswith("node:") and "node_modules" not in path
+        return is_applications(function, self._trace.modules)

@@ -1,8 +1,9 @@
 """Which of the runtime's own methods are artefacts on a stack."""
 
 import re
+from collections.abc import Sequence
 
-from hotlens.model.code import ClrMethod
+from hotlens.model.code import NO_MODULE, ClrMethod, Function, Module
 from hotlens.model.stacks import Role
 from hotlens.runtimes.clr.names import is_state_machine_body
 
@@ -46,6 +47,14 @@ def role_of(method: ClrMethod) -> Role:
 
 def is_framework(module: str) -> bool:
     return module.startswith(("System.", "Microsoft.AspNetCore", "Microsoft.Extensions.", "mscorlib"))
+
+
+def is_applications(function: Function, modules: Sequence[Module]) -> bool:
+    """Managed code that someone wrote, and not for .NET itself. Without its module, its namespace tells."""
+    written = [method for method in function.clr_methods if method.token]
+    return bool(written) and not is_framework(
+        written[0].type_name if function.module == NO_MODULE else modules[function.module].name
+    )
 
 
 def starts_state_machine(method: ClrMethod) -> bool:

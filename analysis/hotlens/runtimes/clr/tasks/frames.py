@@ -12,12 +12,12 @@ from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.tasks.entries import Entries
 from hotlens.ingest.tasks.grafting import innermost_with
 from hotlens.ingest.tasks.graph import FrameKinds
-from hotlens.model.code import NO_MODULE, Function
+from hotlens.model.code import Function
 from hotlens.model.requests import Phase
 from hotlens.model.stacks import ROOT, Role
 from hotlens.model.trace import OR_LATER
 from hotlens.model.untold_awaits import UNTOLD, packed
-from hotlens.runtimes.clr.frame_roles import is_framework, qualified_name
+from hotlens.runtimes.clr.frame_roles import is_applications, qualified_name
 from hotlens.runtimes.clr.tasks.links import Linked, StackFacts
 from hotlens.runtimes.clr.tasks.replay import NONE, Cuts, Lives
 
@@ -36,13 +36,7 @@ class TaskFrames:
         self.is_stream = self._of_functions(
             lambda function: any(method.name.endswith("MoveNextAsync") for method in function.clr_methods)
         )
-        self._is_application = self._of_functions(
-            lambda function: (
-                bool(function.clr_methods)
-                and function.module != NO_MODULE
-                and not is_framework(modules[function.module].name)
-            )
-        )
+        self._is_application = self._of_functions(lambda function: is_applications(function, modules))
         runs_delegate = self._of_functions(lambda function: _is_named(function, _RUNS_DELEGATE))
         self.kinds = FrameKinds(
             (role == Role.HANDOVER) | runs_delegate[builder.frames.function],

@@ -161,6 +161,8 @@ def _find_starters(
                 found = starter[found]
             if found == NONE or function[found] != wanted:
                 found = host if function[host] == wanted or lives.is_delegate[host] else NONE
+            if wanted == UNKNOWN:  # no async method is above it
+                found = host if lives.is_delegate[host] else NONE
             starter[task], later[host] = found, task
 
 

@@ -282,15 +282,14 @@ def _begin(state: Replay, task: int, phase: int, time: int, thread: int, step: i
 
 @lean_kernel
 def _abandon(state: Replay, task: int) -> None:
-    """The end of its segment was not seen. An await lasted at least until its task was done."""
-    cuts, segment = state.cuts, state.lives.last[task]
+    """The end of its segment was not seen. An await lasted at least as long as its task is known to have."""
+    lives, cuts, segment = state.lives, state.cuts, state.lives.last[task]
     if segment != NONE:
-        awaited = cuts.awaited[segment]
-        _end(
-            state,
-            task,
-            max(cuts.start_ns[segment], UNKNOWN if awaited == NONE else state.lives.done_ns[awaited]),
-        )
+        end_ns, awaited = cuts.start_ns[segment], cuts.awaited[segment]
+        if awaited != NONE:
+            last = lives.last[awaited]
+            end_ns = max(end_ns, lives.done_ns[awaited], UNKNOWN if last == NONE else cuts.start_ns[last])
+        _end(state, task, end_ns)
 
 
 @lean_kernel
