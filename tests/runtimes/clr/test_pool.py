@@ -1,11 +1,16 @@
 """The thread pool and the start-up in an ETL, and what a real service cannot be made to do on demand."""
 
 import struct
+from dataclasses import replace
 
 import pytest
 
 from hotlens import Filter
+from hotlens.reports.lenses.sources import Sources
 from hotlens.runtimes.clr.work_items import FRAMEWORK_GUID
+from hotlens.session.session import Session
+from hotlens.source.workspace import Workspace
+from hotlens.store.merging.traces import merge_traces
 from tests.support.etl_writer import ROOT, RUNTIME, wide
 from tests.support.gc_scenes import APP, FREE, HEAPS, LOCKER, POLL, POLLER, READY, Scene
 from tests.support.paths import CORPUS, FIXTURES, needs_corpus
@@ -154,3 +159,20 @@ def test_a_starving_program_that_dotnet_trace_recorded_on_windows():
     assert (
         "StarveThreadPool" in found["lines"][0]["function"]["name"] and found["lines"][0]["call"] == "sleep"
     )
+
+
+def test_of_several_processes_the_one_that_starved_is_found(tmp_path):
+    healthy, starving = pool_scene(), pool_scene()
+    both_workers_stop(starving)
+    queue(starving, 7, 200 * MS, 1100 * MS + 5)
+    for scene in (healthy, starving):
+        scene.etl.event(5 * MS, APP, OUTSIDER, RUNTIME, 290, bytes(2) + wide("Plugin") + wide(""))
+        scene.etl.event(7 * MS, APP, OUTSIDER, RUNTIME, 291, bytes(2) + wide("Plugin") + wide(""))
+    first, second = (session_of_bytes(scene.bytes(), tmp_path).trace for scene in (healthy, starving))
+    merged = merge_traces([replace(first, began_ns=0), replace(second, began_ns=10**9)])
+    session = Session(merged, Sources(merged, tmp_path, Workspace([])))
+    found = session.pool()["starvation"]
+    assert (found["startMs"], found["endMs"], found["longestQueueDelayMs"]) == (1200, 2100, 900.005)
+    assert found["lines"][0]["function"]["shortName"] == "Camera.PollFrame()"
+    assert len(session.timeline()["pools"]) == 2
+    assert (session.startup()["loadMs"], session.startup(Filter(from_ms=1000))["loadMs"]) == (4, 2)
