@@ -23,12 +23,12 @@ _CATEGORIES = [
     "disabled-by-default-devtools.timeline",
     "disabled-by-default-devtools.timeline.stack",
     "disabled-by-default-devtools.v8-source-rundown",
-    "disabled-by-default-devtools.v8-source-rundown-sources",
     "disabled-by-default-v8.cpu_profiler",
     "v8",
     "v8.execute",
     "cppgc",
 ]
+_TEXTS = "disabled-by-default-devtools.v8-source-rundown-sources"
 
 
 class _Handler(SimpleHTTPRequestHandler):
@@ -58,12 +58,12 @@ def served(folder):
             server.shutdown()
 
 
-def record_page(folder):
+def record_page(folder, with_texts=True):
     """The trace, and the milliseconds of the main thread's measures as the page itself tells them."""
     with served(folder) as address, chromium() as browser:
         page = browser.new_page()
         page.goto(address)
-        browser.start_tracing(page=page, categories=_CATEGORIES)
+        browser.start_tracing(page=page, categories=_CATEGORIES + [_TEXTS] * with_texts)
         page.evaluate("run().then(() => wait(50))")
         trace = browser.stop_tracing()
         measures = page.evaluate("performance.getEntriesByType('measure').map((m) => [m.name, m.duration])")

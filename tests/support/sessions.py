@@ -3,7 +3,7 @@ from pathlib import Path
 
 from hotlens.reports.lenses.sources import Sources
 from hotlens.reports.symbols.symbols_report import Findings
-from hotlens.session.session import Session, new_session
+from hotlens.session.session import new_session
 from hotlens.source.workspace import Workspace
 from hotlens.store.parsing import parse_trace
 
@@ -21,7 +21,7 @@ def session_of_bytes(content, folder: Path, name="trace"):
     path = folder / name
     path.write_bytes(content)
     trace = parse_trace(path)
-    return Session(trace, Sources(trace, path, Workspace([])))
+    return new_session(Findings(trace, trace), Sources(trace, path, Workspace([])))
 
 
 def rows_by_name(session, chosen=None):

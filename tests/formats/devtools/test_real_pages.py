@@ -45,13 +45,13 @@ def spans_of(session):
     return {span["name"]: span["durationMs"] for span in session.events(buckets=1)["spans"]}
 
 
-@pytest.mark.parametrize("is_minified", [False, True], ids=["on many lines", "on one line"])
+@pytest.mark.parametrize("is_minified", [False, True], ids=["with its text", "minified, without its text"])
 def test_a_page_that_is_recorded_here(is_minified, tmp_path):
     project = shutil.copytree(PAGE, tmp_path / "page")
     if is_minified:
         build = ["src/main.ts", "src/worker.ts", "--bundle", "--minify", "--sourcemap", "--outdir=dist"]
         subprocess.run([node_modules() / ".bin/esbuild", *build], cwd=project, check=True)
-    content, measures = record_page(project)
+    content, measures = record_page(project, with_texts=not is_minified)
     (path := tmp_path / "trace.json").write_bytes(content)
     session = session_of(path, project)
     check_lenses_and_lines(session, project)

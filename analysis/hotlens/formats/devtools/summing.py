@@ -14,6 +14,9 @@ from hotlens.runtimes.v8.samples import Samples
 
 MOST_ROWS = 4_000_000  # each takes over 100 bytes while the Trace is built
 
+# Rather than make times much rougher than this many samples, more memory is spent.
+_WIDE_WINDOW, _MORE_IF_WIDE = 256, 2.5
+
 
 class Summing:
     def __init__(self, samples: int) -> None:
@@ -33,7 +36,8 @@ class Summing:
         while True:
             key = np.where(stays, ~row, kind * len(row) + row // self._window)
             first, group = np.unique(key, return_index=True, return_inverse=True)[1:]
-            is_few = len(first) - stays.sum() <= len(row) * MOST_ROWS / self._samples
+            most = MOST_ROWS * (1 if self._window < _WIDE_WINDOW else _MORE_IF_WIDE)
+            is_few = len(first) - stays.sum() <= len(row) * most / self._samples
             if is_few or self._window >= len(row):
                 break
             self._window *= 2
