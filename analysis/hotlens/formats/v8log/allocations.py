@@ -8,6 +8,7 @@ that ran around a GC is likely to have caused it.
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import zip_longest
 from typing import Annotated, NamedTuple
 
 import msgspec
@@ -48,10 +49,10 @@ class _Period(NamedTuple):
 
 def drop_ticks_of_noting(isolate: Isolate) -> None:
     """Handing the samples over takes a full GC, which is no cost of the program."""
-    for stop, noted in zip(isolate.recorder_notes, isolate.recorder_notes[1:], strict=False):
-        if (stop.kind, noted.kind) == ("allocations-stop", "allocations") and stop.time_us and noted.time_us:
+    for stop, noted in zip_longest(isolate.recorder_notes, isolate.recorder_notes[1:]):
+        if stop.kind == "allocations-stop" and stop.time_us:
             time_us = isolate.ticks[:, Tick.TIME_US]
-            kept = (time_us < stop.time_us) | (time_us > noted.time_us)
+            kept = (time_us < stop.time_us) | (time_us > ((noted.time_us or 0) if noted else np.inf))
             isolate.ticks, isolate.callers = isolate.ticks[kept], isolate.callers[kept]
 
 

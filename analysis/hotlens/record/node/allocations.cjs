@@ -57,7 +57,9 @@ module.exports = ({ scratch, keepSampling }) => {
   // A session on its own thread answers at once.
   function stop() {
     note("allocations-stop", null);
-    session.post("HeapProfiler.stopSampling", (error, result) => error || note("allocations", rowsOf(result.profile)));
+    session.post("HeapProfiler.stopSampling", (error, result) => {
+      note("allocations", error ? [] : rowsOf(result.profile));
+    });
   }
 
   const finish = quietly(() => {
