@@ -39,7 +39,7 @@ def check_await_lines(session, source):
     for file, planted in AWAITS.items():
         _, lines = lenses_and_lines(session, source / file, LATENCY)
         typical = {text: lines[text]["awaits"]["typicalMs"] for text in planted}
-        assert typical == pytest.approx(planted, rel=0.1)
+        assert typical == pytest.approx(planted, rel=0.1), typical
 
 
 def check_routes(session, client_ms):

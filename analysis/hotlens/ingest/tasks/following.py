@@ -43,12 +43,16 @@ class TaskFollower:
         self._segments_of, self._links_of = rows_by(segments.task, count), rows_by(graph.links.task, count)
         rows, bounds = self._segments_of
         self._task_start_ns = segments.start_ns[rows[np.minimum(bounds[:-1], len(rows) - 1)]]
-        self._task_end_ns = segments.end_ns[rows[bounds[1:] - 1]]
+        last = rows[bounds[1:] - 1]
+        self._task_end_ns = segments.end_ns[last]
+        # A last run whose end was not recorded lasts until the thread's next, which says nothing of the task.
+        is_unended = segments.is_open[last] & (segments.phase[last] == Phase.RUNS)
+        over_ns = np.where(is_unended, segments.start_ns[last], self._task_end_ns)
         spans = (
             np.stack([requests.handled_ns, requests.end_ns], 1) if requests else np.empty((0, 2), np.int64)
         )
         self.owners = find_owners(
-            graph, self._links_of, self._task_end_ns, spans, self._unawaited, self._grafter
+            graph, self._links_of, over_ns, spans, self._unawaited, self._grafter
         )
         on_thread = np.flatnonzero((segments.phase == Phase.RUNS) | (segments.phase == Phase.BLOCKS))
         self._on_thread = np.append(on_thread, NONE)
