@@ -765,6 +765,8 @@ export interface WaterfallStep {
   label: string;
   startMs: number;
   durationMs: number;
+  count: number;
+  pieces: number[][];
   depth: number;
   location: Location | null;
 }

@@ -53,16 +53,26 @@ def waterfall(result: Waterfall) -> None:
     start_ms, whole_ms = result["request"]["startMs"], result["request"]["durationMs"]
 
     def bar(step: WaterfallStep) -> str:
-        first = min(int((step["startMs"] - start_ms) / whole_ms * _BAR_WIDTH), _BAR_WIDTH - 1)
-        width = min(max(round(step["durationMs"] / whole_ms * _BAR_WIDTH), 1), _BAR_WIDTH - first)
-        return ("." * first + "#" * width).ljust(_BAR_WIDTH, ".")
+        cells = ["."] * _BAR_WIDTH
+        for piece_ms, length_ms in step["pieces"]:
+            first = min(int((piece_ms - start_ms) / whole_ms * _BAR_WIDTH), _BAR_WIDTH - 1)
+            width = min(max(round(length_ms / whole_ms * _BAR_WIDTH), 1), _BAR_WIDTH - first)
+            cells[first : first + width] = "#" * width
+        return "".join(cells)
 
     print_table(
         ("After", "Took", "When", "Kind", "Line", "Step"),
         (
             (
                 *map(format_ms, (step["startMs"] - start_ms, step["durationMs"])),
-                *(bar(step), step["kind"], _place(step), "  " * step["depth"] + step["label"]),
+                *(
+                    bar(step),
+                    step["kind"],
+                    _place(step),
+                    "  " * step["depth"]
+                    + step["label"]
+                    + f" ({step['count']:,} times)" * (step["count"] > 1),
+                ),
             )
             for step in result["steps"]
         ),

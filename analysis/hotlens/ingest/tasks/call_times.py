@@ -1,7 +1,8 @@
 """Finds when an awaited call began.
 
 `await Load()` suspends only when Load does, and a stopwatch around it also counts what Load did before. No
-event marks the call, but the thread's last samples before the await have the call's frame on their stacks.
+event marks the call, but the thread's last samples before the await have the frame of the call, or of
+the await, on their stacks.
 """
 
 import numpy as np
@@ -31,7 +32,16 @@ def call_times(graph: TaskGraph, samples: ThreadSamples, stacks: Stacks) -> Long
     site = thread.astype(np.int64) << 32 | frame
     earliest_ns = take(start_ns, History(site, start_ns).latest(site, start_ns - 1), 0)
     found_ns = start_ns.copy()
-    _go_back(samples, stacks.parent, stacks.frame, thread, frame, earliest_ns, found_ns)
+    _go_back(
+        samples,
+        stacks.parent,
+        stacks.frame,
+        thread,
+        frame,
+        stacks.frame[segments.top[segment]],
+        earliest_ns,
+        found_ns,
+    )
     np.minimum.at(called_ns, segment, found_ns)
     return called_ns
 
@@ -43,6 +53,7 @@ def _go_back(
     frames: Indexes,
     threads: Indexes,
     call_frames: Indexes,
+    await_frames: Indexes,
     earliest_ns: Longs,
     found_ns: Longs,
 ) -> None:
@@ -55,7 +66,7 @@ def _go_back(
                 break
             if parents[node] == ROOT:  # it has no stack, and tells nothing
                 continue
-            while node != ROOT and frames[node] != call_frames[call]:
+            while node != ROOT and frames[node] != call_frames[call] and frames[node] != await_frames[call]:
                 node = widened(parents[node])
             if node == ROOT:
                 break

@@ -51,9 +51,7 @@ class TaskFollower:
         spans = (
             np.stack([requests.handled_ns, requests.end_ns], 1) if requests else np.empty((0, 2), np.int64)
         )
-        self.owners = find_owners(
-            graph, self._links_of, over_ns, spans, self._unawaited, self._grafter
-        )
+        self.owners = find_owners(graph, self._links_of, over_ns, spans, self._unawaited, self._grafter)
         on_thread = np.flatnonzero((segments.phase == Phase.RUNS) | (segments.phase == Phase.BLOCKS))
         self._on_thread = np.append(on_thread, NONE)
         self._history = History(segments.thread[on_thread], segments.start_ns[on_thread])

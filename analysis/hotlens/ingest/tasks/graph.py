@@ -41,8 +41,9 @@ class Links(NamedTuple):
     segment: Indexes
     top: Indexes  # the frames between that segment's and the task's
     floor: Indexes
-    is_in_time: Flags
-    """Of a link to the code that started a task: the task ended first. In a request, its end decides."""
+    is_part: Flags
+    """The task is part of that code for all its life. If not, a link to an await holds only from the await's
+    start, and one to a run only in a request that outlasts the task."""
 
 
 class TaskGraph(NamedTuple):

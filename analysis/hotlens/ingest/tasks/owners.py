@@ -86,7 +86,9 @@ def _choose_links(graph: TaskGraph, links: Groups, chosen: Indexes) -> None:
                 low = middle + 1
             else:
                 high = middle
-        chosen[segment] = links.rows[low] if low < links.bounds[task + 1] else NONE
+        link = links.rows[low] if low < links.bounds[task + 1] else NONE
+        is_early = link != NONE and segments.end_ns[segment] <= segments.start_ns[targets[link]]
+        chosen[segment] = NONE if is_early and not graph.links.is_part[link] else link
 
 
 @lean_kernel
@@ -137,9 +139,7 @@ def _follow(
             if segments.phase[segment] == Phase.RUNS.value:
                 task = segments.task[inner]
                 holds = (
-                    links.is_in_time[link]
-                    if request == NO_REQUEST
-                    else task_end_ns[task] <= spans[request, 1]
+                    links.is_part[link] if request == NO_REQUEST else task_end_ns[task] <= spans[request, 1]
                 )
             if depth < MOST_TASKS_DEEP:
                 base = graft(grafts, stack, widened(links.top[link]), widened(links.floor[link]))

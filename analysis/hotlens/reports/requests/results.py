@@ -52,9 +52,11 @@ StepKind = Literal["cpu", "await", "blocked", "lock", "gc", "queue", "http", "ac
 
 class WaterfallStep(TypedDict):
     kind: StepKind
-    label: str  # the method, the call's target, the activity's name, or what was waited for
+    label: str  # a wait's line of code, a method, a call's target or an activity's name
     startMs: float
-    durationMs: float
+    durationMs: float  # of all its pieces together
+    count: int  # of its pieces: short steps of one kind and place are one step
+    pieces: list[list[float]]  # the `startMs` and `durationMs` of each; the longest 100 at most
     depth: int  # how many of the awaits before it it lies inside
     location: Location | None  # its line, or else its function
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,9 +13,11 @@ from hotlens.model.trace import Metric
 from hotlens.reports.requests.own_frames import OwnFrameFinder, OwnFrames
 from hotlens.reports.requests.results import StepKind
 from hotlens.reports.requests.stretches import Doing, RequestWork
+from hotlens.runtimes.routes import with_ids_collapsed
 
 _JOINED_NS = 500_000  # stretches that lie closer are one step
 _SAMPLE_NS = 1_000_000  # a sample that is longer is a stretch of its own
+_SHORT_SHARE = 0.05
 _KINDS: dict[int, StepKind] = {Doing.RUNNING: "cpu", Doing.BLOCKED: "blocked", Doing.QUEUED: "queue"}
 _WITHOUT_FRAMES = {
     "cpu": "Framework code",
@@ -32,10 +34,11 @@ class Step:
     frames: OwnFrames = field(default_factory=OwnFrames)
     label: str = ""  # if not its function's name
     is_wait: bool = False  # other steps may lie inside it
+    pieces: list["Step"] = field(default_factory=list)  # if it stands for several
 
     @property
     def duration_ns(self) -> int:
-        return self.end_ns - self.start_ns
+        return sum(each.duration_ns for each in self.pieces) or self.end_ns - self.start_ns
 
 
 class StepFinder:
@@ -50,7 +53,7 @@ class StepFinder:
         found += [Step("gc", start, end, label="GC pause") for start, end in each_row(*work.pauses[:2])]
         for step in found:
             step.start_ns, step.end_ns = max(step.start_ns, work.start_ns), min(step.end_ns, work.end_ns)
-        return [step for step in found if step.duration_ns > 0]
+        return _gathered([step for step in found if step.duration_ns > 0], work.end_ns - work.start_ns)
 
     def _waits(self) -> Iterator[Step]:
         """The user's own. A library's count for the user's call of it, unless that is awaited on the spot."""
@@ -89,8 +92,10 @@ class StepFinder:
         if metric := self._metrics.get("contention"):
             for row in self._own_rows(metric).tolist():
                 start_ns, frames = int(metric.time_ns[row]), self._frames.of(int(metric.stack[row]))
-                holder = f", held by {metric.tags.names[metric.tags.of_sample[row]]}" if metric.tags else ""
-                yield Step("lock", start_ns, start_ns + int(metric.weight[row]), frames, f"Lock{holder}")
+                holder = (
+                    f"held by {metric.tags.names[metric.tags.of_sample[row]]}" if metric.tags else "a lock"
+                )
+                yield Step("lock", start_ns, start_ns + int(metric.weight[row]), frames, holder)
 
     def _on_threads(self, locks: list[Step]) -> Iterator[Step]:
         stretches, samples = self._work.on_threads, {"cpu": "cpu", "blocked": "latency", "queue": ""}
@@ -148,6 +153,24 @@ class StepFinder:
             return np.empty(0, np.int64)
         rows: Longs = first + np.flatnonzero(self._work.is_own[metric.request[first:last]])
         return rows
+
+
+def _gathered(steps: list[Step], whole_ns: int) -> list[Step]:
+    """Short steps of one kind and place become one: a loop's awaits, or work that a busy machine cut up."""
+    alike: dict[object, list[Step]] = defaultdict(list)
+    for step in steps:
+        place = with_ids_collapsed(step.label) if step.kind == "http" else step.label
+        key = step.kind, place, step.frames if step.is_wait else step.frames.functions
+        alike[key if step.duration_ns < _SHORT_SHARE * whole_ns else id(step)].append(step)
+    gathered = []
+    for pieces in alike.values():
+        step = max(pieces, key=lambda each: each.duration_ns)
+        if len(pieces) > 1:
+            start_ns, end_ns = min(each.start_ns for each in pieces), max(each.end_ns for each in pieces)
+            label = with_ids_collapsed(step.label) if step.kind == "http" else step.label
+            step = replace(step, start_ns=start_ns, end_ns=end_ns, label=label, pieces=pieces)
+        gathered.append(step)
+    return gathered
 
 
 def _joined(steps: Iterable[Step]) -> list[Step]:

@@ -2,6 +2,7 @@
 lines."""
 
 import functools
+import heapq
 from collections import defaultdict
 
 from hotlens.errors import UsageError
@@ -26,6 +27,7 @@ from hotlens.wording.units import format_ms
 
 _LEAST_SHARE = 0.002  # of the request: a shorter step would be less than a pixel wide
 _LONGEST_QUOTE = 100
+_MOST_PIECES = 100
 _SLACK_NS = 1_000_000
 
 
@@ -38,7 +40,7 @@ def waterfall(scope: Scope, sources: Sources, limit: int) -> Waterfall:
     work = work_of(trace, int(rows[0]))
     request = slow_request(trace, int(rows[0]), work)
     steps = StepFinder(work, OwnFrameFinder(trace, sources.index.own_functions())).steps() if work else []
-    longest = sorted(steps, key=lambda step: -step.duration_ns)[: min(limit, MOST_ROWS)]
+    longest = _longest(steps, min(limit, MOST_ROWS))
     listed = [step for step in longest if step.duration_ns >= _LEAST_SHARE * request["durationMs"] * 1e6]
     return {
         "request": request,
@@ -47,6 +49,10 @@ def waterfall(scope: Scope, sources: Sources, limit: int) -> Waterfall:
         "summary": _summary(request),
         "remedy": None if work else f"The trace does not tell what its time went to. {record_latency(trace)}",
     }
+
+
+def _longest(steps: list[Step], limit: int) -> list[Step]:
+    return heapq.nlargest(limit, steps, key=lambda step: step.duration_ns)
 
 
 def _rows(trace: Trace, sources: Sources, steps: list[Step]) -> list[WaterfallStep]:
@@ -73,6 +79,11 @@ def _rows(trace: Trace, sources: Sources, steps: list[Step]) -> list[WaterfallSt
                 "label": printable(_label(trace, step, line)),
                 "startMs": step.start_ns / 1e6,
                 "durationMs": step.duration_ns / 1e6,
+                "count": len(step.pieces) or 1,
+                "pieces": sorted(
+                    [each.start_ns / 1e6, each.duration_ns / 1e6]
+                    for each in _longest(step.pieces or [step], _MOST_PIECES)
+                ),
                 "depth": depth,
                 "location": line.location if line else None,
             }
@@ -90,7 +101,11 @@ def _wait_around(step: Step, waits: list[Step], inside: dict[int, list[Step]]) -
         for wait in waits
         if wait.start_ns - slack_ns <= step.start_ns
         and step.end_ns <= wait.end_ns + slack_ns
-        and (not own or wait.frames.functions == own[: min(len(wait.frames.functions), len(own) - 1)])
+        and (
+            not own
+            or wait.frames.functions == own[: min(len(wait.frames.functions), len(own) - step.is_wait)]
+        )
+        and wait is not step
     ]
     deepest = max((len(wait.frames.functions) for wait in around), default=0)
     innermost = [wait for wait in around if len(wait.frames.functions) == deepest]
@@ -107,9 +122,8 @@ def _label(trace: Trace, step: Step, line: FrameLine | None) -> str:
         return step.label
     label = trace.functions[step.frames.functions[-1]].short_name
     if line and line.text and step.kind != "cpu":
-        quote = line.text[:_LONGEST_QUOTE] + "…" * (len(line.text) > _LONGEST_QUOTE)
-        label = f"{label.partition('(')[0] or label}: {quote}"
-    return f"{step.label}, in {label}" if step.label else label
+        label = line.text[:_LONGEST_QUOTE] + "…" * (len(line.text) > _LONGEST_QUOTE)
+    return f"{label} · {step.label}" if step.label else label
 
 
 def _summary(request: SlowRequest) -> str:

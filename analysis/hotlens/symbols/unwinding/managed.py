@@ -15,7 +15,7 @@ import numpy as np
 
 from hotlens.symbols.native.msf import Content
 from hotlens.symbols.pe import PeImage
-from hotlens.symbols.unwinding.rules import FP, SP, UNDESCRIBED, Rule
+from hotlens.symbols.unwinding.rules import FP, FRAME_POINTER, SP, UNDESCRIBED, Rule
 
 Reader = Callable[[int, int], bytes]
 """Takes an address and a size. Gives fewer bytes where there are no more."""
@@ -25,6 +25,7 @@ _FUNCTION = struct.Struct("<III")  # start, end, unwind data
 _PUSH, _ALLOCATE_LARGE, _ALLOCATE_SMALL, _SET_FP, _SET_FP_LARGE = 0, 1, 2, 3, 11
 _EXTRA_SLOTS = {4: 1, 5: 2, 8: 1, 9: 2, _SET_FP_LARGE: 2}
 _RBP = 5
+_PUSH_RBP = b"\x55"
 _MOST_UNWIND_BYTES = 4 + 2 * 255
 
 _POP = re.compile(rb"\x41?[\x58-\x5f]")
@@ -65,12 +66,13 @@ class JittedCode:
     def __init__(self, read: Reader, is_code: Callable[[int], bool]) -> None:
         self._read, self._is_code = read, is_code
         self._functions: list[_Function] = []
-        self._body_of_handler: dict[_Function, _Function] = {}
+        self._handlers: set[_Function] = set()
 
     def rule_at(self, address: int, is_running: bool) -> Rule:
         if not self._known(address):
             method = self._method_before(address)
-            self._body_of_handler.update((handler, method[0]) for handler in method[1:])
+            if method and self._read(method[0].start, 1) == _PUSH_RBP:  # so it was not replaced on the stack
+                self._handlers.update(method[1:])
             for found in method:
                 if not self._known(found.start):
                     insort(self._functions, found)
@@ -78,11 +80,10 @@ class JittedCode:
             return UNDESCRIBED
         # A handler runs on top of the frames that threw, which must not be charged with it. Past its prolog,
         # rbp is that of its method's own frame, and so leads around them.
-        body = self._body_of_handler.get(function)
-        if body and address - function.start >= int.from_bytes(self._read(function.unwind_data + 1, 1)):
-            rule = _rule_in(body, body.end, False, self._read)
-            if rule.register == FP and not (is_running and _EPILOG.match(self._read(address, 24))):
-                return rule
+        if function in self._handlers and not (is_running and _EPILOG.match(self._read(address, 24))):
+            prolog_bytes = int.from_bytes(self._read(function.unwind_data + 1, 1))
+            if address - function.start >= prolog_bytes:
+                return FRAME_POINTER
         return _rule_in(function, address, is_running, self._read)
 
     def _known(self, address: int) -> _Function | None:

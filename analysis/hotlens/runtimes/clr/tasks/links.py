@@ -187,6 +187,10 @@ def _link(
         wait = widened(lives.first_waiter[awaited])
         if lives.last[task] == NONE or wait == NONE or cuts.task[wait] == task:
             continue
+        # Whoever waits for old tasks to finish, as a server does when it stops, has not caused their work.
+        waiter, above = cuts.task[wait], starter[task]
+        above = starter[above] if above != NONE and lives.is_delegate[above] else above
+        is_part = above != NONE and (above == waiter) | (above == starter[waiter])
         top, floor = widened(ROOT), widened(ROOT)
         if not lives.is_delegate[task] and lives.entered_in[task] != NONE:
             top = _called_at(lives, stack_of_step, facts, task, widened(lives.entered_by[task]))
@@ -202,7 +206,8 @@ def _link(
                 and cuts.task[lives.entered_in[waiter]] == host
             ):
                 floor = _fork(facts, top, widened(stack_of_step[lives.entered_by[waiter]]))
-        count = _add(linked.links, count, task, wait, top if floor != ROOT else floor, floor, True)
+        is_part = is_part or floor != ROOT
+        count = _add(linked.links, count, task, wait, top if floor != ROOT else floor, floor, is_part)
         is_linked[task] = True
 
     for wait in range(len(cuts.task)):
@@ -229,9 +234,9 @@ def _link(
         top = _called_at(lives, stack_of_step, facts, task, widened(lives.entered_by[task]))
         floor = widened(ROOT if cuts.task[host] == cuts.thread[host] else facts.floor[top])
         above = widened(starter[task])
-        is_in_time = above != NONE and _end_of(lives, cuts, task) <= _end_of(lives, cuts, above)
+        is_part = above != NONE and _end_of(lives, cuts, task) <= _end_of(lives, cuts, above)
         if top > floor:
-            count = _add(linked.links, count, task, host, top, floor, is_in_time)
+            count = _add(linked.links, count, task, host, top, floor, is_part)
     return count
 
 
@@ -257,7 +262,7 @@ def _end_of(lives: Lives, cuts: Cuts, task: int) -> int:
 
 
 @lean_kernel
-def _add(links: Links, count: int, task: int, segment: int, top: int, floor: int, is_in_time: bool) -> int:
-    links.task[count], links.segment[count], links.is_in_time[count] = task, segment, is_in_time
+def _add(links: Links, count: int, task: int, segment: int, top: int, floor: int, is_part: bool) -> int:
+    links.task[count], links.segment[count], links.is_part[count] = task, segment, is_part
     links.top[count], links.floor[count] = top, floor
     return count + 1
