@@ -5,6 +5,7 @@ from urllib.parse import unquote
 
 from hotlens.cli.tables.printing import print_line, print_table
 from hotlens.cli.tables.runtime import print_starvation
+from hotlens.model.notes import counted
 from hotlens.reports.requests.results import RequestList, Waterfall, WaterfallStep
 from hotlens.wording.units import format_moment, format_ms
 
@@ -78,7 +79,7 @@ def waterfall(result: Waterfall) -> None:
         ),
     )
     if result["omitted"]:
-        print_line(f"and {result['omitted']:,} shorter steps", "dim")
+        print_line(f"and {counted(result['omitted'], 'shorter step')}", "dim")
     if result["remedy"]:
         print_line(result["remedy"])
 
