@@ -48,3 +48,17 @@ def test_ranges_add_up_and_the_command_prints_both_tables(recorded):
         assert sum(half[key] for half in halves) == pytest.approx(session.startup()[key])
     printed = hotlens("startup", folder, "--limit", 500).stdout
     assert "System.Web.HttpUtility" in printed and "Work.Escape(string)" in printed
+
+
+def test_a_provider_s_keywords_add_to_the_goal_s_and_its_level_holds(startup, tmp_path):
+    loader, buffers = (
+        "Microsoft-Windows-DotNETRuntime:4:informational",
+        "System.Buffers.ArrayPoolEventSource::4",
+    )
+    options = "--goal", "cpu", "--provider", loader, "--provider", buffers
+    session = record(tmp_path / "trace", *options, "--", *startup[1]).session
+    times = session.startup()
+    assert times["loadMs"] >= _SEARCH_MS and times["compilations"] > 100
+    events = session.events(provider=buffers.partition(":")[0], limit=1000)["events"]
+    assert "BufferAllocated" in {each["name"] for each in events}
+    assert "BufferRented" not in {each["name"] for each in events}  # its level is 5

@@ -72,7 +72,7 @@ def places_of(builder: TraceBuilder, stack: Indexes) -> Longs:
     return place[stack]
 
 
-def is_in_pool(builder: TraceBuilder) -> Flags:
+def is_in_pool(builder: TraceBuilder, stack: Indexes) -> Flags:
     """For each stack, whether it runs through the pool's dispatch loop."""
     of_function = np.array(
         [
@@ -81,10 +81,11 @@ def is_in_pool(builder: TraceBuilder) -> Flags:
         ],
         np.bool_,
     )
-    found = np.append(of_function[builder.frames.function], False)[builder.stacks.frame]
-    above = np.maximum(builder.stacks.parent, ROOT)
-    while above.any():  # each round doubles the number of callers that have been looked at
-        found, above = found | found[above], above[above]
+    found, rows, node = np.zeros(len(stack), np.bool_), np.arange(len(stack)), stack
+    while len(rows := rows[node != ROOT]):
+        node = node[node != ROOT]
+        found[rows] |= of_function[builder.frames.function[builder.stacks.frame[node]]]
+        node = builder.stacks.parent[node]
     return found
 
 

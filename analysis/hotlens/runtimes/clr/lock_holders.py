@@ -6,11 +6,12 @@ same moment, or else its first sample during the wait, tells the rest.
 
 import numpy as np
 
-from hotlens.binary.columns import UNKNOWN, Indexes, Longs, each_row
+from hotlens.binary.columns import UNKNOWN, Indexes, Longs, each_row, expand_ranges
 from hotlens.binary.history import MISSING, History, take
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.model.code import Function
 from hotlens.model.pool import Call
+from hotlens.model.schedule import Schedule, State
 from hotlens.model.stacks import ROOT, Role
 from hotlens.model.trace import Metric, Tags
 from hotlens.runtimes.clr.blocking_calls import Elsewhere, places_of
@@ -61,6 +62,8 @@ def _stacks_of_holders(builder: TraceBuilder, waits: Metric, holder_tid: Longs) 
     stack, seen_ns = np.full(len(holder), UNKNOWN, np.int32), waits.time_ns + waits.weight
     if kinds == ("cpu",):
         seen_ns = np.minimum(seen_ns, waits.time_ns + _LATEST_SAMPLE_NS)
+    if "blocked" in metrics and builder.schedule:
+        metrics["blocked"] = _waits_as_seen(builder.schedule, np.flatnonzero(np.isin(key, holder)))
     for seen in (metrics[kind] for kind in kinds if kind in metrics):
         rows = np.flatnonzero(np.isin(key, holder)[seen.thread])
         time_ns = seen.time_ns[rows]
@@ -70,6 +73,19 @@ def _stacks_of_holders(builder: TraceBuilder, waits: Metric, holder_tid: Longs) 
         is_earlier = (first != MISSING) & (first_ns < seen_ns)
         stack[is_earlier], seen_ns[is_earlier] = seen.stack[rows[first[is_earlier]]], first_ns[is_earlier]
     return stack
+
+
+def _waits_as_seen(schedule: Schedule, threads: Longs) -> Metric:
+    """The metric `blocked` lends a wait that was not looked at the stack of another. Here it has UNKNOWN."""
+    threads = threads[threads < len(schedule.first_span) - 1]
+    counts = np.diff(schedule.first_span)[threads]
+    spans, thread = expand_ranges(schedule.first_span[threads], counts), np.repeat(threads, counts)
+    is_wait = schedule.state[spans] == State.BLOCKED
+    spans, thread = spans[is_wait], thread[is_wait].astype(np.int32)
+    start_ns, end_ns = schedule.start_ns[spans], schedule.start_ns[spans + 1]
+    return Metric(
+        "blocked", "ms", False, start_ns, thread, schedule.stack[spans], end_ns - start_ns, lasts=True
+    )
 
 
 def _work(builder: TraceBuilder, modules: list[str], stack: int, place: int) -> str | None:
@@ -85,7 +101,7 @@ def _work(builder: TraceBuilder, modules: list[str], stack: int, place: int) -> 
         if not is_framework(modules[function.module]):
             found = function
             break
-        if not function.name.startswith(("System.Threading.", "Interop")):
+        if not function.name.startswith(("System.Threading.", "System.Diagnostics.Tracing.", "Interop")):
             found = found or function
         if modules[function.module].startswith("Microsoft.AspNetCore"):
             break  # what lies beyond is the middleware that every request passes through

@@ -18,6 +18,7 @@ from hotlens.model.trace import Metric
 from hotlens.runtimes.clr.blocking_calls import Elsewhere, is_in_pool, places_of
 from hotlens.runtimes.clr.pool.events import PoolEvent, PoolRows
 
+_MOST_LOOKS = 10_000
 _STANDING_CPU_SHARE = 0.02  # even on a loaded machine, code that computes gets more of its wall time
 
 
@@ -45,11 +46,11 @@ def follow_workers(
 ) -> Workers:
     metrics = {metric.id: metric for metric in builder.metrics}
     wall, cpu, blocked = metrics.get("wall"), metrics.get("cpu"), metrics.get("blocked")
-    is_worker, in_pool = np.zeros(len(builder.threads), np.bool_), is_in_pool(builder)
+    is_worker = np.zeros(len(builder.threads), np.bool_)
     is_worker[took_work] = True
     is_worker[events.of(PoolEvent.WORKER_STARTS, PoolEvent.WORKER_IDLES).thread] = True
     for metric in filter(None, (wall or cpu, handle_waits)):
-        is_worker[metric.thread[in_pool[metric.stack]]] = True
+        is_worker[_seen_in_pool(builder, metric)] = True
 
     def spans(metric: Metric | None) -> Spans:
         if metric is None:
@@ -76,6 +77,16 @@ def follow_workers(
     waits.place[waits.place == Elsewhere.PROGRAM] = Call.IO
     waits.place[waits.place == Elsewhere.NO_STACK] = Call.WAIT
     return Workers(is_worker, waits.where(waits.place < len(Call)), runnable, True)
+
+
+def _seen_in_pool(builder: TraceBuilder, metric: Metric) -> Indexes:
+    """A worker that was blocked before the recording began has no event. A few of its stacks show it."""
+    count = len(metric.thread)
+    last = np.zeros(len(builder.threads), np.int64)
+    last[metric.thread] = np.arange(count)
+    rows = np.append(last, np.arange(0, count, count // _MOST_LOOKS + 1))
+    threads: Indexes = metric.thread[rows[is_in_pool(builder, metric.stack[rows])]]
+    return threads
 
 
 def _logged_waits(on_handles: Spans, on_locks: Spans) -> Spans:
