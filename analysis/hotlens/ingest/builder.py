@@ -16,6 +16,7 @@ from hotlens.ingest.raw_stacks import RawStacks
 from hotlens.ingest.resolving import ResolvedStacks
 from hotlens.model.app_events import AppEvents
 from hotlens.model.code import Function, Module
+from hotlens.model.event_loop import LoopStretches
 from hotlens.model.gc import GcLog
 from hotlens.model.io import IoLog
 from hotlens.model.notes import SEVERITIES, Note
@@ -68,6 +69,7 @@ class TraceBuilder:
         self.segments: Segments | None = None
         self.requests: Requests | None = None
         self.outgoing_calls: OutgoingCalls | None = None
+        self.loop_stretches: LoopStretches | None = None
         none = np.empty(0, np.int32)
         self.frames = Frames(
             none, none, none.astype(np.int64), none.astype(np.int64), none.astype(np.uint8), none
@@ -203,6 +205,7 @@ class TraceBuilder:
             segments=self.segments,
             requests=self.requests,
             outgoing_calls=self.outgoing_calls,
+            loop_stretches=self.loop_stretches,
         )
 
     def _add_frame(self, placeholder: str, role: Role) -> int:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from hotlens.binary.columns import Indexes, Longs
 from hotlens.model.app_events import AppEvents
 from hotlens.model.code import Function, Module
+from hotlens.model.event_loop import LoopStretches
 from hotlens.model.gc import GcLog
 from hotlens.model.io import IoLog
 from hotlens.model.metrics import MetricKind, kind_of
@@ -130,6 +131,7 @@ class Trace:
     segments: Segments | None = None  # None where tasks were not recorded
     requests: Requests | None = None
     outgoing_calls: OutgoingCalls | None = None
+    loop_stretches: LoopStretches | None = None  # None without an event loop, or without times
 
     @property
     def process_of_thread(self) -> Indexes:

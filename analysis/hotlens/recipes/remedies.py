@@ -13,6 +13,10 @@ from hotlens.model.metrics import kind_of
 from hotlens.model.notes import Note
 from hotlens.recipes.tools import how_to_record, see_recipe
 
+MEASURE_V8_GCS = (
+    "For each GC's length, kind and heap sizes, record Node with `hotlens record`. Code that never returns "
+    "to its event loop needs node --trace-gc."
+)
 AS_ROOT = "as root, or with the capability CAP_PERFMON"
 
 _WINDOWS_PATH = re.compile(r"(file:///)?[A-Za-z]:[\\/]|\\")

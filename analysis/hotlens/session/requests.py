@@ -26,12 +26,14 @@ import msgspec
 from msgspec import Meta
 
 from hotlens.errors import UsageError
+from hotlens.model.event_loop import SHORTEST_BLOCK_MS
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 Count = Annotated[int, Meta(ge=0)]
 Buckets = Annotated[int, Meta(ge=1, le=10_000)]
+BlockLength = Annotated[float, Meta(ge=SHORTEST_BLOCK_MS)]
 Percentage = Annotated[float, Meta(ge=0)]
 OptionalBuckets = Annotated[int, Meta(ge=0, le=10_000)]
 

@@ -5,12 +5,15 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from hotlens.model.event_loop import USUAL_BLOCK_MS
 from hotlens.model.notes import Note
 from hotlens.model.trace import Trace
 from hotlens.progress import Progress, ignore_progress
 from hotlens.query.filter import Filter, scope_of
 from hotlens.query.profile import Profile, Sort
 from hotlens.query.views import Grouping
+from hotlens.reports.blocks import blocks_report
+from hotlens.reports.blocks.results import LoopBlocks
 from hotlens.reports.compare import diff_report
 from hotlens.reports.compare.baseline import counterpart
 from hotlens.reports.compare.basis import Basis
@@ -53,6 +56,7 @@ from hotlens.reports.timeline.results import Timeline
 from hotlens.session.native_symbols import NativeSymbols, checked_servers
 from hotlens.session.requests import (
     REQUESTS,
+    BlockLength,
     Buckets,
     Count,
     OptionalBuckets,
@@ -256,6 +260,16 @@ class Session:
         return startup_report.startup_times(
             scope_of(self.trace, filter, of_samples=False), self.sources, limit
         )
+
+    @request("hotlens/loopBlocks", command="blocks")
+    def blocks(
+        self, filter: Filter = EVERYTHING, *, min_ms: BlockLength = USUAL_BLOCK_MS, limit: Count = 10
+    ) -> LoopBlocks:
+        """The longest [event-loop blocks](event-loop.md#blocks) of a JavaScript program, with their stacks.
+
+        min_ms: Leave out shorter ones.
+        """
+        return blocks_report.loop_blocks(scope_of(self.trace, filter), self.sources, min_ms, limit)
 
     @request("hotlens/events", command="events")
     def events(

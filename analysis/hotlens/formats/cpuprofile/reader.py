@@ -16,6 +16,7 @@ from hotlens.model.notes import Note, counted
 from hotlens.model.stacks import ROOT, LineTicks
 from hotlens.model.trace import Process, Thread, Trace
 from hotlens.recipes.tools import how_to_record
+from hotlens.runtimes.v8.blocks import add_stretches
 from hotlens.runtimes.v8.functions import GARBAGE_COLLECTOR, IDLE, PROGRAM, CallFrame, Functions
 from hotlens.runtimes.v8.profiles.nodes import ROOT_NAME, function_of
 from hotlens.runtimes.v8.profiles.timing import Engine, divide_time
@@ -114,7 +115,8 @@ def _add_stacks(
     thread = np.zeros(len(node), np.int32)
     samples = Samples(thread, times, stack, is_gc=is_gc[node], is_capped=depth[node] >= STACK_CAP)
     stack_of_node[:] = ROOT
-    stack_of_node[node] = add_samples(builder, functions, named, samples)
+    stack_of_node[node] = stack = add_samples(builder, functions, named, samples)
+    add_stretches(builder, samples, stack)
     functions.finish({})
 
     row, line, ticks = np.array(nodes.line_ticks, np.int64).reshape(-1, 3).T

@@ -54,6 +54,7 @@ class Isolate:
         self.builtins: dict[int, Code] = {}
         self.optimized: list[Code] = []
         self.scripts: dict[int, Script] = {}
+        self.code_of_extent: dict[int, dict[tuple[int, int], Code]] = defaultdict(dict)  # for each script
         # Of each code, by kind, place and reason.
         self.deoptimizations: dict[Code, Counter[tuple[bytes, bytes, bytes]]] = defaultdict(Counter)
         self.recorder_notes: list[recorder_notes.RecorderNote] = []
@@ -198,6 +199,7 @@ class Isolate:
             code = live[0]
             code.script_id, code.extent = int(script), (int(start), int(end))
             code.positions = positions + inlinings
+            self.code_of_extent[code.script_id].setdefault(code.extent, code)
             if functions:
                 code.inlined = tuple(self._functions.get(int(each, 16)) for each in functions.split(b"S")[1:])
 

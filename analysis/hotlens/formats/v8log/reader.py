@@ -1,5 +1,6 @@
 """Reads the V8 logs of one run into a Trace, with a thread for each."""
 
+import functools
 from collections import Counter
 from collections.abc import Sequence
 
@@ -13,12 +14,14 @@ from hotlens.formats.v8log.copied_builtins import map_copied_builtins
 from hotlens.formats.v8log.isolate import Isolate
 from hotlens.formats.v8log.libraries import map_libraries
 from hotlens.formats.v8log.lines import Tick
+from hotlens.formats.v8log.recorded_gcs import add_recorded_gcs
 from hotlens.formats.v8log.recorder_notes import clock_of
 from hotlens.formats.v8log.runs import of_first_run
 from hotlens.formats.v8log.skipped_callers import skipped_callers
 from hotlens.formats.v8log.states import State, states_of
 from hotlens.formats.v8log.symbols import Symbols, is_javascript
-from hotlens.formats.v8log.timing import align_clocks, times_of, unmarked_idle, weigh
+from hotlens.formats.v8log.task_notes import read_tasks
+from hotlens.formats.v8log.timing import align_clocks, beats_of, times_of, unmarked_idle, weigh
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.named_stacks import NamedStacks, Runs
 from hotlens.ingest.raw_stacks import NO_STACK
@@ -26,8 +29,10 @@ from hotlens.ingest.recording import Part, Recording
 from hotlens.ingest.resolving import resolve_stacks
 from hotlens.model.stacks import ROOT, Role
 from hotlens.model.trace import Extent, Process, Thread, Trace
+from hotlens.runtimes.v8.blocks import add_stretches
 from hotlens.runtimes.v8.functions import IDLE, Functions
 from hotlens.runtimes.v8.samples import STACK_CAP, Samples, add_samples
+from hotlens.runtimes.v8.tasks.node_tasks import NodeTasks
 from hotlens.runtimes.v8.waits import calls_in_log
 
 _OLD_STACK_CAP = 64
@@ -57,11 +62,17 @@ def read(recording: Recording) -> Trace:
         builder.notes.append(notes.truncated_addresses(recovered))
     if any(len(isolate.ticks) for isolate in isolates):
         named = NamedStacks()
-        samples = _samples(builder, functions, symbols, named, threads)
+        samples, beats_ns = _samples(builder, functions, symbols, named, threads), beats_of(threads)
         allocations = Allocations(builder, functions, symbols, named, threads, samples)
-        add_samples(builder, functions, named, samples, allocations.bytes_per_tick)
+        log = read_tasks(threads, functools.partial(symbols.call_at, named))
+        tasks = NodeTasks(log, named) if log else None
+        stack = add_samples(builder, functions, named, samples, allocations.bytes_per_tick)
+        add_stretches(builder, samples, stack, beats_ns)
+        add_recorded_gcs(builder, threads, samples, beats_ns)
         allocations.add_metric()
         functions.finish(symbols.deoptimizations())
+        if tasks:
+            tasks.add_to(builder)
     else:
         builder.notes.append(notes.NO_SAMPLES)
 

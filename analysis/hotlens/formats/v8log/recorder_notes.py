@@ -2,13 +2,16 @@
 JSON."""
 
 import json
+import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from hotlens.formats.v8log.spelling import script_units
 
 PREFIX = b"hotlens:"
-_LATEST_US = 2**53
+LATEST_US = 10**13
+_RECORDER_FOLDER = re.compile(r"^.*[\\/]hotlens[\\/]record[\\/]node[\\/]")
+_LATEST_HRTIME_US = 2**53
 
 
 class RecorderNote(NamedTuple):
@@ -31,6 +34,17 @@ def note_of(url: bytes, time_us: int | None, text: bytes) -> RecorderNote:
     return RecorderNote(url.removeprefix(PREFIX).decode(), time_us, value)
 
 
+def lists_of(notes: list[RecorderNote], kind: str, key: str) -> list[Any]:
+    """The list that each note of a kind has under the key, end to end."""
+    values = (note.value.get(key) for note in notes if note.kind == kind and isinstance(note.value, dict))
+    return [item for value in values if isinstance(value, list) for item in value]
+
+
+def shown_url(url: str) -> str:
+    """The recorder's own scripts are no part of the program, wherever hotlens is installed."""
+    return _RECORDER_FOLDER.sub(PREFIX.decode(), url)
+
+
 def clock_of(notes: list[RecorderNote]) -> Clock | None:
     """Each note was logged a little after it read the clock, so the latest origin is the best."""
     clocks = []
@@ -38,4 +52,4 @@ def clock_of(notes: list[RecorderNote]) -> Clock | None:
         if note.kind == "clock" and note.time_us is not None:
             with suppress(TypeError, ValueError, LookupError, OverflowError):
                 clocks.append(Clock(int(note.value["threadId"]), int(note.value["hrtimeUs"]) - note.time_us))
-    return max((clock for clock in clocks if abs(clock.origin_us) < _LATEST_US), default=None)
+    return max((clock for clock in clocks if abs(clock.origin_us) < _LATEST_HRTIME_US), default=None)

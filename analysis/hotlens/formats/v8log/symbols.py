@@ -13,6 +13,7 @@ from hotlens.binary.columns import UNKNOWN, Flags, Longs
 from hotlens.formats.v8log.code import Code, Library, Script
 from hotlens.formats.v8log.isolate import Isolate
 from hotlens.formats.v8log.positions import OWN_FUNCTION, look_up
+from hotlens.formats.v8log.recorder_notes import shown_url
 from hotlens.formats.v8log.spelling import script_units, split_function, text_of
 from hotlens.ingest.builder import UNKNOWN_CODE, TraceBuilder
 from hotlens.ingest.named_stacks import NamedStacks, Runs
@@ -20,7 +21,8 @@ from hotlens.ingest.resolving import ResolvedStacks
 from hotlens.model.code import NO_MODULE, Deoptimization, Module, Tier
 from hotlens.model.stacks import Role
 from hotlens.runtimes.v8.functions import Functions
-from hotlens.runtimes.v8.names import file_name
+from hotlens.runtimes.v8.names import BUILT_IN, file_name
+from hotlens.runtimes.v8.tasks.events import Call
 
 # Node 24 adds ' to code that is specialized to one closure.
 _TIERS = {
@@ -34,7 +36,6 @@ _FIRST_WITH_INTERPRETER = (5, 9)
 _GLUE = re.compile(
     r"Trampoline|Adaptor|^(JS|C)Entry|^JS(Construct|Builtins|RunMicro)|^(Call|Construct)|^Interpreter|^Baseline"
 )
-_NODE_SCRIPTS = ("node:", "internal/", "native ")
 _NO_SCRIPT = _NO_FRAME = -1
 
 
@@ -57,6 +58,11 @@ class Symbols:
         self._script_of_url: list[dict[str, Script]] = [
             {text_of(script.url): script for script in isolate.scripts.values()} for isolate in isolates
         ]
+        self._ids_of_url: list[dict[str, list[int]]] = [defaultdict(list) for _ in isolates]
+        for ids, isolate in zip(self._ids_of_url, isolates, strict=True):
+            for number, script in isolate.scripts.items():
+                ids[text_of(script.url)].append(number)
+        self._functions_in = functools.cache(self._find_functions)
         self.unknown_states: set[str] = set()
 
     def runs(
@@ -106,6 +112,19 @@ class Symbols:
         module, _ = self._script(text_of(script.url), script)
         return module, set(self._of_name[module, name])
 
+    def call_at(self, named: NamedStacks, isolate: Isolate, url: str, position: int) -> Call:
+        """The frame of the innermost function that holds this position of a script."""
+        codes, extents = self._functions_in(isolate.number, url)
+        holds = (extents[:, 0] <= position) & (position < extents[:, 1])
+        if not holds.any():
+            return Call(_NO_FRAME, False, _NO_FRAME)
+        symbol = self._symbol(codes[np.where(holds, extents[:, 1] - extents[:, 0], 2**62).argmin()])
+        line = UNKNOWN
+        if symbol.script != _NO_SCRIPT:
+            line = int(np.searchsorted(self._line_ends[symbol.script], position)) + 1
+        frame, lone = named.frames(symbol.function, line=[line, UNKNOWN], offset=[position, UNKNOWN]).tolist()
+        return Call(frame, not shown_url(url).startswith(BUILT_IN), lone)
+
     def deoptimizations(self) -> dict[int, tuple[Deoptimization, ...]]:
         counts: dict[int, Counter[tuple[str, str, str]]] = defaultdict(Counter)
         for isolate in self._isolates:
@@ -118,6 +137,11 @@ class Symbols:
             function: tuple(Deoptimization(*key, count) for key, count in counted.most_common())
             for function, counted in counts.items()
         }
+
+    def _find_functions(self, isolate: int, url: str) -> tuple[list[Code], Longs]:
+        codes = self._isolates[isolate].code_of_extent
+        found = [code for script in self._ids_of_url[isolate].get(url, ()) for code in codes[script].values()]
+        return found, _table(map(_extent, found), 2)
 
     def _name(self, code: Hashable) -> _Symbol:
         if isinstance(code, Library):
@@ -176,7 +200,7 @@ class Symbols:
     def _script(self, url: str, script: Script | None) -> tuple[int, int]:
         key = script or url
         if key not in self._scripts:
-            self._scripts[key] = self._add_script(url, script.text if script else None)
+            self._scripts[key] = self._add_script(shown_url(url), script.text if script else None)
         return self._scripts[key]
 
     def _add_script(self, url: str, text: bytes | None) -> tuple[int, int]:
@@ -184,7 +208,7 @@ class Symbols:
             return self._functions.module(url), _NO_SCRIPT
         units = script_units(text)
         self._line_ends.append(np.flatnonzero(np.frombuffer(units, "<u2") == ord("\n")))
-        source = None if url.startswith(_NODE_SCRIPTS) else units.decode("utf-16-le", "replace").encode()
+        source = None if url.startswith(BUILT_IN) else units.decode("utf-16-le", "replace").encode()
         return self._functions.module(url, source), len(self._line_ends) - 1
 
     def _lines(self, script: Longs, position: Longs) -> Longs:

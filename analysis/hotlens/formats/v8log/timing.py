@@ -11,7 +11,7 @@ import numpy as np
 from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs
 from hotlens.formats.v8log.isolate import Isolate
 from hotlens.formats.v8log.lines import Tick
-from hotlens.formats.v8log.recorder_notes import clock_of
+from hotlens.formats.v8log.recorder_notes import clock_of, lists_of
 from hotlens.formats.v8log.states import State
 from hotlens.runtimes.v8.samples import (
     DEFAULT_INTERVAL_NS,
@@ -54,6 +54,19 @@ def align_clocks(threads: Sequence[Isolate]) -> bool:
         if clock and clocks[0]:
             isolate.shift_us = clock.origin_us - clocks[0].origin_us
     return all(clocks)
+
+
+def beats_of(threads: Sequence[Isolate]) -> dict[int, Longs]:
+    """When each recorded thread's event loop was seen to come round."""
+    found = {}
+    for thread, isolate in enumerate(threads):
+        beats_us = [
+            each for each in lists_of(isolate.recorder_notes, "beats", "timesUs") if isinstance(each, int)
+        ]
+        if beats_us and (clock := clock_of(isolate.recorder_notes)):
+            shift_us = isolate.shift_us - clock.origin_us
+            found[thread] = 1000 * np.sort([min(max(each + shift_us, 0), _LATEST_US) for each in beats_us])
+    return found
 
 
 def times_of(isolate: Isolate, is_idle: Flags) -> Longs:

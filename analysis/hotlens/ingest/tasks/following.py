@@ -59,10 +59,14 @@ class TaskFollower:
     def request_at(self, thread: Indexes, time_ns: Longs) -> Indexes:
         return np.append(self.owners.request, np.int32(NO_REQUEST))[self._segment_at(thread, time_ns)]
 
-    def finish(self) -> None:
+    def finish(self, place_of_frame: Indexes | None = None, source: Metric | None = None) -> None:
+        """`place_of_frame` gives one number to the frames of one call, where it may have several. `source`
+        stands in for `wall`."""
         builder, recorded = self._builder, self._builder.stacks
+        if place_of_frame is not None:
+            recorded = replace(recorded, frame=place_of_frame[recorded.frame])
         timed = {metric.id: metric for metric in builder.metrics if metric.unit == "ms"}
-        source = timed.get("wall") or timed.get("cpu")
+        source = source or timed.get("wall") or timed.get("cpu")
         samples = _by_thread(source, len(builder.threads))
         latency = self._latency(samples, source)
         builder.metrics[:] = map(self._followed, builder.metrics)

@@ -25,6 +25,7 @@ import psutil
 from hotlens.recipes.tools import Wish, node_flags
 from hotlens.record.node.launchers import is_tool, ran_own_code
 from hotlens.record.node.processes import Introduction, NodeProcesses, is_node
+from hotlens.record.node.unread import UnreadWatcher
 from hotlens.record.programs import LONGEST_COMMAND
 from hotlens.record.results import RecordedTrace
 
@@ -34,11 +35,13 @@ _SETTINGS = "settings.json"
 _KEEP_SAMPLING = "keep-sampling"
 _ANSWER_SECONDS = 0.75  # threads look for that file four times a second, unless they are busy
 _WRITING_SECONDS = 30
+_GENERAL = ["allocations.cjs", "heartbeat.cjs", "collections.cjs"]
 
 
 def _scripts(wish: Wish) -> list[str]:
     """Each exports a function, which each recorded thread calls with the settings."""
-    return ["clock.cjs", *["allocations.cjs"] * (wish.goal != "cpu")]
+    of_goal = {"general": _GENERAL, "latency": [*_GENERAL, "awaits.cjs", "requests.cjs"]}
+    return ["clock.cjs", *of_goal.get(wish.goal, ())]
 
 
 class NodeRecorder:
@@ -54,6 +57,7 @@ class NodeRecorder:
         self._processes = NodeProcesses(self._scratch)
         self._is_prepared = False
         self._stopped = 0.0
+        self._unread: UnreadWatcher | None = None
         self.skipped = 0
         self.problems: list[str] = []
 
@@ -71,6 +75,8 @@ class NodeRecorder:
         (self._scratch / _SETTINGS).write_text(json.dumps(settings), encoding="utf-8")
         (self._scratch / _KEEP_SAMPLING).touch()
         self._is_prepared = True
+        if self._wish.goal == "latency" and sys.platform == "linux":
+            self._unread = UnreadWatcher(self._scratch)
         environment["HOTLENS_RECORDING"] = str(self._scratch)
         # First, or the user's own preloads would run both before and after a restart.
         environment["NODE_OPTIONS"] = f"{option} {environment.get('NODE_OPTIONS', '')}".rstrip()
@@ -112,6 +118,8 @@ class NodeRecorder:
 
     def close(self) -> list[RecordedTrace]:
         (self._scratch / _SETTINGS).unlink(missing_ok=True)  # what starts from here on is left alone
+        if self._unread:
+            self._unread.close()
         logs_of_pid: dict[int, list[Path]] = {}
         for log in self._folder.glob("isolate-*-v8.log"):
             if (digits := log.name.split("-")[-2]).isdigit():

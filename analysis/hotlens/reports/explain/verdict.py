@@ -12,6 +12,7 @@ from hotlens.reports.explain.explanation import Explanation
 from hotlens.reports.explain.heap_times import lane_priority
 from hotlens.reports.explain.phases import Activity, MissingJoins
 from hotlens.reports.explain.results import Culprit, MissingEvidence, PauseFigures
+from hotlens.runtimes.v8.gc_types import V8_GC_TYPES
 from hotlens.wording.text import printable
 from hotlens.wording.units import format_ms, format_value
 
@@ -23,6 +24,10 @@ _SECOND_CAUSES = {
     Cause.SUSPENSION: "spent stopping the program's threads",
 }
 _PROFILE_IT = "Profile that process, as with `perf record -g -p PID`."
+_FIND_ALLOCATIONS = (
+    "A GC's work grows with what survives it. To see which functions allocate that, open a .heapprofile: "
+    "Allocation sampling in the Memory panel of DevTools records one, and so does node --heap-prof."
+)
 _FREE_THE_HEAPS = (
     "Each server-GC thread is tied to one CPU. Let them move (GCNoAffinitize), or keep them off the busy "
     "CPUs (GCHeapCount with GCHeapAffinitizeMask)."
@@ -116,6 +121,9 @@ class Verdict:
         if result["estimated"]:
             message = "This pause is estimated from samples, which do not show what the GC did in it."
             return [{"message": message, "remedy": "Run node with --trace-gc for each GC's kind and sizes."}]
+        if result["type"] in V8_GC_TYPES:
+            message = "V8 tells how long a GC stopped its thread, but not what the time went to."
+            return [{"message": message, "remedy": _FIND_ALLOCATIONS}]
         if not self._found.pauses or MissingJoins.LOST in self._missing_joins:
             message = "Some events of this GC are missing, so its threads cannot be followed."
             found.append((message, f"Record with larger buffers. {see_recipe('gc-joins', 2048)}"))

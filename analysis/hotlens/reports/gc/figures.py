@@ -11,6 +11,7 @@ from hotlens.query import gc
 from hotlens.query.filter import Scope
 from hotlens.query.profile import sum_by
 from hotlens.reports.gc.results import GcSort
+from hotlens.runtimes.v8.gc_types import V8_GC_TYPES
 
 _SORT_KEYS: dict[GcSort, Callable[[GcLog], Longs]] = {
     "pause": lambda log: log.collections.pause_ns,
@@ -85,6 +86,18 @@ def join_waits(scope: Scope, log: GcLog, process: int) -> Longs | None:
     waits = rows[(joins.role[rows] == JoinRole.WAITER) & (joins.end_ns[rows] != UNKNOWN)]
     length_ns = joins.end_ns[waits] - joins.start_ns[waits]
     return sum_by(joins.heap[waits].astype(np.int64), length_ns, int(joins.heap[rows].max()) + 1)
+
+
+def by_heap(log: GcLog, rows: Longs) -> dict[int | None, Longs]:
+    """A process's GCs by thread, if several threads collected heaps of their own. Otherwise under None."""
+    table = log.collections
+    is_of_v8 = np.array([*(label in V8_GC_TYPES for label in table.labels), False])[table.type[rows]]
+    if log.suspensions is None or not is_of_v8.all():
+        return {None: rows}
+    thread = np.full(len(table.type), UNKNOWN)
+    thread[log.pauses.collection] = log.suspensions.thread
+    threads = np.unique(thread[rows]).tolist()
+    return {each: rows[thread[rows] == each] for each in threads} if len(threads) > 1 else {None: rows}
 
 
 def sizes_over_time(log: GcLog, rows: Longs, edges_ns: Longs) -> tuple[Longs, Longs]:

@@ -6,7 +6,7 @@ from hotlens.binary.columns import UNKNOWN, Longs
 from hotlens.model.gc import HEAP_COUNT_CHANGE, NO_COLLECTION, GcLog
 from hotlens.model.notes import counted
 from hotlens.model.thread_labels import process_label
-from hotlens.model.trace import Trace
+from hotlens.model.trace import Process, Thread, Trace
 from hotlens.query import gc
 from hotlens.query.filter import Scope
 from hotlens.reports.gc import figures
@@ -151,7 +151,14 @@ def _heap_tracks(scope: Scope, log: GcLog, buckets: int) -> list[HeapTrack]:
     rows, tracks = gc.collections_by_pause(scope, log), []
     for found in figures.by_process(scope, log, rows)[:_MOST_TRACKS]:
         own = rows[log.collections.process[rows] == found.process]
-        before, after = (list(map(known, each.tolist())) for each in figures.sizes_over_time(log, own, edges))
         process = scope.trace.processes[found.process]
-        tracks.append(HeapTrack(pid=process.pid, name=process.name, beforeBytes=before, afterBytes=after))
-    return tracks
+        for thread, of_heap in figures.by_heap(log, own).items():
+            sizes = figures.sizes_over_time(log, of_heap, edges)
+            before, after = (list(map(known, each.tolist())) for each in sizes)
+            name = process.name if thread is None else _heap_name(process, scope.trace.threads[thread])
+            tracks.append(HeapTrack(pid=process.pid, name=name, beforeBytes=before, afterBytes=after))
+    return tracks[:_MOST_TRACKS]
+
+
+def _heap_name(process: Process, thread: Thread) -> str:
+    return ", ".join(filter(None, (process.name, f"{thread.name or 'thread'} {thread.tid}")))

@@ -8,7 +8,8 @@ from urllib.parse import unquote
 from hotlens.model.code import Module, ScriptFunction
 from hotlens.runtimes.v8.packages import package_of
 
-BUILT_IN = ("node:", "ext:", "internal/", "native ")  # how the URLs of the runtime's own scripts begin
+BUILT_IN = ("node:", "ext:", "internal/", "native ", "hotlens:")
+"""How the URLs of the runtime's own scripts begin, and those of the recorder's."""
 
 _LONGEST_NAME = 300  # a regular expression or a data: URL can be of any length
 

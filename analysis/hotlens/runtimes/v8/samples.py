@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.named_stacks import NamedStacks, Runs
-from hotlens.model.gc import Collections, GcLog, Pauses
+from hotlens.model.gc import Collections, GcLog, Pauses, Suspensions
 from hotlens.model.notes import Note, counted
 from hotlens.model.stacks import ROOT
 from hotlens.model.trace import Metric
 from hotlens.runtimes.v8.functions import GARBAGE_COLLECTOR, Functions
 from hotlens.runtimes.v8.waits import LONGEST_WAIT_FOR_A_CORE_NS, blocked_note
+from hotlens.recipes.remedies import MEASURE_V8_GCS
 
 STACK_CAP = 255
 TRUNCATED_ROOT = "[truncated]"
@@ -114,9 +115,9 @@ def add_samples(
     np.add.at(pause_ns, run_of_row, times.wall_ns[gc_rows])
     function = np.append(builder.frames.function, np.int32(UNKNOWN))[builder.stacks.frame[interrupted]]
     process = np.array([each.process for each in builder.threads], np.int32)[samples.thread[first]]
-    builder.gc = _gc_log(process, times.time_ns[first], pause_ns, function)
+    builder.gc = _gc_log(process, samples.thread[first], times.time_ns[first], pause_ns, function)
     if len(gc_rows):
-        builder.notes.append(_sampled_gc(len(gc_rows)))
+        builder.notes.append(sampled_gc_note(len(first)))
     if samples.is_capped.any():
         builder.notes.append(_stack_cap(int(samples.is_capped.sum())))
     return stack
@@ -148,7 +149,7 @@ def spread(numbers: Longs) -> NDArray[np.float64]:
     return numbers.astype(np.float64) * _GOLDEN_RATIO % 1
 
 
-def _gc_log(process: Indexes, start_ns: Longs, pause_ns: Longs, interrupted: Indexes) -> GcLog:
+def _gc_log(process: Indexes, thread: Indexes, start_ns: Longs, pause_ns: Longs, interrupted: Indexes) -> GcLog:
     order = np.argsort(start_ns, kind="stable")
     start_ns, pause_ns = start_ns[order], pause_ns[order]
     unknown = np.full(len(order), UNKNOWN, np.int64)
@@ -166,16 +167,16 @@ def _gc_log(process: Indexes, start_ns: Longs, pause_ns: Longs, interrupted: Ind
         labels=(),
     )
     pauses = Pauses(np.arange(len(order), dtype=np.int32), start_ns, start_ns + pause_ns)
-    return GcLog(collections, pauses, estimated=True, interrupted=interrupted[order])
+    return GcLog(collections, pauses, True, interrupted[order], Suspensions(thread[order], unknown))
 
 
-def _sampled_gc(count: int) -> Note:
+def sampled_gc_note(count: int) -> Note:
     return Note(
         "sampled-gc",
-        f"GC pauses are estimated from {counted(count, 'sample')}, and those shorter than the sampling "
+        f"Samples are all that tells of {counted(count, 'GC pause')}, and those shorter than the sampling "
         "interval may be missed. GC time is charged to the code that was running just before, or, where "
         "allocations were recorded, to the code that was allocating then.",
-        "For exact pauses and their kinds, run node --trace-gc. Raw stacks show GC time on its own.",
+        f"{MEASURE_V8_GCS} Raw stacks show GC time on its own.",
         count,
     )
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from hotlens.binary.columns import UNKNOWN
 from hotlens.model.app_events import AppEvents
+from hotlens.model.event_loop import LoopStretches
 from hotlens.model.gc import Collections, GcLog, HeapSizes, Joins, Suspensions
 from hotlens.model.schedule import UNKNOWN_BYTE, Schedule
 from hotlens.store.merging.parts import Part, in_order, joined, plus, shifted
@@ -34,7 +35,9 @@ def merged_gcs(parts: Sequence[Part]) -> GcLog | None:
         sizes.append(log.sizes or HeapSizes(*[no_figure] * 6))
         function = no_figure if log.interrupted is None else log.interrupted
         interrupted.append(np.append(part.function, np.int32(UNKNOWN))[function])
-        is_sampled.append(np.full(len(table.process), log.estimated))
+        is_sampled.append(
+            np.full(len(table.process), log.estimated) if log.is_sampled is None else log.is_sampled
+        )
     table, every_pause = joined(collections), joined(pauses)
     order = np.argsort(table.start_ns, kind="stable")
     by_start = np.argsort(every_pause.start_ns, kind="stable")
@@ -58,6 +61,12 @@ def _merged_joins(logs: Sequence[tuple[Part, Joins]]) -> Joins | None:
     table = joined([shifted(part, joins, times=times, threads=["thread"]) for part, joins in logs])
     table = replace(table, stages=max((joins.stages for _, joins in logs), key=len))
     return in_order(table, np.argsort(table.start_ns, kind="stable"))
+
+
+def merged_stretches(parts: Sequence[Part]) -> LoopStretches | None:
+    times = ["start_ns", "end_ns"]
+    tables = [shifted(part, own, times, ["thread"]) for part in parts if (own := part.trace.loop_stretches)]
+    return joined(tables) if tables else None
 
 
 def merged_schedule(parts: Sequence[Part], thread_count: int) -> Schedule | None:

@@ -19,7 +19,7 @@ from hotlens.model.notes import Note
 from hotlens.model.requests import NO_REQUEST
 from hotlens.model.stacks import Frames, Stacks
 from hotlens.model.trace import Metric, Process, Tags, Thread, Trace
-from hotlens.store.merging.logs import merged_events, merged_gcs, merged_schedule
+from hotlens.store.merging.logs import merged_events, merged_gcs, merged_schedule, merged_stretches
 from hotlens.store.merging.parts import Part, joined, shifted
 from hotlens.store.merging.requests import merged_calls, merged_requests, merged_segments, request_numbers
 from hotlens.store.merging.runtime_logs import merged_pools, merged_startups
@@ -60,7 +60,7 @@ def merge_traces(traces: Sequence[Trace]) -> Trace:
     builder.pool, builder.startup = merged_pools(parts), merged_startups(parts)
     builder.app_events = merged_events(parts)
     builder.requests, builder.segments = merged_requests(parts), merged_segments(parts)
-    builder.outgoing_calls = merged_calls(parts)
+    builder.outgoing_calls, builder.loop_stretches = merged_calls(parts), merged_stretches(parts)
     builder.notes = _merged_notes(traces, has_samples=any(metric.id == "cpu" for metric in builder.metrics))
     return builder.build()
 
