@@ -3,6 +3,7 @@
 All copies run side by side and take load in turn, so that a busy host slows them alike.
 """
 
+import shutil
 import statistics
 import tempfile
 from contextlib import ExitStack, suppress
@@ -13,6 +14,8 @@ import psutil
 
 from hotlens.record.cpu_clocks import process_clock
 from tests.support.dotnet import build
+from tests.support.npm_tools import with_npm_tools
+from tests.support.paths import FIXTURES
 from tests.support.service import load, recording, serving
 
 _CLIENTS = 4
@@ -33,7 +36,13 @@ def dotnet_service(folder):
     return Service(".NET", build("catalog", folder), {"GET /search/{}": 40, "GET /ping": 200}, options)
 
 
-SERVICES = {"dotnet": dotnet_service}
+def node_service(folder):
+    script = shutil.copy(FIXTURES / "storefront/catalog.js", with_npm_tools(folder))
+    options = {goal: ("--goal", goal) for goal in ("cpu", "general", "latency")}
+    return Service("Node", ["node", script], {"GET /search/{}": 60, "GET /ping": 100}, options)
+
+
+SERVICES = {"dotnet": dotnet_service, "node": node_service}
 
 
 def measure_overhead(name, runs):

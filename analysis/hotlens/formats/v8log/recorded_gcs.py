@@ -59,7 +59,10 @@ def add_recorded_gcs(
         log.suspensions.thread,
         log.interrupted,
     )
-    sampled, pauses = [Pause(*row)._replace(is_sampled=True) for row in np.stack(columns, 1).tolist()], list[Pause]()
+    sampled, pauses = (
+        [Pause(*row)._replace(is_sampled=True) for row in np.stack(columns, 1).tolist()],
+        list[Pause](),
+    )
     for thread, isolate in enumerate(threads):
         own = [pause for pause in sampled if pause.thread == thread]
         timed, untimed = _with_sizes(list(_timed(isolate, thread, own)), list(_sized(isolate)))

@@ -126,7 +126,9 @@ class _Blocks:
         table, log = self._table, self._scope.trace.gc
         if log is None or log.suspensions is None:
             return 0
-        inside_ns = np.minimum(log.pauses.end_ns, table.end_ns[row]) - np.maximum(log.pauses.start_ns, table.start_ns[row])
+        inside_ns = np.minimum(log.pauses.end_ns, table.end_ns[row]) - np.maximum(
+            log.pauses.start_ns, table.start_ns[row]
+        )
         return int(inside_ns[(inside_ns > 0) & (log.suspensions.thread == table.thread[row])].sum())
 
     def _costliest_path(self, node: Longs, weight: Longs) -> list[tuple[int, int]]:

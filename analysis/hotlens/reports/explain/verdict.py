@@ -4,7 +4,7 @@ from hotlens.model.gc import HEAP_COUNT_CHANGE, NO_COLLECTION
 from hotlens.model.notes import counted
 from hotlens.model.thread_labels import process_label
 from hotlens.model.trace import Process, Trace
-from hotlens.recipes.remedies import AS_ROOT, record_joins, record_pauses, record_switches
+from hotlens.recipes.remedies import AS_ROOT, MEASURE_V8_GCS, record_joins, record_pauses, record_switches
 from hotlens.recipes.tools import see_recipe
 from hotlens.reports.explain.causes import Cause, Charge
 from hotlens.reports.explain.culprits import priority_text, where_text
@@ -14,7 +14,7 @@ from hotlens.reports.explain.phases import Activity, MissingJoins
 from hotlens.reports.explain.results import Culprit, MissingEvidence, PauseFigures
 from hotlens.runtimes.v8.gc_types import V8_GC_TYPES
 from hotlens.wording.text import printable
-from hotlens.wording.units import format_ms, format_value
+from hotlens.wording.units import format_bytes, format_ms, format_value
 
 _MENTIONED_SHARE = 0.1
 _NOTES_ON_PAUSES = ("costly-events", "lost-events")
@@ -66,6 +66,8 @@ class Verdict:
                 Cause.UNKNOWN: self._unknown,
             }
             sentences.append(tell[found.cause](worst))
+        elif result["type"] in V8_GC_TYPES:
+            sentences.append(_kind_and_sizes(result))
         else:
             sentences.append("The trace does not show why.")
         for cause, words in _SECOND_CAUSES.items():
@@ -118,9 +120,9 @@ class Verdict:
 
     def unknowns(self) -> list[MissingEvidence]:
         trace, result, found = self._trace, self._result, []
-        if result["estimated"]:
+        if result["estimated"] and result["type"] not in V8_GC_TYPES:
             message = "This pause is estimated from samples, which do not show what the GC did in it."
-            return [{"message": message, "remedy": "Run node with --trace-gc for each GC's kind and sizes."}]
+            return [{"message": message, "remedy": MEASURE_V8_GCS}]
         if result["type"] in V8_GC_TYPES:
             message = "V8 tells how long a GC stopped its thread, but not what the time went to."
             return [{"message": message, "remedy": _FIND_ALLOCATIONS}]
@@ -322,6 +324,13 @@ class Verdict:
             return ""
         kind = f"{'compacting ' * bool(self._result['compacted'])}gen {generation} GC"
         return f" {format_value(promoted, 'bytes')} survived this {kind}."
+
+
+def _kind_and_sizes(result: PauseFigures) -> str:
+    before, after = result["heapBeforeBytes"], result["heapAfterBytes"]
+    if before is None or after is None:
+        return f"It was a {result['type']} GC."
+    return f"It was a {result['type']} GC, which took the heap from {format_bytes(before)} to {format_bytes(after)}."
 
 
 def _process_of(row: PauseFigures | Culprit) -> str:

@@ -17,6 +17,7 @@ from hotlens.source.outline import CodePlace
 class LineAwaits(NamedTuple):
     times: int
     typical_ns: int | None  # the median; None if none of them ended in the trace
+    total_ns: int
     main_route: RouteShare | None
     blocks: bool  # it kept its thread
 
@@ -51,7 +52,12 @@ class PlaceAwaits:
         assert own
         ended = rows[~own.is_open[rows]]
         typical_ns = int(np.median(own.end_ns[ended] - own.called_ns[ended])) if len(ended) else None
+        total_ns = int((own.end_ns[rows] - own.called_ns[rows]).sum())
         shares = route_shares(self._scope, own.called_ns[rows], own.end_ns[rows], own.request[rows])
         return LineAwaits(
-            len(rows), typical_ns, next(iter(shares), None), bool((own.phase[rows] == Phase.BLOCKS).all())
+            len(rows),
+            typical_ns,
+            total_ns,
+            next(iter(shares), None),
+            bool((own.phase[rows] == Phase.BLOCKS).all()),
         )

@@ -110,7 +110,9 @@ def _add_awaits(rows: list[HotLine], of_line: Mapping[int, LineAwaits]) -> None:
         if route:
             parts.append(f"{format_share(route.share, 1)} of {printable(route.route)}")
         times = counted(found.times, "blocking wait" if found.blocks else "await")
-        row["label"] = " · ".join([*parts, f"{times}, {format_ms(row['total'])}"])
+        # A line that waits for a callback also has all that the callback goes on to do.
+        total_ms = min(row["total"] or 0, found.total_ns / 1e6)
+        row["label"] = " · ".join([*parts, f"{times}, {format_ms(total_ms)}"])
 
 
 def _without_line(

@@ -6,7 +6,6 @@ import numpy as np
 
 from hotlens.binary.columns import UNKNOWN, Flags, Indexes
 from hotlens.binary.history import MISSING, History, take
-from hotlens.model.trace import Metric
 from hotlens.binary.pairs import Pairs
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.named_stacks import NamedStacks
@@ -17,6 +16,7 @@ from hotlens.model.code import NO_MODULE
 from hotlens.model.event_loop import SHORTEST_BLOCK_MS, Bounds, LoopStretches
 from hotlens.model.requests import NO_REQUEST
 from hotlens.model.stacks import ROOT
+from hotlens.model.trace import Metric
 from hotlens.runtimes.v8.blocks import entry_nodes, frames_outside_runtime
 from hotlens.runtimes.v8.tasks.awaiters import find_awaiters
 from hotlens.runtimes.v8.tasks.events import Events, Kind, TaskLog
@@ -56,7 +56,10 @@ class NodeTasks:
         graph = task_graph(builder, self._followed, number)
         follower = TaskFollower(builder, graph, entries, is_outside[:-1] & _not_in_packages(builder))
         place = Pairs().intern(builder.frames.function, builder.frames.offset)  # whatever its tier
-        follower.finish(place, _stretched(next(each for each in builder.metrics if each.id == "wall"), events, state.during))
+        follower.finish(
+            place,
+            _stretched(next(each for each in builder.metrics if each.id == "wall"), events, state.during),
+        )
 
 
 def _with_true_awaits(events: Events, is_in_program: Flags) -> Events:
@@ -115,7 +118,10 @@ def _timed_stretches(events: Events, during: Indexes, sampled: LoopStretches) ->
         )
         sampled_end_ns[own & (sampled.start_ns < since_ns) & (sampled.end_ns > since_ns)] = since_ns
         sampled_start_ns[own & (sampled.start_ns >= since_ns) & (sampled.start_ns < until_ns)] = until_ns
-    thread, bounds = np.append(thread, sampled.thread), np.append(np.full(len(thread), Bounds.TIMED, np.uint8), sampled.bounds)
+    thread, bounds = (
+        np.append(thread, sampled.thread),
+        np.append(np.full(len(thread), Bounds.TIMED, np.uint8), sampled.bounds),
+    )
     start_ns, end_ns = np.append(start_ns, sampled_start_ns), np.append(end_ns, sampled_end_ns)
     kept = end_ns - start_ns >= SHORTEST_BLOCK_MS * 1e6
     return LoopStretches(thread[kept], start_ns[kept], end_ns[kept], bounds[kept])

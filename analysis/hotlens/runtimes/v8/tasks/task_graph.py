@@ -47,7 +47,9 @@ def task_graph(builder: TraceBuilder, followed: Followed, number: Indexes) -> Ta
     segment = np.full(len(rows), NONE, np.int32)
     segment[np.append(shown, requests)] = np.argsort(order)[len(runs.task) :]
     tasks, task_of_segment = np.unique(every.task[order], return_inverse=True)
-    segments = TaskSegments._make([task_of_segment.astype(np.int32), *(column[order] for column in every[1:])])
+    segments = TaskSegments._make(
+        [task_of_segment.astype(np.int32), *(column[order] for column in every[1:])]
+    )
 
     event = np.minimum(tasks, len(rows) - 1)
     is_thread = is_request[event] | ((tasks >= len(rows)) & (tasks < len(rows) + len(builder.threads)))

@@ -1,0 +1,63 @@
+"""Event-loop blocks and GCs, of real Node programs."""
+
+import subprocess
+
+import pytest
+
+from hotlens import Filter, open_trace
+from hotlens.session.requests import checked
+from tests.editor.tools import require
+from tests.support.paths import FIXTURES
+from tests.support.recording import record
+
+FOLDER = FIXTURES / "storefront"
+KEEP = "const kept = []; const keep = () => { for (let i = 0; i < 3e5; i++) kept.push({ i }); };"
+
+
+@pytest.mark.parametrize("how", ["--cpu-prof", "--prof", "general", "latency"])
+def test_blocks_are_found_and_a_busy_loop_is_none(tmp_path, how):
+    node = require("node")
+    if how.startswith("--"):
+        printed = subprocess.check_output([node, how, FOLDER / "loop.js"], cwd=tmp_path, text=True)
+        session = open_trace(next(tmp_path.iterdir()), workspace=FOLDER)
+    else:
+        session, _, printed, _ = record(
+            tmp_path / "out", "--goal", how, "--", node, FOLDER / "loop.js", workspace=FOLDER
+        )
+    blocks = [block for block in session.blocks(min_ms=200)["blocks"] if not block["startup"]]
+    stopwatch = {name: float(ms) for name, ms in map(str.split, printed.splitlines())}
+    assert len(blocks) == len(stopwatch)
+    for block, (name, ms) in zip(
+        sorted(blocks, key=lambda each: each["startMs"]), stopwatch.items(), strict=True
+    ):
+        assert name in [frame["name"] for frame in block["stack"]]
+        assert block["durationMs"] == pytest.approx(ms, rel=0.1, abs=50)
+        assert block["estimated"] == (how != "latency")
+        assert block["location"]["uri"].endswith("/loop.js")
+        selected = session.top(checked("filter", block["filter"] | {"metric": "wall"}, Filter), limit=500)
+        assert {row["name"] for row in selected["functions"]} & {*stopwatch, "importRows"} == {name}
+
+
+def test_blocks_are_unknown_without_an_event_loop():
+    found = open_trace(FIXTURES / "checkout/healthy.nettrace.gz").blocks()
+    assert (found["count"], found["blocks"]) == (None, [])
+
+
+def test_a_gc_has_its_kind_and_heap_sizes(tmp_path):
+    program = f"{KEEP} keep(); kept.length = 0; gc(); setTimeout(() => {{}}, 200)"
+    session = record(tmp_path / "out", "--", require("node"), "--expose-gc", "-e", program).session
+    rows = session.gc(limit=1000)["collections"]
+    (forced,) = (row for row in rows if row["reason"] == "forced")
+    assert (forced["type"], forced["estimated"]) == ("major", False)
+    assert forced["heapBeforeBytes"] - forced["heapAfterBytes"] > 3e5 * 16
+    assert "minor" in {row["type"] for row in rows}
+    assert "It was a major GC, which took the heap from" in session.explain(gc=forced["number"])["summary"]
+    assert max(filter(None, session.heap()["processes"][0]["beforeBytes"])) >= forced["heapBeforeBytes"]
+
+
+def test_a_script_that_never_yields_has_the_kinds_of_its_long_gcs(tmp_path):
+    program = f"{KEEP} for (let round = 0; round < 8; round++) keep(); gc()"
+    session = record(tmp_path / "out", "--", require("node"), "--expose-gc", "-e", program).session
+    told = [row for row in session.gc(sort="time", limit=1000)["collections"] if row["type"]]
+    assert all(row["estimated"] for row in told)
+    assert max(row["heapAfterBytes"] for row in told) > 8 * 3e5 * 16
