@@ -38,8 +38,15 @@ def test_blocks_are_found_and_a_busy_loop_is_none(tmp_path, how):
         assert {row["name"] for row in selected["functions"]} & {*stopwatch, "importRows"} == {name}
 
 
-def test_blocks_are_unknown_without_an_event_loop():
-    found = open_trace(FIXTURES / "checkout/healthy.nettrace.gz").blocks()
+def test_a_browser_has_timed_its_blocks():
+    longest = open_trace(FIXTURES / "page/panel.json.gz").blocks()["blocks"][0]
+    assert not longest["estimated"]
+    assert longest["stack"][0]["ms"] > longest["durationMs"] / 2
+
+
+def test_blocks_are_unknown_without_an_event_loop(tmp_path):
+    (tmp_path / "stacks.folded").write_text("main;work 500\n")
+    found = open_trace(tmp_path / "stacks.folded").blocks()
     assert (found["count"], found["blocks"]) == (None, [])
 
 

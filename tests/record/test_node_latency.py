@@ -132,8 +132,12 @@ def test_a_shared_promise_is_the_work_of_the_request_that_made_it(served):
 
 
 def test_a_continuation_stands_under_its_awaiter(served):
-    callers = served.session.callers("loadRates")["callers"]
-    assert [each["name"] for each in callers] == ["getRates"]
+    stacks = [
+        [frame["name"] for frame in each["frames"]] for each in served.session.stacks(limit=5000)["stacks"]
+    ]
+    parsing = [stack for stack in stacks if "parseRates" in stack]
+    assert parsing
+    assert all("getRates" in stack for stack in parsing)
     assert "parseRates" in totals(served.session, route="/rates")
 
 

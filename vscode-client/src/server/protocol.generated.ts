@@ -25,6 +25,7 @@ export interface Requests {
   waterfall: { params: { traceId?: number | string | null; filter?: Filter | null; limit?: number }; result: Waterfall };
   pool: { params: { traceId?: number | string | null; filter?: Filter | null }; result: PoolVerdict };
   startup: { params: { traceId?: number | string | null; filter?: Filter | null; limit?: number }; result: StartupTimes };
+  loopBlocks: { params: { traceId?: number | string | null; filter?: Filter | null; minMs?: number; limit?: number }; result: LoopBlocks };
   events: { params: { traceId?: number | string | null; filter?: Filter | null; search?: string; provider?: string | null; name?: string | null; offset?: number; limit?: number; buckets?: number }; result: EventPage };
   fileIo: { params: { traceId?: number | string | null; filter?: Filter | null; sort?: "bytes" | "time" | "operations" | "failures" | "disk"; limit?: number; file?: number | null }; result: FileIo };
   ioTimeline: { params: { traceId?: number | string | null; filter?: Filter | null; buckets?: number }; result: IoTimeline };
@@ -805,6 +806,39 @@ export interface AssemblyTimes extends JitFigures {
   name: string | null;
   loadedAtMs: number | null;
   loadMs: number | null;
+}
+
+export interface LoopBlocks {
+  count: number | null;
+  totalMs: number | null;
+  blocks: LoopBlock[];
+  summary: string;
+  remedy: string | null;
+}
+
+export interface LoopBlock {
+  startMs: number;
+  durationMs: number;
+  gcMs: number;
+  estimated: boolean;
+  startup: boolean;
+  function: FunctionName | null;
+  location: Location | null;
+  stack: BlockFrame[];
+  filter: BlockFilter;
+  label: string;
+}
+
+export interface BlockFrame extends FunctionName {
+  ms: number;
+  location: Location | null;
+}
+
+export interface BlockFilter {
+  process: number | null;
+  thread: number | null;
+  fromMs: number;
+  toMs: number;
 }
 
 export interface EventPage {

@@ -38,6 +38,9 @@ class Places:
             builder.threads.append(Thread(self._processes[pid], _number(tid), self._thread_names.get(key)))
         return self._threads[key]
 
+    def process_of(self, thread: int) -> int:
+        return self._builder.threads[thread].process
+
     def processes(self, threads: Indexes) -> Indexes:
         return np.array([thread.process for thread in self._builder.threads], np.int32)[threads]
 

@@ -14,6 +14,7 @@ from hotlens.formats.devtools.summing import Summing
 from hotlens.formats.devtools.tasks import Tasks
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.model.notes import Note, counted
+from hotlens.runtimes.v8.blocks import add_stretches, with_timed
 from hotlens.runtimes.v8.functions import GARBAGE_COLLECTOR, IDLE, PROGRAM
 from hotlens.runtimes.v8.profiles.timing import V8, divide_time
 from hotlens.runtimes.v8.samples import STACK_CAP, Samples, Times, add_samples
@@ -33,10 +34,18 @@ def add_profiles(
     """Empties `profiles` as it goes, to free their memory."""
     summing = Summing(sum(profile.count for profile in profiles))
     weighing = _Weighing(builder, places, stacks, summing)
+    with_tasks = [key for key in dict.fromkeys(each.thread for each in profiles) if key in tasks]
     while profiles:
         weighing.add(profiles.pop(0), tasks)
     samples = weighing.finish()
     stack = add_samples(builder, stacks.functions, stacks.named, samples)
+    add_stretches(builder, samples, stack)
+    for key in with_tasks:
+        start_ns, end_ns = tasks[key].spans(places.origin_us)
+        thread = np.full(len(start_ns), places.thread(key), np.int32)
+        builder.loop_stretches = builder.loop_stretches and with_timed(
+            builder.loop_stretches, thread, start_ns, end_ns
+        )
     builder.metrics = [summing.with_counts(metric, samples) for metric in builder.metrics]
     stacks.functions.finish({})
     builder.line_ticks = stacks.line_ticks(samples.stack, stack)

@@ -15,7 +15,7 @@ from hotlens.formats.v8log.isolate import Isolate
 from hotlens.formats.v8log.recorder_notes import LATEST_US, clock_of, lists_of
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.runtimes.v8.gc_types import MAJOR, MINOR
-from hotlens.runtimes.v8.measured_gcs import Pause, gc_log
+from hotlens.runtimes.v8.measured_gcs import Pause, measured_gc_log
 from hotlens.runtimes.v8.samples import Samples, sampled_gc_note
 
 # Node also reports the start of marking and the calls of weak callbacks, which are no collections.
@@ -71,7 +71,7 @@ def add_recorded_gcs(
         outside_ns = samples.times.time_ns[(samples.thread == thread) & ~samples.is_gc]
         inside_ns = samples.times.time_ns[(samples.thread == thread) & samples.is_gc]
         pauses += timed + _fitted(later, untimed, inside_ns, outside_ns)
-    builder.gc = gc_log(pauses)
+    builder.gc = measured_gc_log(pauses)
     builder.notes[:] = [note for note in builder.notes if note.code != "sampled-gc"]
     if count := sum(pause.is_sampled for pause in pauses):
         builder.notes.append(sampled_gc_note(count))

@@ -328,9 +328,10 @@ class Verdict:
 
 def _kind_and_sizes(result: PauseFigures) -> str:
     before, after = result["heapBeforeBytes"], result["heapAfterBytes"]
+    kind = f"It was a {result['type']} GC"
     if before is None or after is None:
-        return f"It was a {result['type']} GC."
-    return f"It was a {result['type']} GC, which took the heap from {format_bytes(before)} to {format_bytes(after)}."
+        return f"{kind}."
+    return f"{kind}, which took the heap from {format_bytes(before)} to {format_bytes(after)}."
 
 
 def _process_of(row: PauseFigures | Culprit) -> str:

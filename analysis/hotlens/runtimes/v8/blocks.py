@@ -49,6 +49,27 @@ def add_stretches(
         builder.loop_stretches = _stretches(builder, samples, stack, beats_ns or {})
 
 
+def with_timed(sampled: LoopStretches, thread: Indexes, start_ns: Longs, end_ns: Longs) -> LoopStretches:
+    """Given every callback, each thread's in order. The samples still tell of the time before the first,
+    and of one that the recording's end cut short."""
+    sampled_start_ns, sampled_end_ns = sampled.start_ns.copy(), sampled.end_ns.copy()
+    for each in np.unique(thread).tolist():
+        since_ns, until_ns, own = (
+            start_ns[thread == each][0],
+            end_ns[thread == each][-1],
+            sampled.thread == each,
+        )
+        sampled_end_ns[own & (sampled.start_ns < since_ns) & (sampled.end_ns > since_ns)] = since_ns
+        sampled_start_ns[own & (sampled.start_ns >= since_ns) & (sampled.start_ns < until_ns)] = until_ns
+    thread, bounds = (
+        np.append(thread, sampled.thread),
+        np.append(np.full(len(thread), Bounds.TIMED, np.uint8), sampled.bounds),
+    )
+    start_ns, end_ns = np.append(start_ns, sampled_start_ns), np.append(end_ns, sampled_end_ns)
+    kept = end_ns - start_ns >= SHORTEST_BLOCK_MS * 1e6
+    return LoopStretches(thread[kept], start_ns[kept], end_ns[kept], bounds[kept])
+
+
 def _stretches(
     builder: TraceBuilder, samples: Samples, stack: Indexes, beats_ns: Mapping[int, Longs]
 ) -> LoopStretches:

@@ -23,7 +23,7 @@ class Pause(NamedTuple):
     is_sampled: bool = False
 
 
-def gc_log(pauses: Sequence[Pause]) -> GcLog:
+def measured_gc_log(pauses: Sequence[Pause]) -> GcLog:
     gcs = sorted(pauses, key=lambda gc: gc.start_ns)
     start_ns, end_ns, process, thread, interrupted = (
         np.array([gc[:5] for gc in gcs], np.int64).reshape(-1, 5).T.copy()

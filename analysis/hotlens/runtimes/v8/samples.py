@@ -16,9 +16,9 @@ from hotlens.model.gc import Collections, GcLog, Pauses, Suspensions
 from hotlens.model.notes import Note, counted
 from hotlens.model.stacks import ROOT
 from hotlens.model.trace import Metric
+from hotlens.recipes.remedies import MEASURE_V8_GCS
 from hotlens.runtimes.v8.functions import GARBAGE_COLLECTOR, Functions
 from hotlens.runtimes.v8.waits import LONGEST_WAIT_FOR_A_CORE_NS, blocked_note
-from hotlens.recipes.remedies import MEASURE_V8_GCS
 
 STACK_CAP = 255
 TRUNCATED_ROOT = "[truncated]"
@@ -149,7 +149,9 @@ def spread(numbers: Longs) -> NDArray[np.float64]:
     return numbers.astype(np.float64) * _GOLDEN_RATIO % 1
 
 
-def _gc_log(process: Indexes, thread: Indexes, start_ns: Longs, pause_ns: Longs, interrupted: Indexes) -> GcLog:
+def _gc_log(
+    process: Indexes, thread: Indexes, start_ns: Longs, pause_ns: Longs, interrupted: Indexes
+) -> GcLog:
     order = np.argsort(start_ns, kind="stable")
     start_ns, pause_ns = start_ns[order], pause_ns[order]
     unknown = np.full(len(order), UNKNOWN, np.int64)

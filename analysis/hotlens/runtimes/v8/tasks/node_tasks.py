@@ -13,11 +13,11 @@ from hotlens.ingest.tasks.entries import Entries, Shape
 from hotlens.ingest.tasks.following import TaskFollower
 from hotlens.ingest.tasks.graph import NONE
 from hotlens.model.code import NO_MODULE
-from hotlens.model.event_loop import SHORTEST_BLOCK_MS, Bounds, LoopStretches
+from hotlens.model.event_loop import LoopStretches
 from hotlens.model.requests import NO_REQUEST
 from hotlens.model.stacks import ROOT
 from hotlens.model.trace import Metric
-from hotlens.runtimes.v8.blocks import entry_nodes, frames_outside_runtime
+from hotlens.runtimes.v8.blocks import entry_nodes, frames_outside_runtime, with_timed
 from hotlens.runtimes.v8.tasks.awaiters import find_awaiters
 from hotlens.runtimes.v8.tasks.events import Events, Kind, TaskLog
 from hotlens.runtimes.v8.tasks.http import find_calls, find_requests
@@ -95,7 +95,7 @@ def _not_in_packages(builder: TraceBuilder) -> Flags:
 
 
 def _timed_stretches(events: Events, during: Indexes, sampled: LoopStretches) -> LoopStretches:
-    """The samples still tell of the time before the first callback, and of one that a kill cut short."""
+    """Each callback, with the ticks and microtasks after it."""
     is_outermost = (during[:-1] == NONE) & ((events.kind == Kind.RUN) | (events.kind == Kind.RESUME))
     ends = np.flatnonzero((events.kind == Kind.END) & (during[:-1] != NONE) & (during[1:] == NONE))
     starts = np.flatnonzero(is_outermost)
@@ -108,20 +108,4 @@ def _timed_stretches(events: Events, during: Indexes, sampled: LoopStretches) ->
     is_first = ((events.kind[starts] == Kind.RUN) & ~is_tick) | (np.diff(thread, prepend=NONE) != 0)
     is_first |= start_ns - np.roll(end_ns, 1) > _LONGEST_HANDOVER_NS
     thread, start_ns, end_ns = thread[is_first], start_ns[is_first], end_ns[np.roll(is_first, -1)]
-
-    sampled_start_ns, sampled_end_ns = sampled.start_ns.copy(), sampled.end_ns.copy()
-    for each in np.unique(thread).tolist():
-        since_ns, until_ns, own = (
-            start_ns[thread == each][0],
-            end_ns[thread == each][-1],
-            sampled.thread == each,
-        )
-        sampled_end_ns[own & (sampled.start_ns < since_ns) & (sampled.end_ns > since_ns)] = since_ns
-        sampled_start_ns[own & (sampled.start_ns >= since_ns) & (sampled.start_ns < until_ns)] = until_ns
-    thread, bounds = (
-        np.append(thread, sampled.thread),
-        np.append(np.full(len(thread), Bounds.TIMED, np.uint8), sampled.bounds),
-    )
-    start_ns, end_ns = np.append(start_ns, sampled_start_ns), np.append(end_ns, sampled_end_ns)
-    kept = end_ns - start_ns >= SHORTEST_BLOCK_MS * 1e6
-    return LoopStretches(thread[kept], start_ns[kept], end_ns[kept], bounds[kept])
+    return with_timed(sampled, thread, start_ns, end_ns)
