@@ -182,9 +182,11 @@ def test_every_kind_of_await_agrees_with_a_stopwatch_and_prints_the_same(project
     found = record(project / "kinds", "--goal", "latency", "--", *command, workspace=project)
     assert found.printed == plain.stdout
     stopwatch, measured = json.loads(command[-1].read_text()), totals(found.session, metric="latency")
-    stopwatch["main"] = sum(stopwatch.values())
+    assert measured["main"] >= 0.95 * sum(stopwatch.values())
     del stopwatch["returned"]  # it has returned before its promise is awaited
     assert {name: measured[name] for name in stopwatch} == pytest.approx(stopwatch, rel=0.1, abs=25)
+    _, lines = lenses_and_lines(found.session, project / "awaits.js", LATENCY)
+    assert lines["for (let page = 0; page < 4; page++) yield await sleep(25, page);"]["awaits"]["count"] == 4
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")

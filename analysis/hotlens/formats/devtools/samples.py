@@ -41,7 +41,7 @@ def add_profiles(
     stack = add_samples(builder, stacks.functions, stacks.named, samples)
     add_stretches(builder, samples, stack)
     for key in with_tasks:
-        start_ns, end_ns = tasks[key].spans(places.origin_us)
+        start_ns, end_ns = tasks[key].spans(places.origin_us, builder.duration_ns)
         thread = np.full(len(start_ns), places.thread(key), np.int32)
         builder.loop_stretches = builder.loop_stretches and with_timed(
             builder.loop_stretches, thread, start_ns, end_ns

@@ -33,7 +33,6 @@ TASK_EVENTS = frozenset(
 )
 
 _SHORTEST_STANDSTILL_NS = 5_000_000
-_LATEST_NS = 1e18
 _MOST_EXCESS = 0.1  # of CPU time over the tasks' length, beyond which the CPU clock is too coarse to use
 
 
@@ -71,10 +70,11 @@ class Tasks:
             cpu_ns[rows] = np.rint(_cut_to_share(task, length_ns, hole_ns, has_moved[rows], cpu_share))
         return InTasks(is_inside, cpu_ns)
 
-    def spans(self, origin_us: float) -> tuple[Longs, Longs]:
-        """The start and the end of each that is in no other."""
+    def spans(self, origin_us: float, duration_ns: int) -> tuple[Longs, Longs]:
+        """The start and the end of each that is in no other, and ended in the trace."""
         start_ns, end_ns, _ = self._outermost(origin_us)
-        return start_ns.clip(0, _LATEST_NS).astype(np.int64), end_ns.clip(0, _LATEST_NS).astype(np.int64)
+        ended = (end_ns >= 0) & (end_ns <= duration_ns)
+        return start_ns[ended].clip(0, duration_ns).astype(np.int64), end_ns[ended].astype(np.int64)
 
     def _outermost(self, origin_us: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """By start: each task's start, its end, and the share of it that was CPU time, or NaN."""

@@ -115,7 +115,8 @@ class Symbols:
     def call_at(self, named: NamedStacks, isolate: Isolate, url: str, position: int) -> Call:
         """The frame of the innermost function that holds this position of a script."""
         codes, extents = self._functions_in(isolate.number, url)
-        holds = (extents[:, 0] <= position) & (position < extents[:, 1])
+        # Where a function begins, the one around it makes it.
+        holds = ((extents[:, 0] < position) | (extents[:, 0] == 0)) & (position < extents[:, 1])
         if not holds.any():
             return Call(_NO_FRAME, False, _NO_FRAME)
         symbol = self._symbol(codes[np.where(holds, extents[:, 1] - extents[:, 0], 2**62).argmin()])

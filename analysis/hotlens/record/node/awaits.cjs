@@ -27,6 +27,8 @@ function kindOfWait(sites) {
 const onPromise = guarded((promise, awaited) => {
   if (awaited === undefined) return mark(promise, log(Kind.PROMISE));
   const sites = callSites(onPromise);
+  // Node comes between if the program has hooks too, as AsyncLocalStorage does.
+  if (sites[0]?.getFileName() === "node:internal/promise_hooks") sites.shift();
   mark(promise, log(kindOfWait(sites), eventOf(awaited), stackOf(sites)));
 });
 

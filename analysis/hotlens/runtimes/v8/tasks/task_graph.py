@@ -92,7 +92,7 @@ def _waits(followed: Followed, first_spare: int) -> tuple[Longs, TaskSegments]:
     is_told_again[awaiters.wait[task[is_wait(events) & is_placed[:-1]]]] = True
     is_unawaited = (awaiters.request[task] != NONE) & (awaiters.outer_await[task] == NONE)
     stands_in = is_wait(events) & is_unawaited & (is_placed & ~is_told_again & (state.resumed != NONE))[:-1]
-    shown = np.flatnonzero((events.kind == Kind.AWAIT) | stands_in)
+    shown = np.flatnonzero(((events.kind == Kind.AWAIT) & ~_are_yields(followed)) | stands_in)
 
     thread, resumed, task = events.thread[shown], state.resumed[shown], task[shown]
     is_open = resumed == NONE
@@ -106,6 +106,16 @@ def _waits(followed: Followed, first_spare: int) -> tuple[Longs, TaskSegments]:
     return shown, waits._replace(
         ready_ns=ready_ns, is_open=is_open, top=stacks.whole[shown], floor=stacks.callers[shown]
     )
+
+
+def _are_yields(followed: Followed) -> Flags:
+    """`yield await x` awaits twice in one place, the second time for a plain value."""
+    events, state, _, stacks, _ = followed
+    is_wrapper = np.append((events.kind == Kind.PROMISE) & (events.detail != NONE), False)
+    is_plain = is_wrapper[events.subject] & (state.settled[events.subject] < np.arange(len(events.kind)))
+    before = state.wait[state.during[:-1]]
+    flags: Flags = is_plain & ~is_plain[before] & (stacks.whole[:-1] == stacks.whole[before])
+    return flags
 
 
 @lean_kernel
