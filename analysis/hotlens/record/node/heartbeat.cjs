@@ -10,7 +10,9 @@ const BEATS_IN_NOTE = 10;
 // Tests may put fakes in place of these later on.
 const { performance } = require("perf_hooks");
 const nowMs = performance.now.bind(performance);
-const originUs = Number(process.hrtime.bigint() / BigInt(1000)) - 1000 * nowMs();
+// A wait for a core between the two readings makes their difference too small, so the largest is best.
+const readOriginUs = () => Number(process.hrtime.bigint()) / 1000 - 1000 * nowMs();
+const originUs = Math.max(...Array.from({ length: 8 }, readOriginUs));
 const hrtimeUs = (ms = nowMs()) => Math.round(originUs + 1000 * ms);
 
 const writers = [];

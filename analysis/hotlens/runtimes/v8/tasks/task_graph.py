@@ -38,7 +38,8 @@ def task_graph(builder: TraceBuilder, followed: Followed, number: Indexes) -> Ta
     is_kept = (is_linked | np.append(events.kind == Kind.AWAIT, False)) & (state.task == rows)
 
     runs = _runs(events, np.where(is_kept[state.running], state.running, NONE)[:-1], len(rows))
-    shown, waits = _waits(followed, len(rows) + len(builder.threads))
+    line = np.append(builder.frames.line, NONE)[builder.stacks.frame[stacks.whole]]
+    shown, waits = _waits(followed, line, len(rows) + len(builder.threads))
     requests = np.flatnonzero(is_request)
     parts: list[tuple[Any, ...]] = [runs, waits, _pending(followed, requests, runs)]
     every = TaskSegments._make(np.concatenate(columns) for columns in zip(*parts, strict=True))
@@ -82,7 +83,7 @@ def _runs(events: Events, running: Indexes, first_thread: int) -> TaskSegments:
     return _segments(task[starts], start_ns, events.time_ns[ends], events.thread[starts], Phase.RUNS)
 
 
-def _waits(followed: Followed, first_spare: int) -> tuple[Longs, TaskSegments]:
+def _waits(followed: Followed, line: Indexes, first_spare: int) -> tuple[Longs, TaskSegments]:
     """With their events."""
     events, state, awaiters, stacks, has_frames = followed
     task = state.task[:-1]
@@ -92,7 +93,7 @@ def _waits(followed: Followed, first_spare: int) -> tuple[Longs, TaskSegments]:
     is_told_again[awaiters.wait[task[is_wait(events) & is_placed[:-1]]]] = True
     is_unawaited = (awaiters.request[task] != NONE) & (awaiters.outer_await[task] == NONE)
     stands_in = is_wait(events) & is_unawaited & (is_placed & ~is_told_again & (state.resumed != NONE))[:-1]
-    shown = np.flatnonzero(((events.kind == Kind.AWAIT) & ~_are_yields(followed)) | stands_in)
+    shown = np.flatnonzero(((events.kind == Kind.AWAIT) & ~_are_yields(events, state, line)) | stands_in)
 
     thread, resumed, task = events.thread[shown], state.resumed[shown], task[shown]
     is_open = resumed == NONE
@@ -108,13 +109,14 @@ def _waits(followed: Followed, first_spare: int) -> tuple[Longs, TaskSegments]:
     )
 
 
-def _are_yields(followed: Followed) -> Flags:
-    """`yield await x` awaits twice in one place, the second time for a plain value."""
-    events, state, _, stacks, _ = followed
+def _are_yields(events: Events, state: Replay, line: Indexes) -> Flags:
+    """`yield await x` awaits twice on one line, the second time for a plain value."""
     is_wrapper = np.append((events.kind == Kind.PROMISE) & (events.detail != NONE), False)
     is_plain = is_wrapper[events.subject] & (state.settled[events.subject] < np.arange(len(events.kind)))
     before = state.wait[state.during[:-1]]
-    flags: Flags = is_plain & ~is_plain[before] & (stacks.whole[:-1] == stacks.whole[before])
+    flags: Flags = (
+        is_plain & ~is_plain[before] & (line[:-1] == line[before]) & (state.task[:-1] == state.task[before])
+    )
     return flags
 
 
