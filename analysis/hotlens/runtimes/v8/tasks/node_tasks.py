@@ -51,8 +51,10 @@ class NodeTasks:
                 events, self._texts, np.where(is_in_time, number[request], NO_REQUEST)
             )
         is_outside, parent = frames_outside_runtime(builder), builder.stacks.parent
-        floor = np.maximum(parent[entry_nodes(parent, is_outside[builder.stacks.frame])], ROOT)
-        entries = Entries(np.full(len(floor), Shape.ENTERED, np.uint8), floor, np.full_like(floor, UNKNOWN))
+        entry = entry_nodes(parent, is_outside[builder.stacks.frame])
+        floor = np.maximum(parent[entry], ROOT)
+        body = np.append(builder.frames.function, np.int32(UNKNOWN))[builder.stacks.frame[entry]]
+        entries = Entries(np.full(len(floor), Shape.ENTERED, np.uint8), floor, body)
         graph = task_graph(builder, self._followed, number)
         follower = TaskFollower(builder, graph, entries, is_outside[:-1] & _not_in_packages(builder))
         place = Pairs().intern(builder.frames.function, builder.frames.offset)  # whatever its tier
