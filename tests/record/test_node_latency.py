@@ -154,6 +154,10 @@ def test_no_query_is_recorded(served):
     assert all(SECRET.encode() not in file.read_bytes() for file in (served.folder / "out").iterdir())
 
 
+def test_the_request_after_a_block_is_not_given_its_samples(served):
+    assert "buildReport" not in totals(served.session, route="/ping")
+
+
 def test_a_block_is_timed_and_is_its_requests(served):
     (block,) = served.session.blocks(Filter(route="/report"))["blocks"]
     assert not block["estimated"]

@@ -63,9 +63,10 @@ def read(recording: Recording) -> Trace:
     if any(len(isolate.ticks) for isolate in isolates):
         named = NamedStacks()
         samples, beats_ns = _samples(builder, functions, symbols, named, threads), beats_of(threads)
-        allocations = Allocations(builder, functions, symbols, named, threads, samples)
         log = read_tasks(threads, functools.partial(symbols.call_at, named))
         tasks = NodeTasks(log, named) if log else None
+        samples = tasks.in_their_runs(builder, named, samples) if tasks else samples
+        allocations = Allocations(builder, functions, symbols, named, threads, samples)
         stack = add_samples(builder, functions, named, samples, allocations.bytes_per_tick)
         add_stretches(builder, samples, stack, beats_ns)
         add_recorded_gcs(builder, threads, samples, beats_ns)

@@ -15,7 +15,7 @@ from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.named_stacks import nearest_flagged
 from hotlens.model.code import NO_MODULE
 from hotlens.model.event_loop import SHORTEST_BLOCK_MS, USUAL_BLOCK_MS, Bounds, LoopStretches
-from hotlens.model.stacks import ROOT
+from hotlens.model.stacks import ROOT, Frames
 from hotlens.runtimes.v8.names import BUILT_IN
 from hotlens.runtimes.v8.samples import Samples
 from hotlens.runtimes.v8.waits import LONGEST_WAIT_FOR_A_CORE_NS
@@ -27,13 +27,13 @@ _LONGEST_UNMARKED_GAP_NS = 30_000_000
 _LEAST_SAMPLED_SHARE = 0.3
 
 
-def frames_outside_runtime(builder: TraceBuilder) -> Flags:
+def frames_outside_runtime(builder: TraceBuilder, frames: Frames) -> Flags:
     """For each frame, whether it is JavaScript of the program or its packages; and False for no frame."""
     is_built_in = [module.path.startswith(BUILT_IN) for module in builder.modules]
     flags = [
         bool(f.script) and (f.module == NO_MODULE or not is_built_in[f.module]) for f in builder.functions
     ]
-    return np.append(np.array(flags, np.bool_)[builder.frames.function], False)
+    return np.append(np.array(flags, np.bool_)[frames.function], False)
 
 
 def entry_nodes(parent: Indexes, is_flagged: Flags) -> Indexes:
@@ -75,7 +75,7 @@ def _stretches(
 ) -> LoopStretches:
     parent, frame = builder.stacks.parent, builder.stacks.frame
     function = np.append(builder.frames.function, np.int32(UNKNOWN))[frame]
-    is_outside = frames_outside_runtime(builder)[frame]
+    is_outside = frames_outside_runtime(builder, builder.frames)[frame]
     is_script = np.array([*(bool(each.script) for each in builder.functions), False])[function]
     entry, innermost = entry_nodes(parent, is_outside)[stack], nearest_flagged(parent, is_outside)[stack]
     caller = entry_nodes(parent, is_script & ~is_outside)[np.maximum(parent[entry], ROOT)]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from hotlens.binary.columns import UNKNOWN, Flags, Indexes
-from hotlens.binary.history import MISSING, History, take
+from hotlens.binary.history import History, take
 from hotlens.binary.pairs import Pairs
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.named_stacks import NamedStacks
@@ -18,9 +18,11 @@ from hotlens.model.requests import NO_REQUEST
 from hotlens.model.stacks import ROOT
 from hotlens.model.trace import Metric
 from hotlens.runtimes.v8.blocks import entry_nodes, frames_outside_runtime, with_timed
+from hotlens.runtimes.v8.samples import Samples
 from hotlens.runtimes.v8.tasks.awaiters import find_awaiters
 from hotlens.runtimes.v8.tasks.events import Events, Kind, TaskLog
 from hotlens.runtimes.v8.tasks.http import find_calls, find_requests
+from hotlens.runtimes.v8.tasks.late_samples import in_their_runs, run_ends, runs_at
 from hotlens.runtimes.v8.tasks.replay import replay
 from hotlens.runtimes.v8.tasks.task_graph import Followed, task_graph
 from hotlens.runtimes.v8.tasks.wait_stacks import seen_stacks, stack_numbers, wait_stacks
@@ -38,6 +40,10 @@ class NodeTasks:
         stacks = wait_stacks(named, events, state, seen)
         self._followed = Followed(events, state, find_awaiters(events, state), stacks, frame_count > 0)
 
+    def in_their_runs(self, builder: TraceBuilder, named: NamedStacks, samples: Samples) -> Samples:
+        stacks, frames = named.tables()
+        return in_their_runs(samples, self._followed, stacks, frames, frames_outside_runtime(builder, frames))
+
     def add_to(self, builder: TraceBuilder) -> None:
         events, state, awaiters, *_ = self._followed
         builder.duration_ns = max(builder.duration_ns, int(events.time_ns.max()))
@@ -50,7 +56,7 @@ class NodeTasks:
             builder.outgoing_calls = find_calls(
                 events, self._texts, np.where(is_in_time, number[request], NO_REQUEST)
             )
-        is_outside, parent = frames_outside_runtime(builder), builder.stacks.parent
+        is_outside, parent = frames_outside_runtime(builder, builder.frames), builder.stacks.parent
         entry = entry_nodes(parent, is_outside[builder.stacks.frame])
         floor = np.maximum(parent[entry], ROOT)
         body = np.append(builder.frames.function, np.int32(UNKNOWN))[builder.stacks.frame[entry]]
@@ -77,11 +83,7 @@ def _with_true_awaits(events: Events, is_in_program: Flags) -> Events:
 
 def _stretched(wall: Metric, events: Events, during: Indexes) -> Metric:
     """V8 takes no samples while a thread waits for a core. Inside a run, each lasts until the next."""
-    last = History(events.thread, events.time_ns).latest(wall.thread, wall.time_ns)
-    run = np.where(last == MISSING, NONE, during[last + 1])
-    ends = np.flatnonzero(events.kind == Kind.END)
-    end_ns = np.zeros(len(during), np.int64)
-    end_ns[during[ends]], end_ns[NONE] = events.time_ns[ends], 0
+    run, end_ns = runs_at(events, during, wall.thread, wall.time_ns), run_ends(events, during)
     following = History(wall.thread, wall.time_ns).next(wall.thread, wall.time_ns + 1)
     length_ns = np.minimum(take(wall.time_ns, following, 0), end_ns[run]) - wall.time_ns
     return replace(wall, weight=np.where(length_ns > 2 * wall.weight, length_ns, wall.weight))
