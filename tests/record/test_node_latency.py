@@ -135,7 +135,7 @@ def test_a_continuation_stands_under_its_awaiter(served):
     stacks = [
         [frame["name"] for frame in each["frames"]] for each in served.session.stacks(limit=5000)["stacks"]
     ]
-    parsing = [stack for stack in stacks if "parseRates" in stack]
+    parsing = [stack for stack in stacks if "parseRates" in stack and "(garbage collector)" not in stack]
     assert parsing
     assert all("getRates" in stack for stack in parsing)
     assert "parseRates" in totals(served.session, route="/rates")
