@@ -9,6 +9,7 @@ import functools
 import hashlib
 import inspect
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -35,6 +36,12 @@ def lean_kernel(function: _Function) -> _Function:
     return _compiled(function, _nrt=False)  # the option that numba shows for `register_jitable`
 
 
+def inlined_kernel(function: _Function) -> _Function:
+    """A lean one that is copied into its callers. Passing a large tuple of arrays costs more than a small
+    kernel's work."""
+    return _compiled(function, _nrt=False, forceinline=True)
+
+
 def _compiled(function: _Function, **options: bool) -> _Function:
     folder = _compiled_folder(Path(inspect.getfile(function)).parent) if use_cache else None
     numba.config.CACHE_DIR = str(folder or "")
@@ -54,7 +61,7 @@ def _compiled_folder(package: Path) -> Path | None:
     digest = hashlib.sha256(numba.__version__.encode())
     for source in sorted({*package.glob("*.py"), *Path(__file__).parent.glob("*.py")}):
         text = source.read_bytes()
-        if b"@kernel" in text or b"@lean_kernel" in text:
+        if re.search(rb"^@\w*kernel$", text.replace(b"\r", b""), re.MULTILINE):
             digest.update(text)
     name = f"kernels-{digest.hexdigest()[:12]}"
     for parent in (package / "__pycache__", platformdirs.user_cache_path("hotlens", False) / package.name):

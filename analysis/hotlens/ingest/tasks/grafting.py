@@ -7,7 +7,7 @@ import numpy as np
 
 from hotlens.binary.columns import Flags, Indexes
 from hotlens.binary.integers import widened
-from hotlens.binary.kernel import lean_kernel
+from hotlens.binary.kernel import inlined_kernel, lean_kernel
 from hotlens.binary.pairs import Pairs, PairTable, intern_pair, lacks_room
 from hotlens.model.stacks import ROOT, Stacks
 
@@ -50,7 +50,7 @@ class Grafter:
         return Stacks(np.append(self._recorded.parent, parent), np.append(self._recorded.frame, frame))
 
 
-@lean_kernel
+@inlined_kernel
 def graft(grafts: Grafts, base: int, top: int, floor: int) -> int:
     if base == ROOT and floor == ROOT:
         return top

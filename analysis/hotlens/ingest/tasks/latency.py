@@ -12,7 +12,7 @@ import numpy as np
 
 from hotlens.binary.columns import Indexes, Longs
 from hotlens.binary.integers import widened
-from hotlens.binary.kernel import lean_kernel
+from hotlens.binary.kernel import inlined_kernel, lean_kernel
 from hotlens.ingest.tasks.columns import empty_columns, first_rows
 from hotlens.ingest.tasks.grafting import Grafter, Grafts, graft
 from hotlens.ingest.tasks.graph import NONE, TaskGraph
@@ -102,13 +102,13 @@ def _walk_roots(walk: Walk, pending: Longs, found: _Found, grafts: Grafts) -> No
             since = resumes
 
 
-@lean_kernel
+@inlined_kernel
 def _push(pending: Longs, place: int, task: int, since: int, until: int, base: int, depth: int) -> None:
     pending[place, _TASK], pending[place, _FROM], pending[place, _UNTIL] = task, since, until
     pending[place, _BASE], pending[place, _DEPTH] = base, depth
 
 
-@lean_kernel
+@inlined_kernel
 def _walk(walk: Walk, grafts: Grafts, pending: Longs, count: int, descends: bool, found: _Found) -> int:
     """Takes the last pending stretch of a task, and returns how many are pending then."""
     segments, links, windows, of_task = walk.graph.segments, walk.graph.links, walk.windows, walk.segments_of
@@ -156,7 +156,7 @@ def _walk(walk: Walk, grafts: Grafts, pending: Longs, count: int, descends: bool
     return count
 
 
-@lean_kernel
+@inlined_kernel
 def _add_samples(
     samples: ThreadSamples, thread: int, start: int, end: int, segment: int, base: int, found: _Found
 ) -> int:
@@ -177,7 +177,7 @@ def _add_samples(
     return rest if rest > max(_UNSAMPLED_NS, _UNSAMPLED_SHARE * (end - start)) else 0
 
 
-@lean_kernel
+@inlined_kernel
 def first_from(time_ns: Longs, low: int, high: int, wanted: int) -> int:
     while low < high:
         middle = (low + high) >> 1
@@ -185,7 +185,7 @@ def first_from(time_ns: Longs, low: int, high: int, wanted: int) -> int:
     return low
 
 
-@lean_kernel
+@inlined_kernel
 def _add(found: _Found, time: int, weight: int, segment: int, stack: int, sampled: int) -> None:
     row, rows = found.filled[0], found.rows
     found.filled[0] += 1

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hotlens.binary.columns import UNKNOWN, Bytes, Indexes, Longs
-from hotlens.binary.pairs import Pairs
+from hotlens.binary.two_cores import shared_out
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.tasks.entries import find_entries
 from hotlens.ingest.tasks.following import TaskFollower
@@ -88,11 +88,10 @@ def _follow(
     builder.notes += notes.on_events(builder, sight, steps)
     if not sight.any():
         return
-    steps, id_count = _numbered(steps, process_of)
     steps = _in_order(steps, _other_steps(items, found, losses))
     ends_ns = np.array([min(end_ns, process.end_ns or end_ns) for process in builder.processes])[process_of]
     queued_ns = np.where(items.queued_ns == UNKNOWN, 0, items.time_ns - items.queued_ns)
-    state = replay(steps, id_count, sight, queued_ns, len(found.is_http) if found else 0, ends_ns)
+    state = replay(steps, sight, process_of, ends_ns, queued_ns, len(found.is_http) if found else 0)
     lives, cuts = state.lives, state.cuts
     marks, is_followed = mark_requests(state)
     if found and builder.requests:
@@ -136,22 +135,12 @@ def _sight(steps: Steps, process_of: Indexes, without_events: Sight) -> Bytes:
     return of_process.astype(np.uint8)[process_of]
 
 
-def _numbered(steps: Steps, process_of: Indexes) -> tuple[Steps, int]:
-    """With numbers from 0 in place of each process's ids."""
-    ids = Pairs()
-    for column in (steps.task, steps.other):
-        rows = np.flatnonzero(column)
-        numbers = ids.intern(process_of[steps.thread[rows]], column[rows])
-        column[:], column[rows] = NONE, numbers
-    return steps, len(ids)
-
-
 def _other_steps(items: Dequeued, found: FoundRequests | None, losses: tuple[Longs, Longs]) -> list[Steps]:
     def steps_of(time_ns: Longs, thread: NDArray[np.integer], step: Step | Longs) -> Steps:
         count = len(time_ns)
         kind, rows = np.full(count, step, np.uint8), np.arange(count, dtype=np.int32)
-        none, no_stack = np.full(count, NONE, np.int32), np.full(count, ROOT, np.int32)
-        return Steps(time_ns, thread.astype(np.int32), kind, none, rows, no_stack)
+        none = np.zeros(count, np.int32)
+        return Steps(time_ns, thread.astype(np.int32), kind, none, rows, none)
 
     # A loss comes before the event that shows it.
     others = [steps_of(losses[0] - 1, losses[1], Step.LOSES_EVENTS)]
@@ -167,9 +156,11 @@ def _other_steps(items: Dequeued, found: FoundRequests | None, losses: tuple[Lon
 
 
 def _in_order(steps: Steps, others: list[Steps]) -> Steps:
-    columns = [np.concatenate(parts) for parts in zip(steps, *others, strict=True)]
-    order = np.argsort(np.maximum(columns[0], 0, out=columns[0]), kind="stable")
-    return Steps(*(column[order] for column in columns))
+    parts = list(zip(steps, *others, strict=True))
+    time_ns = np.maximum(np.concatenate(parts[0]), 0)
+    order = np.argsort(time_ns, kind="stable")
+    rest = shared_out(lambda columns: np.concatenate(columns)[order], parts[1:], len(order))
+    return Steps(time_ns[order], *rest)
 
 
 def _connections(state: Replay, thread_count: int) -> Indexes:

@@ -199,7 +199,6 @@ def _link(
                 floor = widened(facts.floor[top])
             else:
                 floor = _frame_of(facts, top, widened(facts.function[linked.top[wait]]))
-            waiter = cuts.task[wait]
             if (
                 floor == ROOT
                 and lives.entered_in[waiter] != NONE

@@ -22,7 +22,8 @@ import numpy as np
 
 from hotlens.binary.columns import UNKNOWN, Bytes, Flags, Indexes, Longs
 from hotlens.binary.integers import widened
-from hotlens.binary.kernel import lean_kernel
+from hotlens.binary.kernel import inlined_kernel, lean_kernel
+from hotlens.binary.pairs import mix
 from hotlens.ingest.tasks.columns import empty_columns, first_rows
 from hotlens.model.requests import Phase
 from hotlens.runtimes.clr.tasks.events import Step, Steps
@@ -47,6 +48,7 @@ class Sight(IntEnum):
 class Lives(NamedTuple):
     """A row for each thread, then for each task. An id that is used again gets another."""
 
+    key: Longs  # its process and its id, or NONE
     last: Indexes  # segment
     done_ns: Longs  # or UNKNOWN
     is_delegate: Flags
@@ -78,6 +80,7 @@ class Cuts(NamedTuple):
 
 class _Threads(NamedTuple):
     sight: Bytes
+    process: Indexes
     host: Indexes
     top: Indexes  # the step that began its top frame
     last_delegate: Indexes
@@ -97,7 +100,7 @@ class _Frames(NamedTuple):
 
 class Replay(NamedTuple):
     counts: Longs  # of lives and of segments
-    life_of_id: Indexes
+    slots: Indexes  # a hash table of the latest life of each key; 0 where it is free
     lives: Lives
     cuts: Cuts
     first_of_request: Indexes  # segments
@@ -105,21 +108,19 @@ class Replay(NamedTuple):
 
 
 def replay(
-    steps: Steps, id_count: int, sight: Bytes, queued_ns: Longs, requests: int, end_ns: Longs
+    steps: Steps, sight: Bytes, process: Indexes, end_ns: Longs, queued_ns: Longs, requests: int
 ) -> Replay:
-    """Tasks are numbered below `id_count`, or NONE. `sight` and `end_ns` are for each thread, and `queued_ns`
-    for each work item."""
-    # Pages that stay untouched cost nothing.
+    """`sight`, `process` and `end_ns` are for each thread, and `queued_ns` for each work item."""
     count, room = len(steps.step), 3 * len(steps.step) + len(sight)
 
     state = Replay(
         np.zeros(2, np.int64),
-        np.full(id_count, NONE, np.int32),
+        np.zeros(4 << count.bit_length(), np.int32),
         empty_columns(Lives, room),
         empty_columns(Cuts, room),
         *np.full((2, requests), NONE, np.int32),
     )
-    threads = empty_columns(_Threads, len(sight))._replace(sight=sight)
+    threads = empty_columns(_Threads, len(sight))._replace(sight=sight, process=process)
     _replay(steps, queued_ns, end_ns, state, threads, empty_columns(_Frames, count))
     lives, cuts = state.counts.tolist()
     return state._replace(lives=first_rows(state.lives, lives), cuts=first_rows(state.cuts, cuts))
@@ -138,7 +139,11 @@ def _replay(
             _begin(state, thread, widened(_RUNS), widened(0), thread, none)
     for row in range(len(steps.step)):
         step, time, thread = steps.step[row], steps.time_ns[row], widened(steps.thread[row])
-        own, other, sight = widened(steps.task[row]), widened(steps.other[row]), threads.sight[thread]
+        own, other, sight = (
+            _key(threads, thread, widened(steps.task[row])),
+            widened(steps.other[row]),
+            threads.sight[thread],
+        )
         host, top = widened(threads.host[thread]), widened(threads.top[thread])
         on_top = Step.IGNORED.value if top == NONE else frames.step[top]
         sees_resumptions = sight >= Sight.RESUMPTIONS.value
@@ -184,9 +189,9 @@ def _replay(
             segment = none
             if _runs_on(state, host, thread):
                 segment = _begin(state, host, widened(_BLOCKS), time, thread, row)
-                _wait_for(state, segment, other, time)
+                _wait_for(state, segment, _key(threads, thread, other), time)
             _push(threads, frames, row, thread, widened(step), host, segment)
-        elif step == Step.WAIT_ENDS.value and other != NONE:
+        elif step == Step.WAIT_ENDS.value and other:
             _end_wait(state, threads, frames, steps, row)
         elif step == Step.DEQUEUES.value or step == Step.LOSES_EVENTS.value:
             is_loss = step == Step.LOSES_EVENTS.value
@@ -224,26 +229,41 @@ def _replay(
                 _end(state, task, max(end_ns[cuts.thread[segment]], cuts.start_ns[segment]))
 
 
-@lean_kernel
-def _new_life(state: Replay, number: int) -> int:
+@inlined_kernel
+def _key(threads: _Threads, thread: int, task_id: int) -> int:
+    return widened(threads.process[thread]) << 32 | task_id & 0xFFFFFFFF if task_id else widened(NONE)
+
+
+@inlined_kernel
+def _slot(state: Replay, key: int) -> int:
+    """Ids count up, so as their own hash they keep to the cache."""
+    mask = len(state.slots) - 1
+    slot = key & mask
+    while state.slots[slot] and state.lives.key[state.slots[slot]] != key:
+        slot = (slot + (mix(key, key) | 1)) & mask
+    return slot
+
+
+@inlined_kernel
+def _new_life(state: Replay, key: int) -> int:
     lives, life = state.lives, state.counts[0]
     state.counts[0] += 1
+    lives.key[life] = key
     lives.last[life] = lives.entered_by[life] = lives.entered_in[life] = lives.joined_to[life] = NONE
     lives.first_waiter[life] = lives.last_waiter[life] = lives.woken_next[life] = NONE
     lives.done_ns[life], lives.is_delegate[life] = UNKNOWN, False
-    if number != NONE:
-        state.life_of_id[number] = life
+    if key != NONE:
+        state.slots[_slot(state, key)] = life
     return widened(life)
 
 
-@lean_kernel
-def _life(state: Replay, number: int) -> int:
-    if number == NONE or state.life_of_id[number] == NONE:
-        return _new_life(state, number)
-    return widened(state.life_of_id[number])
+@inlined_kernel
+def _life(state: Replay, key: int) -> int:
+    known = 0 if key == NONE else widened(state.slots[_slot(state, key)])
+    return known if known else _new_life(state, key)
 
 
-@lean_kernel
+@inlined_kernel
 def _is_in(state: Replay, task: int, phase: int) -> bool:
     segment = state.lives.last[task]
     return bool(
@@ -251,19 +271,19 @@ def _is_in(state: Replay, task: int, phase: int) -> bool:
     )
 
 
-@lean_kernel
+@inlined_kernel
 def _runs_on(state: Replay, task: int, thread: int) -> bool:
     return _is_in(state, task, widened(_RUNS)) and bool(state.cuts.thread[state.lives.last[task]] == thread)
 
 
-@lean_kernel
+@inlined_kernel
 def _end(state: Replay, task: int, time: int) -> None:
     cuts, segment = state.cuts, state.lives.last[task]
     if segment != NONE and cuts.end_ns[segment] == _OPEN:
         cuts.end_ns[segment] = cuts.ready_ns[segment] = time
 
 
-@lean_kernel
+@inlined_kernel
 def _begin(state: Replay, task: int, phase: int, time: int, thread: int, step: int) -> int:
     _end(state, task, time)
     cuts, segment = state.cuts, state.counts[1]
@@ -280,7 +300,7 @@ def _begin(state: Replay, task: int, phase: int, time: int, thread: int, step: i
     return widened(segment)
 
 
-@lean_kernel
+@inlined_kernel
 def _abandon(state: Replay, task: int) -> None:
     """The end of its segment was not seen. An await lasted at least as long as its task is known to have."""
     lives, cuts, segment = state.lives, state.cuts, state.lives.last[task]
@@ -292,7 +312,7 @@ def _abandon(state: Replay, task: int) -> None:
         _end(state, task, end_ns)
 
 
-@lean_kernel
+@inlined_kernel
 def _confirm(state: Replay, task: int) -> None:
     """A step of its own shows that it has been running until now."""
     cuts, segment = state.cuts, state.lives.last[task]
@@ -300,7 +320,7 @@ def _confirm(state: Replay, task: int) -> None:
         cuts.is_open[segment], segment = False, cuts.previous[segment]
 
 
-@lean_kernel
+@inlined_kernel
 def _finish(state: Replay, task: int, time: int) -> None:
     if state.lives.done_ns[task] == UNKNOWN:
         state.lives.done_ns[task] = time
@@ -309,13 +329,13 @@ def _finish(state: Replay, task: int, time: int) -> None:
     _end(state, task, time)
 
 
-@lean_kernel
+@inlined_kernel
 def _join(lives: Lives, task: int, joiner: int) -> None:
     if lives.joined_to[task] == NONE:
         lives.joined_to[task] = joiner
 
 
-@lean_kernel
+@inlined_kernel
 def _push(
     threads: _Threads, frames: _Frames, row: int, thread: int, step: int, task: int, interrupted: int
 ) -> None:
@@ -411,7 +431,8 @@ def _suspend(state: Replay, threads: _Threads, row: int, thread: int, time: int,
 @lean_kernel
 def _await(state: Replay, threads: _Threads, frames: _Frames, steps: Steps, row: int) -> None:
     lives, cuts = state.lives, state.cuts
-    time, thread, own = steps.time_ns[row], widened(steps.thread[row]), widened(steps.task[row])
+    time, thread = steps.time_ns[row], widened(steps.thread[row])
+    own = _key(threads, thread, widened(steps.task[row]))
     task = _life(state, own)
     if lives.done_ns[task] != UNKNOWN:
         task = _new_life(state, own)
@@ -428,14 +449,14 @@ def _await(state: Replay, threads: _Threads, frames: _Frames, steps: Steps, row:
         and cuts.step[segment] != NONE
     ):
         segment = _suspend(state, threads, row, thread, time, task)
-    _wait_for(state, segment, widened(steps.other[row]), time)
+    _wait_for(state, segment, _key(threads, thread, widened(steps.other[row])), time)
 
 
-@lean_kernel
-def _wait_for(state: Replay, segment: int, number: int, time: int) -> None:
-    lives, awaited = state.lives, _life(state, number)
+@inlined_kernel
+def _wait_for(state: Replay, segment: int, key: int, time: int) -> None:
+    lives, awaited = state.lives, _life(state, key)
     if 0 <= lives.done_ns[awaited] < time - _RACE_NS:
-        awaited = _new_life(state, number)
+        awaited = _new_life(state, key)
     state.cuts.awaited[segment] = awaited
     if lives.first_waiter[awaited] == NONE:
         lives.first_waiter[awaited] = segment
@@ -450,7 +471,7 @@ def _wait_for(state: Replay, segment: int, number: int, time: int) -> None:
 def _end_wait(state: Replay, threads: _Threads, frames: _Frames, steps: Steps, row: int) -> None:
     lives, cuts = state.lives, state.cuts
     time, thread = steps.time_ns[row], widened(steps.thread[row])
-    awaited, sight = _life(state, widened(steps.other[row])), threads.sight[thread]
+    awaited, sight = _life(state, _key(threads, thread, widened(steps.other[row]))), threads.sight[thread]
     has_just_run = sight == Sight.WAITS.value and threads.host[thread] == awaited
     if has_just_run and frames.step[threads.top[thread]] == Step.RESUMES.value:
         _confirm(state, awaited)
