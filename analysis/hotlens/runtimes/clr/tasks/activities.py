@@ -16,7 +16,7 @@ from hotlens.model.requests import NO_REQUEST, OutgoingCalls, Requests, route_na
 from hotlens.runtimes.routes import template_of, with_ids_collapsed, without_query
 
 _HOSTING = ("Microsoft.AspNetCore.Hosting", "Microsoft-AspNetCore-Hosting")
-_PLATFORM = ("System.", "Microsoft.", "Microsoft-", "Private.", "MSNT_", "Windows ")
+_PLATFORM = ("System.", "Microsoft.", "Microsoft-", "Private.", "MSNT_", "Windows ", "PerfView")
 _REQUEST = Layout(method=Field.WIDE_TEXT, path=Field.WIDE_TEXT)
 _CALL = Layout(scheme=Field.WIDE_TEXT, host=Field.WIDE_TEXT, port=Field.U32, path=Field.WIDE_TEXT)
 _MATCH = Layout(
