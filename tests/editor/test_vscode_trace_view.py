@@ -161,6 +161,8 @@ def test_names_stay_text_and_empty_tabs_say_what_is_missing(vscode, open_window,
     for tab, text in (("GC", "unknown"), ("File I/O", "unknown"), ("Events", "No application events")):
         view.show_tab(tab)
         expect(view.page.locator(".empty h2")).to_contain_text(text)
+    view.show_tab("Requests")
+    expect(view.page.locator(".empty code").first).to_have_text("hotlens record --goal latency")
     window.run_command("View: Show Hotlens")
     row = window.view_rows("Hot Functions").first
     expect(row).to_contain_text(written)

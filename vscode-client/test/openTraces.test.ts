@@ -3,6 +3,7 @@ import type { LogOutputChannel, Memento } from "vscode";
 import { SetupError } from "../src/failures";
 import { openTrace } from "../src/server/opening";
 import { OpenTraces } from "../src/server/openTraces";
+import { OpenedTrace, recordingOf } from "../src/server/protocol";
 import { offerRestart } from "../src/server/recovery";
 import type { Server } from "../src/server/server";
 import { CancellationError, log, window } from "./vscode";
@@ -98,6 +99,15 @@ test("a filter that does not fit the file any more costs only itself", async () 
   await traces.restore();
   expect(selected().at(-1)).toMatchObject({ traceId: 2, baselineId: 1 });
   expect(log.warn).toHaveBeenCalledWith("The selection was not restored: No process 7");
+});
+
+test.each([
+  ["the same recording", recordingOf({} as OpenedTrace), 12],
+  ["a new recording", recordingOf({ events: 7 } as OpenedTrace), null],
+])("in %s the route is restored, and the request only if it is its own", async (_, recording, request) => {
+  const { traces, selected } = windowWith([{ path: "/new", recording, filter: { route: "/a", request: 12 } }]);
+  await traces.restore();
+  expect(selected().at(-1)).toEqual({ traceId: 1, filter: { route: "/a", request } });
 });
 
 test("after a crash, the offer to restart outlasts a look at the log", async () => {

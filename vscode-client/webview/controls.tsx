@@ -72,7 +72,9 @@ export function ProcessList({ of, trace, filter: { process = null }, select }: P
     <select
       aria-label={labelled(of, "Process")}
       value={String(process ?? "")}
-      onChange={({ currentTarget: { value } }) => select({ process: value ? Number(value) : null, thread: null })}
+      onChange={({ currentTarget: { value } }) =>
+        select({ process: value ? Number(value) : null, thread: null, request: null })
+      }
     >
       <option value="">All processes</option>
       {!isListed && <option value={process}>{process}</option>}

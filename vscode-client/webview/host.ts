@@ -2,7 +2,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { makeNamesPrintable } from "../src/text";
 import type { FromPage, PageRequest, ToPage } from "../src/view/messages";
-import type { Params, Result } from "../src/server/protocol";
+import { Params, recordingOf, Result } from "../src/server/protocol";
 
 interface Kept {
   /** Tells recordings apart, since `values` holds function ids and times. */
@@ -37,7 +37,7 @@ export function connect(listener: (message: ToPage) => void): void {
       makeNamesPrintable([trace, baselineTrace]);
       const text = JSON.stringify([trace, baselineTrace]);
       Object.assign(edition, { number: edition.number + Number(text !== edition.text), text });
-      const recording = JSON.stringify([trace.events, trace.durationMs, trace.metrics]);
+      const recording = recordingOf(trace);
       keep({ recording, values: recording === kept.recording ? kept.values : {} });
     }
     listener(data);

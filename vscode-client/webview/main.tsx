@@ -1,12 +1,15 @@
 /** The trace view: a toolbar, the timeline and the tabs, all on one selection. */
 import { render } from "preact";
 import { useEffect } from "preact/hooks";
-import type { Pause } from "../src/server/protocol";
+import type { LoopBlock, Pause } from "../src/server/protocol";
 import type { Reveal, Shown, Tab } from "../src/view/messages";
 import { FlameTab } from "./flame/flameTab";
-import { connect, useKept } from "./host";
+import { connect, useKept, useQuery } from "./host";
+import { RequestsTab } from "./requests/requestsTab";
+import { starvationFilter, StarvationNote } from "./requests/starvation";
 import { Range, rangeFields, useSelection } from "./selection";
 import { Splitter } from "./splitter";
+import { BlocksTab, selectBlock } from "./tabs/blocks";
 import { CompareTab } from "./tabs/compare";
 import { EventsTab } from "./tabs/events";
 import { GcTab } from "./tabs/gc";
@@ -19,9 +22,12 @@ import { handleKey } from "./windowing";
 import "./styles/base.css";
 import "./styles/charts.css";
 import "./styles/tabs.css";
+import "./styles/requests.css";
 
 const TABS: [Tab, string][] = [
   ["flame", "Flame graph"],
+  ["requests", "Requests"],
+  ["blocks", "Event loop"],
   ["compare", "Compare"],
   ["gc", "GC"],
   ["io", "File I/O"],
@@ -29,15 +35,22 @@ const TABS: [Tab, string][] = [
   ["notes", "Notes"],
 ];
 
-function TabBar({ tab, noteCount, onChange }: { tab: Tab; noteCount: number; onChange: (tab: Tab) => void }) {
+interface TabBarProps {
+  tabs: typeof TABS;
+  tab: Tab;
+  badges: Partial<Record<Tab, string | number | null>>;
+  onChange: (tab: Tab) => void;
+}
+
+function TabBar({ tabs, tab, badges, onChange }: TabBarProps) {
   const step = (by: number) => () => {
-    const [next] = TABS.at((TABS.findIndex(([id]) => id === tab) + by) % TABS.length) ?? [tab];
+    const [next] = tabs.at((tabs.findIndex(([id]) => id === tab) + by) % tabs.length) ?? [tab];
     onChange(next);
     document.getElementById(`tab-${next}`)?.focus();
   };
   return (
     <nav role="tablist" onKeyDown={(event) => handleKey(event, { ArrowLeft: step(-1), ArrowRight: step(1) })}>
-      {TABS.map(([id, title]) => (
+      {tabs.map(([id, title]) => (
         <button
           id={`tab-${id}`}
           role="tab"
@@ -46,7 +59,7 @@ function TabBar({ tab, noteCount, onChange }: { tab: Tab; noteCount: number; onC
           onClick={() => onChange(id)}
         >
           {title}
-          {id === "notes" && noteCount > 0 && <span class="badge">{noteCount}</span>}
+          {!!badges[id] && <span class="badge">{badges[id]}</span>}
         </button>
       ))}
     </nav>
@@ -60,6 +73,11 @@ function TraceView({ shown, reveal }: { shown: Shown; reveal: Reveal | undefined
   const [tab, setTab] = useKept<Tab>("tab", firstTab);
   const [pause, setPause] = useKept<Pause | null>("pause", null);
   const [timelineHeight, setTimelineHeight] = useKept<number | null>("timelineHeight", null);
+
+  const starvation = useQuery("pool", { filter: starvationFilter(selecting) }).data?.starvation;
+  const blockCount = useQuery("loopBlocks", { filter: {}, limit: 0 }).data?.count;
+  const tabs = TABS.filter(([id]) => id !== "blocks" || tab === id || typeof blockCount === "number");
+  const badges = { requests: starvation && "starved", blocks: blockCount, notes: shown.trace.notes.length };
 
   const whole: Range = [0, Math.max(selecting.durationMs, SHORTEST_MS)];
   const [inView, setInView] = useKept("shown", whole);
@@ -78,6 +96,14 @@ function TraceView({ shown, reveal }: { shown: Shown; reveal: Reveal | undefined
   const showEvents = (range: Range) => {
     setTab("events");
     selecting.select(rangeFields(range));
+  };
+  const showStarved = (range: Range) => {
+    setTab("requests");
+    selecting.pick(range);
+  };
+  const showBlock = (block: LoopBlock) => {
+    setTab("blocks");
+    selectBlock(selecting, block);
   };
   useEffect(() => {
     if (reveal?.pause) {
@@ -99,13 +125,18 @@ function TraceView({ shown, reveal }: { shown: Shown; reveal: Reveal | undefined
             height={timelineHeight}
             onPause={showPause}
             onEvents={showEvents}
+            onStarved={showStarved}
+            onBlock={showBlock}
           />
           <Splitter label="Height of the timeline" axis="y" onResize={setTimelineHeight} />
         </>
       )}
-      <TabBar tab={tab} noteCount={shown.trace.notes.length} onChange={setTab} />
+      <TabBar {...{ tabs, tab, badges }} onChange={setTab} />
       <div class="tab" role="tabpanel" aria-labelledby={`tab-${tab}`}>
         {tab === "flame" && <FlameTab selecting={selecting} />}
+        {tab === "requests" && starvation && <StarvationNote {...{ selecting, starvation }} />}
+        {tab === "requests" && <RequestsTab selecting={selecting} />}
+        {tab === "blocks" && <BlocksTab selecting={selecting} />}
         {tab === "compare" && <CompareTab selecting={selecting} />}
         {tab === "gc" && <GcTab selecting={selecting} pause={pause} onPause={showPause} />}
         {tab === "io" && <IoTab selecting={selecting} />}

@@ -21,8 +21,11 @@ export interface Selecting extends Shown {
   /** Takes the baseline params of `hotlens/select`. */
   setBaseline: (params: object) => void;
   preview: (range: Range) => void;
-  pick: (range: Range) => void;
+  /** `more` is whatever else the row selects, which the list does not follow either. */
+  pick: (range: Range, more?: Filter) => void;
 }
+
+const PLACES: (keyof Filter)[] = ["fromMs", "toMs", "process", "thread"];
 
 export function rangeFields(range: Range | null): Filter {
   return { fromMs: range?.[0] ?? null, toMs: range?.[1] ?? null };
@@ -49,6 +52,9 @@ export function useSelection(shown: Shown): Selecting {
   };
   const select = (change: Filter) => {
     const next = { ...filter, ...change };
+    if (picked && !("fromMs" in change) && "process" in change) {
+      setLastPick({ ...picked, outer: { fromMs: picked.outer.fromMs, toMs: picked.outer.toMs } });
+    }
     setAhead(next);
     // The server announces a change before it replies.
     void send({ filter: next }).then(() => setAhead((current) => (current === next ? null : current)));
@@ -64,9 +70,12 @@ export function useSelection(shown: Shown): Selecting {
     select,
     setBaseline: (params) => void send(params),
     preview: (range) => setAhead({ ...filter, ...rangeFields(range) }),
-    pick: (range) => {
-      setLastPick({ range, outer: { fromMs: listFilter.fromMs ?? null, toMs: listFilter.toMs ?? null } });
-      select(rangeFields(range));
+    pick: (range, more = {}) => {
+      const change = { ...more, ...rangeFields(range) };
+      const narrowed = [...Object.keys(picked?.outer ?? {}), ...Object.keys(change)] as (keyof Filter)[];
+      const outer = narrowed.filter((field) => PLACES.includes(field)).map((field) => [field, listFilter[field] ?? null]);
+      setLastPick({ range, outer: Object.fromEntries(outer) as Filter });
+      select(change);
     },
   };
 }

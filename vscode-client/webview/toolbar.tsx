@@ -1,4 +1,5 @@
-/** The selection as controls: metric, process, thread, range and baseline. */
+/** The selection as controls: metric, process, thread, route, request, range and baseline. */
+import { printable } from "../src/text";
 import { ProcessList, RangeFields } from "./controls";
 import { post } from "./host";
 import type { Selecting } from "./selection";
@@ -6,7 +7,7 @@ import { Chip } from "./widgets";
 
 export function Toolbar({ selecting, onWhole }: { selecting: Selecting; onWhole: () => void }) {
   const { trace, filter, select, selection } = selecting;
-  const { thread = null } = filter;
+  const { thread = null, route = null, request = null } = filter;
   return (
     <header>
       <div class="bar">
@@ -24,6 +25,8 @@ export function Toolbar({ selecting, onWhole }: { selecting: Selecting; onWhole:
         )}
         <ProcessList {...{ trace, filter, select }} />
         {thread !== null && <Chip text={`Thread ${thread}`} onRemove={() => select({ thread: null })} />}
+        {route !== null && <Chip text={`Route ${printable(route)}`} onRemove={() => select({ route: null })} />}
+        {request !== null && <Chip text={`Request ${request}`} onRemove={() => select({ request: null })} />}
         {selecting.durationMs > 0 && (
           <span class="range">
             <RangeFields {...{ trace, filter, select }} />

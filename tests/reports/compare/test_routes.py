@@ -205,3 +205,9 @@ def test_a_request_that_the_range_cuts_counts_in_part():
     chosen = Filter(metric="latency", route="/a", from_ms=20_500, to_ms=40_000)
     result = trace.diff(trace, chosen, baseline_filter=Filter(to_ms=15_000))
     assert (result["scale"], result["whole"]["change"]) == (0.75, 0)
+
+
+def test_the_latency_of_one_route_is_significant_if_its_median_is():
+    before, after = service({"/a": [1500, *[540] * 11]}), service({"/a": [1500, *[700] * 11]})
+    result = after.diff(before, Filter(metric="latency", route="/a"))
+    assert result["whole"]["label"] == "+24% vs baseline · per request"

@@ -2,13 +2,14 @@
 import * as vscode from "vscode";
 import { isCancellation, reportFailure, SetupError, messageOf } from "../failures";
 import { openTrace } from "./opening";
-import { Filter } from "./protocol";
+import { Filter, OpenedTrace, recordingOf } from "./protocol";
 import { Server } from "./server";
 
 const KEY = "openTraces";
 
 interface SavedTrace {
   path: string;
+  recording?: string;
   filter?: Filter;
   baseline?: { path: string; filter: Filter | null; basis: string } | null;
 }
@@ -48,10 +49,11 @@ export class OpenTraces {
     const isActive = (traceId: string) => Number(traceId === active?.traceId);
     const saved = [...traces]
       .sort((a, b) => isActive(a.traceId) - isActive(b.traceId))
-      .map(({ path, traceId }): SavedTrace => {
-        const { filter, baseline } = this.server.selectionOf(traceId) ?? {};
+      .map((trace): SavedTrace => {
+        const { filter, baseline } = this.server.selectionOf(trace.traceId) ?? {};
         return {
-          path,
+          path: trace.path,
+          recording: typeof filter?.request === "number" ? recordingOf(trace) : undefined,
           filter,
           baseline: baseline && { path: baseline.path, filter: baseline.filter, basis: baseline.basis },
         };
@@ -60,10 +62,10 @@ export class OpenTraces {
   }
 
   private async reopen(saved: SavedTrace[]): Promise<void> {
-    const ids = new Map<string, string>();
+    const opened = new Map<string, OpenedTrace>();
     for (const { path } of saved) {
       try {
-        ids.set(path, (await openTrace(this.server, path, { isKnown: true })).traceId);
+        opened.set(path, await openTrace(this.server, path, { isKnown: true }));
       } catch (error) {
         void reportFailure(error, this.log);
         if (isCancellation(error) || error instanceof SetupError) {
@@ -71,19 +73,21 @@ export class OpenTraces {
         }
       }
     }
-    for (const { path, filter, baseline } of saved) {
-      const [traceId, baselineId] = [ids.get(path), baseline && ids.get(baseline.path)];
-      if (traceId === undefined) {
+    for (const { path, recording, filter, baseline } of saved) {
+      const [trace, baselineId] = [opened.get(path), baseline && opened.get(baseline.path)?.traceId];
+      if (trace === undefined) {
         continue;
       }
-      const changes: object[] = [{}, { filter }];
+      // In a new recording, a request's id would fit and mean another.
+      const isAnother = recording !== undefined && recording !== recordingOf(trace);
+      const changes: object[] = [{}, { filter: isAnother ? { ...filter, request: null } : filter }];
       if (baseline && baselineId !== undefined) {
         changes.push({ baselineId, baselineFilter: baseline.filter, basis: baseline.basis });
       }
       // The file may have been recorded again, so that a part of the selection no longer fits it.
       for (const change of changes) {
         await this.server
-          .request("select", { traceId, ...change })
+          .request("select", { traceId: trace.traceId, ...change })
           .catch((error: unknown) => this.log.warn(`The selection was not restored: ${messageOf(error)}`));
       }
     }

@@ -1,5 +1,5 @@
 /** The server's protocol. Its requests and their types are generated. */
-import type { Requests } from "./protocol.generated";
+import type { OpenedTrace, Requests } from "./protocol.generated";
 
 export type * from "./protocol.generated";
 
@@ -23,3 +23,8 @@ export interface Pause {
 }
 
 export const SHOW_NEIGHBOURS = "hotlens.server.showNeighbours";
+
+/** Tells apart two recordings at one path. */
+export function recordingOf({ events, durationMs, metrics }: OpenedTrace): string {
+  return JSON.stringify([events, durationMs, metrics]);
+}

@@ -1,6 +1,7 @@
 /** The commands of the palette. */
 import * as vscode from "vscode";
 import { reportFailure } from "../failures";
+import { choosingRequests } from "../server/choosing";
 import { openTrace } from "../server/opening";
 import { Params } from "../server/protocol";
 import { Server } from "../server/server";
@@ -84,7 +85,7 @@ async function selectProcess(server: Server): Promise<void> {
   const item = (process: number | null, label: string, facts: string[]) => ({
     label: plain(label),
     description: [...facts, ...(process === (filter.process ?? null) ? ["active"] : [])].join(" · "),
-    change: { traceId: trace.traceId, filter: { ...filter, process } },
+    change: { traceId: trace.traceId, filter: { ...filter, process, thread: null, request: null } },
   });
   const items = [item(null, "All processes", ["without Idle"])];
   for (const { pid, name, samples, gcs } of trace.processes.filter(({ pid }) => pid !== null)) {
@@ -92,6 +93,23 @@ async function selectProcess(server: Server): Promise<void> {
     items.push(item(pid, `${name ?? "process"} (${String(pid)})`, facts));
   }
   await offerChanges(server, "Choose the process that lenses show", items);
+}
+
+async function selectRoute(server: Server): Promise<void> {
+  const { trace, filter } = activeTrace(server);
+  const { traceId } = trace;
+  const params = { traceId, filter: { process: filter.process }, limit: 0 };
+  const { routes, summary, remedy } = await server.request("requests", params);
+  if (routes.length === 0) {
+    throw new Error(`${summary} ${remedy ?? ""}`);
+  }
+  const item = (route: string | null, facts: string[]) => ({
+    label: plain(route ?? "All routes"),
+    description: [...facts, ...(route === (filter.route ?? null) ? ["active"] : [])].join(" · "),
+    change: { traceId, filter: { ...filter, ...choosingRequests(trace, filter, route, null) } },
+  });
+  const items = routes.map(({ route, count }) => item(route, [`requests: ${count.toLocaleString()}`]));
+  await offerChanges(server, "Choose the route that lenses show", [item(null, []), ...items]);
 }
 
 async function runOnServer(server: Server, command: string, argument?: object): Promise<void> {
@@ -122,6 +140,7 @@ export function traceCommands(server: Server, extension: vscode.Extension<unknow
     "hotlens.switchTrace": () => switchTrace(server),
     "hotlens.selectMetric": () => selectMetric(server),
     "hotlens.selectProcess": () => selectProcess(server),
+    "hotlens.selectRoute": () => selectRoute(server),
     "hotlens.showHotStacks": () => runOnServer(server, "showHotStacks"),
     "hotlens.exportSelection": async () => exportSelection(server, activeTrace(server).trace.path),
     "hotlens.whyNoLens": () => whyNoLens(server),

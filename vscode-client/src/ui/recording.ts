@@ -26,8 +26,9 @@ async function start(server: Server): Promise<void> {
 async function pickGoal(server: Server, except?: string): Promise<string | undefined> {
   await start(server);
   const { goals } = await server.request("recipe", {});
-  const items = goals.filter(({ id }) => id !== except).map(({ id, title }) => ({ label: title, id }));
-  return (await vscode.window.showQuickPick(items, { placeHolder: "What should the trace answer?" }))?.id;
+  const items = goals.filter(({ id }) => id !== except).map(({ id, title }) => ({ label: title, description: id, id }));
+  const options = { placeHolder: "What should the trace answer?", matchOnDescription: true };
+  return (await vscode.window.showQuickPick(items, options))?.id;
 }
 
 async function showRecipe(server: Server): Promise<void> {

@@ -1,5 +1,6 @@
 /** The commands that show the trace view, choose a baseline and switch line heat. */
 import * as vscode from "vscode";
+import { asBaseline } from "../server/choosing";
 import { openKeepingSelection } from "../server/opening";
 import { Filter } from "../server/protocol";
 import { Server } from "../server/server";
@@ -46,7 +47,7 @@ async function setBaseline(server: Server, extension: vscode.Extension<unknown>,
     await server.request("select", {
       traceId,
       baselineId,
-      baselineFilter: baselineId === traceId ? { ...filter, metric: null } : null,
+      baselineFilter: baselineId === traceId ? asBaseline(filter) : null,
     });
   }
 }

@@ -1,5 +1,5 @@
 /** What the extension and the trace view's page say to each other. */
-import type { OpenedTrace, Pause, Selection } from "../server/protocol";
+import type { Location, OpenedTrace, Pause, Selection } from "../server/protocol";
 
 /** The requests that the page may make, without `hotlens/`. The extension adds the trace's id, or for
  * `ofBaseline: true` its baseline's. */
@@ -16,13 +16,17 @@ export const PAGE_REQUESTS = [
   "fileIo",
   "ioTimeline",
   "events",
+  "requests",
+  "waterfall",
+  "pool",
+  "loopBlocks",
   "diff",
   "health",
 ] as const;
 
 export type PageRequest = (typeof PAGE_REQUESTS)[number];
 
-export type Tab = "flame" | "compare" | "gc" | "io" | "events" | "notes";
+export type Tab = "flame" | "requests" | "blocks" | "compare" | "gc" | "io" | "events" | "notes";
 
 export interface Reveal {
   tab: Tab;
@@ -33,6 +37,7 @@ export const BASES = [
   { basis: "auto", label: "Automatic", use: "By how the two were recorded" },
   { basis: "total", label: "As recorded", use: "For two runs of the same work" },
   { basis: "rate", label: "Per second", use: "For two stretches of a service under equal load" },
+  { basis: "request", label: "Per request", use: "For a service under any load" },
   { basis: "share", label: "As shares", use: "To see how the mix changed" },
 ] as const;
 
@@ -55,4 +60,5 @@ export type FromPage =
   | { kind: "ready"; isRevived: boolean }
   | { kind: "request"; id: number; method: PageRequest; params: object }
   | { kind: "source"; params: object }
+  | { kind: "location"; location: Location }
   | { kind: "chooseBaseline" };

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { isCancellation, messageOf, reportFailure } from "../failures";
 import { openKeepingSelection } from "../server/opening";
 import { OpenTraces } from "../server/openTraces";
+import { Location } from "../server/protocol";
 import { Server } from "../server/server";
 import { jumpArguments } from "../ui/locations";
 import { FromPage, PAGE_REQUESTS, PageRequest, Reveal, ToPage } from "./messages";
@@ -55,6 +56,8 @@ export class TracePanel {
         return this.forward(message.id, message.method, message.params);
       case "source":
         return this.showSource(message.params);
+      case "location":
+        return this.showLocation(message.location);
       case "chooseBaseline":
         if (this.traceId !== undefined) {
           await this.server.request("select", { traceId: this.traceId });
@@ -125,17 +128,22 @@ export class TracePanel {
     }
   }
 
-  /** The place is asked for now, so that it is right after edits. It opens beside the view. */
+  /** The place is asked for now, so that it is right after edits. */
   private async showSource(params: object): Promise<void> {
     const { location } = await this.server.request("stackContext", { ...params, traceId: this.traceId });
     if (location) {
-      const [uri, options] = jumpArguments(location);
-      const other = vscode.window.visibleTextEditors.find(
-        ({ viewColumn }) => viewColumn && viewColumn !== this.panel.viewColumn,
-      );
-      const viewColumn = other?.viewColumn ?? vscode.ViewColumn.Beside;
-      await vscode.window.showTextDocument(uri, { ...options, viewColumn });
+      await this.showLocation(location);
     }
+  }
+
+  /** It opens beside the view. */
+  private async showLocation(location: Location): Promise<void> {
+    const [uri, options] = jumpArguments(location);
+    const other = vscode.window.visibleTextEditors.find(
+      ({ viewColumn }) => viewColumn && viewColumn !== this.panel.viewColumn,
+    );
+    const viewColumn = other?.viewColumn ?? vscode.ViewColumn.Beside;
+    await vscode.window.showTextDocument(uri, { ...options, viewColumn });
   }
 
   private post(message: ToPage): void {

@@ -7,7 +7,8 @@ import type { Selecting } from "../selection";
 
 export function BaselineBar({ selecting, baseline }: { selecting: Selecting; baseline: BaselineSelection }) {
   const { baselineTrace: trace, setBaseline } = selecting;
-  const filter = baseline.usedFilter;
+  // The route follows the selection's, unless a client has given the baseline its own.
+  const filter = { ...baseline.usedFilter, route: baseline.filter?.route ?? null };
   const { process, thread, fromMs, toMs } = filter;
   const ofThreads = { ofBaseline: true, filter: { metric: selecting.filter.metric, process }, buckets: 1 };
   const threads = (useQuery("tracks", ofThreads, baseline.traceId).data?.threads ?? []).filter(

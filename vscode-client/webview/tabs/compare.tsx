@@ -1,4 +1,5 @@
 /** Before and after: the differential flame graph, beside the functions that changed most. */
+import { asBaseline } from "../../src/server/choosing";
 import { BASES } from "../../src/view/messages";
 import { FlameTab } from "../flame/flameTab";
 import { formatChange, formatValue, UNKNOWN } from "../format";
@@ -8,12 +9,9 @@ import type { Selecting } from "../selection";
 import { Table } from "../table";
 import { Empty } from "../widgets";
 import { BaselineBar } from "./baselineBar";
+import { RouteChanges, trend } from "./routeChanges";
 
 const LIMIT = 200;
-
-function trend({ change, significant }: ChangeFields): string {
-  return significant ? ((change ?? 1) > 0 ? "more" : "less") : "muted";
-}
 
 function shortLabel({ before, after, change, significant }: ChangeFields): string {
   if (before === null || after === null || (change === null && before > 0)) {
@@ -29,7 +27,7 @@ function NoBaseline({ selecting: { trace, filter, range, setBaseline } }: { sele
       <Empty title="No samples to compare" notes={trace.notes.filter(({ code }) => code === "no-samples")} />
     );
   }
-  const useRange = () => setBaseline({ baselineId: trace.traceId, baselineFilter: { ...filter, metric: null } });
+  const useRange = () => setBaseline({ baselineId: trace.traceId, baselineFilter: asBaseline(filter) });
   return (
     <Empty title="Compare with a baseline">
       <p>
@@ -57,6 +55,14 @@ export function CompareTab(props: { selecting: Selecting }) {
     selection.baseline ? { filter, limit: LIMIT } : null,
     selection.baseline,
   );
+  // All routes stay listed while one is chosen.
+  const isNarrowed = (filter.route ?? filter.request ?? null) !== null;
+  const ofAllRoutes = useQuery(
+    "diff",
+    selection.baseline && isNarrowed ? { filter: { ...filter, route: null, request: null }, limit: LIMIT } : null,
+    [selection.baseline?.traceId, selection.baseline?.filter],
+  );
+  const routes = (ofAllRoutes.data ?? data)?.routes;
   if (!selection.baseline) {
     return <NoBaseline selecting={selecting} />;
   }
@@ -75,6 +81,7 @@ export function CompareTab(props: { selecting: Selecting }) {
   return (
     <>
       {bar}
+      {!!routes?.length && <RouteChanges selecting={props.selecting} routes={routes} />}
       <div class="lead" aria-busy={isBusy}>
         {data && <b class={trend(data.whole)}>In all, {data.whole.label}.</b>} {data?.comparison}
         {data?.warnings.map((warning) => (

@@ -68,7 +68,7 @@ export function heapLanes(sizes: HeapSizes): Lane[] {
     );
     const peak = Math.max(1, ...line.map(({ bytes }) => bytes));
     const lane: Lane = {
-      key: `heap ${String(pid)}`,
+      key: `heap ${String(pid)} ${name ?? ""}`,
       title: processes.length > 1 ? `Heap of ${name ?? String(pid)}` : "Heap size",
       height: 28,
       data: [sizes],

@@ -124,7 +124,7 @@ export function threadLanes(
       choice:
         pid === null
           ? undefined
-          : { isChosen, toggle: () => select({ process: isChosen ? null : pid, thread: null }) },
+          : { isChosen, toggle: () => select({ process: isChosen ? null : pid, thread: null, request: null }) },
     };
   };
   return tracks.processCount > 1

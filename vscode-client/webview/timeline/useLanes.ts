@@ -1,6 +1,6 @@
 /** Asks for the tracks of the visible stretch, binned to its width, and makes lanes of them. */
 import { useMemo, useRef } from "preact/hooks";
-import type { Pause, Result } from "../../src/server/protocol";
+import type { LoopBlock, Pause, Result } from "../../src/server/protocol";
 import type { PageRequest } from "../../src/view/messages";
 import { useQuery } from "../host";
 import { Range, rangeFields, Selecting } from "../selection";
@@ -9,9 +9,11 @@ import { eventLanes, ioLanes } from "./activityLanes";
 import { heapLanes, pauseLane } from "./gcLanes";
 import type { Lane } from "./lanes";
 import { threadLanes, totalLane } from "./sampleLanes";
+import { blockLane, poolLanes } from "./waitLanes";
 
 /** Each takes three figures for each thread. */
 const MOST_STATE_BUCKETS = 400;
+const MOST_BLOCKS = 100;
 
 export interface Lanes {
   lanes: Lane[];
@@ -21,6 +23,8 @@ export interface Lanes {
 export interface LaneActions {
   onPause: (pause: Pause) => void;
   onEvents: (range: Range) => void;
+  onStarved: (range: Range) => void;
+  onBlock: (block: LoopBlock) => void;
 }
 
 /** Not asked for again once the whole trace has turned out to have none. */
@@ -39,13 +43,14 @@ export function useLanes(
   selecting: Selecting,
   shown: Range,
   width: number,
-  { onPause, onEvents }: LaneActions,
+  { onPause, onEvents, onStarved, onBlock }: LaneActions,
 ): Lanes {
-  const { metric, process } = selecting.filter;
+  const { metric, process, route, request } = selecting.filter;
   const isWhole = shown[0] <= 0 && shown[1] >= selecting.durationMs;
   const filter = { metric, process, ...rangeFields(isWhole ? null : shown) };
   const params = width ? { filter, buckets: clamp(Math.round(width / 2), 1, 1000) } : null;
-  const { data: tracks, error } = useQuery("tracks", params);
+  const ofRequests = { ...filter, route, request };
+  const { data: tracks, error } = useQuery("tracks", params && { ...params, filter: ofRequests });
   const { data: sizes } = useQuery("heapSizes", tracks?.gc ? params : null);
   const io = useTrack("ioTimeline", params, (reply) => !!(reply.readBytes ?? reply.diskReadBytes));
   const states = useTrack(
@@ -56,6 +61,7 @@ export function useLanes(
     (reply) => !!reply.threads,
   );
   const { data: events } = useQuery("events", params && { ...params, limit: 0 });
+  const loop = useTrack("loopBlocks", params && { filter: ofRequests, limit: MOST_BLOCKS }, ({ count }) => count !== null);
   const order = useMemo(() => new Map<string, number>(), [tracks?.unit, metric, process]);
   if (!tracks) {
     return { lanes: [], remark: error };
@@ -66,6 +72,8 @@ export function useLanes(
       : [tracks.threads.length, tracks.threadCount, "threads"];
   const lanes = [
     ...totalLane(tracks, selecting),
+    ...(loop?.count ? [blockLane(loop.blocks, loop.count, onBlock)] : []),
+    ...poolLanes(tracks, onStarved),
     ...(tracks.gc ? [pauseLane(tracks.gc, onPause)] : []),
     ...(sizes ? heapLanes(sizes) : []),
     ...(io ? ioLanes(io) : []),

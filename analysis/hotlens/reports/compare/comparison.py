@@ -14,6 +14,7 @@ from hotlens.binary.columns import Flags, Longs
 from hotlens.query import calls
 from hotlens.query.profile import Profile
 from hotlens.reports.compare.basis import Basis, choose_basis, scale_of
+from hotlens.reports.compare.load import is_latency
 from hotlens.reports.compare.matching import UNMATCHED, Matching
 from hotlens.reports.compare.noise import (
     LEAST_DRIFT,
@@ -222,3 +223,8 @@ class Comparison:
         # The whole is one question, however many functions there are.
         for family in (tested & ~is_whole, tested & is_whole):
             self._significant[family] = discoveries(self._growth[family] / np.sqrt(variance[family]))
+        if self.basis == "request" and is_latency(self.after) and self.after.scope.requests is not None:
+            # The whole is then a mean duration, which one cold request makes less certain than the median.
+            medians = [route.shifts[0] for route in self.routes or ()]
+            agree = [each.significant and (each.change or 0) * self._growth[-1] > 0 for each in medians]
+            self._significant[-1] |= agree == [True]

@@ -95,8 +95,10 @@ class OpenTrace:
         try:
             comparison = self.compare(baseline, self.filter)
             summary = f"{totals(comparison.before)['summary']} {labels.basis_label(comparison)}"
-            if theirs != Filter() or not parts:
+            if theirs != Filter(route=theirs.route) or not parts:
                 parts.append(phrases.scope_label(comparison.before.scope))
+            elif route := phrases.requests_label(comparison.before.scope):
+                parts.append(route)
             label = f"{', '.join(parts)} · {labels.basis_words(comparison)}"
         except UsageError as error:
             summary = f"The baseline does not fit the selection. {printable(str(error))}"
