@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.editor.trace_view import TraceView
 from tests.editor.workbench import line_of
+from tests.runtimes.clr.test_pool import both_workers_stop, pool_scene, queue
 from tests.support.cpuprofiles import frame, open_profile
 from tests.support.paths import CHECKOUT
 from tests.support.service import with_route_renamed
@@ -96,3 +97,19 @@ def test_an_event_loop_block_is_selected_and_leads_to_its_function(vscode, open_
     expect(blocks.filter(has_text="render").first).to_be_visible()
     view.rows("Stack of the block").filter(has_text="parse").get_by_role("button").click()
     window.expect_cursor_on(line_of(script, "function parse"))
+
+
+def test_a_starved_stretch_on_the_timeline_leads_to_the_verdict(vscode, open_window, tmp_path):
+    scene = pool_scene()
+    both_workers_stop(scene)
+    queue(scene, 7, 200_000, 1_100_005)
+    (workspace := tmp_path / "pool").mkdir()
+    (workspace / "starved.etl").write_bytes(scene.bytes())
+    window = open_window(vscode, workspace)
+    view = TraceView.open(window, "starved.etl")
+    view.wait_for_drawing(view.lane("Queue delay"))
+    view.lane("Pool size").locator("canvas").click()
+    expect(window.trace_status).to_contain_text("0.200 s to 1.100 s")
+    expect(view.page.get_by_role("region", name="Thread-pool starvation")).to_contain_text("PollFrame")
+    view.button("Select this stretch").click()
+    expect(window.trace_status).to_contain_text("Blocked")

@@ -43,7 +43,7 @@ export function poolLanes(tracks: Tracks, onStarved: (range: Range) => void): La
       { color: "blocked", values: blocked },
       { color: "waiting", values: free },
     ];
-    const size = lane("Thread pool", `${formatCount(most)} ${most === 1 ? "thread" : "threads"}`, (surface, x) =>
+    const size = lane("Pool size", `${formatCount(most)} ${most === 1 ? "thread" : "threads"}`, (surface, x) =>
       drawBars(surface, x, tracks, threads, most),
     );
     const queue = lane("Queue delay", formatMs(longest), (surface, x) =>
