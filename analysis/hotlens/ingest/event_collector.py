@@ -15,14 +15,24 @@ from hotlens.model.app_events import NONE, AppEvents, EventKind
 Placer = Callable[[Indexes, Indexes, Longs], tuple[Indexes, Indexes]]
 """From the process and thread columns as they were added, and the times, the builder's rows."""
 
+_MOST_TASK_EVENTS = 10_000
+"""More would bury the application's own. Either way they are read as awaits."""
+
 
 class AppEventLog:
     def __init__(self) -> None:
         self._numbers: dict[Hashable, int] = {}
         self._payloads: dict[int, bytearray] = defaultdict(bytearray)
         self._activities = Pairs()
+        self._task_keys: set[Hashable] = set()
+        self._task_events = 0
         narrow = dict.fromkeys(("key", "process", "thread", "activity", "size"), np.int32)
         self._rows = Table(time_ns=np.int64, start=np.int64, **narrow)
+
+    def takes_task_events(self, count: int) -> bool:
+        """Ask before adding some. Once there are too many, those taken before are left out too."""
+        self._task_events += count
+        return self._task_events <= _MOST_TASK_EVENTS
 
     def add(
         self,
@@ -32,9 +42,12 @@ class AppEventLog:
         process: Longs,
         thread: Longs,
         activity: Longs,
+        is_about_tasks: bool = False,
     ) -> None:
         """`key` stands for the kind, which may be described only later. `activity` is from `guids_at`."""
         number, size = self._numbers.setdefault(key, len(self._numbers)), payloads.size
+        if is_about_tasks:
+            self._task_keys.add(key)
         start = len(self._payloads[number]) + np.cumsum(size) - size
         self._payloads[number] += payloads.data[expand_ranges(payloads.start, size)].data
         has_activity, activities = activity.any(axis=1), np.full(len(size), NONE)
@@ -57,15 +70,18 @@ class AppEventLog:
             return None
         kinds: dict[EventKind, int] = {}
         kind_of_key, base, data = np.full(len(self._numbers), NONE, np.int32), [], bytearray()
+        left_out = () if self.takes_task_events(0) else self._task_keys
         for key, number in self._numbers.items():
             base.append(len(data))
             payloads = self._payloads.pop(number)
-            if described := describe(key):
+            if key not in left_out and (described := describe(key)):
                 kind_of_key[number] = kinds.setdefault(described, len(kinds))
                 data += payloads
         keys, time_ns = self._rows.take("key"), self._rows.take("time_ns")
         order = np.flatnonzero(kind_of_key[keys] != NONE)
-        undescribed = len(keys) - len(order)
+        undescribed = (
+            len(keys) - len(order) - int(np.isin(keys, [self._numbers[key] for key in left_out]).sum())
+        )
         order = order[np.argsort(time_ns[order], kind="stable")]
         keys, time_ns = keys[order], time_ns[order]
         process, thread, activity, size, start = (

@@ -89,9 +89,7 @@ def scope_of(trace: Trace, chosen: Filter, of_samples: bool = True) -> Scope:
     if to_ns < from_ns:
         raise UsageError(f"The time range ends ({chosen.to_ms} ms) before it starts ({chosen.from_ms} ms)")
     tree = trace.raw_calls if chosen.raw_stacks else trace.calls
-    metric = find_metric(trace, chosen.metric)
-    if metric and chosen.raw_stacks and metric.recorded_stack is not None:
-        metric = replace(metric, stack=metric.recorded_stack)
+    metric = with_stacks(find_metric(trace, chosen.metric), chosen.raw_stacks)
     if metric and metric.lasts and (from_ns > 0 or to_ns < trace.duration_ns):
         metric = _cut_to(metric, from_ns, to_ns)
     requests = work_of_requests(trace, chosen.route, chosen.request) if of_samples else None
@@ -109,6 +107,12 @@ def find_metric(trace: Trace, metric_id: str | None) -> Metric | None:
     refusal = f"The trace has no metric {metric_id}. It has: {', '.join(m.id for m in trace.metrics)}"
     remedy = record_metric(trace, metric_id or "")
     raise UsageError(f"{refusal}. {remedy}" if remedy else refusal)
+
+
+def with_stacks(metric: Metric | None, as_recorded: bool) -> Metric | None:
+    if metric and as_recorded and metric.recorded_stack is not None:
+        return replace(metric, stack=metric.recorded_stack)
+    return metric
 
 
 def _cut_to(metric: Metric, from_ns: int, to_ns: int) -> Metric:

@@ -11,7 +11,7 @@ from hotlens.binary.columns import Flags, Indexes, Longs, expand_ranges
 from hotlens.model.stacks import CallTree
 from hotlens.model.trace import Metric
 from hotlens.query.breakdown import Breakdown
-from hotlens.query.filter import Scope, find_metric
+from hotlens.query.filter import Scope, find_metric, with_stacks
 
 Sort = Literal["self", "total"]
 
@@ -96,7 +96,8 @@ class Profile:
         metric, tree = self.scope.metric, self.tree
         if metric is None or metric.part_of is None:
             return self.function_total.samples
-        seen = _roll_up(tree, _per_node(self.scope, find_metric(self.scope.trace, metric.part_of)).samples)
+        whole = with_stacks(find_metric(self.scope.trace, metric.part_of), self.scope.filter.raw_stacks)
+        seen = _roll_up(tree, _per_node(self.scope, whole).samples)
         sums = sum_by(tree.function[tree.outermost], seen[tree.outermost], len(self.scope.trace.functions))
         return np.maximum(sums, self.function_total.samples)  # time without samples is in no other metric
 

@@ -87,7 +87,7 @@ def test_broken_stacks():
 
     def broken(**chosen):
         stacks = folded_stacks(session, Filter(**chosen))
-        return {stack: count for stack, count in stacks.items() if stack.startswith("BROKEN;")}
+        return {stack: count for stack, count in stacks.items() if "BROKEN;" in stack}
 
     for pid in (1632, 3676):
         assert sum(broken(process=pid).values()) == reference[f"pid={pid}"]["broken"]

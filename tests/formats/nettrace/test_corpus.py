@@ -47,7 +47,8 @@ def samples_by_compiled_method(trace, until_ms):
         names.append(key_of(f"!{method.type_name}.{method.name}{parameters}") if method else "?")
     exclusive, inclusive = Counter(), Counter()
     wall = trace.metrics[1]
-    for node, count in Counter(wall.stack[wall.time_ns < until_ms * 1e6].tolist()).items():
+    recorded = wall.stack if wall.recorded_stack is None else wall.recorded_stack
+    for node, count in Counter(recorded[wall.time_ns < until_ms * 1e6].tolist()).items():
         stack = []
         while node:
             stack.append(names[trace.stacks.frame[node]])

@@ -162,6 +162,14 @@ def test_a_waterfall_nests_awaits_and_links_each_step_to_its_line(session):
     assert session.waterfall(limit=3)["omitted"] > 0 and session.waterfall()["request"]["id"] == 1
 
 
+def test_a_flood_of_task_events_is_not_among_the_applications(session):
+    providers = {kind.provider for kind in session.trace.app_events.kinds}
+    assert "System.Net.Http" in providers and not any(
+        "Tpl" in name or "Framework" in name for name in providers
+    )
+    assert session.trace.app_events.undescribed == 0
+
+
 def test_the_commands_print_routes_and_a_waterfall():
     assert "/checkout/{id}" in hotlens("requests", TRACE, cwd=FOLDER).stdout
     assert "Orders.cs:15" in hotlens("waterfall", TRACE, "--route", "/checkout", cwd=FOLDER).stdout

@@ -48,7 +48,6 @@ def test_an_etl_has_logical_stacks_and_requests(tmp_path):
     assert (slowest["id"], slowest["path"], round(slowest["awaitMs"])) == (1, "/orders/17", 300)
     # Without context switches, nothing tells whether its thread ran.
     assert (slowest["cpuMs"], slowest["blockedMs"], round(slowest["unknownMs"])) == (None, None, 55)
-    assert session.events(provider="System.Threading.Tasks.TplEventSource")["count"] == 0
 
 
 def test_requests_without_task_events_have_durations_and_no_guessed_parts(tmp_path):

@@ -52,9 +52,7 @@ class ApplicationEvents:
         subscribe(lambda kind: kind == _EVENT_INFO, self._add_infos)
         subscribe(lambda kind: kind.id == _MANIFEST_EVENT and kind.provider != KERNEL, self._add_chunks)
         subscribe(
-            lambda kind: (
-                kind.id != _MANIFEST_EVENT and kind.provider not in _BUILT_IN and not is_about_tasks(kind)
-            ),
+            lambda kind: kind.id != _MANIFEST_EVENT and kind.provider not in _BUILT_IN,
             self._add,
         )
 
@@ -69,7 +67,9 @@ class ApplicationEvents:
         pass
 
     def _add(self, records: Records) -> None:
-        data = records.payloads.data
+        data, about_tasks = records.payloads.data, is_about_tasks(records.kind)
+        if about_tasks and not self._log.takes_task_events(len(records)):
+            return
         records = records.where(np.isin(data[records.header_start + _TYPE_AT], _EVENT_HEADER_TYPES))
         header, payloads = records.header_start, records.payloads
         items = [
@@ -83,7 +83,7 @@ class ApplicationEvents:
             blobs = (data[start[first] : start[first] + size[first]].tobytes() for start, size in items)
             key = _Key._make((records.kind, *(int(column[first]) for column in columns), *blobs))
             activity = guids_at(data, chosen.header_start + _ACTIVITY_AT)
-            self._log.add(key, chosen.payloads, chosen.time_ns, chosen.pid, chosen.tid, activity)
+            self._log.add(key, chosen.payloads, chosen.time_ns, chosen.pid, chosen.tid, activity, about_tasks)
 
     def _add_chunks(self, records: Records) -> None:
         for pid, payload in each_row(records.pid, each_payload(records.payloads)):

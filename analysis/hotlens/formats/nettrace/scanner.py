@@ -15,7 +15,7 @@ from hotlens.binary.pairs import Pairs
 from hotlens.binary.two_cores import Behind
 from hotlens.formats.nettrace import headers
 from hotlens.formats.nettrace.blocks import Block, BlockKind, BlockStream
-from hotlens.formats.nettrace.event_sources import EventSources, is_application_event
+from hotlens.formats.nettrace.event_sources import EventSources, is_application_event, is_task_event
 from hotlens.formats.nettrace.headers import EventType
 from hotlens.formats.nettrace.labels import LabelLists
 from hotlens.formats.nettrace.losses import LossCounter
@@ -181,7 +181,7 @@ class Scanner:
                 events = Events(payloads, version, times, process[chosen], thread[chosen], cpu)
                 if handler:
                     jobs.append((handler, events, self._stack_ids.resolve(rows[Column.STACK_ID][chosen])))
-                else:
+                if not handler or is_task_event(event_type):
                     self._sources.add(event_type, events, rows[Column.LABELS][chosen])
         if jobs:
             self._behind.do(partial(_handle, jobs))
