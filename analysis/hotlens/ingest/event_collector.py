@@ -15,7 +15,7 @@ from hotlens.model.app_events import NONE, AppEvents, EventKind
 Placer = Callable[[Indexes, Indexes, Longs], tuple[Indexes, Indexes]]
 """From the process and thread columns as they were added, and the times, the builder's rows."""
 
-_MOST_TASK_EVENTS = 10_000
+_MOST_TASK_EVENTS = 1000
 """More would bury the application's own. Either way they are read as awaits."""
 
 

@@ -24,7 +24,8 @@ from hotlens.runtimes.clr.tasks.arrivals import arrival_times
 from hotlens.runtimes.clr.tasks.events import Step, Steps, TaskEvents
 from hotlens.runtimes.clr.tasks.frames import TaskFrames
 from hotlens.runtimes.clr.tasks.links import link_tasks
-from hotlens.runtimes.clr.tasks.replay import NONE, Replay, Sight, replay
+from hotlens.runtimes.clr.tasks.lives import NONE, Replay
+from hotlens.runtimes.clr.tasks.replay import Sight, replay
 from hotlens.runtimes.clr.tasks.request_segments import mark_requests
 from hotlens.runtimes.clr.work_items import Dequeued, WorkItems
 

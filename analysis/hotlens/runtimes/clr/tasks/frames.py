@@ -19,7 +19,7 @@ from hotlens.model.trace import OR_LATER
 from hotlens.model.untold_awaits import UNTOLD, packed
 from hotlens.runtimes.clr.frame_roles import is_applications, qualified_name
 from hotlens.runtimes.clr.tasks.links import Linked, StackFacts
-from hotlens.runtimes.clr.tasks.replay import NONE, Cuts, Lives
+from hotlens.runtimes.clr.tasks.lives import NONE, Cuts, Lives
 
 _RUNS_DELEGATE = re.compile(
     r"System\.Threading\.Tasks\.\w*Task\w*(`\d)?::(ExecuteWithThreadLocal|InnerInvoke)$"

@@ -19,7 +19,7 @@ from hotlens.ingest.tasks.columns import empty_columns, first_rows
 from hotlens.ingest.tasks.graph import Links
 from hotlens.model.requests import Phase
 from hotlens.model.stacks import ROOT
-from hotlens.runtimes.clr.tasks.replay import NONE, Cuts, Lives
+from hotlens.runtimes.clr.tasks.lives import NONE, Cuts, Lives
 
 _MOST_JOINS = 16
 _MOST_CALLERS = 100  # no recorded stack has more

@@ -20,19 +20,33 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hotlens.binary.columns import UNKNOWN, Bytes, Flags, Indexes, Longs
+from hotlens.binary.columns import UNKNOWN, Bytes, Indexes, Longs
 from hotlens.binary.integers import widened
 from hotlens.binary.kernel import inlined_kernel, lean_kernel
-from hotlens.binary.pairs import mix
 from hotlens.ingest.tasks.columns import empty_columns, first_rows
-from hotlens.model.requests import Phase
 from hotlens.runtimes.clr.tasks.events import Step, Steps
-
-NONE = -1
-_OPEN = -1  # as a segment's end
-_RACE_NS = 100_000_000  # a task may end between the test before an await and the await's event
-
-_RUNS, _AWAITS, _BLOCKS, _DISPLACED = (int(phase) for phase in Phase)
+from hotlens.runtimes.clr.tasks.lives import (
+    AWAITS,
+    BLOCKS,
+    DISPLACED,
+    NONE,
+    OPEN,
+    RUNS,
+    Cuts,
+    Lives,
+    Replay,
+    abandon,
+    begin_segment,
+    confirm,
+    end_segment,
+    finish,
+    is_in,
+    join,
+    life_of,
+    new_life,
+    runs_on,
+    wait_for,
+)
 
 
 class Sight(IntEnum):
@@ -43,39 +57,6 @@ class Sight(IntEnum):
     RETURNS = 2
     RESUMPTIONS = 3
     ENDS = 4
-
-
-class Lives(NamedTuple):
-    """A row for each thread, then for each task. An id that is used again gets another."""
-
-    key: Longs  # its process and its id, or NONE
-    last: Indexes  # segment
-    done_ns: Longs  # or UNKNOWN
-    is_delegate: Flags
-    entered_by: Indexes  # the last step at which it suspended, or was queued, inside another task
-    entered_in: Indexes  # the segment of that task which this step ended
-    first_waiter: Indexes  # segments
-    last_waiter: Indexes
-    woken_next: Indexes
-    joined_to: Indexes  # the task, such as WhenAll's, that waits for it
-
-
-class Cuts(NamedTuple):
-    """A row for each segment, in the order of their starts."""
-
-    task: Indexes
-    start_ns: Longs
-    ready_ns: Longs
-    end_ns: Longs
-    phase: Bytes
-    is_open: Flags
-    thread: Indexes
-    step: Indexes  # that has the wait's stack, or NONE
-    previous: Indexes  # what the same code did just before: for a task's first, a segment of its host
-    awaited: Indexes
-    next_waiter: Indexes
-    released_by: Indexes  # the task inside whose run the await ended
-    released_at: Indexes  # that task's `entered_by` at the time
 
 
 class _Threads(NamedTuple):
@@ -96,15 +77,6 @@ class _Frames(NamedTuple):
     step: Bytes
     task: Indexes  # the host before; of a notification, the task that has ended
     interrupted: Indexes  # the segment that lasts as long as the frame
-
-
-class Replay(NamedTuple):
-    counts: Longs  # of lives and of segments
-    slots: Indexes  # a hash table of the latest life of each key; 0 where it is free
-    lives: Lives
-    cuts: Cuts
-    first_of_request: Indexes  # segments
-    last_of_request: Indexes
 
 
 def replay(
@@ -132,11 +104,11 @@ def _replay(
 ) -> None:
     lives, cuts, none, lost_ns = state.lives, state.cuts, widened(NONE), UNKNOWN
     for thread in range(len(threads.sight)):
-        threads.host[thread] = _new_life(state, none)
+        threads.host[thread] = new_life(state, none)
         threads.top[thread] = threads.last_delegate[thread] = threads.last_request[thread] = NONE
         threads.queued_ns[thread] = threads.last_ns[thread] = 0
         if threads.sight[thread]:
-            _begin(state, thread, widened(_RUNS), widened(0), thread, none)
+            begin_segment(state, thread, widened(RUNS), widened(0), thread, none)
     for row in range(len(steps.step)):
         step, time, thread = steps.step[row], steps.time_ns[row], widened(steps.thread[row])
         own, other, sight = (
@@ -150,46 +122,42 @@ def _replay(
         if not sight:
             continue
         if step == Step.RESUMES.value or (step == Step.STARTS.value and not sees_resumptions):
-            _resume(state, threads, frames, row, thread, time, _life(state, own))
+            _resume(state, threads, frames, row, thread, time, life_of(state, own))
         elif step == Step.LEAVES.value or (step == Step.RETURNS.value and not sees_resumptions):
             while threads.top[thread] != NONE and frames.step[threads.top[thread]] != Step.RESUMES.value:
                 _pop(state, threads, frames, thread, time)
             if threads.top[thread] != NONE:
-                if (
-                    _runs_on(state, host, thread)
-                    and sight == Sight.ENDS.value
-                    and not lives.is_delegate[host]
-                ):
-                    _begin(state, host, widened(_AWAITS), time, thread, none)
+                if runs_on(state, host, thread) and sight == Sight.ENDS.value and not lives.is_delegate[host]:
+                    begin_segment(state, host, widened(AWAITS), time, thread, none)
                 _pop(state, threads, frames, thread, time)
         elif step == Step.NOTIFIES.value or step == Step.ENDS.value or step == Step.JOINS.value:
-            task = _life(state, own)
+            task = life_of(state, own)
             if on_top == Step.NOTIFIES.value and lives.last[task] == NONE and frames.task[top] != task:
-                _join(lives, widened(frames.task[top]), task)
+                join(lives, widened(frames.task[top]), task)
             if step != Step.JOINS.value:
-                _finish(state, task, time)
+                finish(state, task, time)
             if step == Step.NOTIFIES.value:
                 _push(threads, frames, row, thread, widened(step), task, none)
         elif step == Step.HAS_NOTIFIED.value:
             if on_top == Step.NOTIFIES.value:
                 _pop(state, threads, frames, thread, time)
         elif step == Step.SUSPENDS_FIRST.value:
-            _suspend(state, threads, row, thread, time, _new_life(state, own))
+            _suspend(state, threads, row, thread, time, new_life(state, own))
         elif step == Step.AWAITS.value and (own != NONE or not sees_resumptions):
             _await(state, threads, frames, steps, row)
         elif step == Step.QUEUED.value:
-            task = _life(state, own)
+            task = life_of(state, own)
             if lives.last[task] != NONE or lives.done_ns[task] != UNKNOWN:
-                task = _new_life(state, own)
+                task = new_life(state, own)
             lives.is_delegate[task], threads.last_delegate[thread] = True, task
             _suspend(state, threads, row, thread, time, task)
         elif step == Step.UNWRAPS.value and threads.last_delegate[thread] != NONE:
-            _join(lives, widened(threads.last_delegate[thread]), _new_life(state, own))
+            join(lives, widened(threads.last_delegate[thread]), new_life(state, own))
         elif step == Step.BLOCKS.value:
             segment = none
-            if _runs_on(state, host, thread):
-                segment = _begin(state, host, widened(_BLOCKS), time, thread, row)
-                _wait_for(state, segment, _key(threads, thread, other), time)
+            if runs_on(state, host, thread):
+                segment = begin_segment(state, host, widened(BLOCKS), time, thread, row)
+                wait_for(state, segment, _key(threads, thread, other), time)
             _push(threads, frames, row, thread, widened(step), host, segment)
         elif step == Step.WAIT_ENDS.value and other:
             _end_wait(state, threads, frames, steps, row)
@@ -205,12 +173,12 @@ def _replay(
             if step == Step.BEGINS_HTTP_REQUEST.value and sight == Sight.WAITS.value:
                 _start_afresh(state, threads, frames, thread, time)
                 host = thread
-            if _runs_on(state, host, thread):
+            if runs_on(state, host, thread):
                 before = lives.last[host]
                 if step == Step.ENDS_REQUEST.value:
                     state.last_of_request[other] = before
-                    _confirm(state, host)
-                segment = _begin(state, host, widened(_RUNS), time, thread, none)
+                    confirm(state, host)
+                segment = begin_segment(state, host, widened(RUNS), time, thread, none)
                 cuts.is_open[segment] = cuts.is_open[before] or (
                     sight == Sight.WAITS.value and host != thread
                 )
@@ -221,118 +189,17 @@ def _replay(
         threads.last_ns[thread] = time
     for task in range(state.counts[0]):
         segment = widened(lives.last[task])
-        if segment != NONE and cuts.end_ns[segment] == _OPEN:
-            if cuts.phase[segment] == _AWAITS and cuts.start_ns[segment] <= lost_ns:
-                _abandon(state, task)
+        if segment != NONE and cuts.end_ns[segment] == OPEN:
+            if cuts.phase[segment] == AWAITS and cuts.start_ns[segment] <= lost_ns:
+                abandon(state, task)
             else:
-                cuts.is_open[segment] |= cuts.phase[segment] == _AWAITS or cuts.phase[segment] == _BLOCKS
-                _end(state, task, max(end_ns[cuts.thread[segment]], cuts.start_ns[segment]))
+                cuts.is_open[segment] |= cuts.phase[segment] == AWAITS or cuts.phase[segment] == BLOCKS
+                end_segment(state, task, max(end_ns[cuts.thread[segment]], cuts.start_ns[segment]))
 
 
 @inlined_kernel
 def _key(threads: _Threads, thread: int, task_id: int) -> int:
     return widened(threads.process[thread]) << 32 | task_id & 0xFFFFFFFF if task_id else widened(NONE)
-
-
-@inlined_kernel
-def _slot(state: Replay, key: int) -> int:
-    """Ids count up, so as their own hash they keep to the cache."""
-    mask = len(state.slots) - 1
-    slot = key & mask
-    while state.slots[slot] and state.lives.key[state.slots[slot]] != key:
-        slot = (slot + (mix(key, key) | 1)) & mask
-    return slot
-
-
-@inlined_kernel
-def _new_life(state: Replay, key: int) -> int:
-    lives, life = state.lives, state.counts[0]
-    state.counts[0] += 1
-    lives.key[life] = key
-    lives.last[life] = lives.entered_by[life] = lives.entered_in[life] = lives.joined_to[life] = NONE
-    lives.first_waiter[life] = lives.last_waiter[life] = lives.woken_next[life] = NONE
-    lives.done_ns[life], lives.is_delegate[life] = UNKNOWN, False
-    if key != NONE:
-        state.slots[_slot(state, key)] = life
-    return widened(life)
-
-
-@inlined_kernel
-def _life(state: Replay, key: int) -> int:
-    known = 0 if key == NONE else widened(state.slots[_slot(state, key)])
-    return known if known else _new_life(state, key)
-
-
-@inlined_kernel
-def _is_in(state: Replay, task: int, phase: int) -> bool:
-    segment = state.lives.last[task]
-    return bool(
-        segment != NONE and state.cuts.end_ns[segment] == _OPEN and state.cuts.phase[segment] == phase
-    )
-
-
-@inlined_kernel
-def _runs_on(state: Replay, task: int, thread: int) -> bool:
-    return _is_in(state, task, widened(_RUNS)) and bool(state.cuts.thread[state.lives.last[task]] == thread)
-
-
-@inlined_kernel
-def _end(state: Replay, task: int, time: int) -> None:
-    cuts, segment = state.cuts, state.lives.last[task]
-    if segment != NONE and cuts.end_ns[segment] == _OPEN:
-        cuts.end_ns[segment] = cuts.ready_ns[segment] = time
-
-
-@inlined_kernel
-def _begin(state: Replay, task: int, phase: int, time: int, thread: int, step: int) -> int:
-    _end(state, task, time)
-    cuts, segment = state.cuts, state.counts[1]
-    state.counts[1] += 1
-    cuts.task[segment], cuts.phase[segment], cuts.thread[segment], cuts.step[segment] = (
-        task,
-        phase,
-        thread,
-        step,
-    )
-    cuts.start_ns[segment], cuts.end_ns[segment], cuts.is_open[segment] = time, _OPEN, False
-    cuts.awaited[segment] = cuts.next_waiter[segment] = cuts.released_by[segment] = NONE
-    cuts.previous[segment], state.lives.last[task] = state.lives.last[task], segment
-    return widened(segment)
-
-
-@inlined_kernel
-def _abandon(state: Replay, task: int) -> None:
-    """The end of its segment was not seen. An await lasted at least as long as its task is known to have."""
-    lives, cuts, segment = state.lives, state.cuts, state.lives.last[task]
-    if segment != NONE:
-        end_ns, awaited = cuts.start_ns[segment], cuts.awaited[segment]
-        if awaited != NONE:
-            last = lives.last[awaited]
-            end_ns = max(end_ns, lives.done_ns[awaited], UNKNOWN if last == NONE else cuts.start_ns[last])
-        _end(state, task, end_ns)
-
-
-@inlined_kernel
-def _confirm(state: Replay, task: int) -> None:
-    """A step of its own shows that it has been running until now."""
-    cuts, segment = state.cuts, state.lives.last[task]
-    while segment != NONE and cuts.is_open[segment] and cuts.task[segment] == task:
-        cuts.is_open[segment], segment = False, cuts.previous[segment]
-
-
-@inlined_kernel
-def _finish(state: Replay, task: int, time: int) -> None:
-    if state.lives.done_ns[task] == UNKNOWN:
-        state.lives.done_ns[task] = time
-    if _is_in(state, task, widened(_AWAITS)):  # such as an iterator that stood at a yield
-        _abandon(state, task)
-    _end(state, task, time)
-
-
-@inlined_kernel
-def _join(lives: Lives, task: int, joiner: int) -> None:
-    if lives.joined_to[task] == NONE:
-        lives.joined_to[task] = joiner
 
 
 @inlined_kernel
@@ -349,15 +216,15 @@ def _pop(state: Replay, threads: _Threads, frames: _Frames, thread: int, time: i
     threads.top[thread] = frames.below[top]
     if frames.step[top] == Step.NOTIFIES.value:
         return
-    if frames.step[top] == Step.RESUMES.value and _runs_on(state, widened(threads.host[thread]), thread):
-        _end(state, widened(threads.host[thread]), time)
+    if frames.step[top] == Step.RESUMES.value and runs_on(state, widened(threads.host[thread]), thread):
+        end_segment(state, widened(threads.host[thread]), time)
     host, interrupted = widened(frames.task[top]), frames.interrupted[top]
     threads.host[thread] = host
-    if interrupted != NONE and cuts.end_ns[interrupted] == _OPEN:
-        segment = _begin(state, host, widened(_RUNS), time, thread, widened(NONE))
+    if interrupted != NONE and cuts.end_ns[interrupted] == OPEN:
+        segment = begin_segment(state, host, widened(RUNS), time, thread, widened(NONE))
         if threads.sight[thread] == Sight.WAITS.value:
             cuts.is_open[segment] = host != thread
-            if cuts.phase[interrupted] == _DISPLACED:  # or else the thread had long left what it ran before
+            if cuts.phase[interrupted] == DISPLACED:  # or else the thread had long left what it ran before
                 cuts.previous[segment], cuts.is_open[interrupted] = NONE, True
 
 
@@ -367,8 +234,8 @@ def _forget(state: Replay, threads: _Threads, frames: _Frames, thread: int) -> N
     task, cuts = widened(threads.host[thread]), state.cuts
     while True:
         segment, top = state.lives.last[task], threads.top[thread]
-        if segment != NONE and cuts.phase[segment] != _AWAITS and cuts.thread[segment] == thread:
-            _end(state, task, max(threads.last_ns[thread], cuts.start_ns[segment]))
+        if segment != NONE and cuts.phase[segment] != AWAITS and cuts.thread[segment] == thread:
+            end_segment(state, task, max(threads.last_ns[thread], cuts.start_ns[segment]))
         if top == NONE:
             break
         task, threads.top[thread] = widened(frames.task[top]), frames.below[top]
@@ -379,7 +246,7 @@ def _forget(state: Replay, threads: _Threads, frames: _Frames, thread: int) -> N
 def _start_afresh(state: Replay, threads: _Threads, frames: _Frames, thread: int, time: int) -> None:
     while threads.top[thread] != NONE:
         _pop(state, threads, frames, thread, time)
-    state.cuts.previous[_begin(state, thread, widened(_RUNS), time, thread, widened(NONE))] = NONE
+    state.cuts.previous[begin_segment(state, thread, widened(RUNS), time, thread, widened(NONE))] = NONE
 
 
 @lean_kernel
@@ -391,22 +258,22 @@ def _resume(
     if not sees_returns and top != NONE and frames.step[top] == Step.RESUMES.value:
         _pop(state, threads, frames, thread, time)
     host, wait = widened(threads.host[thread]), lives.last[task]
-    if _is_in(state, task, widened(_AWAITS)):
+    if is_in(state, task, widened(AWAITS)):
         ready_ns, awaited = time - threads.queued_ns[thread], cuts.awaited[wait]
         if lives.is_delegate[task]:
             ready_ns = 0
         elif awaited != NONE and lives.done_ns[awaited] != UNKNOWN:
             ready_ns = min(ready_ns, lives.done_ns[awaited])
-        _end(state, task, time)
+        end_segment(state, task, time)
         cuts.ready_ns[wait] = max(ready_ns, cuts.start_ns[wait])
         if sees_returns and host != thread:
             cuts.released_by[wait], cuts.released_at[wait] = host, lives.entered_by[host]
     threads.queued_ns[thread], interrupted = 0, widened(NONE)
-    if _runs_on(state, host, thread):
-        interrupted = _begin(state, host, widened(_DISPLACED), time, thread, widened(NONE))
+    if runs_on(state, host, thread):
+        interrupted = begin_segment(state, host, widened(DISPLACED), time, thread, widened(NONE))
     _push(threads, frames, row, thread, widened(Step.RESUMES.value), host, interrupted)
     threads.host[thread] = task
-    cuts.is_open[_begin(state, task, widened(_RUNS), time, thread, widened(NONE))] = not sees_returns
+    cuts.is_open[begin_segment(state, task, widened(RUNS), time, thread, widened(NONE))] = not sees_returns
 
 
 @lean_kernel
@@ -414,14 +281,14 @@ def _suspend(state: Replay, threads: _Threads, row: int, thread: int, time: int,
     """A task that its host has called, and not resumed."""
     lives, cuts, host = state.lives, state.cuts, widened(threads.host[thread])
     last, before = lives.last[task], NONE
-    if _runs_on(state, host, thread):
+    if runs_on(state, host, thread):
         before = lives.last[host]
-        rest = _begin(state, host, widened(_RUNS), time, thread, widened(NONE))
+        rest = begin_segment(state, host, widened(RUNS), time, thread, widened(NONE))
         cuts.is_open[rest] = cuts.is_open[before]
         if last != NONE and threads.sight[thread] < Sight.RESUMPTIONS.value and host == thread:
             cuts.previous[rest] = NONE  # it was resumed unseen, and is the last to leave the thread
-    _abandon(state, task)
-    segment = _begin(state, task, widened(_AWAITS), time, thread, row)
+    abandon(state, task)
+    segment = begin_segment(state, task, widened(AWAITS), time, thread, row)
     if last == NONE or last < threads.last_request[thread]:
         cuts.previous[segment] = before
     lives.entered_by[task], lives.entered_in[task] = row, before
@@ -433,60 +300,45 @@ def _await(state: Replay, threads: _Threads, frames: _Frames, steps: Steps, row:
     lives, cuts = state.lives, state.cuts
     time, thread = steps.time_ns[row], widened(steps.thread[row])
     own = _key(threads, thread, widened(steps.task[row]))
-    task = _life(state, own)
+    task = life_of(state, own)
     if lives.done_ns[task] != UNKNOWN:
-        task = _new_life(state, own)
+        task = new_life(state, own)
     segment = widened(lives.last[task])
-    if task == threads.host[thread] and _runs_on(state, task, thread):
-        _confirm(state, task)
-        segment = _begin(state, task, widened(_AWAITS), time, thread, row)
+    if task == threads.host[thread] and runs_on(state, task, thread):
+        confirm(state, task)
+        segment = begin_segment(state, task, widened(AWAITS), time, thread, row)
         if threads.sight[thread] == Sight.WAITS.value:
             _pop(state, threads, frames, thread, time)
     elif not (  # or else it has just SUSPENDED_FIRST at this await
-        _is_in(state, task, widened(_AWAITS))
+        is_in(state, task, widened(AWAITS))
         and cuts.start_ns[segment] == threads.last_ns[thread]
         and cuts.awaited[segment] == NONE
         and cuts.step[segment] != NONE
     ):
         segment = _suspend(state, threads, row, thread, time, task)
-    _wait_for(state, segment, _key(threads, thread, widened(steps.other[row])), time)
-
-
-@inlined_kernel
-def _wait_for(state: Replay, segment: int, key: int, time: int) -> None:
-    lives, awaited = state.lives, _life(state, key)
-    if 0 <= lives.done_ns[awaited] < time - _RACE_NS:
-        awaited = _new_life(state, key)
-    state.cuts.awaited[segment] = awaited
-    if lives.first_waiter[awaited] == NONE:
-        lives.first_waiter[awaited] = segment
-    else:
-        state.cuts.next_waiter[lives.last_waiter[awaited]] = segment
-    if lives.woken_next[awaited] == NONE:
-        lives.woken_next[awaited] = segment
-    lives.last_waiter[awaited] = segment
+    wait_for(state, segment, _key(threads, thread, widened(steps.other[row])), time)
 
 
 @lean_kernel
 def _end_wait(state: Replay, threads: _Threads, frames: _Frames, steps: Steps, row: int) -> None:
     lives, cuts = state.lives, state.cuts
     time, thread = steps.time_ns[row], widened(steps.thread[row])
-    awaited, sight = _life(state, _key(threads, thread, widened(steps.other[row]))), threads.sight[thread]
+    awaited, sight = life_of(state, _key(threads, thread, widened(steps.other[row]))), threads.sight[thread]
     has_just_run = sight == Sight.WAITS.value and threads.host[thread] == awaited
     if has_just_run and frames.step[threads.top[thread]] == Step.RESUMES.value:
-        _confirm(state, awaited)
+        confirm(state, awaited)
         _pop(state, threads, frames, thread, time)
     top = threads.top[thread]
     if top != NONE and frames.step[top] == Step.BLOCKS.value and steps.other[top] == steps.other[row]:
         _pop(state, threads, frames, thread, time)
     elif sight < Sight.RESUMPTIONS.value:
-        _finish(state, awaited, time)
+        finish(state, awaited, time)
         wait = lives.woken_next[awaited]
-        while wait != NONE and (cuts.phase[wait] != _AWAITS or cuts.end_ns[wait] != _OPEN):
+        while wait != NONE and (cuts.phase[wait] != AWAITS or cuts.end_ns[wait] != OPEN):
             wait = cuts.next_waiter[wait]
         lives.woken_next[awaited] = wait
         is_sole = wait != NONE and lives.first_waiter[awaited] == lives.last_waiter[awaited]
         if wait != NONE and not is_sole:  # the event does not say which of them goes on
-            _end(state, widened(cuts.task[wait]), time)
-        task = widened(cuts.task[wait]) if is_sole else _new_life(state, widened(NONE))
+            end_segment(state, widened(cuts.task[wait]), time)
+        task = widened(cuts.task[wait]) if is_sole else new_life(state, widened(NONE))
         _resume(state, threads, frames, row, thread, time, task)

@@ -9,7 +9,7 @@ import numpy as np
 from hotlens.binary.columns import Flags, Indexes
 from hotlens.binary.kernel import lean_kernel
 from hotlens.model.requests import NO_REQUEST
-from hotlens.runtimes.clr.tasks.replay import NONE, Replay
+from hotlens.runtimes.clr.tasks.lives import NONE, Replay
 
 _MOST_NESTED = 32
 
