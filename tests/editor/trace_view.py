@@ -35,7 +35,7 @@ class TraceView:
         return self.page.get_by_role("group", name=table, exact=True).locator("tbody tr")
 
     def lane(self, title: str) -> Locator:
-        return self.page.locator(".lane", has_text=title).first
+        return self.page.locator(".lane", has=self.page.locator(".title", has_text=title)).first
 
     def wait_for_drawing(self, part: Locator) -> None:
         canvas = part.locator("canvas").first
