@@ -26,7 +26,6 @@ from hotlens.model.schedule import Schedule
 from hotlens.model.stacks import ROOT, Frames, LineTicks, Role, Stacks
 from hotlens.model.startup import StartupLog
 from hotlens.model.trace import Metric, Process, Thread, Trace
-from hotlens.recipes.remedies import Facts
 
 UNKNOWN_CODE = "[unknown]"
 NO_STACK_RECORDED = "[no stack]"
@@ -46,7 +45,7 @@ class TraceBuilder:
     them to `name_stacks` with a symbol for each code, adds its metrics and calls `build`."""
 
     def __init__(self, format_name: str) -> None:
-        self._format = format_name
+        self.format = format_name
         self.duration_ns = 0
         self.began_ns: int | None = None
         self.events = 0
@@ -81,10 +80,6 @@ class TraceBuilder:
     @property
     def modules(self) -> tuple[Module, ...]:
         return tuple(self._modules)
-
-    @property
-    def facts(self) -> Facts:
-        return Facts(self._format, self.modules, self.functions)
 
     def module(self, module: Module) -> int:
         return self._modules.setdefault(module, len(self._modules))
@@ -176,7 +171,7 @@ class TraceBuilder:
         tree = partial(build_call_tree, self.stacks, self.frames, continuation_root)
         calls, raw_calls = both(lambda: tree(raw=False), lambda: tree(raw=True))
         return Trace(
-            format=self._format,
+            format=self.format,
             # Time ranges exclude their end, and the whole trace must include its last sample.
             duration_ns=max(
                 [self.duration_ns, *(int(m.time_ns[-1]) + 1 for m in self.metrics if len(m.time_ns))]

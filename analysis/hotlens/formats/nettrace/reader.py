@@ -25,7 +25,7 @@ from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.events import Events
 from hotlens.ingest.recording import Recording
 from hotlens.model.trace import Trace
-from hotlens.recipes.remedies import no_context_switches
+from hotlens.recipes.remedies import Facts, no_context_switches
 from hotlens.runtimes.clr.costs import COST_EVENTS, CostEvents, Measured
 from hotlens.runtimes.clr.decoder import WANTED_EVENTS, ClrDecoder
 from hotlens.runtimes.clr.gc_notes import notes_on_gcs
@@ -89,7 +89,7 @@ class _Reader:
         if builder.lost_events:
             builder.notes.append(notes.lost_events(builder.lost_events))
         self._add_time(blocks.header, recorded)
-        facts = builder.facts
+        facts = Facts("nettrace", builder.modules, builder.functions)
         tool = (
             "hotlens" if self._log.was_written else "collect-linux" if self._machine_code else "dotnet-trace"
         )

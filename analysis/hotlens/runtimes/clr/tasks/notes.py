@@ -19,7 +19,7 @@ def on_events(builder: TraceBuilder, sight: Bytes, steps: Steps) -> list[Note]:
         else "The trace has only some of the task events. Awaits of channels, sockets and async streams are "
         "missing, and a task under Task.WhenAll may not be linked to its awaiter."
     )
-    return [Note("partial-tasks", message, record_latency(builder.facts))]
+    return [Note("partial-tasks", message, record_latency(builder))]
 
 
 def on_open_awaits(count: int) -> list[Note]:
@@ -38,7 +38,7 @@ def on_requests(builder: TraceBuilder, unpaired: int) -> list[Note]:
             "requests are left out. They ran when the recording began or ended, or events or activity ids "
             "are missing."
         )
-        remedy = "Record for longer." if builder.segments else record_latency(builder.facts)
+        remedy = "Record for longer." if builder.segments else record_latency(builder)
         notes.append(Note("unpaired-requests", message, remedy, unpaired))
     if requests and builder.segments and (lost := int((~requests.is_followed).sum())):
         message = (
@@ -48,7 +48,7 @@ def on_requests(builder: TraceBuilder, unpaired: int) -> list[Note]:
         remedy = (
             "If events were lost, raise the buffer's size."
             if builder.lost_events
-            else record_latency(builder.facts)
+            else record_latency(builder)
         )
         notes.append(Note("unfollowed-requests", message, remedy, lost))
     return notes
