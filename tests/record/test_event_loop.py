@@ -38,6 +38,13 @@ def test_blocks_are_found_and_a_busy_loop_is_none(tmp_path, how):
         assert {row["name"] for row in selected["functions"]} & {*stopwatch, "importRows"} == {name}
 
 
+def test_samples_that_lose_the_callbacks_frame_do_not_end_its_block(tmp_path):
+    program = "setTimeout(function render() { for (const end = Date.now() + 400; Date.now() < end; ); }, 50)"
+    subprocess.run([require("node"), "--cpu-prof", "-e", program], cwd=tmp_path, check=True)
+    block = open_trace(next(tmp_path.iterdir())).blocks(min_ms=350)["blocks"][0]
+    assert "render" in [frame["name"] for frame in block["stack"]]
+
+
 def test_a_browser_has_timed_its_blocks():
     longest = open_trace(FIXTURES / "page/panel.json.gz").blocks()["blocks"][0]
     assert not longest["estimated"]

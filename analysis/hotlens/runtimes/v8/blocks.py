@@ -21,6 +21,7 @@ from hotlens.runtimes.v8.samples import Samples
 from hotlens.runtimes.v8.waits import LONGEST_WAIT_FOR_A_CORE_NS
 
 _SCHEDULER = re.compile(r"timers|task_queues")  # they take microseconds from one callback to the next
+_MOST_LOST_FRAMES = 3  # in a row
 _RIGHT_AFTER_NS = 20_000_000
 # Where idle time has no samples, only its length tells it from a wait for a core.
 _LONGEST_UNMARKED_GAP_NS = 30_000_000
@@ -84,6 +85,10 @@ def _stretches(
     times, is_mute = samples.times, samples.is_gc | samples.is_capped
     is_bare = (nearest_flagged(parent, is_script)[stack] == ROOT) & ~is_mute
     is_mute = is_mute | (is_bare & ~times.is_idle & ~np.roll(is_bare, 1) & ~np.roll(is_bare, -1))
+    # It may also lose the innermost frame, which leaves only the caller if that is the callback's own.
+    prior = np.maximum.accumulate(np.where(entry != ROOT, np.arange(len(stack)), 0))
+    was_innermost = (entry[prior] == innermost[prior]) & (np.arange(len(stack)) - prior <= _MOST_LOST_FRAMES)
+    is_mute |= (entry == ROOT) & ~is_bare & was_innermost & (stack == parent[entry[prior]])
     is_inside = (entry != ROOT) & ~is_mute
     if not len(rows := np.flatnonzero(is_inside)):
         return LoopStretches(np.empty(0, np.int32), rows, rows, np.empty(0, np.uint8))

@@ -29,6 +29,7 @@ LATE = 3  # a sample is late after this many of the usual gaps
 
 _GOLDEN_RATIO = 1.618033988749895
 _NEIGHBOURS = 64  # on each side of a GC
+_FURTHEST_CAUSE_NS = 25_000_000
 _GCS_AT_ONCE = 10_000
 _MOST_INTERVALS_APART = 10  # after a longer gap, the sample before says nothing about this one
 
@@ -138,6 +139,8 @@ def _likely_causes(samples: Samples, allocating: NDArray[np.float64], first: Lon
     for gcs in np.array_split(np.arange(len(first)), len(first) // _GCS_AT_ONCE + 1):
         rows = others.take(np.searchsorted(others, first[gcs])[:, None] + steps, mode="clip")
         is_own = samples.thread[rows] == samples.thread[first[gcs], None]
+        apart_ns = samples.times.time_ns[rows] - samples.times.time_ns[first[gcs], None]
+        is_own &= apart_ns <= _FURTHEST_CAUSE_NS  # what ran after a wait did not set it off
         ends = np.cumsum(allocating[rows] * nearness * is_own, axis=1)
         drawn = (ends > ends[:, -1:] * spread(gcs)[:, None]).argmax(axis=1)
         causes[gcs] = np.where(ends[:, -1] > 0, rows[np.arange(len(gcs)), drawn], causes[gcs])
