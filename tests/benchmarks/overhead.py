@@ -3,9 +3,11 @@
 All copies run side by side and take load in turn, so that a busy host slows them alike.
 """
 
+import random
 import shutil
 import statistics
 import tempfile
+import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +21,7 @@ from tests.support.paths import FIXTURES
 from tests.support.service import load, recording, serving
 
 _CLIENTS = 4
+_SETTLING_SECONDS = 0.1  # a recorder that catches up would slow the next copy
 _WARM_UP_ROUNDS, _ROUNDS_PER_RUN = 6, 5
 
 
@@ -33,7 +36,7 @@ def dotnet_service(folder):
     requests = "--provider", "Microsoft.AspNetCore.Hosting:0:4"
     options = {goal: ("--goal", goal) for goal in ("gc", "cpu", "general", "latency")}
     options["general, with requests"] = ("--goal", "general", *requests)
-    return Service(".NET", build("catalog", folder), {"GET /search/{}": 40, "GET /ping": 200}, options)
+    return Service(".NET", build("catalog", folder), {"GET /search/{}": 80, "GET /ping": 200}, options)
 
 
 def node_service(folder):
@@ -51,14 +54,17 @@ def measure_overhead(name, runs):
 
 
 def _measure(service, folder, running, runs):
-    ports = {"unrecorded": running.enter_context(serving(service.command))}
+    # As under `record`: Linux shares the CPUs out among sessions.
+    ports = {"unrecorded": running.enter_context(serving(service.command, own_session=True))}
     for number, (name, options) in enumerate(service.options.items()):
         ports[name] = running.enter_context(recording(folder / f"out{number}", service.command, *options))
     servers = {name: _listener(port) for name, port in ports.items()}
+    draw = random.Random(1)
     costs = {(name, call): [] for name in ports for call in service.calls}
     for _ in range(_WARM_UP_ROUNDS + _ROUNDS_PER_RUN * runs):
         for call, count in service.calls.items():
-            for name, port in ports.items():
+            for name, port in draw.sample([*ports.items()], len(ports)):
+                time.sleep(_SETTLING_SECONDS)
                 before = _cpu_ns(servers[name])
                 load(port, [call], _CLIENTS, count)
                 costs[name, call].append((_cpu_ns(servers[name]) - before) / (_CLIENTS * count))

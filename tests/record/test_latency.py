@@ -51,7 +51,7 @@ def test_time_queued_in_a_starved_pool_is_part_of_a_request(checkout, tmp_path):
     assert slowest[0]["durationMs"] < 1.1 * max(client_ms)
     line = lenses_and_lines(session, source / "StockController.cs", LATENCY)[1]
     blocking = line["int stock = warehouse.LookUpAsync(item).Result;"]
-    assert "81 blocking waits" in blocking["label"] and blocking["awaits"]["typicalMs"] > 195
+    assert "81 blocking waits" in blocking["awaits"]["label"] and blocking["awaits"]["typicalMs"] > 195
 
 
 def jobs(awaits, folder, *options):

@@ -19,9 +19,11 @@ CHECKOUT_CALLS = ("GET /checkout/{}", "GET /quotes/shop{}", "GET /report", "GET 
 
 
 @contextmanager
-def serving(command):
+def serving(command, own_session=False):
     """Yields the port of a service that prints its address first, and ends after a request to /quit."""
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.PIPE, text=True, start_new_session=own_session
+    ) as process:
         try:
             port = urlsplit(process.stdout.readline().strip()).port
             assert port, "the service did not start"

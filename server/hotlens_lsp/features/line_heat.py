@@ -34,7 +34,9 @@ def _hints(state: EditorState, params: types.InlayHintParams) -> list[types.Inla
         types.InlayHint(
             position=types.Position(row["line"], columns.length(row["line"])),
             label=row["label"],
-            tooltip=heat["caveat"],
+            tooltip=f"{row['awaits']['label']} in all. {heat['caveat']}"
+            if "awaits" in row
+            else heat["caveat"],
             padding_left=True,
         )
         for row in heat["lines"]

@@ -61,7 +61,11 @@ def test_an_await_line_tells_its_time_share_count_and_total(session):
     assert (awaits["count"], awaits["route"]) == (13, "/checkout/{id}")
     assert awaits["routeShare"] == pytest.approx(300 / 515, abs=0.04)
     figures = f"{awaits['typicalMs']:.0f}", f"{100 * awaits['routeShare']:.0f}", f"{tax['total'] / 1000:.1f}"
-    assert tax["label"] == "~{} ms each · {}% of /checkout/{{id}} · 13 awaits, {} s".format(*figures)
+    assert tax["label"] == "~{} ms each · {}% of /checkout/{{id}}".format(*figures)
+    assert awaits["label"] == f"13 awaits, {figures[2]} s"
+    assert lines["await Task.Delay(250);"]["label"].endswith(
+        " ms each · " + lines["await Task.Delay(250);"]["awaits"]["label"]
+    )
     assert "awaits" not in lenses_and_lines(session, SOURCE / "Orders.cs")[1]["var total = Price(cart, tax);"]
     assert "% of `/checkout/{id}`" in hover(session, SOURCE / "Orders.cs", "GetTaxAsync(int")
 
@@ -172,6 +176,8 @@ def test_a_flood_of_task_events_is_not_among_the_applications(session):
 
 def test_the_commands_print_routes_and_a_waterfall():
     assert "/checkout/{id}" in hotlens("requests", TRACE, cwd=FOLDER).stdout
+    annotated = hotlens("annotate", TRACE, SOURCE / "Orders.cs", "--metric", "latency", cwd=FOLDER).stdout
+    assert "% of /checkout/{id} · 13 awaits, " in annotated
     assert "Orders.cs:15" in hotlens("waterfall", TRACE, "--route", "/checkout", cwd=FOLDER).stdout
 
 

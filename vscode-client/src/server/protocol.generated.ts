@@ -242,6 +242,7 @@ export interface LineAwaitFields {
   typicalMs: number | null;
   route: string | null;
   routeShare: number | null;
+  label: string;
 }
 
 export interface NoLineHeat {

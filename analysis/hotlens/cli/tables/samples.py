@@ -131,8 +131,9 @@ def annotate(result: AnnotatedSource) -> None:
             indent = len(line) - len(line.lstrip())
             output.append(f"\n{'':{width + 2 + indent}}» {title}", "bold cyan")
         output.append(f"\n{number + 1:{width}}", "dim").append(f"  {printable(line)}".rstrip())
-        if number in heat:
-            output.append(f"  « {heat[number]['label']}", "red" if heat[number]["heat"] >= 0.5 else "yellow")
+        if row := heat.get(number):
+            sums = f" · {row['awaits']['label']}" if "awaits" in row and row["awaits"]["route"] else ""
+            output.append(f"  « {row['label']}{sums}", "red" if row["heat"] >= 0.5 else "yellow")
     new_console().print(output, soft_wrap=True)
 
 

@@ -96,23 +96,24 @@ def _add_awaits(rows: list[HotLine], of_line: Mapping[int, LineAwaits]) -> None:
         if (found := of_line.get(row["line"])) is None:
             continue
         typical_ms, route = None if found.typical_ns is None else found.typical_ns / 1e6, found.main_route
+        # A line that waits for a callback also has all that the callback goes on to do.
+        total_ms = min(row["total"] or 0, found.total_ns / 1e6)
+        sums = f"{counted(found.times, 'blocking wait' if found.blocks else 'await')}, {format_ms(total_ms)}"
         row["awaits"] = {
             "count": found.times,
             "typicalMs": typical_ms,
             "route": route.route if route else None,
             "routeShare": route.share if route else None,
+            "label": sums,
         }
-        parts = [
+        each = (
             "still waiting"
             if typical_ms is None
-            else f"~{format_ms(typical_ms)}{' each' * (found.times > 1)}"
-        ]
-        if route:
-            parts.append(f"{format_share(route.share, 1)} of {printable(route.route)}")
-        times = counted(found.times, "blocking wait" if found.blocks else "await")
-        # A line that waits for a callback also has all that the callback goes on to do.
-        total_ms = min(row["total"] or 0, found.total_ns / 1e6)
-        row["label"] = " · ".join([*parts, f"{times}, {format_ms(total_ms)}"])
+            else f"~{format_ms(typical_ms)}" + " each" * (found.times > 1)
+        )
+        # VS Code cuts a line's hints at 43 characters, so there is no room for all three.
+        rest = f"{format_share(route.share, 1)} of {printable(route.route)}" if route else sums
+        row["label"] = f"{each} · {rest}"
 
 
 def _without_line(

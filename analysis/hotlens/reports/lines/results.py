@@ -10,6 +10,7 @@ class LineAwaitFields(TypedDict):
     typicalMs: float | None  # the median; null if none of them ended in the trace
     route: str | None  # in whose requests it waited longest
     routeShare: float | None  # as a fraction of the time of that route's selected requests
+    label: str  # their count and total time
 
 
 class HotLine(TypedDict):

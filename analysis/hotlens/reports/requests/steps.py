@@ -83,7 +83,7 @@ class StepFinder:
         rows = work.in_phase(Phase.AWAITS)
         columns = own.ready_ns[rows], own.end_ns[rows]
         steps = [
-            Step("queue", start, end, label="Ready, and waiting for a thread")
+            Step("queue", start, end, label="Ready, and waiting for its turn")
             for start, end in each_row(*columns)
         ]
         yield from _joined(step for step in steps if step.duration_ns)
