@@ -81,7 +81,7 @@ export function WaterfallPane({ filter, onChoose }: { filter: Filter; onChoose: 
         onSelect={setPointed}
         onOpen={(step) => step.location && open(step)}
       >
-        {omitted > 0 && `${formatCount(omitted)} shorter steps are not shown. `}
+        {omitted > 0 && `${formatCount(omitted)} shorter ${omitted === 1 ? "step is" : "steps are"} not shown. `}
         {data.remedy && <Remedy text={data.remedy} />}
       </Table>
     </section>
