@@ -21,7 +21,7 @@ from tests.support.cpuprofiles import frame, open_profile
         ("http://localhost:5173/node_modules/.vite/deps/@mui_material.js", "@mui/material"),
         ("http://localhost:5173/node_modules/.vite/deps/chunk-4F2A.js", None),
         ("https://cdn.jsdelivr.net/npm/d3@7/dist/d3.min.js", "d3"),
-        ("file:///root/.cache/deno/npm/registry.npmjs.org/chalk/5.3.0/source/index.js", "chalk"),
+        ("file:///home/ada/.cache/deno/npm/packages.example/chalk/5.3.0/source/index.js", "chalk"),
         ("/app/node_modules/.cache/built.js", None),
         ("/app/my_node_modules/tools/index.js", None),
         ("/app/src/index.js", None),

@@ -7,7 +7,7 @@ _NAME = r"(?:@[^/@]+/)?[^/@.][^/@]*"
 _IN_PATH = (
     # The last one counts: packages nest, and pnpm keeps them in node_modules/.pnpm/NAME@1.0/node_modules.
     re.compile(rf"(?:.*/)?node_modules/({_NAME})/"),
-    re.compile(rf".*/npm/registry\.npmjs\.org/({_NAME})/\d"),  # Deno's cache
+    re.compile(rf".*/npm/[^/@]+\.[a-z]+/({_NAME})/\d"),  # Deno's cache, by registry
     re.compile(rf".*/(?:unpkg\.com|esm\.sh|npm|install/cache)/({_NAME})@\d"),  # CDNs, and Bun's cache
 )
 # Vite's development server bundles each import ahead of time: @scope/name/sub as @scope_name_sub.js.
