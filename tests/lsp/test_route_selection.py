@@ -50,7 +50,12 @@ def test_the_baseline_follows_the_route_and_a_new_recording_keeps_it(tmp_path):
             "request",
             pytest.approx(1 / result["routes"][0]["beforeCount"]),
         )
-        assert result["whole"]["change"] > 0.5
+        one, every = (
+            client.request("hotlens/hotFunctions", {"filter": {"metric": "latency", **each}})["total"]
+            for each in ({"request": slowest}, {"route": ROUTE})
+        )
+        assert result["whole"]["change"] == pytest.approx(one / (every * result["scale"]) - 1)
+        assert one > every * result["scale"]
 
         path.write_bytes(with_route_renamed("/quotes/", "/offers/"))
         assert chosen(active_after(client, lambda: client.command("reload"))) == ("latency", ROUTE, None)

@@ -200,7 +200,12 @@ def test_typescript_has_its_awaits_and_survives_ctrl_c(project):
         [project / "node_modules/.bin/esbuild", *build.split()], cwd=project, check=True, capture_output=True
     )
     command = [*RECORD, "-o", project / "ts", "--goal", "latency", "--", "node", project / "dist/orders.js"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
+    ) as process:
         try:
             load(urlsplit(process.stdout.readline().strip()).port, ["GET /orders/n{}"], 2, 3)
             time.sleep(0.5)

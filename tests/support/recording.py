@@ -28,5 +28,7 @@ def lenses_and_lines(session, source, *chosen):
     """Each by the stripped text of its line."""
     result = session.annotate(source, *chosen)
     text = [line.strip() for line in result["lines"]]
-    lenses = {text[lens["range"]["start"]["line"]]: lens for lens in reversed(result["lenses"])}
+    # A script's own lens shares its first line, if a sample fell there. A function's comes first.
+    ranked = sorted(result["lenses"], key=lambda lens: lens["title"].endswith("top-level code"))
+    lenses = {text[lens["range"]["start"]["line"]]: lens for lens in reversed(ranked)}
     return lenses, {text[row["line"]]: row for row in result["lineHeat"]}

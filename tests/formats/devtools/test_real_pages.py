@@ -34,7 +34,9 @@ def check_lenses_and_lines(session, project):
         for name in names:
             first = next(at for at, line in enumerate(found["lines"]) if f"function {name}(" in line)
             last = found["lines"].index("}", first)
-            (cost,) = (lens["data"] for lens in found["lenses"] if lens["range"]["start"]["line"] == first)
+            # The script's own lens shares its first line, if a sample fell there.
+            lenses = (lens for lens in found["lenses"] if not lens["title"].endswith("top-level code"))
+            (cost,) = (lens["data"] for lens in lenses if lens["range"]["start"]["line"] == first)
             assert (session.trace.functions[cost["id"]].short_name, cost["stale"]) == (name, False)
             on_lines = sum(row["self"] for row in found["lineHeat"] if first <= row["line"] <= last)
             assert 0.9 * cost["self"] <= on_lines <= 1.001 * cost["self"]
