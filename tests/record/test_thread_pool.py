@@ -86,6 +86,7 @@ def test_a_busy_pool_does_not_starve_and_a_lock_s_holder_has_a_name(goal, sample
         load(port, ["GET /compute", "GET /await"], clients=16, rounds=3)
         load(port, ["GET /result"], clients=1, rounds=2)
         load(port, ["GET /audit"], clients=2, rounds=4)
+        load(port, ["GET /post"], clients=1, rounds=1)  # or the first holder is seen while Flush is compiled
         load(port, ["GET /post"], clients=2, rounds=2)
     session = open_trace(tmp_path / "trace", workspace=source)
     verdict = session.pool()

@@ -53,8 +53,7 @@ def _stacks_of_holders(builder: TraceBuilder, waits: Metric, holder_tid: Longs) 
     """UNKNOWN where the holder was not seen."""
     metrics = {metric.id: metric for metric in builder.metrics}
     # With context switches, `wall` also has the stack that a preempted thread was last seen with, which may
-    # be
-    # from before it took the lock.
+    # be from before it took the lock.
     kinds = ("cpu", "blocked") if "blocked" in metrics else ("wall",) if "wall" in metrics else ("cpu",)
     process = np.array([thread.process for thread in builder.threads], np.int64) << 32
     key = process | np.array([(thread.tid or 0) & 0xFFFFFFFF for thread in builder.threads], np.int64)
