@@ -4,6 +4,7 @@ from hotlens_lsp.features import (
     compare,
     documents,
     export,
+    findings,
     hover,
     lenses,
     line_heat,
@@ -26,6 +27,7 @@ _FEATURES = (
     export,
     line_heat,
     lenses,
+    findings,
     hover,
     pages,
 )

@@ -8,7 +8,7 @@ from hotlens import Filter, TraceError, UsageError
 from hotlens.query.views import GROUPINGS, View
 from hotlens.reports.explain.document import pause_document
 from hotlens.reports.lenses.sources import Sources
-from hotlens.reports.symbols.symbols_report import Findings
+from hotlens.reports.symbols.symbols_report import FoundSymbols
 from hotlens.session.session import new_session
 from hotlens.source.workspace import Workspace
 from hotlens.store.cache_file import unpack_trace, write_trace
@@ -24,7 +24,7 @@ def packed(trace):
 
 def ask_everything(trace, path, workspace=None):
     trace = unpack_trace(packed(trace))
-    session = new_session(Findings(trace, trace), Sources(trace, path, workspace or Workspace([])))
+    session = new_session(FoundSymbols(trace, trace), Sources(trace, path, workspace or Workspace([])))
     for question in (session.info, session.health, session.symbols, session.heap, session.io):
         sendable(question())
     for question in (session.pool, session.startup):

@@ -2,7 +2,7 @@ import functools
 from pathlib import Path
 
 from hotlens.reports.lenses.sources import Sources
-from hotlens.reports.symbols.symbols_report import Findings
+from hotlens.reports.symbols.symbols_report import FoundSymbols
 from hotlens.session.session import new_session
 from hotlens.source.workspace import Workspace
 from hotlens.store.parsing import parse_trace
@@ -14,14 +14,14 @@ def session_of(path, workspace=None):
     """Parsed in this process, which is quicker than through the child."""
     trace = parsed(path)
     sources = Sources(trace, path, Workspace([workspace] if workspace else []))
-    return new_session(Findings(trace, trace), sources)
+    return new_session(FoundSymbols(trace, trace), sources)
 
 
 def session_of_bytes(content, folder: Path, name="trace"):
     path = folder / name
     path.write_bytes(content)
     trace = parse_trace(path)
-    return new_session(Findings(trace, trace), Sources(trace, path, Workspace([])))
+    return new_session(FoundSymbols(trace, trace), Sources(trace, path, Workspace([])))
 
 
 def rows_by_name(session, chosen=None):

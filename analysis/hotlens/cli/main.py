@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from hotlens.cli import diff
+from hotlens.cli import diff, report
 from hotlens.cli.cache import cache
 from hotlens.cli.recording import recipe, record
 from hotlens.cli.trace_command import FILE, option, trace_command
@@ -30,7 +30,9 @@ def commands() -> None:
 
 
 for entry in REQUESTS:
-    if name := entry.command:
+    if entry.command == "report":
+        commands.add_command(report.command(entry))
+    elif name := entry.command:
         commands.add_command(
             trace_command(entry, _EXTRA_PARAMETERS.get(name, ()), diff.ask if name == "diff" else None)
         )

@@ -15,7 +15,7 @@ from hotlens.errors import CancelledError, HotlensError, UsageError
 from hotlens.model.native import image_of_frames, samples_of_frames
 from hotlens.model.trace import Trace
 from hotlens.progress import Progress, ignore_progress
-from hotlens.reports.symbols.symbols_report import Findings
+from hotlens.reports.symbols.symbols_report import FoundSymbols
 from hotlens.source.workspace import Workspace
 from hotlens.store import cache
 from hotlens.store.overlay import Overlays, Reading
@@ -51,7 +51,7 @@ class NativeSymbols:
         self.has_images = bool(self._images)
         self._searching = threading.Lock()
         self._used: list[Reading] = []
-        self.findings = Findings(trace, trace, pending=self.has_images)
+        self.found = FoundSymbols(trace, trace, pending=self.has_images)
 
     def list_files(self, workspace: Workspace) -> Listed:
         """The part of a search that must run on the workspace's thread."""
@@ -64,11 +64,11 @@ class NativeSymbols:
         servers: Sequence[str],
         progress: Progress = ignore_progress,
         cancel: threading.Event | None = None,
-        on_update: Callable[[Findings], None] | None = None,
-    ) -> Findings:
+        on_update: Callable[[FoundSymbols], None] | None = None,
+    ) -> FoundSymbols:
         """`on_update` gets what has been found so far, before and between downloads."""
         if not self._images or self._identity is None:
-            return self.findings
+            return self.found
         cancel = cancel or threading.Event()
         with self._searching:
             search = _Search(self._used)
@@ -87,8 +87,8 @@ class NativeSymbols:
             except CancelledError:
                 raise
             except (HotlensError, OSError) as error:  # the trace is still of use without names
-                self.findings = self._findings(self.findings.trace, search, bool(servers), failure=str(error))
-                return self.findings
+                self.found = self._found(self.found.trace, search, bool(servers), failure=str(error))
+                return self.found
 
     def _search_locally(self, search: "_Search", overlays: Overlays, listed: Listed) -> None:
         local, files = LocalSearch(self._path, lambda name: listed.get(name, ())), {}
@@ -116,20 +116,22 @@ class NativeSymbols:
                 search.fetched[row] = [target]
                 cache.trim("symbols", keep=target)
 
-    def _update(self, search: "_Search", overlays: Overlays, asks_servers: bool, pending: bool) -> Findings:
+    def _update(
+        self, search: "_Search", overlays: Overlays, asks_servers: bool, pending: bool
+    ) -> FoundSymbols:
         search.add(overlays.read(search.fetched))
         search.fetched.clear()
-        trace = self.findings.trace if search.used == self._used else overlays.apply(search.used)
+        trace = self.found.trace if search.used == self._used else overlays.apply(search.used)
         self._used = list(search.used)
-        self.findings = self._findings(trace, search, asks_servers, pending)
-        return self.findings
+        self.found = self._found(trace, search, asks_servers, pending)
+        return self.found
 
-    def _findings(
+    def _found(
         self, trace: Trace, search: "_Search", asks_servers: bool, pending: bool = False, failure: str = ""
-    ) -> Findings:
+    ) -> FoundSymbols:
         used = {reading.module: reading for reading in self._used}
         rejected = {row: list(readings) for row, readings in search.rejected.items()}
-        return Findings(
+        return FoundSymbols(
             self._base, trace, pending, used, rejected, dict(search.refusals), asks_servers, failure
         )
 

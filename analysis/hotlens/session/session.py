@@ -26,6 +26,8 @@ from hotlens.reports.explain import explain_report
 from hotlens.reports.explain.results import PauseVerdict
 from hotlens.reports.export import export_report
 from hotlens.reports.export.results import Exported, ExportFormat
+from hotlens.reports.findings import findings_report
+from hotlens.reports.findings.results import Report
 from hotlens.reports.flame.explorer import Explorer
 from hotlens.reports.gc import gc_report
 from hotlens.reports.gc.results import GcPauses, GcSort, HeapSizes
@@ -48,7 +50,7 @@ from hotlens.reports.samples.results import CallTree, HotFunctions, HotStacks, N
 from hotlens.reports.startup import startup_report
 from hotlens.reports.startup.results import StartupTimes
 from hotlens.reports.symbols.results import SymbolStatus
-from hotlens.reports.symbols.symbols_report import Findings, symbol_notes, symbol_status
+from hotlens.reports.symbols.symbols_report import FoundSymbols, symbol_notes, symbol_status
 from hotlens.reports.threads import threads_report
 from hotlens.reports.threads.results import ThreadStates
 from hotlens.reports.timeline import timeline_report
@@ -99,14 +101,14 @@ def open_trace(
         files = Workspace([Path(workspace).absolute()], folders, path_map or {})
         trace = without_atomics_waits(trace, trace_path, files)
         symbols = NativeSymbols(trace, trace_path, identity)
-        findings = symbols.search(symbols.list_files(files), servers, progress)
-    return new_session(findings, Sources(findings.trace, trace_path, files))
+        found = symbols.search(symbols.list_files(files), servers, progress)
+    return new_session(found, Sources(found.trace, trace_path, files))
 
 
-def new_session(findings: Findings, sources: Sources) -> "Session":
-    """`sources` are those of the findings' trace."""
+def new_session(found: FoundSymbols, sources: Sources) -> "Session":
+    """`sources` are those of the trace that has these symbols."""
     authored = sources.index.authored()
-    session = Session(with_source_names(findings.trace, authored), sources, findings)
+    session = Session(with_source_names(found.trace, authored), sources, found)
     session.authored = authored
     return session
 
@@ -115,10 +117,10 @@ class Session:
     """Made by `open_trace`, and for one thread at a time. Its requests raise UsageError for a question that
     does not fit the trace. All its other members are internal."""
 
-    def __init__(self, trace: Trace, sources: Sources, findings: Findings | None = None) -> None:
+    def __init__(self, trace: Trace, sources: Sources, found: FoundSymbols | None = None) -> None:
         self.trace = trace
         self.sources = sources
-        self.findings = findings or Findings(trace, trace)
+        self.found_symbols = found or FoundSymbols(trace, trace)
         self.authored: Mapping[int, Authored] = {}  # what gave the trace its source's names
         self.profile = functools.lru_cache(_REMEMBERED_PROFILES)(
             lambda chosen: Profile(scope_of(trace, chosen))
@@ -142,7 +144,24 @@ class Session:
     def symbols(self, *, limit: Count = 30) -> SymbolStatus:
         """Which native modules [have names](native-symbols.md#status), and why the others have none. Never
         filtered."""
-        return symbol_status(self.findings, limit)
+        return symbol_status(self.found_symbols, limit)
+
+    @request("hotlens/report", command="report")
+    def report(
+        self,
+        filter: Filter = EVERYTHING,
+        baseline: "Session | None" = None,
+        *,
+        baseline_filter: Filter | None = None,
+        basis: Basis = "auto",
+    ) -> Report:
+        """[What is wrong](findings.md), worst first, with the line that causes it and what to try."""
+        compared = (
+            functools.partial(self.comparison, baseline, baseline_filter=baseline_filter, basis=basis)
+            if baseline
+            else None
+        )
+        return findings_report.report(filter, self.profile, self.sources, compared)
 
     @request("hotlens/hotFunctions", command="top")
     def top(
@@ -392,7 +411,7 @@ class Session:
         return last
 
     def _notes(self) -> list[Note]:
-        return [*self.trace.notes, *self.sources.notes(), *symbol_notes(self.findings)]
+        return [*self.trace.notes, *self.sources.notes(), *symbol_notes(self.found_symbols)]
 
 
 REQUESTS.extend(

@@ -91,6 +91,12 @@ class Workspace:
                 return spelling / path.relative_to(root)
         return path
 
+    def relative(self, path: Path) -> str:
+        """As people name a file: from its root, with forward slashes."""
+        path = self.canonical(path)
+        root = next((root for root in self._roots if path.is_relative_to(root)), None)
+        return (path.relative_to(root) if root else path).as_posix()
+
     def current(self, path: Path) -> Version:
         buffer = self._buffers.get(path)
         if buffer is None:

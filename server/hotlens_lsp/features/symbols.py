@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from hotlens.errors import CancelledError
 from hotlens.reports.symbols.results import SymbolStatus
-from hotlens.session.editing import Findings
+from hotlens.session.editing import FoundSymbols
 from hotlens.session.editing.open_trace import OpenTrace
 from hotlens.session.editing.results import TraceId
 from hotlens.session.editing.state import EditorState
@@ -62,11 +62,11 @@ async def _search(
     servers: tuple[str, ...],
     cancel: threading.Event,
 ) -> None:
-    loop, updates = asyncio.get_running_loop(), asyncio.Queue[Findings | None]()
+    loop, updates = asyncio.get_running_loop(), asyncio.Queue[FoundSymbols | None]()
 
-    def report(findings: Findings | None) -> None:
+    def report(found: FoundSymbols | None) -> None:
         with suppress(RuntimeError):  # the server has ended
-            loop.call_soon_threadsafe(updates.put_nowait, findings)
+            loop.call_soon_threadsafe(updates.put_nowait, found)
 
     def run() -> None:
         try:

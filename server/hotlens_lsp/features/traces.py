@@ -182,7 +182,7 @@ async def read_trace(server: HotlensServer, path: Path, token: int | str | None 
     read = await server.work(lambda state: Reading(path, state.settings.show_addresses))
     await asyncio.to_thread(read.identify)
     if known := await server.work(lambda state: state.find(read)):
-        read.trace = known.session.findings.base
+        read.trace = known.session.found_symbols.base
     else:
         await _load(server, read, token)
     return read

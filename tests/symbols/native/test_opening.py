@@ -89,7 +89,7 @@ def test_a_pdb_rewritten_with_the_same_size_and_time_is_read_again(tmp_path):
 def test_nothing_is_started_when_no_file_is_found(tmp_path, monkeypatch):
     monkeypatch.setattr(overlay, "run_child", lambda *_: pytest.fail("a child was started"))
     session = open_trace(write_trace(tmp_path), workspace=tmp_path)
-    assert session.trace is session.findings.base
+    assert session.trace is session.found_symbols.base
 
 
 def test_numba_stays_out_of_the_asking_process(tmp_path):
@@ -123,7 +123,7 @@ def test_files_of_another_build_are_reported_and_not_used(tmp_path, wrong):
     assert (module(session)["status"], module(session)["namedSamples"]) == ("mismatch", 0)
     assert [KEY in reason for reason in module(session)["reasons"]] == [True, True]  # the PDB and the .exe
     assert "pdb-mismatch" in note_codes(session)
-    assert session.trace is session.findings.base
+    assert session.trace is session.found_symbols.base
 
 
 def test_a_damaged_pdb_is_reported_and_exports_stand_in(tmp_path):

@@ -8,6 +8,7 @@ export interface Requests {
   diff: { params: { traceId?: number | string | null; filter?: Filter | null; baselineId?: number | string | null; baselineFilter?: Filter | null; basis?: "auto" | "total" | "rate" | "share" | "request" | null; limit?: number; failAbove?: number | null }; result: Diff };
   export: { params: { path: string; traceId?: number | string | null; filter?: Filter | null; format?: "speedscope" | "folded" | "pprof" | null; force?: boolean }; result: Exported };
   lineHeat: { params: { uri: string; traceId?: number | string | null; filter?: Filter | null }; result: LineHeatResult | NoLineHeat };
+  report: { params: { traceId?: number | string | null; filter?: Filter | null }; result: Report };
   recipe: { params: { goal?: string; tool?: string | null; providers?: string[]; bufferMb?: number | null; processId?: number | null }; result: Recipes };
   runningProcesses: { params: object; result: RunningProcesses };
   explainPause: { params: { traceId?: number | string | null; filter?: Filter | null; number?: number | null }; result: PauseVerdict };
@@ -251,6 +252,57 @@ export interface NoLineHeat {
   withheld: null;
 }
 
+export interface Report {
+  summary: string;
+  findings: Finding[];
+  checked: ("hot-code" | "slow-await" | "thread-pool-starvation" | "event-loop-block" | "lock-contention" | "gc-pause" | "allocation" | "growing-heap" | "exceptions" | "file-io" | "startup" | "regression" | "recording")[];
+  unknown: string[];
+}
+
+export interface Finding {
+  kind: "hot-code" | "slow-await" | "thread-pool-starvation" | "event-loop-block" | "lock-contention" | "gc-pause" | "allocation" | "growing-heap" | "exceptions" | "file-io" | "startup" | "regression" | "recording";
+  title: string;
+  summary: string;
+  advice: string;
+  function: FunctionName | null;
+  location: Location | null;
+  place: string | null;
+  costMs: number | null;
+  filter: FindingFilter;
+  view: "flame" | "requests" | "blocks" | "gc" | "io" | "compare" | "notes";
+  gc: number | null;
+  command: string;
+}
+
+export interface FunctionName extends Names {
+  id: number;
+}
+
+export interface Location {
+  uri: string;
+  range: Range;
+}
+
+export interface Range {
+  start: Point;
+  end: Point;
+}
+
+export interface Point {
+  line: number;
+  character: number;
+}
+
+export interface FindingFilter {
+  metric: string;
+  process: number | string;
+  thread: number;
+  fromMs: number;
+  toMs: number;
+  route: string;
+  request: number;
+}
+
 export interface Recipes {
   goal: string;
   title: string;
@@ -396,25 +448,6 @@ export interface CodePlace {
 export interface StackFrame {
   id: number;
   name: string;
-}
-
-export interface FunctionName extends Names {
-  id: number;
-}
-
-export interface Location {
-  uri: string;
-  range: Range;
-}
-
-export interface Range {
-  start: Point;
-  end: Point;
-}
-
-export interface Point {
-  line: number;
-  character: number;
 }
 
 export interface CpuTheft extends HeapStall, CodePlace {

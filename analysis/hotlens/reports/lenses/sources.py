@@ -1,7 +1,9 @@
 """One trace's costs as they show in source files."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
+from urllib.parse import unquote_to_bytes, urlsplit
 
 from hotlens.model.code import Function, Module
 from hotlens.model.notes import Note
@@ -123,6 +125,12 @@ class Sources:
             for location in found
         ]
 
+    def place(self, location: Location | None) -> str | None:
+        """Such as `src/app.js:12`."""
+        if location is None:
+            return None
+        return f"{self.workspace.relative(path_of(location))}:{location['range']['start']['line'] + 1}"
+
     def declared_with(self, function: int) -> tuple[int, ...]:
         """All the functions whose cost is on this one's lens."""
         binding = self._binding(function)
@@ -159,6 +167,14 @@ class Sources:
     def _link(self, function: int) -> str | None:
         location = self.index.locate(function)
         return f"{location.path.as_uri()}#L{location.span.start.line + 1}" if location else None
+
+
+def path_of(location: Location) -> Path:
+    address = urlsplit(location["uri"])
+    path = os.fsdecode(unquote_to_bytes(address.path))
+    if address.netloc:
+        return Path(f"//{address.netloc}{path}")
+    return Path(path.removeprefix("/") if os.name == "nt" else path)
 
 
 def _seen(profile: Profile, functions: Sequence[int]) -> bool:

@@ -37,7 +37,7 @@ _MERGE = "Merge the trace on the machine that recorded it: PerfView merge FILE.e
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
+class FoundSymbols:
     """How far the search for one trace's native symbols has come. Keys are rows of its modules."""
 
     base: Trace  # as recorded
@@ -50,39 +50,39 @@ class Findings:
     failure: str = ""  # of the search as a whole
 
 
-def symbol_status(findings: Findings, limit: int) -> SymbolStatus:
-    modules = findings.base.modules
-    samples, unnamed = _unnamed_samples(findings.base), _unnamed_samples(findings.trace)
+def symbol_status(found: FoundSymbols, limit: int) -> SymbolStatus:
+    modules = found.base.modules
+    samples, unnamed = _unnamed_samples(found.base), _unnamed_samples(found.trace)
     images = sorted(
         (row for row, module in enumerate(modules) if module.is_image), key=lambda row: -samples[row]
     )
-    named = sum(_status(findings, row) == "resolved" for row in images)
+    named = sum(_status(found, row) == "resolved" for row in images)
     label = f"Symbols for {named:,} of {counted(len(images), 'native module')}."
     if samples.any():
         label += (
             f" They name {samples.sum() - unnamed.sum():,} of the {samples.sum():,} samples that end there."
         )
-    if findings.pending:
+    if found.pending:
         label += " Still looking."
     return {
-        "pending": findings.pending,
+        "pending": found.pending,
         "moduleCount": len(images),
         "label": label if images else "The trace has no native modules.",
         "modules": [
-            _module_row(findings, row, int(samples[row]), int(samples[row] - unnamed[row]))
+            _module_row(found, row, int(samples[row]), int(samples[row] - unnamed[row]))
             for row in images[: min(limit, _MOST_MODULES)]
         ],
     }
 
 
-def symbol_notes(findings: Findings) -> list[Note]:
+def symbol_notes(found: FoundSymbols) -> list[Note]:
     """One for each module with a file that was found and not used, and that lacks a better one."""
     remedy = f"Put the PDB of the traced build {_PLACES}. hotlens symbols tells more."
-    notes = [Note("pdb-unreadable", _failure(findings), remedy)] if findings.failure else []
-    for row, readings in findings.rejected.items():
+    notes = [Note("pdb-unreadable", _failure(found), remedy)] if found.failure else []
+    for row, readings in found.rejected.items():
         pdbs = [each for each in readings if each.file.suffix.lower() == ".pdb"]
         worst = next((each for each in pdbs if each.verdict.outcome in _STATUS_OF_OUTCOME), None)
-        if worst and _status(findings, row) != "resolved":
+        if worst and _status(found, row) != "resolved":
             notes.append(Note(f"pdb-{_STATUS_OF_OUTCOME[worst.verdict.outcome]}", _reason(worst), remedy))
     return notes[:_MOST_NOTES]
 
@@ -92,22 +92,22 @@ def _unnamed_samples(trace: Trace) -> Longs:
     return counts[1:].astype(np.int64)
 
 
-def _status(findings: Findings, row: int) -> ModuleStatus:
-    used = findings.used.get(row)
+def _status(found: FoundSymbols, row: int) -> ModuleStatus:
+    used = found.used.get(row)
     if used:
         return "exports" if used.verdict.outcome == "exports" else "resolved"
-    if not can_be_matched(findings.base.modules[row]):
+    if not can_be_matched(found.base.modules[row]):
         return "no-identity"
-    if findings.pending:
+    if found.pending:
         return "pending"
-    statuses = (_STATUS_OF_OUTCOME.get(each.verdict.outcome) for each in findings.rejected.get(row, ()))
-    return next(filter(None, statuses), "unreadable" if findings.failure else "not-found")
+    statuses = (_STATUS_OF_OUTCOME.get(each.verdict.outcome) for each in found.rejected.get(row, ()))
+    return next(filter(None, statuses), "unreadable" if found.failure else "not-found")
 
 
-def _module_row(findings: Findings, row: int, samples: int, named: int) -> ModuleSymbols:
-    module, used, status = findings.base.modules[row], findings.used.get(row), _status(findings, row)
-    reasons = [] if status in ("resolved", "pending") else _reasons(findings, row)
-    remedy = None if status in ("resolved", "pending") else _remedy(findings, module)
+def _module_row(found: FoundSymbols, row: int, samples: int, named: int) -> ModuleSymbols:
+    module, used, status = found.base.modules[row], found.used.get(row), _status(found, row)
+    reasons = [] if status in ("resolved", "pending") else _reasons(found, row)
+    remedy = None if status in ("resolved", "pending") else _remedy(found, module)
     source = []
     if used:
         source = [f"{'Only the exports of' if status == 'exports' else 'Named from'} {used.file}."]
@@ -131,18 +131,18 @@ def _module_row(findings: Findings, row: int, samples: int, named: int) -> Modul
     }
 
 
-def _reasons(findings: Findings, row: int) -> list[str]:
-    module = findings.base.modules[row]
+def _reasons(found: FoundSymbols, row: int) -> list[str]:
+    module = found.base.modules[row]
     if not can_be_matched(module):
         return ["The trace does not say which build this is, and a name alone is no match."]
-    if findings.failure:
-        return [_failure(findings)]
-    rejected = findings.rejected.get(row, ())
+    if found.failure:
+        return [_failure(found)]
+    rejected = found.rejected.get(row, ())
     reasons = [_reason(each) for each in rejected[:_MOST_REASONS]]
     if not any(not module.pdb or each.file.suffix.lower() == ".pdb" for each in rejected):
         wanted = pdb_name(module) or file_name(module.path) or "Its symbol file"
         reasons.insert(0, f"{wanted} was not found on this machine.")
-    return [*reasons, *findings.refusals.get(row, ())[:_MOST_REASONS]]
+    return [*reasons, *found.refusals.get(row, ())[:_MOST_REASONS]]
 
 
 def _reason(reading: Reading) -> str:
@@ -151,15 +151,15 @@ def _reason(reading: Reading) -> str:
     )
 
 
-def _failure(findings: Findings) -> str:
-    return f"Native symbols could not be read: {findings.failure}."
+def _failure(found: FoundSymbols) -> str:
+    return f"Native symbols could not be read: {found.failure}."
 
 
-def _remedy(findings: Findings, module: Module) -> str | None:
+def _remedy(found: FoundSymbols, module: Module) -> str | None:
     if not can_be_matched(module):
-        return _MERGE if findings.trace.format == "etl" else None
+        return _MERGE if found.trace.format == "etl" else None
     remedy = f"Put the traced build's {'PDB' if module.pdb else 'binary'} {_PLACES}"
-    if not module.pdb or findings.asks_servers:
+    if not module.pdb or found.asks_servers:
         return f"{remedy}."
     ignored = " Servers and shares in _NT_SYMBOL_PATH are not used." if symbol_path_parts()[1] else ""
     return f"{remedy}, or name a server in symbolServers (--symbol-server).{ignored}"

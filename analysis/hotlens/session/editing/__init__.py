@@ -9,7 +9,7 @@ from hotlens.record.running import running_processes
 from hotlens.reports.compare.basis import Basis
 from hotlens.reports.compare.labels import BASIS_USES
 from hotlens.reports.recipe.recipe_report import recipes
-from hotlens.reports.symbols.symbols_report import Findings
+from hotlens.reports.symbols.symbols_report import FoundSymbols
 from hotlens.source.columns import Point, Range
 from hotlens.store.cache import remove_temporary_folders
 from hotlens.wording.text import printable
@@ -17,7 +17,7 @@ from hotlens.wording.text import printable
 __all__ = [
     "BASIS_USES",
     "Basis",
-    "Findings",
+    "FoundSymbols",
     "Point",
     "Range",
     "View",

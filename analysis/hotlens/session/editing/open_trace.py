@@ -1,6 +1,7 @@
 """One open trace, with what the user has selected in it."""
 
 import asyncio
+import contextlib
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,7 @@ from hotlens.reports.compare.baseline import whole_of, with_route
 from hotlens.reports.compare.basis import Basis
 from hotlens.reports.compare.comparison import Comparison
 from hotlens.reports.fields import totals
+from hotlens.reports.findings.results import Report
 from hotlens.reports.health.preselection import Preselection, preselect
 from hotlens.session.editing.reading import Stamp
 from hotlens.session.editing.results import (
@@ -80,6 +82,16 @@ class OpenTrace:
     def compare(self, baseline: Baseline, chosen: Filter) -> Comparison:
         theirs = self.selection_in(baseline, chosen)
         return self.session.comparison(baseline.trace.session, chosen, theirs, baseline.basis)
+
+    def report(self, chosen: Filter) -> Report:
+        """Without the baseline while that does not fit the selection."""
+        if baseline := self.baseline:
+            with contextlib.suppress(UsageError):
+                theirs = self.selection_in(baseline, chosen)
+                return self.session.report(
+                    chosen, baseline.trace.session, baseline_filter=theirs, basis=baseline.basis
+                )
+        return self.session.report(chosen)
 
     def selection_in(self, baseline: Baseline, chosen: Filter) -> Filter:
         """A range, a thread or a request of this trace means nothing in another."""

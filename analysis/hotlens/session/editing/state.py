@@ -16,7 +16,7 @@ from hotlens.reports.compare.baseline import route_of, whole_of
 from hotlens.reports.compare.basis import Basis
 from hotlens.reports.export.export_report import refuse_to_replace
 from hotlens.reports.lenses.sources import Sources
-from hotlens.reports.symbols.symbols_report import Findings, symbol_notes
+from hotlens.reports.symbols.symbols_report import FoundSymbols, symbol_notes
 from hotlens.session.editing.open_trace import Baseline, OpenTrace
 from hotlens.session.editing.reading import Reading
 from hotlens.session.editing.results import (
@@ -117,7 +117,7 @@ class EditorState:
         assert read.trace is not None
         trace = without_atomics_waits(read.trace, read.path, self.workspace)
         symbols = NativeSymbols(trace, read.path, read.fingerprint)
-        session = new_session(symbols.findings, self._sources(trace, read.path))
+        session = new_session(symbols.found, self._sources(trace, read.path))
         key = read.fingerprint or uuid.uuid4().hex
         opened = OpenTrace(str(next(self._ids)), read.path, key, read.stamp, session, symbols)
         if older := next((other for other in self.traces.values() if other.path == read.path), None):
@@ -130,18 +130,18 @@ class EditorState:
         self.traces[opened.id] = opened
         return opened
 
-    def adopt(self, opened: OpenTrace, findings: Findings) -> bool:
+    def adopt(self, opened: OpenTrace, found: FoundSymbols) -> bool:
         """Whether the editor has something out of date. Mostly nothing is found, and it need not redraw."""
-        before = opened.session.findings
-        if findings.trace is not before.trace:
-            opened.session = new_session(findings, self._sources(findings.trace, opened.path))
-        opened.session.findings = findings
+        before = opened.session.found_symbols
+        if found.trace is not before.trace:
+            opened.session = new_session(found, self._sources(found.trace, opened.path))
+        opened.session.found_symbols = found
         statuses = [
-            (each.pending, each.rejected, each.refusals, each.asks_servers) for each in (before, findings)
+            (each.pending, each.rejected, each.refusals, each.asks_servers) for each in (before, found)
         ]
         return (
-            before.trace is not findings.trace
-            or symbol_notes(before) != symbol_notes(findings)
+            before.trace is not found.trace
+            or symbol_notes(before) != symbol_notes(found)
             or (opened.lookup.was_asked and statuses[0] != statuses[1])
         )
 
@@ -182,7 +182,7 @@ class EditorState:
         for opened in self.traces.values():
             if opened.lookup.servers != self.settings.symbol_servers:
                 opened.lookup.cancel.set()
-            opened.session.sources = self._sources(opened.session.findings.trace, opened.path)
+            opened.session.sources = self._sources(opened.session.found_symbols.trace, opened.path)
         self.renew_names()
 
     def renew_names(self) -> bool:
@@ -193,7 +193,7 @@ class EditorState:
             if each.session.sources.index.authored() != each.session.authored
         ]
         for opened in outdated:
-            opened.session = new_session(opened.session.findings, opened.session.sources)
+            opened.session = new_session(opened.session.found_symbols, opened.session.sources)
         return bool(outdated)
 
     def describe(self) -> DidChangeParams:
