@@ -71,7 +71,8 @@ export function viewCommands(server: Server, editor: TraceEditor, extension: vsc
     [SHOW_TRACE_VIEW]: async (argument) => {
       // A button in a view's title passes that view's selected row.
       const isReveal = typeof argument === "object" && argument !== null && "tab" in argument;
-      await editor.show(activeTrace(server).trace.path, isReveal ? (argument as Reveal) : undefined);
+      const turn = isReveal ? ({ kind: "reveal", reveal: argument as Reveal } as const) : undefined;
+      await editor.show(activeTrace(server).trace.path, turn);
     },
     "hotlens.toggleLineHeat": async () => toggleLineHeat(),
     "hotlens.setBaseline": (file) => setBaseline(server, extension, file),

@@ -1,10 +1,11 @@
 /** What the extension and the trace view's page say to each other. */
-import type { Location, OpenedTrace, Pause, Selection } from "../server/protocol";
+import type { Finding, Location, OpenedTrace, Pause, Selection } from "../server/protocol";
 
 /** The requests that the page may make, without `hotlens/`. The extension adds the trace's id, or for
  * `ofBaseline: true` its baseline's. */
 export const PAGE_REQUESTS = [
   "select",
+  "report",
   "tracks",
   "flameGraph",
   "functionTable",
@@ -26,7 +27,7 @@ export const PAGE_REQUESTS = [
 
 export type PageRequest = (typeof PAGE_REQUESTS)[number];
 
-export type Tab = "flame" | "requests" | "blocks" | "compare" | "gc" | "io" | "events" | "notes";
+export type Tab = "findings" | "flame" | "requests" | "blocks" | "compare" | "gc" | "io" | "events" | "notes";
 
 export interface Reveal {
   tab: Tab;
@@ -49,10 +50,13 @@ export interface Shown {
   baselineTrace: OpenedTrace | undefined;
 }
 
+/** Turns the page to a tab. `show` is for a finding's evidence, whose filter has been selected by then. */
+export type Turn = { kind: "reveal"; reveal: Reveal } | ({ kind: "show" } & Pick<Finding, "view" | "gc">);
+
 export type ToPage =
   | { kind: "status"; title: string; message: string }
   | { kind: "trace"; shown: Shown }
-  | { kind: "reveal"; reveal: Reveal }
+  | Turn
   | { kind: "reply"; id: number; result?: unknown; error?: string };
 
 export type FromPage =

@@ -1,18 +1,22 @@
 /** Opens a trace on double-click. Only its path is used here: traces can be gigabytes long. */
 import * as vscode from "vscode";
+import { reportFailure } from "../failures";
 import { OpenTraces } from "../server/openTraces";
+import { Finding } from "../server/protocol";
 import { Server } from "../server/server";
 import { TRACE_EDITOR } from "../supported";
-import { Reveal } from "./messages";
+import { Turn } from "./messages";
 import { loadPage } from "./page";
 import { TracePanel } from "./tracePanel";
 
 /** Takes an optional `Reveal`. */
 export const SHOW_TRACE_VIEW = "hotlens.showTraceView";
+/** Takes a trace's id and one of its findings. */
+export const SHOW_EVIDENCE = "hotlens.showEvidence";
 
 export class TraceEditor implements vscode.CustomReadonlyEditorProvider {
   private readonly panels = new Map<string, TracePanel>();
-  private readonly awaited = new Map<string, Reveal>();
+  private readonly awaited = new Map<string, Turn | undefined>();
 
   constructor(
     private readonly server: Server,
@@ -23,16 +27,30 @@ export class TraceEditor implements vscode.CustomReadonlyEditorProvider {
 
   register(): vscode.Disposable {
     const options = { webviewOptions: { retainContextWhenHidden: true } };
-    return vscode.window.registerCustomEditorProvider(TRACE_EDITOR, this, options);
+    return vscode.Disposable.from(
+      vscode.window.registerCustomEditorProvider(TRACE_EDITOR, this, options),
+      vscode.commands.registerCommand(SHOW_EVIDENCE, (traceId: string, finding: Finding) =>
+        this.showEvidence(traceId, finding).catch((error: unknown) => void reportFailure(error, this.log)),
+      ),
+    );
   }
 
-  async show(file: string, reveal: Reveal = { tab: "flame" }): Promise<void> {
+  private async showEvidence(traceId: string, { filter, view, gc }: Finding): Promise<void> {
+    const trace = this.server.state.traces.find((each) => each.traceId === traceId);
+    if (!trace) {
+      throw new Error("The trace of this finding is no longer open.");
+    }
+    await this.server.request("select", { traceId, filter });
+    await this.show(trace.path, { kind: "show", view, gc });
+  }
+
+  async show(file: string, turn?: Turn): Promise<void> {
     const uri = vscode.Uri.file(file);
     const panel = this.panels.get(uri.fsPath);
     if (panel) {
-      panel.reveal(reveal);
+      panel.reveal(turn);
     } else {
-      this.awaited.set(uri.fsPath, reveal);
+      this.awaited.set(uri.fsPath, turn);
       await vscode.commands.executeCommand("vscode.openWith", uri, TRACE_EDITOR, { preview: false });
     }
   }
@@ -46,10 +64,10 @@ export class TraceEditor implements vscode.CustomReadonlyEditorProvider {
     this.panels.set(uri.fsPath, panel);
     webviewPanel.onDidDispose(() => this.panels.get(uri.fsPath) === panel && this.panels.delete(uri.fsPath));
     loadPage(webviewPanel.webview, vscode.Uri.joinPath(this.extension, "dist", "view"));
-    const reveal = this.awaited.get(uri.fsPath);
+    const turn = this.awaited.get(uri.fsPath);
     this.awaited.delete(uri.fsPath);
-    if (reveal) {
-      panel.reveal(reveal);
+    if (turn) {
+      panel.reveal(turn);
     }
   }
 }

@@ -7,7 +7,7 @@ import { OpenTraces } from "../server/openTraces";
 import { Location } from "../server/protocol";
 import { Server } from "../server/server";
 import { jumpArguments } from "../ui/locations";
-import { FromPage, PAGE_REQUESTS, PageRequest, Reveal, ToPage } from "./messages";
+import { FromPage, PAGE_REQUESTS, PageRequest, ToPage, Turn } from "./messages";
 
 export class TracePanel {
   /** As the server spells it, once the trace is open. A new recording at this path takes over the tab. */
@@ -15,7 +15,7 @@ export class TracePanel {
   private hasStarted = false;
   private isDisposed = false;
   private status = "Opening…";
-  private pendingReveal: Reveal | undefined;
+  private pendingTurn: Turn | undefined;
 
   constructor(
     private readonly server: Server,
@@ -41,8 +41,8 @@ export class TracePanel {
     return this.server.traceAt(this.path)?.traceId;
   }
 
-  reveal(reveal: Reveal): void {
-    this.pendingReveal = reveal;
+  reveal(turn: Turn | undefined): void {
+    this.pendingTurn = turn;
     this.panel.reveal();
     this.update();
   }
@@ -105,9 +105,9 @@ export class TracePanel {
     this.panel.title = trace.name;
     const [isActive, baselineTrace] = [server.active?.traceId === trace.traceId, server.traceAt(selection.baseline?.path)];
     this.post({ kind: "trace", shown: { trace, selection, baselineTrace, isActive } });
-    if (this.pendingReveal) {
-      this.post({ kind: "reveal", reveal: this.pendingReveal });
-      this.pendingReveal = undefined;
+    if (this.pendingTurn) {
+      this.post(this.pendingTurn);
+      this.pendingTurn = undefined;
     }
   }
 
