@@ -120,6 +120,7 @@ def test_a_trace_that_is_recorded_again_is_offered_for_reloading(window, orders)
 
 def test_what_is_said_under_a_focus_is_true(window):
     view = TraceView.open(window, TRACE)
+    view.show_tab("Flame graph")
     panel = view.page.locator("section.neighbours")
     view.rows("Functions").filter(has_text="Quote(int)").first.click()
     view.button("Focus").click()

@@ -1,8 +1,10 @@
 /** The trace view: a toolbar, the timeline and the tabs, all on one selection. */
 import { render } from "preact";
 import { useEffect } from "preact/hooks";
-import type { LoopBlock, Pause } from "../src/server/protocol";
-import type { Reveal, Shown, Tab } from "../src/view/messages";
+import type { Filter, Finding, LoopBlock, Pause } from "../src/server/protocol";
+import type { Shown, Tab, Turn } from "../src/view/messages";
+import { FindingsTab } from "./findings/findingsTab";
+import { useFindings } from "./findings/useFindings";
 import { FlameTab } from "./flame/flameTab";
 import { connect, useKept, useQuery } from "./host";
 import { RequestsTab } from "./requests/requestsTab";
@@ -23,8 +25,10 @@ import "./styles/base.css";
 import "./styles/charts.css";
 import "./styles/tabs.css";
 import "./styles/requests.css";
+import "./styles/findings.css";
 
 const TABS: [Tab, string][] = [
+  ["findings", "Findings"],
   ["flame", "Flame graph"],
   ["requests", "Requests"],
   ["blocks", "Event loop"],
@@ -66,18 +70,31 @@ function TabBar({ tabs, tab, badges, onChange }: TabBarProps) {
   );
 }
 
-function TraceView({ shown, reveal }: { shown: Shown; reveal: Reveal | undefined }) {
+/** Nothing until it is known whether the trace has only the application's events. */
+function useFirstTab({ metrics, processes }: Shown["trace"]): Tab | null {
+  const hasCosts = metrics.length > 0 || processes.some(({ gcs }) => gcs);
+  const { data, isBusy } = useQuery("events", hasCosts ? null : { filter: {}, limit: 0 });
+  return data?.count ? "events" : isBusy && !data ? null : "findings";
+}
+
+function TraceView({ shown, turn }: { shown: Shown; turn: Turn | undefined }) {
   const selecting = useSelection(shown);
-  const { metrics, processes } = shown.trace;
-  const firstTab = metrics.length ? "flame" : processes.some(({ gcs }) => gcs) ? "gc" : "notes";
-  const [tab, setTab] = useKept<Tab>("tab", firstTab);
+  const firstTab = useFirstTab(shown.trace);
+  const [chosenTab, setTab] = useKept<Tab | null>("tab", null);
+  const tab = chosenTab ?? firstTab;
+  const findings = useFindings(selecting);
   const [pause, setPause] = useKept<Pause | null>("pause", null);
   const [timelineHeight, setTimelineHeight] = useKept<number | null>("timelineHeight", null);
 
   const starvation = useQuery("pool", { filter: starvationFilter(selecting) }).data?.starvation;
   const blockCount = useQuery("loopBlocks", { filter: {}, limit: 0 }).data?.count;
   const tabs = TABS.filter(([id]) => id !== "blocks" || tab === id || typeof blockCount === "number");
-  const badges = { requests: starvation && "starved", blocks: blockCount, notes: shown.trace.notes.length };
+  const badges = {
+    findings: findings.data?.findings.length,
+    requests: starvation && "starved",
+    blocks: blockCount,
+    notes: shown.trace.notes.length,
+  };
 
   const whole: Range = [0, Math.max(selecting.durationMs, SHORTEST_MS)];
   const [inView, setInView] = useKept("shown", whole);
@@ -105,13 +122,23 @@ function TraceView({ shown, reveal }: { shown: Shown; reveal: Reveal | undefined
     setTab("blocks");
     selectBlock(selecting, block);
   };
-  useEffect(() => {
-    if (reveal?.pause) {
-      showPause(reveal.pause);
-    } else if (reveal) {
-      setTab(reveal.tab);
+  const showEvidence = ({ view, gc }: Pick<Finding, "view" | "gc">, filter: Filter) => {
+    selecting.replace(filter);
+    setTab(view);
+    setPause(gc === null ? null : { number: gc, pid: null, startMs: filter.fromMs ?? 0, pauseMs: null });
+    if ((filter.fromMs ?? filter.toMs ?? null) === null) {
+      setInView(whole);
     }
-  }, [reveal]);
+  };
+  useEffect(() => {
+    if (turn?.kind === "show") {
+      showEvidence(turn, shown.selection.filter);
+    } else if (turn?.reveal.pause) {
+      showPause(turn.reveal.pause);
+    } else if (turn) {
+      setTab(turn.reveal.tab);
+    }
+  }, [turn]);
 
   return (
     <>
@@ -131,8 +158,11 @@ function TraceView({ shown, reveal }: { shown: Shown; reveal: Reveal | undefined
           <Splitter label="Height of the timeline" axis="y" onResize={setTimelineHeight} />
         </>
       )}
-      <TabBar {...{ tabs, tab, badges }} onChange={setTab} />
-      <div class="tab" role="tabpanel" aria-labelledby={`tab-${tab}`}>
+      {tab && <TabBar {...{ tabs, tab, badges }} onChange={setTab} />}
+      <div class="tab" role="tabpanel" aria-labelledby={`tab-${tab ?? ""}`}>
+        {tab === "findings" && (
+          <FindingsTab {...{ selecting, findings }} onEvidence={(finding) => showEvidence(finding, finding.filter)} />
+        )}
         {tab === "flame" && <FlameTab selecting={selecting} />}
         {tab === "requests" && starvation && <StarvationNote {...{ selecting, starvation }} />}
         {tab === "requests" && <RequestsTab selecting={selecting} />}
@@ -149,7 +179,7 @@ function TraceView({ shown, reveal }: { shown: Shown; reveal: Reveal | undefined
 
 const root = document.getElementById("view") ?? document.body;
 let shown: Shown | undefined;
-let reveal: Reveal | undefined;
+let turn: Turn | undefined;
 
 connect((message) => {
   if (message.kind === "status") {
@@ -162,6 +192,6 @@ connect((message) => {
     return;
   }
   shown = message.kind === "trace" ? message.shown : shown;
-  reveal = message.kind === "reveal" ? message.reveal : reveal;
-  render(shown && <TraceView key={shown.trace.traceId} shown={shown} reveal={reveal} />, root);
+  turn = message.kind === "reveal" || message.kind === "show" ? message : turn;
+  render(shown && <TraceView key={shown.trace.traceId} shown={shown} turn={turn} />, root);
 });

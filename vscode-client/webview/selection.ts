@@ -18,6 +18,8 @@ export interface Selecting extends Shown {
   picked: Range | null;
   error: string | undefined;
   select: (change: Filter) => void;
+  /** Selects this and nothing else. Its range counts as picked, so lists keep their other rows. */
+  replace: (filter: Filter) => void;
   /** Takes the baseline params of `hotlens/select`. */
   setBaseline: (params: object) => void;
   preview: (range: Range) => void;
@@ -29,6 +31,16 @@ const PLACES: (keyof Filter)[] = ["fromMs", "toMs", "process", "thread"];
 
 export function rangeFields(range: Range | null): Filter {
   return { fromMs: range?.[0] ?? null, toMs: range?.[1] ?? null };
+}
+
+/** Where a filter looks, whatever its metric. */
+export function partOf(filter: Filter): Filter {
+  const { process = null, thread = null, fromMs = null, toMs = null, route = null, request = null } = filter;
+  return { process, thread, fromMs, toMs, route, request };
+}
+
+export function isSamePart(a: Filter, b: Filter): boolean {
+  return JSON.stringify(partOf(a)) === JSON.stringify(partOf(b));
 }
 
 export function useSelection(shown: Shown): Selecting {
@@ -68,6 +80,11 @@ export function useSelection(shown: Shown): Selecting {
     picked: picked?.range ?? null,
     error,
     select,
+    replace: (next) => {
+      const { fromMs: from = null, toMs: to = null } = next;
+      select({ metric: next.metric ?? null, ...partOf(next) });
+      setLastPick(from === null || to === null ? null : { range: [from, to], outer: { ...rangeFields(null), thread: null } });
+    },
     setBaseline: (params) => void send(params),
     preview: (range) => setAhead({ ...filter, ...rangeFields(range) }),
     pick: (range, more = {}) => {

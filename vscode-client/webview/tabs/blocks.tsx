@@ -6,6 +6,7 @@ import type { Selecting } from "../selection";
 import { SourceLink } from "../sourceLink";
 import { Split } from "../splitter";
 import { Column, Table } from "../table";
+import { blockTime } from "../timeline/waitLanes";
 import { Empty, Meter, Remedy } from "../widgets";
 
 const LIMIT = 200;
@@ -13,10 +14,6 @@ const LIMIT = 200;
 export function selectBlock({ pick, trace }: Selecting, { filter }: LoopBlock): void {
   const { fromMs, toMs, process, thread } = filter;
   pick([fromMs, toMs], { thread, ...(trace.processes.length > 1 && { process }) });
-}
-
-export function blockTime({ estimated, durationMs }: LoopBlock): string {
-  return `${estimated ? "~" : ""}${formatMs(durationMs)}`;
 }
 
 function openFunction(id: number): void {

@@ -19,8 +19,10 @@ interface Props {
   onPause: (pause: Pause) => void;
 }
 
-function isSame(a: Pause, b: Pause | null): boolean {
-  return a.pid === b?.pid && (a.number === null ? a.startMs === b.startMs : a.number === b.number);
+/** A finding names its GC by number alone, within the selected process. */
+function isSame(row: Pause, chosen: Pause | null): boolean {
+  const isOfProcess = chosen !== null && row.pid === (chosen.pid ?? row.pid);
+  return isOfProcess && (row.number === null ? row.startMs === chosen.startMs : row.number === chosen.number);
 }
 
 export function GcTab({ selecting: { listFilter, trace }, pause, onPause }: Props) {

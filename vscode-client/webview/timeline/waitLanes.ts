@@ -3,7 +3,6 @@ import type { LoopBlock, PoolTrack, Tracks } from "../../src/server/protocol";
 import { fillFitted, Surface } from "../canvas";
 import { formatCount, formatMs } from "../format";
 import type { Range } from "../selection";
-import { blockTime } from "../tabs/blocks";
 import { bucketAt, drawBars, Found, Lane, TimeScale } from "./lanes";
 
 const MOST_POOLS = 3;
@@ -60,6 +59,10 @@ function poolFacts({ threads, blockedThreads, queueDelayMs }: PoolTrack, bucket:
     typeof blocked === "number" && `Blocked on average: ${blocked.toFixed(1)}`,
     typeof delay === "number" && `Longest wait in the queue: ${formatMs(delay)}`,
   ].filter((line) => line !== false);
+}
+
+export function blockTime({ estimated, durationMs }: LoopBlock): string {
+  return `${estimated ? "~" : ""}${formatMs(durationMs)}`;
 }
 
 export function blockLane(blocks: LoopBlock[], count: number, onBlock: (block: LoopBlock) => void): Lane {
