@@ -28,11 +28,21 @@ const NO_IDS = { ...UNZOOMED, fold: [], focus: null, chosen: null };
 const DETAIL = 2000;
 const MOST_DETAIL = 20_000;
 
+/** What the graph's controls ask of the table beside it. */
+export interface Listing {
+  search: string;
+  group: Look["group"];
+  /** The chosen function or group, by its id under this grouping. */
+  chosen: number | null;
+  /** Takes such an id, and keeps the grouping. */
+  onChoose: (id: number) => void;
+}
+
 interface Props {
   selecting: Selecting;
   isDifferential?: boolean;
   /** In place of the function table. Its ids are those of functions, even when the graph shows groups. */
-  table?: (chosen: number | null, onChoose: (id: number) => void) => ComponentChildren;
+  table?: (chosen: number | null, onChoose: (id: number) => void, listing: Listing) => ComponentChildren;
 }
 
 export function FlameTab({ selecting, isDifferential = false, table }: Props) {
@@ -178,7 +188,7 @@ export function FlameTab({ selecting, isDifferential = false, table }: Props) {
         </div>
         <>
           {table ? (
-            table(group === "function" ? chosen : null, chooseFunction)
+            table(group === "function" ? chosen : null, chooseFunction, { search, group, chosen, onChoose: side.onChoose })
           ) : (
             <FunctionTable {...side} search={search} group={group} />
           )}
