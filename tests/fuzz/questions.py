@@ -44,6 +44,8 @@ def ask_everything(trace, path, workspace=None):
     for kind in ("pprof", "speedscope", "folded"):
         _export(session, path.with_name(f"out.{kind}"), kind, top)
     if workspace:
+        for line in sendable(session.lines())["lines"]:
+            assert line["self"] <= line["caused"] <= (line["total"] or line["self"])
         places = filter(None, (session.sources.index.locate(row["id"]) for row in top["functions"]))
         for source in {place.path for place in places}:
             _check_annotations(sendable(session.annotate(source)))

@@ -48,10 +48,14 @@ SHARED_OPTIONS = (
 
 
 def trace_command(
-    entry: Request, extra: Sequence[click.Parameter] = (), ask: Callable[..., Any] | None = None
+    entry: Request,
+    extra: Sequence[click.Parameter] = (),
+    ask: Callable[..., Any] | None = None,
+    show: Callable[[Any, Session], None] | None = None,
 ) -> click.Command:
     """Its keyword-only params become options, and the others arguments after TRACE, unless `extra` has
-    them. `ask(session, filter=…, **params)` takes the place of the request's own function."""
+    them. `ask(session, filter=…, **params)` takes the place of the request's own function, and
+    `show(result, session)` that of its table."""
     given = {each.name for each in extra}
     own = [param for name, param in entry.params.items() if name not in (*given, "filter", "baseline_filter")]
 
@@ -67,6 +71,8 @@ def trace_command(
             result = (ask or entry.function)(session, **params)
         if as_json:
             click.echo(json.dumps(result, allow_nan=False))
+        elif show:
+            show(result, session)
         else:
             from hotlens.cli.tables import print_result  # rich is slow to import
 

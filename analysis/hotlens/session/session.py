@@ -10,7 +10,7 @@ from hotlens.model.notes import Note
 from hotlens.model.trace import Trace
 from hotlens.progress import Progress, ignore_progress
 from hotlens.query.filter import Filter, scope_of
-from hotlens.query.profile import Profile, Sort
+from hotlens.query.profile import Profile
 from hotlens.query.views import Grouping
 from hotlens.reports.blocks import blocks_report
 from hotlens.reports.blocks.results import LoopBlocks
@@ -38,15 +38,16 @@ from hotlens.reports.io.results import FileIo, IoSort, IoTimeline
 from hotlens.reports.lenses.annotate import annotate
 from hotlens.reports.lenses.results import AnnotatedSource
 from hotlens.reports.lenses.sources import Sources
+from hotlens.reports.lines.hot_lines import hot_lines
 from hotlens.reports.lines.line_heat import LineHeat
-from hotlens.reports.lines.results import LineHeatResult
+from hotlens.reports.lines.results import HotLines, LineHeatResult
 from hotlens.reports.pool import pool_report
 from hotlens.reports.pool.results import PoolVerdict
 from hotlens.reports.requests import requests_report
 from hotlens.reports.requests.results import RequestList, Waterfall
 from hotlens.reports.requests.waterfall import waterfall
 from hotlens.reports.samples import samples_report
-from hotlens.reports.samples.results import CallTree, HotFunctions, HotStacks, Neighbours
+from hotlens.reports.samples.results import CallTree, FunctionSort, HotFunctions, HotStacks, Neighbours
 from hotlens.reports.startup import startup_report
 from hotlens.reports.startup.results import StartupTimes
 from hotlens.reports.symbols.results import SymbolStatus
@@ -168,22 +169,25 @@ class Session:
         self,
         filter: Filter = EVERYTHING,
         *,
-        sort: Sort = "self",
+        sort: FunctionSort = "self",
         limit: Count = 30,
         own_first: bool = False,
         group: Grouping = "function",
     ) -> HotFunctions:
         """The hottest functions.
 
+        sort: caused lists only the workspace's functions, each with the cost of the libraries that it
+        calls.
         own_first: List the workspace's own functions first, and give each row its location.
         group: Add functions up by namespace, module or [npm package](node.md#packages). Ids are then of
         groups.
         """
-        if group != "function":
-            return samples_report.hot_groups(
-                self.profile(filter), self.sources, group, sort, limit, own_first
-            )
-        return samples_report.hot_functions(self.profile(filter), self.sources, sort, limit, own_first)
+        return samples_report.hot_functions(self.profile(filter), self.sources, sort, limit, own_first, group)
+
+    @request("hotlens/hotLines", command="lines")
+    def lines(self, filter: Filter = EVERYTHING, *, limit: Count = 20) -> HotLines:
+        """[The workspace's hottest lines](line-heat.md#the-hottest-lines), library calls included."""
+        return hot_lines(self.profile(filter), self.sources, self._line_heat, limit)
 
     @request("hotlens/hotStacks", command="stacks")
     def stacks(self, filter: Filter = EVERYTHING, *, limit: Count = 10) -> HotStacks:

@@ -57,6 +57,10 @@ class Binder(ABC):
     def locate(self, function: int) -> Location | None:
         return next((Location(path, each.name_span) for path, each in self._bindings_of(function)), None)
 
+    def own_files_of(self, function: int) -> Iterable[Path]:
+        """Those of `files_of` that the user writes."""
+        return self.files_of(function)
+
     def functions_in(self, path: Path) -> list[int]:
         return list(self._spans(path))
 

@@ -61,6 +61,11 @@ class SourceIndex:
             self._own = self._workspace.revision, own
         return self._own[1]
 
+    def own_files_of(self, function: int) -> list[Path]:
+        """The files that may hold the lines of one of `own_functions`. Unlike `locate`, this binds none."""
+        paths = (path for binder in self._binders for path in binder.own_files_of(function))
+        return [self._workspace.as_given(path) for path in dict.fromkeys(paths)]
+
     def at(self, path: Path, position: Position) -> Target | None:
         """What the name at this position declares or calls, if that has samples."""
         return self._ask(path, lambda binder, file: binder.at(file, position), None)

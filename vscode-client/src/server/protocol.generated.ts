@@ -14,7 +14,8 @@ export interface Requests {
   explainPause: { params: { traceId?: number | string | null; filter?: Filter | null; number?: number | null }; result: PauseVerdict };
   flameGraph: { params: { traceId?: number | string | null; filter?: Filter | null; view?: View | null; path?: number[]; inverted?: boolean; width?: number; search?: string; differential?: boolean }; result: FlameGraph };
   health: { params: { traceId?: number | string | null }; result: HealthReport };
-  hotFunctions: { params: { traceId?: number | string | null; filter?: Filter | null; sort?: "self" | "total"; limit?: number; ownFirst?: boolean; group?: "function" | "namespace" | "module" | "package" }; result: HotFunctions };
+  hotFunctions: { params: { traceId?: number | string | null; filter?: Filter | null; sort?: "self" | "total" | "caused"; limit?: number; ownFirst?: boolean; group?: "function" | "namespace" | "module" | "package" }; result: HotFunctions };
+  hotLines: { params: { traceId?: number | string | null; filter?: Filter | null; limit?: number }; result: HotLines };
   hotStacks: { params: { traceId?: number | string | null; filter?: Filter | null; limit?: number }; result: HotStacks };
   callTree: { params: { traceId?: number | string | null; filter?: Filter | null; path?: number[]; depth?: number | null; limit?: number }; result: CallTree };
   neighbours: { params: { traceId?: number | string | null; filter?: Filter | null; function: number | string; limit?: number }; result: Neighbours };
@@ -533,12 +534,15 @@ export interface HealthTopic {
 
 export interface HotFunctions extends Totals {
   functions: HotFunction[];
+  notice: string | null;
   breakdown: CostBreakdown | null;
 }
 
 export interface HotFunction extends FunctionCost {
   title: string;
   location?: Location | null;
+  place?: string | null;
+  caused?: number;
 }
 
 export interface FunctionCost extends FunctionName, CostFields {
@@ -563,6 +567,25 @@ export interface BreakdownRow {
   name: string;
   value: number;
   samples: number;
+  label: string;
+}
+
+export interface HotLines extends Totals {
+  lines: RankedLine[];
+  caveat: string | null;
+  withheld: string | null;
+}
+
+export interface RankedLine {
+  location: Location;
+  place: string;
+  function: FunctionName;
+  text: string;
+  caused: number;
+  self: number;
+  total: number | null;
+  selfSamples: number;
+  totalSamples: number | null;
   label: string;
 }
 

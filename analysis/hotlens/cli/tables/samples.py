@@ -7,6 +7,7 @@ from rich.text import Text
 from hotlens.cli.tables.printing import new_console, print_line, print_table
 from hotlens.reports.export.results import Exported
 from hotlens.reports.lenses.results import AnnotatedSource
+from hotlens.reports.lines.results import HotLines
 from hotlens.reports.pool.results import PoolTrack
 from hotlens.reports.results import Totals
 from hotlens.reports.samples.results import (
@@ -28,12 +29,26 @@ _BAR_WIDTH = 40
 def top(result: HotFunctions) -> None:
     print_line(result["summary"], "bold")
     rows = (
-        (*_costs(result, row["self"], row["total"]), f"{row['totalSamples']:,}", row["name"])
+        (
+            *_costs(result, row.get("caused", row["self"]), row["total"]),
+            f"{row['totalSamples']:,}",
+            row["name"],
+        )
         for row in result["functions"]
         if row["totalSamples"]
     )
-    print_table(("Self %", "Self", "Total %", "Total", "Samples", "Function"), rows)
+    first = "Caused" if any("caused" in row for row in result["functions"]) else "Self"
+    print_table((f"{first} %", first, "Total %", "Total", "Samples", "Function"), rows)
+    if result["notice"]:
+        print_line(result["notice"])
     _breakdown(result)
+
+
+def lines(result: HotLines) -> None:
+    print_line(result["summary"], "bold")
+    rows = ((*_costs(result, row["caused"]), row["place"], row["text"]) for row in result["lines"])
+    print_table(("Caused %", "Caused", "Line", "Code"), rows, ("Line", "Code"))
+    print_line(result["withheld"] or result["caveat"] or "")
 
 
 def stacks(result: HotStacks) -> None:

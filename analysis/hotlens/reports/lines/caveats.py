@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from hotlens.model.trace import Metric, Sampler
+from hotlens.model.trace import Metric, Sampler, Trace
 from hotlens.query.profile import Profile
 from hotlens.recipes.tools import see_recipe
 from hotlens.wording.text import printable
@@ -51,6 +51,8 @@ _ONLY_OVERALL = (
     "A .cpuprofile tells only a line's own cost, without its calls, and only for the whole recording: "
     "in a range, a function's cost is divided as it was overall."
 )
+_FUNCTIONS_INSTEAD = "`hotlens top --sort caused` ranks whole functions, which needs no lines."
+_RECORD_LINES = "For .NET and Node, a recording by `hotlens record` has lines."
 
 
 def without_pdb(module: str, problems: Sequence[str]) -> str:
@@ -62,9 +64,7 @@ def without_pdb(module: str, problems: Sequence[str]) -> str:
 def caveat(profile: Profile, metric: Metric, without_line: Mapping[int, int], is_stale: bool) -> str:
     """`without_line` has the weight that each of the file's functions has on no line."""
     trace = profile.scope.trace
-    parts = [_SAFE_POINTS] if metric.sampler == Sampler.RUNTIME else []
-    only_own = _ONLY_SELF if trace.frames.line.max(initial=0) > 0 else _ONLY_OVERALL
-    parts.append(only_own if trace.line_ticks else _OPTIMIZED)
+    parts = _biases(trace, metric)
     whole = (profile.function_self if trace.line_ticks else profile.function_total).weight
     # A function that is all but cold is not worth a warning, however much of it lacks a line.
     least = _NOTABLE_SHARE * max(int(profile.function_self.weight[each]) for each in without_line)
@@ -82,3 +82,32 @@ def caveat(profile: Profile, metric: Metric, without_line: Mapping[int, int], is
         if is_stale:
             parts.append("Lines that were edited since the recording have none.")
     return printable(" ".join(parts))
+
+
+def of_hot_lines(profile: Profile, metric: Metric, without_line: Mapping[int, int]) -> str:
+    """`without_line` has the weight that functions cause on no known line."""
+    trace, whole = profile.scope.trace, profile.whole.weight
+    parts, lost = _biases(trace, metric), sum(without_line.values())
+    if lost > _NOTABLE_SHARE * whole:
+        worst = max(without_line, key=lambda each: without_line[each])
+        parts.append(
+            f"The workspace's code causes another {format_share(lost, whole)} on no known line, "
+            f"{format_share(without_line[worst], whole)} in {trace.functions[worst].short_name}. "
+            f"{_FUNCTIONS_INSTEAD}"
+        )
+    return printable(" ".join(parts))
+
+
+def no_hot_lines(withheld: str | None) -> str:
+    """`withheld` is why the file that causes most has no lines, if it has none."""
+    if withheld in (None, NO_POSITIONS, ONLY_CALLS):
+        withheld = f"{withheld or NO_POSITIONS} {_RECORD_LINES}"
+    elif withheld == CHANGED:
+        withheld = CHANGED.replace("This file", "The source")
+    return f"{withheld} {_FUNCTIONS_INSTEAD}"
+
+
+def _biases(trace: Trace, metric: Metric) -> list[str]:
+    parts = [_SAFE_POINTS] if metric.sampler == Sampler.RUNTIME else []
+    only_own = _ONLY_SELF if trace.frames.line.max(initial=0) > 0 else _ONLY_OVERALL
+    return [*parts, only_own if trace.line_ticks else _OPTIMIZED]

@@ -68,6 +68,10 @@ class PlaceCosts:
             rows, above = rows[~repeats], self._parent[above[~repeats]]
         return LineCosts(lines, own, self._total.take(is_outermost).grouped(group[is_outermost], len(lines)))
 
+    def self_weights(self) -> tuple[Longs, Longs]:
+        """The places, and the self weight of each."""
+        return self.places, sum_by(self._place, self._self.weight, len(self.places))
+
     def _gather(self, profile: Profile, own: Amounts, ends_here: Flags) -> Longs:
         """Makes a tree of the stacks that end here, with their costs, and returns the place of each."""
         trace, node = self._trace, profile.tree.node_of_stack

@@ -1,6 +1,6 @@
 from typing import NotRequired, TypedDict
 
-from hotlens.reports.results import Totals
+from hotlens.reports.results import FunctionName, Location, Totals
 
 
 class LineAwaitFields(TypedDict):
@@ -29,3 +29,24 @@ class LineHeatResult(Totals):
     lines: list[HotLine]  # in file order; the 4,000 hottest at most
     caveat: str | None  # how far to trust them, why they are withheld, or that the language is not supported
     withheld: str | None  # the cause, if the file has sampled functions and no line can be trusted
+
+
+class RankedLine(TypedDict):
+    """Its `self`, `total` and samples are those of its [HotLine](#hotline)."""
+
+    location: Location  # the line, without its indentation
+    place: str  # the location as `path:line`, relative to the workspace
+    function: FunctionName
+    text: str  # its first 200 characters
+    caused: float  # its self, and its calls up to the workspace's next function; only self if `total` is null
+    self: float
+    total: float | None
+    selfSamples: int
+    totalSamples: int | None
+    label: str  # the share and the cost that it causes
+
+
+class HotLines(Totals):
+    lines: list[RankedLine]  # by `caused`, which is never 0
+    caveat: str | None  # how far to trust them
+    withheld: str | None  # why there are none, and how to get them

@@ -1,6 +1,8 @@
-from typing import NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from hotlens.reports.results import CostBreakdown, CostFields, FunctionName, Location, Totals
+
+FunctionSort = Literal["self", "total", "caused"]
 
 
 class FunctionCost(FunctionName, CostFields):
@@ -9,12 +11,17 @@ class FunctionCost(FunctionName, CostFields):
 
 
 class HotFunction(FunctionCost):
-    title: str  # its share and its short name
-    location: NotRequired[Location | None]  # only with `ownFirst`
+    title: str  # its share of the figure that is sorted by, and its short name
+    location: NotRequired[Location | None]  # only with `ownFirst`, or the sort `caused`
+    place: NotRequired[str | None]  # the location as `path:line`, relative to the workspace
+    caused: NotRequired[
+        float
+    ]  # only with that sort: its self, and its calls up to the workspace's next function
 
 
 class HotFunctions(Totals):
     functions: list[HotFunction]
+    notice: str | None  # why the sort `caused` lists no function
     breakdown: CostBreakdown | None
 
 

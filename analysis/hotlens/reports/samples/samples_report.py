@@ -1,13 +1,14 @@
 """The hottest functions and stacks, the call tree, and a function's callers and callees."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from hotlens.model.trace import Metric
 from hotlens.query import calls
+from hotlens.query.charging import caused_by_function
 from hotlens.query.filter import scope_of
-from hotlens.query.profile import Amount, Profile, Sort
+from hotlens.query.profile import Amount, Profile
 from hotlens.query.views import Grouping, View, apply_view
 from hotlens.reports.breakdowns import breakdown_of_functions, breakdown_of_stack, breakdown_of_whole
 from hotlens.reports.fields import cost_fields, function_name, metric_with_functions, totals
@@ -15,6 +16,7 @@ from hotlens.reports.lenses.sources import Sources
 from hotlens.reports.results import Location
 from hotlens.reports.samples import results
 from hotlens.reports.samples.lookup import find_function
+from hotlens.reports.samples.own_code import why_none_is_own
 from hotlens.wording import phrases
 from hotlens.wording.inlining import is_inlined
 from hotlens.wording.units import format_share, value_of
@@ -24,51 +26,60 @@ _MOST_TAGS_OF_STACK = 3
 
 
 def hot_functions(
-    profile: Profile, sources: Sources, sort: Sort, limit: int, own_first: bool
-) -> results.HotFunctions:
-    """`own_first` puts the workspace's functions first, and adds locations."""
-    own = sources.index.own_functions() if own_first else None
-    return _hottest(profile, sort, limit, own, sources.locations)
-
-
-def hot_groups(
-    profile: Profile, sources: Sources, group: Grouping, sort: Sort, limit: int, own_first: bool
-) -> results.HotFunctions:
-    trace, chosen = profile.scope.trace, profile.scope.filter
-    is_own = np.isin(
-        np.arange(len(trace.functions)), list(sources.index.own_functions() if own_first else ())
-    )
-    viewed = apply_view(trace, chosen.raw_stacks, View(group=group), is_own)
-    own = frozenset(np.flatnonzero(viewed.own).tolist()) if own_first else None
-    return _hottest(
-        Profile(scope_of(viewed.trace, chosen)), sort, limit, own, lambda rows: [None] * len(rows)
-    )
-
-
-def _hottest(
     profile: Profile,
-    sort: Sort,
+    sources: Sources,
+    sort: results.FunctionSort,
     limit: int,
-    own: frozenset[int] | None,
-    locate: Callable[[list[int]], Sequence[Location | None]],
+    own_first: bool,
+    group: Grouping = "function",
 ) -> results.HotFunctions:
-    metric, whole, own_first = profile.scope.metric, totals(profile), own is not None
-    ranked: list[int] = profile.ranked(sort).tolist()
-    if own is not None:
-        ranked.sort(key=lambda function: (not profile.function_total.samples[function], function not in own))
+    """`own_first` puts the workspace's functions first. It and the sort `caused` add locations."""
+    needs_own = own_first or sort == "caused"
+    own = sources.index.own_functions() if needs_own else frozenset()
+    if group != "function":
+        profile, own = _grouped(profile, group, own)
+    metric, whole = profile.scope.metric, totals(profile)
+    if sort == "caused":
+        weights = caused_by_function(profile, own).weight
+        ranked = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)].tolist()
+    else:
+        weights = (profile.function_self if sort == "self" else profile.function_total).weight
+        ranked = profile.ranked(sort).tolist()
+        if own_first:
+            ranked.sort(key=lambda each: (not profile.function_total.samples[each], each not in own))
     shown = ranked[:limit]
-    locations = locate(shown) if own_first else [None] * len(shown)
+    locations = sources.locations(shown) if needs_own and group == "function" else [None] * len(shown)
 
-    def row(cost: results.FunctionCost, location: Location | None) -> results.HotFunction:
-        share = format_share(cost[sort], whole["total"] or 0, whole["estimated"])
-        found: results.HotFunction = {**cost, "title": f"{share} · {cost['shortName']}", "location": location}
-        if not own_first:
-            del found["location"]
+    def row(metric: Metric, function: int, location: Location | None) -> results.HotFunction:
+        cost, value = function_cost(profile, metric, [function]), value_of(metric, int(weights[function]))
+        share = format_share(value, whole["total"] or 0, whole["estimated"])
+        found: results.HotFunction = {
+            **cost,
+            "title": f"{share} · {cost['shortName']}",
+            "location": location,
+            "place": sources.place(location),
+            "caused": value,
+        }
+        if not needs_own:
+            del found["location"], found["place"]
+        if sort != "caused":
+            del found["caused"]
         return found
 
-    costs = [function_cost(profile, metric, [function]) for function in shown if metric]
-    rows = list(map(row, costs, locations))
-    return {**whole, "functions": rows, "breakdown": breakdown_of_whole(profile, _MOST_TAGS)}
+    return {
+        **whole,
+        "functions": [row(metric, *each) for each in zip(shown, locations, strict=True) if metric],
+        "breakdown": breakdown_of_whole(profile, _MOST_TAGS),
+        "notice": why_none_is_own(profile, sources) if sort == "caused" and not ranked else None,
+    }
+
+
+def _grouped(profile: Profile, group: Grouping, own: frozenset[int]) -> tuple[Profile, frozenset[int]]:
+    """A profile whose functions are the groups, and which of those are the workspace's."""
+    trace, chosen = profile.scope.trace, profile.scope.filter
+    is_own = np.isin(np.arange(len(trace.functions)), list(own))
+    viewed = apply_view(trace, chosen.raw_stacks, View(group=group), is_own)
+    return Profile(scope_of(viewed.trace, chosen)), frozenset(np.flatnonzero(viewed.own).tolist())
 
 
 def hot_stacks(profile: Profile, limit: int) -> results.HotStacks:

@@ -81,6 +81,13 @@ class JavaScriptBinder(Binder):
         script = self._scripts[module]
         return [link.path for link in script.links if function in script.functions_of(link)]
 
+    def own_files_of(self, function: int) -> list[Path]:
+        if not self.files_of(function):
+            return []
+        script = self._scripts[self._functions[function].module]
+        links = (link for link in script.own_links() if function in script.functions_of(link))
+        return [link.path for link in links if self._is_own(link.path)]
+
     def own_functions(self) -> frozenset[int]:
         self._link()
         return frozenset(
