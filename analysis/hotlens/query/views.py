@@ -21,6 +21,7 @@ from hotlens.runtimes.v8.packages import package_of
 
 Grouping = Literal["function", "namespace", "module", "package"]
 GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
+RUNTIME = "(runtime)"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,7 +145,7 @@ def groups(trace: Trace, grouping: Grouping) -> tuple[tuple[Function, ...], Inde
 def _package(script: Module) -> str:
     """A script's module is named after its npm package, and after its file if it is in none."""
     if script.path.startswith(BUILT_IN):
-        return "(runtime)"
+        return RUNTIME
     is_of_none = script.name == clipped(file_name(script.path)) and not package_of(script.path)
     return "(application)" if is_of_none else script.name
 

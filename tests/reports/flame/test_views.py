@@ -15,7 +15,7 @@ from hotlens.query.filter import scope_of
 from hotlens.query.profile import Profile
 from hotlens.query.views import View, Viewed, apply_view
 from hotlens.reports.flame import flame_report
-from hotlens.reports.flame.graph import flame
+from hotlens.reports.flame.graph import flame, left_out
 from tests.support.nettrace_writer import NettraceWriter
 from tests.support.paths import FIXTURES, ORDERS
 from tests.support.sessions import session_of, session_of_bytes
@@ -113,6 +113,9 @@ def test_a_cut_graph_keeps_the_heaviest_frames_with_their_parents(tmp_path, stac
     whole, cut = (flame(profile, inverted, [], 0, most, None) for most in (1000, limit))
     assert sorted(cut.total.weight)[::-1] == sorted(whole.total.weight)[::-1][:limit]
     assert (cut.depth[1:] == cut.depth[cut.parent[1:]] + 1).all()
+    assert not left_out(whole).any()
+    if limit == 1:
+        assert left_out(cut).tolist() == [profile.whole.weight]
 
 
 @given(stack_lists, stack_lists, st.booleans(), st.booleans(), st.sets(letters, max_size=1))

@@ -493,6 +493,7 @@ export interface FlameGraph extends Totals {
   found: SearchCost | null;
   frames: FlameFrames;
   functions: FlameFunctions;
+  legend: string[];
 }
 
 export interface SearchCost {
@@ -508,6 +509,8 @@ export interface FlameFrames {
   total: number[];
   self: number[];
   samples: number[];
+  share: string[];
+  leftOut: number[];
   before?: (number | null)[];
   change?: (number | null)[];
   significant?: number[];
@@ -517,6 +520,7 @@ export interface FlameFunctions {
   id: number[];
   name: string[];
   module: number[];
+  legend: number[];
   own: number[];
   matches: number[] | null;
 }
@@ -1062,6 +1066,7 @@ export interface StackContextResult {
   function: FunctionCost;
   frame: FrameCost | null;
   location: Location | null;
+  noSource: string | null;
   breakdown: CostBreakdown | null;
   recursive: boolean;
   callers: CallShare[];

@@ -6,11 +6,13 @@ import numpy as np
 
 from hotlens.binary.columns import Flags, Longs
 from hotlens.query.profile import Amounts
+from hotlens.query.shortening import shortened
 from hotlens.query.views import View, Viewed, apply_view, groups
 from hotlens.reports.compare.comparison import Change, Comparison
 from hotlens.reports.compare.matching import UNMATCHED
 from hotlens.reports.compare.noise import discoveries
 from hotlens.reports.flame.graph import Flame
+from hotlens.reports.flame.looks import is_drawn_whole
 
 
 def baseline_view(comparison: Comparison, view: View, own: Flags) -> tuple[Viewed, Longs]:
@@ -34,7 +36,10 @@ def baseline_view(comparison: Comparison, view: View, own: Flags) -> tuple[Viewe
 
     focus = None if view.focus is None else there(view.focus)
     translated = replace(view, fold=tuple(map(there, view.fold)), focus=focus)
-    return apply_view(before.trace, before.filter.raw_stacks, translated, own_before), match
+    trace = before.trace
+    if not is_drawn_whole(before.filter, view):
+        trace = shortened(trace, own_before, keeps_start_up=focus is not None)
+    return apply_view(trace, before.filter.raw_stacks, translated, own_before), match
 
 
 def frame_changes(comparison: Comparison, viewed: Viewed, graph: Flame, before: Amounts) -> list[Change]:

@@ -1,6 +1,5 @@
 """The questions that the trace view asks of a session."""
 
-import functools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
@@ -13,18 +12,18 @@ from hotlens.errors import UsageError
 from hotlens.model.trace import Trace
 from hotlens.query.filter import Filter, scope_of
 from hotlens.query.profile import Profile
-from hotlens.query.views import View, Viewed, apply_view
+from hotlens.query.views import View, Viewed
 from hotlens.reports.compare.comparison import Comparison
 from hotlens.reports.fields import metric_with_functions
 from hotlens.reports.flame import flame_report
 from hotlens.reports.flame.differential import baseline_view, frame_changes
 from hotlens.reports.flame.graph import flame, frame_cost, same_frames
+from hotlens.reports.flame.looks import Looks
 from hotlens.reports.flame.results import FlameGraph, FunctionTable, StackContextResult
 from hotlens.reports.lenses.sources import Sources
 from hotlens.reports.timeline import tracks
 from hotlens.reports.timeline.results import Tracks
 
-_REMEMBERED = 3
 _PLAIN = View()
 
 
@@ -32,7 +31,7 @@ class Explorer:
     def __init__(self, trace: Trace, sources: Sources, profile_of: Callable[[Filter], Profile]) -> None:
         self._trace, self.sources, self._profile_of = trace, sources, profile_of
         self._own: frozenset[int] = frozenset()
-        self._looker = _looker(trace, self._own_flags(), profile_of)
+        self._looks = Looks(trace, self._own_flags(), profile_of)
 
     def tracks(self, filter: Filter, *, buckets: Annotated[int, Meta(ge=1, le=2000)] = 500) -> Tracks:
         return tracks.tracks(scope_of(self._trace, filter), buckets)
@@ -49,7 +48,7 @@ class Explorer:
         comparison: Comparison | None = None,
     ) -> FlameGraph:
         """Frames of less than one part in `width` of the path's last are left out."""
-        viewed, profile = self._look(chosen, view)
+        viewed, profile = self._current_looks().drawn(chosen, view)
         graph = flame(
             profile, inverted, _path(viewed, path), 1 / width, flame_report.MOST_FRAMES, viewed.hidden
         )
@@ -59,7 +58,7 @@ class Explorer:
         if comparison:
             old, match = baseline_view(comparison, view, self._own_flags())
             before = comparison.before
-            if view != _PLAIN:
+            if old.trace is not before.scope.trace:
                 before = Profile(scope_of(old.trace, before.scope.filter))
             same = same_frames(graph, before, inverted, old.hidden, match)
             found = frame_changes(comparison, viewed, graph, same)
@@ -101,13 +100,17 @@ class Explorer:
         sources, subject = self.sources, named[-1]
         is_code = not view.is_grouped and subject < len(self._trace.functions)
         functions = sources.declared_with(subject) if is_code else (subject,)
-        frame = frame_cost(profile, inverted, path) if function is None else None
+        drawn = self._current_looks().drawn(filter, view)[1]
+        frame = frame_cost(drawn, inverted, path) if function is None else None
+        starts_threads = drawn.cost(functions).total != profile.cost(functions).total
         is_outside = view.focus is not None and not profile.cost(functions).total.samples
         if view.focus in functions or is_outside:
             # A focus cuts off its own callers, and all of a function that never ran under it.
             profile, view = self._look(filter, replace(view, focus=None))[1], replace(view, focus=None)
         location = sources.locations([subject])[0] if is_code else None
-        return flame_report.stack_context(profile, view, functions, frame, location, is_outside)
+        return flame_report.stack_context(
+            profile, view, functions, frame, location, is_outside, starts_threads
+        )
 
     def _own_flags(self) -> Flags:
         own = np.zeros(len(self._trace.functions), np.bool_)
@@ -115,25 +118,14 @@ class Explorer:
         return own
 
     def _look(self, chosen: Filter, view: View) -> tuple[Viewed, Profile]:
+        return self._current_looks().whole(chosen, view)
+
+    def _current_looks(self) -> Looks:
         own = self.sources.index.own_functions()
         if own != self._own:
             self._own = own
-            self._looker = _looker(self._trace, self._own_flags(), self._profile_of)
-        return self._looker(chosen, view)
-
-
-def _looker(
-    trace: Trace, own: Flags, profile_of: Callable[[Filter], Profile]
-) -> Callable[[Filter, View], tuple[Viewed, Profile]]:
-    """Remembers the last few views, which stay while the selection moves, and their profiles."""
-    view_of = functools.lru_cache(_REMEMBERED)(lambda raw, view: apply_view(trace, raw, view, own))
-
-    @functools.lru_cache(_REMEMBERED)
-    def look(chosen: Filter, view: View) -> tuple[Viewed, Profile]:
-        viewed = view_of(chosen.raw_stacks, view)
-        return viewed, profile_of(chosen) if view == _PLAIN else Profile(scope_of(viewed.trace, chosen))
-
-    return look
+            self._looks = Looks(self._trace, self._own_flags(), self._profile_of)
+        return self._looks
 
 
 def _matches(viewed: Viewed, search: str) -> Flags:

@@ -6,16 +6,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from hotlens.binary.columns import Flags
+from hotlens.model.code import Function
 from hotlens.model.trace import Metric, Trace
 from hotlens.query import calls
-from hotlens.query.profile import Amount, Cost, Profile
+from hotlens.query.profile import Amount, Cost, Profile, sum_by
 from hotlens.query.views import View, Viewed, within
 from hotlens.reports.breakdowns import breakdown_of_functions
 from hotlens.reports.compare.comparison import Change, Comparison
 from hotlens.reports.compare.diff_report import change_fields
 from hotlens.reports.fields import compact_values, cost_fields, function_name, metric_with_functions, totals
 from hotlens.reports.flame import results
-from hotlens.reports.flame.graph import Flame, starts
+from hotlens.reports.flame.graph import Flame, left_out, starts
+from hotlens.reports.flame.legend import legend
 from hotlens.reports.results import FunctionName, Location
 from hotlens.reports.samples.results import CallShare
 from hotlens.reports.samples.samples_report import call_share, function_cost
@@ -34,6 +36,7 @@ def flame_graph(profile: Profile, viewed: Viewed, graph: Flame, matches: Flags |
     metric, trace = profile.scope.metric, viewed.trace
     ids, rows = np.unique(graph.function[1:], return_inverse=True)
     room = min(_NAME_BYTES, _NAME_BYTES_IN_A_GRAPH // max(1, len(ids)))
+    modules, legend_rows = legend(viewed, ids, sum_by(rows, graph.total.weight[1:], len(ids)))
     found: results.SearchCost | None = None
     if metric and matches is not None:
         under_a_match = within(profile.tree, np.append(matches, False)[profile.tree.function])
@@ -51,14 +54,18 @@ def flame_graph(profile: Profile, viewed: Viewed, graph: Flame, matches: Flags |
             "total": compact_values(metric, graph.total.weight),
             "self": compact_values(metric, graph.own.weight),
             "samples": graph.total.samples.tolist(),
+            "share": [format_share(each, profile.whole.weight) for each in graph.total.weight.tolist()],
+            "leftOut": compact_values(metric, left_out(graph)),
         },
         "functions": {
             "id": ids.tolist(),
             "name": [_clipped(trace.functions[each].short_name, room) for each in ids.tolist()],
             "module": [trace.functions[each].module for each in ids.tolist()],
+            "legend": legend_rows,
             "own": viewed.own[ids].astype(int).tolist(),
             "matches": None if matches is None else matches[ids].astype(int).tolist(),
         },
+        "legend": [_clipped(name) for name in modules],
     }
 
 
@@ -96,6 +103,7 @@ def stack_context(
     frame: Cost | None,
     location: Location | None,
     is_outside_focus: bool,
+    starts_threads: bool,
 ) -> results.StackContextResult:
     """`view` is the one that `profile` is of."""
     trace, metric = profile.scope.trace, metric_with_functions(profile)
@@ -104,20 +112,35 @@ def stack_context(
     def rows(side: list[calls.Neighbour]) -> list[CallShare]:
         return [{**call_share(profile, metric, each, whole), **_names(trace, each.function)} for each in side]
 
-    remark = "Not under the focus. These figures are of the whole selection." if is_outside_focus else None
+    remark = None
+    if view.focus is not None:
+        remark = "These figures are of what ran under the focus."
+    elif is_outside_focus:
+        remark = "Not under the focus. These figures are of the whole selection."
+    elif starts_threads:
+        remark = "Its total includes the threads that it starts. Raw stacks shows those frames."
     return {
         "function": {**function_cost(profile, metric, functions), **_names(trace, functions[0])},
         "frame": frame and _frame_cost(profile, metric, frame),
         "location": location,
+        "noSource": None if location else _why_no_source(trace.functions[functions[0]], view),
         "breakdown": breakdown_of_functions(profile, functions, _TAGS),
         "recursive": found.is_recursive,
         "callers": rows(found.callers[:_NEIGHBOURS]),
         "callerCount": len(found.callers),
         "callees": rows(found.callees[:_NEIGHBOURS]),
         "calleeCount": len(found.callees),
-        "remark": remark if view.focus is None else "These figures are of what ran under the focus.",
+        "remark": remark,
         "noneLabel": "None was sampled." if view == View() else "None in this view.",
     }
+
+
+def _why_no_source(function: Function, view: View) -> str:
+    if view.is_grouped:
+        return f"No source: this is a {view.group}. Group by function to open one."
+    if function.name.endswith("!?"):
+        return "No source: this code has no name in the trace. The Notes tab tells what is missing."
+    return "No source for it was found in the workspace."
 
 
 def _frame_cost(profile: Profile, metric: Metric, cost: Cost) -> results.FrameCost:

@@ -12,7 +12,7 @@ import numpy as np
 
 from hotlens.binary.columns import Flags, Longs
 from hotlens.model.stacks import ROOT
-from hotlens.query.profile import Amounts, Cost, Profile
+from hotlens.query.profile import Amounts, Cost, Profile, sum_by
 
 _MOST_LEVELS = 1000
 
@@ -26,6 +26,7 @@ class Flame:
     depth: Longs
     total: Amounts
     own: Amounts  # self cost; inverted, that is all of a first frame and nothing of its callers
+    onward: Longs  # the weight that goes on to the next depth, whether or not that has frames for it
 
 
 class _Walk:
@@ -53,6 +54,12 @@ class _Walk:
         nothing = np.zeros(len(self._nodes), np.int64)
         return self.total if self._at_start else Amounts(nothing, nothing)
 
+    @property
+    def onward(self) -> Longs:
+        if self._inverted:
+            return np.where(self._tree.parent[self._nodes] == ROOT, 0, self.total.weight)
+        return self.total.weight - self._profile.node_self.weight[self._nodes]
+
     def descend(self, chosen: Flags, frame: Longs) -> None:
         """Go on from the chosen nodes, each of which has become part of a frame."""
         self._at_start = False
@@ -77,7 +84,7 @@ def flame(
     walk = _Walk(profile, inverted, hidden)
     whole, none, zero = walk.total.sum(), np.array([-1]), np.array([0])
     everything = Amounts(np.array([whole.weight]), np.array([whole.samples]))
-    levels = [Flame(none, none, zero, everything, Amounts(zero, zero))]
+    levels = [Flame(none, none, zero, everything, Amounts(zero, zero), everything.weight)]
     levels += _levels(walk, len(profile.scope.trace.functions), path, least_share, limit)
 
     def joined(columns: list[Amounts]) -> Amounts:
@@ -90,7 +97,8 @@ def flame(
     parent[0] = -1
     function = np.hstack([each.function for each in levels])
     depth = np.hstack([each.depth for each in levels])
-    return Flame(parent, function[rows], depth[rows], total.take(rows), own.take(rows))
+    onward = np.hstack([each.onward for each in levels])
+    return Flame(parent, function[rows], depth[rows], total.take(rows), own.take(rows), onward[rows])
 
 
 def _levels(
@@ -112,6 +120,7 @@ def _levels(
             np.full(len(weights), level + 1),
             total.take(kept),
             walk.own.grouped(group, len(keys)).take(kept),
+            sum_by(group, walk.onward, len(keys))[kept],
         )
         heaviest = np.append(heaviest, weights)
         if level < len(path):
@@ -158,6 +167,11 @@ def same_frames(graph: Flame, other: Profile, inverted: bool, hidden: int | None
         found = Amounts(found.weight + level.weight, found.samples + level.samples)
         walk.descend(chosen, row)
     return found
+
+
+def left_out(graph: Flame) -> Longs:
+    """For each frame, the weight of the frames just below it that the graph lacks."""
+    return graph.onward - sum_by(graph.parent[1:], graph.total.weight[1:], len(graph.parent))
 
 
 def starts(graph: Flame) -> Longs:

@@ -15,6 +15,8 @@ class FlameFrames(TypedDict):
     total: list[float]
     self: list[float]
     samples: list[int]
+    share: list[str]  # `total` as a percentage of the selection
+    leftOut: list[float]  # the cost of the frames just below it that have no row
     before: NotRequired[list[float | None]]  # only if differential, like the next two
     change: NotRequired[list[float | None]]
     significant: NotRequired[list[int]]  # 0 or 1
@@ -26,6 +28,7 @@ class FlameFunctions(TypedDict):
     id: list[int]
     name: list[str]
     module: list[int]  # the same number for the same module
+    legend: list[int]  # a row of the graph's `legend`, or -1
     own: list[int]  # 1 for the workspace's code, else 0
     matches: list[int] | None  # 1 if its name holds each word of `search`, in any case; null without a search
 
@@ -40,6 +43,9 @@ class FlameGraph(Totals):
     found: SearchCost | None  # of the samples under a function that `search` matches
     frames: FlameFrames
     functions: FlameFunctions
+    legend: list[
+        str
+    ]  # the six modules or groups that cover most of the graph, apart from the workspace's code
 
 
 class TableRow(FunctionName, CostFields):
@@ -63,11 +69,12 @@ class StackContextResult(TypedDict):
     function: FunctionCost
     frame: FrameCost | None  # of the frame at the end of `path`
     location: Location | None
+    noSource: str | None  # why there is no location
     breakdown: CostBreakdown | None
     recursive: bool
     callers: list[CallShare]  # the 30 hottest of `callerCount`
     callerCount: int
     callees: list[CallShare]  # the 30 hottest of `calleeCount`
     calleeCount: int
-    remark: str | None  # what the figures are of, under a focus
+    remark: str | None  # what the figures are of, where the graph shows less
     noneLabel: str  # to show in place of an empty list
