@@ -6,6 +6,8 @@ from enum import IntEnum
 from hotlens.binary.columns import Bytes, Flags, Indexes, Longs
 
 NO_REQUEST = -1
+IN_PARALLEL = "[in parallel]"
+"""The root of work that is awaited together with other work, and ends before it."""
 
 
 class Phase(IntEnum):

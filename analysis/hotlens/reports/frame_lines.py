@@ -31,7 +31,11 @@ def line_of_frame(trace: Trace, sources: Sources, frame: int) -> FrameLine | Non
     line = sources.index.lines(declared.path, [place]).get(place, UNKNOWN) if place.position >= 0 else UNKNOWN
     if line < 0:
         return FrameLine(declared.path, None, "", sources.locations([function])[0])
-    text = split_lines(sources.workspace.text(declared.path))[line]
+    return line_in(sources, declared.path, line)
+
+
+def line_in(sources: Sources, path: Path, line: int) -> FrameLine:
+    text = split_lines(sources.workspace.text(path))[line]
     span = Span(Position(line, len(text) - len(text.lstrip())), Position(line, len(text.rstrip())))
-    location = Location(uri=declared.path.as_uri(), range=sources.columns(declared.path).range(span))
-    return FrameLine(declared.path, line, text.strip(), location)
+    location = Location(uri=path.as_uri(), range=sources.columns(path).range(span))
+    return FrameLine(path, line, text.strip(), location)

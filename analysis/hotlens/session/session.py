@@ -162,7 +162,7 @@ class Session:
             if baseline
             else None
         )
-        return findings_report.report(filter, self.profile, self.sources, compared)
+        return findings_report.report(self.trace, self.sources, self._notes(), filter, compared)
 
     @request("hotlens/hotFunctions", command="top")
     def top(

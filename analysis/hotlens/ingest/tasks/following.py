@@ -15,11 +15,9 @@ from hotlens.ingest.tasks.graph import NONE, TaskGraph
 from hotlens.ingest.tasks.latency import LONG_NS, ThreadSamples, Walk, latency_rows
 from hotlens.ingest.tasks.owners import find_owners, rows_by
 from hotlens.ingest.tasks.windows import find_windows
-from hotlens.model.requests import NO_REQUEST, Phase, Segments
+from hotlens.model.requests import IN_PARALLEL, NO_REQUEST, Phase, Segments
 from hotlens.model.stacks import ROOT
 from hotlens.model.trace import Metric
-
-IN_PARALLEL = "[in parallel]"
 
 
 class TaskFollower:

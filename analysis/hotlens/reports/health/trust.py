@@ -38,7 +38,7 @@ _DOTNET_FORMATS = ("etl", "nettrace", "recording")
 
 
 def verdict(trace: Trace, notes: Iterable[Note]) -> Health:
-    serious = [note for note in notes if _matters(trace, note)]
+    serious = [note for note in notes if matters(trace, note)]
     if not serious:
         # Nearly every trace of its kind has this, so it is told but interrupts nobody.
         if trace.metrics and trace.metrics[0].sampler == Sampler.RUNTIME:
@@ -82,7 +82,7 @@ def _answer(topic: str, available: bool, otherwise: str) -> HealthTopic:
     return {"topic": topic, "available": available, "label": label}
 
 
-def _matters(trace: Trace, note: Note) -> bool:
+def matters(trace: Trace, note: Note) -> bool:
     if note.code == "unsampled-kernel-time":
         return (note.count or 0) >= _MUCH_KERNEL_TIME * len(trace.metrics[0].weight)
     if note.severity == "info":
