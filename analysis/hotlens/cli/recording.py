@@ -4,15 +4,19 @@ import json
 import shlex
 import subprocess
 import sys
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 import click
 
-from hotlens.errors import UsageError
+from hotlens.cli.progress_bar import progress_bar
+from hotlens.errors import HotlensError, UsageError
 from hotlens.recipes.tools import GOALS, TOOLS, Wish
 from hotlens.record.samplers import SAMPLERS
 from hotlens.reports.recipe.recipe_report import recipes, recipes_text
+from hotlens.session.session import open_trace
+from hotlens.store.cache_file import borrowing_entries
 from hotlens.wording.text import printable
 from hotlens.wording.units import format_bytes
 
@@ -117,4 +121,24 @@ def record(
         tell(f"Recorded {trace['command']} ({format_bytes(trace['bytes'])}):")
         tell(f"  {trace['path']}")
     join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    tell(f"Open the folder in your editor, or with: {join(['hotlens', 'top', result['folder']])}")
+    _tell_findings(Path(result["folder"]), tell)
+    tell(f"Open the folder in your editor, or with: {join(['hotlens', 'report', result['folder']])}")
+
+
+def _tell_findings(folder: Path, tell: Callable[[str], None]) -> None:
+    """The recording is whole by now, so nothing that happens here may fail the command."""
+    from hotlens.cli.tables.findings import print_findings  # rich is slow to import
+
+    try:
+        with borrowing_entries():
+            with progress_bar() as progress:
+                session = open_trace(folder, progress=progress)
+            result = session.report()
+    except HotlensError as error:
+        tell(f"The recording could not be examined: {error}")
+    except KeyboardInterrupt:
+        tell("The recording is saved, and was not examined.")
+    else:
+        tell("")
+        print_findings(result, stderr=True)
+        tell("")

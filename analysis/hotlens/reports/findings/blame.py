@@ -25,6 +25,7 @@ from hotlens.runtimes.v8.names import BUILT_IN
 from hotlens.source.outline import CodePlace
 
 _MOST_FUNCTIONS = 20
+_GENERATED_TYPES = ("dynamicClass", "ILStubClass", "Interop", "Microsoft.Win32.")
 _V8_FORMATS = ("v8log", "cpuprofile", "devtools")
 _DOTNET_MODULE = re.compile(r"(lib)?(core)?clr(jit|gc)?\b")
 _SYSTEM_MODULE = re.compile(
@@ -163,7 +164,11 @@ def _is_managed_by_authors(trace: Trace, function: Function) -> bool:
     """Written by those of the program or of a library, and not of its runtime."""
     if function.script and function.module != NO_MODULE:
         return not (trace.modules[function.module].path or BUILT_IN[0]).startswith(BUILT_IN)
-    return is_applications(function, trace.modules)
+    if is_applications(function, trace.modules):
+        return True
+    # Perf maps and exported profiles have a method's name, and no token.
+    types = [method.type_name for method in function.clr_methods if not method.token]
+    return bool(types) and not is_framework(types[0]) and not types[0].startswith(_GENERATED_TYPES)
 
 
 def _is_other_by_authors(trace: Trace, function: Function) -> bool:

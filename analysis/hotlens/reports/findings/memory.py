@@ -18,7 +18,7 @@ from hotlens.wording.units import format_bytes, format_share
 _LONG_PAUSE_NS, _NOTICED_PAUSE_NS = 100_000_000, 50_000_000
 _ROUTINE = ("work", "unknown")
 _LEAST_PAUSED_NS = 100_000_000
-_MUCH_PAUSED, _SOME_PAUSED = 0.1, 0.05
+_MUCH_PAUSED, _SOME_PAUSED, _RARE = 0.1, 0.05, 0.01  # of the time
 _LEAST_SHARE = 0.2
 _FEWEST_SAMPLES = 20
 _LEAST_BYTES, _MANY_BYTES = 20e6, 100e6
@@ -38,20 +38,25 @@ _ALLOCATE_LESS = (
 def memory(case: Case) -> list[Draft]:
     """Routine pauses are what allocations cost, and are told with those. Others are findings themselves."""
     paused = gc_time(case)
-    allocators, pauses = _allocators(case, paused), None
-    if paused:
-        is_often = paused.share >= _MUCH_PAUSED and paused.paused_ns >= _LEAST_PAUSED_NS
-        if is_often or paused.pause_ns[0] >= _NOTICED_PAUSE_NS:
-            verdict = _longest(case, paused)
-            is_routine = verdict["cause"] in _ROUTINE and not _is_induced(verdict)
-            if is_often and not (allocators and is_routine):
-                pauses = _pauses(case, paused, verdict, None)
-            elif paused.pause_ns[0] >= (least_ns := _LONG_PAUSE_NS if is_routine else _NOTICED_PAUSE_NS):
-                pauses = _pauses(case, paused, verdict, least_ns)
-    rest_ns = paused.paused_ns - (pauses.cost_ns or 0 if pauses else 0) if paused else 0
-    found = [_allocation(case, each, paused, rest_ns) for each in allocators] + [pauses] * bool(pauses)
-    case.are_pauses_explained = bool(found)
-    return [draft for draft in found if draft]
+    allocators = _allocators(case, paused)
+    pauses = _pause_finding(case, paused, bool(allocators)) if paused else None
+    routine_ns = (paused.paused_ns if paused else 0) - ((pauses.cost_ns or 0) if pauses else 0)
+    found = [_allocation(case, each, paused, routine_ns) for each in allocators]
+    case.are_pauses_explained = bool(found or pauses)
+    return [*found, pauses] if pauses else found
+
+
+def _pause_finding(case: Case, paused: GcTime, has_allocators: bool) -> Draft | None:
+    is_often = paused.share >= _MUCH_PAUSED and paused.paused_ns >= _LEAST_PAUSED_NS
+    if not is_often and paused.pause_ns[0] < _NOTICED_PAUSE_NS:
+        return None
+    verdict = _longest(case, paused)
+    is_routine = verdict["cause"] in _ROUTINE and not _is_induced(verdict)
+    if is_often and not (has_allocators and is_routine):
+        return _pauses(case, paused, verdict, None)
+    is_rare = paused.pause_ns[0] < _RARE * case.length_ns
+    least_ns = _LONG_PAUSE_NS if is_routine or is_rare else _NOTICED_PAUSE_NS
+    return _pauses(case, paused, verdict, least_ns) if paused.pause_ns[0] >= least_ns else None
 
 
 def main_allocator(case: Case) -> tuple[Suspect, str] | None:

@@ -17,7 +17,7 @@ from hotlens.wording.phrases import weight_text
 
 _ABOVE = 0.1
 _MOST = 3
-_MORE_THAN_THE_REST = 1.25
+_MORE_THAN_THE_REST = 1.5
 _LEAST_REST = 0.1
 
 

@@ -27,12 +27,9 @@ def subjects(scope: Scope, blame: Blame) -> Subjects:
     trace, chosen = scope.trace, scope.filter
     is_chosen = np.bincount(trace.process_of_thread[scope.threads], minlength=len(trace.processes)) > 0
     is_chosen = is_chosen if chosen.thread is not None else scope.processes
-    if is_chosen.sum() < 2:
-        rows = np.flatnonzero(is_chosen).tolist()
-        is_plain = chosen.process is not None or scope.processes.sum() < 2
-        return Subjects(
-            [chosen if is_plain else replace(chosen, process=_key(scope, row)) for row in rows], ""
-        )
+    pids = {trace.processes[row].pid for row in np.flatnonzero(is_chosen).tolist()}
+    if len(pids) < 2:  # without ids, what passes for a process may be the name of a thread
+        return Subjects([chosen] * bool(pids), "")
 
     def most(amounts: Longs, count: int) -> list[int]:
         amounts = amounts * is_chosen
@@ -43,18 +40,13 @@ def subjects(scope: Scope, blame: Blame) -> Subjects:
     rows, why = most(own_samples_of_processes(trace, blame.own), _MOST_OWN), "run the workspace's code"
     if not rows:
         rows, why = [row for each in measures for row in most(each, _MOST_OTHERS)], "are the busiest"
-    keys = {_key(scope, row): row for row in rows if _key(scope, row) is not None}
+    keys = {pid: row for row in rows if (pid := trace.processes[row].pid) is not None}
     if not keys:
         return Subjects([chosen], "")
     names = ", ".join(process_label(trace.processes[row]) for row in keys.values())
     why = why if len(keys) > 1 else why.replace("run ", "runs ").replace("are ", "is ")
     remark = f"Of {len(active):,} processes, this is about {names}, which {why}." * (len(keys) < len(active))
     return Subjects([replace(chosen, process=key) for key in keys], remark)
-
-
-def _key(scope: Scope, row: int) -> int | str | None:
-    process = scope.trace.processes[row]
-    return process.name if process.pid is None else process.pid
 
 
 def _measures(scope: Scope) -> list[Longs]:
