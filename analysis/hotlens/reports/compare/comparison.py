@@ -13,7 +13,7 @@ import numpy as np
 from hotlens.binary.columns import Flags, Longs
 from hotlens.query import calls
 from hotlens.query.profile import Profile
-from hotlens.reports.compare.basis import Basis, choose_basis, scale_of
+from hotlens.reports.compare.basis import Basis, Choice, choose_basis, scale_of
 from hotlens.reports.compare.load import is_latency
 from hotlens.reports.compare.matching import UNMATCHED, Matching
 from hotlens.reports.compare.noise import (
@@ -24,6 +24,7 @@ from hotlens.reports.compare.noise import (
     drift_between,
     estimates_of,
 )
+from hotlens.reports.compare.results import UsedBasis
 from hotlens.reports.compare.routes import RouteShift, route_shifts
 
 LEAST_REGRESSION = 0.01
@@ -49,6 +50,14 @@ class Row(NamedTuple):
     self: Change
 
 
+class OfFunctions(NamedTuple):
+    """What a comparison of groups takes over from that of their functions."""
+
+    choice: Choice
+    drift: float  # a few groups would not show it
+    unjudged: Flags  # for each group of the trace
+
+
 class Comparison:
     """Its rows are the trace's functions, then those that only the baseline has.
 
@@ -56,10 +65,17 @@ class Comparison:
     3 rows, row 1 has its total at 1 and its self at 4, and the whole is at 6.
     """
 
-    def __init__(self, before: Profile, after: Profile, matching: Matching, basis: Basis) -> None:
-        self.basis, self._rival_basis, self._is_rival_shown, self._witness_basis = choose_basis(
-            basis, before, after
-        )
+    def __init__(
+        self,
+        before: Profile,
+        after: Profile,
+        matching: Matching,
+        basis: Basis,
+        of_functions: OfFunctions | None = None,
+    ) -> None:
+        self._of_functions = of_functions
+        self._choice = of_functions.choice if of_functions else choose_basis(basis, before, after)
+        self.basis, self._rival_basis, self._is_rival_shown, self._witness_basis = self._choice
         self.before, self.after, self.matching = before, after, matching
         self.is_possible = before.whole.weight > 0 and after.whole.weight > 0
         old_count, new_count = (len(profile.scope.trace.functions) for profile in (before, after))
@@ -85,7 +101,9 @@ class Comparison:
         self._significant = np.zeros(len(self._now.weight), np.bool_)
         if self.is_possible:
             self.scale = scale_of(self.basis, before, after)
-            if before.scope.trace is not after.scope.trace:
+            if of_functions:
+                self.drift = of_functions.drift
+            elif before.scope.trace is not after.scope.trace:
                 own = np.arange(self._count, 2 * self._count)
                 self.drift = drift_between(self._was.take(own), self._now.take(own))
             self._test()
@@ -95,7 +113,7 @@ class Comparison:
         """The same on the other basis, where the recordings do not tell which of two is right."""
         if self._rival_basis is None or not self.is_possible or self.samplers_differ:
             return None
-        return Comparison(self.before, self.after, self.matching, self._rival_basis)
+        return self._on_basis(self._rival_basis)
 
     @property
     def distinct_rival(self) -> "Comparison | None":
@@ -110,7 +128,16 @@ class Comparison:
             return None
         if abs(scale_of(self._witness_basis, self.before, self.after) / self.scale - 1) <= _SAME_SCALE:
             return None
-        return Comparison(self.before, self.after, self.matching, self._witness_basis)
+        return self._on_basis(self._witness_basis)
+
+    def _on_basis(self, basis: UsedBasis) -> "Comparison":
+        of_functions = self._of_functions and self._of_functions._replace(choice=Choice(basis))
+        return Comparison(self.before, self.after, self.matching, basis, of_functions)
+
+    def regrouped(self, before: Profile, after: Profile, matching: Matching, unjudged: Flags) -> "Comparison":
+        """The same of profiles whose functions are groups of this one's."""
+        of_functions = OfFunctions(self._choice, self.drift, unjudged)
+        return Comparison(before, after, matching, self.asked_basis, of_functions)
 
     @cached_property
     def routes(self) -> list[RouteShift] | None:
@@ -139,15 +166,27 @@ class Comparison:
         return Change(before, after, self._ratio(before, after), bool(significant))
 
     def rows(self, limit: int, leading: Collection[int] = ()) -> list[Row]:
-        """Significant changes first. Among them come the `leading` functions, and then those of functions'
-        own code, largest first."""
+        return [self.row(row) for row in self.ranked(leading)[:limit].tolist()]
+
+    def ranked(self, leading: Collection[int] = ()) -> Longs:
+        """The rows with samples, significant changes first. Among them come the `leading` functions, and then
+        those of functions' own code, largest first."""
         count = self._count
         sampled = np.flatnonzero(self._was.weight[:count] + self._now.weight[:count])
         size, significant = np.abs(self._growth), self._significant
         own = sampled + count
         keys = -size[sampled], -size[own], ~significant[own], ~(significant[sampled] | significant[own])
         leads = significant[sampled] & np.isin(sampled, list(leading))
-        return [self.row(row) for row in sampled[np.lexsort((*keys, ~leads))][:limit].tolist()]
+        return sampled[np.lexsort((*keys, ~leads))]
+
+    def functions_of(self, rows: Longs) -> tuple[Longs, Longs]:
+        """In the baseline and in the trace, or UNMATCHED."""
+        return self._old[rows], self._new[rows]
+
+    @property
+    def unjudged_functions(self) -> Flags:
+        """Of the trace's, by their totals."""
+        return self._unjudged[: len(self.matching.in_baseline)]
 
     def regressions(self, above: float) -> list[Row]:
         """Those whose total grew by more than this fraction, beyond noise; the cause comes first."""
@@ -171,6 +210,9 @@ class Comparison:
         """For each figure. Where only one side knows what was inlined, the other has that cost in the
         callers."""
         unjudged = np.full(2 * self._count + 1, self.samplers_differ)
+        if self._of_functions:
+            unjudged[:-1] |= np.tile(np.append(self._of_functions.unjudged, False)[self._new], 2)
+            return unjudged
         sides = (self.before.scope.trace, self._old), (self.after.scope.trace, self._new)
         for (trace, ids), (other, _) in (sides, sides[::-1]):
             if other is not trace and other.has_note("no-inline-data"):

@@ -5,21 +5,28 @@ from collections.abc import Callable
 from hotlens.reports.compare import gate, results
 from hotlens.reports.compare.comparison import Change, Comparison, Row
 from hotlens.reports.compare.labels import basis_label, change_label, route_label, warnings_about
+from hotlens.reports.compare.listing import Listing, listed
 from hotlens.reports.compare.load import is_latency
 from hotlens.reports.compare.routes import RouteShift
 from hotlens.reports.fields import function_name, totals
 from hotlens.wording.units import value_of
 
 _MOST_ROWS = 1000
+_EVERY_FUNCTION = Listing()
 _NO_GATE = results.Gate(failed=None, undecided=None, regressions=None, routeRegressions=None)
 
 
 def diff(
-    comparison: Comparison, limit: int, fail_above: float | None, own_functions: Callable[[], frozenset[int]]
+    comparison: Comparison,
+    limit: int,
+    fail_above: float | None,
+    own_functions: Callable[[], frozenset[int]],
+    listing: Listing = _EVERY_FUNCTION,
 ) -> results.Diff:
-    """`fail_above` is a percentage."""
+    """`fail_above` is a percentage. The gate judges every function, whatever is listed."""
     # A wait's own time lies in a library, under many layers that all changed alike.
     leading = own_functions() if is_latency(comparison.after) else frozenset()
+    of_rows, rows = listed(comparison, listing, leading)
     return {
         **totals(comparison.after),
         "baseline": totals(comparison.before),
@@ -29,7 +36,9 @@ def diff(
         "comparison": basis_label(comparison),
         "warnings": warnings_about(comparison),
         "whole": _labelled(comparison, lambda each: each.whole),
-        "functions": [_row(comparison, row) for row in comparison.rows(limit, leading)],
+        "functions": [_row(of_rows, of_rows.row(row)) for row in rows[:limit].tolist()],
+        "functionCount": len(rows),
+        "routeCount": None if comparison.routes is None else len(comparison.routes),
         "routes": None if comparison.routes is None else [_route(each) for each in comparison.routes[:limit]],
         **(_NO_GATE if fail_above is None else _gate(comparison, fail_above / 100, leading)),
     }

@@ -1,8 +1,11 @@
 from typing import Literal, TypedDict
 
+from hotlens.query.views import Grouping
 from hotlens.reports.results import Names, Totals
 
 UsedBasis = Literal["total", "rate", "share", "request"]
+DiffGroup = Grouping
+DiffSort = Literal["significance", "name", "before", "after", "change"]
 
 
 class ChangeFields(TypedDict):
@@ -74,5 +77,7 @@ class Diff(Totals, Gate):
     comparison: str  # how the two were compared, in words
     warnings: list[str]
     whole: LabelledChange
-    functions: list[FunctionChange]  # significant changes first
-    routes: list[RouteChange] | None  # likewise; null unless both sides have requests
+    functions: list[FunctionChange]  # by default, significant changes first
+    functionCount: int  # of all that fit, listed or not
+    routes: list[RouteChange] | None  # significant changes first; null unless both sides have requests
+    routeCount: int | None

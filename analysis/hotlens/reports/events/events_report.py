@@ -14,7 +14,15 @@ from hotlens.model.trace import Trace
 from hotlens.query.filter import Scope
 from hotlens.reports.events import selection
 from hotlens.reports.events.payloads import fields_of, fields_text, payload_of
-from hotlens.reports.events.results import AppEvent, EventCount, EventMarkers, EventPage, EventSpan, NamedSpan
+from hotlens.reports.events.results import (
+    AppEvent,
+    EventCount,
+    EventMarkers,
+    EventPage,
+    EventSort,
+    EventSpan,
+    NamedSpan,
+)
 from hotlens.wording import phrases
 
 _MOST_EVENTS = 1000
@@ -44,6 +52,8 @@ class EventPages:
         offset: int,
         limit: int,
         buckets: int,
+        sort: EventSort = "time",
+        reverse: bool = False,
     ) -> EventPage:
         trace, events = scope.trace, scope.trace.app_events
         if events is None or not events.kinds:
@@ -61,6 +71,7 @@ class EventPages:
             if search:
                 starts = starts[np.isin(starts, rows) | np.isin(events.partner[starts], rows)]
             markers, spans = _markers(scope, events, rows, buckets), _longest_spans(events, starts)
+        rows = selection.in_order(trace, events, rows, sort, reverse)
         shown = _as_many_as_fit(trace, events, rows[offset : offset + min(limit, _MOST_EVENTS)])
         label = f"{counted(len(rows), 'event')} in {phrases.scope_label(scope)}.{_undescribed(trace)}"
         if not complete:

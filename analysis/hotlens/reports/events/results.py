@@ -1,5 +1,7 @@
 from typing import Literal, TypedDict
 
+EventSort = Literal["time", "name", "span", "thread"]
+
 
 class EventSpan(TypedDict):
     """From a start event to [its stop](events.md#spans)."""
@@ -50,7 +52,7 @@ class EventPage(TypedDict):
     nextOffset: int | None  # null at the end
     complete: bool  # false if there were too many events to [search](events.md#search) in full
     label: str
-    events: list[AppEvent]  # by time
+    events: list[AppEvent]  # in the order of `sort`
     kinds: list[EventCount]  # the 300 commonest under the filter alone
     markers: EventMarkers | None  # with `buckets`: the matching events in each
     spans: list[NamedSpan] | None  # with `buckets`: the 200 longest that reach into the range

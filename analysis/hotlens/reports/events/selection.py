@@ -1,18 +1,24 @@
-"""Selects application events by scope, kind and text."""
+"""Selects application events by scope, kind and text, and sorts them."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
 
-from hotlens.binary.columns import Flags, Longs
+from hotlens.binary.columns import UNKNOWN, Flags, Longs
 from hotlens.model.app_events import NONE, START, AppEvents
+from hotlens.model.trace import Trace
 from hotlens.query.filter import Scope
 from hotlens.reports.events.payloads import fields_of, fields_text, payload_of
+from hotlens.reports.events.results import EventSort
+from hotlens.reports.ordering import alphabetical_ranks
 
 MOST_DECODED = 30_000
 """Events in one search, which keeps it to about a second."""
 
 _SCANNED_BYTES = 2**22  # at a time
+_MOST_SCANS = 4  # of all payloads, one for a word
+_WORD = re.compile(r'"([^"]+)"|(\S+)')
 
 
 class Found(NamedTuple):
@@ -46,25 +52,51 @@ def spans_over(events: AppEvents, scope: Scope, kinds: Flags) -> Longs:
 
 
 def search(events: AppEvents, rows: Longs, text: str) -> Found:
-    """In providers, names and fields as they are shown. Among many events, only those are decoded
-    whose bytes hold the text, or what follows its `=`, as text or as a whole number."""
-    wanted = text.casefold()
-    by_name = np.array(
-        [wanted in f"{kind.provider}/{kind.name}".casefold() for kind in events.kinds], np.bool_
-    )
-    matches = by_name[events.kind[rows]]
+    """Those that have every word in their provider, name or fields, as these are shown. Among many events,
+    only those are decoded whose bytes hold a word, or what follows its `=`, as text or as a whole number."""
+    words = list(dict.fromkeys(quoted or bare for quoted, bare in _WORD.findall(text)))
+    names = [f"{kind.provider}/{kind.name}".casefold() for kind in events.kinds]
+    sought = [[word for word in words if word.casefold() not in name] for name in names]  # for each kind
+    kinds = events.kind[rows]
+    matches = np.array([not each for each in sought], np.bool_)[kinds]
     rest = np.flatnonzero(~matches)
     complete = len(rest) <= MOST_DECODED
     if not complete:
-        rest = rest[_may_hold(events, rows[rest], text.rpartition("=")[2] or text)][:MOST_DECODED]
-    for at, row in zip(rest.tolist(), rows[rest].tolist(), strict=True):
-        fields = fields_of(events, row)
-        if fields is None:
-            raw = payload_of(events, row).lower()
-            matches[at] = any(pattern in raw for pattern in _spellings(text))
-        else:
-            matches[at] = wanted in fields_text(fields).casefold()
+        held = np.zeros(len(rest), np.int64)
+        for word in words[-_MOST_SCANS:]:
+            is_sought = np.array([word in each for each in sought], np.bool_)[kinds[rest]]
+            held += is_sought & _may_hold(events, rows[rest], word.rpartition("=")[2] or word)
+        # A field's name is in no payload, so not every word need be.
+        rest = rest[np.argsort(-held, kind="stable")[: min(np.count_nonzero(held), MOST_DECODED)]]
+    for at, row, kind in zip(rest.tolist(), rows[rest].tolist(), kinds[rest].tolist(), strict=True):
+        matches[at] = _has_words(events, row, sought[kind])
     return Found(rows[matches], complete)
+
+
+def in_order(trace: Trace, events: AppEvents, rows: Longs, sort: EventSort, reverse: bool) -> Longs:
+    """Ties stay in the order of time, and what lacks the figure comes last either way."""
+    if sort == "time":
+        return rows[::-1] if reverse else rows
+    if sort == "span":
+        partner = events.partner[rows]
+        keys, lacks = -np.abs(events.time_ns[partner] - events.time_ns[rows]), partner == NONE
+    else:
+        if sort == "name":
+            keys = alphabetical_ranks([kind.name for kind in events.kinds])[events.kind[rows]]
+        else:
+            tids = [UNKNOWN if thread.tid is None else thread.tid for thread in trace.threads]
+            keys = np.array(tids, np.int64)[events.thread[rows]]
+        lacks = keys == UNKNOWN
+    return rows[np.lexsort((np.where(lacks, 0, -keys if reverse else keys), lacks))]
+
+
+def _has_words(events: AppEvents, row: int, words: list[str]) -> bool:
+    fields = fields_of(events, row)
+    if fields is None:
+        raw = payload_of(events, row).lower()
+        return all(any(pattern in raw for pattern in _spellings(word)) for word in words)
+    shown = fields_text(fields).casefold()
+    return all(word.casefold() in shown for word in words)
 
 
 def _is_chosen(events: AppEvents, scope: Scope, rows: slice | Longs) -> Flags:

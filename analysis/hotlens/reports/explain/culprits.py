@@ -20,6 +20,7 @@ from hotlens.reports.explain.results import (
     HeapStall,
     PrioritizedThread,
 )
+from hotlens.reports.explain.stage_words import stage_label
 from hotlens.reports.explain.straggler import Straggler
 from hotlens.reports.fields import function_name
 from hotlens.reports.results import Location
@@ -113,7 +114,7 @@ class PauseThreads:
         facts = [
             f"{'' if self._trace.schedule else 'about '}{format_ms(length_ms)} at {format_moment(start_ms)}",
             f"heap {lane.heap}, thread {tid}{priority_text(priority)}",
-            segment.stage,
+            stage_label(segment.stage),
             None if delay_ns else "did not lengthen the pause",
         ]
         return {

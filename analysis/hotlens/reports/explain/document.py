@@ -52,7 +52,7 @@ def pause_document(result: PauseVerdict) -> StacksDocument:
     timed = [stage for stage in result["stages"] if stage["durationMs"] is not None]
     longest = sorted(timed, key=lambda stage: -(stage["durationMs"] or 0))[:_SHOWN_STAGES]
     stages = [
-        [stage["stage"], format_ms(stage["durationMs"]), heap["heap"], *_times(heap)]
+        [stage["label"], format_ms(stage["durationMs"]), heap["heap"], *_times(heap)]
         for stage in longest
         for heap in stage["heaps"]
         if heap["heap"] == stage["slowestHeap"]

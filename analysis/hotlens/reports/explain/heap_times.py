@@ -8,6 +8,7 @@ from hotlens.model.trace import Trace
 from hotlens.query.schedule import priority_in
 from hotlens.reports.explain.phases import Activity, Lane, Phases, Segment
 from hotlens.reports.explain.results import HeapSpan, HeapTimes, PauseHeap, PauseStage
+from hotlens.reports.explain.stage_words import stage_label
 from hotlens.wording.units import known
 
 _MOST_SPANS = 5000
@@ -86,6 +87,7 @@ def stages(trace: Trace, pauses: Sequence[Phases]) -> list[PauseStage]:
     return [
         {
             "stage": stage,
+            "label": stage_label(stage),
             "durationMs": sum(length for length, _ in lengths[stage]) / 1e6 if lengths[stage] else None,
             "slowestHeap": max(lengths[stage])[1] if lengths[stage] else None,
             "heaps": [{"heap": heap, **times(trace, own)} for heap, own in sorted(by_heap.items())],

@@ -56,6 +56,7 @@ class PauseStage(TypedDict):
     """The work that leads to a join, and the join itself."""
 
     stage: str | None  # the runtime's name for the join
+    label: str | None  # the work in plain words, with that name
     durationMs: float | None
     slowestHeap: int | None  # the last to arrive
     heaps: list[StageHeap]

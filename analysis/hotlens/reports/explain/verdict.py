@@ -12,6 +12,7 @@ from hotlens.reports.explain.explanation import Explanation
 from hotlens.reports.explain.heap_times import lane_priority
 from hotlens.reports.explain.phases import Activity, MissingJoins
 from hotlens.reports.explain.results import Culprit, MissingEvidence, PauseFigures
+from hotlens.reports.explain.stage_words import stage_label, stage_moment
 from hotlens.runtimes.v8.gc_types import V8_GC_TYPES
 from hotlens.wording.text import printable
 from hotlens.wording.units import format_bytes, format_ms, format_value
@@ -252,7 +253,8 @@ class Verdict:
             limit = "" if self._trace.format == "etl" else ", as happens under a container's CPU limit"
             return f"{subject} took {_length(worst)} to wake up{when}, although its CPU was idle{limit}."
         if worst.activity == Activity.WAKING:
-            delay = f"took {_length(worst)} to go on after it was released{when.replace(' in ', ' from ')}"
+            join = f" from the join that follows {stage_label(worst.stage)}" if worst.stage else ""
+            delay = f"took {_length(worst)} to go on after it was released{join}"
         elif self._is_parallel and worst.activity == Activity.WORKING:
             delay = f"took {_length(worst)} longer than the other heaps{when}"
         else:
@@ -302,8 +304,7 @@ class Verdict:
         return f"Heap {charge.lane.heap} ({details})" if self._is_parallel else f"The GC ({details})"
 
     def _when(self, charge: Charge) -> str:
-        preposition = "before" if charge.planned == Activity.WORKING else "in"
-        return f" {preposition} {charge.stage}" if charge.stage else ""
+        return f" {stage_moment(charge.stage, charge.planned != Activity.WORKING)}" if charge.stage else ""
 
     def _other(self, culprit: Culprit) -> str:
         owner = "the same process" if culprit["pid"] == self._result["pid"] else _process_of(culprit)

@@ -7,15 +7,19 @@ import numpy as np
 
 from hotlens.binary.columns import UNKNOWN, Longs
 from hotlens.model.gc import GcLog, HeapSizes, JoinRole
+from hotlens.model.trace import Trace
 from hotlens.query import gc
 from hotlens.query.filter import Scope
 from hotlens.query.profile import sum_by
 from hotlens.reports.gc.results import GcSort
+from hotlens.reports.ordering import alphabetical_ranks
 from hotlens.runtimes.v8.gc_types import V8_GC_TYPES
 
+_ASCENDING = ("time", "number", "process", "reason", "interrupted")
 _SORT_KEYS: dict[GcSort, Callable[[GcLog], Longs]] = {
     "pause": lambda log: log.collections.pause_ns,
-    "time": lambda log: np.arange(len(log.collections.start_ns))[::-1],
+    "time": lambda log: np.arange(len(log.collections.start_ns)),
+    "number": lambda log: log.collections.number,
     "suspend": lambda log: log.collections.suspend_ns,
     "duration": lambda log: log.collections.duration_ns,
     "generation": lambda log: log.collections.generation,
@@ -47,9 +51,24 @@ def allocation_rates(sizes: HeapSizes) -> Longs:
     return np.where(known, np.rint(rate), UNKNOWN).astype(np.int64)
 
 
-def sorted_by(log: GcLog, rows: Longs, sort: GcSort) -> Longs:
-    """Earliest or else largest first, and unknown last. Ties keep their order."""
-    return rows[np.argsort(-_SORT_KEYS[sort](log)[rows], kind="stable")]
+def sorted_by(trace: Trace, log: GcLog, rows: Longs, sort: GcSort, reverse: bool) -> Longs:
+    """Unknown comes last either way, and ties keep their order."""
+    keys = _sort_keys(trace, log, sort)[rows].astype(np.int64)
+    return rows[np.lexsort((keys if (sort in _ASCENDING) != reverse else -keys, keys == UNKNOWN))]
+
+
+def _sort_keys(trace: Trace, log: GcLog, sort: GcSort) -> Longs:
+    table = log.collections
+    if sort == "process":
+        return np.array([UNKNOWN if each.pid is None else each.pid for each in trace.processes])[
+            table.process
+        ]
+    if sort == "reason":
+        return np.append(alphabetical_ranks(table.labels), UNKNOWN)[table.reason]
+    if sort == "interrupted":
+        ranks = np.append(alphabetical_ranks([each.name for each in trace.functions]), UNKNOWN)
+        return np.full(len(table.process), UNKNOWN) if log.interrupted is None else ranks[log.interrupted]
+    return _SORT_KEYS[sort](log)
 
 
 def by_process(scope: Scope, log: GcLog, rows: Longs) -> list[ProcessPauses]:

@@ -18,7 +18,7 @@ _MOST_PROCESSES = 100
 _MOST_TRACKS = 8
 
 
-def gc_pauses(scope: Scope, sort: GcSort, offset: int, limit: int) -> GcPauses:
+def gc_pauses(scope: Scope, sort: GcSort, offset: int, limit: int, reverse: bool = False) -> GcPauses:
     log = scope.trace.gc
     if log is None:
         return {
@@ -48,7 +48,7 @@ def gc_pauses(scope: Scope, sort: GcSort, offset: int, limit: int) -> GcPauses:
             label += " · estimated from samples"
     if len(others):
         label += f" · {_other_pauses(log, others, 'including' if len(rows) else 'paused')}"
-    page = figures.sorted_by(log, rows, sort)[offset : offset + limit]
+    page = figures.sorted_by(scope.trace, log, rows, sort, reverse)[offset : offset + limit]
     processes = figures.by_process(scope, log, every_row)[:_MOST_PROCESSES]
     return {
         "count": len(rows),

@@ -1,7 +1,20 @@
 from typing import Literal, TypedDict
 
 GcSort = Literal[
-    "pause", "time", "suspend", "duration", "generation", "before", "after", "promoted", "allocated", "rate"
+    "pause",
+    "time",
+    "suspend",
+    "duration",
+    "generation",
+    "before",
+    "after",
+    "promoted",
+    "allocated",
+    "rate",
+    "number",
+    "process",
+    "reason",
+    "interrupted",
 ]
 
 
@@ -55,7 +68,7 @@ class GcPauses(TypedDict):
     estimated: bool  # from samples
     label: str
     processes: list[GcProcess]  # up to 100, most time paused first
-    collections: list[Collection]  # sorted by `time` the earliest come first, and otherwise the largest
+    collections: list[Collection]  # in the order of `sort`
     otherPauses: list[Collection]  # the longest pauses between GCs
 
 

@@ -1,5 +1,8 @@
 """File and disk I/O, by file, by process and over time."""
 
+from collections.abc import Sequence
+from pathlib import PureWindowsPath
+
 import numpy as np
 
 from hotlens.binary.columns import Longs
@@ -11,6 +14,7 @@ from hotlens.recipes.remedies import record_io
 from hotlens.reports.fields import note_fields
 from hotlens.reports.io.results import FileIo, IoFigures, IoRow, IoSort, IoTimeline, IoTotals
 from hotlens.reports.io.sums import ON_DISK, ON_FILE, Grouped, IoQuery, Measure, Sums, io_profile
+from hotlens.reports.ordering import alphabetical_ranks
 from hotlens.reports.samples import samples_report
 from hotlens.wording import phrases
 from hotlens.wording.text import printable
@@ -23,13 +27,19 @@ _SORT_KEYS: dict[IoSort, tuple[Measure, tuple[Operation, ...]]] = {
     "operations": ("count", (_READ, _WRITE, Operation.OPEN)),
     "failures": ("failed", ON_FILE),
     "disk": ("bytes", ON_DISK),
+    "read": ("bytes", (_READ,)),
+    "written": ("bytes", (_WRITE,)),
+    "reads": ("count", (_READ,)),
+    "writes": ("count", (_WRITE,)),
+    "disk-read": ("bytes", (Operation.DISK_READ,)),
+    "disk-written": ("bytes", (Operation.DISK_WRITE,)),
 }
 _NOTE_CODES = ("unnamed-files", "no-io-stacks", "lost-events", "wrapped-buffer")
 _MOST_ROWS = 1000
 _STACKS = 5
 
 
-def file_io(scope: Scope, sort: IoSort, limit: int, file: int | None) -> FileIo:
+def file_io(scope: Scope, sort: IoSort, limit: int, file: int | None, reverse: bool = False) -> FileIo:
     trace, log, limit = scope.trace, scope.trace.io, min(limit, _MOST_ROWS)
     if file is not None and not 0 <= file < len(log.paths if log else ()):
         raise UsageError(f"The trace has no file with the id {file}")
@@ -47,10 +57,12 @@ def file_io(scope: Scope, sort: IoSort, limit: int, file: int | None) -> FileIo:
         return result
     query = IoQuery(scope, log)
     files = query.by_file()
-    for each, sums in _ranked(files, sort, limit):
+    order = _by_name(files, log.paths) if sort == "name" else _by_figure(files, sort)
+    for each, sums in _rows(files, (order[::-1] if reverse else order)[:limit]):
         path = None if each == UNNAMED_FILE else log.paths[each]
         result["files"].append({"id": each, "path": path, **_row(path or UNNAMED_FILE_TEXT, sums)})
-    for each, sums in _ranked(query.by_process(file), sort, limit):
+    processes = query.by_process(file)
+    for each, sums in _rows(processes, _by_figure(processes, "bytes" if sort == "name" else sort)[:limit]):
         process = trace.processes[each]
         title = "unknown process" if process.pid is None else f"{process.name or 'process'} ({process.pid})"
         result["processes"].append({"pid": process.pid, "name": process.name, **_row(title, sums)})
@@ -81,7 +93,17 @@ def io_timeline(scope: Scope, buckets: int) -> IoTimeline:
     }
 
 
-def _ranked(grouped: Grouped, sort: IoSort, limit: int) -> list[tuple[int, Sums]]:
+def _rows(grouped: Grouped, rows: Longs) -> list[tuple[int, Sums]]:
+    return [(int(grouped.groups[row]), grouped.row(row)) for row in rows.tolist()]
+
+
+def _by_name(files: Grouped, paths: Sequence[str]) -> Longs:
+    """Without the folder."""
+    names = [PureWindowsPath(paths[each]).name for each in files.groups.tolist()]
+    return np.lexsort((alphabetical_ranks(names), files.groups == UNNAMED_FILE))
+
+
+def _by_figure(grouped: Grouped, sort: IoSort) -> Longs:
     """Where the trace has only the disk's events, or figures tie, the disk decides."""
     zeros, (measure, operations) = np.zeros(len(grouped.groups), np.int64), _SORT_KEYS[sort]
 
@@ -90,8 +112,7 @@ def _ranked(grouped: Grouped, sort: IoSort, limit: int) -> list[tuple[int, Sums]
 
     at_the_disk = zeros if sort == "failures" else key(measure, *ON_DISK)
     tie_breaks = key("bytes", Operation.HARD_FAULT), key("bytes", *ON_DISK), at_the_disk
-    order = np.lexsort([*tie_breaks, key(measure, *operations)])
-    return [(int(grouped.groups[row]), grouped.row(row)) for row in order[:limit].tolist()]
+    return np.lexsort([*tie_breaks, key(measure, *operations)])
 
 
 def _figures(sums: Sums) -> IoFigures:

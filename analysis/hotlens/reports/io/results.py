@@ -3,7 +3,20 @@ from typing import Literal, TypedDict
 from hotlens.reports.results import NoteFields
 from hotlens.reports.samples.results import HotStack
 
-IoSort = Literal["bytes", "time", "operations", "failures", "disk"]
+IoSort = Literal[
+    "bytes",
+    "time",
+    "operations",
+    "failures",
+    "disk",
+    "read",
+    "written",
+    "reads",
+    "writes",
+    "disk-read",
+    "disk-written",
+    "name",
+]
 
 
 class IoFigures(TypedDict):

@@ -45,8 +45,15 @@ class ThreadTrack(ProcessTrack):
     tid: int | None
 
 
+class ProcessCost(TypedDict):
+    pid: int
+    name: str | None
+    value: float
+    label: str
+
+
 class PauseTrack(TypedDict):
-    """Columns, with a row for each generation's longest pause in each bucket."""
+    """Columns, with a row for the longest pause in each bucket."""
 
     count: int  # of all pauses
     estimated: bool
@@ -66,6 +73,7 @@ class Tracks(TypedDict):
     all: Track | None
     processes: list[ProcessTrack]  # the 8 busiest of `processCount`
     processCount: int
+    processCosts: list[ProcessCost]  # of the 200 busiest
     threads: list[ThreadTrack]  # the 24 busiest of `threadCount`
     threadCount: int
     gc: PauseTrack | None
