@@ -18,10 +18,11 @@ from hotlens.reports.compare import diff_report
 from hotlens.reports.compare.baseline import counterpart
 from hotlens.reports.compare.basis import Basis
 from hotlens.reports.compare.comparison import Comparison
+from hotlens.reports.compare.listing import Listing
 from hotlens.reports.compare.matching import match_functions
-from hotlens.reports.compare.results import Diff
+from hotlens.reports.compare.results import Diff, DiffSort
 from hotlens.reports.events.events_report import EventPages
-from hotlens.reports.events.results import EventPage
+from hotlens.reports.events.results import EventPage, EventSort
 from hotlens.reports.explain import explain_report
 from hotlens.reports.explain.results import PauseVerdict
 from hotlens.reports.export import export_report
@@ -222,14 +223,21 @@ class Session:
 
     @request("hotlens/gcPauses", command="gc")
     def gc(
-        self, filter: Filter = EVERYTHING, *, limit: Count = 20, sort: GcSort = "pause", offset: Count = 0
+        self,
+        filter: Filter = EVERYTHING,
+        *,
+        limit: Count = 20,
+        sort: GcSort = "pause",
+        reverse: bool = False,
+        offset: Count = 0,
     ) -> GcPauses:
         """[Garbage collections](gc-pauses.md#the-gc-table), longest pause first.
 
-        sort: By time, or else with the largest of this figure first.
+        sort: The [order](gc-pauses.md#the-gc-table) of the rows.
+        reverse: Turn that order round.
         offset: Skip this many rows.
         """
-        return gc_report.gc_pauses(scope_of(self.trace, filter), sort, offset, limit)
+        return gc_report.gc_pauses(scope_of(self.trace, filter), sort, offset, limit, reverse)
 
     @request("hotlens/explainPause", command="explain")
     def explain(self, filter: Filter = EVERYTHING, *, gc: int | None = None) -> PauseVerdict:
@@ -302,21 +310,25 @@ class Session:
         search: str = "",
         provider: str | None = None,
         name: str | None = None,
+        sort: EventSort = "time",
+        reverse: bool = False,
         offset: Count = 0,
         limit: Count = 100,
         buckets: OptionalBuckets = 0,
     ) -> EventPage:
         """A page of the application's own [events](events.md), with their fields.
 
-        search: Only events with [this text](events.md#search) in a name or a field.
+        search: Only events with [all these words](events.md#search) in their names or fields.
         provider: Only the events of the provider of this whole name.
         name: Only events of this whole name.
+        sort: By span, the longest come first.
+        reverse: Turn that order round.
         offset: Skip this many.
         limit: A page also ends at 1,000 events, or at about 500 KB.
         buckets: Add markers and spans for a timeline to the JSON.
         """
         scope = scope_of(self.trace, filter)
-        return self._event_pages.page(scope, search, provider, name, offset, limit, buckets)
+        return self._event_pages.page(scope, search, provider, name, offset, limit, buckets, sort, reverse)
 
     @request("hotlens/fileIo", command="io")
     def io(
@@ -324,15 +336,17 @@ class Session:
         filter: Filter = EVERYTHING,
         *,
         sort: IoSort = "bytes",
+        reverse: bool = False,
         limit: Count = 30,
         file: int | None = None,
     ) -> FileIo:
         """[File and disk I/O](file-io.md) by file and by process.
 
+        reverse: Turn the order of the files round.
         limit: At most 1,000 rows of each list are given.
         file: Show the processes and stacks of the file of this id only.
         """
-        return io_report.file_io(scope_of(self.trace, filter), sort, limit, file)
+        return io_report.file_io(scope_of(self.trace, filter), sort, limit, file, reverse)
 
     @request("hotlens/ioTimeline")
     def io_timeline(self, filter: Filter = EVERYTHING, *, buckets: Buckets = 40) -> IoTimeline:
@@ -349,19 +363,35 @@ class Session:
         basis: Basis = "auto",
         limit: Count = 30,
         fail_above: Percentage | None = None,
+        group: Grouping = "function",
+        only_mine: bool = False,
+        search: str = "",
+        sort: DiffSort = "significance",
+        reverse: bool = False,
     ) -> Diff:
         """[What changed](compare.md) since a baseline, which may be another range of the same trace.
 
         basis: As recorded (total), per second (rate), per request or as shares. auto goes by how each was
         recorded.
         fail_above: Exit with status 3 if a function, the whole or a route's latency grew by more than this
-        percentage, beyond noise.
+        percentage, beyond noise. It judges every function, whatever is listed.
+        group: List namespaces, modules or npm packages. Ids are then of groups.
+        only_mine: List only the workspace's code.
+        search: List only names that hold all these words.
+        sort: By a figure, the largest come first.
+        reverse: Turn that order round.
         """
+        own = (
+            (baseline.sources.index.own_functions(), self.sources.index.own_functions())
+            if only_mine
+            else None
+        )
         return diff_report.diff(
             self.comparison(baseline, filter, baseline_filter, basis),
             limit,
             fail_above,
             lambda: self.sources.index.own_functions(),
+            Listing(group, own, search, sort, reverse),
         )
 
     @request("hotlens/export", command="export")

@@ -4,7 +4,7 @@ from msgspec import UNSET, UnsetType
 
 from hotlens import Filter
 from hotlens.errors import UsageError
-from hotlens.reports.compare.results import Diff
+from hotlens.reports.compare.results import Diff, DiffGroup, DiffSort
 from hotlens.session.editing import Basis
 from hotlens.session.editing.results import TraceId
 from hotlens.session.editing.state import EditorState
@@ -23,6 +23,11 @@ def register(server: HotlensServer) -> None:
         basis: Basis | None = None,
         limit: Count = 30,
         fail_above: Percentage | None = None,
+        group: DiffGroup = "function",
+        only_mine: bool = False,
+        search: str = "",
+        sort: DiffSort = "significance",
+        reverse: bool = False,
     ) -> Diff:
         """[What changed](compare.md) since the selected baseline.
 
@@ -30,6 +35,11 @@ def register(server: HotlensServer) -> None:
         `filter`, it applies that filter to both sides, as the command does.
 
         fail_above: A percentage, past which growth is a regression.
+        group: List namespaces, modules or npm packages. Ids are then of groups.
+        only_mine: List only the workspace's code.
+        search: List only names that hold all these words.
+        sort: By a figure, the largest come first.
+        reverse: Turn that order round.
         """
         opened = state.trace(trace_id)
         baseline, chosen = (
@@ -47,4 +57,9 @@ def register(server: HotlensServer) -> None:
             basis=baseline.basis,
             limit=limit,
             fail_above=fail_above,
+            group=group,
+            only_mine=only_mine,
+            search=search,
+            sort=sort,
+            reverse=reverse,
         )

@@ -239,6 +239,7 @@ def test_without_samples_changes_are_unknown_and_a_gate_does_not_pass():
     full, empty = session_of(SAMPLE), session_of(ORDERS / "gc-only.nettrace")
     for after, before in ((full, empty), (empty, full)):
         result = after.diff(before)
+        assert all(row["change"] is None for row in after.diff(before, group="module")["functions"])
         assert {(row["change"], row["label"]) for row in result["functions"]} == {(None, "change unknown")}
         with pytest.raises(TraceError, match="no samples"):
             after.diff(before, fail_above=10)

@@ -90,7 +90,19 @@ def test_pages_markers_and_ranges_add_up():
 @pytest.mark.parametrize("is_huge", [False, True])
 @pytest.mark.parametrize(
     ("text", "count"),
-    [("/QUICK", 4), ("described", 4), ("number=499", 1), ("日本", 1), ("three", 1), ("nowhere", 0)],
+    [
+        ("/QUICK", 4),
+        ("described", 4),
+        ("number=499", 1),
+        ("日本", 1),
+        ("three", 1),
+        ("nowhere", 0),
+        ("499 number", 1),
+        ("/quick  requestSTART", 1),
+        ("/quick nowhere", 0),
+        ('"499 number"', 0),
+        ('"number=499"', 1),
+    ],
 )
 def test_search(monkeypatch, text, count, is_huge):
     if is_huge:
@@ -280,3 +292,20 @@ def test_counts_agree_with_trace_event(name):
 def test_real_tracelogging():
     result = session_of(CORPUS / "etl/perfview-SelfDescribingSingleEvent.etl").events()
     assert fields(result) == {"TestEvent": {"a": {"b": "Hello", "c": "World!"}}}
+
+
+@pytest.mark.parametrize(
+    ("sort", "key"),
+    [
+        ("time", lambda event: event["timeMs"]),
+        ("name", lambda event: event["name"].casefold()),
+        ("thread", lambda event: event["tid"]),
+        ("span", lambda event: event["span"] and -event["span"]["durationMs"]),
+    ],
+)
+def test_a_page_is_of_all_events_in_order(sort, key):
+    session = session_of(TRACKED)
+    keys = sorted(filter(None, map(key, session.events(limit=1000)["events"])))
+    for reverse in (False, True):
+        page = session.events(sort=sort, reverse=reverse, offset=1, limit=4)["events"]
+        assert list(map(key, page)) == (keys[::-1] if reverse else keys)[1:5]

@@ -7,6 +7,8 @@ import pytest
 from hotlens import Filter, UsageError
 from hotlens.reports.explain.document import pause_document
 from hotlens.reports.explain.explanation import explain
+from hotlens.reports.explain.stage_words import WORK_BEFORE, stage_moment
+from hotlens.runtimes.clr.gc_layouts import STAGES
 from tests.support.gc_scenes import (
     APP,
     BACKUP,
@@ -61,7 +63,8 @@ def test_each_pause_gets_its_cause_and_no_bystander(switches, readies, tmp_path)
 def test_a_theft_is_told_with_its_figures():
     result = session_of(FIXTURE).explain(gc=2)
     assert (
-        "Heap 1 (thread 12, priority 10) lost 20.0 ms before generation_determined to thread 21 "
+        "Heap 1 (thread 12, priority 10) lost 20.0 ms while choosing what to collect "
+        "(before generation_determined) to thread 21 "
         "(priority 12) of the same process, in Camera.PollFrame(). 2 other heaps waited."
     ) in result["summary"]
     (theft,) = result["thefts"]
@@ -173,3 +176,8 @@ def test_damaged_events_still_give_answers(tmp_path):
             assert answers[-1]["summary"][:20] in pause_document(answers[-1]).text
         sendable(answers)
         check_main_answers(session)
+
+
+def test_every_stage_of_the_runtime_has_plain_words():
+    assert set(WORK_BEFORE) == set(STAGES)
+    assert stage_moment("join_77", is_in_join=False) == "before join_77"

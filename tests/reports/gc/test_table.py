@@ -36,6 +36,9 @@ def test_sorting_and_paging(sort, field):
     figures = [-1 if row[field] is None else row[field] for row in rows]
     assert figures == sorted(figures, reverse=True)
     assert figures[0] > 0
+    turned = session.gc(sort=sort, reverse=True, limit=1000)["collections"]
+    known = sorted(figure for figure in figures if figure >= 0)
+    assert [row[field] for row in turned] == known + [None] * (len(rows) - len(known))
     assert session.gc(sort=sort, offset=3, limit=2)["collections"] == rows[3:5]
     with pytest.raises(UsageError, match="sort must be"):
         session.gc(sort=field)
@@ -71,3 +74,14 @@ def test_costly_events_are_noted(event_id, us, noted, tmp_path):
     session = session_of_bytes(scene.bytes(), tmp_path)
     assert ("costly-events" in note_codes(session)) == noted
     assert ("The recording itself" in session.explain()["summary"]) == noted
+
+
+@pytest.mark.parametrize(("sort", "field"), [("number", "number"), ("reason", "reason"), ("time", "startMs")])
+def test_a_page_is_of_all_rows_in_order(sort, field):
+    session = session_of(ORDERS / "cpu-gc.nettrace")
+    every = sorted(row[field] for row in session.gc(limit=1000)["collections"])
+    assert every[0] != every[-1]
+    for reverse, expected in ((False, every[:3]), (True, every[:-4:-1])):
+        assert [
+            row[field] for row in session.gc(sort=sort, reverse=reverse, limit=3)["collections"]
+        ] == expected

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from pathlib import PureWindowsPath
 
 import pytest
 
@@ -88,6 +89,12 @@ def test_bytes_and_failures_come_from_each_operations_own_end(tmp_path):
     assert (tracks["readBytes"], tracks["writeBytes"], tracks["diskReadBytes"]) == ([10, 0], [0, 300], None)
     missing = session.io(sort="operations")["files"][-1]
     assert (missing["path"], session.io(file=missing["id"])["stacks"]) == ("missing", [])
+    assert session.io(sort="operations", reverse=True, limit=1)["files"] == [missing]
+    for sort, field in (("read", "readBytes"), ("written", "writeBytes"), ("reads", "reads")):
+        assert session.io(sort=sort, limit=1)["files"][0][field] == max(row[field] for row in result["files"])
+    *named, unnamed = session.io(sort="name")["files"]
+    by_name = [PureWindowsPath(row["path"]).name.casefold() for row in named]
+    assert (by_name, unnamed["path"]) == (sorted(by_name), None)
     (opener,) = session.io(file=missing["id"])["processes"]
     assert (opener["opens"], opener["failures"], opener["readBytes"]) == (1, 1, 0)
     for wrong in ({"file": 99}, {"file": -1}, {"sort": "size"}):

@@ -5,7 +5,7 @@ export interface Requests {
   select: { params: { traceId?: number | string | null; filter?: Filter | null; baselineId?: number | string | null; baselineFilter?: Filter | null; basis?: "auto" | "total" | "rate" | "share" | "request" | null }; result: null };
   close: { params: { traceId?: number | string | null }; result: null };
   symbols: { params: { traceId?: number | string | null; limit?: number; wait?: boolean }; result: SymbolStatus };
-  diff: { params: { traceId?: number | string | null; filter?: Filter | null; baselineId?: number | string | null; baselineFilter?: Filter | null; basis?: "auto" | "total" | "rate" | "share" | "request" | null; limit?: number; failAbove?: number | null }; result: Diff };
+  diff: { params: { traceId?: number | string | null; filter?: Filter | null; baselineId?: number | string | null; baselineFilter?: Filter | null; basis?: "auto" | "total" | "rate" | "share" | "request" | null; limit?: number; failAbove?: number | null; group?: "function" | "namespace" | "module" | "package"; onlyMine?: boolean; search?: string; sort?: "significance" | "name" | "before" | "after" | "change"; reverse?: boolean }; result: Diff };
   export: { params: { path: string; traceId?: number | string | null; filter?: Filter | null; format?: "speedscope" | "folded" | "pprof" | null; force?: boolean }; result: Exported };
   lineHeat: { params: { uri: string; traceId?: number | string | null; filter?: Filter | null }; result: LineHeatResult | NoLineHeat };
   report: { params: { traceId?: number | string | null; filter?: Filter | null }; result: Report };
@@ -20,7 +20,7 @@ export interface Requests {
   callTree: { params: { traceId?: number | string | null; filter?: Filter | null; path?: number[]; depth?: number | null; limit?: number }; result: CallTree };
   neighbours: { params: { traceId?: number | string | null; filter?: Filter | null; function: number | string; limit?: number }; result: Neighbours };
   timeline: { params: { traceId?: number | string | null; filter?: Filter | null; buckets?: number }; result: Timeline };
-  gcPauses: { params: { traceId?: number | string | null; filter?: Filter | null; limit?: number; sort?: "pause" | "time" | "suspend" | "duration" | "generation" | "before" | "after" | "promoted" | "allocated" | "rate"; offset?: number }; result: GcPauses };
+  gcPauses: { params: { traceId?: number | string | null; filter?: Filter | null; limit?: number; sort?: "pause" | "time" | "suspend" | "duration" | "generation" | "before" | "after" | "promoted" | "allocated" | "rate" | "number" | "process" | "reason" | "interrupted"; reverse?: boolean; offset?: number }; result: GcPauses };
   heapSizes: { params: { traceId?: number | string | null; filter?: Filter | null; buckets?: number }; result: HeapSizes };
   threadStates: { params: { traceId?: number | string | null; filter?: Filter | null; limit?: number; buckets?: number }; result: ThreadStates };
   requests: { params: { traceId?: number | string | null; filter?: Filter | null; limit?: number }; result: RequestList };
@@ -28,8 +28,8 @@ export interface Requests {
   pool: { params: { traceId?: number | string | null; filter?: Filter | null }; result: PoolVerdict };
   startup: { params: { traceId?: number | string | null; filter?: Filter | null; limit?: number }; result: StartupTimes };
   loopBlocks: { params: { traceId?: number | string | null; filter?: Filter | null; minMs?: number; limit?: number }; result: LoopBlocks };
-  events: { params: { traceId?: number | string | null; filter?: Filter | null; search?: string; provider?: string | null; name?: string | null; offset?: number; limit?: number; buckets?: number }; result: EventPage };
-  fileIo: { params: { traceId?: number | string | null; filter?: Filter | null; sort?: "bytes" | "time" | "operations" | "failures" | "disk"; limit?: number; file?: number | null }; result: FileIo };
+  events: { params: { traceId?: number | string | null; filter?: Filter | null; search?: string; provider?: string | null; name?: string | null; sort?: "time" | "name" | "span" | "thread"; reverse?: boolean; offset?: number; limit?: number; buckets?: number }; result: EventPage };
+  fileIo: { params: { traceId?: number | string | null; filter?: Filter | null; sort?: "bytes" | "time" | "operations" | "failures" | "disk" | "read" | "written" | "reads" | "writes" | "disk-read" | "disk-written" | "name"; reverse?: boolean; limit?: number; file?: number | null }; result: FileIo };
   ioTimeline: { params: { traceId?: number | string | null; filter?: Filter | null; buckets?: number }; result: IoTimeline };
   tracks: { params: { traceId?: number | string | null; filter?: Filter | null; buckets?: number }; result: Tracks };
   functionTable: { params: { traceId?: number | string | null; filter?: Filter | null; view?: View; sort?: "self" | "total" | "name"; search?: string; limit?: number }; result: FunctionTable };
@@ -142,7 +142,9 @@ export interface Diff extends Totals, Gate {
   warnings: string[];
   whole: LabelledChange;
   functions: FunctionChange[];
+  functionCount: number;
   routes: RouteChange[] | null;
+  routeCount: number | null;
 }
 
 export interface Totals {
@@ -416,6 +418,7 @@ export interface HeapSpan {
 
 export interface PauseStage {
   stage: string | null;
+  label: string | null;
   durationMs: number | null;
   slowestHeap: number | null;
   heaps: StageHeap[];
@@ -1019,6 +1022,7 @@ export interface Tracks {
   all: Track | null;
   processes: ProcessTrack[];
   processCount: number;
+  processCosts: ProcessCost[];
   threads: ThreadTrack[];
   threadCount: number;
   gc: PauseTrack | null;
@@ -1033,6 +1037,13 @@ export interface Track {
 
 export interface ProcessTrack extends Track {
   pid: number | null;
+}
+
+export interface ProcessCost {
+  pid: number;
+  name: string | null;
+  value: number;
+  label: string;
 }
 
 export interface ThreadTrack extends ProcessTrack {
