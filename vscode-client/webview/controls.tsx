@@ -1,6 +1,6 @@
 /** The controls that narrow a trace or its baseline to a process and a time range. */
 import { useEffect, useState } from "preact/hooks";
-import type { Filter, OpenedTrace } from "../src/server/protocol";
+import type { Filter, OpenedTrace, ProcessCost } from "../src/server/protocol";
 import { parseMoment } from "./format";
 
 interface Props {
@@ -65,21 +65,30 @@ export function RangeFields({ of, trace, filter: { fromMs = null, toMs = null },
   );
 }
 
-export function ProcessList({ of, trace, filter: { process = null }, select }: Props) {
-  const processes = trace.processes.filter(({ pid }) => pid !== null);
+export function choosingProcess(process: number | null): Filter {
+  return { process, thread: null, request: null };
+}
+
+export function processName({ name, pid }: { name: string | null; pid: number | null }): string {
+  return `${name ?? "Process"} (${String(pid)})`;
+}
+
+/** Those with a cost come first, the costliest at the top. */
+export function ProcessList({ of, trace, filter: { process = null }, select, costs = [] }: Props & { costs?: ProcessCost[] }) {
+  const costly = new Set(costs.map(processName));
+  const others = trace.processes.filter((each) => each.pid !== null && !costly.has(processName(each)));
+  const processes = [...costs, ...others];
   const isListed = process === null || processes.some(({ pid }) => String(pid) === String(process));
   return processes.length < 2 && process === null ? null : (
     <select
       aria-label={labelled(of, "Process")}
       value={String(process ?? "")}
-      onChange={({ currentTarget: { value } }) =>
-        select({ process: value ? Number(value) : null, thread: null, request: null })
-      }
+      onChange={({ currentTarget: { value } }) => select(choosingProcess(value ? Number(value) : null))}
     >
       <option value="">All processes</option>
       {!isListed && <option value={process}>{process}</option>}
-      {processes.map(({ pid, name }) => (
-        <option value={String(pid)}>{`${name ?? "Process"} (${String(pid)})`}</option>
+      {processes.map((each) => (
+        <option value={String(each.pid)}>{processName(each) + ("label" in each ? ` · ${each.label}` : "")}</option>
       ))}
     </select>
   );

@@ -3,6 +3,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { makeNamesPrintable } from "../src/text";
 import type { FromPage, PageRequest, ToPage } from "../src/view/messages";
 import { Params, recordingOf, Result } from "../src/server/protocol";
+import type { Order } from "./sorting";
 
 interface Kept {
   /** Tells recordings apart, since `values` holds function ids and times. */
@@ -59,6 +60,17 @@ export function useKept<T>(name: string, initial: T): [T, (value: T) => void] {
       setValue(next);
     },
   ];
+}
+
+/** For a part that the keeper of the value renders, and so renders again when it changes. */
+export function keptValue(name: string): unknown {
+  return kept.values?.[name];
+}
+
+/** A table's order on the server: `order` for the request, and `sorting` for the table. */
+export function useOrder<Sort extends string>(name: string, initial: Sort) {
+  const [order, setOrder] = useKept<Order<Sort>>(name, { sort: initial, reverse: false });
+  return { order, sorting: { ...order, onSort: (sort: Sort, reverse: boolean) => setOrder({ sort, reverse }) } };
 }
 
 export function request<M extends PageRequest>(method: M, params: Params<M>): Promise<Result<M>> {

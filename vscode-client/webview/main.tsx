@@ -85,7 +85,10 @@ function TraceView({ shown, turn }: { shown: Shown; turn: Turn | undefined }) {
   const findings = useFindings(selecting);
   const [pause, setPause] = useKept<Pause | null>("pause", null);
   const [timelineHeight, setTimelineHeight] = useKept<number | null>("timelineHeight", null);
+  const [hasTimeline, setHasTimeline] = useKept("hasTimeline", true);
 
+  const ofProcesses = { filter: { metric: selecting.filter.metric }, buckets: 1 };
+  const costs = useQuery("tracks", shown.trace.processes.length > 1 ? ofProcesses : null).data?.processCosts ?? [];
   const starvation = useQuery("pool", { filter: starvationFilter(selecting) }).data?.starvation;
   const blockCount = useQuery("loopBlocks", { filter: {}, limit: 0 }).data?.count;
   const tabs = TABS.filter(([id]) => id !== "blocks" || tab === id || typeof blockCount === "number");
@@ -142,8 +145,8 @@ function TraceView({ shown, turn }: { shown: Shown; turn: Turn | undefined }) {
 
   return (
     <>
-      <Toolbar selecting={selecting} onWhole={showWhole} />
-      {selecting.durationMs > 0 && (
+      <Toolbar {...{ selecting, costs }} onWhole={showWhole} />
+      {selecting.durationMs > 0 && hasTimeline && (
         <>
           <Timeline
             selecting={selecting}
@@ -158,10 +161,21 @@ function TraceView({ shown, turn }: { shown: Shown; turn: Turn | undefined }) {
           <Splitter label="Height of the timeline" axis="y" onResize={setTimelineHeight} />
         </>
       )}
-      {tab && <TabBar {...{ tabs, tab, badges }} onChange={setTab} />}
+      <div class="tab-bar">
+        {tab && <TabBar {...{ tabs, tab, badges }} onChange={setTab} />}
+        {selecting.durationMs > 0 && (
+          <button
+            class="fold"
+            aria-label="Timeline"
+            aria-expanded={hasTimeline}
+            title={hasTimeline ? "Hide the timeline" : "Show the timeline"}
+            onClick={() => setHasTimeline(!hasTimeline)}
+          />
+        )}
+      </div>
       <div class="tab" role="tabpanel" aria-labelledby={`tab-${tab ?? ""}`}>
         {tab === "findings" && (
-          <FindingsTab {...{ selecting, findings }} onEvidence={(finding) => showEvidence(finding, finding.filter)} />
+          <FindingsTab {...{ selecting, findings, costs }} onEvidence={(finding) => showEvidence(finding, finding.filter)} />
         )}
         {tab === "flame" && <FlameTab selecting={selecting} />}
         {tab === "requests" && starvation && <StarvationNote {...{ selecting, starvation }} />}

@@ -1,5 +1,5 @@
 /** The one selection, as the parts of the page see and change it. */
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Filter } from "../src/server/protocol";
 import type { Shown } from "../src/view/messages";
 import { request, useKept } from "./host";
@@ -18,6 +18,8 @@ export interface Selecting extends Shown {
   picked: Range | null;
   error: string | undefined;
   select: (change: Filter) => void;
+  /** The last that was chosen on this page for its own sake. */
+  chosenProcess: Filter["process"];
   /** Selects this and nothing else. Its range counts as picked, so lists keep their other rows. */
   replace: (filter: Filter) => void;
   /** Takes the baseline params of `hotlens/select`. */
@@ -47,6 +49,7 @@ export function useSelection(shown: Shown): Selecting {
   const [ahead, setAhead] = useState<Filter | null>(null);
   const [error, setError] = useState<string>();
   const [lastPick, setLastPick] = useKept<{ range: Range; outer: Filter } | null>("pick", null);
+  const chosenProcess = useRef<Filter["process"]>(undefined);
   const settled = JSON.stringify(shown.selection.filter);
   useEffect(() => setError(undefined), [settled]);
 
@@ -79,9 +82,14 @@ export function useSelection(shown: Shown): Selecting {
     listFilter,
     picked: picked?.range ?? null,
     error,
-    select,
+    chosenProcess: chosenProcess.current,
+    select: (change) => {
+      chosenProcess.current = "process" in change ? change.process : chosenProcess.current;
+      select(change);
+    },
     replace: (next) => {
       const { fromMs: from = null, toMs: to = null } = next;
+      chosenProcess.current = undefined;
       select({ metric: next.metric ?? null, ...partOf(next) });
       setLastPick(from === null || to === null ? null : { range: [from, to], outer: { ...rangeFields(null), thread: null } });
     },

@@ -8,16 +8,23 @@ export function openSource(asked: Promise<Location | null | undefined>): void {
   void asked.then((location) => location && post({ kind: "location", location }));
 }
 
+function fileOf({ uri }: Location): string {
+  return printable(decodeURIComponent(uri.slice(uri.lastIndexOf("/") + 1)));
+}
+
+/** As in `Orders.cs:12`. */
+export function placeOf(location: Location | null): string | null {
+  return location && `${fileOf(location)}:${location.range.start.line + 1}`;
+}
+
 /** In a table the row takes the keys, so the link is no stop for Tab. */
 export function SourceLink(props: { location: Location | null; onOpen: () => void; isInTable?: boolean }) {
   if (!props.location) {
     return null;
   }
-  const { uri, range } = props.location;
-  const file = printable(decodeURIComponent(uri.slice(uri.lastIndexOf("/") + 1)));
   return (
-    <button class="link source" title={file} tabIndex={props.isInTable ? -1 : 0} onClick={props.onOpen}>
-      <span class="title">{file}</span>:{range.start.line + 1}
+    <button class="link source" tabIndex={props.isInTable ? -1 : 0} onClick={props.onOpen}>
+      {placeOf(props.location)}
     </button>
   );
 }

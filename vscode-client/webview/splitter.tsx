@@ -48,11 +48,16 @@ export function Splitter(props: {
 export function Split(props: {
   name: string;
   share: string;
+  /** The second gets more of a narrow view's height. */
+  favoursSecond?: boolean;
   children: [ComponentChildren, ComponentChildren];
 }) {
   const [width, setWidth] = useKept<number | null>(`width of ${props.name}`, null);
   return (
-    <div class="split" style={{ "--first": width === null ? props.share : `${width}px` }}>
+    <div
+      class={props.favoursSecond ? "split favours-second" : "split"}
+      style={{ "--first": width === null ? props.share : `${width}px` }}
+    >
       <div class="pane">{props.children[0]}</div>
       <Splitter label={`Width of the ${props.name}`} axis="x" onResize={setWidth} />
       <aside class="pane">{props.children[1]}</aside>

@@ -1,17 +1,25 @@
-/** The selection as controls: metric, process, thread, route, request, range and baseline. */
+/** The selection as controls: process, metric, thread, route, request, range and baseline. */
+import type { ProcessCost } from "../src/server/protocol";
 import { printable } from "../src/text";
 import { ProcessList, RangeFields } from "./controls";
 import { post } from "./host";
 import type { Selecting } from "./selection";
 import { Chip } from "./widgets";
 
-export function Toolbar({ selecting, onWhole }: { selecting: Selecting; onWhole: () => void }) {
+interface Props {
+  selecting: Selecting;
+  costs: ProcessCost[];
+  onWhole: () => void;
+}
+
+export function Toolbar({ selecting, costs, onWhole }: Props) {
   const { trace, filter, select, selection } = selecting;
   const { thread = null, route = null, request = null } = filter;
   return (
     <header>
       <div class="bar">
         <h1 title={trace.path}>{trace.name}</h1>
+        <ProcessList {...{ trace, filter, select, costs }} />
         {trace.metrics.length > 0 && (
           <select
             aria-label="Metric"
@@ -23,7 +31,6 @@ export function Toolbar({ selecting, onWhole }: { selecting: Selecting; onWhole:
             ))}
           </select>
         )}
-        <ProcessList {...{ trace, filter, select }} />
         {thread !== null && <Chip text={`Thread ${thread}`} onRemove={() => select({ thread: null })} />}
         {route !== null && <Chip text={`Route ${printable(route)}`} onRemove={() => select({ route: null })} />}
         {request !== null && <Chip text={`Request ${request}`} onRemove={() => select({ request: null })} />}

@@ -45,6 +45,14 @@ export function Remedy({ text }: { text: string }) {
   return <>{text.split(COMMAND).map((part, at) => (at % 2 ? code(part) : part))}</>;
 }
 
+/** After a separator or before parameters, but not in a number or before a file's extension. */
+const BETWEEN_PARTS = /(?<=[/\\!]|::)(?![/\\?])|(?<=\.)(?![\d.)]|[a-z]{1,4}$)|(?<=\w)(?=[(<])/;
+
+/** A name or a path, which wraps between its parts rather than inside one. */
+export function Breakable({ text }: { text: string }) {
+  return <>{text.split(BETWEEN_PARTS).flatMap((part, at) => (at ? [<wbr />, part] : [part]))}</>;
+}
+
 /** In place of what the trace cannot show. Its notes tell how to record it. */
 export function Empty({
   title,
@@ -131,9 +139,9 @@ export function Legend({ items }: { items: [color: string, text: string][] }) {
 }
 
 /** Text on a bar whose length is a share from 0 to 1. */
-export function Meter({ share, children }: { share: number; children: ComponentChildren }) {
+export function Meter({ share, color, children }: { share: number; color?: string; children: ComponentChildren }) {
   return (
-    <div class="meter" style={{ "--share": `${clamp(share, 0, 1) * 100}%` }}>
+    <div class="meter" style={{ "--share": `${clamp(share, 0, 1) * 100}%`, "--bar": color && `var(--${color})` }}>
       {children}
     </div>
   );

@@ -1,11 +1,12 @@
 /** What is wrong, worst first: each finding with its line, what to try, and the way to its evidence. */
-import type { Filter, Finding, OpenedTrace, Report } from "../../src/server/protocol";
+import type { Filter, Finding, OpenedTrace, ProcessCost, Report } from "../../src/server/protocol";
 import { printable } from "../../src/text";
 import { formatMoment } from "../format";
 import { request } from "../host";
 import { isSamePart, partOf, Selecting } from "../selection";
 import { openSource } from "../sourceLink";
-import { Empty, Remedy } from "../widgets";
+import { Breakable, Empty, Remedy } from "../widgets";
+import { BusiestProcesses } from "./processes";
 import { Findings, isEvidenceOf } from "./useFindings";
 
 const KINDS: Record<Finding["kind"], string> = {
@@ -66,7 +67,9 @@ function Card({ finding, isShown, onOpen, onEvidence, onClear }: CardProps) {
   const { title, summary, advice, location, place, kind } = finding;
   return (
     <li class={`finding ${kind}`} aria-current={isShown}>
-      <h2>{title}</h2>
+      <h2>
+        <Breakable text={title} />
+      </h2>
       <p>
         <Remedy text={summary} />
       </p>
@@ -121,10 +124,11 @@ function Coverage({ report: { findings, checked, unknown } }: { report: Report }
 interface Props {
   selecting: Selecting;
   findings: Findings;
+  costs: ProcessCost[];
   onEvidence: (finding: Finding) => void;
 }
 
-export function FindingsTab({ selecting, findings, onEvidence }: Props) {
+export function FindingsTab({ selecting, findings, costs, onEvidence }: Props) {
   const { data, error, isBusy, part } = findings;
   if (!data) {
     return (
@@ -140,6 +144,7 @@ export function FindingsTab({ selecting, findings, onEvidence }: Props) {
   return (
     <div class="prose findings" tabIndex={0} aria-busy={isBusy}>
       <section aria-label="Findings">
+        <BusiestProcesses {...{ selecting, costs }} />
         <p class={data.findings.length ? "sentence" : "sentence name"}>{data.summary}</p>
         <PartLine {...{ selecting, findings }} />
         <ol>

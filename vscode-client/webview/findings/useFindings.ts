@@ -21,7 +21,11 @@ export function useFindings(selecting: Selecting): Findings {
   const [kept, keep] = useKept("findingsPart", { part: partOf({ process }), process });
   const answer = useQuery("report", { filter: kept.part }, baseline && [baseline.traceId, baseline.filter, baseline.basis]);
   useEffect(() => {
-    const isEvidence = answer.data?.findings.some((finding) => isEvidenceOf(finding, selecting));
+    // Evidence may also be selected from outside the page, as from the side bar.
+    const isEvidence =
+      process !== null &&
+      process !== selecting.chosenProcess &&
+      answer.data?.findings.some((finding) => isEvidenceOf(finding, selecting));
     keep({ part: process === kept.process || isEvidence ? kept.part : partOf({ process }), process });
   }, [process]);
   return { ...answer, part: kept.part, lookIn: (part) => keep({ part: partOf(part), process }) };

@@ -22,12 +22,17 @@ function routeColumns(mostMs: number): Column<RouteRow>[] {
     title,
     width: 56,
     isFigure: true,
-    isDetail: field !== "p50Ms",
+    isDetail: field === "p90Ms" || field === "maxMs",
+    sortKey: (row) => row[field],
     cell: (row) => row[field] !== undefined && formatMs(row[field]),
   });
   return [
-    { title: "Route", cell: ({ route }) => (route === undefined ? "All routes" : printable(route)) },
-    { title: "Count", width: 46, isFigure: true, cell: ({ count }) => formatCount(count) },
+    {
+      title: "Route",
+      sortKey: ({ route }) => route,
+      cell: ({ route }) => (route === undefined ? "All routes" : printable(route)),
+    },
+    { title: "Count", width: 46, isFigure: true, sortKey: ({ count }) => count, cell: ({ count }) => formatCount(count) },
     time("Median", "p50Ms"),
     time("p90", "p90Ms"),
     time("p99", "p99Ms"),
@@ -37,17 +42,33 @@ function routeColumns(mostMs: number): Column<RouteRow>[] {
       width: 70,
       isFigure: true,
       isDetail: true,
+      sortKey: ({ totalMs }) => totalMs,
       cell: ({ totalMs }) => totalMs !== undefined && <Meter share={totalMs / mostMs}>{formatMs(totalMs)}</Meter>,
     },
   ];
 }
 
 function requestColumns(longestMs: number): Column<SlowRequest>[] {
+  const pathOf = ({ path, route }: SlowRequest) => path ?? printable(route);
   return [
-    { title: "Slowest", share: 0.55, cell: ({ path, route }) => path ?? printable(route) },
-    { title: "At", width: 60, isFigure: true, isDetail: true, cell: ({ startMs }) => formatMoment(startMs) },
-    { title: "Time", width: 56, isFigure: true, cell: ({ durationMs }) => formatMs(durationMs) },
-    { title: "Parts", share: 0.45, cell: (row) => <PartsBar request={row} longestMs={longestMs} /> },
+    { title: "Slowest", share: 0.55, sortKey: pathOf, cell: pathOf },
+    {
+      title: "At",
+      width: 60,
+      isFigure: true,
+      isDetail: true,
+      isAscending: true,
+      sortKey: ({ startMs }) => startMs,
+      cell: ({ startMs }) => formatMoment(startMs),
+    },
+    {
+      title: "Time",
+      width: 56,
+      isFigure: true,
+      sortKey: ({ durationMs }) => durationMs,
+      cell: ({ durationMs }) => formatMs(durationMs),
+    },
+    { title: "Parts", share: 0.45, isOneLine: true, cell: (row) => <PartsBar request={row} longestMs={longestMs} /> },
   ];
 }
 
@@ -80,13 +101,15 @@ export function RequestsTab({ selecting }: { selecting: Selecting }) {
     `Request ${row.id} of ${printable(row.route)}\n${partsOf(row).map(partLabel).join(" · ")}`;
   return (
     <div class="requests">
-      <Split name="requests" share="44%">
+      <Split name="requests" share="44%" favoursSecond>
         <>
           <div class="routes" style={{ "--rows": routes.length + 2 }}>
             <Table<RouteRow>
               label="Routes"
               columns={routeColumns(routes[0]?.totalMs ?? 1)}
               rows={[{ count }, ...routes]}
+              pinned={1}
+              excerpt={routeCount > routes.length && `the ${formatCount(routes.length)} costliest routes`}
               hint={(row) => (row.route === undefined ? summary : printable(row.route))}
               isSelected={(row) => (row.route ?? null) === route}
               onSelect={(row) => choose(row.route ?? null, null)}
@@ -100,6 +123,7 @@ export function RequestsTab({ selecting }: { selecting: Selecting }) {
             label="Slowest requests"
             columns={requestColumns(slowest[0]?.durationMs ?? 1)}
             rows={slowest}
+            excerpt={(listed.data?.count ?? 0) > slowest.length && `the ${slowest.length} slowest requests`}
             listing={route ?? ""}
             hint={hint}
             isSelected={({ id }) => id === request}

@@ -5,9 +5,9 @@ import type { Filter, WaterfallStep } from "../../src/server/protocol";
 import { printable } from "../../src/text";
 import { formatCount, formatMoment, formatMs } from "../format";
 import { request, useQuery } from "../host";
-import { openSource, SourceLink } from "../sourceLink";
+import { openSource, placeOf, SourceLink } from "../sourceLink";
 import { Table } from "../table";
-import { Empty, Legend, Remedy } from "../widgets";
+import { Breakable, Empty, Legend, Remedy } from "../widgets";
 import { KINDS, partLabel, partsOf } from "./parts";
 
 const LIMIT = 300;
@@ -47,34 +47,48 @@ export function WaterfallPane({ filter, onChoose }: { filter: Filter; onChoose: 
     </div>
   );
   const name = ({ depth, kind, label, count }: WaterfallStep) => (
-    <span style={{ paddingLeft: `${10 * Math.min(depth, DEEPEST_INDENT)}px` }}>
+    <span class="step" style={{ paddingLeft: `${10 * Math.min(depth, DEEPEST_INDENT)}px` }}>
       {!SELF_EVIDENT.includes(kind) && label !== KINDS[kind][1] && <span class="muted">{KINDS[kind][1]} </span>}
-      {printable(label)}
+      <Breakable text={printable(label)} />
       {count > 1 && <span class="muted"> × {formatCount(count)}</span>}
     </span>
   );
   return (
     <section class="waterfall" aria-label="Waterfall" aria-busy={isBusy}>
       <div class="lead">
-        <h2 class="title">
-          {isChosen ? `Request ${id}` : "The slowest"}: {path ?? printable(route)} · {formatMs(durationMs)}{" "}
-          <span class="muted">at {formatMoment(startMs)}</span>
+        <h2>
+          {isChosen ? `Request ${id}` : "The slowest"}: <Breakable text={path ?? printable(route)} /> ·{" "}
+          {formatMs(durationMs)} <span class="muted">at {formatMoment(startMs)}</span>
         </h2>
         <Legend items={partsOf(data.request).map((part) => [part.color, partLabel(part)])} />
       </div>
       <Table
         label="Steps"
         columns={[
-          { title: "Step", cell: name, share: 0.58 },
-          { title: `Over ${formatMs(durationMs)}`, cell: bar, share: 0.42 },
-          { title: "Time", width: 58, isFigure: true, cell: (step) => formatMs(step.durationMs) },
+          { title: "Step", cell: name, share: 0.66, sortKey: (step) => step.label },
+          {
+            title: `Over ${formatMs(durationMs)}`,
+            cell: bar,
+            share: 0.34,
+            isOneLine: true,
+            sortKey: (step) => step.startMs,
+          },
+          {
+            title: "Time",
+            width: 58,
+            isFigure: true,
+            sortKey: (step) => step.durationMs,
+            cell: (step) => formatMs(step.durationMs),
+          },
           {
             title: "Line",
-            width: 114,
+            width: 80,
+            sortKey: (step) => placeOf(step.location),
             cell: (step) => <SourceLink location={step.location} onOpen={() => open(step)} isInTable />,
           },
         ]}
         rows={steps}
+        excerpt={omitted > 0 && `the ${steps.length} longest steps`}
         listing={String(id)}
         hint={(step) => `${printable(step.label)}\n${formatMs(Math.max(0, step.startMs - startMs))} after the start`}
         isSelected={(step) => step === pointed}

@@ -3,11 +3,11 @@ import type { LoopBlock } from "../../src/server/protocol";
 import { formatCount, formatMoment, formatMs, UNKNOWN } from "../format";
 import { post, useQuery } from "../host";
 import type { Selecting } from "../selection";
-import { SourceLink } from "../sourceLink";
+import { placeOf, SourceLink } from "../sourceLink";
 import { Split } from "../splitter";
 import { Column, Table } from "../table";
 import { blockTime } from "../timeline/waitLanes";
-import { Empty, Meter, Remedy } from "../widgets";
+import { Breakable, Empty, Meter, Remedy } from "../widgets";
 
 const LIMIT = 200;
 
@@ -29,17 +29,24 @@ function BlockStack({ block }: { block: LoopBlock }) {
         columns={[
           {
             title: "Costliest stack, innermost first",
-            cell: ({ shortName, location }) => <span class={location ? "own" : "muted"}>{shortName}</span>,
+            sortKey: ({ shortName }) => shortName,
+            cell: ({ shortName, location }) => (
+              <span class={location ? "own" : "muted"}>
+                <Breakable text={shortName} />
+              </span>
+            ),
           },
           {
             title: "Time",
             width: 76,
             isFigure: true,
+            sortKey: ({ ms }) => ms,
             cell: ({ ms }) => <Meter share={ms / block.durationMs}>{formatMs(ms)}</Meter>,
           },
           {
             title: "Source",
             width: 120,
+            sortKey: ({ location }) => placeOf(location),
             cell: ({ id, location }) => <SourceLink location={location} onOpen={() => openFunction(id)} />,
           },
         ]}
@@ -72,12 +79,21 @@ export function BlocksTab({ selecting }: { selecting: Selecting }) {
       title: "Blocked",
       width: 84,
       isFigure: true,
+      sortKey: ({ durationMs }) => durationMs,
       cell: (row) => <Meter share={row.durationMs / longestMs}>{blockTime(row)}</Meter>,
     },
-    { title: "At", width: 60, isFigure: true, cell: ({ startMs }) => formatMoment(startMs) },
-    { title: "GC", width: 60, isFigure: true, cell: ({ gcMs }) => formatMs(gcMs) },
+    {
+      title: "At",
+      width: 60,
+      isFigure: true,
+      isAscending: true,
+      sortKey: ({ startMs }) => startMs,
+      cell: ({ startMs }) => formatMoment(startMs),
+    },
+    { title: "GC", width: 60, isFigure: true, sortKey: ({ gcMs }) => gcMs, cell: ({ gcMs }) => formatMs(gcMs) },
     {
       title: "In",
+      sortKey: (row) => row.function?.shortName,
       cell: (row) => [row.function?.shortName ?? UNKNOWN, row.startup && <span class="muted"> · start-up</span>],
     },
   ];
@@ -89,6 +105,7 @@ export function BlocksTab({ selecting }: { selecting: Selecting }) {
           label="Event-loop blocks"
           {...{ columns, isBusy }}
           rows={blocks}
+          excerpt={(data.count ?? 0) > blocks.length && `the ${blocks.length} longest blocks`}
           hint={({ label }) => label}
           isSelected={(row) => row === chosen}
           onSelect={(row) => selectBlock(selecting, row)}

@@ -1,25 +1,14 @@
 /** Before and after: the differential flame graph, beside the functions that changed most. */
 import { asBaseline } from "../../src/server/choosing";
-import { BASES } from "../../src/view/messages";
 import { FlameTab } from "../flame/flameTab";
-import { formatChange, formatValue, UNKNOWN } from "../format";
 import { post, useQuery } from "../host";
-import type { ChangeFields } from "../../src/server/protocol";
 import type { Selecting } from "../selection";
-import { Table } from "../table";
 import { Empty } from "../widgets";
 import { BaselineBar } from "./baselineBar";
+import { ChangeTable } from "./changeTable";
 import { RouteChanges, trend } from "./routeChanges";
 
-const LIMIT = 200;
-
-function shortLabel({ before, after, change, significant }: ChangeFields): string {
-  if (before === null || after === null || (change === null && before > 0)) {
-    return UNKNOWN;
-  }
-  const text = change === null ? "new" : formatChange(change);
-  return significant ? text : `${text} (noise)`;
-}
+const MOST_ROUTES = 200;
 
 function NoBaseline({ selecting: { trace, filter, range, setBaseline } }: { selecting: Selecting }) {
   if (!trace.metrics.length) {
@@ -52,17 +41,19 @@ export function CompareTab(props: { selecting: Selecting }) {
   const { filter, selection } = selecting;
   const { data, error, isBusy } = useQuery(
     "diff",
-    selection.baseline ? { filter, limit: LIMIT } : null,
+    selection.baseline ? { filter, limit: MOST_ROUTES } : null,
     selection.baseline,
   );
   // All routes stay listed while one is chosen.
   const isNarrowed = (filter.route ?? filter.request ?? null) !== null;
   const ofAllRoutes = useQuery(
     "diff",
-    selection.baseline && isNarrowed ? { filter: { ...filter, route: null, request: null }, limit: LIMIT } : null,
+    selection.baseline && isNarrowed
+      ? { filter: { ...filter, route: null, request: null }, limit: MOST_ROUTES }
+      : null,
     [selection.baseline?.traceId, selection.baseline?.filter],
   );
-  const routes = (ofAllRoutes.data ?? data)?.routes;
+  const { routes, routeCount } = ofAllRoutes.data ?? data ?? {};
   if (!selection.baseline) {
     return <NoBaseline selecting={selecting} />;
   }
@@ -75,14 +66,11 @@ export function CompareTab(props: { selecting: Selecting }) {
       </>
     );
   }
-  const [unit, scale] = [data?.unit ?? null, data?.scale ?? 1];
-  // Where another basis may be the right one, a bare "Change" would claim too much.
-  const named = data?.otherBasis ? BASES.find(({ basis }) => basis === data.basis) : undefined;
   return (
     <>
       {bar}
-      {!!routes?.length && <RouteChanges selecting={props.selecting} routes={routes} />}
-      <div class="lead" aria-busy={isBusy}>
+      {!!routes?.length && <RouteChanges selecting={props.selecting} routes={routes} count={routeCount ?? 0} />}
+      <div class="lead comparison" tabIndex={0} aria-busy={isBusy}>
         {data && <b class={trend(data.whole)}>In all, {data.whole.label}.</b>} {data?.comparison}
         {data?.warnings.map((warning) => (
           <div class="warning">{warning}</div>
@@ -91,32 +79,7 @@ export function CompareTab(props: { selecting: Selecting }) {
       <FlameTab
         selecting={selecting}
         isDifferential
-        table={(chosen, onChoose) => (
-          <Table
-            label="Changes"
-            columns={[
-              { title: "Function", cell: (row) => row.shortName },
-              {
-                title: scale === 1 ? "Before" : `Before × ${String(Number(scale.toPrecision(2)))}`,
-                width: scale === 1 ? 66 : 96,
-                isFigure: true,
-                cell: (row) => formatValue(row.scaledBefore, unit),
-              },
-              { title: "After", width: 66, isFigure: true, cell: (row) => formatValue(row.after, unit) },
-              {
-                title: named?.label ?? "Change",
-                width: 104,
-                cell: (row) => <span class={trend(row)}>{shortLabel(row)}</span>,
-              },
-            ]}
-            rows={data?.functions ?? []}
-            hint={({ name, label }) => `${name}\n${label}`}
-            isSelected={({ id }) => id !== null && id === chosen}
-            onSelect={({ id }) => id !== null && onChoose(id)}
-            onOpen={({ id }) => id !== null && post({ kind: "source", params: { function: id } })}
-            isBusy={isBusy}
-          />
-        )}
+        table={(_chosen, _onChoose, listing) => <ChangeTable {...{ selecting, listing }} />}
       />
     </>
   );

@@ -2,21 +2,30 @@
 import { useState } from "preact/hooks";
 import { printable } from "../../src/text";
 import { formatCount, formatMoment, formatMs, UNKNOWN } from "../format";
-import { useKept, useQuery } from "../host";
-import type { AppEvent } from "../../src/server/protocol";
+import { useKept, useOrder, useQuery } from "../host";
+import type { AppEvent, Params } from "../../src/server/protocol";
 import type { Selecting } from "../selection";
 import { Split } from "../splitter";
 import { Column, Table } from "../table";
-import { Empty, Remedy, Search } from "../widgets";
+import { Breakable, Empty, Remedy, Search } from "../widgets";
 
 const PAGE = 200;
 
-const COLUMNS: Column<AppEvent>[] = [
-  { title: "At", width: 100, isFigure: true, cell: ({ timeMs }) => formatMoment(timeMs, 0.1) },
-  { title: "Event", width: 180, cell: ({ name }) => name },
-  { title: "Span", width: 70, isFigure: true, cell: ({ span }) => span && formatMs(span.durationMs) },
-  { title: "Thread", width: 64, isFigure: true, cell: ({ tid }) => tid },
-  { title: "Fields", cell: ({ text }) => <span class="muted">{text}</span> },
+type Sort = NonNullable<Params<"events">["sort"]>;
+
+const COLUMNS: Column<AppEvent, Sort>[] = [
+  {
+    title: "At",
+    sort: "time",
+    width: 76,
+    isFigure: true,
+    isAscending: true,
+    cell: ({ timeMs }) => formatMoment(timeMs, 0.1),
+  },
+  { title: "Event", sort: "name", share: 0.35, cell: ({ name }) => name },
+  { title: "Span", sort: "span", width: 70, isFigure: true, cell: ({ span }) => span && formatMs(span.durationMs) },
+  { title: "Thread", sort: "thread", width: 64, isFigure: true, isAscending: true, cell: ({ tid }) => tid },
+  { title: "Fields", share: 0.65, isOneLine: true, cell: ({ text }) => <span class="muted">{text}</span> },
 ];
 
 function Fields({ event }: { event: AppEvent }) {
@@ -31,7 +40,9 @@ function Fields({ event }: { event: AppEvent }) {
   );
   return (
     <section class="details" tabIndex={0} aria-label="Fields">
-      <h2>{event.name}</h2>
+      <h2>
+        <Breakable text={event.name} />
+      </h2>
       {list(facts)}
       <h3>Fields</h3>
       {event.fields ? (
@@ -48,12 +59,14 @@ export function EventsTab({ selecting: { listFilter: filter, pick } }: { selecti
   const [kind, setKind] = useKept<{ provider: string; name: string } | null>("eventKind", null);
   const [chosen, setChosen] = useKept<number | null>("event", null);
   const [paging, setPaging] = useState({ question: "", offsets: [0] });
-  const question = JSON.stringify([filter, search, kind]);
+  const { order, sorting } = useOrder<Sort>("eventOrder", "time");
+  const question = JSON.stringify([filter, search, kind, order]);
   const offsets = paging.question === question ? paging.offsets : [0];
   const { data, error, isBusy } = useQuery("events", {
     filter,
     search,
     ...kind,
+    ...order,
     offset: offsets.at(-1),
     limit: PAGE,
   });
@@ -99,13 +112,13 @@ export function EventsTab({ selecting: { listFilter: filter, pick } }: { selecti
               disabled={offsets.length === 1}
               onClick={() => setPaging({ question, offsets: offsets.slice(0, -1) })}
             >
-              Earlier
+              Previous
             </button>
             <button
               disabled={nextOffset === null || isBusy}
               onClick={() => setPaging({ question, offsets: [...offsets, nextOffset ?? 0] })}
             >
-              Later
+              Next
             </button>
           </>
         )}
@@ -115,6 +128,8 @@ export function EventsTab({ selecting: { listFilter: filter, pick } }: { selecti
           label="Events"
           columns={COLUMNS}
           rows={events}
+          {...sorting}
+          hint={({ text }) => text}
           listing={`${question} ${data.offset}`}
           isBusy={isBusy}
           isSelected={(row) => row === event}

@@ -1,11 +1,11 @@
 /** The pauses, and the verdict on the chosen one. */
 import type { Collection, Pause, SortOf } from "../../src/server/protocol";
 import { formatBytes, formatCount, formatMoment, formatMs, UNKNOWN } from "../format";
-import { useKept, useQuery } from "../host";
+import { useOrder, useQuery } from "../host";
 import type { Selecting } from "../selection";
 import { Split } from "../splitter";
 import { Column, Table } from "../table";
-import { generationColor } from "../timeline/gcLanes";
+import { PAUSE_LENGTHS, pauseColor } from "../timeline/gcLanes";
 import { Empty, Legend, Meter } from "../widgets";
 import { VerdictPane } from "./verdict";
 
@@ -25,9 +25,14 @@ function isSame(row: Pause, chosen: Pause | null): boolean {
   return isOfProcess && (row.number === null ? row.startMs === chosen.startMs : row.number === chosen.number);
 }
 
+/** Nearly every GC is a blocking one. */
+function reasonOf({ reason, type }: Collection): string {
+  return [reason, (type !== "blocking" || !reason) && type].filter(Boolean).join(" · ") || UNKNOWN;
+}
+
 export function GcTab({ selecting: { listFilter, trace }, pause, onPause }: Props) {
-  const [sort, setSort] = useKept<SortOf<"gcPauses">>("gcSort", "pause");
-  const { data, error, isBusy } = useQuery("gcPauses", { filter: listFilter, sort, limit: LIMIT });
+  const { order, sorting } = useOrder<SortOf<"gcPauses">>("gcOrder", "pause");
+  const { data, error, isBusy } = useQuery("gcPauses", { filter: listFilter, ...order, limit: LIMIT });
   if (!data) {
     return error ? <Empty title={error} /> : null;
   }
@@ -42,48 +47,65 @@ export function GcTab({ selecting: { listFilter, trace }, pause, onPause }: Prop
     title: string,
     sort: SortOf<"gcPauses">,
     field: "heapBeforeBytes" | "heapAfterBytes" | "promotedBytes",
-  ) => ifKnown(field, { title, sort, width: 64, isFigure: true, cell: (row) => formatBytes(row[field]) });
+  ) =>
+    ifKnown(field, {
+      title,
+      sort,
+      width: 64,
+      isFigure: true,
+      isDetail: sort !== "after",
+      cell: (row) => formatBytes(row[field]),
+    });
+  const inOrder = { isFigure: true, isAscending: true };
   const columns: GcColumn[] = [
-    ...ifKnown("number", { title: "GC", width: 36, isFigure: true, cell: (row) => row.number }),
+    ...ifKnown("number", { title: "GC", sort: "number", width: 36, ...inOrder, cell: (row) => row.number }),
     {
       title: "Pause",
       sort: "pause",
       width: 76,
       isFigure: true,
-      cell: (row) => <Meter share={(row.pauseMs ?? 0) / longest}>{formatMs(row.pauseMs)}</Meter>,
+      cell: ({ pauseMs }) => (
+        <Meter share={(pauseMs ?? 0) / longest} color={pauseColor(pauseMs ?? 0)}>
+          {formatMs(pauseMs)}
+        </Meter>
+      ),
     },
-    { title: "At", sort: "time", width: 56, isFigure: true, cell: (row) => formatMoment(row.startMs) },
+    { title: "At", sort: "time", width: 56, ...inOrder, cell: (row) => formatMoment(row.startMs) },
     ...ifKnown("generation", {
       title: "Gen",
       sort: "generation",
-      width: 50,
-      cell: ({ generation }) =>
-        generation !== null && <Legend items={[[generationColor(generation), `${generation}`]]} />,
+      width: 40,
+      isFigure: true,
+      cell: ({ generation }) => generation,
     }),
     ...bytes("Before", "before", "heapBeforeBytes"),
     ...bytes("After", "after", "heapAfterBytes"),
     ...bytes("Promoted", "promoted", "promotedBytes"),
     isKnown("interrupted")
-      ? { title: "Interrupted", cell: (row) => row.interrupted ?? UNKNOWN }
-      : { title: "Reason", cell: (row) => [row.reason, row.type].filter(Boolean).join(" · ") || UNKNOWN },
+      ? { title: "Interrupted", sort: "interrupted", cell: (row) => row.interrupted ?? UNKNOWN }
+      : { title: "Reason", sort: "reason", cell: reasonOf },
   ];
   if (typeof listFilter.process !== "number" && new Set(rows.map(({ pid }) => pid)).size > 1) {
-    columns.unshift({ title: "Process", width: 62, isFigure: true, cell: (row) => row.pid });
+    columns.unshift({ title: "Process", sort: "process", width: 62, ...inOrder, cell: (row) => row.pid });
   }
   return (
     <>
-      <div class="bar">{data.label}</div>
-      <Split name="pauses" share="55%">
+      <div class="bar">
+        {data.label}
+        <span class="spacer" />
+        <Legend items={PAUSE_LENGTHS.map(({ color, text }) => [color, text])} />
+      </div>
+      <Split name="pauses" share="48%" favoursSecond>
         <Table
           label="GC pauses"
-          {...{ columns, rows, isBusy, sort }}
+          {...{ columns, rows, isBusy }}
+          {...sorting}
           hint={({ title, label }) => `${title}\n${label}`}
           isSelected={(row) => isSame(row, pause)}
           onSelect={onPause}
-          onSort={setSort}
         >
           {data.count > rows.length &&
-            `${rows.length} of ${formatCount(data.count)}. Select a range to see the others.`}
+            `${rows.length} of ${formatCount(data.count)}. Sort, or select a range, to see the others.`}
         </Table>
         <VerdictPane pause={pause} filter={listFilter} />
       </Split>

@@ -1,51 +1,50 @@
 /** The files that were read and written, and by which processes and stacks. */
 import { formatBytes, formatCount, formatMs } from "../format";
-import { useKept, useQuery } from "../host";
+import { useKept, useOrder, useQuery } from "../host";
 import type { IoFigures, IoFile, SortOf } from "../../src/server/protocol";
 import type { Selecting } from "../selection";
 import { Split } from "../splitter";
 import { Column, Table } from "../table";
-import { Empty, NoteList, Remedy } from "../widgets";
+import { Breakable, Empty, NoteList, Remedy } from "../widgets";
 import { Stack } from "./stack";
 
 const LIMIT = 300;
 
 type FigureName = keyof IoFigures;
+type Sort = SortOf<"fileIo">;
 
-const FIGURES: [FigureName, title: string, format: (value: number | null) => string][] = [
-  ["readBytes", "Read", formatBytes],
-  ["writeBytes", "Written", formatBytes],
-  ["reads", "Reads", formatCount],
-  ["writes", "Writes", formatCount],
-  ["timeMs", "Time", formatMs],
-  ["diskReadBytes", "From disk", formatBytes],
-  ["diskWriteBytes", "To disk", formatBytes],
-  ["failures", "Failed", formatCount],
+const FIGURES: [FigureName, title: string, Sort, format: (value: number | null) => string][] = [
+  ["readBytes", "Read", "read", formatBytes],
+  ["writeBytes", "Written", "written", formatBytes],
+  ["reads", "Reads", "reads", formatCount],
+  ["writes", "Writes", "writes", formatCount],
+  ["timeMs", "Time", "time", formatMs],
+  ["diskReadBytes", "From disk", "disk-read", formatBytes],
+  ["diskWriteBytes", "To disk", "disk-written", formatBytes],
+  ["failures", "Failed", "failures", formatCount],
 ];
 
-const SORTS = {
-  bytes: "bytes",
-  operations: "operations",
-  time: "time",
-  disk: "disk bytes",
-  failures: "failures",
-};
+/** Orders by sums, which no one column holds. */
+const SUMS = { bytes: "bytes", operations: "operations", disk: "disk bytes" };
 
 function FileName({ path }: { path: string | null }) {
   const cut = Math.max(path?.lastIndexOf("\\") ?? -1, path?.lastIndexOf("/") ?? -1) + 1;
   return path === null ? (
     <span class="muted">(never named)</span>
   ) : (
-    <>
-      {path.slice(cut)} <span class="muted">{path.slice(0, cut)}</span>
-    </>
+    <span class="file">
+      <span>
+        <Breakable text={path.slice(cut)} />
+      </span>{" "}
+      <span class="muted title">{path.slice(0, cut)}</span>
+    </span>
   );
 }
 
 export function IoTab({ selecting: { filter } }: { selecting: Selecting }) {
-  const [sort, setSort] = useKept<SortOf<"fileIo">>("ioSort", "bytes");
+  const { order, sorting } = useOrder<Sort>("fileOrder", "bytes");
   const [chosen, setChosen] = useKept<number | null>("file", null);
-  const { data, error, isBusy } = useQuery("fileIo", { filter, sort, limit: LIMIT });
+  const { data, error, isBusy } = useQuery("fileIo", { filter, ...order, limit: LIMIT });
   const file = data?.files.find(({ id }) => id === chosen);
   const ofFile = useQuery("fileIo", file ? { filter, file: file.id, limit: 10 } : null);
   if (!data) {
@@ -61,10 +60,12 @@ export function IoTab({ selecting: { filter } }: { selecting: Selecting }) {
     );
   }
   const rows = data.files;
-  const columns: Column<IoFile>[] = [
-    { title: "File", cell: ({ path }) => <FileName path={path} /> },
-    ...FIGURES.filter(([name]) => rows.some((row) => row[name] !== null)).map(([name, title, format]) => ({
+  const columns: Column<IoFile, Sort>[] = [
+    { title: "File", sort: "name", cell: ({ path }) => <FileName path={path} /> },
+    ...FIGURES.filter(([name]) => rows.some((row) => row[name] !== null)).map(([name, title, sort, format]) => ({
       title,
+      sort,
+      isDetail: format === formatCount,
       width: format === formatCount ? 62 : 76,
       isFigure: true,
       cell: (row: IoFile) => <span class={row[name] ? "" : "muted"}>{format(row[name])}</span>,
@@ -76,10 +77,11 @@ export function IoTab({ selecting: { filter } }: { selecting: Selecting }) {
       <div class="bar">
         <select
           aria-label="Order of the files"
-          value={sort}
-          onChange={(event) => setSort(event.currentTarget.value as SortOf<"fileIo">)}
+          value={order.sort}
+          onChange={(event) => sorting.onSort(event.currentTarget.value as Sort, false)}
         >
-          {Object.entries(SORTS).map(([id, text]) => (
+          {!(order.sort in SUMS) && <option value={order.sort}>By the marked column</option>}
+          {Object.entries(SUMS).map(([id, text]) => (
             <option value={id}>Most {text} first</option>
           ))}
         </select>
@@ -88,7 +90,7 @@ export function IoTab({ selecting: { filter } }: { selecting: Selecting }) {
       <Split name="files" share="70%">
         <Table
           label="Files"
-          listing={sort}
+          {...sorting}
           {...{ columns, rows, isBusy }}
           hint={({ path, label }) => `${path ?? ""}\n${label}`.trim()}
           isSelected={(row) => row === file}
@@ -97,7 +99,9 @@ export function IoTab({ selecting: { filter } }: { selecting: Selecting }) {
           {(data.fileCount ?? 0) > rows.length && `${rows.length} of ${formatCount(data.fileCount)} files.`}
         </Table>
         <section class="details" tabIndex={0} aria-label="Processes and stacks" aria-busy={ofFile.isBusy}>
-          <h2>{file ? (file.path ?? "Files that were never named") : "All files"}</h2>
+          <h2>
+            <Breakable text={file ? (file.path ?? "Files that were never named") : "All files"} />
+          </h2>
           {file && (
             <button class="link" onClick={() => setChosen(null)}>
               Show all files

@@ -19,20 +19,22 @@ function shortLabel({ beforeMs, afterMs, change, judged, significant }: Percenti
 
 function changeColumn(title: string, field: "p50" | "p90" | "p99"): Column<RouteChange> {
   const cell = (row: RouteChange) => <span class={trend(row[field])}>{shortLabel(row[field])}</span>;
-  return { title, width: 104, isDetail: field === "p99", cell };
+  return { title, width: 104, isFigure: true, isDetail: field !== "p50", sortKey: (row) => row[field].change, cell };
 }
 
 function medianColumn(title: string, field: "beforeMs" | "afterMs"): Column<RouteChange> {
-  return { title, width: 66, isFigure: true, cell: ({ p50 }) => p50[field] !== null && formatMs(p50[field]) };
+  const cell = ({ p50 }: RouteChange) => p50[field] !== null && formatMs(p50[field]);
+  return { title, width: 66, isFigure: true, sortKey: ({ p50 }) => p50[field], cell };
 }
 
 const COLUMNS: Column<RouteChange>[] = [
-  { title: "Route", cell: ({ route }) => printable(route) },
+  { title: "Route", sortKey: ({ route }) => route, cell: ({ route }) => printable(route) },
   {
     title: "Requests",
     width: 90,
     isFigure: true,
     isDetail: true,
+    sortKey: ({ afterCount }) => afterCount,
     cell: ({ beforeCount, afterCount }) => `${formatCount(beforeCount)} → ${formatCount(afterCount)}`,
   },
   medianColumn("Before", "beforeMs"),
@@ -42,7 +44,13 @@ const COLUMNS: Column<RouteChange>[] = [
   changeColumn("p99", "p99"),
 ];
 
-export function RouteChanges({ selecting, routes }: { selecting: Selecting; routes: RouteChange[] }) {
+interface Props {
+  selecting: Selecting;
+  routes: RouteChange[];
+  count: number;
+}
+
+export function RouteChanges({ selecting, routes, count }: Props) {
   const { trace, filter, select } = selecting;
   const choose = (route: string | null) => select(choosingRequests(trace, filter, route, null));
   return (
@@ -51,6 +59,7 @@ export function RouteChanges({ selecting, routes }: { selecting: Selecting; rout
         label="Changes of routes"
         columns={COLUMNS}
         rows={routes}
+        excerpt={count > routes.length && `the first ${routes.length} of ${formatCount(count)} routes`}
         hint={({ route, label }) => `${printable(route)}\n${label}`}
         isSelected={({ route }) => route === filter.route}
         onSelect={({ route, beforeCount, afterCount }) => beforeCount && afterCount && choose(route)}

@@ -1,10 +1,12 @@
 /** Why a pause was as long as it was, over a chart of what each heap's thread did meanwhile. */
 import { scaleLinear } from "d3-scale";
+import { Fragment } from "preact";
 import { useState } from "preact/hooks";
-import type { Filter, PauseHeap, Pause } from "../../src/server/protocol";
+import type { Culprit, Filter, HeapBlock, Pause, PauseHeap, PauseVerdict } from "../../src/server/protocol";
 import { Canvas } from "../canvas";
 import { formatMs } from "../format";
 import { useQuery } from "../host";
+import { Order, sortedBy } from "../sorting";
 import { Empty, Legend, Point, Remedy, Tooltip } from "../widgets";
 import { Stack } from "./stack";
 
@@ -26,17 +28,28 @@ const FIGURES = [
   ["Stolen", "stolenMs"],
 ] as const;
 const MOST_WAITS = 5;
+const MOST_STAGES = 3;
 
 function stateOf(state: string): [color: string, text: string] {
   return STATES[state] ?? ["noise", "Unknown"];
 }
 
-function HeapChart({ heaps, slowest }: { heaps: PauseHeap[]; slowest: number | null }) {
+function HeapChart({ verdict: { heaps, stages, slowestHeap: slowest } }: { verdict: PauseVerdict }) {
   const [pointed, setPointed] = useState<{ at: Point; text: string } | null>(null);
   const spans = heaps.flatMap((heap) => heap.spans);
   const from = spans.reduce((least, { startMs }) => Math.min(least, startMs), Infinity);
   const to = spans.reduce((most, { endMs }) => Math.max(most, endMs), -Infinity);
   const legend = new Map(spans.map(({ state }) => stateOf(state)));
+  const [order, setOrder] = useState<Order<(typeof FIGURES)[number][1] | "heap">>({ sort: "heap", reverse: false });
+  const isAscending = (order.sort === "heap") !== order.reverse;
+  const heading = (title: string, sort: typeof order.sort) => (
+    <th
+      class={sort === "heap" ? undefined : "figure"}
+      aria-sort={sort === order.sort ? (isAscending ? "ascending" : "descending") : undefined}
+    >
+      <button onClick={() => setOrder({ sort, reverse: sort === order.sort && !order.reverse })}>{title}</button>
+    </th>
+  );
   const figures = FIGURES.filter(
     ([, field]) => field !== "blockedMs" || heaps.some(({ blockedMs }) => blockedMs),
   );
@@ -44,7 +57,8 @@ function HeapChart({ heaps, slowest }: { heaps: PauseHeap[]; slowest: number | n
     const box = (event.currentTarget as Element).getBoundingClientRect();
     const ms = scaleLinear([box.left, box.right], [from, to])(event.clientX);
     const span = heap.spans.find(({ startMs, endMs }) => startMs <= ms && ms < endMs);
-    const facts = span && [stateOf(span.state)[1], formatMs(span.endMs - span.startMs), span.stage];
+    const stage = stages.find((each) => each.stage === span?.stage)?.label;
+    const facts = span && [stateOf(span.state)[1], formatMs(span.endMs - span.startMs), stage];
     setPointed(facts ? { at: event, text: facts.filter(Boolean).join(" · ") } : null);
   };
   return (
@@ -52,15 +66,13 @@ function HeapChart({ heaps, slowest }: { heaps: PauseHeap[]; slowest: number | n
       <table class="heaps">
         <thead>
           <tr>
-            <th>Heap</th>
+            {heading("Heap", "heap")}
             <th>{spans.length > 0 && `Over ${formatMs(to - from)}`}</th>
-            {figures.map(([title]) => (
-              <th class="figure">{title}</th>
-            ))}
+            {figures.map(([title, field]) => heading(title, field))}
           </tr>
         </thead>
         <tbody>
-          {heaps.map((heap) => (
+          {sortedBy(heaps, (heap) => heap[order.sort], isAscending).map((heap) => (
             <tr
               class={heap.heap === slowest ? "name" : undefined}
               title={heap.heap === slowest ? "The slowest heap" : undefined}
@@ -95,17 +107,34 @@ function HeapChart({ heaps, slowest }: { heaps: PauseHeap[]; slowest: number | n
   );
 }
 
+function suspectsOf({ culprits, blocks }: PauseVerdict) {
+  return [
+    { title: "Who held it up", causes: ["stolen-cpu", "suspension"], stacks: culprits },
+    { title: "Where GC threads were blocked", causes: ["blocked"], stacks: blocks.slice(0, MOST_WAITS) },
+  ];
+}
+
+/** A blocked thread's own stack is the runtime's. The one that woke it shows whose lock it was. */
+function stackOf(suspect: Culprit | HeapBlock) {
+  const waker = "readiedBy" in suspect ? suspect.readiedBy : null;
+  return (
+    <Fragment key={suspect.label}>
+      {waker?.stack && (
+        <Stack label={`The wait was ended by ${waker.label}, in:`} frames={waker.stack} marked={waker.function?.id} />
+      )}
+      <Stack label={suspect.label} frames={suspect.stack} marked={suspect.function?.id} />
+    </Fragment>
+  );
+}
+
 export function VerdictPane({ pause, filter }: { pause: Pause | null; filter: Filter }) {
   const number = pause?.number ?? null;
   const process = pause?.pid ?? filter.process;
   // A pause between GCs has no number, and is found by its time.
   const around = pause && { fromMs: pause.startMs - 0.001, toMs: pause.startMs + 0.001 };
   const params = pause && (number === null ? { filter: { process, ...around } } : { number, filter: { process } });
-  const { data, error, isBusy } = useQuery("explainPause", params);
-  if (!pause) {
-    return <Empty title="Choose a pause to see why it took so long" />;
-  }
-  if (number === null && error) {
+  const { data, error, isBusy } = useQuery("explainPause", params ?? { filter });
+  if (pause && number === null && error) {
     return (
       <Empty title="This pause has no verdict">
         <p>The trace does not tell what the collector did. Its range is selected in the other tabs.</p>
@@ -115,24 +144,36 @@ export function VerdictPane({ pause, filter }: { pause: Pause | null; filter: Fi
   if (!data) {
     return error ? <Empty title={error} /> : null;
   }
+  const suspects = suspectsOf(data);
+  const cause = suspects.find(({ causes, stacks }) => causes.includes(data.cause) && stacks.length);
+  const stages = sortedBy(data.stages, ({ durationMs }) => durationMs, false)
+    .filter(({ durationMs }) => durationMs)
+    .slice(0, MOST_STAGES);
   return (
     <section class="details verdict" tabIndex={0} aria-label="Verdict" aria-busy={isBusy}>
-      <h2>{data.title}</h2>
+      <h2>
+        {!pause && "The longest: "}
+        {data.title}
+      </h2>
       <p class="sentence">{data.summary}</p>
-      {data.heaps.length > 0 && <HeapChart heaps={data.heaps} slowest={data.slowestHeap} />}
+      {cause && <h3>{cause.title}</h3>}
+      {cause?.stacks.slice(0, 1).map(stackOf)}
+      {data.heaps.length > 0 && <HeapChart verdict={data} />}
       {data.advice.length > 0 && <h3>What to do</h3>}
       {data.advice.map((advice) => (
         // Advice that is no remedy may name a process, which must show as written.
         <p>{data.unknowns.some(({ remedy }) => remedy === advice) ? <Remedy text={advice} /> : advice}</p>
       ))}
-      {data.culprits.length > 0 && <h3>Who held it up</h3>}
-      {data.culprits.map(({ label, stack }) => (
-        <Stack key={label} label={label} frames={stack} />
+      {stages.length > 0 && <h3>Longest stages</h3>}
+      {stages.map(({ label, durationMs }) => (
+        <div class="stage">
+          <span class="figure">{formatMs(durationMs)}</span> {label}
+        </div>
       ))}
-      {data.blocks.length > 0 && <h3>Where GC threads were blocked</h3>}
-      {data.blocks.slice(0, MOST_WAITS).map(({ label, stack }) => (
-        <Stack key={label} label={label} frames={stack} />
-      ))}
+      {suspects.map((each) => {
+        const stacks = each.stacks.slice(each === cause ? 1 : 0);
+        return stacks.length > 0 && [<h3>{each === cause ? "Others" : each.title}</h3>, stacks.map(stackOf)];
+      })}
       {data.unknowns.length > 0 && <h3>What the trace cannot tell</h3>}
       {data.unknowns.map(({ message, remedy }) => (
         <p>

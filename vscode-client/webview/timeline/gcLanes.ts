@@ -1,4 +1,4 @@
-/** GC pauses, coloured by generation. */
+/** GC pauses, coloured by their length. */
 import type { HeapSizes, Pause, PauseTrack } from "../../src/server/protocol";
 import { formatBytes, formatCount, formatMs } from "../format";
 import type { Lane } from "./lanes";
@@ -6,8 +6,14 @@ import type { Lane } from "./lanes";
 const REACH_PIXELS = 4;
 const MOST_HEAP_LANES = 3;
 
-export function generationColor(generation: number | null | undefined): string {
-  return typeof generation === "number" ? `gen${Math.min(generation, 2)}` : "heap";
+export const PAUSE_LENGTHS = [
+  { leastMs: 0, color: "short-pause", text: "Under 5 ms" },
+  { leastMs: 5, color: "medium-pause", text: "5 to 20 ms" },
+  { leastMs: 20, color: "long-pause", text: "20 ms or more" },
+] as const;
+
+export function pauseColor(pauseMs: number): string {
+  return (PAUSE_LENGTHS.findLast(({ leastMs }) => pauseMs >= leastMs) ?? PAUSE_LENGTHS[0]).color;
 }
 
 export function pauseLane(gc: PauseTrack, onPause: (pause: Pause) => void): Lane {
@@ -18,6 +24,8 @@ export function pauseLane(gc: PauseTrack, onPause: (pause: Pause) => void): Lane
     number: gc.number[row] ?? null,
     pid: gc.pid[row] ?? null,
   }));
+  // The longest are drawn last, so that nothing covers them.
+  pauses.sort((a, b) => a.pauseMs - b.pauseMs);
   const longest = Math.max(0, ...gc.pauseMs);
   return {
     key: "gc",
@@ -27,10 +35,10 @@ export function pauseLane(gc: PauseTrack, onPause: (pause: Pause) => void): Lane
     data: [gc],
     draw: ({ pen, theme, height }, x) => {
       // Pauses are mostly thinner than a pixel, so their height shows their length too.
-      for (const { startMs, pauseMs, generation } of pauses) {
+      for (const { startMs, pauseMs } of pauses) {
         const tall = 5 + (height - 7) * Math.sqrt(pauseMs / (longest || 1));
-        pen.fillStyle = theme.color(generationColor(generation));
-        pen.fillRect(x(startMs), height - tall, Math.max(1.5, x(startMs + pauseMs) - x(startMs)), tall);
+        pen.fillStyle = theme.color(pauseColor(pauseMs));
+        pen.fillRect(x(startMs), height - tall, Math.max(2, x(startMs + pauseMs) - x(startMs)), tall);
       }
     },
     find: (ms, msPerPixel) => {
@@ -70,7 +78,7 @@ export function heapLanes(sizes: HeapSizes): Lane[] {
     const lane: Lane = {
       key: `heap ${String(pid)} ${name ?? ""}`,
       title: processes.length > 1 ? `Heap of ${name ?? String(pid)}` : "Heap size",
-      height: 28,
+      height: 24,
       data: [sizes],
       peak: formatBytes(peak),
       draw: ({ pen, theme, height }, x) => {

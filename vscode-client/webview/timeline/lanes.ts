@@ -26,6 +26,8 @@ export interface Lane {
   /** The title is a button that narrows the selection to this lane, or widens it again. */
   choice?: { isChosen: boolean; toggle: () => void };
   isDimmed?: boolean;
+  /** Its `detail` is what the lanes are compared by, and stays in a narrow view. */
+  isRanked?: boolean;
   /** What `draw` draws, to tell when it must run again. */
   data: unknown[];
   draw: (surface: Surface, x: TimeScale) => void;

@@ -75,7 +75,7 @@ export function totalLane(tracks: Tracks, selecting: Selecting): Lane[] {
     return [];
   }
   const lane = sampleLane(tracks, all, peakOf([all.values]), occupiedBy(selecting, tracks));
-  return [{ ...lane, key: "all", title: metric.label, height: 44 }];
+  return [{ ...lane, key: "all", title: metric.label, height: 34 }];
 }
 
 /** `order` remembers where each lane first stood, so that lanes keep their places during a zoom. */
@@ -120,7 +120,8 @@ export function threadLanes(
       ...sampleLane(tracks, track, processPeak, occupied),
       key: keyOf(track),
       title: `${name ?? "Process"}${pid === null ? "" : ` (${pid})`}`,
-      height: 26,
+      height: 20,
+      isRanked: true,
       choice:
         pid === null
           ? undefined

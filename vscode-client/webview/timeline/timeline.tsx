@@ -12,6 +12,7 @@ import { LaneActions, useLanes } from "./useLanes";
 
 export const SHORTEST_MS = 0.01;
 const AXIS_PIXELS = 25;
+const USUAL_MOST = "max(19vh, 104px)";
 const LABEL_PIXELS = 76;
 const HELP =
   "Timeline. Drag to select a range. Plus and minus zoom, the arrow keys pan, Enter selects what is in view, " +
@@ -35,7 +36,10 @@ function drawAxis({ pen, theme, width, height }: Surface, x: TimeScale, covered:
 }
 
 function LaneRow({ lane, x }: { lane: Lane; x: TimeScale }) {
-  const heading = [<span class="title">{lane.title}</span>, <span class="muted">{lane.detail}</span>];
+  const heading = [
+    <span class="title">{lane.title}</span>,
+    <span class={lane.isRanked ? undefined : "muted"}>{lane.detail}</span>,
+  ];
   return (
     <div
       class={lane.isDimmed ? "lane dimmed" : "lane"}
@@ -134,7 +138,7 @@ export function Timeline({ selecting, shown, show, height, ...actions }: Props) 
   );
   const size =
     height === null
-      ? { minHeight: `min(${room.pixels}px, var(--most))` }
+      ? { minHeight: `min(${room.pixels}px, var(--most))`, "--most": USUAL_MOST }
       : { height: `${height}px`, "--most": "70vh" };
 
   return (

@@ -70,15 +70,18 @@ export function useLanes(
     tracks.processCount > 1
       ? [tracks.processes.length, tracks.processCount, "processes"]
       : [tracks.threads.length, tracks.threadCount, "threads"];
+  const owners = threadLanes(tracks, selecting, states, order);
+  const isOfProcesses = tracks.processCount > 1;
   const lanes = [
     ...totalLane(tracks, selecting),
+    ...(isOfProcesses ? owners : []),
     ...(loop?.count ? [blockLane(loop.blocks, loop.count, onBlock)] : []),
     ...poolLanes(tracks, onStarved),
     ...(tracks.gc ? [pauseLane(tracks.gc, onPause)] : []),
     ...(sizes ? heapLanes(sizes) : []),
     ...(io ? ioLanes(io) : []),
     ...(events ? eventLanes(events, selecting.pick, onEvents) : []),
-    ...threadLanes(tracks, selecting, states, order),
+    ...(isOfProcesses ? [] : owners),
   ];
   const cut = count > listed ? `The ${listed} busiest of ${count} ${kind}.` : undefined;
   return { lanes, remark: lanes.length ? cut : "This trace has nothing to draw over time." };
