@@ -6,7 +6,8 @@ from pathlib import Path
 
 from hotlens_lsp.app import create_server
 from tools.contract import reference
-from tools.contract.typescript import client_types
+from tools.contract.report_page import page_assets
+from tools.contract.typescript import client_types, report_types
 
 ROOT = Path(__file__).parents[2]
 
@@ -19,7 +20,13 @@ def generated_files() -> dict[Path, str]:
         ROOT / "docs/python-api.md": reference.api_sections(),
     }
     files = {page: _filled(page.read_text(encoding="utf-8"), sections) for page, sections in pages.items()}
-    return files | {ROOT / "vscode-client/src/server/protocol.generated.ts": client_types(served)}
+    files[ROOT / "vscode-client/src/server/protocol.generated.ts"] = client = client_types(served)
+    return files | {ROOT / "vscode-client/webview/report/contents.generated.ts": report_types(client)}
+
+
+def page_files() -> dict[Path, str]:
+    folder = ROOT / "analysis/hotlens/reports/sharing"
+    return {folder / f"page.generated.{suffix}": text for suffix, text in page_assets().items()}
 
 
 def _filled(page: str, sections: dict[str, str]) -> str:
@@ -28,7 +35,7 @@ def _filled(page: str, sections: dict[str, str]) -> str:
 
 
 if __name__ == "__main__":
-    for path, text in generated_files().items():
+    for path, text in (generated_files() | ({} if "--check" in sys.argv else page_files())).items():
         if "--check" not in sys.argv:
             path.write_text(text, encoding="utf-8", newline="\n")
         elif path.read_text(encoding="utf-8") != text:

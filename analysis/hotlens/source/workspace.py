@@ -56,6 +56,11 @@ class Workspace:
         self.disk_revision = 0  # rises when files change on disk
         self.revision = 0  # rises with any change
 
+    @property
+    def roots(self) -> list[Path]:
+        """As they really are, and as the user spelled them."""
+        return [*self._roots, *self._spellings.values()]
+
     def set_buffer(self, path: Path, text: str) -> None:
         path = self.canonical(path)
         known = self._buffers.get(path)

@@ -23,13 +23,13 @@ _HEAD_BYTES = 256
 
 def write_export(path: Path, write: Callable[[BinaryIO], None], force: bool) -> None:
     """Raises OSError, or UsageError for a file that is not ours to replace."""
-    if (descriptor := _descriptor_of(path)) is not None:
+    if (descriptor := descriptor_of(path)) is not None:
         # Opening it by name would empty the file behind `-o /dev/stdout >> all.folded`.
         with open(descriptor, "wb", closefd=False) as file:
             write(file)
     elif path.exists() and not path.is_file():  # a pipe or a terminal
         if path.is_block_device():
-            raise UsageError(f"{path} is a disk. Export to a file")
+            raise UsageError(f"{path} is a disk. Write to a file")
         with path.open("wb") as file:
             write(file)
     else:
@@ -40,7 +40,7 @@ def _replace(path: Path, write: Callable[[BinaryIO], None], force: bool) -> None
     target = Path(os.path.realpath(path))  # a link stays a link
     partial = target.with_name(f".hotlens-{uuid.uuid4().hex[:12]}.partial")
     if not force:
-        _refuse_to_lose(path)
+        refuse_to_lose(path)
     mode = 0o600 if target.exists() else 0o666
     try:
         with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
@@ -51,7 +51,7 @@ def _replace(path: Path, write: Callable[[BinaryIO], None], force: bool) -> None
         if not _is_signed(partial):
             receipts.keep_receipt(partial)
         if not force:
-            _refuse_to_lose(path)  # a large export takes a while
+            refuse_to_lose(path)  # a large export takes a while
         partial.replace(target)
     finally:
         with suppress(OSError):
@@ -59,18 +59,18 @@ def _replace(path: Path, write: Callable[[BinaryIO], None], force: bool) -> None
         partial.unlink(missing_ok=True)
 
 
-def _refuse_to_lose(path: Path) -> None:
+def refuse_to_lose(path: Path) -> None:
     try:
         status = path.stat()
     except FileNotFoundError:
         return
     if status.st_size and not _is_earlier_export(path):
-        why = "exists, and is not known as an earlier export of hotlens"
+        why = "exists, and is not known as an earlier export or report of hotlens"
     elif not status.st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH) or not os.access(path, os.W_OK):
         why = "is read-only"
     else:
         return
-    raise UsageError(f"{path} {why}. Export to another file, or replace it with --force")
+    raise UsageError(f"{path} {why}. Write to another file, or replace it with --force")
 
 
 def _is_earlier_export(path: Path) -> bool:
@@ -95,7 +95,7 @@ def _copy_rights(old: Path, new: Path) -> None:
         shutil.copystat(old, new)  # on Linux with its access control list
 
 
-def _descriptor_of(path: Path) -> int | None:
+def descriptor_of(path: Path) -> int | None:
     """Of this process, if the path leads to one as /dev/stdout does."""
     for _ in range(_MOST_LINKS):
         path = Path(os.path.realpath(path.parent), path.name)

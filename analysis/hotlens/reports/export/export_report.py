@@ -35,10 +35,7 @@ def export(
     name = format_name or next(by_suffix, None)
     if name is None:
         raise UsageError(f"Give the format: {', '.join(WRITERS)}")
-    recording = [trace_path]
-    with suppress(OSError, TraceError):
-        recording += [*files_of_recording(trace_path), *listing_files(trace_path)]
-    refuse_to_replace(path, recording)
+    refuse_to_replace(path, files_of_trace(trace_path))
     metric = profile.scope.metric
     if metric is None:
         raise TraceError(f"The trace has {phrases.NO_SAMPLES}, so there is nothing to export")
@@ -58,9 +55,16 @@ def export(
     return {**totals(profile), "format": name, "path": str(path), "label": label}
 
 
+def files_of_trace(trace_path: Path) -> list[Path]:
+    files = [trace_path]
+    with suppress(OSError, TraceError):
+        files += [*files_of_recording(trace_path), *listing_files(trace_path)]
+    return files
+
+
 def refuse_to_replace(path: Path, traces: Iterable[Path]) -> None:
     """By identity, so that a link or another spelling does not get past."""
     for trace in traces:
         with suppress(OSError, ValueError):
             if path.samefile(trace):
-                raise UsageError(f"{path} is the trace itself. Export to another file")
+                raise UsageError(f"{path} is the trace itself. Write to another file")

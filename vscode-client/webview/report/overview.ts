@@ -1,0 +1,50 @@
+/** The findings, and what changed since the baseline. */
+import type { Changes, ChangeTable, SharedFinding } from "./contents.generated";
+import { button, element, sentence } from "./elements";
+
+export function findingCard(finding: SharedFinding, number: number, showEvidence: () => void): HTMLElement {
+  return element(
+    "article",
+    "",
+    element("h3", "", `${number}. ${finding.title}`),
+    finding.place && element("p", "place", finding.place),
+    element("p", "", ...sentence(finding.summary)),
+    element("p", "", element("b", "", "Try: "), ...sentence(finding.advice)),
+    element("p", "actions", button("Show evidence", showEvidence), element("code", "muted", finding.command)),
+  );
+}
+
+export function gaps(unknown: string[]): HTMLElement | null {
+  const items = unknown.map((gap) => element("li", "", ...sentence(gap)));
+  const title = element("summary", "", "What this trace cannot tell");
+  return items.length ? element("details", "", title, element("ul", "", ...items)) : null;
+}
+
+export function changesSection({ baseline, whole, tables, remarks }: Changes): HTMLElement {
+  return element(
+    "section",
+    "changes",
+    element("h2", "", `Changes since ${baseline}`),
+    whole && element("p", "", element("b", "", "The whole: "), whole),
+    ...tables.map(changeTable),
+    ...remarks.map((remark) => element("p", "muted", ...sentence(remark))),
+  );
+}
+
+function changeTable({ subject, headings, rows, isCut }: ChangeTable): HTMLElement {
+  const lines = rows.map(({ name, place, grew, cells }) =>
+    element(
+      "tr",
+      "",
+      element("td", "", name, place && element("span", "muted", ` ${place}`)),
+      ...cells.map((cell, at) => element("td", at ? "" : grew ? "more" : "less", cell)),
+    ),
+  );
+  return element(
+    "table",
+    "",
+    isCut && element("caption", "muted", ...sentence("`hotlens diff` lists more.")),
+    element("tr", "", ...[subject, ...headings].map((heading) => element("th", "", heading))),
+    ...lines,
+  );
+}
