@@ -15,10 +15,11 @@ TRACE = "cpu-gc.nettrace"
     ("arguments", "line"),
     [
         (["info"], r"wall +39\.0 s +18,398"),
-        (["top"], r"~21% +\d+ ms +~21% +\d+ ms +454 +Orders\.Pricing\.PriceEngine\.Quote\(int\)"),
-        (["stacks"], r"  Program\.PriceEverything\(int\)"),
-        (["tree"], r".* 442 {8}PriceEngine\.Quote\(int\)"),
-        (["callers", "Rank"], r"100% +\d+ ms +214 +Program\.PriceEverything\(int\)"),
+        (["top"], r"~21% +\d+ ms +~21% +\d+ ms +454 +Orders\.Pricing\.PriceEngine\.Quote\(int\) +\S+\.cs:48"),
+        (["lines"], r"~17% +772 ms +src/Pricing/PriceEngine\.cs:52 +price \+= \(price \+ 13\) % i;"),
+        (["stacks"], r"  Program\.PriceEverything\(int\) +src/Program\.cs:35"),
+        (["tree"], r".* 442 {8}PriceEngine\.Quote\(int\) +src/Pricing/PriceEngine\.cs:48"),
+        (["callers", "Rank"], r"100% +\d+ ms +214 +Program\.PriceEverything\(int\) +src/Program\.cs:35"),
         (["timeline"], r"0\.000 s .*█+"),
         (
             ["gc"],

@@ -1,14 +1,16 @@
 """The commands. Exit status: 0 also for a partial read, 1 for unusable input, 2 for wrong usage,
 3 for a regression."""
 
-import io
 import sys
+from collections.abc import Callable
+from typing import Any
 
 import click
 
-from hotlens.cli import diff, report
+from hotlens.cli import diff, report, top
 from hotlens.cli.cache import cache
 from hotlens.cli.recording import recipe, record
+from hotlens.cli.streams import prepare_streams
 from hotlens.cli.trace_command import FILE, option, trace_command
 from hotlens.errors import HotlensError, UsageError
 from hotlens.session.requests import REQUESTS
@@ -19,6 +21,7 @@ _EXTRA_PARAMETERS = {
     "diff": diff.PARAMETERS,
     "export": [option("-o", "--output", "file", type=FILE, required=True, metavar="FILE")],
 }
+_ASKS: dict[str, Callable[..., Any]] = {"diff": diff.ask, "top": top.ask}
 
 
 @click.group(
@@ -33,9 +36,7 @@ for entry in REQUESTS:
     if entry.command == "report":
         commands.add_command(report.command(entry))
     elif name := entry.command:
-        commands.add_command(
-            trace_command(entry, _EXTRA_PARAMETERS.get(name, ()), diff.ask if name == "diff" else None)
-        )
+        commands.add_command(trace_command(entry, _EXTRA_PARAMETERS.get(name, ()), _ASKS.get(name)))
 for command in (recipe, record, cache):
     commands.add_command(command)
 
@@ -47,9 +48,7 @@ def prepare() -> None:
 
 
 def run() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+    prepare_streams()
     try:
         commands(prog_name="hotlens")
     except HotlensError as error:

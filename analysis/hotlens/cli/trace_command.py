@@ -76,7 +76,7 @@ def trace_command(
         else:
             from hotlens.cli.tables import print_result  # rich is slow to import
 
-            print_result(str(entry.command), result)
+            print_result(str(entry.command), result, session)
         _warn(session, result, as_json)
         if result.get("failed"):
             click.get_current_context().exit(_REGRESSION_STATUS)

@@ -1,15 +1,20 @@
 """Threads, application events and file I/O."""
 
-from hotlens.cli.tables.printing import notes, print_line, print_table
+from hotlens.cli.tables.printing import (
+    notes,
+    print_paragraph,
+    print_table,
+)
 from hotlens.cli.tables.samples import print_stacks
 from hotlens.reports.events.results import EventPage
 from hotlens.reports.io.results import FileIo, IoFigures
 from hotlens.reports.threads.results import ThreadStates
+from hotlens.session.session import Session
 from hotlens.wording.units import format_bytes, format_moment, format_ms
 
 
 def threads(result: ThreadStates) -> None:
-    print_line(result["label"], "bold")
+    print_paragraph(result["label"], "bold")
     print_table(
         ("Process", "Pid", "Thread", "Running", "Ready", "Blocked", "Unknown", "Mostly woken by"),
         (
@@ -21,11 +26,12 @@ def threads(result: ThreadStates) -> None:
             for row in result["threads"] or ()
         ),
         ("Process", "Mostly woken by"),
+        ("Process", "Thread"),
     )
 
 
 def events(result: EventPage) -> None:
-    print_line(result["label"], "bold")
+    print_paragraph(result["label"], "bold")
     print_table(
         ("At", "Pid", "Tid", "Span", "Event", "Fields"),
         (
@@ -40,21 +46,22 @@ def events(result: EventPage) -> None:
             for row in result["events"]
         ),
         ("Event", "Fields"),
+        ("At",),
     )
     if result["nextOffset"] is not None:
-        print_line(f"For more, add --offset {result['nextOffset']}.", "dim")
+        print_paragraph(f"For more, add --offset {result['nextOffset']}.", "dim")
 
 
-def io(result: FileIo) -> None:
-    print_line(result["label"], "bold")
+def io(result: FileIo, session: Session) -> None:
+    print_paragraph(result["label"], "bold")
     shown = _io_cells(result["totals"])
     files = ((*_io_cells(row).values(), row["id"], row["title"]) for row in result["files"])
     print_table((*shown, "Id", "File"), files, ("File",))
     if more := (result["fileCount"] or 0) - len(result["files"]):
-        print_line(f"and {more:,} more", "dim")
+        print_paragraph(f"and {more:,} more", "dim")
     processes = ((*_io_cells(row).values(), row["title"]) for row in result["processes"])
     print_table((*shown, "Process"), processes, ("Process",))
-    print_stacks(result["stacks"] or [])
+    print_stacks(result["stacks"] or [], session)
     notes(result["notes"], stderr=True)
 
 

@@ -3,17 +3,22 @@
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-from hotlens.cli.tables.printing import print_line, print_table
+from hotlens.cli.tables.printing import (
+    new_console,
+    print_paragraph,
+    print_table,
+)
 from hotlens.cli.tables.runtime import print_starvation
 from hotlens.model.notes import counted
 from hotlens.reports.requests.results import RequestList, Waterfall, WaterfallStep
 from hotlens.wording.units import format_moment, format_ms
 
-_BAR_WIDTH = 24
+_WIDEST_BAR = 24
+_ROOM_BESIDE_BAR = 70
 
 
 def requests(result: RequestList) -> None:
-    print_line(result["summary"], "bold")
+    print_paragraph(result["summary"], "bold")
     if result["starvation"]:
         print_starvation(result["starvation"])
     print_table(
@@ -39,25 +44,28 @@ def requests(result: RequestList) -> None:
             )
             for row in result["slowest"]
         ),
+        key_columns=("Id", "Request"),
     )
     if result["remedy"]:
-        print_line(result["remedy"])
+        print_paragraph(result["remedy"])
     elif result["slowest"]:
-        print_line(
+        print_paragraph(
             f"For one request's steps, run `hotlens waterfall` with --request {result['slowest'][0]['id']}.",
             "dim",
         )
 
 
 def waterfall(result: Waterfall) -> None:
-    print_line(result["summary"], "bold")
+    print_paragraph(result["summary"], "bold")
     start_ms, whole_ms = result["request"]["startMs"], result["request"]["durationMs"]
 
+    bar_width = min(max(new_console().width - _ROOM_BESIDE_BAR, _WIDEST_BAR // 3), _WIDEST_BAR)
+
     def bar(step: WaterfallStep) -> str:
-        cells = ["."] * _BAR_WIDTH
+        cells = ["."] * bar_width
         for piece_ms, length_ms in step["pieces"]:
-            first = min(int((piece_ms - start_ms) / whole_ms * _BAR_WIDTH), _BAR_WIDTH - 1)
-            width = min(max(round(length_ms / whole_ms * _BAR_WIDTH), 1), _BAR_WIDTH - first)
+            first = min(int((piece_ms - start_ms) / whole_ms * bar_width), bar_width - 1)
+            width = min(max(round(length_ms / whole_ms * bar_width), 1), bar_width - first)
             cells[first : first + width] = "#" * width
         return "".join(cells)
 
@@ -77,11 +85,12 @@ def waterfall(result: Waterfall) -> None:
             )
             for step in result["steps"]
         ),
+        ("Kind", "Line", "Step"),
     )
     if result["omitted"]:
-        print_line(f"and {counted(result['omitted'], 'shorter step')}", "dim")
+        print_paragraph(f"and {counted(result['omitted'], 'shorter step')}", "dim")
     if result["remedy"]:
-        print_line(result["remedy"])
+        print_paragraph(result["remedy"])
 
 
 def _place(step: WaterfallStep) -> str:

@@ -1,8 +1,10 @@
 """Garbage collections and the heap."""
 
-from hotlens.cli.tables.printing import LISTED_PROCESSES, print_line, print_table
-from hotlens.reports.explain.document import pause_document
-from hotlens.reports.explain.results import PauseVerdict
+from hotlens.cli.tables.printing import (
+    LISTED_PROCESSES,
+    print_paragraph,
+    print_table,
+)
 from hotlens.reports.gc.results import Collection, GcPauses, HeapSizes
 from hotlens.wording.units import format_bytes, format_moment, format_ms
 
@@ -22,9 +24,9 @@ def gc(result: GcPauses) -> None:
             row["reason"],
         )
 
-    print_line(result["label"], "bold")
+    print_paragraph(result["label"], "bold")
     for process in result["processes"][:LISTED_PROCESSES]:
-        print_line(process["label"])
+        print_paragraph(process["label"])
     headings = ["Pause", "To suspend", "Duration", "At", "Pid", "GC", "Gen", "Heaps", "Before", "After"]
     headings += ["Promoted", "Allocated", "Rate", "Compacted", "Type", "Reason"]
     if result["estimated"]:
@@ -34,17 +36,12 @@ def gc(result: GcPauses) -> None:
         )
         print_table(("Pause", "At", "Interrupted"), pauses, ("Interrupted",))
     else:
-        print_table(headings, map(cells, result["collections"]), ("Type", "Reason"))
-
-
-def explain(result: PauseVerdict) -> None:
-    for line in pause_document(result).lines:
-        print_line(line.removeprefix("# "), "bold" if line.startswith("# ") else "")
+        print_table(headings, map(cells, result["collections"]), ("Type", "Reason"), ("GC",))
 
 
 def heap(result: HeapSizes) -> None:
     if not result["processes"]:
-        print_line("The heap's size is unknown: the trace has no GC that tells it.")
+        print_paragraph("The heap's size is unknown: the trace has no GC that tells it.")
     print_table(
         ("Process", "Pid", "From", "Largest before a GC", "After the last GC"),
         (
@@ -59,4 +56,5 @@ def heap(result: HeapSizes) -> None:
             if sizes != (None, None)
         ),
         ("Process",),
+        ("Pid", "From"),
     )

@@ -1,60 +1,87 @@
 """Lines, tables and notes on a terminal. Every string goes through `printable`."""
 
+import re
 from collections.abc import Iterable, Sequence
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
+from hotlens.cli.tables.function_cells import GAP, FunctionCell, fitted_functions
+from hotlens.cli.tables.layout import Column, table_rows
+from hotlens.cli.tables.wrapping import wrapped_prose
 from hotlens.reports.results import NoteFields
 from hotlens.wording.text import printable
 from hotlens.wording.units import UNKNOWN_TEXT
 
-_PIPED_WIDTH = 100_000  # a pipe gets whole lines
-_MOST_FOLDED_COLUMNS = 7
+_PIPED_WIDTH = 160  # only names of functions are shortened to this; nothing in a pipe wraps
 _SEVERITY_STYLES = {"error": "bold red", "warning": "yellow", "info": "dim"}
+_LEAD = re.compile(r"^ *([-»] )?")
 LISTED_PROCESSES = 20
 
 
 def new_console(stderr: bool = False) -> Console:
-    console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    console = Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
     if not console.is_terminal:
         console.width = _PIPED_WIDTH
     return console
 
 
 def print_line(text: str = "", style: str = "") -> None:
-    new_console().print(Text(printable(text), style), soft_wrap=True)
+    """As one line, however long: for what may be copied."""
+    new_console().print(Text(printable(text), style))
+
+
+def print_paragraph(text: str, style: str = "") -> None:
+    """A terminal gets it wrapped between words, under its indentation or its bullet."""
+    console = new_console()
+    console.print(Text(paragraph(console, text), style))
+
+
+def paragraph(console: Console, text: str) -> str:
+    text = printable(text)
+    if not console.is_terminal:
+        return text
+    lead = text[: len(text) - len(_LEAD.sub("", text))]
+    return lead + f"\n{' ' * len(lead)}".join(wrapped_prose(text[len(lead) :], console.width - len(lead)))
 
 
 def print_table(
-    headings: Sequence[str], rows: Iterable[Sequence[object]], text_columns: Sequence[str] = ()
+    headings: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    text_columns: Sequence[str] = (),
+    key_columns: Sequence[str] = (),
 ) -> None:
-    """`text_columns` are aligned left and may fold. By default that is the last."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading in headings:
-        is_text = heading in (text_columns or headings[-1:])
-        table.add_column(
-            heading, justify="left" if is_text else "right", no_wrap=not is_text, overflow="fold"
-        )
-    for row in rows:
-        table.add_row(*(Text(UNKNOWN_TEXT if cell is None else printable(str(cell))) for cell in row))
-    if table.row_count:
-        console = new_console()
-        # A figure is never cut short: a table of many columns is left for the terminal to wrap.
-        if len(headings) > _MOST_FOLDED_COLUMNS:
-            console.width = _PIPED_WIDTH
-        console.print()
-        for line in console.render_lines(table, pad=False):
-            text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
-            text.rstrip()
-            console.print(text, soft_wrap=True)
+    """`text_columns` are aligned left and may wrap. `key_columns` are in each part of a table that has to be
+    split. By default, both are the last column."""
+    cells = [[_cell(each) for each in row] for row in rows]
+    if not cells:
+        return
+    columns = [
+        Column(name, column, name in (text_columns or headings[-1:]), name in (key_columns or headings[-1:]))
+        for name, column in zip(headings, zip(*cells, strict=True), strict=True)
+    ]
+    console = new_console()
+    console.print(Text("\n").join(table_rows(columns, console.width, not console.is_terminal)))
+
+
+def print_frames(frames: Sequence[FunctionCell]) -> None:
+    console = new_console()
+    for rows in fitted_functions(frames, console.width - len(GAP), not console.is_terminal):
+        for row in rows:
+            console.print(Text.assemble(GAP, row))
 
 
 def notes(rows: Iterable[NoteFields], stderr: bool = False) -> None:
     console = new_console(stderr)
     for note in rows:
-        heading = Text(f"{note['severity']} ({note['code']}): ", _SEVERITY_STYLES[note["severity"]])
-        console.print(heading + Text(printable(note["message"])), soft_wrap=True)
-        console.print(Text(f"  {printable(note['remedy'])}", "dim"), soft_wrap=True)
+        heading = f"{note['severity']} ({note['code']}):"
+        message = Text(paragraph(console, f"{heading} {note['message']}"))
+        message.stylize(_SEVERITY_STYLES[note["severity"]], 0, len(heading))
+        console.print(message)
+        console.print(Text(paragraph(console, f"  {note['remedy']}"), "dim"))
+
+
+def _cell(value: object) -> str | FunctionCell:
+    if isinstance(value, FunctionCell):
+        return value
+    return UNKNOWN_TEXT if value is None else printable(str(value))

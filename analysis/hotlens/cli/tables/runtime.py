@@ -1,8 +1,13 @@
 """The .NET runtime's thread pool and start-up."""
 
-from hotlens.cli.tables.printing import print_line, print_table
+from hotlens.cli.tables.function_cells import FunctionCell
+from hotlens.cli.tables.printing import (
+    print_paragraph,
+    print_table,
+)
 from hotlens.reports.pool.results import PoolVerdict, Starvation
 from hotlens.reports.startup.results import StartupTimes
+from hotlens.session.session import Session
 from hotlens.wording.units import format_moment, format_ms
 
 
@@ -10,28 +15,30 @@ def pool(result: PoolVerdict) -> None:
     if result["starvation"]:
         print_starvation(result["starvation"])
     else:
-        print_line(result["summary"], "bold")
+        print_paragraph(result["summary"], "bold")
     if result["remedy"]:
-        print_line(result["remedy"], "dim")
+        print_paragraph(result["remedy"], "dim")
 
 
 def print_starvation(found: Starvation) -> None:
-    print_line(found["summary"], "bold")
+    print_paragraph(found["summary"], "bold")
     for line in found["lines"][1:]:
-        print_line(f"{line['label']}.")
+        print_paragraph(f"{line['label']}.")
     for advice in found["advice"]:
-        print_line(f"- {advice}")
+        print_paragraph(f"- {advice}")
     chosen = found["filter"]
     if chosen["metric"]:
         process = f" --process {chosen['process']}" * (chosen["process"] is not None)
         flags = (
             f"--metric {chosen['metric']}{process} --from {chosen['fromMs']:.0f} --to {chosen['toMs']:.0f}"
         )
-        print_line(f"To see the waits, give `hotlens stacks` or `annotate` these flags: {flags}", "dim")
+        print_paragraph(
+            f"To see the waits, give `hotlens stacks` or `annotate` these flags: `{flags}`", "dim"
+        )
 
 
-def startup(result: StartupTimes) -> None:
-    print_line(result["summary"], "bold")
+def startup(result: StartupTimes, session: Session) -> None:
+    print_paragraph(result["summary"], "bold")
     print_table(
         ("JIT", "Loading", "Background JIT", "Loaded at", "Assembly"),
         (
@@ -51,10 +58,10 @@ def startup(result: StartupTimes) -> None:
                 row["compilations"],
                 format_ms(row["backgroundJitMs"]),
                 format_moment(row["firstMs"]),
-                row["name"],
+                FunctionCell(row["name"], row["shortName"], session.sources.place(row["location"])),
             )
             for row in result["methods"]
         ),
     )
     if result["remedy"]:
-        print_line(result["remedy"], "dim")
+        print_paragraph(result["remedy"], "dim")
