@@ -28,6 +28,7 @@ Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 _FILE_URI = re.compile(r"file:(?://(?:localhost(?=/))?)?([^?#]*)", re.IGNORECASE)
 _DRIVE = re.compile(r"/?([A-Za-z]:[\\/].*)", re.DOTALL)
+_LONGEST_WAIT_SECONDS = 15  # Helix gives a request up after 20
 
 _log = logging.getLogger(__name__)
 
@@ -42,6 +43,10 @@ class HotlensServer(LanguageServer):
         super().__init__("hotlens", version("hotlens"), protocol_cls=Protocol)
         self._state = EditorState()
         self.requests: dict[str, Served] = {}  # with the commands, for the generated files
+        self.change_listeners: list[Callable[[], None]] = []  # of the selection, and of the source
+        self.named_trace: str | None = None  # by the initialization options
+        self.first_opening: asyncio.Task[None] | None = None  # of that trace
+        self._notified: dict[str, list[Callable[[Any], Awaitable[None]]]] = {}
         self._work_thread = ThreadPoolExecutor(1, "hotlens-work")
 
     @property
@@ -115,19 +120,27 @@ class HotlensServer(LanguageServer):
         """For a request of LSP itself, whose params pygls has checked."""
 
         async def reply(params: Any) -> Any:
+            # An editor that cannot be told to refresh would keep an empty answer.
+            if self.first_opening and not self.first_opening.done():
+                await asyncio.wait([self.first_opening], timeout=_LONGEST_WAIT_SECONDS)
             with _as_error_reply():
                 return await self.work(lambda state: answer(state, params))
 
         self.feature(method, options)(reply)
 
     def on_notification(self, method: str, handle: Callable[[Any], Awaitable[None]]) -> None:
-        async def notified(params: Any) -> None:
-            try:
-                await handle(params)
-            except HotlensError as error:
-                self.tell(str(error), types.MessageType.Warning)
+        """Several features may each have a handler, and these run in turn."""
 
-        self.feature(method)(notified)
+        async def notified(params: Any) -> None:
+            for each in self._notified[method]:
+                try:
+                    await each(params)
+                except HotlensError as error:
+                    self.tell(str(error), types.MessageType.Warning)
+
+        if method not in self._notified:
+            self.feature(method)(notified)
+        self._notified.setdefault(method, []).append(handle)
 
     def tell(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         self.window_show_message(types.ShowMessageParams(type=kind, message=_plain(message)))
@@ -143,6 +156,11 @@ class HotlensServer(LanguageServer):
         """Tell the client what is open and selected now, and have it redraw its lenses."""
         self.protocol.notify("hotlens/didChange", await self.work(EditorState.describe))
         self.refresh_lenses()
+        self.call_change_listeners()
+
+    def call_change_listeners(self) -> None:
+        for listener in self.change_listeners:
+            listener()
 
     def refresh_lenses(self) -> None:
         workspace = self.client_capabilities.workspace

@@ -3,6 +3,10 @@
 pygls has its own copy, but counts a form feed or U+2028 as a line break and then misplaces edits.
 """
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 from lsprotocol import types
 
 from hotlens.session.editing import Range
@@ -12,15 +16,13 @@ from hotlens_lsp.server import HotlensServer, path_of
 
 
 def register(server: HotlensServer) -> None:
-    server.on_notification(
-        types.TEXT_DOCUMENT_DID_OPEN, lambda params: server.work(lambda s: _open(s, params))
-    )
-    server.on_notification(
-        types.TEXT_DOCUMENT_DID_CHANGE, lambda params: server.work(lambda s: _change(s, params))
-    )
-    server.on_notification(
-        types.TEXT_DOCUMENT_DID_CLOSE, lambda params: server.work(lambda s: _close(s, params))
-    )
+    async def edit(apply: Callable[[EditorState, Any], None], params: Any) -> None:
+        await server.work(lambda state: apply(state, params))
+        server.call_change_listeners()
+
+    server.on_notification(types.TEXT_DOCUMENT_DID_OPEN, partial(edit, _open))
+    server.on_notification(types.TEXT_DOCUMENT_DID_CHANGE, partial(edit, _change))
+    server.on_notification(types.TEXT_DOCUMENT_DID_CLOSE, partial(edit, _close))
 
 
 def _open(state: EditorState, params: types.DidOpenTextDocumentParams) -> None:

@@ -13,7 +13,7 @@ from hotlens.session.editing.open_trace import OpenTrace
 from hotlens.session.editing.reading import Reading, Stamp, stamp_of
 from hotlens.session.editing.results import TraceId
 from hotlens_lsp.features.symbols import look_for_symbols
-from hotlens_lsp.features.traces import read_trace
+from hotlens_lsp.features.traces import read_trace, resolve_path
 from hotlens_lsp.server import HotlensServer
 
 _POLL_SECONDS = 1.5
@@ -58,7 +58,7 @@ async def _offer(server: HotlensServer, opened: OpenTrace) -> None:
         return
     opened.is_offered = True
     message = f"{opened.title} has changed on disk. The figures are those of the earlier recording."
-    answer = await server.ask(message, [_RELOAD])
+    answer = await _reloads_unasked(server, opened) or await server.ask(message, [_RELOAD])
     opened.is_offered = False
     is_open = await server.work(lambda state: opened.id in state.traces)
     if answer and is_open:
@@ -68,6 +68,14 @@ async def _offer(server: HotlensServer, opened: OpenTrace) -> None:
             pass
         except HotlensError as error:
             server.tell(str(error), types.MessageType.Error)
+
+
+async def _reloads_unasked(server: HotlensServer, opened: OpenTrace) -> bool:
+    """An editor that has neither commands nor questions could not get at the new recording otherwise."""
+    named, window = server.named_trace, server.client_capabilities.window
+    if not named or (window and window.show_message):
+        return False
+    return opened.path == await server.work(lambda state: resolve_path(state, named))
 
 
 async def _reload(server: HotlensServer, older: OpenTrace) -> None:

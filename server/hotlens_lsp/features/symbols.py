@@ -47,7 +47,7 @@ async def _keep_looking(server: HotlensServer, opened: OpenTrace) -> None:
             return None
         lookup = opened.lookup
         lookup.cancel, lookup.servers = threading.Event(), state.settings.symbol_servers
-        return opened.symbols.list_files(state.workspace), lookup.servers, lookup.cancel
+        return opened.symbols.list_files(opened.session.sources.workspace), lookup.servers, lookup.cancel
 
     while opened.lookup.is_due:
         opened.lookup.is_due = False

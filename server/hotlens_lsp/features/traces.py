@@ -26,7 +26,10 @@ _OFFERED_ROWS = 20
 def register(server: HotlensServer) -> None:
     @server.on_request("hotlens/open")
     async def open_trace(
-        path: str, preselect: bool = False, work_done_token: int | str | None = None
+        path: str,
+        preselect: bool = False,
+        workspace: str | None = None,
+        work_done_token: int | str | None = None,
     ) -> OpenResult:
         """Opens a trace, which becomes the active one, with the default filter.
 
@@ -35,13 +38,9 @@ def register(server: HotlensServer) -> None:
         path: Absolute, from the first workspace folder, or a file URI. It may be a recording's folder.
         preselect: Filter a trace of several busy processes to the one with most samples in the workspace's
           code, else to the busiest.
+        workspace: The folder of this trace's source, in place of the editor's folders.
         """
-        read = await read_trace(
-            server, await server.work(lambda state: resolve_path(state, path)), work_done_token
-        )
-        result = await server.change(lambda state: state.open(read, preselect))
-        await look_for_symbols(server)
-        return result
+        return await _open(server, path, preselect, workspace, work_done_token)
 
     @server.on_request("hotlens/select")
     async def select(
@@ -81,13 +80,7 @@ def register(server: HotlensServer) -> None:
     async def open_and_preselect(path: str) -> OpenResult:
         """As `hotlens/open` with `preselect`. It says which process it chose, and warns if the trace's health
         matters."""
-        result = await open_trace(path, preselect=True)
-        if chosen := result["preselected"]:
-            server.tell(f"{chosen['message']} hotlens.server.selectProcess chooses another.")
-        if result["health"]["matters"]:
-            message = f"{result['health']['summary']} hotlens.server.showHealth tells more."
-            server.tell(message, types.MessageType.Warning)
-        return result
+        return await open_and_tell(server, path)
 
     @server.on_command("showHealth")
     async def show_health(trace_id: TraceId | None = None) -> HealthReport:
@@ -168,6 +161,32 @@ def register(server: HotlensServer) -> None:
             offered = {f"{each}: {use}": each for each, use in BASIS_USES.items()}
             basis = offered.get(await server.ask("Compare costs", list(offered)) or "")
         await select(opened.id, basis=basis)
+
+
+async def open_and_tell(server: HotlensServer, path: str) -> OpenResult:
+    result = await _open(server, path, preselect=True)
+    if chosen := result["preselected"]:
+        server.tell(f"{chosen['message']} hotlens.server.selectProcess chooses another.")
+    if result["health"]["matters"]:
+        message = f"{result['health']['summary']} hotlens.server.showHealth tells more."
+        server.tell(message, types.MessageType.Warning)
+    return result
+
+
+async def _open(
+    server: HotlensServer,
+    path: str,
+    preselect: bool,
+    folder: str | None = None,
+    token: int | str | None = None,
+) -> OpenResult:
+    file, own_folder = await server.work(
+        lambda state: (resolve_path(state, path), resolve_path(state, folder) if folder else None)
+    )
+    read = await read_trace(server, file, token)
+    result = await server.change(lambda state: state.open(read, preselect, own_folder))
+    await look_for_symbols(server)
+    return result
 
 
 def resolve_path(state: EditorState, given: str) -> Path:

@@ -5,6 +5,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from hotlens.session.editing.state import EditorState
+from hotlens.session.editing.watching import WATCHED_SUFFIXES
 from hotlens_lsp.features.symbols import look_for_symbols
 from hotlens_lsp.server import HotlensServer, path_of
 
@@ -33,9 +34,18 @@ def register(server: HotlensServer) -> None:
             await server.announce_change()
             await look_for_symbols(server)
 
-    async def files_changed(_: object) -> None:
+    async def watch_files(_: object) -> None:
+        workspace = server.client_capabilities.workspace
+        watching = workspace.did_change_watched_files if workspace else None
+        if watching and watching.dynamic_registration:
+            pattern = "**/*.{" + ",".join(suffix.removeprefix(".") for suffix in WATCHED_SUFFIXES) + "}"
+            options = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher(pattern)])
+            wish = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+            server.client_register_capability(types.RegistrationParams([wish]))
+
+    async def files_changed(uris: list[str]) -> None:
         def apply(state: EditorState) -> tuple[bool, bool]:
-            state.workspace.files_changed()
+            state.files_changed([path_of(uri) for uri in uris])
             return bool(state.traces), state.renew_names()
 
         has_traces, has_new_names = await server.work(apply)
@@ -43,6 +53,7 @@ def register(server: HotlensServer) -> None:
             await server.announce_change()
         if has_traces:
             server.refresh_lenses()
+            server.call_change_listeners()
             await look_for_symbols(server)
 
     server.on_notification(types.INITIALIZE, lambda params: configure(params.initialization_options))
@@ -50,5 +61,11 @@ def register(server: HotlensServer) -> None:
         types.WORKSPACE_DID_CHANGE_CONFIGURATION, lambda params: configure(params.settings)
     )
     server.on_notification(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, lambda _: configure(None))
-    server.on_notification(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, files_changed)
-    server.on_notification(types.TEXT_DOCUMENT_DID_SAVE, files_changed)
+    server.on_notification(types.INITIALIZED, watch_files)
+    server.on_notification(
+        types.WORKSPACE_DID_CHANGE_WATCHED_FILES,
+        lambda params: files_changed([change.uri for change in params.changes]),
+    )
+    server.on_notification(
+        types.TEXT_DOCUMENT_DID_SAVE, lambda params: files_changed([params.text_document.uri])
+    )

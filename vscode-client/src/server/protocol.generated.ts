@@ -1,7 +1,7 @@
 // Written by `python3 dev.py generate`. Do not edit.
 
 export interface Requests {
-  open: { params: { path: string; preselect?: boolean; workDoneToken?: number | string | null }; result: OpenResult };
+  open: { params: { path: string; preselect?: boolean; workspace?: string | null; workDoneToken?: number | string | null }; result: OpenResult };
   select: { params: { traceId?: number | string | null; filter?: Filter | null; baselineId?: number | string | null; baselineFilter?: Filter | null; basis?: "auto" | "total" | "rate" | "share" | "request" | null }; result: null };
   close: { params: { traceId?: number | string | null }; result: null };
   symbols: { params: { traceId?: number | string | null; limit?: number; wait?: boolean }; result: SymbolStatus };

@@ -10,6 +10,14 @@ from hotlens.session.editing.state import EditorState
 from hotlens.source.columns import Columns, Point, Range
 
 _MARKUP = re.compile(r"[\\`*_<>\[\]]")  # a reason may hold names from the trace
+# All the Markdown that hovers use. Names stand in code spans, which come first so that they stay whole.
+_WRITTEN = re.compile(
+    r"""\[? (?P<fence>`+) (?P<code>.+?) (?<!`)(?P=fence)(?!`) (?:\]\(\S+?\))?  # perhaps as a link
+      | \\(?P<escaped>[\\`*_<>\[\]])
+      | \*\*
+      | [ ]{2}$""",
+    re.VERBOSE | re.MULTILINE,
+)
 
 
 def hover(state: EditorState, path: Path, at: Point) -> tuple[str, Range] | None:
@@ -31,6 +39,15 @@ def hover(state: EditorState, path: Path, at: Point) -> tuple[str, Range] | None
     if state.settings.line_heat and (why := opened.session.line_heat(path, opened.filter)["withheld"]):
         markdown += "\n\n**No line heat in this file:** " + _MARKUP.sub(r"\\\g<0>", why)
     return markdown, columns.range(span)
+
+
+def as_plain_text(markdown: str) -> str:
+    def text_of(found: re.Match[str]) -> str:
+        if found["fence"]:
+            return found["code"][1:-1] if len(found["fence"]) > 1 else found["code"]
+        return found["escaped"] or ""
+
+    return _WRITTEN.sub(text_of, markdown)
 
 
 def why_no_lens(state: EditorState, path: Path | None, at: Point) -> str:

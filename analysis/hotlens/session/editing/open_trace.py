@@ -16,6 +16,7 @@ from hotlens.reports.compare.comparison import Comparison
 from hotlens.reports.fields import totals
 from hotlens.reports.findings.results import Report
 from hotlens.reports.health.preselection import Preselection, preselect
+from hotlens.session.editing.findings import KeptReport
 from hotlens.session.editing.reading import Stamp
 from hotlens.session.editing.results import (
     BaselineSelection,
@@ -28,6 +29,8 @@ from hotlens.session.session import Session
 from hotlens.wording import phrases
 from hotlens.wording.text import printable
 from hotlens.wording.units import format_moment
+
+_KEPT_REPORTS = 8
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,10 @@ class OpenTrace:
     stamp: Stamp | None  # of the version that was read, or that the user was last told of
     session: Session
     symbols: NativeSymbols
+    folder: Path | None = None  # of its source, if that is not the editor's workspace
+    reports: dict[tuple[Filter, Baseline | None], KeptReport] = field(
+        default_factory=dict
+    )  # the one last used comes last
     lookup: Lookup = field(default_factory=Lookup)
     filter: Filter = field(default_factory=Filter)
     baseline: Baseline | None = None
@@ -84,6 +91,12 @@ class OpenTrace:
         return self.session.comparison(baseline.trace.session, chosen, theirs, baseline.basis)
 
     def report(self, chosen: Filter) -> Report:
+        key = chosen, self.baseline
+        kept = self.reports.pop(key, None) or KeptReport(self._new_report(chosen), self.session.sources)
+        self.reports = dict([*self.reports.items(), (key, kept)][-_KEPT_REPORTS:])
+        return kept.now()
+
+    def _new_report(self, chosen: Filter) -> Report:
         """Without the baseline while that does not fit the selection."""
         if baseline := self.baseline:
             with contextlib.suppress(UsageError):

@@ -3,6 +3,7 @@
 import itertools
 import re
 import uuid
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -40,7 +41,7 @@ class EditorState:
         self.roots: list[Path] = []
         self.settings = Settings()
         self.encoding = "utf-16"
-        self.workspace = Workspace([])
+        self._workspaces: dict[Path | None, Workspace] = {}  # the editor's, and those of single traces
         self.buffers: dict[Path, str] = {}
         self.traces: dict[str, OpenTrace] = {}  # the active one last
         self._ids = itertools.count(1)
@@ -79,16 +80,17 @@ class EditorState:
         for opened in self.traces.values():
             if opened.baseline and opened.baseline.trace is closed:
                 opened.baseline = None
+        self._forget_reports()  # they would keep a closed baseline in memory
 
     def find(self, read: Reading) -> OpenTrace | None:
         return next(
             (t for t in self.traces.values() if (t.path, t.key) == (read.path, read.fingerprint)), None
         )
 
-    def open(self, read: Reading, preselects: bool) -> OpenResult:
+    def open(self, read: Reading, preselects: bool, folder: Path | None = None) -> OpenResult:
         # Editors that watch no files would otherwise never see the build that was just traced.
-        self.workspace.files_changed()
-        opened = self._add(read)
+        self.files_changed()
+        opened = self._add(read, folder)
         chosen = opened.preselect() if preselects else None
         self.select(opened, Filter(process=chosen.pid if chosen else None))
         opened.lookup.preselected = opened.filter if chosen and not chosen.runs_own_code else None
@@ -101,7 +103,7 @@ class EditorState:
     def reload(self, older: OpenTrace, read: Reading) -> None:
         """The metric, the process, the route and the baselines stay. A range, a thread or a request is of one
         recording only."""
-        if (opened := self._add(read)) is not older:
+        if (opened := self._add(read, older.folder)) is not older:
             trace, chosen = opened.session.trace, older.filter
             metric = next((each.id for each in trace.metrics if each.id == chosen.metric), None)
             kept = replace(whole_of(trace, older.profile.scope), metric=metric, raw_stacks=chosen.raw_stacks)
@@ -109,17 +111,20 @@ class EditorState:
             with suppress(UsageError):  # the new recording may lack it
                 self.select(opened, replace(kept, route=route_of(older.profile.scope)))
 
-    def _add(self, read: Reading) -> OpenTrace:
+    def _add(self, read: Reading, folder: Path | None) -> OpenTrace:
         """It takes the place of an older recording at the same path, with its baseline and as a baseline."""
         if known := self.find(read):
             known.stamp, known.is_outdated = read.stamp, False
+            if folder and folder != known.folder:
+                known.folder = folder
+                self.rebuild_workspace()
             return known
         assert read.trace is not None
-        trace = without_atomics_waits(read.trace, read.path, self.workspace)
+        trace = without_atomics_waits(read.trace, read.path, self._workspace(folder))
         symbols = NativeSymbols(trace, read.path, read.fingerprint)
-        session = new_session(symbols.found, self._sources(trace, read.path))
+        session = new_session(symbols.found, self._sources(trace, read.path, folder))
         key = read.fingerprint or uuid.uuid4().hex
-        opened = OpenTrace(str(next(self._ids)), read.path, key, read.stamp, session, symbols)
+        opened = OpenTrace(str(next(self._ids)), read.path, key, read.stamp, session, symbols, folder)
         if older := next((other for other in self.traces.values() if other.path == read.path), None):
             if older.baseline and older.baseline.trace is not older:
                 opened.baseline = older.baseline
@@ -134,7 +139,8 @@ class EditorState:
         """Whether the editor has something out of date. Mostly nothing is found, and it need not redraw."""
         before = opened.session.found_symbols
         if found.trace is not before.trace:
-            opened.session = new_session(found, self._sources(found.trace, opened.path))
+            opened.session = new_session(found, self._sources(found.trace, opened.path, opened.folder))
+            self._forget_reports()
         opened.session.found_symbols = found
         statuses = [
             (each.pending, each.rejected, each.refusals, each.asks_servers) for each in (before, found)
@@ -167,22 +173,32 @@ class EditorState:
 
     def set_buffer(self, path: Path, text: str) -> None:
         self.buffers[path] = text
-        self.workspace.set_buffer(path, text)
+        for workspace in self._workspaces.values():
+            workspace.set_buffer(path, text)
 
     def drop_buffer(self, path: Path) -> None:
         self.buffers.pop(path, None)
-        self.workspace.drop_buffer(path)
+        for workspace in self._workspaces.values():
+            workspace.drop_buffer(path)
+
+    def files_changed(self, paths: Collection[Path | None] = ()) -> None:
+        """Without paths, any may have."""
+        for workspace in self._workspaces.values():
+            workspace.files_changed()
+        # Saving a file changes nothing that its edits have not.
+        if not paths or any(path not in self.buffers for path in paths):
+            self._forget_reports()
 
     def rebuild_workspace(self) -> None:
         """Call after a change of the roots or the settings."""
-        symbol_paths = [Path(folder).expanduser() for folder in self.settings.symbol_paths]
-        self.workspace = Workspace(self.roots, symbol_paths, self.settings.path_map)
-        for path, text in self.buffers.items():
-            self.workspace.set_buffer(path, text)
+        self._workspaces.clear()
+        self._forget_reports()
         for opened in self.traces.values():
             if opened.lookup.servers != self.settings.symbol_servers:
                 opened.lookup.cancel.set()
-            opened.session.sources = self._sources(opened.session.found_symbols.trace, opened.path)
+            opened.session.sources = self._sources(
+                opened.session.found_symbols.trace, opened.path, opened.folder
+            )
         self.renew_names()
 
     def renew_names(self) -> bool:
@@ -194,11 +210,28 @@ class EditorState:
         ]
         for opened in outdated:
             opened.session = new_session(opened.session.found_symbols, opened.session.sources)
+            self._forget_reports()
         return bool(outdated)
 
     def describe(self) -> DidChangeParams:
         traces = [opened.describe() for opened in sorted(self.traces.values(), key=lambda t: int(t.id))]
         return {"active": self.active.describe_selection() if self.active else None, "traces": traces}
 
-    def _sources(self, trace: Trace, path: Path) -> Sources:
-        return Sources(trace, path, self.workspace, self.encoding)
+    def _forget_reports(self) -> None:
+        """Of all traces, since one may be another's baseline."""
+        for opened in self.traces.values():
+            opened.reports.clear()
+
+    def _sources(self, trace: Trace, path: Path, folder: Path | None) -> Sources:
+        return Sources(trace, path, self._workspace(folder), self.encoding)
+
+    def _workspace(self, folder: Path | None) -> Workspace:
+        if folder not in self._workspaces:
+            symbol_paths = [Path(each).expanduser() for each in self.settings.symbol_paths]
+            workspace = (
+                Workspace([folder]) if folder else Workspace(self.roots, symbol_paths, self.settings.path_map)
+            )
+            for path, text in self.buffers.items():
+                workspace.set_buffer(path, text)
+            self._workspaces[folder] = workspace
+        return self._workspaces[folder]

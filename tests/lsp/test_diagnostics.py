@@ -1,0 +1,90 @@
+"""Findings as diagnostics on their lines."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from hotlens.session.editing.reading import Reading
+from hotlens.session.editing.state import EditorState
+from hotlens.session.session import Session
+from hotlens.store.loading import load_trace
+from hotlens_lsp.server import path_of
+from tests.support.lsp_client import LspClient
+from tests.support.paths import ORDERS
+
+INFORMATION = 3
+
+
+def wait_for(client, wanted: dict[str, list[tuple[str, int]]]) -> dict[str, list[dict]]:
+    """Until each of these files has just these kinds on these lines."""
+    client.received.clear()
+    shown = {}
+    while any(
+        uri not in shown or [(each["code"], each["range"]["start"]["line"]) for each in shown[uri]] != rows
+        for uri, rows in wanted.items()
+    ):
+        params = client.next_params("textDocument/publishDiagnostics")
+        shown[params["uri"]] = params["diagnostics"]
+    return shown
+
+
+def by_file(findings, down=0):
+    wanted = {}
+    for each in findings:
+        if at := each["location"]:
+            wanted.setdefault(at["uri"], []).append((each["kind"], at["range"]["start"]["line"] + down))
+    return wanted
+
+
+def test_findings_show_in_closed_files_and_follow_edits_settings_and_the_selection():
+    with LspClient() as client:
+        client.initialize(ORDERS)
+        client.command("open", "cpu-gc.nettrace")
+        findings = client.request("hotlens/report")["findings"]
+        first, files = next(each for each in findings if each["location"]), by_file(findings)
+        uri, nothing = first["location"]["uri"], {uri: [] for uri in files}
+        shown = wait_for(client, files)
+        assert {(each["severity"], each["source"]) for rows in shown.values() for each in rows} == {
+            (INFORMATION, "hotlens")
+        }
+        assert shown[uri][0]["message"].splitlines() == [first["title"], first["summary"], first["advice"]]
+
+        client.open_document(path_of(uri), "\n\n" + path_of(uri).read_text(encoding="utf-8"))
+        wait_for(client, {uri: by_file(findings, down=2)[uri]})
+        client.notify("textDocument/didClose", {"textDocument": {"uri": uri}})
+        wait_for(client, files)
+
+        for is_on, wanted in ((False, nothing), (True, files)):
+            settings = {"hotlens": {"diagnostics": is_on}}
+            client.notify("workspace/didChangeConfiguration", {"settings": settings})
+            wait_for(client, wanted)
+
+        client.request("hotlens/select", {"filter": {"fromMs": 0, "toMs": 1}})
+        wait_for(client, nothing)
+        client.request("hotlens/select", {"filter": {}})
+        wait_for(client, files)
+        client.command("close")
+        wait_for(client, nothing)
+
+
+@pytest.fixture
+def editing(tmp_path):
+    state, trace = EditorState(), ORDERS / "cpu-gc.nettrace"
+    state.roots = [shutil.copytree(ORDERS / "src", tmp_path / "src")]
+    state.open(Reading(trace, False, trace=load_trace(trace)), preselects=False)
+    return state
+
+
+def test_only_a_change_of_other_files_than_those_being_edited_has_the_report_made_again(editing, monkeypatch):
+    made, report = [], Session.report
+    monkeypatch.setattr(Session, "report", lambda *given: made.append(given) or report(*given))
+    opened, engine = editing.trace(), editing.roots[0] / "Pricing/PriceEngine.cs"
+    opened.report(opened.filter)
+    editing.set_buffer(engine, "\n" + engine.read_text(encoding="utf-8"))
+    editing.files_changed([engine])
+    opened.report(opened.filter)
+    assert len(made) == 1
+    editing.files_changed([Path("Orders.pdb")])
+    opened.report(opened.filter)
+    assert len(made) == 2
