@@ -45,6 +45,11 @@ for _, item in ipairs(vim.lsp.codelens.get({ bufnr = source_buffer })) do
   seen.lenses[tostring(item.lens.range.start.line + 1)] = item.lens.command.title
 end
 
+wait_for("diagnostics", function()
+  return #vim.diagnostic.get(source_buffer) > 0
+end)
+seen.severity = vim.diagnostic.severity[vim.diagnostic.get(source_buffer)[1].severity]
+
 vim.fn.cursor(tonumber(line), 1)
 vim.fn.search([[\w\+(]], "c")
 local name = vim.fn.expand("<cword>")
@@ -74,7 +79,7 @@ vim.lsp.buf.definition()
 seen.definition = wait_for_file("%.cs$")
 
 vim.cmd.HotlensClose()
-wait_for("the lenses to go", function()
-  return #vim.lsp.codelens.get({ bufnr = source_buffer }) == 0
+wait_for("the lenses and diagnostics to go", function()
+  return #vim.lsp.codelens.get({ bufnr = source_buffer }) + #vim.diagnostic.get() == 0
 end)
 vim.fn.writefile({ vim.json.encode(seen) }, report)

@@ -35,6 +35,7 @@ def test_lenses_hover_lens_command_and_hot_stacks(orders, trace_cache, tmp_path)
     seen = json.loads(report.read_text("utf-8"))
     assert re.fullmatch(r"CPU ~[\d.]+% · .+ total · .+ self · \d+ samples", seen["lenses"][str(quote)])
     assert str(line_of(engine, "Refund(")) not in seen["lenses"]
+    assert seen["severity"] == "INFO"
     assert "PriceEverything" in seen["hover"]
     assert any("PriceEverything" in choice for choice in seen["choices"])
     caller = line_of(orders / "src/Program.cs", "static long PriceEverything")

@@ -57,6 +57,10 @@ class Workbench:
         self.page.locator(".explorer-folders-view .monaco-list-row").first.wait_for()
         self.page.locator('.activitybar [aria-label^="Hotlens"]').first.wait_for()
 
+    def load_without_folder(self, server_url: str) -> None:
+        self.page.goto(f"{server_url}/?ew=true")
+        self.page.locator('.activitybar [aria-label^="Hotlens"]').first.wait_for()
+
     def run_command(self, title: str) -> None:
         self._pick_from_quick_open(f">{title}", title)
 

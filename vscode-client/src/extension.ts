@@ -4,6 +4,7 @@ import { OpenTraces } from "./server/openTraces";
 import { offerRestart } from "./server/recovery";
 import { Server } from "./server/server";
 import { registerAll, traceCommands } from "./ui/commands";
+import { hotLineCommands } from "./ui/hotLines";
 import { createLineHeat } from "./ui/lineHeat";
 import { showNeighbours } from "./ui/neighbours";
 import { recordingCommands } from "./ui/recording";
@@ -25,6 +26,7 @@ export function activate(context: vscode.ExtensionContext): void {
     log,
     registerAll(log, traceCommands(server, context.extension)),
     registerAll(log, recordingCommands(server, context)),
+    registerAll(log, hotLineCommands(server)),
     createSideBar(server),
     createStatusBar(server),
     createLineHeat(server, log),

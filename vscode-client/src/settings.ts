@@ -8,6 +8,7 @@ export interface ServerSettings {
   pathMap: Record<string, string>;
   showAddresses: boolean;
   lineHeat: boolean;
+  diagnostics: boolean;
 }
 
 function expandHome(file: string): string {
@@ -36,6 +37,7 @@ export function serverSettings(): ServerSettings {
       .map(resolveFolder),
     symbolServers: [settings.get<unknown>("symbolServers")].flat().filter((url) => typeof url === "string"),
     lineHeat: settings.get<unknown>("lineHeat") !== false,
+    diagnostics: settings.get<unknown>("diagnostics") !== false,
     showAddresses: settings.get<unknown>("showAddresses") === true,
     pathMap: Object.fromEntries(
       pathMap.flatMap(([prefix, folder]) =>

@@ -18,10 +18,6 @@ export const LANGUAGES = [
   "hotstacks",
 ];
 
-/** Files whose changes can move a function or its symbols. */
-export const WATCHED_FILES =
-  "**/*.{cs,csproj,pdb,dll,js,mjs,cjs,jsx,ts,mts,cts,tsx,map,c,h,cc,cpp,cxx,hh,hpp,hxx,inl,ipp,tcc,tpp,py,pyw,go,rs,java}";
-
 interface Manifest {
   contributes: { customEditors: { selector: { filenamePattern: string }[] }[] };
 }

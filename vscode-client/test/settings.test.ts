@@ -26,10 +26,11 @@ test("values of the wrong type give the defaults", () => {
     symbolServers: null,
     pathMap: { a: 1 },
     lineHeat: 0,
+    diagnostics: 0,
     showAddresses: 1,
   };
   const defaults = { symbolPaths: [], symbolServers: [], pathMap: {}, lineHeat: true, showAddresses: false };
-  expect(serverSettings()).toEqual(defaults);
+  expect(serverSettings()).toEqual({ ...defaults, diagnostics: true });
 });
 
 test("a single text stands for a list of one", () => {

@@ -19,7 +19,6 @@ export interface ClientOptions {
   python: string;
   folder: string;
   log: vscode.LogOutputChannel;
-  watcher: vscode.FileSystemWatcher;
   onLensClick: (target: FunctionReference) => void;
   onLensesAsked: (document: vscode.TextDocument) => void;
   onCrash: () => void;
@@ -51,7 +50,6 @@ export function createClient(options: ClientOptions): LanguageClient {
   const client = new QuietClient("hotlens", "Hotlens", server, {
     documentSelector: LANGUAGES.map((language) => ({ scheme: "file", language })),
     initializationOptions: serverSettings,
-    synchronize: { fileEvents: options.watcher },
     outputChannel: options.log,
     revealOutputChannelOn: RevealOutputChannelOn.Never,
     initializationFailedHandler: () => false,

@@ -1,6 +1,7 @@
 /** The open traces and their selections, in a form that outlives the server and the window. */
 import * as vscode from "vscode";
 import { isCancellation, reportFailure, SetupError, messageOf } from "../failures";
+import { isSample } from "../sample";
 import { openTrace } from "./opening";
 import { Filter, OpenedTrace, recordingOf } from "./protocol";
 import { Server } from "./server";
@@ -47,7 +48,9 @@ export class OpenTraces {
   private save(): void {
     const { traces, active } = this.server.state;
     const isActive = (traceId: string) => Number(traceId === active?.traceId);
-    const saved = [...traces]
+    // The sample's path changes with each version of the extension.
+    const saved = traces
+      .filter((trace) => !isSample(trace.path))
       .sort((a, b) => isActive(a.traceId) - isActive(b.traceId))
       .map((trace): SavedTrace => {
         const { filter, baseline } = this.server.selectionOf(trace.traceId) ?? {};

@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import * as path from "node:path";
 import * as vscode from "vscode";
 import { WorkDoneProgress } from "vscode-languageclient/node";
+import { isSample, SAMPLE_FOLDER } from "../sample";
 import { plain } from "../text";
 import { OpenedTrace } from "./protocol";
 import { Server } from "./server";
@@ -32,7 +33,8 @@ export async function openTrace(server: Server, file: string, { isKnown = false 
       }
     });
     try {
-      const trace = await server.request("open", { path: file, preselect: true, workDoneToken }, cancellation);
+      const params = { path: file, preselect: true, workspace: isSample(file) ? SAMPLE_FOLDER : null, workDoneToken };
+      const trace = await server.request("open", params, cancellation);
       if (trace.preselected && !isKnown) {
         void offerOtherProcesses(trace.preselected.message);
       }

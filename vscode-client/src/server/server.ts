@@ -11,7 +11,6 @@ import {
 import { ServerStoppedError, SetupError } from "../failures";
 import { serverPython } from "../python/bootstrap";
 import { serverSettings } from "../settings";
-import { WATCHED_FILES } from "../supported";
 import { createClient } from "./client";
 import { LensRefresh } from "./lensRefresh";
 import { FunctionReference, Method, Params, Result, DidChangeParams, OpenedTrace, Selection } from "./protocol";
@@ -32,7 +31,6 @@ export class Server {
   private readonly selections = new Map<string, Selection>();
   private client: LanguageClient | undefined;
   private starting: Promise<LanguageClient> | undefined;
-  private watcher: vscode.FileSystemWatcher | undefined;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -103,7 +101,6 @@ export class Server {
   async stop(): Promise<void> {
     const { client } = this;
     this.client = undefined;
-    this.watcher?.dispose();
     await client?.stop();
   }
 
@@ -118,7 +115,6 @@ export class Server {
       python,
       folder: this.context.globalStorageUri.fsPath,
       log: this.log,
-      watcher: (this.watcher ??= vscode.workspace.createFileSystemWatcher(WATCHED_FILES)),
       onLensClick: (target) => this.lensClicked.fire(target),
       onLensesAsked: (document) => lenses.onAsked(document),
       onCrash: () => this.handleCrash(client),

@@ -1,6 +1,7 @@
 /** The commands of the palette. */
 import * as vscode from "vscode";
 import { reportFailure } from "../failures";
+import { SAMPLE_TRACE } from "../sample";
 import { choosingRequests } from "../server/choosing";
 import { openTrace } from "../server/opening";
 import { Params } from "../server/protocol";
@@ -8,6 +9,7 @@ import { Server } from "../server/server";
 import { traceExtensions } from "../supported";
 import { plain } from "../text";
 import { exportSelection } from "./exporting";
+import { jumpArguments } from "./locations";
 
 export type Commands = Record<string, (argument: unknown) => Promise<unknown>>;
 
@@ -41,6 +43,18 @@ async function open(server: Server, extension: vscode.Extension<unknown>, given:
   await vscode.commands.executeCommand(SHOW_SIDE_BAR);
   if (health.matters) {
     void vscode.window.showWarningMessage(plain(`${name}: ${health.summary} ${health.remedy ?? ""}`));
+  }
+}
+
+async function openSample(server: Server): Promise<void> {
+  const { traceId } = await openTrace(server, SAMPLE_TRACE);
+  await vscode.commands.executeCommand(SHOW_SIDE_BAR);
+  const { findings } = await server.request("report", { traceId });
+  const location = findings.find((finding) => finding.location)?.location;
+  if (location) {
+    const [file, options] = jumpArguments(location);
+    // A preview would take the place of the walkthrough's tab.
+    await vscode.window.showTextDocument(file, { ...options, preview: false });
   }
 }
 
@@ -135,6 +149,7 @@ async function whyNoLens(server: Server): Promise<void> {
 export function traceCommands(server: Server, extension: vscode.Extension<unknown>): Commands {
   return {
     "hotlens.openTrace": (file) => open(server, extension, file),
+    "hotlens.openSample": () => openSample(server),
     "hotlens.closeTrace": async () => server.request("close", { traceId: activeTrace(server).traceId }),
     "hotlens.reloadTrace": () => runOnServer(server, "reload"),
     "hotlens.switchTrace": () => switchTrace(server),

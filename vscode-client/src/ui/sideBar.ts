@@ -1,27 +1,21 @@
 /** The lists of the side bar. */
 import * as vscode from "vscode";
-import { messageOf } from "../failures";
 import { Filter, HotFunction, OpenedTrace, SHOW_NEIGHBOURS } from "../server/protocol";
 import { Server } from "../server/server";
-import { plain, printable } from "../text";
+import { printable } from "../text";
 import { Reveal } from "../view/messages";
 import { SHOW_TRACE_VIEW } from "../view/traceEditor";
+import { createFindings } from "./findings";
+import { createList, Listing, treeItem } from "./lists";
 import { jumpArguments } from "./locations";
 import { onDidEditSource } from "./sourceEdits";
 
 const FUNCTION_LIMIT = 100;
+const LEAST_SHARE = 0.001;
 const PAUSE_LIMIT = 50;
 const MODULE_LIMIT = 200;
+const CAUSED = "It is ranked by its own cost and that of the libraries that it calls.";
 const SYMBOL_ICONS: Record<string, string> = { resolved: "pass", pending: "loading~spin", "not-found": "circle-slash" };
-
-interface Listing {
-  items: vscode.TreeItem[];
-  message?: string;
-}
-
-function treeItem(label: string, details: Partial<vscode.TreeItem>): vscode.TreeItem {
-  return Object.assign(new vscode.TreeItem(printable(label)), details);
-}
 
 function showInView(title: string, reveal: Reveal): vscode.Command {
   return { title, command: SHOW_TRACE_VIEW, arguments: [reveal] };
@@ -30,21 +24,30 @@ function showInView(title: string, reveal: Reveal): vscode.Command {
 function functionItem(trace: OpenedTrace, row: HotFunction): vscode.TreeItem {
   const neighbours = { traceId: trace.traceId, function: row.id };
   return treeItem(row.title, {
-    tooltip: [row.name, row.module ?? "", row.label].filter(Boolean).map(printable).join("\n"),
-    iconPath: new vscode.ThemeIcon(row.location ? "symbol-method" : "library"),
+    tooltip: [row.name, row.module ?? "", row.label, row.caused === undefined ? "" : CAUSED].filter(Boolean).map(printable).join("\n"),
+    iconPath: new vscode.ThemeIcon(row.location ? "symbol-method" : "call-incoming"),
     command: row.location
       ? { title: "Go to Source", command: "vscode.open", arguments: jumpArguments(row.location) }
       : { title: "Show Callers and Callees", command: SHOW_NEIGHBOURS, arguments: [neighbours] },
   });
 }
 
+/** The user's functions, each with the libraries that it calls. Libraries alone tell little of what to change. */
 async function listFunctions(server: Server, trace: OpenedTrace): Promise<Listing> {
-  const params = { traceId: trace.traceId, limit: FUNCTION_LIMIT, sort: "self", ownFirst: true } as const;
-  const { functions } = await server.request("hotFunctions", params);
-  return {
-    items: functions.map((row) => functionItem(trace, row)),
-    message: functions.length ? undefined : "No function has samples of this metric.",
+  const ranked = async (sort: "caused" | "self") => {
+    const params = { traceId: trace.traceId, limit: FUNCTION_LIMIT, sort };
+    const { functions, total, notice } = await server.request("hotFunctions", params);
+    const notable = functions.filter((row) => (row.caused ?? row.self) > LEAST_SHARE * (total ?? 0));
+    return { items: notable.map((row) => functionItem(trace, row)), notice };
   };
+  const [own, all] = await Promise.all([ranked("caused"), ranked("self")]);
+  const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+  const everything = treeItem("All code, by self cost", {
+    id: own.items.length ? "besides" : "alone",
+    collapsibleState: own.items.length ? Collapsed : Expanded,
+    children: all.items,
+  });
+  return { items: all.items.length ? [...own.items, everything] : own.items, message: own.notice ?? undefined };
 }
 
 /** Selecting a pause's own range would leave it alone in the list, so the range from before then stays. */
@@ -95,41 +98,9 @@ async function listSymbols(server: Server, trace: OpenedTrace): Promise<Listing>
   return { items, message: label };
 }
 
-function createList(
-  server: Server,
-  viewId: string,
-  list: (server: Server, trace: OpenedTrace) => Listing | Promise<Listing>,
-  sourceChanged?: typeof onDidEditSource,
-): vscode.Disposable {
-  const changed = new vscode.EventEmitter<void>();
-  let latestLoad = 0;
-  const load = async (): Promise<Listing> => {
-    try {
-      return server.active ? await list(server, server.active.trace) : { items: [] };
-    } catch (error) {
-      return { items: [], message: messageOf(error) };
-    }
-  };
-  const view: vscode.TreeView<vscode.TreeItem> = vscode.window.createTreeView(viewId, {
-    treeDataProvider: {
-      onDidChangeTreeData: changed.event,
-      getTreeItem: (item) => item,
-      getChildren: async () => {
-        const thisLoad = ++latestLoad;
-        const { items, message } = await load();
-        if (thisLoad === latestLoad) {
-          view.message = message && plain(message);
-        }
-        return items;
-      },
-    },
-  });
-  const triggers = sourceChanged ? [server.onDidChange, sourceChanged] : [server.onDidChange];
-  return vscode.Disposable.from(view, changed, ...triggers.map((trigger) => trigger(() => changed.fire())));
-}
-
 export function createSideBar(server: Server): vscode.Disposable {
   return vscode.Disposable.from(
+    createFindings(server),
     // Its rows hold positions, which edits move.
     createList(server, "hotlens.functions", listFunctions, onDidEditSource),
     createList(server, "hotlens.gcPauses", listPauses),
