@@ -6,7 +6,7 @@ import shutil
 
 from playwright.sync_api import expect
 
-from tests.editor.trace_view import TraceView
+from tests.editor.trace_view import ROW_HEIGHT, TraceView
 from tests.editor.workbench import line_of
 from tests.support.nettrace_writer import NettraceWriter
 from tests.support.paths import FIXTURES
@@ -17,19 +17,30 @@ MARKUP = "<img src=x onerror=alert(1)> **b** [a](command:workbench.action.quit) 
 
 
 def test_from_a_frame_to_source_and_from_a_range_to_its_lens(window, orders):
-    view = TraceView.open(window, TRACE)
+    view = TraceView.open_flame_graph(window, TRACE)
     view.wait_for_drawing(view.lane("CPU"))
     view.button("Inverted").click()
     hottest = view.leftmost_frame(1)
     view.flame.hover(position=hottest)
-    expect(view.tooltip).to_contain_text("Orders.Pricing.PriceEngine.Quote(int)")
-    expect(view.tooltip).to_contain_text("PriceEverything")
-    in_tooltip = view.tooltip.locator("dd").nth(1).inner_text()
+    expect(view.tooltip).to_contain_text(re.compile(r"PriceEngine\.Quote\(int\)\d+% · .* self · Orders$"))
+    tooltip, graph = view.tooltip.bounding_box(), view.flame.bounding_box()
+    assert tooltip["y"] + tooltip["height"] <= graph["y"] + ROW_HEIGHT
 
     view.flame.click(position=hottest)
+    expect(view.details).to_contain_text("Orders.Pricing.PriceEngine.Quote(int)")
+    details = view.details.locator("> .muted").first
+    of_whole_trace = details.inner_text()
+    expect(window.tabs).to_have_count(1)
+    window.page.keyboard.press("Enter")
+    expect(window.tabs).to_have_count(2)
+    expect(window.page.locator(".codelens-decoration a").first).to_be_visible()
+    window.page.keyboard.press("ArrowDown")
+    expect(view.details.locator(".name")).to_contain_text("PriceEverything")
+    window.page.keyboard.press("ArrowUp")
+    window.tabs.filter(has_text="PriceEngine.cs").click()
     expect(window.active_tab).to_contain_text("PriceEngine.cs")
     window.expect_cursor_on(line_of(orders / "src/Pricing/PriceEngine.cs", QUOTE))
-    expect(window.lens_above(QUOTE)).to_have_text(in_tooltip)
+    expect(window.lens_above(QUOTE)).to_have_text(of_whole_trace)
     tint = window.editor.locator(".glyph-margin-widgets [class*=TextEditorDecorationType]")
     expect(tint.first).to_be_visible()
     window.run_command("Hotlens: Toggle Line Heat")
@@ -39,8 +50,7 @@ def test_from_a_frame_to_source_and_from_a_range_to_its_lens(window, orders):
 
     view.drag_range(0.3, 0.6)
     expect(window.trace_status).to_contain_text(re.compile(r"1\.\d+ s to 3\.\d+ s"))
-    details = view.page.locator("section.neighbours > .muted").first
-    expect(details).not_to_have_text(in_tooltip)
+    expect(details).not_to_have_text(of_whole_trace)
     expect(view.page.locator('[aria-busy="true"]')).to_have_count(0)
     window.tabs.filter(has_text="PriceEngine.cs").click()
     expect(window.lens_above(QUOTE)).to_have_text(details.inner_text())
@@ -56,12 +66,12 @@ def test_from_a_frame_to_source_and_from_a_range_to_its_lens(window, orders):
 
 
 def test_keys_views_a_baseline_trace_and_a_reload(window):
-    view = TraceView.open(window, TRACE)
+    view = TraceView.open_flame_graph(window, TRACE)
     view.button("Only my code").click()
     view.leftmost_frame(1)
     for key in ("ArrowDown", "ArrowDown"):
         view.flame.press(key)
-    expect(view.page.locator("section.neighbours .name")).to_contain_text("PriceEverything")
+    expect(view.details.locator(".name")).to_contain_text("PriceEverything")
     view.flame.press("f")
     expect(view.rows("Functions").filter(has_text="top-level")).to_have_count(0)
     view.page.get_by_label("Search functions").fill("quote")
@@ -84,6 +94,65 @@ def test_keys_views_a_baseline_trace_and_a_reload(window):
     view = TraceView(window, TRACE)
     expect(view.page.locator(".chip", has_text="Focus")).to_contain_text("PriceEverything")
     expect(view.rows("Functions")).to_have_count(3)
+
+
+def test_search_menu_map_and_call_tree(vscode, open_window, orders):
+    stacks = ["ntdll!?;main;load;zip!?;zip!? 500", "ntdll!?;main;save;zip!? 300", "ntdll!?;main;idle 9200"]
+    (orders / "stacks.folded").write_text("\n".join([*stacks, "ntdll!?;main;idle;rare 1\n"]))
+    window = open_window(vscode, orders)
+    window.open_trace("stacks.folded")
+    window.run_command("Hotlens: Show Trace View")
+    view, keyboard = TraceView(window, "stacks.folded"), window.page.keyboard
+    view.show_tab("Flame graph")
+    name, found = view.details.locator(".name"), view.page.locator(".found")
+    view.flame.click(position=view.leftmost_frame(1))
+    expect(name).to_have_text("main")
+    expect(view.page.get_by_role("group", name="Colours")).to_contain_text("zip")
+
+    keyboard.press("Control+f")
+    keyboard.type("zip")
+    expect(found).to_contain_text("2 frames · in all 8.0%")
+    for key, place, share in (
+        ("Enter", 1, "5.0%"),
+        ("F3", 2, "3.0%"),
+        ("F3", 1, "5.0%"),
+        ("Shift+Enter", 2, "3.0%"),
+    ):
+        keyboard.press(key)
+        expect(found).to_contain_text(f"{place} of 2")
+        expect(view.details).to_contain_text(f"This frame: {share}")
+    keyboard.press("Escape")
+    expect(view.flame).to_be_focused()
+    keyboard.press("Enter")
+    expect(window.notification("No source: this code has no name")).to_be_visible()
+    keyboard.press("Shift+F10")
+    expect(view.page.get_by_role("menuitem").first).to_have_text("No source")
+    keyboard.press("Escape")
+    expect(view.flame).to_be_focused()
+    keyboard.press("Escape")
+    expect(view.button("Remove Zoom")).to_have_count(0)
+
+    box, mouse = view.page.locator(".minimap").bounding_box(), window.page.mouse
+    mouse.move(box["x"] + 0.93 * box["width"], box["y"] + 5)
+    mouse.down()
+    mouse.move(box["x"] + 0.96 * box["width"], box["y"] + 5, steps=2)
+    mouse.up()
+    expect(view.button("Remove Zoom")).to_be_visible()
+    view.flame.click(position=view.leftmost_frame(2), button="right")
+    expect(name).to_have_text("load")
+    view.page.get_by_role("menuitem", name="Fold").click()
+    expect(view.page.locator(".chip", has_text="Folded")).to_contain_text("load")
+
+    view.button("Tree").click()
+    calls = view.page.get_by_role("treeitem").locator(".function-name")
+    expect(calls).to_have_text(["main", "idle", "zip!?", "save"])
+    calls.last.click()
+    keyboard.press("ArrowRight")
+    expect(calls).to_have_text(["main", "idle", "zip!?", "save", "zip!?"])
+    view.button("in smaller calls").click()
+    expect(calls).to_have_text(["idle", "rare"])
+    view.button("Raw stacks").click()
+    expect(calls.first).to_have_text("ntdll!?")
 
 
 def test_a_pause_selects_its_range_and_shows_its_verdict(window):
@@ -146,12 +215,12 @@ def test_names_stay_text_and_empty_tabs_say_what_is_missing(vscode, open_window,
         writer.sample(ms, stack)
     (orders / "names.nettrace").write_bytes(writer.finish())
     window = open_window(vscode, orders)
-    view = TraceView.open(window, "names.nettrace")
+    view = TraceView.open_flame_graph(window, "names.nettrace")
     view.page.get_by_label("Metric").select_option("wall")
     written = f"{MARKUP}\\x1b[31m"
     view.rows("Functions").first.click()
     view.flame.hover(position=view.leftmost_frame(1))
-    for place in (view.rows("Functions").first, view.page.locator("section.neighbours"), view.tooltip):
+    for place in (view.rows("Functions").first, view.details, view.tooltip):
         expect(place).to_contain_text(written)
     view.type_range("0", "25 ms")
     view.show_tab("Compare")

@@ -16,6 +16,7 @@ class TraceView:
         self.page = page = window.webview()
         self.summary = page.locator(".summary")
         self.flame = page.locator(".flame")
+        self.details = page.locator("section.neighbours")
         self.tooltip = page.get_by_role("tooltip")
         expect(page.locator("h1")).to_have_text(name)
 
@@ -24,6 +25,12 @@ class TraceView:
         window.double_click_in_explorer(name)
         window.wait_for_trace(name)
         return cls(window, name)
+
+    @classmethod
+    def open_flame_graph(cls, window: Workbench, name: str) -> "TraceView":
+        view = cls.open(window, name)
+        view.show_tab("Flame graph")
+        return view
 
     def show_tab(self, title: str) -> None:
         self.page.get_by_role("tab", name=title).click()

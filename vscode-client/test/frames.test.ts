@@ -1,22 +1,29 @@
 import { assert, expect, test } from "vitest";
-import { changeOf, deepestOn, framesOf, pathOf } from "../webview/flame/frames";
+import { paletteOf } from "../webview/flame/colors";
+import { changeOf, deepestOn, figuresOf, framesOf, matchesOf, pathOf } from "../webview/flame/frames";
+import { briefNamesOf, overloadsOf, spellingsOf } from "../webview/flame/overloads";
 
 /** main calls save and load, and load calls main again. The rows are not in the order of drawing. */
 function graph(moreFrames = {}, moreFunctions = {}) {
   const reply = {
     label: "9 ms",
+    legend: ["store"],
     frames: {
       parent: [-1, 0, 1, 1, 2],
       function: [-1, 0, 1, 2, 0],
       depth: [0, 1, 2, 2, 3],
       start: [0, 0, 3, 0, 3],
       total: [9, 9, 6, 3, 2],
+      self: [0, 0, 4, 3, 2],
+      share: ["100%", "100%", "67%", "33%", "22%"],
+      leftOut: [0, 0, 0, 0, 0],
       ...moreFrames,
     },
     functions: {
       id: [0, 7, 8],
       name: ["main", "load", "save"],
       module: [0, 0, 1],
+      legend: [-1, -1, 0],
       own: [1, 1, 0],
       ...moreFunctions,
     },
@@ -66,4 +73,51 @@ test("a change is worded with how far it can be trusted", () => {
     "not in baseline",
     "unknown",
   ]);
+});
+
+test("a frame's figures name a self cost only if it has one", () => {
+  const figures = graph().frames.map((frame) => figuresOf(frame, "ms"));
+  expect(figures.slice(1, 3)).toEqual(["100% · 9.0 ms", "67% · 6.0 ms · 4.0 ms self"]);
+});
+
+test("matches come heaviest first, and a recursion is one", () => {
+  expect(matchesOf(graph({ total: [9, 9, 3, 6, 2] }, { matches: [1, 1, 1] }).frames).map(pathOf)).toEqual([
+    [0],
+    [0, 8],
+    [0, 7],
+  ]);
+});
+
+test("the modules of a legend never share a colour", () => {
+  for (const prefix of "abcdefgh") {
+    expect(paletteOf(["1", "2", "3", "4", "5", "6"].map((name) => prefix + name)).sort()).toEqual([
+      0, 1, 2, 3, 4, 5,
+    ]);
+  }
+});
+
+test("every spelling of an overload keeps what tells it from the others", () => {
+  const overloads = overloadsOf([
+    "Cart.Append(int, long)",
+    "Cart.Append(int, string)",
+    "Cart.Clear()",
+    "Cart.Clear()",
+    "(idle)",
+  ]);
+  expect([...overloads.keys()]).toEqual(["Cart.Append(int, long)", "Cart.Append(int, string)"]);
+  const overload = overloads.get("Cart.Append(int, long)");
+  assert(overload);
+  expect([...spellingsOf(overload)]).toEqual([
+    "Append(int, long)",
+    "Append(…, long)",
+    "Appe…(…, long)",
+    "App…(…, long)",
+    "Ap…(…, long)",
+    "(…, long)",
+  ]);
+});
+
+test("a name loses its type only if it stays distinct", () => {
+  const names = ["Cart.Add()", "Routing.Invoke()", "Logging.Invoke()", "clr!?"];
+  expect(briefNamesOf(names)).toEqual(["Add()", ...names.slice(1)]);
 });

@@ -1,14 +1,9 @@
 /** A canvas that fills its box, is sharp on any screen and takes its colours from the editor's theme. */
 import { RefObject } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Size, Surface, Theme } from "./surface";
 
-export interface Theme {
-  isDark: boolean;
-  isHighContrast: boolean;
-  font: string;
-  /** A variable of styles/base.css, without its dashes. */
-  color: (name: string) => string;
-}
+export * from "./surface";
 
 function readTheme(): Theme {
   const { classList } = document.body;
@@ -24,7 +19,7 @@ function readTheme(): Theme {
   };
 }
 
-function useTheme(): Theme {
+export function useTheme(): Theme {
   const [theme, setTheme] = useState(readTheme);
   useEffect(() => {
     const observer = new MutationObserver(() => setTheme(readTheme()));
@@ -33,11 +28,6 @@ function useTheme(): Theme {
     return () => observer.disconnect();
   }, []);
   return theme;
-}
-
-export interface Size {
-  width: number;
-  height: number;
 }
 
 export function useSize(element: RefObject<HTMLElement | null>): Size {
@@ -57,11 +47,6 @@ export function useSize(element: RefObject<HTMLElement | null>): Size {
   return size;
 }
 
-export interface Surface extends Size {
-  pen: CanvasRenderingContext2D;
-  theme: Theme;
-}
-
 /** Draws again when one of `inputs` changes. */
 export function Canvas({ draw, inputs }: { draw: (surface: Surface) => void; inputs: unknown[] }) {
   const canvas = useRef<HTMLCanvasElement>(null);
@@ -78,24 +63,4 @@ export function Canvas({ draw, inputs }: { draw: (surface: Surface) => void; inp
     }
   }, [size, theme, devicePixelRatio, ...inputs]);
   return <canvas ref={canvas} />;
-}
-
-/** Cuts the text to fit, or leaves it out. */
-export function fillFitted(
-  pen: CanvasRenderingContext2D,
-  text: string,
-  x: number,
-  y: number,
-  room: number,
-): void {
-  let shown = text;
-  let length = text.length;
-  for (let width = pen.measureText(shown).width; width > room; width = pen.measureText(shown).width) {
-    length = Math.min(length - 1, Math.floor((length * room) / width));
-    if (length < 2) {
-      return;
-    }
-    shown = `${text.slice(0, length)}…`;
-  }
-  pen.fillText(shown, x, y);
 }

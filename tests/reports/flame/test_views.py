@@ -239,6 +239,12 @@ def test_a_search_counts_each_sample_once(tmp_path):
     assert explorer.function_table(WALL, View(), search="one")["count"] == 2
 
 
+def test_a_reversed_table_starts_at_the_last_of_all_functions(tmp_path):
+    explorer = session_with(["A", "A", "A", "B", "B", "C"], tmp_path).explorer
+    (row,) = explorer.function_table(WALL, reverse=True, limit=1)["functions"]
+    assert plain(row["shortName"]) == "C"
+
+
 def test_the_widest_graph_with_the_longest_names_stays_under_a_megabyte(tmp_path):
     writer = NettraceWriter()
     for ms in range(flame_report.MOST_FRAMES + 100):

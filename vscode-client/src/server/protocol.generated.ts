@@ -32,7 +32,7 @@ export interface Requests {
   fileIo: { params: { traceId?: number | string | null; filter?: Filter | null; sort?: "bytes" | "time" | "operations" | "failures" | "disk" | "read" | "written" | "reads" | "writes" | "disk-read" | "disk-written" | "name"; reverse?: boolean; limit?: number; file?: number | null }; result: FileIo };
   ioTimeline: { params: { traceId?: number | string | null; filter?: Filter | null; buckets?: number }; result: IoTimeline };
   tracks: { params: { traceId?: number | string | null; filter?: Filter | null; buckets?: number }; result: Tracks };
-  functionTable: { params: { traceId?: number | string | null; filter?: Filter | null; view?: View; sort?: "self" | "total" | "name"; search?: string; limit?: number }; result: FunctionTable };
+  functionTable: { params: { traceId?: number | string | null; filter?: Filter | null; view?: View; sort?: "self" | "total" | "name"; reverse?: boolean; search?: string; limit?: number }; result: FunctionTable };
   stackContext: { params: { traceId?: number | string | null; filter?: Filter | null; view?: View; path?: number[]; function?: number | null; inverted?: boolean }; result: StackContextResult };
 }
 

@@ -63,6 +63,7 @@ export type FromPage =
   /** A revived page is that of a tab which VS Code brought back, and not one that the user just opened. */
   | { kind: "ready"; isRevived: boolean }
   | { kind: "request"; id: number; method: PageRequest; params: object }
-  | { kind: "source"; params: object }
+  | { kind: "source"; params: object; keepsFocus?: boolean }
+  | { kind: "copy"; text: string }
   | { kind: "location"; location: Location }
   | { kind: "chooseBaseline" };

@@ -55,7 +55,9 @@ export class TracePanel {
       case "request":
         return this.forward(message.id, message.method, message.params);
       case "source":
-        return this.showSource(message.params);
+        return this.showSource(message.params, message.keepsFocus);
+      case "copy":
+        return vscode.env.clipboard.writeText(message.text);
       case "location":
         return this.showLocation(message.location);
       case "chooseBaseline":
@@ -129,21 +131,23 @@ export class TracePanel {
   }
 
   /** The place is asked for now, so that it is right after edits. */
-  private async showSource(params: object): Promise<void> {
-    const { location } = await this.server.request("stackContext", { ...params, traceId: this.traceId });
+  private async showSource(params: object, keepsFocus = false): Promise<void> {
+    const { location, noSource } = await this.server.request("stackContext", { ...params, traceId: this.traceId });
     if (location) {
-      await this.showLocation(location);
+      await this.showLocation(location, keepsFocus);
+    } else if (noSource) {
+      void vscode.window.showInformationMessage(noSource);
     }
   }
 
   /** It opens beside the view. */
-  private async showLocation(location: Location): Promise<void> {
+  private async showLocation(location: Location, preserveFocus = false): Promise<void> {
     const [uri, options] = jumpArguments(location);
     const other = vscode.window.visibleTextEditors.find(
       ({ viewColumn }) => viewColumn && viewColumn !== this.panel.viewColumn,
     );
     const viewColumn = other?.viewColumn ?? vscode.ViewColumn.Beside;
-    await vscode.window.showTextDocument(uri, { ...options, viewColumn });
+    await vscode.window.showTextDocument(uri, { ...options, viewColumn, preserveFocus });
   }
 
   private post(message: ToPage): void {

@@ -1,14 +1,16 @@
-/** Paints a flame graph. The user's code is warm and all other code cool; against a baseline, red is more. */
-import type { ScaleLinear } from "d3-scale";
-import { fillFitted, Surface, Theme } from "../canvas";
+/** Paints a flame graph, and the small map of it. */
 import { formatChange } from "../format";
+import { fillFitted, Surface } from "../surface";
+import { colorOf, INK, isDimmed, moduleColor } from "./colors";
 import type { Frame } from "./frames";
+import { spellingsOf } from "./overloads";
 
 export const ROW_HEIGHT = 20;
 
 export interface Scene {
   frames: Frame[];
-  x: ScaleLinear<number, number>;
+  /** From a cost to pixels. */
+  x: (value: number) => number;
   scrollTop: number;
   zoomedDepth: number;
   selected: Frame | undefined;
@@ -16,72 +18,62 @@ export interface Scene {
   markedFunction: number | null;
 }
 
-function hash(text: string): number {
-  let value = 7;
-  for (let at = 0; at < text.length; at++) {
-    value = Math.imul(value, 31) + text.charCodeAt(at);
+function labelOf(frame: Frame, fits: (text: string) => boolean): string {
+  const isChanged = frame.isSignificant && frame.change !== undefined;
+  const change = isChanged ? `${typeof frame.change === "number" ? formatChange(frame.change) : "new"} · ` : "";
+  if (fits(change + frame.name) || frame.module < 0) {
+    return change + frame.name;
   }
-  return (Math.imul(value, 2654435761) >>> 0) / 2 ** 32;
-}
-
-function colorOf(frame: Frame, { isDark }: Theme, hasOwnCode: boolean): string {
-  const shade = (hue: number, chroma: number, shift = 0) =>
-    `oklch(${isDark ? 0.44 + shift : 0.86 - shift} ${chroma} ${hue})`;
-  const isInNoise = frame.change !== undefined && !frame.isSignificant;
-  if (frame.isMatch) {
-    return shade(325, 0.15, 0.04);
-  }
-  if (frame.isMatch === false || isInNoise || !frame.parent) {
-    return shade(0, 0, isDark ? -0.07 : -0.04);
-  }
-  if (frame.change !== undefined) {
-    const strength = Math.min(1, Math.abs(frame.change ?? 1));
-    return shade((frame.change ?? 1) > 0 ? 25 : 250, 0.05 + 0.1 * strength, 0.08 * strength);
-  }
-  const [ofName, ofModule] = [
-    hash(frame.name),
-    frame.module < 0 ? hash(frame.name) : (frame.module * 0.618) % 1,
-  ];
-  if (frame.isOwn) {
-    return shade(42 + 26 * ofName, isDark ? 0.135 : 0.1, (isDark ? 0.08 : 0.01) + 0.02 * ofName);
-  }
-  return hasOwnCode
-    ? shade(220 + 60 * ofModule, 0.045, 0.04 * ofName - 0.04)
-    : shade(60 + 300 * ofModule, 0.07, 0.04 * ofName - 0.02);
+  const spellings = frame.overload ? [...spellingsOf(frame.overload)] : [];
+  return change + (spellings.find((each) => fits(change + each)) ?? spellings[1] ?? frame.briefName);
 }
 
 export function drawFlame({ pen, theme, width, height }: Surface, scene: Scene): void {
   const { frames, x, selected } = scene;
-  const hasOwnCode = frames.some(({ isOwn }) => isOwn);
   for (const frame of frames) {
     const top = frame.depth * ROW_HEIGHT - scene.scrollTop;
     const left = Math.max(0, x(frame.start));
     const length = Math.min(width, x(frame.start + frame.total)) - left;
-    if (length < 0.2 || top < -ROW_HEIGHT || top > height) {
+    if (length < (frame.isMatch ? 0 : 0.2) || top < -ROW_HEIGHT || top > height) {
       continue;
     }
-    const drawn = length > 3 ? length - 1 : length;
-    pen.globalAlpha = frame.depth < scene.zoomedDepth ? 0.55 : 1;
-    pen.fillStyle = colorOf(frame, theme, hasOwnCode);
+    const drawn = length > 3 ? length - 1 : Math.max(length, frame.isMatch ? 1 : 0);
+    const outline = (color: string, line: number, inset = 0) => {
+      const edge = inset + line / 2;
+      Object.assign(pen, { strokeStyle: color, lineWidth: line });
+      pen.strokeRect(left + edge, top + edge, Math.max(0, drawn - 2 * edge), ROW_HEIGHT - 1 - 2 * edge);
+    };
+    pen.globalAlpha = frame.depth < scene.zoomedDepth ? 0.7 : 1;
+    pen.fillStyle = colorOf(frame, theme);
     pen.fillRect(left, top, drawn, ROW_HEIGHT - 1);
     pen.globalAlpha = 1;
-    const isMarked = frame.id !== null && frame.id === scene.markedFunction;
-    if (frame === selected || isMarked || (theme.isHighContrast && length > 3)) {
-      const line = (pen.lineWidth = frame === selected || (isMarked && theme.isHighContrast) ? 2 : 1);
-      pen.strokeStyle = theme.color(frame === selected || isMarked ? "frame-text" : "border");
-      pen.strokeRect(left + line / 2, top + line / 2, Math.max(0, drawn - line), ROW_HEIGHT - 1 - line);
+    if (frame === selected || (frame.id !== null && frame.id === scene.markedFunction)) {
+      const line = frame === selected ? 2 : 1;
+      // On a bright frame, a white line shows only with a dark one inside it.
+      outline(theme.isDark ? INK : "#fff", 1, line);
+      outline(theme.color("frame-text"), line);
+    } else if (theme.isHighContrast && length > 3) {
+      outline(theme.color("border"), 1);
     }
     if (length > 24) {
-      pen.fillStyle = theme.color(frame.isMatch === false && frame.parent ? "muted" : "frame-text");
-      const isChanged = frame.isSignificant && frame.change !== undefined;
-      const change = isChanged
-        ? `${typeof frame.change === "number" ? formatChange(frame.change) : "new"} · `
-        : "";
-      // Neighbours often share their type or module, so that is the first thing to go.
-      const fits = pen.measureText(change + frame.name).width <= length - 8;
-      const staysWhole = fits || frame.module < 0 || frame.name.endsWith("!?");
-      const name = staysWhole ? frame.name : frame.name.replace(/^(?:[^!( ]+!|[^.!( ]+\.)(?=.)/, "");
-      fillFitted(pen, change + name, left + 4, top + ROW_HEIGHT / 2, length - 8);
+      const room = length - 9;
+      pen.fillStyle = isDimmed(frame) ? theme.color(frame.parent ? "muted" : "frame-text") : INK;
+      const label = labelOf(frame, (text) => pen.measureText(text).width <= room);
+      fillFitted(pen, label, left + 5, top + ROW_HEIGHT / 2, room);
     }
   }
+}
+
+/** All `rows` at once. Modules are grey, since the legend is that of the part in view. */
+export function drawMap({ pen, theme, width, height }: Surface, frames: Frame[], rows: number): void {
+  const [scale, rowHeight] = [width / (frames[0]?.total ?? 1), height / rows];
+  const fill = (frame: Frame, least: number) => {
+    const isGrey = isDimmed(frame) || (!frame.isOwn && frame.change === undefined);
+    const color = isGrey ? moduleColor(theme, undefined) : colorOf(frame, theme);
+    pen.fillStyle = frame.isMatch ? theme.color("accent") : color;
+    const [length, depth] = [Math.max(least, frame.total * scale - 0.5), Math.max(least, rowHeight)];
+    pen.fillRect(frame.start * scale, frame.depth * rowHeight, length, depth);
+  };
+  frames.forEach((frame) => fill(frame, 0.3));
+  frames.filter(({ isMatch }) => isMatch).forEach((frame) => fill(frame, 2));
 }

@@ -4,192 +4,174 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { Canvas, useSize } from "../canvas";
 import type { Range } from "../selection";
 import type { Point } from "../widgets";
-import { clamp, handleKey, wheeled, zoomed } from "../windowing";
+import { clamp, handleKey, panned, wheeled, zoomed } from "../windowing";
 import { drawFlame, ROW_HEIGHT } from "./drawing";
-import { deepestOn, Frame, pathOf } from "./frames";
+import { handleFrameKey, KEYS_HELP } from "./frameKeys";
+import { deepestOn, Frame, frameOn, pathOf } from "./frames";
 import { FrameTooltip } from "./frameTooltip";
-
-/** Opening the source moves the view, so it waits until the click cannot be half of a double click. */
-const DOUBLE_CLICK_MS = 300;
-const NARROWEST = 0.001;
-const HELP =
-  "Flame graph. The arrow keys move between frames. Enter opens the source, Z zooms, Escape zooms out, " +
-  "F focuses and X folds.";
-
-export interface FrameActions {
-  select: (frame: Frame) => void;
-  zoom: (path: number[]) => void;
-  open: (id: number) => void;
-  focus: (id: number, name: string) => void;
-  fold: (id: number, name: string) => void;
-}
+import { FrameActions, Looking, NARROWEST } from "./look";
+import { Minimap } from "./minimap";
+import type { Graph } from "./useGraph";
 
 interface Props {
-  frames: Frame[];
-  root: Frame;
-  zoomPath: number[];
-  selectedPath: number[] | null;
-  markedFunction: number | null;
-  /** The part of the zoomed frame that is in view, from 0 to 1. */
-  part: Range;
-  setPart: (part: Range) => void;
-  asked: { inverted: boolean };
+  whole: Graph;
+  shown: Graph;
+  looking: Looking;
+  /** For `hotlens/stackContext`. */
+  asked: object;
   actions: FrameActions;
 }
 
-export function FlameCanvas({ frames, root, zoomPath, selectedPath, part, actions, ...props }: Props) {
+export function FlameCanvas({ whole, shown, looking, asked, actions }: Props) {
+  const [{ frames, root }, { look, part, setPart }] = [shown, looking];
   const scroller = useRef<HTMLDivElement>(null);
-  const clickTimer = useRef<number | undefined>(undefined);
   const { width, height } = useSize(scroller);
   const [scrollTop, setScrollTop] = useState(0);
   const [pointer, setPointer] = useState<Point | null>(null);
-  const [usesKeys, setUsesKeys] = useState(false);
 
-  const top = deepestOn(root, zoomPath);
+  const top = deepestOn(root, look.zoom);
   const x = scaleLinear(
     part.map((share) => top.start + share * top.total),
     [0, width],
   );
-  const nearest = selectedPath ? deepestOn(root, selectedPath) : undefined;
-  const selected = nearest?.depth === selectedPath?.length ? nearest : undefined;
-  const box = scroller.current?.getBoundingClientRect() ?? new DOMRect();
+  const selected = frameOn(root, look.frame);
+  const box = () => scroller.current?.getBoundingClientRect() ?? new DOMRect();
+  const rowTop = (frame: Frame) => box().top + frame.depth * ROW_HEIGHT - scrollTop;
 
   const frameAt = (point: Point) => {
-    const [depth, value] = [
-      Math.floor((point.y - box.top + scrollTop) / ROW_HEIGHT),
-      x.invert(point.x - box.left),
-    ];
-    return frames.find(
-      (each) => each.depth === depth && each.start <= value && value < each.start + each.total,
-    );
+    const { left, top: upper } = box();
+    const [depth, value] = [Math.floor((point.y - upper + scrollTop) / ROW_HEIGHT), x.invert(point.x - left)];
+    return frames.find((each) => each.depth === depth && each.start <= value && value < each.start + each.total);
   };
-  const scrollTo = (depth: number) => {
-    const [above, below] = [(depth - 1) * ROW_HEIGHT, (depth + 2) * ROW_HEIGHT - height];
-    scroller.current?.scrollTo({ top: Math.max(below, Math.min(above, scrollTop)) });
-  };
-  useEffect(() => scroller.current?.scrollTo({ top: (top.depth - 3) * ROW_HEIGHT }), [top.depth]);
+  const scrollTo = (pixels: number) => scroller.current?.scrollTo({ top: pixels });
+  useEffect(() => {
+    if (top.parent || part[1] - part[0] === 1) {
+      scrollTo((top.depth - 3) * ROW_HEIGHT);
+    }
+  }, [top.depth]);
+  // A frame in view stays where it is, or the second half of a double click would hit another.
+  useEffect(() => {
+    const [upper, now] = [(selected?.depth ?? 0) * ROW_HEIGHT, scroller.current?.scrollTop ?? 0];
+    if (selected && height && (upper + ROW_HEIGHT <= now || upper >= now + height)) {
+      scrollTo(upper - height / 2);
+    }
+  }, [selected && String(look.frame), height]);
 
   // The frame under a pointer that has not moved is another once the view has.
   useEffect(() => setPointer(null), [width, height]);
 
   const go = (next: (from: Frame) => Frame | undefined) => () => {
     const frame = selected ? next(selected) : (top.children[0] ?? top);
-    setUsesKeys(true);
     if (frame) {
       actions.select(frame);
-      scrollTo(frame.depth);
+      scrollTo(
+        Math.max((frame.depth + 2) * ROW_HEIGHT - height, Math.min((frame.depth - 1) * ROW_HEIGHT, scrollTop)),
+      );
     }
   };
+  const isInView = (frame: Frame) => x(frame.start) < width - 0.01 && x(frame.start + frame.total) > 0.01;
   const beside = (side: number) => (from: Frame) =>
     frames
-      .filter((each) => each.depth === from.depth && (each.start - from.start) * side > 0)
-      .filter((each) => x(each.start) < width && x(each.start + each.total) > 0)
+      .filter((each) => each.depth === from.depth && (each.start - from.start) * side > 0 && isInView(each))
       .sort((a, b) => (a.start - b.start) * side)[0];
-  const onSelected = (action: (id: number, name: string) => void) => () => {
-    if (selected && selected.id !== null) {
-      action(selected.id, selected.name);
-    }
-  };
   const magnify = (factor: number) => () => {
     const anchor = selected ? clamp(x(selected.start + selected.total / 2) / width, 0, 1) : 0.5;
-    props.setPart(zoomed(part, factor, anchor, 1, NARROWEST));
+    setPart(zoomed(part, factor, anchor, 1, NARROWEST));
   };
   const keys = {
     ArrowUp: go((from) => from.parent),
-    ArrowDown: go((from) =>
-      from.depth < top.depth ? deepestOn(root, zoomPath.slice(0, from.depth + 1)) : from.children[0],
-    ),
+    ArrowDown: go((from) => from.children.find(isInView)),
     ArrowLeft: go(beside(-1)),
     ArrowRight: go(beside(1)),
-    Enter: onSelected(actions.open),
-    z: () => selected && actions.zoom(pathOf(selected)),
-    Escape: () => {
-      setUsesKeys(false);
-      actions.zoom([]);
-    },
-    f: onSelected(actions.focus),
-    x: onSelected(actions.fold),
     "+": magnify(0.5),
     "=": magnify(0.5),
     "-": magnify(2),
+    a: () => setPart(panned(part, -0.25, 1)),
+    d: () => setPart(panned(part, 0.25, 1)),
   };
-
-  const hovered = pointer ? frameAt(pointer) : undefined;
-  const described = usesKeys ? selected : hovered;
   const below = (frame: Frame) => ({
-    x: box.left + Math.max(0, x(frame.start)) + 40,
-    y: box.top + (frame.depth + 0.6) * ROW_HEIGHT - scrollTop,
+    x: box().left + clamp(x(frame.start), 0, width),
+    y: rowTop(frame) + ROW_HEIGHT,
   });
-  const scene = {
-    frames,
-    x,
-    scrollTop,
-    zoomedDepth: top.depth,
-    selected,
-    markedFunction: props.markedFunction,
-  };
+
+  // A zoomed graph lacks what lies beside its path, so only the whole one knows where that is.
+  const offset = deepestOn(whole.root, look.zoom).start;
+  const across = part.map((share) => (offset + share * top.total) / whole.root.total) as Range;
+  const hovered = pointer ? frameAt(pointer) : undefined;
+  const scene = { frames, x, scrollTop, zoomedDepth: top.depth, selected, markedFunction: look.chosen };
   const rows = (frames.at(-1)?.depth ?? 0) + 2;
   return (
-    <div
-      class="flame"
-      ref={scroller}
-      tabIndex={0}
-      role="application"
-      aria-label={HELP}
-      style={{ cursor: hovered ? "pointer" : "default" }}
-      onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}
-      onKeyDown={(event) => handleKey(event, keys)}
-      onBlur={() => setUsesKeys(false)}
-      onPointerMove={(event) => {
-        setUsesKeys(false);
-        setPointer(event);
-      }}
-      onPointerLeave={() => setPointer(null)}
-      onWheel={(event) => {
-        const next = wheeled(event, box, part, 1, NARROWEST);
-        if (next) {
+    <>
+      <Minimap
+        frames={whole.frames}
+        across={across}
+        down={[scrollTop / ROW_HEIGHT, (scrollTop + height) / ROW_HEIGHT]}
+        onAcross={(next) => looking.change({ zoom: [] }, next)}
+        onDown={(row) => scrollTo(row * ROW_HEIGHT - height / 2)}
+      />
+      <div
+        class="flame stacks"
+        ref={scroller}
+        tabIndex={0}
+        role="application"
+        aria-label={`Flame graph. The arrow keys move between frames. ${KEYS_HELP}`}
+        style={{ cursor: hovered ? "pointer" : "default" }}
+        onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}
+        onKeyDown={(event) => {
+          setPointer(null);
+          handleKey(event, keys);
+          handleFrameKey(event, selected, actions, below);
+        }}
+        onPointerMove={setPointer}
+        onPointerLeave={() => setPointer(null)}
+        onWheel={(event) => {
+          const next = wheeled(event, box(), part, 1, NARROWEST);
+          if (next) {
+            event.preventDefault();
+            event.stopPropagation();
+            setPart(next);
+          }
+        }}
+        onClick={(event) => {
+          const frame = frameAt(event);
+          if (frame && event.detail < 2) {
+            actions.select(frame);
+            if (frame.id !== null && (event.ctrlKey || event.metaKey)) {
+              actions.open(frame.id);
+            }
+          }
+        }}
+        onContextMenu={(event) => {
+          const frame = frameAt(event);
           event.preventDefault();
-          event.stopPropagation();
-          props.setPart(next);
-        }
-      }}
-      onClick={(event) => {
-        const frame = frameAt(event);
-        clearTimeout(clickTimer.current);
-        if (frame && event.detail < 2) {
-          const { id } = frame;
-          actions.select(frame);
-          clickTimer.current =
-            id === null ? undefined : window.setTimeout(() => actions.open(id), DOUBLE_CLICK_MS);
-        }
-      }}
-      onContextMenu={(event) => {
-        const frame = frameAt(event);
-        event.preventDefault();
-        if (frame) {
-          actions.select(frame);
-        }
-      }}
-      onDblClick={(event) => actions.zoom(pathOf(frameAt(event) ?? root))}
-    >
-      <div style={{ height: `${Math.max(height, rows * ROW_HEIGHT)}px` }}>
-        <div class="viewport" style={{ height: `${height}px` }}>
-          <Canvas
-            draw={(surface) => drawFlame(surface, scene)}
-            inputs={[frames, ...x.domain(), width, scrollTop, top, selected, props.markedFunction]}
-          />
+          setPointer(null);
+          if (frame) {
+            actions.offerMenu(frame, event);
+          }
+        }}
+        onDblClick={(event) => actions.zoom(pathOf(frameAt(event) ?? root))}
+      >
+        <div style={{ height: `${Math.max(height, rows * ROW_HEIGHT)}px` }}>
+          <div class="viewport" style={{ height: `${height}px` }}>
+            <Canvas
+              draw={(surface) => drawFlame(surface, scene)}
+              inputs={[frames, ...x.domain(), width, scrollTop, top, selected, look.chosen]}
+            />
+          </div>
+        </div>
+        <div class="unseen" aria-live="polite">
+          {selected && `${selected.name}, ${selected.share}`}
         </div>
       </div>
-      <div class="unseen" aria-live="polite">
-        {selected?.name}
-      </div>
-      {described && (
+      {pointer && hovered?.parent && (
         <FrameTooltip
-          frame={described}
-          at={usesKeys || !pointer ? below(described) : pointer}
-          asked={props.asked}
+          frame={hovered}
+          unit={shown.reply.unit}
+          asked={asked}
+          above={{ x: pointer.x, y: rowTop(hovered) }}
+          within={box()}
         />
       )}
-    </div>
+    </>
   );
 }

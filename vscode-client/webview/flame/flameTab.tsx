@@ -1,32 +1,24 @@
-/** The flame graph with its controls and its side panel. With `isDifferential`, colours show the change. */
+/** The flame graph or call tree, with its controls and side panel. With `isDifferential`, colours show the change. */
 import { ComponentChildren } from "preact";
-import { useMemo, useState } from "preact/hooks";
-import type { View } from "../../src/server/protocol";
-import { post, useKept, useQuery } from "../host";
-import type { Range, Selecting } from "../selection";
+import { useRef, useState } from "preact/hooks";
+import { post, useKept } from "../host";
+import type { Selecting } from "../selection";
 import { Split } from "../splitter";
-import { Chip, Empty, Legend, Search, Toggle } from "../widgets";
-import { FlameCanvas, FrameActions } from "./flameCanvas";
-import { framesOf, pathOf } from "./frames";
+import { Empty, Point } from "../widgets";
+import { fitted } from "../windowing";
+import { CallTree } from "./callTree";
+import { FlameCanvas } from "./flameCanvas";
+import { FrameMenu } from "./frameMenu";
+import { figuresOf, Frame, frameOn, pathOf } from "./frames";
+import { FrameSearch } from "./frameSearch";
+import { GraphLegend } from "./graphLegend";
+import { FrameActions, Look, NARROWEST, NO_IDS, UNZOOMED, useLook } from "./look";
+import { LookControls } from "./lookControls";
 import { FunctionTable, Neighbours } from "./sidePanel";
+import { useGraph } from "./useGraph";
 
-type Named = [id: number, name: string];
-
-interface Look {
-  inverted: boolean;
-  onlyMine: boolean;
-  group: NonNullable<View["group"]>;
-  fold: Named[];
-  focus: Named | null;
-  zoom: number[];
-  frame: number[] | null;
-  chosen: number | null;
-}
-
-const UNZOOMED = { zoom: [], frame: null };
-const NO_IDS = { ...UNZOOMED, fold: [], focus: null, chosen: null };
-const DETAIL = 2000;
-const MOST_DETAIL = 20_000;
+/** The share of the width that a match gets at least, so that its name shows. */
+const MATCH_SHARE = 0.12;
 
 /** What the graph's controls ask of the table beside it. */
 export interface Listing {
@@ -47,154 +39,116 @@ interface Props {
 
 export function FlameTab({ selecting, isDifferential = false, table }: Props) {
   const { filter, trace, selection } = selecting;
-  const [look, setLook] = useKept<Look>("look", {
-    ...NO_IDS,
-    inverted: false,
-    onlyMine: false,
-    group: "function",
-  });
+  const looking = useLook();
+  const { look, change } = looking;
+  const { inverted, onlyMine, group, fold, focus, chosen } = look;
   const [search, setSearch] = useKept("search", "");
-  const [part, setPart] = useState<Range>([0, 1]);
-  const { inverted, onlyMine, group, fold, focus, zoom, chosen } = look;
-  const change = (changed: Partial<Look>) => {
-    setLook({ ...look, ...changed });
-    if (changed.zoom) {
-      setPart([0, 1]);
-    }
-  };
+  const [menu, setMenu] = useState<{ id: number; frame: Frame; at: Point } | null>(null);
+  const pane = useRef<HTMLDivElement>(null);
 
-  const view = { onlyMine, group, fold: fold.map(([id]) => id), focus: focus?.[0] };
-  const asked = { filter, view, inverted, differential: isDifferential };
-  const width = Math.min(MOST_DETAIL, DETAIL * 2 ** Math.floor(-Math.log2(part[1] - part[0]) + 0.01));
-  const params = trace.metrics.length ? { ...asked, path: zoom, search, width } : null;
-  const { data, error, isBusy } = useQuery("flameGraph", params, isDifferential && selection.baseline);
-  const frames = useMemo(() => (data ? framesOf(data) : []), [data]);
+  const asked = { filter, view: { onlyMine, group, fold: fold.map(([id]) => id), focus: focus?.[0] } };
+  const params = trace.metrics.length
+    ? { ...asked, inverted, differential: isDifferential, search: search.trim() }
+    : null;
+  const { whole, shown, error, isBusy } = useGraph(params, looking, isDifferential && selection.baseline);
   if (!trace.metrics.length) {
-    return (
-      <Empty title="No samples to draw" notes={trace.notes.filter(({ code }) => code === "no-samples")} />
-    );
+    return <Empty title="No samples to draw" notes={trace.notes.filter(({ code }) => code === "no-samples")} />;
   }
 
+  const focusStacks = () => pane.current?.querySelector<HTMLElement>(".stacks")?.focus();
+  const selectionOf = (frame: Frame) => ({ frame: pathOf(frame), chosen: frame.id });
   const actions: FrameActions = {
-    select: (frame) => change({ frame: pathOf(frame), chosen: frame.id }),
+    select: (frame) => change(selectionOf(frame)),
     zoom: (path) => change({ zoom: path }),
-    open: (id) => post({ kind: "source", params: { filter, view, function: id } }),
+    offerMenu: (frame, { x, y }) => {
+      change(selectionOf(frame));
+      setMenu(frame.id === null ? null : { id: frame.id, frame, at: { x, y } });
+    },
+    open: (id) => post({ kind: "source", params: { ...asked, function: id }, keepsFocus: true }),
     focus: (...named) => change({ ...UNZOOMED, focus: named }),
     fold: (...named) =>
-      change({
-        ...UNZOOMED,
-        chosen: null,
-        fold: [...fold, named],
-        focus: focus?.[0] === named[0] ? null : focus,
-      }),
+      change({ ...UNZOOMED, chosen: null, fold: [...fold, named], focus: focus?.[0] === named[0] ? null : focus }),
   };
-  const side = {
-    asked: { filter, view },
-    chosen,
-    actions,
-    onChoose: (id: number) => change({ chosen: id, frame: null }),
+  const showMatch = (match: Frame) => {
+    const all = whole?.root.total ?? 1;
+    const [middle, half] = [
+      (match.start + match.total / 2) / all,
+      Math.max(NARROWEST, match.total / all / MATCH_SHARE) / 2,
+    ];
+    change({ ...selectionOf(match), zoom: [] }, look.isTree ? [0, 1] : fitted([middle - half, middle + half], 1));
   };
+  const onChoose = (id: number) => change({ chosen: id, frame: null });
   const chooseFunction = (id: number) =>
     change({ ...(group !== "function" && NO_IDS), group: "function", chosen: id, frame: null });
-  const [root] = frames;
-  const hasOwnCode = frames.some(({ isOwn }) => isOwn);
+  const side = { asked, chosen, actions, onChoose };
+  const selected = shown && frameOn(shown.root, look.frame);
+  const isFocusEmpty = focus && Boolean(shown?.reply.total);
   return (
     <>
-      <div class="bar">
-        <span class="segments">
-          <Toggle
-            text="Top down"
-            hint="From callers to callees"
-            isOn={!inverted}
-            onChange={() => change({ ...UNZOOMED, inverted: false })}
-          />
-          <Toggle
-            text="Inverted"
-            hint="From the code that ran to its callers"
-            isOn={inverted}
-            onChange={() => change({ ...UNZOOMED, inverted: true })}
-          />
-        </span>
-        <select
-          aria-label="Group by"
-          value={group}
-          onChange={(event) => change({ ...NO_IDS, group: event.currentTarget.value as Look["group"] })}
-        >
-          <option value="function">By function</option>
-          <option value="namespace">By namespace</option>
-          <option value="module">By module</option>
-          <option value="package">By package</option>
-        </select>
-        <Toggle
-          text="Only my code"
-          hint="Keep the workspace's functions and what they call directly"
-          isOn={onlyMine}
-          onChange={(isOn) => change({ ...UNZOOMED, chosen: null, onlyMine: isOn })}
+      <LookControls {...{ looking, selecting }}>
+        <FrameSearch
+          text={search}
+          onChange={setSearch}
+          whole={whole}
+          selectedPath={look.frame}
+          onMatch={showMatch}
+          onLeave={focusStacks}
         />
-        <Search label="Search functions" text={search} onChange={setSearch} />
-        {data?.found && <span class="muted found">Matches: {data.found.label}</span>}
-        {focus && <Chip text={`Focus: ${focus[1]}`} onRemove={() => change({ ...UNZOOMED, focus: null })} />}
-        {fold.map((named) => (
-          <Chip
-            text={`Folded: ${named[1]}`}
-            onRemove={() =>
-              change({ ...UNZOOMED, chosen: null, fold: fold.filter((each) => each !== named) })
-            }
-          />
-        ))}
-        {(zoom.length > 0 || part[1] - part[0] < 1) && <Chip text="Zoom" onRemove={() => actions.zoom([])} />}
-        <span class="spacer" />
-        {isDifferential ? (
-          <Legend
-            items={[
-              ["more", "More"],
-              ["less", "Less"],
-              ["noise", "Within noise"],
-            ]}
-          />
-        ) : (
-          hasOwnCode &&
-          !search && (
-            <Legend
-              items={[
-                ["own", "My code"],
-                ["other", "Other code"],
-              ]}
-            />
-          )
-        )}
-      </div>
-      <Split name="flame graph" share="58%">
-        <div class="pane" aria-busy={isBusy}>
+      </LookControls>
+      <Split name="flame graph" share="62%">
+        <div class="pane of-stacks" aria-busy={isBusy} ref={pane}>
           {error && <Empty title={error} />}
-          {root?.total === 0 && focus && Boolean(data?.total) && (
-            <Empty title={`${focus[1]} has no cost in this selection`}>
-              <p>Remove the focus to see what has, or widen the selection.</p>
+          {shown?.root.total === 0 && (
+            <Empty
+              title={
+                focus && isFocusEmpty
+                  ? `${focus[1]} has no cost in this selection`
+                  : "No samples in this selection"
+              }
+            >
+              <p>
+                {isFocusEmpty
+                  ? "Remove the focus to see what has, or widen the selection."
+                  : "Widen the range, or choose another metric, process or thread."}
+              </p>
             </Empty>
           )}
-          {root?.total === 0 && !(focus && data?.total) && (
-            <Empty title="No samples in this selection">
-              <p>Widen the range, or choose another metric, process or thread.</p>
-            </Empty>
-          )}
-          {root && root.total > 0 && (
-            <FlameCanvas
-              {...{ frames, root, part, setPart, asked, actions }}
-              zoomPath={zoom}
-              selectedPath={look.frame}
-              markedFunction={chosen}
-            />
-          )}
+          {whole &&
+            shown &&
+            shown.root.total > 0 &&
+            (look.isTree ? (
+              <CallTree {...{ shown, look, actions }} />
+            ) : (
+              <>
+                <FlameCanvas {...{ whole, shown, looking, asked, actions }} />
+                <GraphLegend shown={shown} />
+              </>
+            ))}
         </div>
-        <>
+        <div class="pane beside-stacks">
           {table ? (
-            table(group === "function" ? chosen : null, chooseFunction, { search, group, chosen, onChoose: side.onChoose })
+            table(group === "function" ? chosen : null, chooseFunction, { search, group, chosen, onChoose })
           ) : (
             <FunctionTable {...side} search={search} group={group} />
           )}
-          <Neighbours {...side} />
-        </>
+          <Neighbours
+            {...side}
+            frameFigures={selected && figuresOf(selected, shown.reply.unit)}
+            onActed={focusStacks}
+          />
+        </div>
       </Split>
+      {menu && (
+        <FrameMenu
+          {...{ ...menu, asked, inverted, actions }}
+          onClose={(isDone) => {
+            setMenu(null);
+            if (isDone) {
+              focusStacks();
+            }
+          }}
+        />
+      )}
     </>
   );
 }

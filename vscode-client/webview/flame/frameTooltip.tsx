@@ -1,70 +1,42 @@
-/** A frame's stack context. The stack shows at once, and the figures when the server has them. */
+/** A frame's name and cost. It lies above the frame, since one reads on downwards, and never over the table. */
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { useQuery } from "../host";
-import type { CallShare } from "../../src/server/protocol";
-import { Point, Tooltip } from "../widgets";
-import { changeOf, Frame, pathOf, stackOf } from "./frames";
+import type { Point } from "../widgets";
+import { clamp } from "../windowing";
+import { figuresOf, Frame } from "./frames";
 
-const FRAMES = 5;
-const NEIGHBOURS = 3;
+const MOST_PIXELS = 460;
 
-function Neighbours({ title, rows, count }: { title: string; rows: CallShare[]; count: number }) {
-  return count === 0 ? null : (
-    <>
-      <h3>{count > NEIGHBOURS ? `${title} · top ${NEIGHBOURS} of ${count}` : title}</h3>
-      {rows.slice(0, NEIGHBOURS).map(({ shortName, label }) => (
-        <div class="pair">
-          <span>{shortName}</span>
-          <span class="muted">{label}</span>
-        </div>
-      ))}
-    </>
-  );
+interface Props {
+  frame: Frame;
+  unit: string | null;
+  asked: object;
+  above: Point;
+  within: DOMRect;
 }
 
-export function FrameTooltip({
-  frame,
-  at,
-  asked,
-}: {
-  frame: Frame;
-  at: Point;
-  asked: { inverted: boolean };
-}) {
-  const answer = useQuery("stackContext", frame.parent ? { ...asked, path: pathOf(frame) } : null);
+export function FrameTooltip({ frame, unit, asked, above, within }: Props) {
+  const box = useRef<HTMLDivElement>(null);
+  const answer = useQuery("stackContext", { ...asked, function: frame.id });
   const context = answer.isBusy ? undefined : answer.data;
-  const others = stackOf(frame).slice(0, -1).reverse();
+  useLayoutEffect(() => {
+    if (box.current) {
+      const { offsetWidth, offsetHeight, style } = box.current;
+      style.left = `${clamp(above.x - 16, within.left, Math.max(within.left, within.right - offsetWidth))}px`;
+      style.top = `${Math.max(0, above.y - offsetHeight - 2)}px`;
+    }
+  });
+  const remarks = [context?.function.module, context?.noSource && "no source"].filter(Boolean);
   return (
-    <Tooltip at={at}>
-      <div class="name">{context?.function.name ?? frame.name}</div>
-      {context && (
-        <dl>
-          <dt>This frame</dt>
-          <dd>
-            <b>{context.frame?.label}</b>
-          </dd>
-          {changeOf(frame) && [<dt>Change</dt>, <dd>{changeOf(frame)}</dd>]}
-          <dt>All its frames</dt>
-          <dd>{context.function.label}</dd>
-          {context.function.module && [<dt>Module</dt>, <dd>{context.function.module}</dd>]}
-        </dl>
-      )}
-      {context?.remark && <p class="muted">{context.remark}</p>}
-      {others.length > 0 && <h3>{asked.inverted ? "On its way to" : "Stack, innermost first"}</h3>}
-      {others.slice(0, FRAMES).map(({ name }) => (
-        <div class="pair">
-          <span>{name}</span>
-        </div>
-      ))}
-      {others.length > FRAMES && <div class="muted">and {others.length - FRAMES} more</div>}
-      {context && (
-        <>
-          <Neighbours title="Callers" rows={context.callers} count={context.callerCount} />
-          <Neighbours title="Callees" rows={context.callees} count={context.calleeCount} />
-          <p class="muted">
-            {context.location ? "Click for the source" : "No source found for it"} · double-click to zoom
-          </p>
-        </>
-      )}
-    </Tooltip>
+    <div
+      class="tooltip of-frame"
+      role="tooltip"
+      ref={box}
+      style={{ maxWidth: `${Math.min(MOST_PIXELS, within.width)}px` }}
+    >
+      <div class="name">{frame.name}</div>
+      {figuresOf(frame, unit)}
+      <span class="muted">{remarks.map((remark) => ` · ${String(remark)}`)}</span>
+    </div>
   );
 }

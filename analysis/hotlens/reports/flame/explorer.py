@@ -71,6 +71,7 @@ class Explorer:
         view: View = _PLAIN,
         *,
         sort: Literal["self", "total", "name"] = "self",
+        reverse: bool = False,
         search: str = "",
         limit: Annotated[int, Meta(ge=1, le=500)] = 200,
     ) -> FunctionTable:
@@ -80,6 +81,8 @@ class Explorer:
         functions: list[int] = ranked[listed[ranked]].tolist()
         if sort == "name":
             functions.sort(key=lambda function: viewed.trace.functions[function].short_name.casefold())
+        if reverse:
+            functions.reverse()
         return flame_report.function_table(profile, viewed, functions[:limit], len(functions))
 
     def stack_context(
