@@ -96,6 +96,17 @@ def test_without_its_source_top_begins_with_the_code_outside_the_runtime(tmp_pat
     assert re.search(r"─\n *20% +759 ms +759 ms +Checkout\.Orders\.Compute\(int\)\n", text)
 
 
+def test_a_group_is_not_taken_for_the_function_of_its_id(printed):
+    session = session_of(ORDERS / "cpu-gc.nettrace", ORDERS)
+    results = {
+        "top": {**session.top(group="module"), "causes": []},
+        "diff": session.diff(session, group="module"),
+    }
+    for command, result in results.items():
+        text = printed(None, print_result, command, result, session)
+        assert "  Orders\n" in text and ".cs:" not in text
+
+
 def test_a_pipe_gets_utf8_in_any_locale_and_may_close_early():
     command = [sys.executable, "-m", "hotlens", "top", ORDERS / "cpu-gc.nettrace"]
     environment = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONIOENCODING": ""}

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from hotlens.cli import diff, report, top
+from hotlens.cli.agents.command import mcp
 from hotlens.cli.cache import cache
 from hotlens.cli.recording import recipe, record
 from hotlens.cli.streams import prepare_streams
@@ -37,7 +38,7 @@ for entry in REQUESTS:
         commands.add_command(report.command(entry))
     elif name := entry.command:
         commands.add_command(trace_command(entry, _EXTRA_PARAMETERS.get(name, ()), _ASKS.get(name)))
-for command in (recipe, record, cache):
+for command in (recipe, record, mcp, cache):
     commands.add_command(command)
 
 

@@ -22,4 +22,4 @@ def ask(session: Session, filter: Filter, limit: int, **options: Any) -> dict[st
         context.get_parameter_source(each) is ParameterSource.DEFAULT for each in _CHOICES_OF_RANKING
     )
     found = causes(session.profile(filter), session.sources, min(limit, _MOST_CAUSES)) if is_plain else []
-    return {**result, "causes": found, "isGrouped": options["group"] != "function"}
+    return {**result, "causes": found}

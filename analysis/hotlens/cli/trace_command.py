@@ -90,7 +90,7 @@ def trace_command(
         *SHARED_OPTIONS,
     ]
     summary = entry.description.partition("\n\n")[0]
-    return click.Command(entry.command, callback=run, params=parameters, help=_without_links(summary))
+    return click.Command(entry.command, callback=run, params=parameters, help=without_links(summary))
 
 
 def _parameter(param: Param) -> click.Parameter:
@@ -99,7 +99,7 @@ def _parameter(param: Param) -> click.Parameter:
         return click.Argument([param.name], type=FILE if param.name == "file" else str)
     flag, details = (
         f"--{param.name.replace('_', '-')}",
-        {"default": param.default, "help": _without_links(param.help)},
+        {"default": param.default, "help": without_links(param.help)},
     )
     if bool in kinds:
         return option(flag, is_flag=True, **details)
@@ -114,22 +114,26 @@ def _plain_types(hint: Any) -> list[Any]:
     return [hint, *(kind for each in get_args(hint) for kind in _plain_types(each))]
 
 
-def _without_links(markdown: str) -> str:
+def without_links(markdown: str) -> str:
     return re.sub(r"\[(.*?)\]\(.*?\)", r"\1", " ".join(markdown.split()))
+
+
+def path_map_of(pairs: Sequence[str]) -> dict[str, str]:
+    if any("=" not in pair for pair in pairs):
+        raise click.BadParameter("write it as PREFIX=DIR", param_hint="--path-map")
+    parts = (pair.partition("=") for pair in pairs)
+    return {prefix: str(Path(folder).absolute()) for prefix, _, folder in parts}
 
 
 def _open(path: Path) -> Session:
     given = click.get_current_context().params
-    if any("=" not in pair for pair in given["path_map"]):
-        raise click.BadParameter("write it as PREFIX=DIR", param_hint="--path-map")
-    pairs = (pair.partition("=") for pair in given["path_map"])
     with progress_bar() as progress:
         return open_trace(
             path,
             workspace=given["workspace"],
             symbol_paths=given["symbols"],
             symbol_servers=given["symbol_server"],
-            path_map={prefix: str(Path(folder).absolute()) for prefix, _, folder in pairs},
+            path_map=path_map_of(given["path_map"]),
             addresses=given["addresses"],
             progress=progress,
         )

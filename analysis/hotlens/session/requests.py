@@ -1,4 +1,4 @@
-"""The table of requests, which serves the Python API, the command line, the server and the generated files.
+"""The table of requests, which serves the Python API, the command line, both servers and the generated files.
 
 A request is a function. Its annotated parameters are its params, its return type is its result, and its
 docstring describes it, with a line `name: text` for each parameter that needs one.
@@ -64,6 +64,7 @@ class Request:
     command: str | None = None  # on the command line
     is_internal: bool = False  # for the trace view, which ships with its own server
     member: str | None = None  # of the Session, whose method it is
+    reads_source: bool = False  # its path is of a source file that it only reads, so agents may give one
 
     @property
     def description(self) -> str:
@@ -91,12 +92,12 @@ REQUESTS: list[Request] = []
 
 
 def request(
-    name: str | None = None, *, command: str | None = None
+    name: str | None = None, *, command: str | None = None, reads_source: bool = False
 ) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Enters a method in the table, and has its options checked on every call."""
 
     def enter(method: Callable[P, R]) -> Callable[P, R]:
-        REQUESTS.append(entry := Request(method, name, command))
+        REQUESTS.append(entry := Request(method, name, command, reads_source=reads_source))
 
         @functools.wraps(method)
         def check_and_call(*arguments: P.args, **options: P.kwargs) -> R:

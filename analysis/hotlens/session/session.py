@@ -93,14 +93,24 @@ def open_trace(
     progress: Progress = ignore_progress,
 ) -> "Session":
     """Open a trace, or raise TraceError. The first time, a child process parses it into the cache."""
-    trace_path, servers = Path(path).absolute(), checked_servers(symbol_servers)
-    identity = fingerprint(trace_path, addresses)
     folders = [Path(folder).absolute() for folder in symbol_paths]
+    files = Workspace([Path(workspace).absolute()], folders, path_map or {})
+    return open_in_workspace(Path(path), files, checked_servers(symbol_servers), addresses, progress)
+
+
+def open_in_workspace(
+    path: Path,
+    files: Workspace,
+    servers: Sequence[str] = (),
+    addresses: bool = False,
+    progress: Progress = ignore_progress,
+) -> "Session":
+    trace_path = path.absolute()
+    identity = fingerprint(trace_path, addresses)
     with one_child():
-        trace = load_trace(Path(path), progress, addresses=addresses)
+        trace = load_trace(path, progress, addresses=addresses)
         if identity != fingerprint(trace_path, addresses):
             identity = None  # it changed while it was read, so cached names may be of another version
-        files = Workspace([Path(workspace).absolute()], folders, path_map or {})
         trace = without_atomics_waits(trace, trace_path, files)
         symbols = NativeSymbols(trace, trace_path, identity)
         found = symbols.search(symbols.list_files(files), servers, progress)
@@ -411,12 +421,12 @@ class Session:
         path = Path(file).absolute()
         return export_report.export(self.profile(filter), self.sources.trace_path, path, format, force)
 
-    @request(command="annotate")
+    @request(command="annotate", reads_source=True)
     def annotate(self, file: StrPath, filter: Filter = EVERYTHING) -> AnnotatedSource:
         """The source of a file, with the cost of each function and [line](line-heat.md)."""
         return annotate(self.profile(filter), self.sources, self._line_heat, Path(file))
 
-    @request("hotlens/lineHeat")
+    @request("hotlens/lineHeat", reads_source=True)
     def line_heat(self, file: StrPath, filter: Filter = EVERYTHING) -> LineHeatResult:
         """The cost of a source file's lines."""
         return self._line_heat.of(self.sources.index, self.profile(filter), Path(file).absolute())

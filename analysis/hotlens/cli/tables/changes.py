@@ -1,6 +1,6 @@
 """A trace against its baseline."""
 
-from hotlens.cli.tables.function_cells import FunctionCell, function_cell
+from hotlens.cli.tables.function_cells import row_cell
 from hotlens.cli.tables.printing import (
     print_line,
     print_paragraph,
@@ -31,9 +31,7 @@ def diff(result: Diff, session: Session) -> None:
             *([change(knows_total, row["otherChange"], row["otherSignificant"])] if other else []),
             *(format_value(value, result["unit"] or "ms") for value in (row["scaledBefore"], row["after"])),
             change(knows_self, row["selfChange"], row["selfSignificant"]),
-            FunctionCell(row["name"], row["shortName"])
-            if row["id"] is None
-            else function_cell(session, row["id"]),
+            row_cell(session, row, row["id"]),
         )
 
     print_paragraph(f"Baseline: {result['baseline']['summary']}")

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from hotlens.cli.tables.wrapping import wrapped_cell
 from hotlens.model.code import NO_MODULE
+from hotlens.reports.results import Names
 from hotlens.session.session import Session
 from hotlens.wording.text import printable
 
@@ -38,6 +39,14 @@ def function_cell(session: Session, function: int, indent: str = "") -> Function
     module = None if found.module == NO_MODULE else session.trace.modules[found.module]
     # Nothing else tells one package's index.js from another's.
     return with_module(cell, module.name) if module and "node_modules" in module.path else cell
+
+
+def row_cell(session: Session, row: Names, number: int | None) -> FunctionCell:
+    """Of a row that may instead be a group, whose number is no function's, or a function that is gone."""
+    functions = session.trace.functions
+    if number is not None and number < len(functions) and functions[number].name == row["name"]:
+        return function_cell(session, number)
+    return FunctionCell(row["name"], row["shortName"])
 
 
 def with_module(cell: FunctionCell, module: str) -> FunctionCell:

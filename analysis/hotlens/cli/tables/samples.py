@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.cells import cell_len
 from rich.text import Text
 
-from hotlens.cli.tables.function_cells import GAP, FunctionCell, file_ends, function_cell
+from hotlens.cli.tables.function_cells import GAP, file_ends, function_cell, row_cell
 from hotlens.cli.tables.printing import (
     new_console,
     paragraph,
@@ -42,13 +42,11 @@ _ROOM_FOR_CALL = 72  # its figures and its name
 
 class Top(HotFunctions):
     causes: list[Causes]
-    isGrouped: bool
 
 
 def top(result: Top, session: Session) -> None:
     def cells(row: HotFunction) -> tuple[object, ...]:
-        is_group = result["isGrouped"]
-        name = FunctionCell(row["name"], row["shortName"]) if is_group else function_cell(session, row["id"])
+        name = row_cell(session, row, row["id"])
         return *_costs(result, row.get("caused", row["self"]), row["total"]), f"{row['totalSamples']:,}", name
 
     print_paragraph(result["summary"], "bold")
