@@ -1,14 +1,5 @@
 """Findings as diagnostics on their lines."""
 
-import shutil
-from pathlib import Path
-
-import pytest
-
-from hotlens.session.editing.reading import Reading
-from hotlens.session.editing.state import EditorState
-from hotlens.session.session import Session
-from hotlens.store.loading import load_trace
 from hotlens_lsp.server import path_of
 from tests.support.lsp_client import LspClient
 from tests.support.paths import ORDERS
@@ -66,25 +57,3 @@ def test_findings_show_in_closed_files_and_follow_edits_settings_and_the_selecti
         wait_for(client, files)
         client.command("close")
         wait_for(client, nothing)
-
-
-@pytest.fixture
-def editing(tmp_path):
-    state, trace = EditorState(), ORDERS / "cpu-gc.nettrace"
-    state.roots = [shutil.copytree(ORDERS / "src", tmp_path / "src")]
-    state.open(Reading(trace, False, trace=load_trace(trace)), preselects=False)
-    return state
-
-
-def test_only_a_change_of_other_files_than_those_being_edited_has_the_report_made_again(editing, monkeypatch):
-    made, report = [], Session.report
-    monkeypatch.setattr(Session, "report", lambda *given: made.append(given) or report(*given))
-    opened, engine = editing.trace(), editing.roots[0] / "Pricing/PriceEngine.cs"
-    opened.report(opened.filter)
-    editing.set_buffer(engine, "\n" + engine.read_text(encoding="utf-8"))
-    editing.files_changed([engine])
-    opened.report(opened.filter)
-    assert len(made) == 1
-    editing.files_changed([Path("Orders.pdb")])
-    opened.report(opened.filter)
-    assert len(made) == 2

@@ -25,24 +25,28 @@ def line_of(text: str, part: str, after: str = HEADER) -> int:
         ("            long price = id;\n", RETURN, RETURN, 12),
         (RETURN, f"    {RETURN}", f"    {RETURN}", 16),
         (LOOP, f"            if (price ==\n{LOOP}", RETURN, 12),
-        (RETURN, "            return price + 1;\n", HEADER, 20),
-        (LOOP, f"{RETURN}{LOOP}", HEADER, 20),
+        (RETURN, "            return price + 1;\n", None, 0),
+        (LOOP, f"{RETURN}{LOOP}", None, 0),
     ],
     ids=["same", "moved", "twin elsewhere", "indented", "half typed", "changed", "twin beside it"],
 )
-def test_a_line_is_followed_or_else_its_function(old, new, found, column):
+def test_a_line_is_followed_while_it_is_certain(old, new, found, column):
     sources, anchor = anchored()
     edited = TEXT.replace(old, new)
     sources.workspace.set_buffer(ENGINE, edited)
-    assert anchor.now(sources)["range"]["start"] == {"line": line_of(edited, found), "character": column}
+    now = anchor.line_now(sources)
+    assert (now and now["range"]["start"]) == (
+        found and {"line": line_of(edited, found), "character": column}
+    )
+    assert anchor.function_now(sources)["range"]["start"]["line"] == line_of(edited, HEADER)
 
 
 def test_a_place_goes_with_its_function_and_comes_back_with_it():
     sources, anchor = anchored()
     sources.workspace.set_buffer(ENGINE, "class Other {}\n")
-    assert anchor.now(sources) is None
+    assert (anchor.line_now(sources), anchor.function_now(sources)) == (None, None)
     sources.workspace.drop_buffer(ENGINE)
-    assert anchor.now(sources) == anchor.location
+    assert anchor.line_now(sources) == anchor.location
 
 
 def anchored():

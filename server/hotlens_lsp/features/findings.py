@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from concurrent.futures import Future
 
 from lsprotocol import types
 
@@ -21,11 +22,15 @@ ByFile = dict[str, list[types.Diagnostic]]
 
 
 def register(server: HotlensServer) -> None:
-    @server.on_query("hotlens/report")
-    def report(state: EditorState, trace_id: TraceId | None = None, filter: Filter | None = None) -> Report:
+    @server.on_request("hotlens/report")
+    async def report(trace_id: TraceId | None = None, filter: Filter | None = None) -> Report:
         """[What is wrong](findings.md), worst first. With a baseline selected, also what grew since then."""
-        opened = state.trace(trace_id)
-        return opened.report(filter or opened.filter)
+
+        def start(state: EditorState) -> Future[Report]:
+            opened = state.trace(trace_id)
+            return state.report(opened, filter or opened.filter)
+
+        return await asyncio.wrap_future(await server.work(start))
 
     server.change_listeners.append(_Publisher(server).publish_soon)
 
@@ -44,7 +49,8 @@ class _Publisher:
     async def _publish(self) -> None:
         await asyncio.sleep(_QUIET_SECONDS)
         try:
-            found = await self._server.work(_diagnostics)
+            started = await self._server.work(_start_report)
+            found = _diagnostics(await asyncio.wrap_future(started)) if started else {}
         except Exception:
             _log.exception("The findings could not be worked out")
             found = {}
@@ -55,12 +61,14 @@ class _Publisher:
         self._published = found
 
 
-def _diagnostics(state: EditorState) -> ByFile:
+def _start_report(state: EditorState) -> Future[Report] | None:
     opened = state.active
-    if opened is None or not state.settings.diagnostics:
-        return {}
+    return state.report(opened, opened.filter) if opened and state.settings.diagnostics else None
+
+
+def _diagnostics(report: Report) -> ByFile:
     found: ByFile = {}
-    for finding in opened.report(opened.filter)["findings"]:
+    for finding in report["findings"]:
         if location := finding["location"]:
             diagnostic = types.Diagnostic(
                 range=lsp_range(location["range"]),

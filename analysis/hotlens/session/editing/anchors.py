@@ -17,12 +17,15 @@ class Anchor:
     rank: int
     twins: int
 
-    def now(self, sources: Sources) -> Location | None:
-        """Once the line itself has changed, the name of its function. None if that is gone too."""
+    def function_now(self, sources: Sources) -> Location | None:
+        return None if self.function is None else sources.locations([self.function])[0]
+
+    def line_now(self, sources: Sources) -> Location | None:
+        """None once the line itself has changed, or cannot be told from another."""
         lines = _lines(sources, self.location)
         twins = _twins(sources, self.location, self.function, lines, self.line)
         if len(twins) != self.twins or not twins:
-            return None if self.function is None else sources.locations([self.function])[0]
+            return None
         start, end = self.location["range"]["start"], self.location["range"]["end"]
         down = twins[self.rank] - start["line"]
         right = _indent(lines[twins[self.rank]]) - _indent(self.line)

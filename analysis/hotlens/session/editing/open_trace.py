@@ -1,7 +1,6 @@
 """One open trace, with what the user has selected in it."""
 
 import asyncio
-import contextlib
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,10 +13,9 @@ from hotlens.reports.compare.baseline import whole_of, with_route
 from hotlens.reports.compare.basis import Basis
 from hotlens.reports.compare.comparison import Comparison
 from hotlens.reports.fields import totals
-from hotlens.reports.findings.results import Report
 from hotlens.reports.health.preselection import Preselection, preselect
-from hotlens.session.editing.findings import KeptReport
 from hotlens.session.editing.reading import Stamp
+from hotlens.session.editing.reporter import Reporter
 from hotlens.session.editing.results import (
     BaselineSelection,
     FilterFields,
@@ -29,8 +27,6 @@ from hotlens.session.session import Session
 from hotlens.wording import phrases
 from hotlens.wording.text import printable
 from hotlens.wording.units import format_moment
-
-_KEPT_REPORTS = 8
 
 
 @dataclass(frozen=True)
@@ -61,9 +57,7 @@ class OpenTrace:
     session: Session
     symbols: NativeSymbols
     folder: Path | None = None  # of its source, if that is not the editor's workspace
-    reports: dict[tuple[Filter, Baseline | None], KeptReport] = field(
-        default_factory=dict
-    )  # the one last used comes last
+    reporter: Reporter | None = None  # made on demand, and again for a new session or workspace
     lookup: Lookup = field(default_factory=Lookup)
     filter: Filter = field(default_factory=Filter)
     baseline: Baseline | None = None
@@ -89,22 +83,6 @@ class OpenTrace:
     def compare(self, baseline: Baseline, chosen: Filter) -> Comparison:
         theirs = self.selection_in(baseline, chosen)
         return self.session.comparison(baseline.trace.session, chosen, theirs, baseline.basis)
-
-    def report(self, chosen: Filter) -> Report:
-        key = chosen, self.baseline
-        kept = self.reports.pop(key, None) or KeptReport(self._new_report(chosen), self.session.sources)
-        self.reports = dict([*self.reports.items(), (key, kept)][-_KEPT_REPORTS:])
-        return kept.now()
-
-    def _new_report(self, chosen: Filter) -> Report:
-        """Without the baseline while that does not fit the selection."""
-        if baseline := self.baseline:
-            with contextlib.suppress(UsageError):
-                theirs = self.selection_in(baseline, chosen)
-                return self.session.report(
-                    chosen, baseline.trace.session, baseline_filter=theirs, basis=baseline.basis
-                )
-        return self.session.report(chosen)
 
     def selection_in(self, baseline: Baseline, chosen: Filter) -> Filter:
         """A range, a thread or a request of this trace means nothing in another."""

@@ -4,6 +4,7 @@ import itertools
 import re
 import uuid
 from collections.abc import Collection
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -16,10 +17,12 @@ from hotlens.query.filter import Filter
 from hotlens.reports.compare.baseline import route_of, whole_of
 from hotlens.reports.compare.basis import Basis
 from hotlens.reports.export.export_report import refuse_to_replace
+from hotlens.reports.findings.results import Report
 from hotlens.reports.lenses.sources import Sources
 from hotlens.reports.symbols.symbols_report import FoundSymbols, symbol_notes
 from hotlens.session.editing.open_trace import Baseline, OpenTrace
 from hotlens.session.editing.reading import Reading
+from hotlens.session.editing.reporter import Against, Files, Reporter
 from hotlens.session.editing.results import (
     DidChangeParams,
     OpenResult,
@@ -29,7 +32,7 @@ from hotlens.session.editing.results import (
 from hotlens.session.editing.settings import Settings
 from hotlens.session.native_symbols import NativeSymbols
 from hotlens.session.script_waits import without_atomics_waits
-from hotlens.session.session import new_session
+from hotlens.session.session import Session, new_session
 from hotlens.source.columns import Columns, Point, Range
 from hotlens.source.workspace import Workspace
 
@@ -44,6 +47,7 @@ class EditorState:
         self._workspaces: dict[Path | None, Workspace] = {}  # the editor's, and those of single traces
         self.buffers: dict[Path, str] = {}
         self.traces: dict[str, OpenTrace] = {}  # the active one last
+        self._changes = self._outside_changes = 0  # see Files
         self._ids = itertools.count(1)
 
     @property
@@ -80,7 +84,6 @@ class EditorState:
         for opened in self.traces.values():
             if opened.baseline and opened.baseline.trace is closed:
                 opened.baseline = None
-        self._forget_reports()  # they would keep a closed baseline in memory
 
     def find(self, read: Reading) -> OpenTrace | None:
         return next(
@@ -140,16 +143,14 @@ class EditorState:
         before = opened.session.found_symbols
         if found.trace is not before.trace:
             opened.session = new_session(found, self._sources(found.trace, opened.path, opened.folder))
-            self._forget_reports()
         opened.session.found_symbols = found
+        has_news = before.trace is not found.trace or symbol_notes(before) != symbol_notes(found)
+        if has_news:
+            opened.reporter = None
         statuses = [
             (each.pending, each.rejected, each.refusals, each.asks_servers) for each in (before, found)
         ]
-        return (
-            before.trace is not found.trace
-            or symbol_notes(before) != symbol_notes(found)
-            or (opened.lookup.was_asked and statuses[0] != statuses[1])
-        )
+        return has_news or (opened.lookup.was_asked and statuses[0] != statuses[1])
 
     def select(self, opened: OpenTrace, chosen: Filter) -> None:
         opened.session.profile(chosen)  # a filter that does not fit changes nothing
@@ -185,17 +186,16 @@ class EditorState:
         """Without paths, any may have."""
         for workspace in self._workspaces.values():
             workspace.files_changed()
-        # Saving a file changes nothing that its edits have not.
-        if not paths or any(path not in self.buffers for path in paths):
-            self._forget_reports()
+        self._changes += 1
+        self._outside_changes += not paths or any(path not in self.buffers for path in paths)
 
     def rebuild_workspace(self) -> None:
         """Call after a change of the roots or the settings."""
         self._workspaces.clear()
-        self._forget_reports()
         for opened in self.traces.values():
             if opened.lookup.servers != self.settings.symbol_servers:
                 opened.lookup.cancel.set()
+            opened.reporter = None
             opened.session.sources = self._sources(
                 opened.session.found_symbols.trace, opened.path, opened.folder
             )
@@ -210,28 +210,41 @@ class EditorState:
         ]
         for opened in outdated:
             opened.session = new_session(opened.session.found_symbols, opened.session.sources)
-            self._forget_reports()
+            opened.reporter = None
         return bool(outdated)
+
+    def report(self, opened: OpenTrace, chosen: Filter) -> Future[Report]:
+        """For the source as it is now, against the trace's baseline. It does not hold this thread up."""
+        against = None
+        if baseline := opened.baseline:
+            theirs = opened.selection_in(baseline, chosen)
+            against = Against(self._reporter(baseline.trace), theirs, baseline.basis)
+        files = Files(dict(self.buffers), self._changes, self._outside_changes)
+        return self._reporter(opened).report(chosen, against, files)
 
     def describe(self) -> DidChangeParams:
         traces = [opened.describe() for opened in sorted(self.traces.values(), key=lambda t: int(t.id))]
         return {"active": self.active.describe_selection() if self.active else None, "traces": traces}
 
-    def _forget_reports(self) -> None:
-        """Of all traces, since one may be another's baseline."""
-        for opened in self.traces.values():
-            opened.reports.clear()
+    def _reporter(self, opened: OpenTrace) -> Reporter:
+        if opened.reporter is None:
+            found = opened.session.found_symbols
+            sources = Sources(found.trace, opened.path, self._new_workspace(opened.folder), self.encoding)
+            opened.reporter = Reporter(Session(opened.session.trace, sources, found))
+        return opened.reporter
 
     def _sources(self, trace: Trace, path: Path, folder: Path | None) -> Sources:
         return Sources(trace, path, self._workspace(folder), self.encoding)
 
     def _workspace(self, folder: Path | None) -> Workspace:
         if folder not in self._workspaces:
-            symbol_paths = [Path(each).expanduser() for each in self.settings.symbol_paths]
-            workspace = (
-                Workspace([folder]) if folder else Workspace(self.roots, symbol_paths, self.settings.path_map)
-            )
+            self._workspaces[folder] = self._new_workspace(folder)
             for path, text in self.buffers.items():
-                workspace.set_buffer(path, text)
-            self._workspaces[folder] = workspace
+                self._workspaces[folder].set_buffer(path, text)
         return self._workspaces[folder]
+
+    def _new_workspace(self, folder: Path | None) -> Workspace:
+        if folder:
+            return Workspace([folder])
+        symbol_paths = [Path(each).expanduser() for each in self.settings.symbol_paths]
+        return Workspace(self.roots, symbol_paths, self.settings.path_map)

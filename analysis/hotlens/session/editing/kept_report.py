@@ -1,5 +1,7 @@
 """A report asks every question of a trace, so an editor keeps it, and only moves its places with edits."""
 
+import re
+
 from hotlens.reports.findings.results import Finding, Report
 from hotlens.reports.lenses.sources import Sources
 from hotlens.session.editing.anchors import Anchor, anchor_at
@@ -18,5 +20,14 @@ class KeptReport:
         return {**self._report, "findings": list(map(self._moved, self._report["findings"], self._anchors))}
 
     def _moved(self, finding: Finding, anchor: Anchor | None) -> Finding:
-        location = anchor.now(self._sources) if anchor else None
-        return {**finding, "location": location, "place": self._sources.place(location)}
+        if anchor is None:
+            return finding
+        line = anchor.line_now(self._sources)
+        location = line or anchor.function_now(self._sources)
+        words = f"line {line['range']['start']['line'] + 1}" if line else "an edited line"
+        summary = re.sub(
+            rf"\b([Ll])ine {anchor.location['range']['start']['line'] + 1}\b",
+            lambda found: words.capitalize() if found[1] == "L" else words,
+            finding["summary"],
+        )
+        return {**finding, "summary": summary, "location": location, "place": self._sources.place(location)}
