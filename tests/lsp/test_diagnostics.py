@@ -39,7 +39,9 @@ def test_findings_show_in_closed_files_and_follow_edits_settings_and_the_selecti
         assert {(each["severity"], each["source"]) for rows in shown.values() for each in rows} == {
             (INFORMATION, "hotlens")
         }
-        assert shown[uri][0]["message"].splitlines() == [first["title"], first["summary"], first["advice"]]
+        message = shown[uri][0]["message"]
+        assert message.startswith(first["title"])
+        assert message.endswith(f"{first['summary']}\n{first['advice']}")
 
         client.open_document(path_of(uri), "\n\n" + path_of(uri).read_text(encoding="utf-8"))
         wait_for(client, {uri: by_file(findings, down=2)[uri]})

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from lsprotocol import types
 
 from hotlens import Filter
-from hotlens.reports.findings.results import Report
+from hotlens.reports.findings.results import Finding, Report
 from hotlens.session.editing import printable
 from hotlens.session.editing.results import TraceId
 from hotlens.session.editing.state import EditorState
@@ -72,10 +72,16 @@ def _diagnostics(report: Report) -> ByFile:
         if location := finding["location"]:
             diagnostic = types.Diagnostic(
                 range=lsp_range(location["range"]),
-                message="\n".join(map(printable, (finding["title"], finding["summary"], finding["advice"]))),
+                message=_message(finding),
                 severity=types.DiagnosticSeverity.Information,
                 code=finding["kind"],
                 source="hotlens",
             )
             found.setdefault(location["uri"], []).append(diagnostic)
     return found
+
+
+def _message(finding: Finding) -> str:
+    title, summary = finding["title"], finding["summary"]
+    lines = [summary] if summary.startswith(title) else [title, summary]
+    return "\n".join(map(printable, [*lines, finding["advice"]]))

@@ -20,7 +20,7 @@ function findingRow(traceId: string, finding: Finding): FindingRow {
   const { title, summary, advice, place, location } = finding;
   return treeItem(title, {
     description: printable(place?.split("/").at(-1) ?? ""),
-    tooltip: [title, summary, advice, place ?? ""].filter(Boolean).map(printable).join("\n\n"),
+    tooltip: [summary.startsWith(title) ? "" : title, summary, advice, place ?? ""].filter(Boolean).map(printable).join("\n\n"),
     iconPath: new vscode.ThemeIcon("info", new vscode.ThemeColor("editorInfo.foreground")),
     traceId,
     finding,
