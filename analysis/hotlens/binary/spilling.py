@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from hotlens.binary.unnamed_files import unnamed_file
+
 SPILLED_FROM_ROWS = 8_000_000
 
 _Value = TypeVar("_Value", bound=np.generic)
@@ -29,7 +31,7 @@ def spill_to(folder: Path) -> None:
 def spilled(column: NDArray[_Value]) -> NDArray[_Value]:
     """A long column as a view of an unnamed temporary file. If the disk is full, it stays as it is."""
     if len(column) >= SPILLED_FROM_ROWS and not _is_spilled(column):
-        with suppress(OSError), tempfile.TemporaryFile(dir=_folder) as file:
+        with suppress(OSError), unnamed_file(_folder or Path(tempfile.gettempdir())) as file:
             file.write(np.ascontiguousarray(column).data)
             file.flush()
             return np.frombuffer(mmap.mmap(file.fileno(), 0), column.dtype)

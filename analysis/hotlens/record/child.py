@@ -2,13 +2,18 @@
 a .NET trace has to be finished while its process still lives."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
+import psutil
+
 from hotlens.errors import HotlensError
+from hotlens.record import windows_commands
+from hotlens.record.exits import shell_status
 
 if sys.platform == "win32":
     _ENDING = (signal.SIGINT, signal.SIGBREAK, signal.SIGTERM)
@@ -32,13 +37,21 @@ def caught_interrupts() -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
+def program_named(name: str) -> str:
+    program = windows_commands.find_program(name) if sys.platform == "win32" else shutil.which(name)
+    if not program:
+        raise HotlensError(f"Cannot run {name}: there is no such program, or it is not executable")
+    return program
+
+
 class Child:
     def __init__(self, command: list[str], environment: Mapping[str, str], output_to_stderr: bool) -> None:
         output = sys.stderr if output_to_stderr else None
         group = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)  # Windows has this in place of sessions
+        spelled = windows_commands.command_text(command) if sys.platform == "win32" else command
         try:
             self._process = subprocess.Popen(
-                command, env=environment, stdout=output, creationflags=group, start_new_session=True
+                spelled, env=environment, stdout=output, creationflags=group, start_new_session=True
             )
         except OSError as error:
             raise HotlensError(f"Cannot run {command[0]}: {error.strerror}") from None
@@ -49,9 +62,9 @@ class Child:
 
     @property
     def status(self) -> int | None:
-        """None while it runs. As in a shell, 128 plus the number of a signal that ended it."""
+        """None while it runs."""
         code = self._process.poll()
-        return 128 - code if code is not None and code < 0 else code
+        return None if code is None else shell_status(code)
 
     def interrupt(self, number: int) -> None:
         with suppress(OSError):
@@ -62,6 +75,11 @@ class Child:
 
     def kill(self) -> None:
         if sys.platform == "win32":
+            # Windows cannot kill a group, and the command is often only cmd.
+            with suppress(psutil.Error):
+                for process in psutil.Process(self.pid).children(recursive=True):
+                    with suppress(psutil.Error):
+                        process.kill()
             self._process.kill()
         else:
             self.interrupt(signal.SIGKILL)

@@ -30,6 +30,7 @@ from hotlens.record.exits import ExitWatch
 from hotlens.record.programs import LONGEST_COMMAND
 from hotlens.record.results import RecordedTrace
 from hotlens.record.samplers import SamplerChoice
+from hotlens.store.file_errors import why_unwritable
 
 if TYPE_CHECKING:
     from hotlens.record.kernel.process import SampledProcess
@@ -86,6 +87,8 @@ class ProcessRecording:
                 self._record(cleanup, on_start)
         except (OSError, HotlensError) as error:
             cause = getattr(error, "strerror", None) or error
+            if isinstance(error, OSError) and error is self._writer.failure:
+                cause = why_unwritable(error)
             self.problem = self.problem or f"Process {self._pid} was not recorded in full: {cause}."
 
     def stop(self) -> None:

@@ -1,12 +1,19 @@
 """The exit status of a process that is not our child. Windows tells it, and Linux from version 6.15."""
 
 import os
+import signal
 import struct
 import sys
 import time
 from contextlib import suppress
 
 _ENDING_SECONDS = 1
+_CONTROL_C_EXIT = 0xC000013A  # on Windows, of a process that Ctrl+C or Ctrl+Break ended
+
+
+def shell_status(code: int) -> int:
+    """As in a shell, 128 plus the number of a signal that ended it."""
+    return 128 + signal.SIGINT if code == _CONTROL_C_EXIT else 128 - code if code < 0 else code
 
 
 class ExitWatch:
@@ -39,7 +46,7 @@ if sys.platform == "win32":
 
     def _status(handle: int) -> int | None:
         code = _winapi.GetExitCodeProcess(handle)
-        return None if code == _winapi.STILL_ACTIVE else code
+        return None if code == _winapi.STILL_ACTIVE else shell_status(code)
 
 else:
     import fcntl
@@ -53,5 +60,4 @@ else:
 
     def _status(handle: int) -> int | None:
         told, status = _INFO.unpack(fcntl.ioctl(handle, _GET_INFO, _INFO.pack(_EXIT, 0)))
-        code = os.waitstatus_to_exitcode(status)
-        return None if not told & _EXIT else 128 - code if code < 0 else code
+        return shell_status(os.waitstatus_to_exitcode(status)) if told & _EXIT else None

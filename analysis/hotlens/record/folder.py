@@ -13,6 +13,7 @@ from hotlens.errors import HotlensError, UsageError
 from hotlens.record import privacy
 from hotlens.record.programs import LONGEST_COMMAND
 from hotlens.record.results import RecordedTrace, Recording, RecordingStart
+from hotlens.store.file_errors import why_unwritable
 from hotlens.store.recordings import LISTING
 
 _OWN_FILES = (LISTING, "dotnet-*.nettrace", "isolate-*-v8.log", "node-*.trace.json")
@@ -56,8 +57,13 @@ class Folder:
             "traces": sorted(traces, key=lambda trace: -trace["bytes"]),
             "warnings": warnings,
         }
-        with suppress(OSError):  # on a full disk the first version stays, and a warning has said so
+        try:
             self._write(result)
+        except OSError as error:  # its first version stays. Of a full disk, Node itself says nothing
+            if not any(why_unwritable(error) in warning for warning in warnings):
+                warnings.append(
+                    f"The recording may be cut short. {LISTING} was not finished: {why_unwritable(error)}."
+                )
         return result
 
     def _keep_for_user(self) -> None:
@@ -99,11 +105,13 @@ def recording_into(given: Path | None, command: str) -> Iterator[Folder]:
             # Its rights are the user's to choose, and Node lets everyone read the logs that it creates.
             path, is_ours, destination = _new_folder(path), True, path
     except OSError as error:
-        raise HotlensError(f"Cannot create {error.filename}: {error.strerror}. Use --output") from None
+        raise HotlensError(
+            f"Cannot create {error.filename}: {error.strerror}. Give --output a folder elsewhere"
+        ) from None
     try:
         yield Folder(path, command, is_ours, destination)
     except OSError as error:
-        raise HotlensError(f"Cannot record into {path}: {error.strerror or error}") from None
+        raise HotlensError(f"Cannot record into {path}: {why_unwritable(error)}") from None
     finally:
         with suppress(OSError):
             _clear_away(path, is_ours)

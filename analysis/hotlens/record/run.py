@@ -1,7 +1,6 @@
 """One recording, of a command or of a running process. Each gives the content of its recording.json."""
 
 import os
-import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -13,7 +12,7 @@ from pathlib import Path
 from hotlens.errors import HotlensError, UsageError
 from hotlens.recipes.tools import TOOLS, Wish
 from hotlens.record import running
-from hotlens.record.child import Child, caught_interrupts
+from hotlens.record.child import Child, caught_interrupts, program_named
 from hotlens.record.dotnet import DotnetRecorder
 from hotlens.record.dotnet_process import Plan, ProcessRecording
 from hotlens.record.folder import Folder, recording_into
@@ -98,8 +97,7 @@ def _running(options: Options, command: str, is_attached: bool) -> Iterator[_Run
 def record_command(
     command: Sequence[str], options: Options, *, build_tools: bool, output_to_stderr: bool
 ) -> Recording:
-    if not (program := shutil.which(command[0])):
-        raise HotlensError(f"Cannot run {command[0]}: there is no such program, or it is not executable")
+    program = program_named(command[0])
     with _running(options, _as_typed(command), is_attached=False) as run:
         dotnet = DotnetRecorder(run.plan, run.folder.path, build_tools, run.on_start)
         node = NodeRecorder(options.wish, run.folder.path, build_tools)
@@ -207,7 +205,7 @@ def _see_through(run: _Run, child: Child, dotnet: DotnetRecorder, node: NodeReco
 def _as_typed(command: Sequence[str]) -> str:
     """Without the shell through which an editor runs it."""
     is_shell = Path(command[0]).stem.lower() in ("sh", "bash", "cmd") and len(command) > 2
-    return command[-1] if is_shell and command[-2] in ("-c", "/c") else " ".join(command)
+    return command[-1].strip() if is_shell and command[-2] in ("-c", "/c") else " ".join(command)
 
 
 def _why_nothing(wish: Wish, status: int, build_tools: int, problems: list[str]) -> str:

@@ -14,6 +14,7 @@ from typing import BinaryIO, NamedTuple
 import platformdirs
 
 from hotlens.store.file_version import file_version
+from hotlens.store.new_files import open_new
 
 ENTRY_SUFFIX = ".trace"
 PARTIAL_SUFFIX = ".partial"
@@ -83,12 +84,13 @@ def partial_in(folder: Path) -> Path:
 def create(path: Path) -> BinaryIO:
     """For this user alone, even in a folder that was there before and is not."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600))
+    return open(path, "wb", opener=open_new)
 
 
 def entry_name(files: list[Path]) -> str:
     """Changes with each file, and with the code that reads them."""
-    versions = [(str(path), file_version(path, _HASHED_BYTES // len(files))) for path in files]
+    # On Windows an editor says c:\ where a shell says C:\.
+    versions = [(os.path.normcase(path), file_version(path, _HASHED_BYTES // len(files))) for path in files]
     return name_for((_reader_digest(), versions), ENTRY_SUFFIX)
 
 

@@ -10,7 +10,6 @@ import mmap
 import os
 import shutil
 import struct
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -22,6 +21,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from hotlens.binary.unnamed_files import unnamed_file
 from hotlens.errors import TraceError
 from hotlens.model import app_events, code, gc, io, notes, pool, requests, stacks, startup, trace
 from hotlens.model.trace import Trace
@@ -145,7 +145,7 @@ def _own_copy(path: Path) -> memoryview:
     with path.open("rb") as file:
         size = os.fstat(file.fileno()).st_size
         if size > _MOST_BYTES_IN_MEMORY:
-            with suppress(OSError, ValueError), tempfile.TemporaryFile(dir=path.parent) as unnamed:
+            with suppress(OSError, ValueError), unnamed_file(path.parent) as unnamed:
                 shutil.copyfileobj(file, unnamed, _CHUNK_BYTES)
                 unnamed.flush()
                 return memoryview(mmap.mmap(unnamed.fileno(), 0, access=mmap.ACCESS_READ))

@@ -10,9 +10,10 @@ from hotlens.errors import CancelledError, TraceError
 from hotlens.model.trace import Trace
 from hotlens.progress import Progress, ignore_progress
 from hotlens.store import cache
-from hotlens.store.cache_file import DamagedCacheError, read_trace, unpack_trace
+from hotlens.store.cache_file import DamagedCacheError, is_sound, read_trace, unpack_trace
 from hotlens.store.children import run_child
 from hotlens.store.containers import check_packing, files_of_recording
+from hotlens.store.file_errors import why_unreadable
 from hotlens.store.recordings import listing_files
 
 
@@ -66,12 +67,13 @@ def cached_trace(name: str, write: Callable[[Path], bytes | None]) -> Trace:
         try:
             partial.replace(entry)
         except OSError:
-            # Windows cannot replace a file that another editor is reading.
-            entry = partial.replace(partial.with_suffix(cache.ENTRY_SUFFIX))
+            # Windows cannot replace a file that another editor is reading, or move one that is being scanned.
+            return read_trace(entry if is_sound(entry, name) else partial, name)
         trace = read_trace(entry, name)
     except (OSError, DamagedCacheError) as error:
         raise TraceError(
-            f"the cache in {entry.parent} is unusable ({error!r}); set HOTLENS_CACHE_DIR"
+            f"the cache in {entry.parent} is unusable ({error!r}). Try again, or set HOTLENS_CACHE_DIR to "
+            "another folder"
         ) from None
     finally:
         cache.remove(partial)
@@ -89,7 +91,7 @@ def _entry_name(path: Path, addresses: bool) -> str:
     except FileNotFoundError:
         raise TraceError("there is no such file") from None
     except OSError as error:
-        raise TraceError(f"it cannot be read: {error.strerror}") from None
+        raise TraceError(why_unreadable(error)) from None
     except ValueError:
         raise TraceError("that is not a valid path") from None
 

@@ -9,6 +9,7 @@ from numba.core import event
 from hotlens.binary.spilling import spill_to
 from hotlens.errors import TraceError
 from hotlens.store.child import Delivery, send
+from hotlens.store.file_errors import why_unreadable
 from hotlens.store.parsing import parse_trace
 
 _COMPILING = "Compiling the reader, once"
@@ -46,7 +47,7 @@ def run(output: Path, path: str, addresses: bool, key: str) -> None:
     except TraceError:
         raise
     except OSError as error:
-        raise TraceError(f"it cannot be read: {error.strerror or error}") from None
+        raise TraceError(why_unreadable(error)) from None
     except MemoryError:
         raise TraceError("there is not enough memory to read it") from None
     except Exception as error:

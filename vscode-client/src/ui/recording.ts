@@ -122,8 +122,9 @@ async function recordAndOpen(server: Server, context: vscode.ExtensionContext): 
     return;
   }
   await context.workspaceState.update(LAST_COMMAND, command);
-  const shell = IS_WINDOWS ? ["cmd", "/d", "/c"] : ["/bin/sh", "-c"];
-  await record(server, folder, goal, ["--", ...shell, command]);
+  // The space is for the terminal, which would not quote an argument that starts and ends with a quote.
+  const shell = IS_WINDOWS ? [process.env.ComSpec ?? "cmd.exe", "/d", "/c", ` ${command}`] : ["/bin/sh", "-c", command];
+  await record(server, folder, goal, ["--", ...shell]);
 }
 
 async function pickProcess(server: Server): Promise<number | undefined> {

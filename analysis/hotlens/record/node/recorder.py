@@ -41,7 +41,7 @@ _GENERAL = ["allocations.cjs", "heartbeat.cjs", "collections.cjs"]
 def _scripts(wish: Wish) -> list[str]:
     """Each exports a function, which each recorded thread calls with the settings."""
     of_goal = {"general": _GENERAL, "latency": [*_GENERAL, "awaits.cjs", "requests.cjs"]}
-    return ["clock.cjs", *of_goal.get(wish.goal, ())]
+    return ["clock.cjs", *of_goal.get(wish.goal, ()), *["interrupts.cjs"] * (sys.platform == "win32")]
 
 
 class NodeRecorder:

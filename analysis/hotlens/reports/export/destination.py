@@ -15,6 +15,7 @@ from hotlens.errors import UsageError
 from hotlens.formats.pprof import writer as pprof
 from hotlens.formats.speedscope import writer as speedscope
 from hotlens.store import receipts
+from hotlens.store.file_errors import why_unwritable
 
 _DESCRIPTOR = re.compile(r"(?:/dev/fd|/proc/(\d+)(?:/task/\d+)?/fd)/(\d+)")
 _MOST_LINKS = 40
@@ -53,6 +54,9 @@ def _replace(path: Path, write: Callable[[BinaryIO], None], force: bool) -> None
         if not force:
             refuse_to_lose(path)  # a large export takes a while
         partial.replace(target)
+    except OSError as error:
+        error.strerror = why_unwritable(error)
+        raise
     finally:
         with suppress(OSError):
             partial.chmod(0o600)  # Windows deletes no read-only file
