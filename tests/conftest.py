@@ -3,9 +3,11 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support import lanes
 from tests.support.paths import CORPUS, EXPECTS_CORPUS
 from tests.support.quick import quick_tests
 
+pytest_plugins = ["tests.support.time_limit"]
 pytest.register_assert_rewrite("tests.support.invariants", "tests.fuzz.questions")
 
 # Seeded, and with no deadline: a kernel's first call compiles it.
@@ -27,9 +29,20 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "quick: is in the quick run with all its cases, whatever it starts")
     config.addinivalue_line("markers", "corpus: reads other people's traces from ../shared")
+    config.addinivalue_line("markers", "alone: measures a real program, so no other test may run beside it")
+    if config.getoption("numprocesses", None):
+        config.option.dist, config.option.loadscopereorder = "loadgroup", False
+    config.option.loadgroup = True  # each of xdist's processes reads the command line anew
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m and xdist read the marks
 def pytest_collection_modifyitems(config, items):
+    for item in filter(lanes.needs_a_quiet_machine, items):
+        item.add_marker("alone")
+    if hasattr(config, "workerinput"):
+        items[:] = lanes.longest_first(items)
+        for item in items:
+            item.add_marker(pytest.mark.xdist_group(lanes.group_of(item)))
     if config.getoption("quick"):
         chosen = quick_tests(items)
         config.hook.pytest_deselected(items=[item for item in items if item not in chosen])
