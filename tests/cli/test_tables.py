@@ -11,7 +11,7 @@ from rich.cells import cell_len
 
 from hotlens import Filter
 from hotlens.cli.tables import print_result
-from hotlens.cli.tables.function_cells import FunctionCell
+from hotlens.cli.tables.function_cells import FunctionCell, file_ends
 from hotlens.cli.tables.printing import print_paragraph, print_table
 from tests.support.command_line import hotlens
 from tests.support.paths import CHECKOUT, FIXTURES, ORDERS
@@ -74,6 +74,11 @@ def test_overloads_and_namesakes_stay_apart_and_others_lose_their_parameters(pri
         "A.Job.Run() src/A/Job.cs:3",
         "B.Job.Run() src/B/Job.cs:3",
     ]
+
+
+def test_a_short_place_keeps_the_folders_that_tell_its_file():
+    places = ["src/a/Job.cs:1", "src/b/Job.cs:2", "src/a/Cart.cs:3", "lib/rules/index.js:4", "index.js:5"]
+    assert file_ends(places) == ["a/Job.cs:1", "b/Job.cs:2", "Cart.cs:3", "rules/index.js:4", "index.js:5"]
 
 
 def test_a_command_in_a_paragraph_stays_on_one_line(printed):

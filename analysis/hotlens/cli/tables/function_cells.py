@@ -20,6 +20,7 @@ _PARAMETERS = re.compile(r"(?<=[\w>\]])\([^()]{4,}\)")
 _SCRIPT_LINE = re.compile(r" \([^():]+:\d+\)$")
 _MOST_ROWS_OF_NAME = 3
 _SHORTEST_NAME = 16
+_NAMED_BY_FOLDER = ("index.", "__init__.", "mod.")
 _PLACE_STYLE = "cyan"
 
 
@@ -109,7 +110,9 @@ def file_ends(places: Sequence[str]) -> list[str]:
     }
     files = Counter(end for ends in ends_of.values() for end in ends)
     return [
-        next((end for end in ends_of[path] if files[end] == 1), path) + colon + line
+        next((end for end in ends_of[path] if files[end] == 1 and not end.startswith(_NAMED_BY_FOLDER)), path)
+        + colon
+        + line
         for path, colon, line in split
     ]
 
