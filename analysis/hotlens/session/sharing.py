@@ -92,9 +92,12 @@ class Sharing:
         given = dict(finding["filter"])
         fields = {name: given.get(camel_case(name)) for name in Filter.__dataclass_fields__}
         chosen = msgspec.convert(fields | {"raw_stacks": self._filter.raw_stacks}, Filter)
-        whole = self._session.profile(self._filter).scope.metric
-        if whole and chosen == replace(self._filter, metric=whole.id):
-            chosen = self._filter
+        # A finding names its metric and its process also where they are those of the whole report.
+        whole, part = (scope_of(self._session.trace, each) for each in (self._filter, chosen))
+        if whole.metric and part.metric and whole.metric.id == part.metric.id:
+            chosen = replace(chosen, metric=self._filter.metric)
+        if (whole.processes == part.processes).all():
+            chosen = replace(chosen, process=self._filter.process)
         return _Selection(chosen, finding["view"] == "compare")
 
     def _evidence(self, selection: _Selection, marked: list[Location], with_source: bool) -> Evidence:

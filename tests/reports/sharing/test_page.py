@@ -172,3 +172,9 @@ def test_it_names_no_folder_of_either_machine(name):
         *(each for each in recorded if len(each) > 8),
     ]
     assert [each for each in folders if "node:" not in each and json.dumps(each)[1:-1] in text] == []
+
+
+def test_a_path_in_a_name_is_relative_or_cut(tmp_path):
+    names = [f"load {tmp_path / 'src' / 'a.js'}", "load /home/ann/b.js"]
+    contents = contents_of(open_profile(tmp_path, [(1, frame(name)) for name in names]))
+    assert set(contents["evidence"][0]["graph"]["functions"]["name"]) == {"load src/a.js", "load …/b.js"}

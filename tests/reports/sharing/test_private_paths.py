@@ -3,6 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from hotlens.recipes.tools import GOALS, Wish
+from hotlens.reports.recipe.recipe_report import recipes
 from hotlens.reports.sharing.private_paths import PrivatePaths
 
 WORKSPACE, HOME = Path("/orders").absolute(), Path("/home/Ann Lee").absolute()
@@ -38,3 +40,9 @@ def test_an_absolute_path_is_made_relative_or_cut_to_its_name(text, shared):
 )
 def test_what_only_looks_like_one_stays(text):
     assert PATHS.out_of(text) == text
+
+
+def test_the_commands_that_a_remedy_quotes_stay():
+    steps = [step for goal in GOALS for recipe in recipes(Wish(goal))["recipes"] for step in recipe["steps"]]
+    commands = [step["command"] for step in steps if step["command"]]
+    assert commands and list(map(PATHS.out_of, commands)) == commands

@@ -39,7 +39,8 @@ def markdown(overview: Overview) -> str:
 def _blocks(overview: Overview) -> Iterator[str]:
     yield MARK
     yield f"## Performance of {_name(overview['trace'])}"
-    yield f"**{_text(overview['summary'])}** {_text(overview['selection'])}"
+    yield f"**{_text(overview['summary'])}**"
+    yield _text(overview["selection"])
     if overview["warning"]:
         yield f"> **Warning:** {_text(overview['warning'])}"
     for number, finding in enumerate(overview["findings"], 1):

@@ -14,7 +14,7 @@ from hotlens.model.trace import Trace
 _NAME = r"""[^\s\\/"'`<>|]"""
 # Windows has many folders with a space. Elsewhere one could not tell them from the rest of a sentence.
 _WINDOWS = rf"""(?:[A-Za-z]:[\\/]|\\\\|\\Device\\)(?:[^\\/:*?"<>|\n]*[^\\/:*?"<>|\s][\\/]+)*{_NAME}*"""
-_POSIX = rf"(?:/{_NAME}+){{2,}}/?"
+_POSIX = rf"(?!/\w+:)(?:/{_NAME}+){{2,}}/?"  # /Providers:A/B is an option of a Windows program
 _SAME_EVERYWHERE = ("/dev/", "/proc/", "/sys/")
 
 
