@@ -74,9 +74,8 @@ def _format(given: str | None, output: Path | None, as_json: bool) -> str:
         raise click.UsageError("Give --json or --format, not both.")
     if given == "html" and output is None and sys.stdout.isatty():
         raise click.UsageError("Name a file for the page, as in -o report.html.")
-    return (
-        "json" if as_json else given or _FORMAT_OF_SUFFIX.get(output.suffix.lower() if output else "", "text")
-    )
+    by_suffix = _FORMAT_OF_SUFFIX.get(output.suffix.lower()) if output else None
+    return "json" if as_json else given or by_suffix or "text"
 
 
 def _ask(session: Session, filter: Filter, baseline: Path | None, **options: Any) -> Report:
@@ -98,7 +97,8 @@ def _document(entry: Request, values: dict[str, Any], format: str, with_source: 
             made.append((page(contents), contents["sourceNotice"]))
         return report
 
-    _printed(trace_command(entry, [_BASELINE], ask), {**values, "as_json": True})
+    # It is printed only after `ask`, once the cache entry that it was read from is known to be unchanged.
+    _call(trace_command(entry, [_BASELINE], ask, show=lambda *_: None), values)
     return made[0]
 
 

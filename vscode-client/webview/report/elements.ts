@@ -25,11 +25,17 @@ export function button(label: string, onClick: () => void, className = ""): HTML
   return made;
 }
 
+/** A line does not break inside a flag. */
+export function command(text: string, className = ""): HTMLElement {
+  const parts = text.split(/(--[\w-]+)/).map((part, at) => (at % 2 ? element("span", "flag", part) : part));
+  return element("code", className, ...parts);
+}
+
 /** With the commands that stand between backticks as code. */
 export function sentence(text: string): Child[] {
   return text
     .split(/(?<=^|[\s(])`([^`]+)`(?=$|[\s.,;:)])/)
-    .map((part, at) => (at % 2 ? element("code", "", part) : part));
+    .map((part, at) => (at % 2 ? command(part) : part));
 }
 
 const tooltip = element("div", "tooltip");

@@ -51,7 +51,7 @@ export function flameView(evidence: Evidence, marked: number | null, lineAt: Sou
       line?.focus();
     };
     const where = place && (line ? button(place, showLine) : element("span", "muted", ` · ${place}`));
-    fill(described, element("b", "", frame.name), ` · ${figures}`, where);
+    fill(described, element("b", "", frame.name), ` · this frame: ${figures}`, where);
   };
   const update = () => {
     // Thin stacks go deep. They are left to scrolling, so that the source is in view.

@@ -1,6 +1,6 @@
 /** The findings, and what changed since the baseline. */
 import type { Changes, ChangeTable, SharedFinding } from "./contents.generated";
-import { button, element, sentence } from "./elements";
+import { button, command, element, sentence } from "./elements";
 
 export function findingCard(finding: SharedFinding, number: number, showEvidence: () => void): HTMLElement {
   return element(
@@ -10,7 +10,7 @@ export function findingCard(finding: SharedFinding, number: number, showEvidence
     finding.place && element("p", "place", finding.place),
     element("p", "", ...sentence(finding.summary)),
     element("p", "", element("b", "", "Try: "), ...sentence(finding.advice)),
-    element("p", "actions", button("Show evidence", showEvidence), element("code", "muted", finding.command)),
+    element("p", "actions", button("Show evidence", showEvidence), command(finding.command, "muted")),
   );
 }
 
