@@ -53,7 +53,9 @@ def show(browser, tmp_path):
 def contents_of(session, findings=None, with_source=True):
     report = session.report()
     if findings is not None:
-        plain = {"kind": "hot-code", "function": None, "location": None, "filter": {}, "view": "flame"}
+        plain = {"kind": "hot-code", "filter": {}, "view": "flame"} | dict.fromkeys(
+            ("function", "location", "gc")
+        )
         plain |= dict.fromkeys(("title", "summary", "advice", "place", "command"), "")
         report = {**report, "findings": [plain | each for each in findings]}
     return Sharing(session, report, Filter(), None, "auto").page_contents(with_source)
@@ -70,8 +72,8 @@ def test_the_graph_zooms_searches_and_shows_a_findings_range(show, tmp_path):
     main, parse, walk = frame("main", 0), frame("parse", 1), frame("walk", 2)
     session = open_profile(tmp_path, [(1, main, parse)] * 60 + [(1, main, walk, walk)] * 40)
     page = show(page_of(contents_of(session, [{"title": "Late", "filter": {"fromMs": 61}}])))
-    expect(point_at(page, 0.3, 2)).to_have_text("parse60% · 60.0 ms total · 60.0 ms self")
-    expect(point_at(page, 0.8, 2)).to_have_text("walk40% · 40.0 ms total · 0 ms self")
+    expect(point_at(page, 0.3, 2)).to_have_text("parse60% · 60.0 ms · 60.0 ms self")
+    expect(point_at(page, 0.8, 2)).to_have_text("walk40% · 40.0 ms")
     page.mouse.down()
     page.mouse.up()
     expect(point_at(page, 0.3, 2)).to_contain_text("walk")
@@ -79,9 +81,9 @@ def test_the_graph_zooms_searches_and_shows_a_findings_range(show, tmp_path):
     expect(point_at(page, 0.2, 2)).to_contain_text("parse")
 
     page.get_by_role("searchbox").fill("WALK")
-    expect(page.locator(".controls")).to_contain_text("2 frames · 40.0 ms")  # recursion counts once
+    expect(page.locator(".controls")).to_contain_text("1 match · 40.0 ms")  # recursion counts once
     page.get_by_role("button", name="Show evidence").click()
-    expect(point_at(page, 0.2, 2)).to_have_text("walk100% · 40.0 ms total · 0 ms self")
+    expect(point_at(page, 0.2, 2)).to_have_text("walk100% · 40.0 ms")
 
 
 def test_names_and_source_stay_text(show, tmp_path):

@@ -27,6 +27,7 @@ export interface SharedFinding {
   place: string | null;
   command: string;
   function: number | null;
+  gc: number | null;
 }
 
 export interface Changes {

@@ -1,10 +1,10 @@
 /** The flame graph, with zoom, search and a tooltip. Only the rows in view are drawn. */
 import { drawFlame, ROW_HEIGHT } from "../flame/drawing";
-import { changeOf, Frame, framesOf, stackOf } from "../flame/frames";
-import { formatValue } from "../format";
+import { figuresOf, Frame, framesOf, stackOf } from "../flame/frames";
 import { handleKey } from "../windowing";
 import type { Evidence } from "./contents.generated";
 import { button, element, fill, hideTooltip, showTooltip } from "./elements";
+import { legend } from "./legend";
 import { painted, scale } from "./painting";
 import { search } from "./search";
 import type { SourceView } from "./source";
@@ -34,15 +34,10 @@ export function flameView(evidence: Evidence, marked: number | null, lineAt: Sou
   const [described, found, field] = [element("p", "described"), element("span", "muted"), element("input")];
   const zoomOut = button("Zoom out", () => zoom(root));
 
-  const factsOf = (frame: Frame) => {
-    const row = frames.indexOf(frame);
-    const cost = (value: number | undefined) => formatValue(value ?? null, graph.unit);
-    const figures = [graph.frames.share[row], `${cost(frame.total)} total`, `${cost(graph.frames.self[row])} self`];
-    return {
-      figures: [...figures, changeOf(frame)].filter(Boolean).join(" · "),
-      place: places[graph.frames.function[row] ?? -1],
-    };
-  };
+  const factsOf = (frame: Frame) => ({
+    figures: figuresOf(frame, graph.unit),
+    place: places[graph.frames.function[frames.indexOf(frame)] ?? -1],
+  });
   const describe = (frame: Frame) => {
     const { figures, place } = factsOf(frame);
     const line = place ? lineAt(place) : undefined;
@@ -105,7 +100,7 @@ export function flameView(evidence: Evidence, marked: number | null, lineAt: Sou
   let matches: Frame[] = [];
   Object.assign(field, { type: "search", placeholder: "Search (Enter for next)", ariaLabel: "Search the flame graph" });
   field.addEventListener("input", () => {
-    const result = search(graph, frames, field.value);
+    const result = search(frames, field.value, graph.unit);
     [matches, found.textContent] = [result.matches, result.label];
     paint();
   });
@@ -134,5 +129,5 @@ export function flameView(evidence: Evidence, marked: number | null, lineAt: Sou
   requestAnimationFrame(() => select(selected));
   update();
   const controls = element("div", "controls", element("h2", "", "Flame graph"), found, field, zoomOut);
-  return element("section", "", controls, described, scroller);
+  return element("section", "", controls, described, scroller, legend(frames, graph.legend));
 }

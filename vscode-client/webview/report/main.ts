@@ -51,7 +51,7 @@ function show(chosen: number): void {
     fill(
       drawn,
       element("p", "muted selection", evidence.graph.summary),
-      timelineView(evidence),
+      timelineView(evidence, finding?.gc ?? null),
       flameView(evidence, finding?.function ?? null, source.lineAt),
       source.section,
     );
@@ -74,7 +74,7 @@ fill(
     element("h2", "", overview.summary),
     overview.warning && element("p", "warning", ...sentence(overview.warning)),
     ...cards,
-    gaps(overview.unknown),
+    gaps(overview.unknown, !cards.length),
   ),
   element("main", "", overview.changes && changesSection(overview.changes), evidenceSection),
 );

@@ -14,10 +14,12 @@ export function findingCard(finding: SharedFinding, number: number, showEvidence
   );
 }
 
-export function gaps(unknown: string[]): HTMLElement | null {
+export function gaps(unknown: string[], isOpen: boolean): HTMLElement | null {
   const items = unknown.map((gap) => element("li", "", ...sentence(gap)));
   const title = element("summary", "", "What this trace cannot tell");
-  return items.length ? element("details", "", title, element("ul", "", ...items)) : null;
+  const details = element("details", "", title, element("ul", "", ...items));
+  details.open = isOpen;
+  return items.length ? details : null;
 }
 
 export function changesSection({ baseline, whole, tables, remarks }: Changes): HTMLElement {

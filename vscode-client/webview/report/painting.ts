@@ -1,5 +1,5 @@
 /** Canvases that the trace view's drawing code can paint on, outside the editor. */
-import type { Surface, Theme } from "../canvas";
+import type { Surface, Theme } from "../surface";
 import type { TimeScale } from "../timeline/lanes";
 
 const dark = matchMedia("(prefers-color-scheme: dark)");

@@ -1,7 +1,7 @@
 /** The trace view's lanes over a fixed axis, with the range of a finding marked. */
-import type { Surface } from "../canvas";
+import type { Surface } from "../surface";
 import { formatMoment } from "../format";
-import type { Selecting } from "../selection";
+import type { Range, Selecting } from "../selection";
 import { ioLanes } from "../timeline/activityLanes";
 import { heapLanes, pauseLane } from "../timeline/gcLanes";
 import type { Lane } from "../timeline/lanes";
@@ -56,8 +56,19 @@ function markRange({ pen, theme, width, height }: Surface, left: number, right: 
   [left - 1, right].forEach((edge) => pen.fillRect(edge, 0, 1, height));
 }
 
-export function timelineView(evidence: Evidence): HTMLElement | null {
-  const { timeline, fromMs, toMs } = evidence;
+/** The pause of a finding's GC, or else the evidence's own range. */
+function rangeOf({ timeline, fromMs, toMs }: Evidence, gc: number | null): Range | null {
+  const pauses = timeline?.tracks.gc;
+  const row = gc === null ? -1 : (pauses?.number.indexOf(gc) ?? -1);
+  const [startMs, pauseMs = 0] = [pauses?.startMs[row], pauses?.pauseMs[row]];
+  if (startMs !== undefined) {
+    return [startMs, startMs + pauseMs];
+  }
+  return fromMs === null || toMs === null ? null : [fromMs, toMs];
+}
+
+export function timelineView(evidence: Evidence, gc: number | null): HTMLElement | null {
+  const [{ timeline }, range] = [evidence, rangeOf(evidence, gc)];
   const lanes = timeline ? lanesOf(timeline, evidence) : [];
   if (!timeline || !lanes.length || timeline.endMs <= timeline.tracks.startMs) {
     return null;
@@ -67,8 +78,8 @@ export function timelineView(evidence: Evidence): HTMLElement | null {
     const { canvas } = painted((surface) => {
       const x = scale(tracks.startMs, endMs, surface.width);
       lane.draw(surface, x);
-      if (fromMs !== null && toMs !== null) {
-        markRange(surface, x(fromMs), x(toMs));
+      if (range) {
+        markRange(surface, x(range[0]), x(range[1]));
       }
     });
     canvas.addEventListener("pointerleave", hideTooltip);

@@ -28,6 +28,7 @@ def shared_finding(finding: Finding) -> SharedFinding:
         "advice": finding["advice"],
         "place": finding["place"],
         "command": finding["command"],
+        "gc": finding["gc"],
         "function": finding["function"]["id"] if finding["function"] else None,
     }
 

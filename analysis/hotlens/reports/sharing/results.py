@@ -18,6 +18,7 @@ class SharedFinding(TypedDict):
     place: str | None
     command: str
     function: int | None  # its id
+    gc: int | None
 
 
 class ChangeRow(TypedDict):
