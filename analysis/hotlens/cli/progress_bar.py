@@ -1,16 +1,30 @@
-"""A progress bar on standard error, where that is a terminal."""
+"""A progress bar on standard error, where that is a terminal. Elsewhere, only compiling is announced."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from hotlens.progress import Progress, ignore_progress
+from hotlens.progress import Progress
+
+COMPILING_NOTICE = "hotlens: compiling the reader that this trace needs, which is done once"
+
+
+def _compiling_notice() -> Progress:
+    is_told = False
+
+    def report(stage: str, _done: float) -> None:
+        nonlocal is_told
+        if stage.startswith("Compiling") and not is_told:
+            is_told = True
+            print(COMPILING_NOTICE, file=sys.stderr, flush=True)
+
+    return report
 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     if not sys.stderr.isatty():
-        yield ignore_progress
+        yield _compiling_notice()
         return
     import rich.console
     import rich.progress

@@ -19,8 +19,10 @@ import time
 import traceback
 from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
+from hotlens.binary import kernel_cache
 from hotlens.errors import TraceError
 from hotlens.store.child import send
 
@@ -35,24 +37,28 @@ def main() -> None:
     gc.disable()
     # A thread that comes back from a kernel waits this long for one that runs Python.
     sys.setswitchinterval(_SWITCH_SECONDS)
+    kernel_cache.set_numba_variables()
     if "ahead" in sys.argv:
-        importlib.import_module("hotlens.store.parse_job")
+        with suppress(TraceError):  # it is reported with the job
+            _import_task("parse_job")
     if "no-kernel-cache" in sys.argv:
         from hotlens.binary import kernel
 
         kernel.use_cache = False
     while True:
         job = jobs.get()
-        task = importlib.import_module(f"hotlens.store.{job.pop('task')}")
-        gc.freeze()
+        try:
+            task = _import_task(job.pop("task"))
+            gc.freeze()
+        except TraceError as error:
+            send(error=str(error))
+            continue
         try:
             task.run(Path(job.pop("output")), **job)
         except Exception as error:
             if "no-kernel-cache" not in sys.argv and (failure := _failure_in_numba(error)):
-                from hotlens.binary import kernel
-
                 if not isinstance(failure, OSError):  # on a full disk, what has been saved is still good
-                    kernel.discard_cache()
+                    kernel_cache.discard()
                 send(kernel_cache_failed=True)
             elif isinstance(error, TraceError):
                 send(error=str(error))
@@ -61,6 +67,16 @@ def main() -> None:
         else:
             send(finished=True)
         gc.collect()
+
+
+def _import_task(name: str) -> ModuleType:
+    try:
+        return importlib.import_module(f"hotlens.store.{name}")
+    except (ImportError, OSError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise TraceError(
+            f"a file of hotlens itself is damaged or locked ({cause}). Try again, then install hotlens again"
+        ) from None
 
 
 def _failure_in_numba(error: BaseException | None) -> BaseException | None:
