@@ -2,7 +2,10 @@
 
 import re
 
-import pycxxfilt
+try:
+    import pycxxfilt
+except ModuleNotFoundError:  # on Windows on Arm, for which it has no wheels
+    pycxxfilt = None  # type: ignore[assignment]
 
 # LLVM's demanglers recurse, and MSVC itself hashes any longer name.
 _LONGEST_MANGLED = 4096
@@ -31,7 +34,7 @@ def demangle(name: str) -> str:
             return _rust_path(re.sub(r"::h[0-9a-f]{16}$", "", bare).split("::")) or name
         return _CLONE.sub("", name) or name
     try:
-        spelled = pycxxfilt.demangle(bare)
+        spelled = pycxxfilt.demangle(bare) if pycxxfilt else None
     except ValueError:
         return name
     return name if not spelled else _tidy_msvc(spelled) if bare.startswith("?") else spelled

@@ -3,6 +3,7 @@
 import hashlib
 import http.client
 import mmap
+import ssl
 import threading
 import time
 import urllib.error
@@ -13,6 +14,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import quote, urlsplit
+
+import truststore
 
 from hotlens.errors import CancelledError
 from hotlens.model.code import PdbIdentity
@@ -46,7 +49,9 @@ class Downloader:
 
     def __init__(self, servers: Sequence[str], folder: Path, cancel: threading.Event) -> None:
         self._servers, self._folder, self._cancel = servers, folder, cancel
-        self._opener = urllib.request.build_opener(_WebRedirects)
+        # The system's certificates, which include a company's own. urllib finds the system's proxy itself.
+        https = urllib.request.HTTPSHandler(context=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+        self._opener = urllib.request.build_opener(_WebRedirects, https)
 
     def fetch(self, name: str, wanted: PdbIdentity, target: Path) -> list[str]:
         """Fills `target`, wholly or not at all. Returns why each server failed, up to one that did not."""
