@@ -5,7 +5,7 @@ demo      show the bundled sample, build the VS Code extension and open the samp
 test      run the tests, or with --quick some of each layer; further arguments go to pytest
 lint      check style, types, import layers, and that the generated files are current
 generate  write the client's types and the reference tables of docs/ from the table of requests
-package   build the VS Code extension, with the server inside it
+package   build the VS Code extension, with the server inside it, and with --target a Python too
 bench     run the benchmarks; further arguments go to them
 fuzz      feed every parser damaged files; further arguments go to the fuzzer
 """
@@ -89,7 +89,7 @@ def find_npm() -> str:
     return npm
 
 
-def npm_script(name: str, *arguments: str | Path) -> None:
+def install_node_packages() -> None:
     npm = find_npm()
 
     def install() -> None:
@@ -107,19 +107,11 @@ def npm_script(name: str, *arguments: str | Path) -> None:
         )
 
     install_if_changed(CLIENT / "package-lock.json", CLIENT / "node_modules" / "installed.sha256", install)
-    run(npm, "run", "--silent", name, "--", *arguments, cwd=CLIENT)
 
 
-def package() -> None:
-    find_npm()
-    announce("Building the VS Code extension")
-    contents = CLIENT / "dist"
-    shutil.rmtree(contents, ignore_errors=True)
-    run(PYTHON, "-m", "hatchling", "build", "--target", "wheel", "--directory", contents)
-    shutil.copy(ROOT / "LICENSE", contents)
-    npm_script("build")
-    VSIX.parent.mkdir(exist_ok=True)
-    npm_script("package", "--out", VSIX)
+def npm_script(name: str) -> None:
+    install_node_packages()
+    run(find_npm(), "run", "--silent", name, cwd=CLIENT)
 
 
 def demo() -> None:
@@ -130,7 +122,9 @@ def demo() -> None:
     run(*hotlens, "annotate", SAMPLE_TRACE, SAMPLE_SOURCE, cwd=SAMPLE)
     announce("The longest GC pauses")
     run(*hotlens, "gc", SAMPLE_TRACE, "--limit", "5")
-    package()
+    install_node_packages()
+    announce("Building the VS Code extension")
+    run(PYTHON, "-m", "tools.package")
     code = shutil.which("code")
     if code is None:
         announce("VS Code's `code` command is not on PATH")
@@ -166,12 +160,13 @@ def lint() -> None:
 
 
 def main(arguments: list[str]) -> int:
-    tasks = {"demo": demo, "lint": lint, "package": package}
+    tasks = {"demo": demo, "lint": lint}
     modules = {
         "test": "pytest",
         "bench": "tests.benchmarks",
         "fuzz": "tests.fuzz",
         "generate": "tools.contract",
+        "package": "tools.package",
     }
     name, extra = (arguments[0], arguments[1:]) if arguments else ("", [])
     if name not in modules and (name not in tasks or extra):
@@ -182,6 +177,8 @@ def main(arguments: list[str]) -> int:
             oldest, found = ".".join(map(str, OLDEST_PYTHON)), sys.version.split()[0]
             raise TaskError(f"Hotlens needs Python {oldest} or later, and this is {found}. Use a newer one.")
         install_python_packages()
+        if name == "package":
+            install_node_packages()
         if name in modules:
             return subprocess.run([str(PYTHON), "-m", modules[name], *extra], cwd=ROOT).returncode
         tasks[name]()

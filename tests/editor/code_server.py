@@ -3,12 +3,14 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import time
 from pathlib import Path
 
 START_TIMEOUT_S = 120
+INSTALL_TIMEOUT_S = 600
 
 QUIET_SETTINGS = {
     "chat.disableAIFeatures": True,
@@ -30,10 +32,30 @@ QUIET_SETTINGS = {
 }
 
 
+def path_without_python(folder: Path) -> Path:
+    """A folder with only what code-server's launcher needs."""
+    folder.mkdir()
+    for name in ("bash", "sh", "dirname", "readlink", "uname", "node"):
+        (folder / name).symlink_to(shutil.which(name))
+    return folder
+
+
+def without_python_or_index(folder: Path) -> dict[str, str]:
+    """The variables of a machine that can install nothing, and on which hotlens has never run."""
+    nowhere = (folder / "no-index").as_uri()
+    return {
+        "PATH": str(path_without_python(folder / "programs")),
+        "PIP_INDEX_URL": nowhere,
+        "UV_DEFAULT_INDEX": nowhere,
+        "HOTLENS_CACHE_DIR": str(folder / "cache"),
+    }
+
+
 class CodeServer:
     def __init__(self, program: Path, folder: Path, environment: dict[str, str]) -> None:
         self.folder = folder
         self.url = ""
+        self.lasting_settings = dict(QUIET_SETTINGS)
         self._process: subprocess.Popen[bytes] | None = None
         config = folder / "config.yaml"
         config.write_text("auth: none\n")
@@ -62,12 +84,12 @@ class CodeServer:
         for scope in ("User", "Machine"):
             file = self.folder / "user" / scope / "settings.json"
             file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(json.dumps(QUIET_SETTINGS | settings))
+            file.write_text(json.dumps(self.lasting_settings | settings))
 
     def start(self, vsix: Path) -> None:
         self.configure({})
         install = [*self._command, "--install-extension", str(vsix), "--force"]
-        subprocess.run(install, env=self._environment, check=True, timeout=START_TIMEOUT_S)
+        subprocess.run(install, env=self._environment, check=True, timeout=INSTALL_TIMEOUT_S)
         options = [
             "--bind-addr=127.0.0.1:0",
             "--disable-telemetry",
@@ -100,6 +122,12 @@ class CodeServer:
     def environments(self) -> list[Path]:
         """The Python environments that the extension has made or begun."""
         return sorted(self.folder.glob("user/User/globalStorage/hotlens.hotlens/envs/*"))
+
+    @property
+    def bundle(self) -> Path:
+        """The Python that a platform's extension carries."""
+        [folder] = self.folder.glob("extensions/hotlens.hotlens-*/dist/python")
+        return folder
 
     def extension_log(self) -> str:
         logs = sorted(self.folder.glob("user/logs/*/exthost*/hotlens.hotlens/*.log"), key=os.path.getmtime)

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import Browser, expect, sync_playwright
+from playwright.sync_api import Browser, Playwright, expect, sync_playwright
 
 import dev
 from tests.editor.code_server import CodeServer
@@ -24,20 +24,35 @@ CHROMIUM_OPTIONS = [
 ]
 
 
-@pytest.fixture(scope="package")
-def browser() -> Iterator[Browser]:
+def launch_browser(playwright: Playwright) -> Browser:
     program = require("chromium", "chromium-browser", "google-chrome")
     expect.set_options(timeout=TIMEOUT_MS)
-    with sync_playwright() as playwright:
-        playwright.selectors.register("lens-above", LENS_ABOVE_SELECTOR)
-        yield playwright.chromium.launch(executable_path=program, args=CHROMIUM_OPTIONS)
+    playwright.selectors.register("lens-above", LENS_ABOVE_SELECTOR)
+    return playwright.chromium.launch(executable_path=program, args=CHROMIUM_OPTIONS)
+
+
+def new_window(browser: Browser, workspace: Path) -> Workbench:
+    context = browser.new_context(viewport={"width": 1400, "height": 850})
+    context.set_default_timeout(TIMEOUT_MS)
+    context.route(lambda url: urlsplit(url).hostname != "127.0.0.1", lambda route: route.abort())
+    return Workbench(context.new_page(), workspace)
+
+
+def package(vsix: Path, *options: str) -> Path:
+    require("code-server")
+    subprocess.run([sys.executable, dev.__file__, "package", "--out", vsix, *options], check=True)
+    return vsix
 
 
 @pytest.fixture(scope="package")
-def vsix() -> Path:
-    require("code-server")
-    subprocess.run([sys.executable, dev.__file__, "package"], check=True)
-    return dev.VSIX
+def browser() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        yield launch_browser(playwright)
+
+
+@pytest.fixture(scope="package")
+def vsix(tmp_path_factory) -> Path:
+    return package(tmp_path_factory.mktemp("package") / "hotlens.vsix")
 
 
 @pytest.fixture(scope="package")
@@ -50,10 +65,10 @@ def start_vscode(browser, vsix, trace_cache, tmp_path_factory) -> Iterator[Calla
     """Starts a VS Code that has never been used, with extra environment variables."""
     started = []
 
-    def start(**environment: str) -> CodeServer:
+    def start(extension: Path = vsix, **environment: str) -> CodeServer:
         environment.setdefault("HOTLENS_CACHE_DIR", str(trace_cache))
         started.append(CodeServer(require("code-server"), tmp_path_factory.mktemp("vscode"), environment))
-        started[-1].start(vsix)
+        started[-1].start(extension)
         return started[-1]
 
     yield start
@@ -65,8 +80,11 @@ def start_vscode(browser, vsix, trace_cache, tmp_path_factory) -> Iterator[Calla
 
 @pytest.fixture(scope="package")
 def vscode(start_vscode) -> CodeServer:
-    """Shared, so that only the first test to open a trace waits for the environment."""
-    return start_vscode()
+    """Shared, and served by this checkout. The tests of installing start their own."""
+    server = start_vscode()
+    server.lasting_settings["hotlens.pythonPath"] = sys.executable
+    server.configure({})
+    return server
 
 
 @pytest.fixture
@@ -75,10 +93,7 @@ def open_window(browser, tmp_path) -> Iterator[Callable[[CodeServer, Path], Work
     windows = []
 
     def open_folder(server: CodeServer, workspace: Path) -> Workbench:
-        context = browser.new_context(viewport={"width": 1400, "height": 850})
-        context.set_default_timeout(TIMEOUT_MS)
-        context.route(lambda url: urlsplit(url).hostname != "127.0.0.1", lambda route: route.abort())
-        window = Workbench(context.new_page(), workspace)
+        window = new_window(browser, workspace)
         windows.append((server, window))
         hosts = server.started_extension_hosts()
         window.load(server.url)

@@ -8,7 +8,12 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from tests.editor.code_server import path_without_python
+from tests.editor.workbench import FIRST_USE_TIMEOUT_MS
+from tests.support.paths import FIXTURES
+
 TRACE = "cpu-gc.nettrace"
+QUICK_TO_COMPILE = FIXTURES / "engines/nap-bun.cpuprofile"
 
 
 def write_program(file: Path, script: str) -> Path:
@@ -18,17 +23,9 @@ def write_program(file: Path, script: str) -> Path:
     return file
 
 
-def path_without_python(folder: Path) -> Path:
-    """A folder with only what code-server's launcher needs."""
-    folder.mkdir()
-    for name in ("bash", "sh", "dirname", "readlink", "uname", "node"):
-        (folder / name).symlink_to(shutil.which(name))
-    return folder
-
-
 def test_an_unusable_python_gets_a_remedy(start_vscode, open_window, orders, tmp_path):
     programs = path_without_python(tmp_path / "programs")
-    write_program(programs / "python3", "echo Python 3.8.10")
+    write_program(programs / "python3", "echo Python 3.8.10 CPython linux x86_64")
     ran = tmp_path / "workspace-program-ran"
     for name in ("uv", "python3"):
         write_program(orders / "tools" / name, f": > {ran}")
@@ -36,15 +33,14 @@ def test_an_unusable_python_gets_a_remedy(start_vscode, open_window, orders, tmp
     window = open_window(vscode, orders)
 
     window.choose_trace(TRACE)
-    message = window.notification("needs Python 3.11 or later and found only Python 3.8")
+    message = window.notification("and found only Python 3.8")
     expect(message).to_contain_text("Install Python or uv")
     message.get_by_role("button", name="Show Log").click()
-    expect(window.page.locator(".part.panel")).to_contain_text("--version")
+    expect(window.page.locator(".part.panel")).to_contain_text("Python 3.8.10")
     assert not ran.exists()
 
-    no_venv = (
-        'if [ "$1" = --version ]; then echo Python 3.12.3; else echo ensurepip is not available; exit 1; fi'
-    )
+    described = "echo Python 3.12.3 CPython linux x86_64"
+    no_venv = f'if [ "$3" = -c ]; then {described}; else echo ensurepip is not available; exit 1; fi'
     write_program(programs / "python3", no_venv)
     window.choose_trace(TRACE)
     expect(window.notification("lacks venv or ensurepip")).to_contain_text("apt install python3-venv")
@@ -86,9 +82,12 @@ def test_without_a_package_index_an_installed_hotlens_serves(start_vscode, open_
 def test_uv_makes_the_environment_once_and_a_cancelled_install_leaves_nothing(
     start_vscode, open_window, orders, tmp_path
 ):
-    # uv is a development dependency, so it lies beside this Python.
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    # An empty cache, so that there is compiling to cancel.
+    # The real uv, a development dependency, but held up until there has been time to cancel.
+    may_install, uv = tmp_path / "may-install", Path(sys.executable).with_name("uv")
+    held = f'while [ "$1" = pip ] && [ ! -e {may_install} ]; do sleep 0.1; done; exec {uv} "$@"'
+    path = os.pathsep.join([str(write_program(tmp_path / "programs/uv", held).parent), os.environ["PATH"]])
+    shutil.copy(QUICK_TO_COMPILE, orders)
+    # An empty cache, so that a reader has to be compiled.
     vscode = start_vscode(PATH=path, HOTLENS_CACHE_DIR=str(tmp_path / "cache"))
     window = open_window(vscode, orders)
     window.run_command("View: Show Hotlens")
@@ -96,14 +95,29 @@ def test_uv_makes_the_environment_once_and_a_cancelled_install_leaves_nothing(
     assert vscode.environments == []
 
     window.choose_trace(TRACE)
-    window.notification("compiling the trace readers").get_by_role("button", name="Cancel").click()
+    window.notification("installing packages").get_by_role("button", name="Cancel").click()
     window.wait_until(lambda: not vscode.environments, "the unfinished environment to be removed")
     expect(window.notifications).to_have_count(0)
 
-    window.open_trace(TRACE)
+    may_install.touch()
+    window.choose_trace(QUICK_TO_COMPILE.name)
+    window.notification("Compiling the reader").wait_for(timeout=FIRST_USE_TIMEOUT_MS)
+    window.wait_for_trace(QUICK_TO_COMPILE.name)
     [environment] = vscode.environments
     assert "\nuv = " in (environment / "pyvenv.cfg").read_text()
+    assert "in the background" in vscode.extension_log()
 
-    open_window(vscode, orders).open_trace(TRACE)
+    open_window(vscode, orders).open_trace(QUICK_TO_COMPILE.name)
     assert vscode.environments == [environment]
+    vscode.stop()
+
+
+def test_without_uv_pip_makes_the_environment(start_vscode, open_window, orders, tmp_path):
+    programs = path_without_python(tmp_path / "programs")
+    (programs / "python3").symlink_to(Path(sys.executable).resolve())
+    shutil.copy(QUICK_TO_COMPILE, orders)
+    vscode = start_vscode(PATH=str(programs))
+    open_window(vscode, orders).open_trace(QUICK_TO_COMPILE.name)
+    [environment] = vscode.environments
+    assert (environment / "bin/pip").exists()
     vscode.stop()

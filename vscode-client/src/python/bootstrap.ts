@@ -1,35 +1,53 @@
-/** Gives a Python that can run the server, making an environment for it on first use. */
+/** Gives a Python that can run the server, which is the extension's own if it carries one. */
 import { createHash } from "node:crypto";
 import * as fs from "node:fs/promises";
 import * as path from "node:path";
 import * as vscode from "vscode";
 import { SetupError } from "../failures";
 import { configuredPython } from "../settings";
-import { Environments, pythonOf } from "./environments";
+import { checkedBundle } from "./bundle";
+import { Environments, environmentsRoot, pythonOf } from "./environments";
 import { Installer } from "./install";
 import { checkConfiguredPython, findPython, hasHotlens } from "./interpreters";
 import { findPrograms, Runner } from "./programs";
+import { compileInBackground } from "./readers";
 
-async function bundledWheel(context: vscode.ExtensionContext): Promise<{ file: string; version: string }> {
+interface Wheel {
+  file: string;
+  version: string;
+  hash: string;
+}
+
+async function bundledWheel(context: vscode.ExtensionContext): Promise<Wheel> {
   const folder = context.asAbsolutePath("dist");
   const name = (await fs.readdir(folder)).find((file) => file.endsWith(".whl"));
   const version = name?.split("-")[1];
   if (name === undefined || version === undefined) {
-    throw new SetupError(
-      "This build of Hotlens lacks its server. Install one made by `python3 dev.py package`.",
-    );
+    throw new SetupError("The Hotlens extension lacks its server. Uninstall it and install it again.");
   }
-  return { file: path.join(folder, name), version };
+  const file = path.join(folder, name);
+  return { file, version, hash: createHash("sha256").update(await fs.readFile(file)).digest("hex") };
 }
 
 /** Tries uv, then pip: uv ignores pip's configuration, which may be the only way to a package index. */
-function installMethods(runner: Runner, installer: Installer, configured: string) {
+async function installMethods(runner: Runner, installer: Installer, configured: string) {
   const [uv] = findPrograms("uv");
-  const withPip = async (folder: string) =>
-    installer.withPip(configured || (await findPython(runner)), folder);
-  return uv === undefined
-    ? [withPip]
-    : [(folder: string) => installer.withUv(uv, folder, configured || undefined), withPip];
+  const methods: ((folder: string) => Promise<void>)[] = [];
+  const python =
+    configured ||
+    (await findPython(runner).catch((error: unknown) => {
+      if (uv === undefined || !(error instanceof SetupError)) {
+        throw error;
+      }
+      return undefined;
+    }));
+  if (uv !== undefined) {
+    methods.push((folder) => installer.withUv(uv, folder, python));
+  }
+  if (python !== undefined) {
+    methods.push((folder) => installer.withPip(python, folder));
+  }
+  return methods;
 }
 
 async function install(
@@ -53,18 +71,38 @@ async function install(
   throw firstFailure;
 }
 
-export async function serverPython(
+async function readyEnvironment(
+  environments: Environments,
+  runner: Runner,
+  wheel: Wheel,
+): Promise<string | undefined> {
+  for (const folder of await environments.listReady()) {
+    if (await hasHotlens(runner, pythonOf(folder), wheel.version)) {
+      return folder;
+    }
+  }
+  return undefined;
+}
+
+async function choosePython(
   context: vscode.ExtensionContext,
   log: vscode.LogOutputChannel,
   report: (message: string) => void,
   cancellation: vscode.CancellationToken,
 ): Promise<string> {
-  const root = path.join(context.globalStorageUri.fsPath, "envs");
-  await fs.mkdir(root, { recursive: true });
-  const runner = new Runner(root, log, cancellation);
+  const storage = context.globalStorageUri.fsPath;
+  await fs.mkdir(storage, { recursive: true });
+  const runner = new Runner(storage, log, cancellation);
   const wheel = await bundledWheel(context);
 
   const configured = configuredPython();
+  const bundle = configured ? undefined : await checkedBundle(runner, context.asAbsolutePath("dist/python"));
+  if (bundle) {
+    if (!bundle.hasReaders) {
+      compileInBackground(context, log, bundle.python, wheel.hash);
+    }
+    return bundle.python;
+  }
   if (configured) {
     await checkConfiguredPython(runner, configured);
     if (await hasHotlens(runner, configured, wheel.version)) {
@@ -72,27 +110,31 @@ export async function serverPython(
     }
   }
 
-  const hash = createHash("sha256").update(await fs.readFile(wheel.file));
   // A short key keeps numba's deepest files under the path limit of Windows.
-  const environments = new Environments(root, hash.update(configured).digest("hex").slice(0, 10));
-  const use = async (folder: string): Promise<string> => {
-    await environments.markReady(folder);
-    void environments.removeAbandoned();
-    return pythonOf(folder);
-  };
-  for (const folder of await environments.listReady()) {
-    if (await hasHotlens(runner, pythonOf(folder), wheel.version)) {
-      return use(folder);
-    }
-  }
-
+  const key = createHash("sha256").update(wheel.hash).update(configured).digest("hex").slice(0, 10);
+  const environments = new Environments(environmentsRoot(storage), key);
   const installer = new Installer(runner, wheel.file, (step) => report(`first use, ${step}`));
-  const folder = await install(environments, installMethods(runner, installer, configured));
+  const folder =
+    (await readyEnvironment(environments, runner, wheel)) ??
+    (await install(environments, await installMethods(runner, installer, configured)));
+  await environments.markReady(folder);
+  void environments.removeAbandoned();
+  compileInBackground(context, log, pythonOf(folder), wheel.hash);
+  return pythonOf(folder);
+}
+
+export async function serverPython(...start: Parameters<typeof choosePython>): Promise<string> {
   try {
-    await installer.compileKernels(folder);
+    return await choosePython(...start);
   } catch (error) {
-    await environments.remove(folder);
-    throw error;
+    const { code, syscall, message } = error as NodeJS.ErrnoException;
+    if (syscall === undefined) {
+      throw error;
+    }
+    const remedy =
+      code === "ENOSPC"
+        ? "The disk is full. Free some space and try again."
+        : "Close the program that locks it, or check your rights to it, and try again.";
+    throw new SetupError(`Hotlens could not use a file of its own (${message}). ${remedy}`);
   }
-  return use(folder);
 }

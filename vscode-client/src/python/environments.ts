@@ -5,6 +5,7 @@
  * same place, an interrupted install is never used, and there is no lock that could go stale.
  */
 import * as fs from "node:fs/promises";
+import * as os from "node:os";
 import * as path from "node:path";
 import { IS_WINDOWS } from "./programs";
 
@@ -13,6 +14,11 @@ const DAY_MS = 24 * 60 * 60 * 1000;
 const KEEP_UNFINISHED_MS = DAY_MS;
 // Another window may still run an older version of the extension.
 const KEEP_UNUSED_MS = 30 * DAY_MS;
+
+/** On Windows, `storage` is under AppData, where the Store's Python writes to a hidden copy instead. */
+export function environmentsRoot(storage: string): string {
+  return path.join(IS_WINDOWS ? path.join(os.homedir(), ".hotlens") : storage, "envs");
+}
 
 export function pythonOf(environment: string): string {
   return IS_WINDOWS
@@ -45,7 +51,8 @@ export class Environments {
     return ready;
   }
 
-  createFolder(): Promise<string> {
+  async createFolder(): Promise<string> {
+    await fs.mkdir(this.root, { recursive: true });
     return fs.mkdtemp(this.prefix);
   }
 

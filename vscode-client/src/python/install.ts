@@ -1,7 +1,7 @@
 /** Fills an empty folder with an environment that runs the server, and explains what goes wrong. */
 import { SetupError } from "../failures";
 import { pythonOf } from "./environments";
-import { OLDEST_PYTHON } from "./interpreters";
+import { suitableVersions } from "./interpreters";
 import { Runner } from "./programs";
 
 interface Step {
@@ -11,10 +11,13 @@ interface Step {
 
 const CREATE: Step = { progress: "creating a Python environment", action: "create its Python environment" };
 const INSTALL: Step = { progress: "installing packages", action: "install its packages" };
-const COMPILE: Step = { progress: "compiling the trace readers", action: "compile its trace readers" };
 
 const CAUSES: [RegExp, string][] = [
   [/No space left|not enough space/i, "The disk is full. Free about 500 MB and open the trace again."],
+  [
+    /used by another process|WinError 32|os error 32/i,
+    "Another program, such as a virus scanner, has locked a file. Wait a minute and open the trace again.",
+  ],
   [
     /ensurepip|No module named '?(venv|pip)/i,
     "This Python lacks venv or ensurepip. Install them (on Debian and Ubuntu: apt install python3-venv) " +
@@ -37,6 +40,7 @@ const CAUSES: [RegExp, string][] = [
   ],
 ];
 const UNKNOWN_CAUSE = "The log has the cause. To try another Python, set hotlens.pythonPath.";
+const ONLY_WHEELS = ["--only-binary", ":all:"];
 
 export class Installer {
   constructor(
@@ -45,9 +49,12 @@ export class Installer {
     private readonly report: (message: string) => void,
   ) {}
 
-  async withUv(uv: string, folder: string, python = `>=${OLDEST_PYTHON}`): Promise<void> {
-    await this.step(CREATE, uv, ["venv", "--no-project", "--python", python, folder]);
-    await this.step(INSTALL, uv, ["pip", "install", "--python", pythonOf(folder), this.wheel]);
+  /** Without a `python`, uv takes one of its own: of the system's it might pick one that lacks wheels. */
+  async withUv(uv: string, folder: string, python: string | undefined): Promise<void> {
+    const [oldest, newest] = suitableVersions();
+    const choice = python ? [python] : [`>=${oldest},<=${newest}.99`, "--python-preference", "only-managed"];
+    await this.step(CREATE, uv, ["venv", "--no-project", "--python", ...choice, folder]);
+    await this.step(INSTALL, uv, ["pip", "install", ...ONLY_WHEELS, "--python", pythonOf(folder), this.wheel]);
   }
 
   async withPip(python: string, folder: string): Promise<void> {
@@ -56,16 +63,12 @@ export class Installer {
     const options = [
       "--no-input",
       "--no-compile",
-      "--prefer-binary",
+      ...ONLY_WHEELS,
       "--retries",
       "2",
       "--disable-pip-version-check",
     ];
     await this.step(INSTALL, pythonOf(folder), ["-I", "-m", "pip", "install", ...options, this.wheel]);
-  }
-
-  async compileKernels(folder: string): Promise<void> {
-    await this.step(COMPILE, pythonOf(folder), ["-I", "-u", "-m", "hotlens", "prepare"]);
   }
 
   private async step({ progress, action }: Step, program: string, args: string[]): Promise<void> {

@@ -1,6 +1,7 @@
 /** Finds and runs programs in a way that the files of a workspace cannot influence. */
 import { spawn } from "node:child_process";
 import * as fs from "node:fs";
+import * as os from "node:os";
 import * as path from "node:path";
 import * as readline from "node:readline";
 import * as vscode from "vscode";
@@ -12,11 +13,16 @@ export interface Outcome {
   output: string;
 }
 
+function contains(outer: string, folder: string): boolean {
+  const relative = path.relative(outer, folder);
+  return relative.split(path.sep)[0] !== ".." && !path.isAbsolute(relative);
+}
+
+/** The home folder is nobody's project, and a user's own Python or uv lies in it. */
 function isInWorkspace(folder: string): boolean {
-  return (vscode.workspace.workspaceFolders ?? []).some((workspace) => {
-    const relative = path.relative(workspace.uri.fsPath, folder);
-    return relative.split(path.sep)[0] !== ".." && !path.isAbsolute(relative);
-  });
+  return (vscode.workspace.workspaceFolders ?? []).some(
+    ({ uri }) => contains(uri.fsPath, folder) && !contains(uri.fsPath, os.homedir()),
+  );
 }
 
 function searchFolders(): string[] {
@@ -41,10 +47,10 @@ export function findPrograms(name: string): string[] {
     .filter(isExecutable);
 }
 
-const WITHHELD_VARIABLES = new Set(["PATH", "PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", "CONDA_PREFIX"]);
+const WITHHELD_VARIABLES = /^(PATH|PYTHON.*|VIRTUAL_ENV|CONDA_PREFIX)$/i;
 
 export function childEnvironment(): NodeJS.ProcessEnv {
-  const kept = Object.entries(process.env).filter(([name]) => !WITHHELD_VARIABLES.has(name.toUpperCase()));
+  const kept = Object.entries(process.env).filter(([name]) => !WITHHELD_VARIABLES.test(name));
   return { ...Object.fromEntries(kept), PATH: searchFolders().join(path.delimiter), PYTHONSAFEPATH: "1" };
 }
 
