@@ -1,6 +1,7 @@
 """Times opening each input beside `gzip -1`; `editor` times requests over LSP on the 1 GB ETL;
 `accuracy` holds lenses against a stopwatch; `overhead-*` measure what each goal costs a service; `awaits`
-times opening a million awaits."""
+times opening a million awaits; `first-answer` times compiling each reader; `bundle-*` time the platforms'
+extensions, which must have been built."""
 
 import argparse
 import os
@@ -8,14 +9,18 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from tests.benchmarks import first_use
 from tests.benchmarks.accuracy import measure_accuracy, measure_node_accuracy
 from tests.benchmarks.awaits import measure_awaits
 from tests.benchmarks.inputs import INPUTS, MissingSourceError, input_path
 from tests.benchmarks.latency import measure_latency
 from tests.benchmarks.opening import HOTLENS, measure_opening
 from tests.benchmarks.overhead import SERVICES, measure_overhead
+from tests.support.paths import ROOT
 
 NAMES = [*INPUTS, "awaits", *(f"overhead-{name}" for name in SERVICES), "editor", "accuracy", "accuracy-node"]
+FIRST_USE = ["first-answer", "bundle-vscode", "bundle-wine", "bundle-readers"]
+NAMES += FIRST_USE
 ON_REQUEST = {"etl-4gb", "v8log-all"}
 
 
@@ -30,17 +35,34 @@ def main():
         metavar="FOLDER",
         help="where inputs are made, once (default: %(default)s)",
     )
+    parser.add_argument(
+        "--packages",
+        type=Path,
+        default=ROOT / "dist",
+        metavar="FOLDER",
+        help="where the .vsix files are (default: dist)",
+    )
     arguments = parser.parse_args()
     for name in arguments.chosen:
         if name not in NAMES and not Path(name).is_file():
             parser.error(f"{name} is neither a file nor one of: {', '.join(NAMES)}")
     # An installed package has its bytecode.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    subprocess.run([*HOTLENS, "prepare"], check=True, stdout=subprocess.DEVNULL)
-    for name in arguments.chosen or [name for name in NAMES if name not in ON_REQUEST]:
+    names = arguments.chosen or [name for name in NAMES if name not in ON_REQUEST]
+    if set(names) - set(FIRST_USE):
+        subprocess.run([*HOTLENS, "prepare"], check=True, stdout=subprocess.DEVNULL)
+    for name in names:
         try:
             if name == "editor":
                 measure_latency(input_path("etl", arguments.inputs), arguments.runs)
+            elif name == "first-answer":
+                first_use.measure_first_answers()
+            elif name == "bundle-vscode":
+                first_use.measure_vscode(arguments.packages, arguments.runs)
+            elif name == "bundle-wine":
+                first_use.measure_wine(arguments.packages, arguments.runs)
+            elif name == "bundle-readers":
+                first_use.measure_bundled_readers(arguments.packages, arguments.inputs, arguments.runs)
             elif name == "awaits":
                 measure_awaits(arguments.inputs, arguments.runs)
             elif name.startswith("overhead-"):

@@ -23,8 +23,7 @@ class LspError(Exception):
 
 
 class LspClient:
-    def __init__(self, environment=None):
-        command = [sys.executable, "-m", "hotlens_lsp"]
+    def __init__(self, environment=None, command=(sys.executable, "-m", "hotlens_lsp")):
         environment = {**os.environ, **(environment or {})}
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
