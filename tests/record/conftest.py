@@ -34,3 +34,4 @@ def built(fixture):
 awaits, checkout = map(built, ("awaits", "checkout"))
 accuracy, stacks, web = map(built, ("accuracy", "stacks", "web"))
 starving, startup = map(built, ("starving", "startup"))
+ailments, catalog = map(built, ("ailments", "catalog"))

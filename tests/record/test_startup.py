@@ -18,6 +18,11 @@ def recorded(startup, tmp_path_factory):
     return done.session, json.loads(done.printed), done.listing["folder"]
 
 
+def test_the_slow_load_is_a_finding(recorded):
+    (finding,) = [each for each in recorded[0].report()["findings"][:2] if each["kind"] == "startup"]
+    assert "loading System.Web.HttpUtility took" in finding["summary"]
+
+
 def test_the_times_agree_with_the_runtime_s_own(recorded):
     session, truth, _ = recorded
     times = session.startup()

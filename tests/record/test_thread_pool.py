@@ -58,6 +58,9 @@ def test_the_verdict_names_the_line_that_blocks(line, goal, sampler, starving, t
     assert (text_at(source, first["location"]), first["call"]) == (line, "sleep" if line == SLEEP else "task")
     assert 2 <= first["threads"] <= min(CLIENTS, verdict["mostThreads"])
     assert 90 <= first["longestMs"] <= found["starvedMs"] < first["blockedMs"]
+    worst = session.report()["findings"][0]
+    assert (worst["kind"], worst["location"]) == ("thread-pool-starvation", first["location"])
+    assert line not in worst["summary"]  # a report may be handed on without source
 
     chosen = found["filter"]
     evidence = Filter(
@@ -92,6 +95,7 @@ def test_a_busy_pool_does_not_starve_and_a_lock_s_holder_has_a_name(goal, sample
     verdict = session.pool()
     assert (verdict["starved"], verdict["starvation"]) == (False, None)
     assert session.timeline()["pools"][0]["starvedFromMs"] == []
+    assert "thread-pool-starvation" not in [each["kind"] for each in session.report()["findings"]]
     holders = session.callers("Ledger.Post", Filter(metric="contention"))["breakdown"]["rows"]
     # On a loaded machine the recorder misses some waits, whose holders then have only their thread's id.
     named = [row["name"] for row in holders if not row["name"].startswith("thread ")]

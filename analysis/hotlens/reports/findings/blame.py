@@ -104,7 +104,7 @@ class Blame:
             callee[is_below] = tree.function[nodes[is_below]]
             nodes[is_below] = tree.parent[nodes[is_below]]
         heaviest = (Suspect(*each) for each in samples.grouped(callee[group], samples.weight / 2))
-        return next((each for each in heaviest if not is_unnamed(self._trace.functions[each.function])), None)
+        return next((each for each in heaviest if self._is_callable(suspect.function, each.function)), None)
 
     def caller(self, suspect: Suspect) -> int | None:
         """The workspace's function that is next above it in nearly all of its samples."""
@@ -116,6 +116,11 @@ class Blame:
         return next(
             (each for each, _ in samples.grouped(tree.function[nodes][group], 0.8 * samples.weight)), None
         )
+
+    def _is_callable(self, caller: int, callee: int) -> bool:
+        """By a name that its author wrote, which that of V8's own C++ is not."""
+        above, below = self._trace.functions[caller], self._trace.functions[callee]
+        return not is_unnamed(below) and not (above.script and "::" in below.name)
 
     def _frames_of(self, samples: Samples) -> Indexes:
         stack = samples.metric.stack[samples.rows]

@@ -12,10 +12,10 @@ from hotlens.reports.gc.figures import by_heap
 from hotlens.runtimes.v8.gc_types import MAJOR
 from hotlens.wording.units import format_bytes
 
-_FEWEST_GCS = 3
-_PARTS = 4
+_PARTS, _JUDGED_PARTS = 4, 3
 _LEAST_BYTES = 20e6
 _LEAST_GROWTH = 0.1
+_LEAST_OF_TWO = 50e6  # and as much as there was: V8 lets a heap grow fourfold between full GCs, so it has few
 _LEAST_NS = 1_000_000_000
 _STILL_GROWING = 0.25  # of the mean rate
 _LONG_PAST = 0.3  # of the time
@@ -38,7 +38,7 @@ def _draft(case: Case, log: GcLog, rows: Longs) -> Draft | None:
     table = log.collections
     is_major = np.array([*(label == MAJOR for label in table.labels), False])[table.type[rows]]
     full = rows[is_major | (table.generation[rows] == _OLDEST_GENERATION)]
-    if len(full) < _FEWEST_GCS:
+    if len(full) < 2:
         return None
     # .NET's heap size includes free space.
     tells_survivors = not is_major.any() and (log.sizes.promoted[full] > 0).all()
@@ -46,14 +46,15 @@ def _draft(case: Case, log: GcLog, rows: Longs) -> Draft | None:
     # The least of each part, since one GC may come while a request holds much memory. A program's first
     # part is its start, when every heap grows.
     floors = np.array([part[alive[part].argmin()] for part in np.array_split(full, min(_PARTS, len(full)))])
-    floors = floors[-_FEWEST_GCS:]
+    floors = floors[-_JUDGED_PARTS:]
     size, time_ns = alive[floors], table.start_ns[floors]
     grown, length_ns = int(size[-1] - size[0]), int(time_ns[-1] - time_ns[0])
-    is_large = grown >= max(_LEAST_BYTES, _LEAST_GROWTH * size[0]) and length_ns >= _LEAST_NS
+    least = max(_LEAST_BYTES, _LEAST_GROWTH * size[0]) if len(size) > 2 else max(_LEAST_OF_TWO, size[0])
+    is_large = grown >= least and length_ns >= _LEAST_NS
     rates = np.diff(size) / np.maximum(np.diff(time_ns), 1)
     if not is_large or rates.min() < _STILL_GROWING * grown / length_ns:
         return None
-    if not _grows_to_the_end(case, log, rows, int(full[-1]), grown / length_ns):
+    if not _grows_to_the_end(case, log, rows, full, grown / length_ns):
         return None
     rate = f"{format_bytes(grown * 1e9 / length_ns)}/s"
     allocator = main_allocator(case)
@@ -82,11 +83,17 @@ def _draft(case: Case, log: GcLog, rows: Longs) -> Draft | None:
     )
 
 
-def _grows_to_the_end(case: Case, log: GcLog, rows: Longs, last_full: int, rate: float) -> bool:
+def _grows_to_the_end(case: Case, log: GcLog, rows: Longs, full: Longs, rate: float) -> bool:
     """A cache that has filled up is no finding. Where the last full GC is long past, the sizes after the
     other GCs must tell."""
     assert log.sizes
-    after, since_ns = log.sizes.after, int(log.collections.start_ns[last_full])
-    if case.end_ns - since_ns < _LONG_PAST * case.length_ns:
+    after, (before_ns, last_ns) = log.sizes.after, log.collections.start_ns[full[-2:]].tolist()
+    rest_ns = case.end_ns - last_ns
+    if rest_ns < _LONG_PAST * case.length_ns:
         return True
-    return bool(after[rows[-1]] - after[last_full] >= _STILL_GROWING * rate * (case.end_ns - since_ns))
+    if rows[-1] == full[-1]:
+        return bool(rest_ns < 2 * (last_ns - before_ns))  # the next was not yet due
+    told_ns = int(log.collections.start_ns[rows[-1]]) - last_ns
+    return bool(
+        told_ns > rest_ns / 2 and after[rows[-1]] - after[full[-1]] >= _STILL_GROWING * rate * told_ns
+    )

@@ -24,8 +24,10 @@ from hotlens.wording.units import format_share
 _LEAST_SHARE = 0.15
 _FEWEST_SAMPLES = 30
 _LEAST_NS = 100_000_000
-_LEAST_CORES = 0.1
+_LEAST_CORES = 0.05
 _BURST_NS = 1_000_000_000  # half a core for this long matters, however idle the rest is
+_LONG_SETUP_NS, _MUCH_SETUP = 1_000_000_000, 0.25
+_ENTRY = re.compile(r"\.(Main\(|\(top-level statements\))")
 _MAIN_LINE = 0.3
 _MENTIONED = 0.1
 _RUNNING_METRICS = ("cpu", "time", "samples", "wall")
@@ -53,7 +55,7 @@ def hot_code(case: Case) -> list[Draft]:
     least, hot = _LEAST_SHARE * whole.weight, []
     for suspect in case.blame.by_function(whole, least):
         rest = suspect.samples.where(~_is_explained(case, suspect))
-        if rest.weight >= least and _matters(case, rest) and not _hands_on(case, suspect):
+        if rest.weight >= least and _matters(case, rest) and not _is_plumbing(case, suspect, rest):
             hot.append(suspect)
     found = [_draft(case, whole, each, []) for each in hot if each.function in case.blame.own]
     others = [each for each in hot if each.function not in case.blame.own]
@@ -81,9 +83,20 @@ def _matters(case: Case, samples: Samples) -> bool:
     return bool(has_burst) or main_route(case, samples) is not None
 
 
-def _hands_on(case: Case, suspect: Suspect) -> bool:
-    callee = case.blame.callee(suspect)
-    return callee is not None and bool(_NEXT_IN_PIPELINE.match(case.trace.functions[callee.function].name))
+def _is_plumbing(case: Case, suspect: Suspect, rest: Samples) -> bool:
+    """A middleware's call of the next, or the libraries that a program sets up once at its start."""
+    function, callee = case.trace.functions[suspect.function], case.blame.callee(suspect)
+    if callee and _NEXT_IN_PIPELINE.match(case.trace.functions[callee.function].name):
+        return True
+    is_entry = function.script.is_top_level if function.script else bool(_ENTRY.search(function.name))
+    leaves = case.trace.calls.function[case.trace.calls.node_of_stack[rest.metric.stack[rest.rows]]]
+    if (
+        not is_entry
+        or rest.metric.unit != "ms"
+        or rest.where(leaves == suspect.function).weight > rest.weight / 2
+    ):
+        return False
+    return rest.weight < min(_LONG_SETUP_NS, _MUCH_SETUP * case.length_ns)
 
 
 def _draft(case: Case, whole: Samples, suspect: Suspect, runners_up: list[Suspect]) -> Draft:

@@ -12,9 +12,10 @@ from hotlens.reports.findings.case import Case, Draft, during_on_threads, locati
 from hotlens.reports.findings.words import line_text, time_text
 
 _LONG_MS = 100
+_SERVER_MODULES = ("_http_server", "_http_server.js", "internal/http2/core")
 _MOST_BLOCKS = 100
 _MOST_FINDINGS = 3
-_A_BATCH = 0.75  # of the time: such a program has no other work to get to
+_A_BATCH = 0.85  # of the time: such a program has no other work to get to
 
 
 def event_loop_blocks(case: Case) -> list[Draft]:
@@ -22,11 +23,12 @@ def event_loop_blocks(case: Case) -> list[Draft]:
     if table is None or wall is None:
         return []
     found = loop_blocks(case.scope, case.sources, _LONG_MS, _MOST_BLOCKS)
-    if case.trace.requests is None and (found["totalMs"] or 0) * 1e6 >= _A_BATCH * case.length_ns:
+    if (found["totalMs"] or 0) * 1e6 >= _A_BATCH * case.length_ns and not _serves(case):
         return []
     by_cause: dict[tuple[int, ...], list[LoopBlock]] = defaultdict(list)
     for block in found["blocks"]:
-        if block["function"] and not block["startup"] and not _is_of_worker(case, block):
+        is_of_gc = block["durationMs"] - block["gcMs"] < max(_LONG_MS, block["gcMs"])
+        if block["function"] and not is_of_gc and not block["startup"] and not _is_of_worker(case, block):
             own = [frame["id"] for frame in block["stack"] if frame["id"] in case.blame.own]
             by_cause[tuple(own[-2:]) or (block["function"]["id"],)].append(block)
     groups = sorted(by_cause.values(), key=lambda blocks: -sum(block["durationMs"] for block in blocks))
@@ -77,6 +79,11 @@ def _draft(case: Case, wall: Samples, blocks: list[LoopBlock]) -> Draft:
         function,
         location_of(main),
     )
+
+
+def _serves(case: Case) -> bool:
+    has_server = any(module.path.endswith(_SERVER_MODULES) for module in case.trace.modules)
+    return has_server or case.trace.requests is not None or case.trace.format == "devtools"
 
 
 def _is_of_worker(case: Case, block: LoopBlock) -> bool:

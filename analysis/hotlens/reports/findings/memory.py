@@ -170,16 +170,14 @@ def _pauses(case: Case, paused: GcTime, verdict: PauseVerdict, least_ns: int | N
 
 def _blame_pause(case: Case, verdict: PauseVerdict, draft: Draft) -> None:
     """On the thread that held the GC up, the call that asked for it, or the function that allocates most."""
-    if verdict["cause"] not in (*_ROUTINE, "imbalance"):
-        wakers = (
-            [block["readiedBy"] for block in verdict["blocks"][:1]] if verdict["cause"] == "blocked" else []
-        )
+    if _is_induced(verdict):
+        if caller := _caller_of_collect(case):
+            draft.function, draft.location = caller.function, location_of(caller)
+    elif verdict["cause"] not in (*_ROUTINE, "imbalance"):
+        wakers = [block["readiedBy"] for block in verdict["blocks"][:1] if verdict["cause"] == "blocked"]
         culprit = next(filter(None, [*wakers, *verdict["culprits"]]), None)
         if culprit and culprit["function"]:
             draft.function, draft.location = culprit["function"]["id"], culprit["location"]
-    elif _is_induced(verdict):
-        if caller := _caller_of_collect(case):
-            draft.function, draft.location = caller.function, location_of(caller)
     elif allocator := main_allocator(case):
         draft.function, draft.location = allocator[0].function, location_of(allocator[0])
         draft.summary += f" {allocator[1]}"

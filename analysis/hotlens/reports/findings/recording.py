@@ -107,8 +107,8 @@ def coverage(trace: Trace, notes: Sequence[Note]) -> tuple[list[FindingKind], li
         unknown.append(f"Where the CPU time goes is unknown. {remedies['no-samples']}")
     if (is_dotnet or is_script) and "latency" not in metrics:
         unknown.append(f"What requests and awaits wait for is unknown. {record_latency(trace)}")
-    if is_dotnet and trace.gc is None:
-        unknown.append(f"GC pauses are unknown. {record_gcs(trace)}")
+    if is_dotnet and trace.gc is None and "alloc" not in metrics:
+        unknown.append(f"The trace has no GCs: none ran, or none was recorded. {record_gcs(trace)}")
     if is_dotnet and metrics.isdisjoint(("alloc", "contention", "exceptions")):
         remedy = record_metric(trace, "alloc") or ""
         unknown.append(f"The trace has no allocations, lock waits or exceptions. {remedy}".strip())

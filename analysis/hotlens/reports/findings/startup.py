@@ -5,16 +5,19 @@ import re
 import numpy as np
 
 from hotlens.binary.columns import Flags
-from hotlens.model.code import NO_MODULE
 from hotlens.query.views import within
 from hotlens.reports.findings.blame import Samples
 from hotlens.reports.findings.case import Case, Draft, during_on_threads, location_of
 from hotlens.reports.findings.words import place_text, sentence, time_text
 from hotlens.reports.startup.startup_report import startup_times
 from hotlens.wording.phrases import lacks_cpu_samples
+from hotlens.wording.units import format_ms
 
 _MOST_OF_A_RUN, _LEAST_NS = 0.5, 200_000_000
-_SLOW_NS = 2_000_000_000
+_MUCH_OF_A_RUN, _SLOW_NS = 0.25, 2_000_000_000
+_SLOW_LOAD_MS = 300  # of one assembly, which usually takes a few
+_HOST = ("Microsoft.AspNetCore.Builder.", "Microsoft.Extensions.Hosting.")
+_MOST_ASSEMBLIES = 10
 _LOADER = re.compile(r"^(node:)?internal/modules/")
 
 
@@ -23,8 +26,9 @@ def startup(case: Case) -> list[Draft]:
 
 
 def in_startup(case: Case, samples: Samples) -> Flags:
-    """The samples of .NET's JIT, and those in which Node loads a module."""
-    is_inside = _in_loader(case, samples)
+    """The samples of .NET's JIT, and those in which Node loads a module or a .NET host is set up."""
+    is_of_host = [function.name.startswith(_HOST) for function in case.trace.functions]
+    is_inside = _in_loader(case, samples) | _in_calls_of(case, samples, is_of_host)
     if log := case.trace.startup:
         jit = log.compilations
         is_inside |= during_on_threads(samples, jit.thread.astype(np.int64), jit.start_ns, jit.end_ns)
@@ -32,24 +36,27 @@ def in_startup(case: Case, samples: Samples) -> Flags:
 
 
 def _matters(case: Case, spent_ns: float) -> bool:
-    return spent_ns >= _SLOW_NS or spent_ns >= max(_LEAST_NS, _MOST_OF_A_RUN * case.length_ns)
+    rules = (_LEAST_NS, _MOST_OF_A_RUN), (_SLOW_NS, _MUCH_OF_A_RUN)
+    return any(spent_ns >= max(least_ns, share * case.length_ns) for least_ns, share in rules)
 
 
 def _compiling(case: Case) -> list[Draft]:
     if case.trace.startup is None:
         return []
-    times = startup_times(case.scope, case.sources, 1)
+    times = startup_times(case.scope, case.sources, _MOST_ASSEMBLIES)
     spent_ns = 1e6 * ((times["jitMs"] or 0) + (times["loadMs"] or 0))
-    if not _matters(case, spent_ns):
+    slow = [each for each in times["assemblies"] if (each["loadMs"] or 0) >= _SLOW_LOAD_MS][:1]
+    if not (slow or _matters(case, spent_ns)):
         return []
-    mostly_loads = (times["loadMs"] or 0) > (times["jitMs"] or 0)
+    loads = [f"Finding and loading {each['name']} took {format_ms(each['loadMs'])}." for each in slow]
     return [
         Draft(
             "startup",
             f"Compiling and loading take {time_text(spent_ns)}",
-            times["summary"],
-            "Load fewer assemblies at the start, and look at how the slowest one is found."
-            if mostly_loads
+            " ".join([times["summary"], *loads]),
+            "Look at how that assembly is found: a resolve handler, a network drive or a virus scanner may delay "
+            "it."
+            if slow
             else "Publish with PublishReadyToRun, or as Native AOT, so that less is compiled at run time.",
             spent_ns,
             case.selecting(),
@@ -60,18 +67,21 @@ def _compiling(case: Case) -> list[Draft]:
 
 
 def _in_loader(case: Case, samples: Samples) -> Flags:
-    """Below a `require` that the user's code called. The program's own start is below the loader too."""
-    trace, tree = case.trace, case.trace.calls
-    modules = [number for number, each in enumerate(trace.modules) if _LOADER.match(each.path)]
-    if not modules:
-        return np.zeros(len(samples.rows), np.bool_)
-    is_loader = np.isin([*(each.module for each in trace.functions), NO_MODULE], modules)[tree.function]
+    modules = {number for number, each in enumerate(case.trace.modules) if _LOADER.match(each.path)}
+    return _in_calls_of(case, samples, [each.module in modules for each in case.trace.functions])
+
+
+def _in_calls_of(case: Case, samples: Samples, is_meant: list[bool]) -> Flags:
+    """Where the user's function calls one of these. Further up the stack they only run the user's code."""
+    tree, is_inside = case.trace.calls, np.zeros(len(samples.rows), np.bool_)
+    if not any(is_meant):
+        return is_inside
+    is_callee = np.array([*is_meant, False])[tree.function]
     nodes, blamed = tree.node_of_stack[samples.metric.stack[samples.rows]], case.blame.functions_of(samples)
-    is_inside = np.zeros(len(nodes), np.bool_)
-    for function in np.unique(blamed[within(tree, is_loader)[nodes]]).tolist():
-        if function in case.blame.own:
-            is_called = is_loader & (tree.function[tree.parent] == function)
-            is_inside |= (blamed == function) & within(tree, is_called)[nodes]
+    callers = tree.function[tree.parent[is_callee]]
+    for function in case.blame.own.intersection(np.intersect1d(callers, blamed).tolist()):
+        is_called = is_callee & (tree.function[tree.parent] == function)
+        is_inside |= (blamed == function) & within(tree, is_called)[nodes]
     return is_inside
 
 

@@ -6,13 +6,16 @@ from hotlens.model.notes import counted
 from hotlens.model.requests import IN_PARALLEL, NO_REQUEST
 from hotlens.model.trace import Extent
 from hotlens.query.filter import Filter
+from hotlens.query.pool import pools_in
 from hotlens.query.views import within
 from hotlens.reports.findings.blame import Samples, Suspect
 from hotlens.reports.findings.case import Case, Draft, location_of
 from hotlens.reports.findings.routes import RouteCost, main_route, route_costs, time_of_requests
 from hotlens.reports.findings.words import place_text, sentence, share_of_time, time_text
+from hotlens.reports.pool.blocking_lines import CALL_WORDS
 from hotlens.reports.pool.pool_report import starvation
-from hotlens.wording.units import format_share
+from hotlens.reports.pool.results import BlockingLine
+from hotlens.wording.units import format_ms, format_share
 
 _LEAST_NS = 100_000_000
 _MOST_LINES = 3
@@ -20,6 +23,7 @@ _LEAST_LOCKED = 0.1  # of the time
 _LONG_LOCK_WAIT_NS = 500_000_000
 _LEAST_OF_A_JOB = 0.25
 _A_WHOLE_LIFE = 0.8
+_DID = dict(CALL_WORDS.values())
 
 
 def pool_starvation(case: Case) -> list[Draft]:
@@ -32,7 +36,7 @@ def pool_starvation(case: Case) -> list[Draft]:
         Draft(
             "thread-pool-starvation",
             f"The thread pool starved for {time_text(found['starvedMs'] * 1e6)}",
-            found["summary"],
+            found["summary"].replace(first["label"], _blocking_text(first)) if first else found["summary"],
             " ".join([found["advice"][0], *found["advice"][1:][-1:]]),
             # It holds up every request of that time, and not only those whose threads it blocks.
             max(blocked_ns, time_of_requests(case, found["startMs"] * 1e6, found["endMs"] * 1e6)),
@@ -43,6 +47,18 @@ def pool_starvation(case: Case) -> list[Draft]:
             first["location"] if first else None,
         )
     ]
+
+
+def _blocking_text(line: BlockingLine) -> str:
+    """In place of its label, which quotes the source."""
+    where = "at a place that was not recorded"
+    if line["function"]:
+        where = f"on line {line['line']} of " if line["line"] else "in "
+        where += line["function"]["shortName"]
+    return (
+        f"{'Up to ' * (line['threads'] > 1)}{counted(line['threads'], 'thread')} {_DID[line['call']]} {where}, "
+        f"for {format_ms(line['blockedMs'])} in all"
+    )
 
 
 def lock_contention(case: Case) -> list[Draft]:
@@ -93,6 +109,10 @@ def slow_awaits(case: Case) -> list[Draft]:
     parallel = [number for number, each in enumerate(trace.functions) if each.name == IN_PARALLEL]
     is_beside = within(trace.calls, np.isin(trace.calls.function, parallel))
     is_waited_for = ~is_beside[trace.calls.node_of_stack[metric.stack[whole.rows]]]
+    start_ns = metric.time_ns[whole.rows]
+    for pool in pools_in(case.scope):  # while it starves, every await is late
+        for since_ns, until_ns in zip(*pool.stretches(), strict=True):
+            is_waited_for &= (start_ns >= until_ns) | (start_ns + metric.weight[whole.rows] <= since_ns)
     if trace.requests is not None and metric.request is not None:
         is_waited_for &= metric.request[whole.rows] != NO_REQUEST
     elif case.process.extent != Extent.WHOLE_RUN:

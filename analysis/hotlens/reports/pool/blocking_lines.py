@@ -28,7 +28,7 @@ _MOST_LINES = 10
 _LEAST_SHARE = 0.02
 _LONGEST_QUOTE = 80
 
-_WORDS: dict[Call, tuple[BlockingCall, str]] = {
+CALL_WORDS: dict[Call, tuple[BlockingCall, str]] = {
     Call.TASK: ("task", "waited for a task"),
     Call.SLEEP: ("sleep", "slept"),
     Call.LOCK: ("lock", "waited for a lock"),
@@ -134,7 +134,7 @@ def _line(pool: Pool, place: _Place, call: Call, rows: Longs, inside_ns: Longs) 
     threads = min(most_at_once(start_ns, end_ns), len(np.unique(thread)))
     route = _route(trace, thread[longest], (start_ns[longest] + end_ns[longest]) // 2)
     blocked_ms, longest_ms = int(inside_ns.sum()) / 1e6, int(inside_ns[longest]) / 1e6
-    name, did = _WORDS[call]
+    name, did = CALL_WORDS[call]
     where = (
         "at a place that was not recorded"
         if function is None
