@@ -12,7 +12,7 @@ from hotlens.reports.symbols.symbols_report import FoundSymbols
 from hotlens.session.session import new_session
 from hotlens.source.workspace import Workspace
 from hotlens.store.cache_file import unpack_trace, write_trace
-from tests.support.invariants import check_collections, check_samples, sendable
+from tests.support.invariants import check_collections, check_findings, check_samples, sendable
 
 _THREAD_STATES = ("runningMs", "readyMs", "blockedMs", "unknownMs")
 
@@ -35,6 +35,7 @@ def ask_everything(trace, path, workspace=None):
         assert min(states) >= 0
         assert sum(states) == pytest.approx(thread["observedMs"])
     _ask_about_pauses(session)
+    check_findings(session)
     for metric in trace.metrics:
         _ask_about_metric(session, Filter(metric=metric.id))
     _ask_about_halves(session)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from hotlens import Filter
+from hotlens.session.requests import checked
 
 ALL = 10**6
 """As a limit."""
@@ -49,3 +50,17 @@ def check_main_answers(session):
     default_metric = sendable(session.info())["metrics"][:1]
     assert check_samples(session, Filter())["samples"] <= sum(metric["samples"] for metric in default_metric)
     check_collections(session)
+
+
+def check_findings(session, *arguments):
+    """Each is whole, and its filter selects something."""
+    report = sendable(session.report(*arguments))
+    assert len(report["findings"]) <= 10
+    for finding in report["findings"]:
+        assert finding["kind"] in report["checked"]
+        assert finding["title"] and finding["summary"] and finding["advice"]
+        assert (finding["place"] is None) == (finding["location"] is None)
+        evidence = session.top(checked("filter", finding["filter"], Filter), limit=1)
+        if finding["view"] == "flame" and "metric" in finding["filter"]:
+            assert evidence["samples"], finding
+    return report

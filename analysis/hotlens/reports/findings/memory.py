@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from hotlens.model.notes import counted
 from hotlens.query.views import within
 from hotlens.recipes.tools import see_recipe
 from hotlens.reports.explain.explain_report import explain_pause
@@ -146,7 +145,11 @@ def _pauses(case: Case, paused: GcTime, verdict: PauseVerdict, least_ns: int | N
     else:
         long_ns = paused.pause_ns[paused.pause_ns >= least_ns]
         cost_ns, summary = int(long_ns.sum()), f"{verdict['summary']} In all, {paused.text}."
-        title = f"{counted(len(long_ns), 'GC pause')} of {'up to ' * (len(long_ns) > 1)}{longest}"
+        title = (
+            f"{len(long_ns):,} GC pauses of up to {longest}"
+            if len(long_ns) > 1
+            else f"A GC pause of {longest}"
+        )
     advice = verdict["advice"][:2] if is_explained else [_KEEP_LESS]
     if _is_induced(verdict):
         summary += " The program asked for that GC."

@@ -54,8 +54,8 @@ def _compiling(case: Case) -> list[Draft]:
             "startup",
             f"Compiling and loading take {time_text(spent_ns)}",
             " ".join([times["summary"], *loads]),
-            "Look at how that assembly is found: a resolve handler, a network drive or a virus scanner may delay "
-            "it."
+            "Look at how that assembly is found: a resolve handler, a network drive or a virus scanner may "
+            "delay it."
             if slow
             else "Publish with PublishReadyToRun, or as Native AOT, so that less is compiled at run time.",
             spent_ns,

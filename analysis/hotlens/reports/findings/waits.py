@@ -55,10 +55,8 @@ def _blocking_text(line: BlockingLine) -> str:
     if line["function"]:
         where = f"on line {line['line']} of " if line["line"] else "in "
         where += line["function"]["shortName"]
-    return (
-        f"{'Up to ' * (line['threads'] > 1)}{counted(line['threads'], 'thread')} {_DID[line['call']]} {where}, "
-        f"for {format_ms(line['blockedMs'])} in all"
-    )
+    threads = "Up to " * (line["threads"] > 1) + counted(line["threads"], "thread")
+    return f"{threads} {_DID[line['call']]} {where}, for {format_ms(line['blockedMs'])} in all"
 
 
 def lock_contention(case: Case) -> list[Draft]:
