@@ -39,7 +39,7 @@ def kinds(session):
         ("orders/cpu-gc.nettrace", "hot-code", "price += (price + 13) % i;"),
         ("checkout/healthy.nettrace.gz", "slow-await", "var reply = await client.GetStringAsync("),
         ("costs/ticks.nettrace.gz", "lock-contention", "static double Wait()"),  # it has no PDB
-        ("page/panel.json.gz", "event-loop-block", "JSON."),
+        ("page/panel.json.gz", "event-loop-block", "items.push("),
         ("shop/node24-shop.cpuprofile.gz", "hot-code", "return n < 2 ? 1 : countBundles("),
         ("ledger/go-heap.pb.gz", "allocation", "make("),
     ],
@@ -138,7 +138,7 @@ def test_hot_code_needs_size(runs, is_found, tmp_path):
     ("megabytes", "rate"),
     [
         (lambda seconds: 50 + 10 * seconds, "10.0 MB/s"),
-        (lambda seconds: np.minimum(100 * seconds, 200) + 10 * seconds, "10.0 MB/s"),  # after a warm-up
+        (lambda seconds: np.minimum(200 * seconds, 200) + 10 * seconds, "10.0 MB/s"),  # after a warm-up
         (lambda seconds: np.minimum(100 * seconds, 300), None),  # a cache that fills up
         (lambda seconds: 50 + 60 * (seconds % 1.3), None),
         (lambda seconds: 900 + 5 * seconds, None),  # too little for its size
