@@ -9,12 +9,17 @@ from collections.abc import Collection
 import numpy as np
 
 from hotlens.binary.columns import Flags, Indexes
+from hotlens.model.code import NO_MODULE, Function
 from hotlens.model.stacks import ROOT, CallTree, Role
 from hotlens.model.trace import Trace
 from hotlens.query.profile import Amounts, Profile
 from hotlens.query.views import nearest_kept
+from hotlens.runtimes.clr.frame_roles import is_applications, is_framework
+from hotlens.runtimes.v8.names import BUILT_IN
 
 NO_FRAME = -1
+
+_GENERATED_TYPES = ("dynamicClass", "ILStubClass", "Interop", "Microsoft.Win32.")
 
 
 def charged_nodes(tree: CallTree, own: Collection[int]) -> Indexes:
@@ -39,3 +44,14 @@ def charged_frames(trace: Trace, tree: CallTree, own: Collection[int]) -> Indexe
     node = charged_nodes(tree, own)[tree.node_of_stack]
     is_same = (node != ROOT) & (tree.node_of_stack[stack] == node)
     return np.where(is_same, trace.stacks.frame[stack], NO_FRAME).astype(np.int32)
+
+
+def is_authored(trace: Trace, function: Function) -> bool:
+    """JavaScript or .NET code of the program or of a library, and not of its runtime."""
+    if function.script and function.module != NO_MODULE:
+        return not (trace.modules[function.module].path or BUILT_IN[0]).startswith(BUILT_IN)
+    if is_applications(function, trace.modules):
+        return True
+    # Perf maps and exported profiles have a method's name, and no token.
+    types = [method.type_name for method in function.clr_methods if not method.token]
+    return bool(types) and not is_framework(types[0]) and not types[0].startswith(_GENERATED_TYPES)

@@ -15,17 +15,15 @@ from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs
 from hotlens.model.code import NO_MODULE, Function
 from hotlens.model.stacks import ROOT
 from hotlens.model.trace import Metric, Trace
-from hotlens.query.charging import NO_FRAME, charged_frames
+from hotlens.query.charging import NO_FRAME, charged_frames, is_authored
 from hotlens.query.profile import sum_by
 from hotlens.reports.frame_lines import FrameLine, line_in
 from hotlens.reports.lenses.sources import Sources
 from hotlens.reports.lines.line_costs import places_of
-from hotlens.runtimes.clr.frame_roles import is_applications, is_framework
-from hotlens.runtimes.v8.names import BUILT_IN
+from hotlens.runtimes.clr.frame_roles import is_framework
 from hotlens.source.outline import CodePlace
 
 _MOST_FUNCTIONS = 20
-_GENERATED_TYPES = ("dynamicClass", "ILStubClass", "Interop", "Microsoft.Win32.")
 _V8_FORMATS = ("v8log", "cpuprofile", "devtools")
 _DOTNET_MODULE = re.compile(r"(lib)?(core)?clr(jit|gc)?\b")
 _SYSTEM_MODULE = re.compile(
@@ -125,7 +123,7 @@ class Blame:
     def _frames_of(self, samples: Samples) -> Indexes:
         stack = samples.metric.stack[samples.rows]
         frames: Indexes = self._own_frames[stack] if self.own else np.full(len(stack), NO_FRAME, np.int32)
-        for is_meant in (_is_managed_by_authors, _is_other_by_authors):
+        for is_meant in (is_authored, _is_other_by_authors):
             if (is_left := frames == NO_FRAME).any():
                 frames[is_left] = self._frames_by(is_meant)[stack[is_left]]
         return frames
@@ -163,17 +161,6 @@ def is_unnamed(function: Function) -> bool:
 
 def is_of_dotnet(module: str) -> bool:
     return _DOTNET_MODULE.match(module) is not None
-
-
-def _is_managed_by_authors(trace: Trace, function: Function) -> bool:
-    """Written by those of the program or of a library, and not of its runtime."""
-    if function.script and function.module != NO_MODULE:
-        return not (trace.modules[function.module].path or BUILT_IN[0]).startswith(BUILT_IN)
-    if is_applications(function, trace.modules):
-        return True
-    # Perf maps and exported profiles have a method's name, and no token.
-    types = [method.type_name for method in function.clr_methods if not method.token]
-    return bool(types) and not is_framework(types[0]) and not types[0].startswith(_GENERATED_TYPES)
 
 
 def _is_other_by_authors(trace: Trace, function: Function) -> bool:

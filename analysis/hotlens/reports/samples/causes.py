@@ -6,13 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlens.binary.columns import Longs
-from hotlens.model.code import NO_MODULE, Function
-from hotlens.model.trace import Trace
-from hotlens.query.charging import caused_by_function
+from hotlens.query.charging import caused_by_function, is_authored
 from hotlens.query.profile import Profile
 from hotlens.reports.lenses.sources import Sources
-from hotlens.runtimes.clr.frame_roles import is_applications
-from hotlens.runtimes.v8.names import BUILT_IN
 from hotlens.wording.units import format_share, value_of
 
 _SMALL_SHARE = 0.1
@@ -57,14 +53,7 @@ def causes(profile: Profile, sources: Sources, limit: int) -> list[Causes]:
 
 def _of_others(profile: Profile, own: Collection[int]) -> Longs:
     trace = profile.scope.trace
-    written = [number for number, each in enumerate(trace.functions) if _is_outside_runtime(trace, each)]
+    written = [number for number, each in enumerate(trace.functions) if is_authored(trace, each)]
     weights = caused_by_function(profile, [*written, *own]).weight
     weights[list(own)] = 0
     return weights
-
-
-def _is_outside_runtime(trace: Trace, function: Function) -> bool:
-    if function.script and function.module != NO_MODULE:
-        path = trace.modules[function.module].path
-        return bool(path) and not path.startswith(BUILT_IN)
-    return is_applications(function, trace.modules)
