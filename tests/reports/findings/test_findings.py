@@ -189,3 +189,15 @@ def test_names_stay_text(tmp_path):
     assert "\\x1b[2J\\n" in finding["title"]
     assert not any(mark in finding[field] for field in ("title", "summary", "advice") for mark in "\x1b\n")
     assert "$" not in finding["command"]
+
+
+def test_a_busy_program_without_hot_code_is_told_where_most_goes(tmp_path):
+    main = frame("", 0, 0)
+    steps = [frame(f"step{number}", number + 1, 2) for number in (*range(20), 7)]
+    report = open_profile(tmp_path, [(1, main, step) for step in steps] * 100).report()
+    assert report["findings"] == [] and "spread out. These cause most: step7 (9.5%)" in report["summary"]
+
+
+def test_one_gc_that_was_asked_for_does_not_explain_hundreds():
+    (finding,) = findings_of("orders/gc-only.nettrace")
+    assert "198 GCs" in finding["summary"] and "GC.Collect" not in finding["advice"]

@@ -15,7 +15,7 @@ from hotlens.reports.findings.case import Case, Draft
 from hotlens.reports.findings.exceptions import exceptions
 from hotlens.reports.findings.file_io import file_io
 from hotlens.reports.findings.growing_heap import growing_heap
-from hotlens.reports.findings.hot_code import hot_code
+from hotlens.reports.findings.hot_code import hot_code, spread_out
 from hotlens.reports.findings.loop_blocks import event_loop_blocks
 from hotlens.reports.findings.memory import memory
 from hotlens.reports.findings.recording import coverage, recording_faults, too_little, unnamed_code
@@ -68,11 +68,13 @@ def report(
     scope, blame = scope_of(trace, chosen), Blame(trace, sources)
     examined = subjects(scope, blame)
     checked, unknown = coverage(trace, notes)
-    drafts: list[Draft] = []
+    drafts, remarks = list[Draft](), [examined.remark]
     for each in examined.filters:
         case = Case(trace, sources, blame, each)
         found = _without_repeats([draft for detect in _DETECTORS for draft in detect(case)])
-        found += unnamed_code(case) if each is examined.filters[0] else []
+        if each is examined.filters[0]:
+            found += unnamed_code(case)
+            remarks.append(spread_out(case) if len(examined.filters) == 1 else "")
         for draft in found if len(examined.filters) > 1 else ():
             draft.title += f", in {case.label}"
         drafts += found
@@ -87,7 +89,7 @@ def report(
     has_pauses = any(draft.kind in ("gc-pause", "allocation") for draft in drafts)
     faults = recording_faults(trace, notes, chosen, has_pauses)
     ranked = _ranked(drafts)[: _MOST_FINDINGS - len(faults)] + faults
-    sentences = [f"{_verdict(len(ranked), checked)} in {scope_label(scope)}.", examined.remark]
+    sentences = [f"{_verdict(len(ranked), checked)} in {scope_label(scope)}.", *remarks]
     if not ranked:
         sentences = [*sentences, too_little(scope)] if len(checked) > 1 else [_NOTHING_TO_CHECK]
     elif len(ranked) > len(faults) and trust.verdict(trace, notes)["status"] == "unreliable":

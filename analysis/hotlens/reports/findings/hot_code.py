@@ -24,7 +24,7 @@ from hotlens.wording.units import format_share
 _LEAST_SHARE = 0.15
 _FEWEST_SAMPLES = 30
 _LEAST_NS = 100_000_000
-_LEAST_CORES = 0.05
+_LEAST_CORES, _BUSY_CORES = 0.05, 0.25
 _BURST_NS = 1_000_000_000  # half a core for this long matters, however idle the rest is
 _LONG_SETUP_NS, _MUCH_SETUP = 1_000_000_000, 0.25
 _ENTRY = re.compile(r"\.(Main\(|\(top-level statements\))")
@@ -60,6 +60,31 @@ def hot_code(case: Case) -> list[Draft]:
     found = [_draft(case, whole, each, []) for each in hot if each.function in case.blame.own]
     others = [each for each in hot if each.function not in case.blame.own]
     return found + [_draft(case, whole, each, others[1:]) for each in others[:1]]
+
+
+def spread_out(case: Case) -> str:
+    """For a busy process without hot code, since that is a result too."""
+    whole = running_samples(case)
+    if (
+        whole is None
+        or whole.metric.id != "cpu"
+        or whole.weight < max(_BURST_NS, _BUSY_CORES * case.length_ns)
+    ):
+        return ""
+    suspects = case.blame.by_function(whole, whole.weight / 100)[:3]
+    if not suspects or suspects[0].samples.weight >= _LEAST_SHARE * whole.weight:
+        return ""
+    return (
+        f"The {weight_text(whole.metric, whole.weight)} of CPU time are spread out. These cause most: "
+        f"{_listed(case, whole, suspects)}."
+    )
+
+
+def _listed(case: Case, whole: Samples, suspects: list[Suspect]) -> str:
+    shares = (format_share(each.samples.weight, whole.weight, whole.metric.estimated) for each in suspects)
+    return ", ".join(
+        f"{case.name(each.function)} ({its})" for each, its in zip(suspects, shares, strict=True)
+    )
 
 
 def _is_explained(case: Case, suspect: Suspect) -> Flags:
@@ -120,9 +145,7 @@ def _draft(case: Case, whole: Samples, suspect: Suspect, runners_up: list[Suspec
     if metric.unit == "ms" and paused > _MENTIONED * samples.weight:
         sentences.append(f"The GC ran for {time_text(paused)} of its time.")
     if runners_up:
-        shares = (format_share(each.samples.weight, whole.weight, metric.estimated) for each in runners_up)
-        listed = (f"{case.name(each.function)} ({its})" for each, its in zip(runners_up, shares, strict=True))
-        sentences.append(f"Next: {', '.join(listed)}.")
+        sentences.append(f"Next: {_listed(case, whole, runners_up)}.")
     if metric.sampler == Sampler.RUNTIME:
         sentences.append("This is the runtime sampler's estimate, which can include short methods near it.")
     unexplained = samples.weight - paused * case.are_pauses_explained
@@ -178,8 +201,8 @@ def _module_text(case: Case, function: int) -> str:
 def _advice(case: Case, suspect: Suspect, callee: Suspect | None) -> str:
     if callee:
         advice = (
-            f"Call {case.name(callee.function)} less often or with less data: move it out of loops, and keep "
-            "its result where the input repeats."
+            "Make that call less often or with less data: move it out of loops, and keep its result where the "
+            "input repeats."
         )
     else:
         caller = case.blame.caller(suspect)

@@ -15,6 +15,7 @@ from hotlens.reports.findings.words import line_text, main_tag, time_text, type_
 from hotlens.wording.units import format_bytes, format_share
 
 _LONG_PAUSE_NS, _NOTICED_PAUSE_NS = 100_000_000, 50_000_000
+_TYPICAL = 0.2  # of the paused time
 _ROUTINE = ("work", "unknown")
 _LEAST_PAUSED_NS = 100_000_000
 _MUCH_PAUSED, _SOME_PAUSED, _RARE = 0.1, 0.05, 0.01  # of the time
@@ -51,11 +52,21 @@ def _pause_finding(case: Case, paused: GcTime, has_allocators: bool) -> Draft | 
         return None
     verdict = _longest(case, paused)
     is_routine = verdict["cause"] in _ROUTINE and not _is_induced(verdict)
-    if is_often and not (has_allocators and is_routine):
-        return _pauses(case, paused, verdict, None)
+    is_typical = _is_typical(case, paused, verdict)
+    if is_often and (not has_allocators or (is_typical and not is_routine)):
+        return _pauses(case, paused, verdict, None, is_typical)
     is_rare = paused.pause_ns[0] < _RARE * case.length_ns
     least_ns = _LONG_PAUSE_NS if is_routine or is_rare else _NOTICED_PAUSE_NS
-    return _pauses(case, paused, verdict, least_ns) if paused.pause_ns[0] >= least_ns else None
+    return _pauses(case, paused, verdict, least_ns, True) if paused.pause_ns[0] >= least_ns else None
+
+
+def _is_typical(case: Case, paused: GcTime, longest: PauseVerdict) -> bool:
+    """Whether what caused the longest pause can stand for the sum of all."""
+    assert case.trace.gc
+    table, alike_ns = case.trace.gc.collections, paused.pause_ns[0]
+    if _is_induced(longest):
+        alike_ns = paused.pause_ns[table.reason[paused.rows] == table.reason[paused.rows[0]]].sum()
+    return bool(alike_ns >= _TYPICAL * paused.paused_ns)
 
 
 def main_allocator(case: Case) -> tuple[Suspect, str] | None:
@@ -134,10 +145,10 @@ def _is_induced(verdict: PauseVerdict) -> bool:
     return (verdict["reason"] or "").startswith("induced")
 
 
-def _pauses(case: Case, paused: GcTime, verdict: PauseVerdict, least_ns: int | None) -> Draft:
-    """Of those of at least this length, or else of all."""
+def _pauses(case: Case, paused: GcTime, verdict: PauseVerdict, least_ns: int | None, by_cause: bool) -> Draft:
+    """Of those of at least this length, or else of all. `by_cause` tells the longest one's."""
     longest = "~" * verdict["estimated"] + time_text(paused.pause_ns[0])
-    is_explained = verdict["cause"] not in _ROUTINE
+    is_explained = by_cause and verdict["cause"] not in _ROUTINE
     if least_ns is None:
         cost_ns = paused.paused_ns
         title = f"GC pauses take {format_share(paused.share, 1, verdict['estimated'])} of the time"
@@ -151,7 +162,7 @@ def _pauses(case: Case, paused: GcTime, verdict: PauseVerdict, least_ns: int | N
             else f"A GC pause of {longest}"
         )
     advice = verdict["advice"][:2] if is_explained else [_KEEP_LESS]
-    if _is_induced(verdict):
+    if by_cause and _is_induced(verdict):
         summary += " The program asked for that GC."
         advice.insert(0, "Remove the call of GC.Collect, or make it rarer.")
     draft = Draft(
@@ -167,16 +178,16 @@ def _pauses(case: Case, paused: GcTime, verdict: PauseVerdict, least_ns: int | N
         rank_ns=cost_ns * paused.held_up,
         arguments=[] if verdict["number"] is None else ["--gc", str(verdict["number"])],
     )
-    _blame_pause(case, verdict, draft)
+    _blame_pause(case, verdict if by_cause else None, draft)
     return draft
 
 
-def _blame_pause(case: Case, verdict: PauseVerdict, draft: Draft) -> None:
+def _blame_pause(case: Case, verdict: PauseVerdict | None, draft: Draft) -> None:
     """On the thread that held the GC up, the call that asked for it, or the function that allocates most."""
-    if _is_induced(verdict):
+    if verdict and _is_induced(verdict):
         if caller := _caller_of_collect(case):
             draft.function, draft.location = caller.function, location_of(caller)
-    elif verdict["cause"] not in (*_ROUTINE, "imbalance"):
+    elif verdict and verdict["cause"] not in (*_ROUTINE, "imbalance"):
         wakers = [block["readiedBy"] for block in verdict["blocks"][:1] if verdict["cause"] == "blocked"]
         culprit = next(filter(None, [*wakers, *verdict["culprits"]]), None)
         if culprit and culprit["function"]:
