@@ -64,7 +64,7 @@ jobs:
           - { os: ubuntu-latest, target: linux-x64 }
           - { os: ubuntu-24.04-arm, target: linux-arm64 }
           - { os: windows-latest, target: win32-x64 }
-          - { os: ubuntu-latest, target: win32-arm64 }
+          - { os: windows-latest, target: win32-arm64 }
           - { os: macos-latest, target: darwin-x64 }
           - { os: macos-latest, target: darwin-arm64 }
     runs-on: ${{ matrix.os }}

@@ -8,13 +8,13 @@ from tools.package.interpreter import make_interpreter
 from tools.package.libraries import compile_bytecode, drop_sources, install_libraries
 from tools.package.readers import compile_readers
 from tools.package.steps import announce, run
-from tools.package.targets import Target, this_machine
+from tools.package.targets import PYTHON_VERSION, Target, this_machine
 
 CONTENTS = "contents.json"
 
 
 def make_bundle(target: Target, wheel: Path, folder: Path) -> None:
-    announce(f"Fetching Python {target.python_version} and the libraries for {target.name}")
+    announce(f"Fetching Python {PYTHON_VERSION} and the libraries for {target.name}")
     make_interpreter(target, folder)
     if target.system == "linux" and target == this_machine():
         run("strip", "--strip-debug", folder / target.executable)  # 9 MB of the package

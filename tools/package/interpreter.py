@@ -11,16 +11,15 @@ import tempfile
 from pathlib import Path
 
 from tools.package.steps import BuildError, remove, run
-from tools.package.targets import Target
+from tools.package.targets import PYTHON_VERSION, Target
 
 # What the modules that are kept link to, by the names that they ask for.
-_LINKED = ("z", "bz2", "lzma", "zstd", "ffi", "ssl", "crypto", "expat", "mpdec", "uuid")
+_LINKED = ("z", "bz2", "lzma", "ffi", "ssl", "crypto", "expat", "uuid")
 _LIBRARIES = {
     "linux": ["lib/libbz2.so.1.0", *(f"lib/lib{name}.so.?" for name in _LINKED)],
     "darwin": ["lib/libbz2.dylib", *(f"lib/lib{name}.?.dylib" for name in _LINKED)],
     "win32": [
         "Library/bin/ffi-*.dll",
-        "Library/bin/zstd.dll",
         *(f"Library/bin/lib{name}*.dll" for name in _LINKED),
     ],
 }
@@ -66,7 +65,7 @@ def _download(target: Target, folder: Path) -> list[Path]:
     run(
         *("micromamba", "create", "--yes", "--quiet", "--download-only", "--prefix", folder / "unused"),
         *("--override-channels", "--channel", "conda-forge", "--platform", target.conda_platform),
-        f"python={target.python_version}",
+        f"python={PYTHON_VERSION}",
         cwd=folder,
         CONDA_PKGS_DIRS=str(folder),
         **_OLDEST_SYSTEMS,
@@ -83,7 +82,7 @@ def _wanted_files(target: Target, package: Path, name: str) -> dict[Path, Path]:
     if is_windows:
         files |= {file: Path(file.name) for each in _WINDOWS_RUNTIME for file in package.glob(each)}
     if name == "python":
-        executable = target.executable if is_windows else f"bin/python{target.python_version}"
+        executable = target.executable if is_windows else f"bin/python{PYTHON_VERSION}"
         files[package / executable] = Path(target.executable)
         for part in (target.standard_library, target.extension_modules):
             files |= {

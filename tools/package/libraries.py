@@ -2,12 +2,11 @@
 
 import sys
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 from tools.package.interpreter import make_interpreter
 from tools.package.steps import BuildError, remove, run
-from tools.package.targets import Target, this_machine
+from tools.package.targets import PYTHON_VERSION, Target, this_machine
 
 _UNUSED = (
     *(".lock", "bin", "*.dist-info/direct_url.json", "**/*.pyi", "**/*.pxd", "**/*.lib", "**/*.a"),
@@ -24,7 +23,7 @@ def install_libraries(target: Target, wheel: Path, folder: Path) -> None:
     run(
         *(sys.executable, "-m", "uv", "pip", "install", "--quiet", "--link-mode", "copy"),
         *("--only-binary", ":all:", "--python-platform", target.uv_platform),
-        *("--python-version", target.python_version, "--target", packages, wheel),
+        *("--python-version", PYTHON_VERSION, "--target", packages, wheel),
     )
     remove(packages, *_UNUSED)
     for about in packages.glob("*.dist-info"):
@@ -35,7 +34,7 @@ def install_libraries(target: Target, wheel: Path, folder: Path) -> None:
 def compile_bytecode(target: Target, folder: Path) -> None:
     """Of a kind that is not checked against its source's time, which unzipping changes. Any platform's
     Python of that version writes the same."""
-    host = replace(this_machine(), python_version=target.python_version)
+    host = this_machine()
     with tempfile.TemporaryDirectory(prefix="hotlens-") as other:
         home = folder if host == target else Path(other)
         if host != target:

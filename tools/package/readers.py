@@ -14,9 +14,9 @@ _WINE_SECONDS = 1800
 
 def compile_readers(target: Target, folder: Path) -> None:
     host = this_machine()
-    under_wine = (host.name, target.name) == ("linux-x64", "win32-x64") and shutil.which("wine")
+    under_wine = (host.name, target.system) == ("linux-x64", "win32") and shutil.which("wine")
     # numba's kernels hold only for the version of macOS that compiled them.
-    if target.system == "darwin" or not (host == target or under_wine):
+    if target.system == "darwin" or not (host.conda_platform == target.conda_platform or under_wine):
         announce(f"The readers for {target.name} cannot be compiled here. They will be on first use")
         return
     package, python = folder / target.site_packages / "hotlens", folder / target.executable

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from tools.package.steps import BuildError
 
+PYTHON_VERSION = "3.12"
+
 
 @dataclass(frozen=True)
 class Target:
     name: str
     conda_platform: str
     uv_platform: str
-    python_version: str = "3.12"
 
     @property
     def system(self) -> str:
@@ -24,7 +25,7 @@ class Target:
 
     @property
     def standard_library(self) -> str:
-        return "Lib" if self.system == "win32" else f"lib/python{self.python_version}"
+        return "Lib" if self.system == "win32" else f"lib/python{PYTHON_VERSION}"
 
     @property
     def extension_modules(self) -> str:
@@ -46,8 +47,8 @@ TARGETS = {
         Target("linux-x64", "linux-64", "x86_64-manylinux_2_28"),
         Target("linux-arm64", "linux-aarch64", "aarch64-manylinux_2_28"),
         Target("win32-x64", "win-64", "x86_64-pc-windows-msvc"),
-        # conda-forge has no earlier Python for it.
-        Target("win32-arm64", "win-arm64", "aarch64-pc-windows-msvc", "3.14"),
+        # Windows 11 runs x64 programs on Arm, and the demangler has no wheel for Arm.
+        Target("win32-arm64", "win-64", "x86_64-pc-windows-msvc"),
         Target("darwin-x64", "osx-64", "x86_64-apple-darwin"),
         Target("darwin-arm64", "osx-arm64", "aarch64-apple-darwin"),
     )

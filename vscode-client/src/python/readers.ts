@@ -4,6 +4,8 @@ import * as os from "node:os";
 import * as vscode from "vscode";
 import { childEnvironment } from "./programs";
 
+let isCompiling = false;
+
 /** Readers that are compiled stay so if this is cut short, and the next start goes on from there. */
 export function compileInBackground(
   context: vscode.ExtensionContext,
@@ -12,9 +14,10 @@ export function compileInBackground(
   build: string,
 ): void {
   const compiled = `${python} ${build}`;
-  if (context.globalState.get("compiledReaders") === compiled) {
+  if (isCompiling || context.globalState.get("compiledReaders") === compiled) {
     return;
   }
+  isCompiling = true;
   log.info("Compiling the other trace readers in the background");
   const child = spawn(python, ["-I", "-m", "hotlens", "prepare"], {
     cwd: context.globalStorageUri.fsPath,
@@ -26,6 +29,7 @@ export function compileInBackground(
   child.stderr.on("data", (text: Buffer) => log.warn(text.toString()));
   child.on("error", (error) => log.warn(error.message));
   child.on("close", (status) => {
+    isCompiling = false;
     if (status === 0) {
       log.info("All trace readers are compiled");
       void context.globalState.update("compiledReaders", compiled);
