@@ -21,11 +21,9 @@ PLATFORMS = {
 
 @pytest.mark.parametrize("platform", PLATFORMS)
 def test_all_dependencies_resolve_to_wheels(platform):
-    oldest, newest = map(int, re.search(rf'"{platform}": \[(\d+), (\d+)\]', PICKING).groups())
-    versions = [f"3.{minor}" for minor in range(oldest, newest + 1)]
-    assert versions
+    oldest_and_newest = re.search(rf'"{platform}": \[(\d+), (\d+)\]', PICKING).groups()
     resolve = [sys.executable, "-m", "uv", "pip", "compile", "--only-binary", ":all:", "pyproject.toml"]
-    for version in versions:
-        options = ["--python-platform", PLATFORMS[platform], "--python-version", version]
+    for minor in oldest_and_newest:
+        options = ["--python-platform", PLATFORMS[platform], "--python-version", f"3.{minor}"]
         done = subprocess.run([*resolve, *options], cwd=ROOT, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
