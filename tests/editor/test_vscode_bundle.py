@@ -1,7 +1,6 @@
 """The extension that carries its own Python."""
 
 import json
-import os
 import subprocess
 import sys
 
@@ -64,4 +63,5 @@ def test_it_needs_no_python_index_or_compiling(start_vscode, open_window, orders
     printed = hotlens("record", "--output", tmp_path / "recorded", "--", "/usr/bin/env").stdout
     passed_on = dict(line.partition("=")[::2] for line in printed.splitlines())
     assert {name: passed_on[name] for name in passed_on if name.startswith(("PYTHON", "NUMBA"))} == MISLEADING
-    assert os.fspath(bundle) not in printed
+    # That one loads the recorder's own script.
+    assert [name for name, value in passed_on.items() if str(bundle) in value] == ["NODE_OPTIONS"]
