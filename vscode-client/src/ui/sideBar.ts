@@ -41,13 +41,11 @@ async function listFunctions(server: Server, trace: OpenedTrace): Promise<Listin
     return { items: notable.map((row) => functionItem(trace, row)), notice };
   };
   const [own, all] = await Promise.all([ranked("caused"), ranked("self")]);
-  const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
-  const everything = treeItem("All code, by self cost", {
-    id: own.items.length ? "besides" : "alone",
-    collapsibleState: own.items.length ? Collapsed : Expanded,
-    children: all.items,
-  });
-  return { items: all.items.length ? [...own.items, everything] : own.items, message: own.notice ?? undefined };
+  if (own.items.length === 0) {
+    return { items: all.items, message: own.notice ?? undefined };
+  }
+  const collapsibleState = vscode.TreeItemCollapsibleState.Collapsed;
+  return { items: [...own.items, treeItem("All code, by self cost", { collapsibleState, children: all.items })] };
 }
 
 /** Selecting a pause's own range would leave it alone in the list, so the range from before then stays. */
