@@ -35,7 +35,7 @@ def _filled(page: str, sections: dict[str, str]) -> str:
 
 
 if __name__ == "__main__":
-    for path, text in (generated_files() | ({} if "--check" in sys.argv else page_files())).items():
+    for path, text in (generated_files() | page_files()).items():
         if "--check" not in sys.argv:
             path.write_text(text, encoding="utf-8", newline="\n")
         elif path.read_text(encoding="utf-8") != text:

@@ -10,7 +10,7 @@ import dev
 def page_assets() -> dict[str, str]:
     """By suffix."""
     try:
-        _install_node_packages()
+        dev.install_node_packages()  # a fresh clone has none yet
     except dev.TaskError as error:
         sys.exit(str(error))
     built = subprocess.run(["node", "build-report.mjs"], cwd=dev.CLIENT, stdout=subprocess.PIPE, check=False)
@@ -18,10 +18,3 @@ def page_assets() -> dict[str, str]:
         sys.exit("The report's script could not be built.")
     assets: dict[str, str] = json.loads(built.stdout)
     return assets
-
-
-def _install_node_packages() -> None:
-    """A fresh clone has none yet."""
-    command = (dev.find_npm(), "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error")
-    stamp = dev.CLIENT / "node_modules" / "installed.sha256"
-    dev.install_if_changed(dev.CLIENT / "package-lock.json", stamp, lambda: dev.run(*command, cwd=dev.CLIENT))

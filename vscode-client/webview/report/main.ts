@@ -71,7 +71,8 @@ fill(
   element(
     "section",
     "findings",
-    element("h2", "", overview.summary),
+    element("h2", "", "Findings"),
+    element("p", "verdict", ...sentence(overview.summary)),
     overview.warning && element("p", "warning", ...sentence(overview.warning)),
     ...cards,
     gaps(overview.unknown, !cards.length),

@@ -3,6 +3,8 @@ import type { Changes, ChangeTable, SharedFinding } from "./contents.generated";
 import { button, command, element, sentence } from "./elements";
 
 export function findingCard(finding: SharedFinding, number: number, showEvidence: () => void): HTMLElement {
+  // What is wrong with a recording cannot be seen in its graphs.
+  const evidence = finding.kind !== "recording" && button("Show evidence", showEvidence);
   return element(
     "article",
     "",
@@ -10,7 +12,7 @@ export function findingCard(finding: SharedFinding, number: number, showEvidence
     finding.place && element("p", "place", finding.place),
     element("p", "", ...sentence(finding.summary)),
     element("p", "", element("b", "", "Try: "), ...sentence(finding.advice)),
-    element("p", "actions", button("Show evidence", showEvidence), command(finding.command, "muted")),
+    element("p", "actions", evidence, command(finding.command, "muted")),
   );
 }
 

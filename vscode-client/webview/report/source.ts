@@ -22,7 +22,7 @@ export function sourceView(excerpts: Excerpt[], marked: string | null): SourceVi
         element("span", "cost", label),
         element("span", "text", source),
       );
-      row.style.setProperty("--heat", String(share / (hottest || 1)));
+      row.style.setProperty("--heat", String(Math.sqrt(share / (hottest || 1))));
       row.tabIndex = -1;
       rows.set(place, rows.get(place) ?? row);
       const indent = /^ */.exec(source)?.[0] ?? "";
