@@ -50,13 +50,18 @@ function keep(change: Kept): void {
   kept = api.setState({ ...kept, ...change });
 }
 
+/** A part that is on the page does not notice, and one that comes later starts with it. */
+export function keepValue(name: string, value: unknown): void {
+  keep({ values: { ...kept.values, [name]: value } });
+}
+
 /** As `useState`, but the value is there again after a reload or a visit to another tab. */
 export function useKept<T>(name: string, initial: T): [T, (value: T) => void] {
   const [value, setValue] = useState(kept.values && name in kept.values ? (kept.values[name] as T) : initial);
   return [
     value,
     (next) => {
-      keep({ values: { ...kept.values, [name]: next } });
+      keepValue(name, next);
       setValue(next);
     },
   ];

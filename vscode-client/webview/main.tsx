@@ -1,16 +1,18 @@
 /** The trace view: a toolbar, the timeline and the tabs, all on one selection. */
 import { render } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { Filter, Finding, LoopBlock, Pause } from "../src/server/protocol";
 import type { Shown, Tab, Turn } from "../src/view/messages";
 import { FindingsTab } from "./findings/findingsTab";
 import { useFindings } from "./findings/useFindings";
 import { FlameTab } from "./flame/flameTab";
-import { connect, useKept, useQuery } from "./host";
+import { Look, NO_IDS } from "./flame/look";
+import { connect, keepValue, useKept, useQuery } from "./host";
 import { RequestsTab } from "./requests/requestsTab";
 import { starvationFilter, StarvationNote } from "./requests/starvation";
 import { Range, rangeFields, useSelection } from "./selection";
 import { Splitter } from "./splitter";
+import { TabBar, TABS } from "./tabBar";
 import { BlocksTab, selectBlock } from "./tabs/blocks";
 import { CompareTab } from "./tabs/compare";
 import { EventsTab } from "./tabs/events";
@@ -20,55 +22,13 @@ import { NotesTab } from "./tabs/notes";
 import { SHORTEST_MS, Timeline } from "./timeline/timeline";
 import { Toolbar } from "./toolbar";
 import { Empty } from "./widgets";
-import { handleKey } from "./windowing";
 import "./styles/base.css";
 import "./styles/charts.css";
 import "./styles/tabs.css";
 import "./styles/requests.css";
 import "./styles/findings.css";
 
-const TABS: [Tab, string][] = [
-  ["findings", "Findings"],
-  ["flame", "Flame graph"],
-  ["requests", "Requests"],
-  ["blocks", "Event loop"],
-  ["compare", "Compare"],
-  ["gc", "GC"],
-  ["io", "File I/O"],
-  ["events", "Events"],
-  ["notes", "Notes"],
-];
-
-interface TabBarProps {
-  tabs: typeof TABS;
-  tab: Tab;
-  badges: Partial<Record<Tab, string | number | null>>;
-  onChange: (tab: Tab) => void;
-}
-
-function TabBar({ tabs, tab, badges, onChange }: TabBarProps) {
-  const step = (by: number) => () => {
-    const [next] = tabs.at((tabs.findIndex(([id]) => id === tab) + by) % tabs.length) ?? [tab];
-    onChange(next);
-    document.getElementById(`tab-${next}`)?.focus();
-  };
-  return (
-    <nav role="tablist" onKeyDown={(event) => handleKey(event, { ArrowLeft: step(-1), ArrowRight: step(1) })}>
-      {tabs.map(([id, title]) => (
-        <button
-          id={`tab-${id}`}
-          role="tab"
-          aria-selected={id === tab}
-          tabIndex={id === tab ? 0 : -1}
-          onClick={() => onChange(id)}
-        >
-          {title}
-          {!!badges[id] && <span class="badge">{badges[id]}</span>}
-        </button>
-      ))}
-    </nav>
-  );
-}
+const PLAIN_LOOK: Look = { ...NO_IDS, isTree: false, inverted: false, onlyMine: false, group: "function" };
 
 /** Nothing until it is known whether the trace has only the application's events. */
 function useFirstTab({ metrics, processes }: Shown["trace"]): Tab | null {
@@ -86,6 +46,7 @@ function TraceView({ shown, turn }: { shown: Shown; turn: Turn | undefined }) {
   const [pause, setPause] = useKept<Pause | null>("pause", null);
   const [timelineHeight, setTimelineHeight] = useKept<number | null>("timelineHeight", null);
   const [hasTimeline, setHasTimeline] = useKept("hasTimeline", true);
+  const [graphKey, setGraphKey] = useState(0);
 
   const ofProcesses = { filter: { metric: selecting.filter.metric }, buckets: 1 };
   const costs = useQuery("tracks", shown.trace.processes.length > 1 ? ofProcesses : null).data?.processCosts ?? [];
@@ -125,8 +86,14 @@ function TraceView({ shown, turn }: { shown: Shown; turn: Turn | undefined }) {
     setTab("blocks");
     selectBlock(selecting, block);
   };
-  const showEvidence = ({ view, gc }: Pick<Finding, "view" | "gc">, filter: Filter) => {
+  const showEvidence = ({ view, gc, function: named }: Pick<Finding, "view" | "gc"> & Partial<Finding>, filter: Filter) => {
     selecting.replace(filter);
+    if (view === "flame" || view === "compare") {
+      // An earlier zoom, focus or search might hide it.
+      keepValue("look", { ...PLAIN_LOOK, chosen: named?.id ?? null });
+      keepValue("search", "");
+      setGraphKey(graphKey + 1);
+    }
     setTab(view);
     setPause(gc === null ? null : { number: gc, pid: null, startMs: filter.fromMs ?? 0, pauseMs: null });
     if ((filter.fromMs ?? filter.toMs ?? null) === null) {
@@ -177,11 +144,11 @@ function TraceView({ shown, turn }: { shown: Shown; turn: Turn | undefined }) {
         {tab === "findings" && (
           <FindingsTab {...{ selecting, findings, costs }} onEvidence={(finding) => showEvidence(finding, finding.filter)} />
         )}
-        {tab === "flame" && <FlameTab selecting={selecting} />}
+        {tab === "flame" && <FlameTab key={graphKey} selecting={selecting} />}
         {tab === "requests" && starvation && <StarvationNote {...{ selecting, starvation }} />}
         {tab === "requests" && <RequestsTab selecting={selecting} />}
         {tab === "blocks" && <BlocksTab selecting={selecting} />}
-        {tab === "compare" && <CompareTab selecting={selecting} />}
+        {tab === "compare" && <CompareTab key={graphKey} selecting={selecting} />}
         {tab === "gc" && <GcTab selecting={selecting} pause={pause} onPause={showPause} />}
         {tab === "io" && <IoTab selecting={selecting} />}
         {tab === "events" && <EventsTab selecting={selecting} />}

@@ -90,7 +90,7 @@ export function useSelection(shown: Shown): Selecting {
     replace: (next) => {
       const { fromMs: from = null, toMs: to = null } = next;
       chosenProcess.current = undefined;
-      select({ metric: next.metric ?? null, ...partOf(next) });
+      select({ metric: next.metric ?? null, rawStacks: false, ...partOf(next) });
       setLastPick(from === null || to === null ? null : { range: [from, to], outer: { ...rangeFields(null), thread: null } });
     },
     setBaseline: (params) => void send(params),

@@ -5,6 +5,7 @@ import type { NoteFields } from "../src/server/protocol";
 import { clamp } from "./windowing";
 
 const GAP = 14;
+const LONGEST_COMMAND = 160;
 
 export interface Point {
   x: number;
@@ -35,10 +36,11 @@ export function Tooltip({ at, children }: { at: Point; children: ComponentChildr
 /** A backtick inside a name, as in List`1, starts no command. */
 const COMMAND = /(?<=^|\s)`([^`]+)`(?=$|[\s.,;:)])/;
 
-/** Shows the commands in the server's advice as code, with each flag on one line. */
+/** Shows the commands in the server's advice as code, with each flag on one line. A long one unfolds at a click,
+ * which also selects all of it. */
 export function Remedy({ text }: { text: string }) {
   const code = (command: string) => (
-    <code>
+    <code {...(command.length > LONGEST_COMMAND && { class: "long", tabIndex: 0, title: "Click to show all of it" })}>
       {command.split(/(--[\w-]+)/).map((part, at) => (at % 2 ? <span class="flag">{part}</span> : part))}
     </code>
   );

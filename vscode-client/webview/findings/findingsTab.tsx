@@ -40,17 +40,21 @@ function partLabel({ processes, durationMs }: OpenedTrace, part: Filter): string
 
 function PartLine({ selecting, findings: { part, lookIn } }: { selecting: Selecting; findings: Findings }) {
   const { trace, filter } = selecting;
-  const { process } = part;
+  const { process = null } = part;
+  const everywhere = trace.processes.length > 1 ? "all processes" : "the whole trace";
   const wider = isSamePart(part, { process }) ? {} : { process };
-  const isOther = !isSamePart(part, filter) && !isSamePart(wider, filter);
   return (
-    <p class="part muted">
-      <span>In {partLabel(trace, part)}.</span>
-      {[...(isSamePart(part, {}) ? [] : [wider]), ...(isOther ? [filter] : [])].map((other) => (
-        <button class="link" onClick={() => lookIn(other)}>
-          Look in {other === filter ? `the selection: ${partLabel(trace, other)}` : partLabel(trace, other)}
+    <p class="part">
+      {!isSamePart(part, {}) && (
+        <button class="link" onClick={() => lookIn(wider)}>
+          Look in {"process" in wider && process !== null ? "all of this process" : everywhere}
         </button>
-      ))}
+      )}
+      {!isSamePart(part, filter) && !isSamePart(wider, filter) && (
+        <button class="link" onClick={() => lookIn(filter)}>
+          Look in the selection: {partLabel(trace, filter)}
+        </button>
+      )}
     </p>
   );
 }
@@ -70,9 +74,7 @@ function Card({ finding, isShown, onOpen, onEvidence, onClear }: CardProps) {
       <h2>
         <Breakable text={title} />
       </h2>
-      <p>
-        <Remedy text={summary} />
-      </p>
+      <p>{summary}</p>
       <p>
         <b>Try:</b> <Remedy text={advice} />
       </p>
@@ -83,7 +85,6 @@ function Card({ finding, isShown, onOpen, onEvidence, onClear }: CardProps) {
             {printable(place ?? "Open the source")}
           </button>
         )}
-        {!location && finding.function && <span class="muted">No source for this in the workspace.</span>}
         {isShown && onClear && (
           <span class="muted">
             Its evidence is selected.{" "}

@@ -2,6 +2,7 @@
 import type { ChangeFields, Params } from "../../src/server/protocol";
 import { BASES } from "../../src/view/messages";
 import type { Listing } from "../flame/flameTab";
+import type { Look } from "../flame/look";
 import { formatChange, formatCount, formatValue, UNKNOWN } from "../format";
 import { keptValue, post, useOrder, useQuery } from "../host";
 import type { Selecting } from "../selection";
@@ -23,7 +24,7 @@ function shortLabel({ before, after, change, significant }: ChangeFields): strin
 export function ChangeTable({ selecting, listing }: { selecting: Selecting; listing: Listing }) {
   const { filter, selection } = selecting;
   const { search, group, chosen, onChoose } = listing;
-  const onlyMine = (keptValue("look") as { onlyMine: boolean } | undefined)?.onlyMine ?? false;
+  const onlyMine = (keptValue("look") as Look | undefined)?.onlyMine ?? false;
   const { order, sorting } = useOrder<Sort>("changeOrder", "significance");
   const asked = { search, group, onlyMine, ...order };
   const { data, error, isBusy } = useQuery("diff", { filter, ...asked, limit: LIMIT }, selection.baseline);

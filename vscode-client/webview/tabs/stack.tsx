@@ -37,10 +37,13 @@ export function Stack({ label, frames, marked }: Props) {
   const gap = isShort && markedAt >= FIRST_FRAMES ? all.slice(FIRST_FRAMES - 2, markedAt) : [];
   const first = isShort ? all.slice(0, FIRST_FRAMES - (gap.length && 2)) : all;
   const last = all.slice(markedAt, markedAt + (gap.length && 1));
-  const frame = ({ id, name, count }: Run) => (
-    <button class={id === marked ? "name" : "muted"} onClick={() => post({ kind: "source", params: { function: id } })}>
-      <Breakable text={name} />
-      {count > 1 && ` × ${count}`}
+  const frame = (run: Run) => (
+    <button
+      class={run === all[markedAt] ? "name" : "muted"}
+      onClick={() => post({ kind: "source", params: { function: run.id } })}
+    >
+      <Breakable text={run.name} />
+      {run.count > 1 && ` × ${run.count}`}
     </button>
   );
   const more = (left: Run[]) =>

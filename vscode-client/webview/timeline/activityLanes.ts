@@ -1,5 +1,5 @@
 /** The lanes of file I/O and of the application's events. */
-import { fillFitted } from "../canvas";
+import { fillFitted } from "../surface";
 import { formatBytes, formatCount, formatMs } from "../format";
 import type { EventPage, IoTimeline } from "../../src/server/protocol";
 import type { Range } from "../selection";

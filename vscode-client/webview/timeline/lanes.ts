@@ -1,6 +1,6 @@
 /** A lane is one row of the timeline. Each kind says how it is drawn, and what lies under the pointer. */
 import type { ScaleLinear } from "d3-scale";
-import type { Surface } from "../canvas";
+import type { Surface } from "../surface";
 
 /** From milliseconds to pixels. */
 export type TimeScale = ScaleLinear<number, number>;

@@ -1,6 +1,6 @@
 /** The lanes of what makes work wait: a starved thread pool and a blocked event loop. */
 import type { LoopBlock, PoolTrack, Tracks } from "../../src/server/protocol";
-import { fillFitted, Surface } from "../canvas";
+import { fillFitted, Surface } from "../surface";
 import { formatCount, formatMs } from "../format";
 import type { Range } from "../selection";
 import { bucketAt, drawBars, Found, Lane, TimeScale } from "./lanes";
