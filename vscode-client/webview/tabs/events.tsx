@@ -84,6 +84,7 @@ export function EventsTab({ selecting: { listFilter: filter, pick } }: { selecti
   }
   const { events, kinds, nextOffset } = data;
   const event = events.find(({ id }) => id === chosen);
+  const detailed = event ?? events[0];
   const kindAt = kinds.findIndex(({ provider, name }) => provider === kind?.provider && name === kind.name);
   return (
     <>
@@ -142,7 +143,7 @@ export function EventsTab({ selecting: { listFilter: filter, pick } }: { selecti
         >
           {events.length === 0 && "No event matches."}
         </Table>
-        {event ? <Fields event={event} /> : <p class="footer">Choose an event to see its fields.</p>}
+        {detailed && <Fields event={detailed} />}
       </Split>
     </>
   );
