@@ -50,11 +50,11 @@ export function Remedy({ text }: { text: string }) {
 /** After a separator or before parameters, but not in a number or before a file's extension. */
 const BETWEEN_PARTS = /(?<=[/\\!]|::)(?![/\\?])|(?<=\.)(?![\d.)]|[a-z]{1,4}$)|(?<=\w)(?=[(<])/;
 /** For an identifier that may not fit on a line. */
-const BETWEEN_WORDS = /(?<=[a-z])(?=[A-Z])|(?<=[a-z]_)/;
+const BETWEEN_WORDS = /(?<=[a-z])(?=[A-Z])|(?<=[^_]_)/;
 
 /** A name or a path, which wraps between its parts rather than inside one. */
 export function Breakable({ text }: { text: string }) {
-  const parts = text.split(BETWEEN_PARTS).flatMap((part) => (/\w{21}/.test(part) ? part.split(BETWEEN_WORDS) : part));
+  const parts = text.split(BETWEEN_PARTS).flatMap((part) => (/\w{17}/.test(part) ? part.split(BETWEEN_WORDS) : part));
   return <>{parts.flatMap((part, at) => (at ? [<wbr />, part] : [part]))}</>;
 }
 

@@ -20,8 +20,10 @@ export function BaselineBar({ selecting, baseline }: { selecting: Selecting; bas
   const select = (change: Filter) => setBaseline({ baselineFilter: { ...filter, ...change } });
   const controls = { of: "Baseline", trace, filter, select };
   return (
-    <div class="bar" role="group" aria-label="Baseline">
-      <span title={trace.path}>Baseline: {trace.name}</span>
+    <div class="bar baseline" role="group" aria-label="Baseline">
+      <span title={trace.path}>
+        Baseline<span class="of-trace">: {trace.name}</span>
+      </span>
       <ProcessList {...controls} />
       {(threads.length > 1 || thread !== null) && (
         <select

@@ -9,6 +9,20 @@ import { ChangeTable } from "./changeTable";
 import { RouteChanges, trend } from "./routeChanges";
 
 const MOST_ROUTES = 200;
+const MOST_OPEN_WARNINGS = 2;
+
+/** Many would leave the graph no room. */
+function Warnings({ warnings }: { warnings: string[] }) {
+  const lines = warnings.map((warning) => <div class="warning">{warning}</div>);
+  return lines.length <= MOST_OPEN_WARNINGS ? (
+    <>{lines}</>
+  ) : (
+    <details>
+      <summary class="warning">{lines.length} warnings: this comparison may mislead</summary>
+      {lines}
+    </details>
+  );
+}
 
 function NoBaseline({ selecting: { trace, filter, range, setBaseline } }: { selecting: Selecting }) {
   if (!trace.metrics.length) {
@@ -72,9 +86,7 @@ export function CompareTab(props: { selecting: Selecting }) {
       {!!routes?.length && <RouteChanges selecting={props.selecting} routes={routes} count={routeCount ?? 0} />}
       <div class="lead comparison" tabIndex={0} aria-busy={isBusy}>
         {data && <b class={trend(data.whole)}>In all, {data.whole.label}.</b>} {data?.comparison}
-        {data?.warnings.map((warning) => (
-          <div class="warning">{warning}</div>
-        ))}
+        <Warnings warnings={data?.warnings ?? []} />
       </div>
       <FlameTab
         selecting={selecting}

@@ -44,7 +44,7 @@ function Fields({ event }: { event: AppEvent }) {
         <Breakable text={event.name} />
       </h2>
       {list(facts)}
-      <h3>Fields</h3>
+      {event.text && <h3>Fields</h3>}
       {event.fields ? (
         list(event.fields)
       ) : (

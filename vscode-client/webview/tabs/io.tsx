@@ -85,7 +85,9 @@ export function IoTab({ selecting: { filter } }: { selecting: Selecting }) {
             <option value={id}>Most {text} first</option>
           ))}
         </select>
-        {data.label}
+        <span class="beside">
+          <Remedy text={data.label} />
+        </span>
       </div>
       <Split name="files" share="70%">
         <Table

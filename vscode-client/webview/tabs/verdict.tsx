@@ -7,11 +7,12 @@ import { Canvas } from "../canvas";
 import { formatMs } from "../format";
 import { useQuery } from "../host";
 import { Order, sortedBy } from "../sorting";
+import { pauseColor } from "../timeline/gcLanes";
 import { Empty, Legend, Point, Remedy, Tooltip } from "../widgets";
 import { Stack } from "./stack";
 
 const STATES: Record<string, [color: string, text: string] | undefined> = {
-  working: ["working", "Working"],
+  working: ["samples", "Working"],
   "single-threaded": ["alone", "Working alone"],
   restarting: ["alone", "Working alone"],
   waiting: ["waiting", "Waiting for other heaps"],
@@ -151,7 +152,7 @@ export function VerdictPane({ pause, filter }: { pause: Pause | null; filter: Fi
     .slice(0, MOST_STAGES);
   return (
     <section class="details verdict" tabIndex={0} aria-label="Verdict" aria-busy={isBusy}>
-      <h2>
+      <h2 style={{ "--length": `var(--${pauseColor(data.pauseMs ?? 0)})` }}>
         {!pause && "The longest: "}
         {data.title}
       </h2>
