@@ -95,7 +95,8 @@ function TraceView({ shown, turn }: { shown: Shown; turn: Turn | undefined }) {
       setGraphKey(graphKey + 1);
     }
     setTab(view);
-    setPause(gc === null ? null : { number: gc, pid: null, startMs: filter.fromMs ?? 0, pauseMs: null });
+    const pid = typeof filter.process === "number" ? filter.process : null;
+    setPause(gc === null ? null : { number: gc, pid, startMs: filter.fromMs ?? 0, pauseMs: null });
     if ((filter.fromMs ?? filter.toMs ?? null) === null) {
       setInView(whole);
     }
@@ -172,7 +173,12 @@ connect((message) => {
     );
     return;
   }
-  shown = message.kind === "trace" ? message.shown : shown;
-  turn = message.kind === "reveal" || message.kind === "show" ? message : turn;
+  if (message.kind === "trace") {
+    // A turn names a GC or a finding of one recording.
+    turn = shown && shown.trace.traceId !== message.shown.trace.traceId ? undefined : turn;
+    shown = message.shown;
+  } else if (message.kind !== "reply") {
+    turn = message;
+  }
   render(shown && <TraceView key={shown.trace.traceId} shown={shown} turn={turn} />, root);
 });

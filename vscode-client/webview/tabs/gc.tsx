@@ -19,7 +19,7 @@ interface Props {
   onPause: (pause: Pause) => void;
 }
 
-/** A finding names its GC by number alone, within the selected process. */
+/** A finding in a trace of one process names its GC by number alone. */
 function isSame(row: Pause, chosen: Pause | null): boolean {
   const isOfProcess = chosen !== null && row.pid === (chosen.pid ?? row.pid);
   return isOfProcess && (row.number === null ? row.startMs === chosen.startMs : row.number === chosen.number);
