@@ -91,7 +91,9 @@ def test_what_a_trace_opens_on_and_orders_that_cover_all_rows(vscode, open_windo
     view = TraceView.open(window, "healthy.nettrace.gz")
     view.show_tab("Requests")
     sort_by(view, "Routes", "Route")
-    expect(view.rows("Routes").locator("td:first-child")).to_contain_text(["All routes", "/checkout", "/quit"])
+    expect(view.rows("Routes").locator("td:first-child")).to_contain_text(
+        ["All routes", "/checkout", "/quit"]
+    )
     expect(view.page.locator(".excerpt")).to_have_count(0)
     sort_by(view, "Slowest requests", "Time")
     expect(view.page.locator(".excerpt")).to_contain_text("Only the 50 slowest requests")

@@ -28,6 +28,8 @@ import "./styles/tabs.css";
 import "./styles/requests.css";
 import "./styles/findings.css";
 
+type Evidence = Pick<Finding, "view" | "gc"> & Partial<Pick<Finding, "function">>;
+
 const PLAIN_LOOK: Look = { ...NO_IDS, isTree: false, inverted: false, onlyMine: false, group: "function" };
 
 /** Nothing until it is known whether the trace has only the application's events. */
@@ -86,7 +88,7 @@ function TraceView({ shown, turn }: { shown: Shown; turn: Turn | undefined }) {
     setTab("blocks");
     selectBlock(selecting, block);
   };
-  const showEvidence = ({ view, gc, function: named }: Pick<Finding, "view" | "gc"> & Partial<Finding>, filter: Filter) => {
+  const showEvidence = ({ view, gc, function: named }: Evidence, filter: Filter) => {
     selecting.replace(filter);
     if (view === "flame" || view === "compare") {
       // An earlier zoom, focus or search might hide it.
