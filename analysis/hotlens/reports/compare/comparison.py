@@ -165,9 +165,6 @@ class Comparison:
             return Change(before, after, None, False, is_judged=False)
         return Change(before, after, self._ratio(before, after), bool(significant))
 
-    def rows(self, limit: int, leading: Collection[int] = ()) -> list[Row]:
-        return [self.row(row) for row in self.ranked(leading)[:limit].tolist()]
-
     def ranked(self, leading: Collection[int] = ()) -> Longs:
         """The rows with samples, significant changes first. Among them come the `leading` functions, and then
         those of functions' own code, largest first."""
