@@ -38,6 +38,26 @@ def test_a_dotnet_worker_s_problem(kind, ailments, tmp_path):
         assert "does not tell which objects" in finding["summary"]
 
 
+def test_an_exception_that_passes_awaits_is_one_finding(ailments, tmp_path):
+    source, command = ailments
+    session = record(tmp_path / "out", "--", *command, "async-exceptions", workspace=source.parent).session
+    (finding,) = (each for each in session.report()["findings"] if each["kind"] == "exceptions")
+    assert finding["place"] == f"src/Program.cs:{planted_line(source / 'Program.cs', 'async-exceptions')}"
+    assert "2,000 exceptions" in finding["title"]
+
+
+def test_a_service_s_repeated_awaits_and_synchronous_calls(tmp_path):
+    service = WORKER.with_name("service.js")
+    with recording(tmp_path / "out", [require("node"), service], "--goal", "latency") as port:
+        load(port, ["GET /orders", "GET /stock", "GET /ping"], clients=1, rounds=15)
+    findings = open_trace(tmp_path / "out", workspace=service.parent).report()["findings"]
+    kinds = "slow-await", "event-loop-block"
+    assert {each["kind"]: each["place"] for each in findings[:2]} == {
+        kind: f"service.js:{planted_line(service, kind)}" for kind in kinds
+    }
+    assert any("in 10 awaits" in each["title"] for each in findings)
+
+
 @pytest.mark.parametrize("kind", ["hot-code", "growing-heap", "event-loop-block"])
 def test_a_node_worker_s_problem(kind, tmp_path):
     done = record(tmp_path / "out", "--", require("node"), WORKER, kind, workspace=WORKER.parent)

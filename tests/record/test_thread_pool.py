@@ -96,6 +96,11 @@ def test_a_busy_pool_does_not_starve_and_a_lock_s_holder_has_a_name(goal, sample
     assert (verdict["starved"], verdict["starvation"]) == (False, None)
     assert session.timeline()["pools"][0]["starvedFromMs"] == []
     assert "thread-pool-starvation" not in [each["kind"] for each in session.report()["findings"]]
+    if goal == "latency":  # an unseen wait may borrow a stack, but not another route's
+        rows = session.top(Filter(metric="latency", route="/compute"), limit=10**6)["functions"]
+        assert rows and not [
+            row for row in rows if row["shortName"].startswith(("Ledger.Post", "Ledger.Audit"))
+        ]
     holders = session.callers("Ledger.Post", Filter(metric="contention"))["breakdown"]["rows"]
     # On a loaded machine the recorder misses some waits, whose holders then have only their thread's id.
     named = [row["name"] for row in holders if not row["name"].startswith("thread ")]

@@ -201,3 +201,12 @@ def test_a_busy_program_without_hot_code_is_told_where_most_goes(tmp_path):
 def test_one_gc_that_was_asked_for_does_not_explain_hundreds():
     (finding,) = findings_of("orders/gc-only.nettrace")
     assert "198 GCs" in finding["summary"] and "GC.Collect" not in finding["advice"]
+
+
+@pytest.mark.parametrize(("package", "is_found"), [("router", False), ("lexer", True)])
+def test_only_a_web_framework_s_next_is_no_cause(package, is_found, tmp_path):
+    (tmp_path / "app.js").write_text("function handle() {\n  next();\n}\n")
+    own = frame("handle", 0, 15, (tmp_path / "app.js").as_uri())
+    called = frame("next", 3, 2, f"file:///srv/node_modules/{package}/index.js")
+    samples = [(1, own, called), (1, frame("(idle)"))] * 500
+    assert kinds(open_profile(tmp_path, samples)) == ["hot-code"] * is_found

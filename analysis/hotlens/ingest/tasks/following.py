@@ -16,6 +16,7 @@ from hotlens.ingest.tasks.latency import LONG_NS, ThreadSamples, Walk, latency_r
 from hotlens.ingest.tasks.owners import find_owners, rows_by
 from hotlens.ingest.tasks.windows import find_windows
 from hotlens.model.requests import IN_PARALLEL, NO_REQUEST, Phase, Segments
+from hotlens.model.schedule import State
 from hotlens.model.stacks import ROOT
 from hotlens.model.trace import Metric
 
@@ -27,14 +28,15 @@ class TaskFollower:
     def __init__(
         self, builder: TraceBuilder, graph: TaskGraph, entries: Entries, is_application: Flags
     ) -> None:
-        self._builder, self._graph, self._entries, self._is_application = (
-            builder,
-            graph,
-            entries,
-            is_application,
-        )
+        self._builder, self._graph, self._is_application = builder, graph, is_application
         self._unawaited, self._in_parallel, self._no_stack = (
             builder.lone_stack(name) for name in (ASYNC_CONTINUATION, IN_PARALLEL, NO_STACK_RECORDED)
+        )
+        added = 0, len(builder.stacks.parent) - len(entries.shape)
+        self._entries = Entries(
+            np.pad(entries.shape, added, constant_values=Shape.PLACEHOLDER),
+            np.pad(entries.floor, added, constant_values=ROOT),
+            np.pad(entries.body, added, constant_values=UNKNOWN),
         )
         self._grafter = Grafter(builder.stacks)
         segments, count, requests = graph.segments, len(graph.tasks.is_thread), builder.requests
@@ -63,6 +65,7 @@ class TaskFollower:
         builder, recorded = self._builder, self._builder.stacks
         if place_of_frame is not None:
             recorded = replace(recorded, frame=place_of_frame[recorded.frame])
+        self._drop_guesses_of_other_routes()
         timed = {metric.id: metric for metric in builder.metrics if metric.unit == "ms"}
         source = source or timed.get("wall") or timed.get("cpu")
         samples = _by_thread(source, len(builder.threads))
@@ -87,6 +90,34 @@ class TaskFollower:
             )
         )
         builder.segments = self._segments(is_applications, call_times(self._graph, samples, recorded))
+
+    def _drop_guesses_of_other_routes(self) -> None:
+        """A wait that the recorder did not see has the stack of another of its thread. In a request, that
+        must have been seen in its route."""
+        builder, schedule = self._builder, self._builder.schedule
+        rows = [row for row, metric in enumerate(builder.metrics) if metric.id in ("wall", "blocked")]
+        if schedule is None or builder.requests is None or not rows:
+            return
+        owner = np.repeat(np.arange(len(schedule.first_span) - 1), np.diff(schedule.first_span))
+        spans, keys, is_guess = History(owner, schedule.start_ns), [], []
+        for metric in (builder.metrics[row] for row in rows):
+            span = spans.latest(metric.thread, metric.time_ns)
+            route = self._route_of(self.request_at(metric.thread, metric.time_ns))
+            keys.append(route << 32 | metric.stack)
+            is_unseen = (schedule.state[span] != State.RUNNING) & (schedule.stack[span] == UNKNOWN)
+            is_guess.append(is_unseen & (span != MISSING) & (route > 0))
+        seen = np.unique(np.concatenate([key[~guess] for key, guess in zip(keys, is_guess, strict=True)]))
+        for row, key, guess in zip(rows, keys, is_guess, strict=True):
+            stack = builder.metrics[row].stack.copy()
+            stack[np.flatnonzero(guess)[~np.isin(key[guess], seen)]] = self._no_stack
+            builder.metrics[row] = replace(builder.metrics[row], stack=stack)
+
+    def _route_of(self, request: Indexes) -> Longs:
+        """Counted from 1, with 0 for no request."""
+        requests = self._builder.requests
+        routes = np.append(requests.route + 1, 0) if requests else np.zeros(1)
+        found: Longs = routes.astype(np.int64)[request]
+        return found
 
     def _segment_at(self, thread: Indexes, time_ns: Longs) -> Longs:
         found = self._history.latest(thread, time_ns)
@@ -149,7 +180,8 @@ class TaskFollower:
             waits = np.flatnonzero((found.weight[rows] > LONG_NS) & (lone != ROOT))
             when = graph.segments.thread[segment[waits]], found.time_ns[rows[waits]]
             waits = waits[History(blocked.thread, blocked.time_ns).exact(*when) != MISSING]
-            top[waits] = _likely_stacks(top[waits], is_placed[waits], lone[waits], found.weight[rows[waits]])
+            method = self._route_of(self.owners.request[segment[waits]]) << 32 | lone[waits]
+            top[waits] = _likely_stacks(top[waits], is_placed[waits], method, found.weight[rows[waits]])
         floor = np.pad(self._entries.floor, (0, len(self._builder.stacks.parent) - len(self._entries.floor)))
         grafted = grafter.grafted(found.stack[rows], top, floor)
         found.stack[rows] = np.where(is_thread, found.sampled[rows], grafted)
@@ -178,10 +210,10 @@ class TaskFollower:
         )
 
 
-def _likely_stacks(stack: Indexes, is_seen: Flags, method: Indexes, length_ns: Longs) -> Indexes:
+def _likely_stacks(stack: Indexes, is_seen: Flags, method: Longs, length_ns: Longs) -> Indexes:
     """A recorder may see the stacks of only some short waits. Each of the others takes that of the nearest
-    wait of about its length in the same async method."""
-    kind = 64 * method.astype(np.int64) + np.log2(length_ns).astype(np.int64)
+    wait of about its length in the same async method and route."""
+    kind = 64 * method + np.log2(length_ns).astype(np.int64)
     seen, unseen = np.flatnonzero(is_seen), np.flatnonzero(~is_seen)
     history = History(kind[seen], seen)
     for look_up in (history.next, history.latest):

@@ -17,6 +17,7 @@ from hotlens.model.stacks import ROOT
 from hotlens.model.trace import Metric, Trace
 from hotlens.query.charging import NO_FRAME, charged_frames, is_authored
 from hotlens.query.profile import sum_by
+from hotlens.query.views import within
 from hotlens.reports.frame_lines import FrameLine, line_in
 from hotlens.reports.lenses.sources import Sources
 from hotlens.reports.lines.line_costs import places_of
@@ -87,6 +88,15 @@ class Blame:
         """Of the samples of another metric, on the suspect's line."""
         lines = self.by_line(samples.where(self.functions_of(samples) == suspect.function), 0)
         return sum(each.samples.weight for each in lines if each.line == suspect.line)
+
+    def below(self, samples: Samples, is_meant: Callable[[Function], bool]) -> Flags:
+        """Which have such a function on their stack."""
+        tree = self._trace.calls
+        flags = np.array([*map(is_meant, self._trace.functions), False])
+        found: Flags = within(tree, flags[tree.function])[
+            tree.node_of_stack[samples.metric.stack[samples.rows]]
+        ]
+        return found
 
     def functions_of(self, samples: Samples) -> Indexes:
         functions: Indexes = np.append(self._trace.frames.function, UNKNOWN)[self._frames_of(samples)]

@@ -14,7 +14,13 @@ def exceptions(case: Case) -> list[Draft]:
     if (whole := case.samples("exceptions")) is None:
         return []
     least = max(_FEWEST, _LEAST_RATE * case.length_ns / 1e9)
-    return [_draft(case, suspect) for suspect in case.blame.by_line(whole, least)[:_MOST_LINES]]
+    # Each await that an exception passes throws it again.
+    is_rethrow = case.blame.below(whole, lambda each: "ExceptionDispatchInfo.Throw(" in each.name)
+    origins = case.blame.by_line(whole.where(~is_rethrow), least)[:_MOST_LINES]
+    if origins:
+        return [_draft(case, suspect) for suspect in origins]
+    passed = case.blame.by_line(whole.where(is_rethrow), least)  # from a library, on no stack of the user's
+    return [_draft(case, min(passed, key=lambda each: each.samples.rows[0]))] if passed else []
 
 
 def _draft(case: Case, suspect: Suspect) -> Draft:

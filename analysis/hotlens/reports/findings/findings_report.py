@@ -10,7 +10,9 @@ from hotlens.model.trace import Trace
 from hotlens.query.filter import Filter, scope_of
 from hotlens.reports.compare.comparison import Comparison
 from hotlens.reports.fields import function_name
+from hotlens.reports.findings.awaits import slow_awaits
 from hotlens.reports.findings.blame import Blame
+from hotlens.reports.findings.blocking import lock_contention, pool_starvation
 from hotlens.reports.findings.case import Case, Draft
 from hotlens.reports.findings.exceptions import exceptions
 from hotlens.reports.findings.file_io import file_io
@@ -23,7 +25,6 @@ from hotlens.reports.findings.regression import regressions
 from hotlens.reports.findings.results import Finding, FindingFilter, FindingKind, Report
 from hotlens.reports.findings.startup import startup
 from hotlens.reports.findings.subjects import subjects
-from hotlens.reports.findings.waits import lock_contention, pool_starvation, slow_awaits
 from hotlens.reports.health import trust
 from hotlens.reports.lenses.sources import Sources
 from hotlens.wording.phrases import scope_label
@@ -47,7 +48,7 @@ _DETECTORS: tuple[Callable[[Case], list[Draft]], ...] = (
 )
 _SAYS_MORE: dict[FindingKind, tuple[FindingKind, ...]] = {
     "slow-await": ("thread-pool-starvation", "lock-contention", "event-loop-block", "file-io"),
-    "hot-code": ("exceptions", "lock-contention"),
+    "hot-code": ("exceptions", "lock-contention", "event-loop-block"),
 }
 """On one line, a finding of the first kind only repeats one of the others."""
 _FIELDS = {"metric": "metric", "process": "process", "thread": "thread", "from_ms": "fromMs", "to_ms": "toMs"}
@@ -74,7 +75,7 @@ def report(
         found = _without_repeats([draft for detect in _DETECTORS for draft in detect(case)])
         if each is examined.filters[0]:
             found += unnamed_code(case)
-            remarks.append(spread_out(case) if len(examined.filters) == 1 else "")
+            remarks.append(spread_out(case) if len(examined.filters) == 1 and not found else "")
         for draft in found if len(examined.filters) > 1 else ():
             draft.title += f", in {case.label}"
         drafts += found
@@ -89,10 +90,13 @@ def report(
     has_pauses = any(draft.kind in ("gc-pause", "allocation") for draft in drafts)
     faults = recording_faults(trace, notes, chosen, has_pauses)
     ranked = _ranked(drafts)[: _MOST_FINDINGS - len(faults)] + faults
-    sentences = [f"{_verdict(len(ranked), checked)} in {scope_label(scope)}.", *remarks]
+    verdict = counted(len(ranked), "finding") if ranked else "Nothing stands out"
+    if "regression" in checked and not any(map(_is_regression, drafts)):
+        remarks.append("Nothing got slower than in the baseline, beyond noise.")
+    sentences = [f"{verdict} in {scope_label(scope)}.", *remarks]
     if not ranked:
         sentences = [*sentences, too_little(scope)] if len(checked) > 1 else [_NOTHING_TO_CHECK]
-    elif len(ranked) > len(faults) and trust.verdict(trace, notes)["status"] == "unreliable":
+    elif faults and len(ranked) > len(faults) and trust.verdict(trace, notes)["status"] == "unreliable":
         sentences.append("The trace is not whole, so the figures may be too low.")
     return {
         "summary": printable(" ".join(filter(None, sentences))),
@@ -100,12 +104,6 @@ def report(
         "checked": checked,
         "unknown": [printable(each) for each in unknown],
     }
-
-
-def _verdict(count: int, checked: list[FindingKind]) -> str:
-    if count:
-        return counted(count, "finding")
-    return "Nothing stands out" + ", and nothing got slower than in the baseline," * ("regression" in checked)
 
 
 def _without_repeats(drafts: list[Draft]) -> list[Draft]:

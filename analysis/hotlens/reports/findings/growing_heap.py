@@ -16,6 +16,7 @@ _PARTS, _JUDGED_PARTS = 4, 3
 _LEAST_BYTES = 20e6
 _LEAST_GROWTH = 0.1
 _LEAST_OF_TWO = 50e6  # and as much as there was: V8 lets a heap grow fourfold between full GCs, so it has few
+_LEAST_UNPROVEN = 100e6  # likewise, where hardly a full GC ran
 _LEAST_NS = 1_000_000_000
 _STILL_GROWING = 0.25  # of the mean rate
 _LONG_PAST = 0.3  # of the time
@@ -38,10 +39,12 @@ def _draft(case: Case, log: GcLog, rows: Longs) -> Draft | None:
     table = log.collections
     is_major = np.array([*(label == MAJOR for label in table.labels), False])[table.type[rows]]
     full = rows[is_major | (table.generation[rows] == _OLDEST_GENERATION)]
+    is_proven = len(full) >= 2
+    full = full if is_proven else rows
     if len(full) < 2:
         return None
     # .NET's heap size includes free space.
-    tells_survivors = not is_major.any() and (log.sizes.promoted[full] > 0).all()
+    tells_survivors = is_proven and not is_major.any() and (log.sizes.promoted[full] > 0).all()
     alive = log.sizes.promoted if tells_survivors else log.sizes.after
     # The least of each part, since one GC may come while a request holds much memory. A program's first
     # part is its start, when every heap grows.
@@ -50,6 +53,7 @@ def _draft(case: Case, log: GcLog, rows: Longs) -> Draft | None:
     size, time_ns = alive[floors], table.start_ns[floors]
     grown, length_ns = int(size[-1] - size[0]), int(time_ns[-1] - time_ns[0])
     least = max(_LEAST_BYTES, _LEAST_GROWTH * size[0]) if len(size) > 2 else max(_LEAST_OF_TWO, size[0])
+    least = least if is_proven else max(_LEAST_UNPROVEN, size[0])
     is_large = grown >= least and length_ns >= _LEAST_NS
     rates = np.diff(size) / np.maximum(np.diff(time_ns), 1)
     if not is_large or rates.min() < _STILL_GROWING * grown / length_ns:
@@ -58,9 +62,11 @@ def _draft(case: Case, log: GcLog, rows: Longs) -> Draft | None:
         return None
     rate = f"{format_bytes(grown * 1e9 / length_ns)}/s"
     allocator = main_allocator(case)
+    subject = "What survives full GCs" if is_proven else "The heap after GCs"
     summary = (
-        f"What survives full GCs grew from {format_bytes(size[0])} to {format_bytes(size[-1])} in "
-        f"{time_text(length_ns)} ({rate}), and had not levelled off. "
+        f"{subject} grew from {format_bytes(size[0])} to {format_bytes(size[-1])} in {time_text(length_ns)} "
+        f"({rate}), and had not levelled off. "
+        + ("" if is_proven else "Too few full GCs ran to tell how much of that is garbage. ")
         + (f"{allocator[1]} " if allocator else "")
         + "The trace does not tell which objects stay alive, or whether they should."
     )
@@ -94,6 +100,5 @@ def _grows_to_the_end(case: Case, log: GcLog, rows: Longs, full: Longs, rate: fl
     if rows[-1] == full[-1]:
         return bool(rest_ns < 2 * (last_ns - before_ns))  # the next was not yet due
     told_ns = int(log.collections.start_ns[rows[-1]]) - last_ns
-    return bool(
-        told_ns > rest_ns / 2 and after[rows[-1]] - after[full[-1]] >= _STILL_GROWING * rate * told_ns
-    )
+    grown = after[rows[-1]] - after[full[-1]]
+    return bool(told_ns > rest_ns / 4 and grown >= _STILL_GROWING * rate * max(told_ns, rest_ns / 2))

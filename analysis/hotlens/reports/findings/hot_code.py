@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from hotlens.binary.columns import Flags
-from hotlens.model.code import NO_MODULE
+from hotlens.model.code import NO_MODULE, Function
 from hotlens.model.trace import Sampler, Trace
 from hotlens.query.filter import scope_of
 from hotlens.query.profile import Profile
@@ -32,8 +32,12 @@ _MAIN_LINE = 0.3
 _MENTIONED = 0.1
 _RUNNING_METRICS = ("cpu", "time", "samples", "wall")
 
-# A middleware that hands its request on does not cause what the framework then does.
-_NEXT_IN_PIPELINE = re.compile(r"^Microsoft\.AspNetCore\.(Routing\.|.*Middleware)|^(next|dispatch)\b")
+# A line that hands its request on, or answers it, does not cause what the server then does.
+_NEXT_IN_PIPELINE = re.compile(r"Microsoft\.AspNetCore\.(Routing\.|.*Middleware)")
+_NEXT_OF_SCRIPTS, _PIPELINES = (
+    ("next", "dispatch"),
+    ("express", "router", "connect", "koa-compose", "fastify"),
+)
 
 
 def is_of_running_code(trace: Trace) -> bool:
@@ -111,7 +115,7 @@ def _matters(case: Case, samples: Samples) -> bool:
 def _is_plumbing(case: Case, suspect: Suspect, rest: Samples) -> bool:
     """A middleware's call of the next, or the libraries that a program sets up once at its start."""
     function, callee = case.trace.functions[suspect.function], case.blame.callee(suspect)
-    if callee and _NEXT_IN_PIPELINE.match(case.trace.functions[callee.function].name):
+    if callee and _is_the_server_s(case, case.trace.functions[callee.function]):
         return True
     is_entry = function.script.is_top_level if function.script else bool(_ENTRY.search(function.name))
     leaves = case.trace.calls.function[case.trace.calls.node_of_stack[rest.metric.stack[rest.rows]]]
@@ -122,6 +126,14 @@ def _is_plumbing(case: Case, suspect: Suspect, rest: Samples) -> bool:
     ):
         return False
     return rest.weight < min(_LONG_SETUP_NS, _MUCH_SETUP * case.length_ns)
+
+
+def _is_the_server_s(case: Case, callee: Function) -> bool:
+    if callee.script is None or callee.module == NO_MODULE:
+        return _NEXT_IN_PIPELINE.match(callee.name) is not None
+    module = case.trace.modules[callee.module]
+    is_next = callee.script.name in _NEXT_OF_SCRIPTS and module.name in _PIPELINES
+    return is_next or module.path.removeprefix("node:").startswith("_http_")
 
 
 def _draft(case: Case, whole: Samples, suspect: Suspect, runners_up: list[Suspect]) -> Draft:
@@ -201,8 +213,8 @@ def _module_text(case: Case, function: int) -> str:
 def _advice(case: Case, suspect: Suspect, callee: Suspect | None) -> str:
     if callee:
         advice = (
-            "Make that call less often or with less data: move it out of loops, and keep its result where the "
-            "input repeats."
+            "Make that call less often or with less data: move it out of loops, and keep its result where "
+            "the input repeats."
         )
     else:
         caller = case.blame.caller(suspect)

@@ -2,9 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from hotlens.query.views import within
 from hotlens.recipes.tools import see_recipe
 from hotlens.reports.explain.explain_report import explain_pause
 from hotlens.reports.explain.results import PauseVerdict
@@ -204,9 +201,7 @@ def _caller_of_collect(case: Case) -> Suspect | None:
     samples: Samples | None = case.samples(trace.every_sample.id) if trace.metrics else None
     if samples is None:
         return None
-    collects = [
-        number for number, each in enumerate(trace.functions) if each.name.startswith("System.GC.Collect(")
-    ]
-    is_below = within(trace.calls, np.isin(trace.calls.function, collects))
-    calling = samples.where(is_below[trace.calls.node_of_stack[samples.metric.stack[samples.rows]]])
+    calling = samples.where(
+        case.blame.below(samples, lambda each: each.name.startswith("System.GC.Collect("))
+    )
     return next(iter(case.blame.by_line(calling, 0)), None)

@@ -23,17 +23,27 @@ from hotlens.wording.units import format_share
 _GAPS = ("no-samples", "unsampled-kernel-time", "unmerged", "missing-switches")
 _MOSTLY_UNNAMED = 0.5
 _FEWEST_SAMPLES = 100
+_SLIGHT = 0.01  # of the samples
 _LITTLE_NS = 200_000_000
 
 
 def recording_faults(trace: Trace, notes: Sequence[Note], chosen: Filter, has_pauses: bool) -> list[Draft]:
     harmless = _GAPS if has_pauses else (*_GAPS, "costly-events")
-    faults = [note for note in notes if note.code not in harmless and trust.matters(trace, note)]
+    faults = [note for note in notes if note.code not in harmless and _spoils(trace, note)]
     if not faults:
         return []
     summary = " ".join(note.message for note in faults[:3])
     title = trust.verdict(trace, faults)["summary"].removesuffix(".")
     return [Draft("recording", title, summary, faults[0].remedy, None, chosen, "notes", "health")]
+
+
+def _spoils(trace: Trace, note: Note) -> bool:
+    return trust.matters(trace, note) and not _is_slight_loss(trace, note)
+
+
+def _is_slight_loss(trace: Trace, note: Note) -> bool:
+    samples = len(trace.every_sample.weight) if trace.metrics else 0
+    return note.code == "lost-events" and note.count is not None and note.count < _SLIGHT * samples
 
 
 def too_little(scope: Scope) -> str:
@@ -112,9 +122,6 @@ def coverage(trace: Trace, notes: Sequence[Note]) -> tuple[list[FindingKind], li
     if is_dotnet and metrics.isdisjoint(("alloc", "contention", "exceptions")):
         remedy = record_metric(trace, "alloc") or ""
         unknown.append(f"The trace has no allocations, lock waits or exceptions. {remedy}".strip())
-    unknown += [
-        f"{note.message} {note.remedy}"
-        for note in notes
-        if note.code in _GAPS[1:] and trust.matters(trace, note)
-    ]
+    gaps = [note for note in notes if note.code in _GAPS[1:] or _is_slight_loss(trace, note)]
+    unknown += [f"{note.message} {note.remedy}" for note in gaps if trust.matters(trace, note)]
     return [kind for kind, visible in is_visible.items() if visible], unknown

@@ -11,12 +11,13 @@ from hotlens.reports.compare.comparison import Comparison
 from hotlens.reports.compare.labels import BASIS_WORDS, format_change, route_label
 from hotlens.reports.compare.matching import UNMATCHED
 from hotlens.reports.compare.routes import RouteShift
-from hotlens.reports.findings.blame import Suspect
+from hotlens.reports.findings.blame import Suspect, is_unnamed
 from hotlens.reports.findings.case import Case, Draft, location_of
 from hotlens.wording.phrases import weight_text
 
 _ABOVE = 0.1
 _MOST = 3
+_UNDECIDED = "The two recordings differ in length, and on the other basis there is no regression."
 _MORE_THAN_THE_REST = 1.5
 _LEAST_REST = 0.1
 
@@ -28,7 +29,11 @@ def regressions(case: Case, comparison: Comparison) -> tuple[list[Draft], str | 
     except TraceError as refusal:
         return [], str(refusal)
     found = [_route(case, comparison, route) for route in verdict.routes[:_MOST]]
-    causes = _causes(case, comparison, verdict.rows)
+    causes = [
+        each
+        for each in _causes(case, comparison, verdict.rows)
+        if not is_unnamed(case.trace.functions[each[0]])
+    ]
     specific = [cause for cause in causes if _stands_out(comparison, cause[0])][:_MOST]
     found += [_function(case, comparison, *cause) for cause in specific]
     if verdict.failed and _has_grown(comparison) and not verdict.routes:
@@ -37,7 +42,7 @@ def regressions(case: Case, comparison: Comparison) -> tuple[list[Draft], str | 
         if sum(part for _, part in specific) < growth / 2:
             found.append(_whole(case, comparison, [each for each in causes if each not in specific]))
     for draft in found if verdict.undecided else ():
-        draft.summary += f" {verdict.undecided}"
+        draft.summary += f" {_UNDECIDED}"
     return found, verdict.undecided
 
 

@@ -15,6 +15,7 @@ from hotlens.wording.units import format_ms
 
 _MOST_OF_A_RUN, _LEAST_NS = 0.5, 200_000_000
 _MUCH_OF_A_RUN, _SLOW_NS = 0.25, 2_000_000_000
+_MUCH_LOADING_NS = 750_000_000  # of CPU time, however long the program then runs
 _SLOW_LOAD_MS = 300  # of one assembly, which usually takes a few
 _HOST = ("Microsoft.AspNetCore.Builder.", "Microsoft.Extensions.Hosting.")
 _MOST_ASSEMBLIES = 10
@@ -22,6 +23,8 @@ _LOADER = re.compile(r"^(node:)?internal/modules/")
 
 
 def startup(case: Case) -> list[Draft]:
+    if (case.filter.route, case.filter.request, case.filter.thread) != (None, None, None):
+        return []  # its figures are of a whole process
     return [*_compiling(case), *_loading_modules(case)]
 
 
@@ -46,7 +49,8 @@ def _compiling(case: Case) -> list[Draft]:
     times = startup_times(case.scope, case.sources, _MOST_ASSEMBLIES)
     spent_ns = 1e6 * ((times["jitMs"] or 0) + (times["loadMs"] or 0))
     slow = [each for each in times["assemblies"] if (each["loadMs"] or 0) >= _SLOW_LOAD_MS][:1]
-    if not (slow or _matters(case, spent_ns)):
+    needed_ns = _on_an_idle_machine(case, spent_ns, 1e6 * (times["loadMs"] or 0))
+    if not (slow or _matters(case, needed_ns)):
         return []
     loads = [f"Finding and loading {each['name']} took {format_ms(each['loadMs'])}." for each in slow]
     return [
@@ -62,13 +66,29 @@ def _compiling(case: Case) -> list[Draft]:
             case.selecting(),
             "flame",
             "startup",
+            rank_ns=needed_ns,
         )
     ]
 
 
+def _on_an_idle_machine(case: Case, spent_ns: float, loading_ns: float) -> float:
+    """Compilations are timed by the clock, so they take longer while other work has the CPU."""
+    cpu, log = case.samples("cpu"), case.trace.startup
+    if cpu is None or cpu.metric.estimated or cpu.metric.unit != "ms" or log is None:
+        return spent_ns
+    jit, rows = log.compilations, ~log.compilations.is_background
+    stretches = jit.thread[rows].astype(np.int64), jit.start_ns[rows], jit.end_ns[rows]
+    return min(spent_ns, cpu.where(during_on_threads(cpu, *stretches)).weight + loading_ns)
+
+
 def _in_loader(case: Case, samples: Samples) -> Flags:
     modules = {number for number, each in enumerate(case.trace.modules) if _LOADER.match(each.path)}
-    return _in_calls_of(case, samples, [each.module in modules for each in case.trace.functions])
+    is_required = _in_calls_of(case, samples, [each.module in modules for each in case.trace.functions])
+    if not modules:
+        return is_required
+    # An `import` has no caller. Below the loader, what has no author's code on its stack is its own work.
+    is_loader_s = case.blame.below(samples, lambda each: each.module in modules)
+    return is_required | (is_loader_s & (case.blame.functions_of(samples) < 0))
 
 
 def _in_calls_of(case: Case, samples: Samples, is_meant: list[bool]) -> Flags:
@@ -90,23 +110,21 @@ def _loading_modules(case: Case) -> list[Draft]:
     if whole is None or whole.metric.unit != "ms":
         return []
     loading = whole.where(_in_loader(case, whole))
-    if not _matters(case, loading.weight):
+    if not _matters(case, loading.weight) and loading.weight < _MUCH_LOADING_NS:
         return []
-    first = case.blame.by_line(loading, 0)[0]
-    return [
-        Draft(
-            "startup",
-            f"Loading modules takes {time_text(loading.weight)}",
-            f"Loading modules took {time_text(loading.weight)} of CPU time in a span of "
-            f"{time_text(case.length_ns)}. {sentence(place_text(case, first))} loads most: "
-            f"{time_text(first.samples.weight)}.",
-            "Load large modules where they are first needed, bundle the program, or set NODE_COMPILE_CACHE.",
-            loading.weight,
-            case.selecting(metric="cpu"),
-            "flame",
-            "callers",
-            first.function,
-            location_of(first),
-            arguments=[str(first.function)],
+    draft = Draft(
+        "startup",
+        f"Loading modules takes {time_text(loading.weight)}",
+        f"Loading modules took {time_text(loading.weight)} of the {time_text(whole.weight)} of CPU time.",
+        "Load large modules where they are first needed, bundle the program, or set NODE_COMPILE_CACHE.",
+        loading.weight,
+        case.selecting(metric="cpu"),
+        "flame",
+        "tree",
+    )
+    for first in case.blame.by_line(loading, loading.weight / 4)[:1]:
+        draft.function, draft.location = first.function, location_of(first)
+        draft.summary += (
+            f" {sentence(place_text(case, first))} loads most: {time_text(first.samples.weight)}."
         )
-    ]
+    return [draft]

@@ -58,7 +58,7 @@ _RECORD_LINES = "For .NET and Node, a recording by `hotlens record` has lines."
 def without_pdb(module: str, problems: Sequence[str]) -> str:
     found = f"Lines need the source as it was built and {module}.pdb of that build, which was not found."
     remedy = "Put the PDB beside the trace, in the workspace or under symbolPaths."
-    return printable(" ".join([found, *problems[:1], remedy]))
+    return printable(" ".join([found, *(f"{each.removesuffix('.')}." for each in problems[:1]), remedy]))
 
 
 def caveat(profile: Profile, metric: Metric, without_line: Mapping[int, int], is_stale: bool) -> str:
