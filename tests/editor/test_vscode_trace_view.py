@@ -33,7 +33,7 @@ def test_from_a_frame_to_source_and_from_a_range_to_its_lens(window, orders):
     expect(window.tabs).to_have_count(1)
     window.page.keyboard.press("Enter")
     expect(window.tabs).to_have_count(2)
-    expect(window.page.locator(".codelens-decoration a").first).to_be_visible()
+    expect(window.page.locator(".codelens-decoration a:visible", has_text="samples").first).to_be_visible()
     window.page.keyboard.press("ArrowDown")
     expect(view.details.locator(".name")).to_contain_text("PriceEverything")
     window.page.keyboard.press("ArrowUp")

@@ -1,11 +1,12 @@
 /** Paints a flame graph, and the small map of it. */
 import { formatChange } from "../format";
 import { fillFitted, Surface } from "../surface";
-import { colorOf, INK, isDimmed, moduleColor } from "./colors";
+import { colorOf, INK, isDimmed } from "./colors";
 import type { Frame } from "./frames";
 import { spellingsOf } from "./overloads";
 
 export const ROW_HEIGHT = 20;
+const MAP_GREY = "#999";
 
 export interface Scene {
   frames: Frame[];
@@ -69,7 +70,7 @@ export function drawMap({ pen, theme, width, height }: Surface, frames: Frame[],
   const [scale, rowHeight] = [width / (frames[0]?.total ?? 1), height / rows];
   const fill = (frame: Frame, least: number) => {
     const isGrey = isDimmed(frame) || (!frame.isOwn && frame.change === undefined);
-    const color = isGrey ? moduleColor(theme, undefined) : colorOf(frame, theme);
+    const color = isGrey ? MAP_GREY : colorOf(frame, theme);
     pen.fillStyle = frame.isMatch ? theme.color("accent") : color;
     const [length, depth] = [Math.max(least, frame.total * scale - 0.5), Math.max(least, rowHeight)];
     pen.fillRect(frame.start * scale, frame.depth * rowHeight, length, depth);

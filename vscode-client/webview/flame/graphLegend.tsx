@@ -3,6 +3,15 @@ import { useTheme } from "../canvas";
 import { changeColor, moduleColor, ownColor, paletteOf } from "./colors";
 import type { Graph } from "./useGraph";
 
+const LONGEST_NAME = 22;
+
+/** Assemblies differ at the end: `Microsoft.AspNetCore.Routing` is `…AspNetCore.Routing`. */
+function shortened(name: string): string {
+  const dot = name.indexOf(".", name.length - LONGEST_NAME);
+  const isAssembly = /^([A-Z]\w*\.)+[A-Z]\w*$/.test(name);
+  return isAssembly && name.length > LONGEST_NAME && dot > 0 ? `…${name.slice(dot + 1)}` : name;
+}
+
 export function GraphLegend({ shown: { frames, reply, root } }: { shown: Graph }) {
   const theme = useTheme();
   const places = paletteOf(reply.legend);
@@ -22,7 +31,7 @@ export function GraphLegend({ shown: { frames, reply, root } }: { shown: Graph }
       {(root.change === undefined ? ofModules : ofChanges).map(([background, text]) => (
         <span class="title" title={text}>
           <i style={{ background }} />
-          {text}
+          {text && shortened(text)}
         </span>
       ))}
     </div>
