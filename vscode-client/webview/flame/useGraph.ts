@@ -20,7 +20,9 @@ function graphOf(reply: FlameGraph | undefined): Graph | undefined {
 }
 
 export function useGraph(asked: Params<"flameGraph"> | null, { look, part }: Looking, version: unknown) {
-  const width = Math.min(MOST_DETAIL, DETAIL * 2 ** Math.floor(-Math.log2(part[1] - part[0]) + 0.01));
+  const magnified = DETAIL * 2 ** Math.floor(-Math.log2(part[1] - part[0]) + 0.01);
+  // A row needs no width, and one zooms in a tree to see its smallest calls.
+  const width = look.isTree && look.zoom.length > 0 ? MOST_DETAIL : Math.min(MOST_DETAIL, magnified);
   const isZoomed = look.zoom.length > 0 || width > DETAIL;
   const ofWhole = useQuery("flameGraph", asked && { ...asked, width: DETAIL }, version);
   const ofZoomed = useQuery(
