@@ -233,7 +233,7 @@ def test_names_stay_text_and_empty_tabs_say_what_is_missing(vscode, open_window,
     view.show_tab("Requests")
     expect(view.page.locator(".empty code").first).to_have_text("hotlens record --goal latency")
     window.run_command("View: Show Hotlens")
-    row = window.view_rows("Hot Functions").first
+    row = window.view_rows("Hot Functions").filter(has_text="<img").first
     expect(row).to_contain_text(written)
     expect(row.locator("img, .codicon-bug")).to_have_count(0)
     row.click()
