@@ -128,7 +128,8 @@ class Workbench:
 
     def hover(self) -> Locator:
         self.run_command("Show or Focus Hover")
-        return self.page.locator(".monaco-hover:visible")
+        # Not the tooltip of a tab, on which the pointer may have come to rest.
+        return self.page.locator(".monaco-hover:not(.workbench-hover):visible")
 
     def view(self, title: str) -> Locator:
         return self.side_bar.locator(".pane").filter(has=self.page.locator(".pane-header", has_text=title))
