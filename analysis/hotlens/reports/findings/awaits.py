@@ -20,6 +20,7 @@ _LEAST_NS = 100_000_000
 _MOST_LINES = 6
 _LEAST_OF_A_JOB = 0.25
 _A_WHOLE_LIFE = 0.8
+_MENTIONED = 0.05  # of a route's time
 _MANY_CALLS = 5  # in one request
 
 
@@ -58,7 +59,8 @@ def _await_of_requests(case: Case, suspect: Suspect) -> Draft | None:
     route = next((cost for cost in costs if cost.matters), None)
     if route is None:
         return None
-    others = f" It also delays {counted(len(costs) - 1, 'other route')}." * (len(costs) > 1)
+    delayed = sum(cost.share >= _MENTIONED for cost in costs) - 1
+    others = f" It also delays {counted(delayed, 'other route')}." * bool(delayed)
     draft = _await(
         case,
         suspect,

@@ -1,6 +1,7 @@
 """Callbacks that keep an event loop from its other work."""
 
 from collections import defaultdict
+from itertools import takewhile
 
 import numpy as np
 
@@ -59,14 +60,14 @@ def _synchronous_calls(case: Case, wall: Samples) -> list[Draft]:
     suspects = case.blame.by_line(in_calls, max(_LEAST_NS, _LEAST_IN_SYNC_CALLS * case.length_ns))
     found = []
     for suspect in suspects[:_MOST_FINDINGS]:
-        callee, spent_ns = case.blame.callee(suspect), suspect.samples.weight
-        if callee is None or not _is_synchronous(case.name(callee.function)):
+        call, spent_ns = _outermost_call(case, suspect), suspect.samples.weight
+        if call is None:
             continue
         found.append(
             Draft(
                 "event-loop-block",
                 f"{case.name(suspect.function)} holds the event loop for {time_text(spent_ns)} in all",
-                f"{sentence(place_text(case, suspect))} stood in {case.name(callee.function)} for "
+                f"{sentence(place_text(case, suspect))} stood in {call} for "
                 f"{time_text(spent_ns)}, {share_of_time(case, spent_ns)}. Other requests had to wait.",
                 _ASYNCHRONOUS_FORM,
                 spent_ns,
@@ -79,6 +80,14 @@ def _synchronous_calls(case: Case, wall: Samples) -> list[Draft]:
             )
         )
     return found
+
+
+def _outermost_call(case: Case, suspect: Suspect) -> str | None:
+    """The synchronous one below it, on its heaviest stack. There may be wrappers in between."""
+    tree, samples = case.trace.calls, suspect.samples
+    node, _ = next(samples.grouped(tree.node_of_stack[samples.metric.stack[samples.rows]]))
+    below = takewhile(lambda each: each != suspect.function, reversed(tree.functions_to(node)))
+    return next(filter(_is_synchronous, map(case.name, reversed(list(below)))), None)
 
 
 def _is_synchronous(name: str) -> bool:
