@@ -23,6 +23,8 @@ from tools.package.targets import this_machine
 from tools.wine import Wine
 
 _TRACE, _SOURCE = "cpu-gc.nettrace", "src/Pricing/PriceEngine.cs"
+# Under Wine, Python does not start if its standard error is a file.
+_ERRORS_THROUGH_A_PIPE = ("bash", "-c", 'exec "$@" 2> >(cat >&2)', "bash")
 _SMALL_TRACES = (
     "orders/cpu-gc.nettrace",
     "checkout/healthy.nettrace.gz",
@@ -98,8 +100,9 @@ def measure_wine(packages, runs):
             root = "file:///" + wine.windows_path(orders).replace("\\", "/").replace("ë ", "%C3%AB%20")
             environment = {**wine.environment, "HOTLENS_CACHE_DIR": wine.windows_path(folder / "cache")}
             document = {"uri": f"{root}/{_SOURCE}"}
+            command = [*_ERRORS_THROUGH_A_PIPE, *wine.command(python, "-I", "-m", "hotlens_lsp")]
             start = time.perf_counter()
-            with LspClient(environment, wine.command(python, "-I", "-m", "hotlens_lsp")) as client:
+            with LspClient(environment, command) as client:
                 client.request("initialize", {"processId": None, "rootUri": root, "capabilities": {}})
                 client.notify("initialized", {})
                 client.request(
@@ -131,6 +134,7 @@ def measure_bundled_readers(packages, inputs, runs):
         for name in ("nettrace", "etl", "v8log"):
             trace = input_path(name, inputs)
             opening(local, trace)  # compiles
+            opening(bundled, trace)  # copies its readers
             rounds = [(opening(bundled, trace), opening(local, trace)) for _ in range(runs)]
             ours, theirs = (
                 [statistics.median(column) for column in zip(*side, strict=True)]
