@@ -40,6 +40,7 @@ _UNUSED_LIBRARY = (
 _UNUSED_MODULES = (
     *("_crypt*", "_ctypes_test*", "_curses*", "_dbm*", "_gdbm*", "_msi*", "_sqlite3*", "_test*"),
     *("_tkinter*", "_xxtest*", "nis*", "readline*", "xx*", "*.ico", "*.pdb"),
+    "_wmi*",  # with it, importing numba waits for WMI, which can take seconds
 )
 # The solver would otherwise go by this machine's system.
 _OLDEST_SYSTEMS = {"CONDA_OVERRIDE_GLIBC": "2.28", "CONDA_OVERRIDE_OSX": "11.0", "CONDA_OVERRIDE_WIN": "10"}
