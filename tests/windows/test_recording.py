@@ -111,7 +111,7 @@ def test_node_goes_from_source_to_lenses_though_a_script_is_called_node(shop):
 
 def test_a_batch_file_runs_to_its_end_and_gets_its_arguments_whole(shop):
     (shop / "run twice.cmd").write_text("@node tell.js first\n@node tell.js %*\n@exit /b 3\n")
-    arguments = ["a b", "x&y", "folder name\\"]
+    arguments = ["a b", "x&y", "*.js", "folder name\\"]
     listing = record(shop, "run twice", *arguments)
     assert told_arguments(shop) == [["first"], arguments]
     assert (listing["exitStatus"], len(listing["traces"])) == (3, 2)

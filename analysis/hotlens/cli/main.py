@@ -51,7 +51,8 @@ def prepare() -> None:
 def run() -> None:
     prepare_streams()
     try:
-        commands(prog_name="hotlens")
+        # On Windows click expands wildcards, which in a recorded command are the program's own.
+        commands(prog_name="hotlens", windows_expand_args=sys.argv[1:2] != ["record"])
     except HotlensError as error:
         click.echo(f"hotlens: {printable(str(error))}", err=True)
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -210,3 +210,14 @@ def test_only_a_web_framework_s_next_is_no_cause(package, is_found, tmp_path):
     called = frame("next", 3, 2, f"file:///srv/node_modules/{package}/index.js")
     samples = [(1, own, called), (1, frame("(idle)"))] * 500
     assert kinds(open_profile(tmp_path, samples)) == ["hot-code"] * is_found
+
+
+def test_a_callback_on_its_caller_s_line_is_the_same_finding(tmp_path):
+    (tmp_path / "app.js").write_text("function look(all) {\n  return all.find((one) => one.id);\n}\n")
+    url = (tmp_path / "app.js").as_uri()
+    outer, inner = frame("look", 0, 13, url), frame("", 1, 18, url)
+    samples = [(1, outer), (1, outer, inner), (1, frame("(idle)"))] * 300
+    session = open_profile(tmp_path, samples, line_ticks={outer: {2: 300}, inner: {2: 300}})
+    (finding,) = session.report()["findings"]
+    assert (finding["function"]["name"], finding["place"]) == ("look", "app.js:2")
+    assert finding["costMs"] == pytest.approx(600, abs=2) and "100% is on line 2" in finding["summary"]

@@ -128,7 +128,7 @@ class Blame:
     def _is_callable(self, caller: int, callee: int) -> bool:
         """By a name that its author wrote, which that of V8's own C++ is not."""
         above, below = self._trace.functions[caller], self._trace.functions[callee]
-        return not is_unnamed(below) and not (above.script and "::" in below.name)
+        return callee not in self.own and not is_unnamed(below) and not (above.script and "::" in below.name)
 
     def _frames_of(self, samples: Samples) -> Indexes:
         stack = samples.metric.stack[samples.rows]

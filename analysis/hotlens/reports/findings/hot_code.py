@@ -57,7 +57,7 @@ def hot_code(case: Case) -> list[Draft]:
     if (whole := running_samples(case)) is None:
         return []
     least, hot = _LEAST_SHARE * whole.weight, []
-    for suspect in case.blame.by_function(whole, least):
+    for suspect in _with_callbacks(case, case.blame.by_function(whole, least / 3)):
         rest = suspect.samples.where(~_is_explained(case, suspect))
         if rest.weight >= least and _matters(case, rest) and not _is_plumbing(case, suspect, rest):
             hot.append(suspect)
@@ -89,6 +89,19 @@ def _listed(case: Case, whole: Samples, suspects: list[Suspect]) -> str:
     return ", ".join(
         f"{case.name(each.function)} ({its})" for each, its in zip(suspects, shares, strict=True)
     )
+
+
+def _with_callbacks(case: Case, suspects: list[Suspect]) -> list[Suspect]:
+    """A callback that is written on its caller's hot line is one problem with that."""
+    lines = {each.function: _main_line(case, each)[0].line for each in suspects}
+    merged = {each.function: each for each in suspects}
+    for each in suspects:
+        is_shared = lines[each.function] and list(lines.values()).count(lines[each.function]) > 1
+        caller = case.blame.caller(each) if is_shared else None
+        if caller is not None and caller in merged and lines[caller] == lines[each.function]:
+            rows = np.union1d(merged[caller].samples.rows, merged.pop(each.function).samples.rows)
+            merged[caller] = Suspect(caller, Samples(each.samples.metric, rows))
+    return sorted(merged.values(), key=lambda each: -each.samples.weight)
 
 
 def _is_explained(case: Case, suspect: Suspect) -> Flags:
@@ -194,7 +207,7 @@ def _ticked_line(case: Case, suspect: Suspect) -> tuple[FrameLine, int] | None:
     if declared is None:
         return None
     profile = Profile(scope_of(case.trace, case.selecting(metric=suspect.samples.metric.id)))
-    costs = PlaceCosts(profile, [suspect.function])
+    costs = PlaceCosts(profile, np.unique(case.blame.functions_of(suspect.samples)).tolist())
     places = [CodePlace(*place) for place in costs.places.tolist()]
     lines = case.sources.index.lines(declared.path, [place for place in places if place.position >= 0])
     found = costs.by_line([None if lines.get(place, -1) < 0 else lines[place] for place in places])
