@@ -221,3 +221,12 @@ def test_a_callback_on_its_caller_s_line_is_the_same_finding(tmp_path):
     (finding,) = session.report()["findings"]
     assert (finding["function"]["name"], finding["place"]) == ("look", "app.js:2")
     assert finding["costMs"] == pytest.approx(600, abs=2) and "100% is on line 2" in finding["summary"]
+
+
+def test_a_fix_that_uses_a_library_more_is_no_regression(tmp_path):
+    main, search, lookup = frame("main", 1, 2), frame("search", 5, 2), frame("MapGet")
+    before = open_profile(tmp_path, [(1, main, search)] * 3000 + [(1, main, lookup)] * 30)
+    after = open_profile(tmp_path, [(1, main, search)] * 100 + [(1, main, lookup)] * 400)
+    report = after.report(Filter(), before, basis="total")
+    assert after.diff(before, basis="total", fail_above=10)["failed"]
+    assert "No regression stands out" in report["summary"]

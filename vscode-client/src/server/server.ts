@@ -125,7 +125,7 @@ export class Server {
     } catch {
       throw new SetupError(
         `The Hotlens server could not start with ${python}. The log has the cause. ` +
-          "Repair or delete that environment, or change hotlens.pythonPath, then open the trace again.",
+          "Install the extension again, or change hotlens.pythonPath, then open the trace again.",
       );
     }
     // After the start, so that it takes the place of the language client's own handler.

@@ -92,7 +92,7 @@ def report(
     ranked = _ranked(drafts)[: _MOST_FINDINGS - len(faults)] + faults
     verdict = counted(len(ranked), "finding") if ranked else "Nothing stands out"
     if "regression" in checked and not any(map(_is_regression, drafts)):
-        remarks.append("Nothing got slower than in the baseline, beyond noise.")
+        remarks.append("No regression stands out against the baseline.")
     sentences = [f"{verdict} in {scope_label(scope)}.", *remarks]
     if not ranked:
         sentences = [*sentences, too_little(scope)] if len(checked) > 1 else [_NOTHING_TO_CHECK]

@@ -63,6 +63,8 @@ def _causes(case: Case, comparison: Comparison, grown: list[int]) -> list[tuple[
     own = [each for each in case.blame.own if in_baseline[each] != UNMATCHED]
     grown = [row for row in grown if row < len(in_baseline) and in_baseline[row] != UNMATCHED]
     candidates = [row for row in grown if row in case.blame.own]
+    if not candidates and (comparison.whole.change or 0) < 0:
+        return []  # a change that saves time may well use some library more
     stops = own if candidates else grown
     after = caused_by_function(comparison.after, stops).weight
     before = caused_by_function(comparison.before, in_baseline[stops].tolist()).weight
