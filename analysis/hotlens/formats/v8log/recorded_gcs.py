@@ -119,8 +119,11 @@ def _fitted(sampled: list[Pause], sized: list[_Sized], inside_ns: Longs, outside
     start_ns = np.array([pause.start_ns for pause in sampled], np.int64)
     around_ns = np.concatenate([[0], outside_ns, [2**62]])
     following = np.maximum(np.searchsorted(around_ns, start_ns, "right"), 1)
-    least_ns = inside_ns[np.searchsorted(inside_ns, around_ns[following], "right") - 1] - start_ns
-    most_ns = around_ns[following] - around_ns[following - 1]
+    # Two pauses may lie between the same two samples of other work.
+    until_ns = np.minimum(around_ns[following], np.append(start_ns[1:], 2**62))
+    last_ns = inside_ns[np.searchsorted(inside_ns, until_ns) - 1]
+    least_ns = last_ns - start_ns
+    most_ns = until_ns - np.maximum(around_ns[following - 1], np.append(0, last_ns[:-1]))
     long = [each for each in sized if each.length_ns >= _SURELY_SAMPLED_NS]
 
     def search(step: int) -> list[int | None]:
