@@ -15,6 +15,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
 @click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # many clients pass it
+@click.option("--expect-trace", is_flag=True, hidden=True, expose_value=False)  # see __main__.py
 @click.option("--clientProcessId", hidden=True, expose_value=False)
 @click.version_option(package_name="hotlens", prog_name="hotlens-lsp")
 def main() -> None:

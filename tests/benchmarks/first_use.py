@@ -100,7 +100,10 @@ def measure_wine(packages, runs):
             root = "file:///" + wine.windows_path(orders).replace("\\", "/").replace("ë ", "%C3%AB%20")
             environment = {**wine.environment, "HOTLENS_CACHE_DIR": wine.windows_path(folder / "cache")}
             document = {"uri": f"{root}/{_SOURCE}"}
-            command = [*_ERRORS_THROUGH_A_PIPE, *wine.command(python, "-I", "-m", "hotlens_lsp")]
+            command = [
+                *_ERRORS_THROUGH_A_PIPE,
+                *wine.command(python, "-I", "-m", "hotlens_lsp", "--expect-trace"),
+            ]
             start = time.perf_counter()
             with LspClient(environment, command) as client:
                 client.request("initialize", {"processId": None, "rootUri": root, "capabilities": {}})

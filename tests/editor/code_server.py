@@ -141,4 +141,4 @@ class CodeServer:
         assert self._process
         listing = subprocess.check_output(["ps", "-A", "-ww", "-o", "pid=,pgid=,args="], text=True)
         rows = [line.split() for line in listing.splitlines()]
-        return {int(row[0]) for row in rows if int(row[1]) == self._process.pid and row[-1] == "hotlens_lsp"}
+        return {int(row[0]) for row in rows if int(row[1]) == self._process.pid and "hotlens_lsp" in row}

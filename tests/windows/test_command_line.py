@@ -25,6 +25,7 @@ def test_a_pipe_gets_utf_8(tmp_path):
 
 
 def test_a_pipe_that_is_closed_early_ends_it_quietly(sample):
+    printed(sample, "info", TRACE)  # which may say that it compiles the reader
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([HOTLENS, "top", TRACE, "--limit", "1000"], cwd=sample, **pipes) as process:
         process.stdout.close()

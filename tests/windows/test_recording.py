@@ -104,7 +104,7 @@ def test_node_goes_from_source_to_lenses_though_a_script_is_called_node(shop):
     with running(shop, HOTLENS, "record", "-o", OUTPUT, "node", "shop.js", "1500") as recorder:
         listing = listing_after(recorder, shop)
     told = (shop / "errors.txt").read_text(encoding="utf-8")
-    assert "Looked for" in told and f'hotlens report "{shop / OUTPUT}"' in told
+    assert " in the whole trace of " in told and f'hotlens report "{shop / OUTPUT}"' in told
     assert (listing["exitStatus"], listing["warnings"]) == (0, [])
     assert "function countBundles" in declarations_with_lenses(shop, "shop.js")
 

@@ -17,6 +17,7 @@ from hotlens.errors import CancelledError, TraceError
 from hotlens.progress import Progress
 
 _CANCEL_POLL_SECONDS = 0.05
+_SPARE_SECONDS = 60
 
 
 class _KernelCacheError(Exception):
@@ -51,12 +52,30 @@ class _Child:
 
 
 _kept: ContextVar[_Child | None] = ContextVar("kept", default=None)
+_spares: list[_Child] = []
+
+
+def start_spare() -> None:
+    """A child for the next job, which is ended if none comes soon."""
+    child = _Child()
+    child.start("ahead")
+    _spares.append(child)
+    timer = threading.Timer(_SPARE_SECONDS, lambda: _spare_or_new().end())
+    timer.daemon = True
+    timer.start()
+
+
+def _spare_or_new() -> _Child:
+    try:
+        return _spares.pop()
+    except IndexError:
+        return _Child()
 
 
 @contextmanager
 def one_child(start_now: bool = False) -> Iterator[None]:
     """Within this, one process does all jobs, since it takes half a second to start."""
-    child = _kept.get() or _Child()
+    child = _kept.get() or _spare_or_new()
     token = _kept.set(child)
     try:
         if start_now:
@@ -79,7 +98,7 @@ def _run(
     job: Mapping[str, object], progress: Progress, cancel: threading.Event, *arguments: str
 ) -> bytes | None:
     kept, is_over = _kept.get(), threading.Event()
-    child, stays = kept or _Child(), False
+    child, stays = kept or _spare_or_new(), False
     try:
         process = child.start(*arguments)
         threading.Thread(target=_kill_on_cancel, args=(process, cancel, is_over), daemon=True).start()

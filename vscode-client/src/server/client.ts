@@ -44,7 +44,7 @@ function showMessage({ type, message }: ShowMessageParams): void {
 export function createClient(options: ClientOptions): LanguageClient {
   const server = {
     command: options.python,
-    args: ["-I", "-m", "hotlens_lsp"],
+    args: ["-I", "-m", "hotlens_lsp", "--expect-trace"],
     options: { cwd: options.folder, env: childEnvironment(), windowsHide: true },
   };
   const client = new QuietClient("hotlens", "Hotlens", server, {
