@@ -63,7 +63,8 @@ export async function offerChanges(
   placeHolder: string,
   items: (vscode.QuickPickItem & { change: Params<"select"> })[],
 ): Promise<void> {
-  const picked = await vscode.window.showQuickPick(items, { placeHolder });
+  // As the palette closes, the trace view takes the focus back a moment later, which would close this.
+  const picked = await vscode.window.showQuickPick(items, { placeHolder, ignoreFocusOut: true });
   if (picked) {
     await server.request("select", picked.change);
   }

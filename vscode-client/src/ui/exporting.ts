@@ -10,7 +10,10 @@ const FORMATS = [
 ] as const;
 
 export async function exportSelection(server: Server, tracePath: string): Promise<void> {
-  const format = await vscode.window.showQuickPick(FORMATS, { placeHolder: "Choose the format of the export" });
+  const format = await vscode.window.showQuickPick(FORMATS, {
+    placeHolder: "Choose the format of the export",
+    ignoreFocusOut: true,
+  });
   const file =
     format &&
     (await vscode.window.showSaveDialog({

@@ -27,7 +27,8 @@ async function pickBaseline(server: Server, traceId: string, filter: Filter): Pr
   }
   const browse = { label: "Another trace…" };
   const placeHolder = "Choose the baseline to compare with";
-  return choices.length ? vscode.window.showQuickPick([...choices, browse], { placeHolder }) : browse;
+  const options = { placeHolder, ignoreFocusOut: true };
+  return choices.length ? vscode.window.showQuickPick([...choices, browse], options) : browse;
 }
 
 async function setBaseline(server: Server, extension: vscode.Extension<unknown>, given: unknown): Promise<void> {

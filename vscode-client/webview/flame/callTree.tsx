@@ -45,7 +45,7 @@ export function CallTree({ shown, look, actions }: { shown: Graph; look: Look; a
   const canOpen = (frame: Frame) => frame.children.length > 0 || frame.leftOut > 0;
   const isOpen = (frame: Frame) => canOpen(frame) && (toggled[keyOf(frame)] ?? hot.has(frame));
   const setOpen = (frames: Frame[], open: boolean) =>
-    setToggled({ ...toggled, ...Object.fromEntries(frames.map((frame) => [keyOf(frame), open])) });
+    setToggled((before) => ({ ...before, ...Object.fromEntries(frames.map((frame) => [keyOf(frame), open])) }));
   const rowsBelow = (frame: Frame): Row[] => [
     ...frame.children.flatMap((child) => [
       { frame: child, isRest: false },
