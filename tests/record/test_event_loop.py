@@ -70,7 +70,9 @@ def test_a_gc_has_its_kind_and_heap_sizes(tmp_path):
 
 
 def test_a_script_that_never_yields_has_the_kinds_of_its_long_gcs(tmp_path):
-    program = f"{KEEP} for (let round = 0; round < 8; round++) keep(); gc()"
+    # Samples see a GC only if other work comes before and after it.
+    work = "for (let step = 0, sum = 0; step < 3e7; step++) sum ^= step;"
+    program = f"{KEEP} for (let round = 0; round < 8; round++) keep(); {work} gc(); {work}"
     session = record(tmp_path / "out", "--", require("node"), "--expose-gc", "-e", program).session
     told = [row for row in session.gc(sort="time", limit=1000)["collections"] if row["type"]]
     assert all(row["estimated"] for row in told)

@@ -30,6 +30,8 @@ _REASON_OF_FLAG = {4: "forced", 16: "last-resort", 32: "external-memory"}
 _SLACK_NS = 200_000
 _SURELY_SAMPLED_NS = 2_500_000
 _MOST_SKIPPED = 3
+_MOST_IN_A_ROW = 4
+_UNMISTAKABLE_NS, _MOST_UNMISTAKABLE = 10_000_000, 1000
 _MOST_BYTES = 2**50
 
 
@@ -127,21 +129,66 @@ def _fitted(sampled: list[Pause], sized: list[_Sized], inside_ns: Longs, outside
     long = [each for each in sized if each.length_ns >= _SURELY_SAMPLED_NS]
 
     def search(step: int) -> list[int | None]:
-        rows, found = np.arange(len(sampled))[::step], list[int | None]()
-        for each in long[::step]:
+        """Each GC's pause. Several in a row may be one pause, with no sample between them."""
+        rows, left, found = np.arange(len(sampled))[::step], long[::step], list[int | None]()
+        while len(found) < len(long):
             near = rows[:10_000]
-            fits = np.flatnonzero(
-                (least_ns[near] <= each.length_ns + _SLACK_NS) & (each.length_ns <= most_ns[near])
-            )
-            found.append(int(rows[fits[0]]) if len(fits) else None)
-            rows = rows[fits[0] + 1 :] if len(fits) else rows
+            sums_ns = np.cumsum([each.length_ns for each in left[len(found) : len(found) + _MOST_IN_A_ROW]])
+            slack_ns = _SLACK_NS + _SURELY_SAMPLED_NS * np.arange(len(sums_ns))
+            fits = (least_ns[near, None] <= sums_ns + slack_ns) & (sums_ns <= most_ns[near, None])
+            if not fits.any():
+                found.append(None)
+                continue
+            place, more = np.argwhere(fits)[0].tolist()
+            found += [int(rows[place])] * (more + 1)
+            rows = rows[place + 1 :]
         return found[::step]
 
-    pauses = list(sampled)
-    for each, row, again in zip(long, search(1), search(-1), strict=True):
-        if row is not None and row == again:
-            end_ns = pauses[row].start_ns + each.length_ns
-            pauses[row] = pauses[row]._replace(
-                end_ns=end_ns, type=each.type, bytes_before=each.before, bytes_after=each.after
-            )
-    return pauses
+    members_of = _agreed(search(1), search(-1))
+    _add_unmistakable(members_of, np.array([each.length_ns for each in long], np.int64), least_ns, most_ns)
+    told: dict[int, list[Pause]] = {}
+    for row, members in members_of.items():
+        # It began before its first sample, if it would else reach into what follows.
+        time_ns = min(sampled[row].start_ns, int(until_ns[row]) - sum(long[n].length_ns for n in members))
+        for each in (long[n] for n in members):
+            pause = sampled[row]._replace(start_ns=time_ns, end_ns=time_ns + each.length_ns, type=each.type)
+            pause = pause._replace(bytes_before=each.before, bytes_after=each.after)
+            told.setdefault(row, []).append(pause)
+            time_ns = pause.end_ns
+    pauses = [each for row, pause in enumerate(sampled) for each in told.get(row, [pause])]
+    following_ns = [*(each.start_ns for each in pauses[1:]), 2**62]
+    return [
+        each._replace(end_ns=max(each.start_ns, min(each.end_ns, next_ns)))
+        for each, next_ns in zip(pauses, following_ns, strict=False)
+    ]
+
+
+def _agreed(forward: list[int | None], backward: list[int | None]) -> dict[int, list[int]]:
+    """The GCs of each pause, where both searches give it the same ones."""
+    sides: list[dict[int, list[int]]] = [{}, {}]
+    for side, rows in zip(sides, (forward, backward), strict=True):
+        for number, row in enumerate(rows):
+            if row is not None:
+                side.setdefault(row, []).append(number)
+    return {row: members for row, members in sides[0].items() if sides[1].get(row) == members}
+
+
+def _add_unmistakable(
+    members_of: dict[int, list[int]], length_ns: Longs, least_ns: Longs, most_ns: Longs
+) -> None:
+    """One GC that fits nowhere leads a search astray. A long one that fills one pause, which no other fits,
+    needs no search."""
+    for number in np.flatnonzero(length_ns >= _UNMISTAKABLE_NS)[:_MOST_UNMISTAKABLE].tolist():
+        own_ns = length_ns[number]
+        rows = np.flatnonzero(
+            (least_ns <= own_ns + _SLACK_NS) & (own_ns <= most_ns) & (own_ns < 2 * least_ns)
+        )
+        if len(rows) != 1 or (row := int(rows[0])) in members_of:
+            continue
+        rivals = (least_ns[row] <= length_ns + _SLACK_NS) & (length_ns <= most_ns[row])
+        is_in_order = all(
+            members[-1] < number if other < row else members[0] > number
+            for other, members in members_of.items()
+        )
+        if rivals.sum() == 1 and is_in_order:
+            members_of[row] = [number]

@@ -86,7 +86,7 @@ def _stretches(
     is_bare = (nearest_flagged(parent, is_script)[stack] == ROOT) & ~is_mute
     is_mute = is_mute | (is_bare & ~times.is_idle & ~np.roll(is_bare, 1) & ~np.roll(is_bare, -1))
     # It may also lose the innermost frame, which leaves only the caller if that is the callback's own.
-    prior = np.maximum.accumulate(np.where(entry != ROOT, np.arange(len(stack)), 0))
+    prior = np.maximum.accumulate(np.where((entry != ROOT) & ~samples.is_gc, np.arange(len(stack)), 0))
     was_innermost = (entry[prior] == innermost[prior]) & (np.arange(len(stack)) - prior <= _MOST_LOST_FRAMES)
     is_mute |= (entry == ROOT) & ~is_bare & was_innermost & (stack == parent[entry[prior]])
     is_inside = (entry != ROOT) & ~is_mute
