@@ -1,64 +1,96 @@
 """The JSON of a cpuprofile, in either layout, as columns.
 
-The long arrays of numbers never become Python objects, and nodes shrink as they are parsed.
+The long arrays of numbers never become Python objects.
 """
 
-import json
 import re
 import warnings
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
+import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
+from hotlens.binary.columns import Longs
 from hotlens.errors import TraceError
-from hotlens.runtimes.v8.profiles.documents import refusing_bad_json
-from hotlens.runtimes.v8.profiles.nodes import Nodes, bounded
+from hotlens.runtimes.v8.profiles.documents import decoded, refusing_bad_json
+from hotlens.runtimes.v8.profiles.nodes import Nodes, bounded_column
+from hotlens.runtimes.v8.profiles.records import NestedNode, Node
 
-# Inside a string the quotes would be escaped, so this finds only keys.
-_NUMBER_ARRAY = re.compile(rb'"(samples|timeDeltas|timestamps)"\s*:\s*\[([-+0-9.eE,\s]*+)(\]|\Z)')
+_OPEN_ARRAY = re.compile(rb'"(samples|timeDeltas|timestamps)"\s*:\s*\[[-+0-9.eE,\s]*+\Z')
+_LONGEST_KEY = 100  # with the space around it
+_OF_INTEGERS, _OF_FRACTIONS = b"-0123456789, \t\r\n", b"+.eE"
+
+
+class _Profile(msgspec.Struct, gc=False, rename="camel"):
+    nodes: list[Node] | None = None
+    head: NestedNode | None = None
+    start_time: float | None = None
+    end_time: float | None = None
+    samples: msgspec.Raw = msgspec.Raw()
+    time_deltas: msgspec.Raw = msgspec.Raw()
+    timestamps: msgspec.Raw = msgspec.Raw()
+    # A saved reply to Profiler.stop has it inside these.
+    result: "_Profile | None" = None
+    profile: "_Profile | None" = None
+
+
+_PROFILE = msgspec.json.Decoder(_Profile, strict=False)
 
 
 @dataclass
 class Document:
-    nodes: Nodes = field(default_factory=Nodes)
-    node_hits: list[int] = field(default_factory=list)
-    numbers: dict[str, NDArray[np.float64]] = field(default_factory=dict)
-    start_us: float | None = None
-    end_us: float | None = None
-    is_cut: bool = False
-
-    def take(self, record: dict[str, Any]) -> Any:
-        """Called for each JSON object, innermost first. A node is replaced by its id."""
-        if "callFrame" in record or ("functionName" in record and ("id" in record or "children" in record)):
-            self.node_hits.append(bounded(record.get("hitCount") or 0))
-            return self.nodes.add(record)
-        if "nodes" in record or "head" in record:
-            unit = 1e6 if "head" in record else 1  # the old layout gives these two in seconds
-            self.start_us, self.end_us = (
-                None if record.get(key) is None else float(record[key]) * unit
-                for key in ("startTime", "endTime")
-            )
-        return record
+    nodes: Nodes
+    node_hits: Longs
+    numbers: dict[str, np.ndarray]
+    start_us: float | None
+    end_us: float | None
+    is_cut: bool
 
 
 def parse_document(content: bytes) -> Document:
-    document = Document()
-
-    def take_numbers(found: re.Match[bytes]) -> bytes:
-        document.is_cut = not found[3]
-        text = found[2].rpartition(b",")[0] if document.is_cut else found[2].strip()
-        document.numbers[found[1].decode()] = np.fromstring(text, sep=",") if text else np.empty(0)
-        return b'"%s":0%s' % (found[1], b"}" if document.is_cut else b"")
-
+    closed = _closed(content)
     with refusing_bad_json(".cpuprofile"):
-        with warnings.catch_warnings(action="error", category=DeprecationWarning):  # older numpy only warns
-            text = _NUMBER_ARRAY.sub(take_numbers, content).decode("utf-8", "replace")
-        del content
-        parsed = json.loads(text, object_hook=document.take, strict=False)
-        if any(isinstance(parsed.get(key), list) for key in ("samples", "timeDeltas", "timestamps")):
-            raise ValueError
-    if not document.nodes.id:
-        raise TraceError("it looks like a .cpuprofile, but has no call tree")
-    return document
+        profile = decoded(_PROFILE, closed or content)
+        while not (profile.nodes or profile.head) and (inner := profile.result or profile.profile):
+            profile = inner
+        records = profile.head.flattened() if profile.head else profile.nodes
+        if not records:
+            raise TraceError("it looks like a .cpuprofile, but has no call tree")
+        nodes = Nodes()
+        nodes.extend(records)
+        arrays = {
+            "samples": profile.samples,
+            "timeDeltas": profile.time_deltas,
+            "timestamps": profile.timestamps,
+        }
+        numbers = {
+            key: _numbers(text) for key, raw in arrays.items() if (text := bytes(raw)).startswith(b"[")
+        }
+    hits = bounded_column([] if "samples" in numbers else [each.hit_count or 0 for each in records])
+    unit = 1e6 if profile.head else 1  # the old layout gives these two in seconds
+    start_us, end_us = (
+        None if time is None else time * unit for time in (profile.start_time, profile.end_time)
+    )
+    return Document(nodes, hits, numbers, start_us, end_us, is_cut=closed is not None)
+
+
+def _closed(content: bytes) -> bytes | None:
+    """If it is cut short in an array of numbers, the document up to the last that is surely whole."""
+    opening = content.rfind(b"[")
+    if content.rfind(b"]") > opening or not _OPEN_ARRAY.search(content, max(opening - _LONGEST_KEY, 0)):
+        return None
+    return content[: max(content.rfind(b","), opening + 1)] + b"]}"
+
+
+def _numbers(array: bytes) -> np.ndarray:
+    """Integers are read several times as fast as floats."""
+    text = array[1:-1].strip()
+    others = text.translate(None, _OF_INTEGERS)
+    if others.translate(None, _OF_FRACTIONS):
+        raise ValueError
+    with warnings.catch_warnings(action="error", category=DeprecationWarning):  # older numpy only warns
+        if not others:
+            integers = np.fromstring(text, np.int64, sep=",")
+            if integers.min(initial=0) > -(2**53) and integers.max(initial=0) < 2**53:
+                return integers
+        return np.fromstring(text, sep=",")

@@ -19,13 +19,14 @@ def engine_of(document: Document) -> Engine:
     calls = list(document.nodes.frames)
     has_states = any(call.name in (IDLE, PROGRAM, GARBAGE_COLLECTOR) and not call.url for call in calls)
     is_bun = not has_states and (document.start_us or 0) > _YEAR_2020_US
-    if document.nodes.line_ticks:
+    has_line_ticks = document.nodes.line_ticks.size > 0
+    if has_line_ticks:
         is_running = False
     elif is_bun:  # up to 1.3.9, which also counts lines and columns from 1
         is_running = not any(call.line == 1 or call.column == 1 for call in calls)
     else:
         is_running = _has_crowded_names(calls)
-    return Engine(is_bun, has_states or (bool(document.nodes.line_ticks) and not is_bun), is_running)
+    return Engine(is_bun, has_states or (has_line_ticks and not is_bun), is_running)
 
 
 def as_v8_would(call: CallFrame, engine: Engine) -> CallFrame:

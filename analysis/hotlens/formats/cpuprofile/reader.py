@@ -54,7 +54,7 @@ def _samples_of(document: Document, builder: TraceBuilder) -> tuple[Longs, Longs
     numbers, start_us, end_us = document.numbers, document.start_us, document.end_us
     if "samples" in numbers:
         node = document.nodes.rows_of(numbers.pop("samples"))
-    elif sum(document.node_hits) <= _MOST_HITS:
+    elif document.node_hits.sum() <= _MOST_HITS:
         node = np.repeat(np.arange(len(document.node_hits)), document.node_hits)
     else:
         raise TraceError("its hit counts are far above those of any real profile")
@@ -63,7 +63,9 @@ def _samples_of(document: Document, builder: TraceBuilder) -> tuple[Longs, Longs
         raise TraceError(_FAR_TIMES)
     time_us: np.ndarray
     if "timeDeltas" in numbers:
-        time_us = np.cumsum(numbers.pop("timeDeltas").clip(-2 * _LONGEST_US, 2 * _LONGEST_US))
+        time_us = np.cumsum(
+            numbers.pop("timeDeltas").clip(-2 * _LONGEST_US, 2 * _LONGEST_US), dtype=np.float64
+        )
     elif "timestamps" in numbers:
         # This layout's start and end may be rounded to seconds.
         with np.errstate(over="ignore", invalid="ignore"):  # such times are refused below
@@ -98,7 +100,7 @@ def _add_stacks(
     functions, named, engine = Functions(builder), NamedStacks(), engine_of(document)
     nodes, is_named = document.nodes, document.nodes.are_named
     order, parent, depth = nodes.descent()
-    calls, call_of_node = list(nodes.frames), np.array(nodes.frame)
+    calls, call_of_node = list(nodes.frames), nodes.frame
     is_gc = is_named(GARBAGE_COLLECTOR)
     frame = _frames(functions, named, engine, calls, call_of_node[order], parent)
     frame[(is_gc | is_named(ROOT_NAME))[order]] = -1
@@ -119,7 +121,7 @@ def _add_stacks(
     add_stretches(builder, samples, stack)
     functions.finish({})
 
-    row, line, ticks = np.array(nodes.line_ticks, np.int64).reshape(-1, 3).T
+    row, line, ticks = nodes.line_ticks
     kept = (stack_of_node[row] != ROOT) & (line > 0)
     if kept.any():
         builder.line_ticks = LineTicks(stack_of_node[row[kept]], line[kept].astype(np.int32), ticks[kept])

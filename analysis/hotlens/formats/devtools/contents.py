@@ -5,12 +5,13 @@ from collections import defaultdict
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from hotlens.formats.devtools.events import BAD_EVENT, EVENT, LATEST_US, Event, ThreadKey, decoded
+from hotlens.formats.devtools.events import BAD_EVENT, EVENT, LATEST_US, Event, ThreadKey
 from hotlens.formats.devtools.gcs import GC_TYPES, Gc, gc_of
 from hotlens.formats.devtools.profiles import PROFILE_EVENTS, Profiles
 from hotlens.formats.devtools.scripts import SCRIPT_EVENTS, Scripts
 from hotlens.formats.devtools.tasks import TASK_EVENTS, Tasks
 from hotlens.formats.devtools.timings import Timings, is_timing
+from hotlens.runtimes.v8.profiles.documents import decoded
 
 _WITH_DURATION = TASK_EVENTS | GC_TYPES.keys()
 _AS_THEY_HAPPEN = frozenset("XBEIi")  # the phases that bound a recording

@@ -1,17 +1,14 @@
 """One trace event. Its fields are those of Chromium's "Trace Event Format", and its times are
 microseconds."""
 
-import json
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
-from hotlens.runtimes.v8.profiles.documents import WRONG_VALUE
-
-_Value = TypeVar("_Value")
+from hotlens.runtimes.v8.profiles.documents import WRONG_VALUE, decoded
 
 LATEST_US = 4e15  # a clock may count from 1970
-BAD_EVENT = (*WRONG_VALUE, IndexError, RecursionError, msgspec.MsgspecError)
+BAD_EVENT = (*WRONG_VALUE, IndexError, RecursionError)
 
 ThreadKey = tuple[int | str | None, int | str | None]
 """A pid and a tid. Other tools than browsers may give names."""
@@ -49,12 +46,3 @@ class Event(msgspec.Struct, gc=False):
 
 _ANY = msgspec.json.Decoder()
 EVENT = msgspec.json.Decoder(Event, strict=False)
-
-
-def decoded(decoder: "msgspec.json.Decoder[_Value]", text: bytes) -> _Value:
-    """Mends what a page's strings may hold and strict JSON may not, such as half of a surrogate pair."""
-    try:
-        return decoder.decode(text)
-    except (msgspec.DecodeError, UnicodeError):
-        value = json.loads(text.decode("utf-8", "replace"), strict=False)
-        return decoder.decode(json.dumps(value, ensure_ascii=False).encode("utf-8", "replace"))

@@ -11,17 +11,48 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from hotlens.binary.columns import Indexes, Longs, expand_ranges
 from hotlens.formats.devtools.events import LATEST_US, Event, ThreadKey
+from hotlens.runtimes.v8.profiles.documents import decoded
 from hotlens.runtimes.v8.profiles.nodes import Nodes
+from hotlens.runtimes.v8.profiles.records import Node
 
 _HEAD, _CHUNK, _WHOLE = "Profile", "ProfileChunk", "CpuProfile"
 PROFILE_EVENTS = frozenset({_HEAD, _CHUNK, _WHOLE})
 
 _MOST_AT_ONCE = 500_000  # samples; the work on each takes some 200 bytes
 _OF_THE_PAGE = ("Inspector", "SelfProfiling")  # started by console.profile() or by `new Profiler()`
+
+
+class _Samples(msgspec.Struct, gc=False, rename="camel"):
+    samples: list[int] | None = None
+    time_deltas: list[float] | None = None
+    lines: list[int] | None = None
+    columns: list[int] | None = None
+
+
+class _CpuProfile(_Samples, gc=False, rename="camel"):
+    nodes: list[Node] | None = None
+    start_time: float | None = None
+    end_time: float | None = None
+
+
+class _Data(_Samples, gc=False, rename="camel"):
+    """A chunk has its deltas and places beside its profile."""
+
+    cpu_profile: _CpuProfile | None = None
+    end_time: Any = msgspec.UNSET
+    source: Any = None
+
+
+class _Arguments(msgspec.Struct, gc=False):
+    data: _Data | None = None
+
+
+_ARGUMENTS = msgspec.json.Decoder(_Arguments | None, strict=False)
 
 
 class Stretch(NamedTuple):
@@ -53,26 +84,27 @@ class Profile:
         return self.first_us <= other.last_us and other.first_us <= self.last_us
 
     def add(self, event: Event) -> None:
-        data = event.data()
-        profile = data.get("cpuProfile") or {}
+        arguments = decoded(_ARGUMENTS, bytes(event.args))
+        data = (arguments and arguments.data) or _Data()
+        profile = data.cpu_profile or _CpuProfile()
         # The times in `data` are on V8's clock, which may differ from that of the events.
         if event.name != _CHUNK:
             self.has_head, self.thread, self.start_us = True, event.thread, event.ts
         if event.name == _WHOLE:
-            self.start_us, self.end_us = (
-                float(profile["startTime"]),
-                float(profile.get("endTime") or 0) or None,
-            )
-        elif "endTime" in data:
+            if profile.start_time is None:
+                raise ValueError
+            self.start_us, self.end_us = profile.start_time, profile.end_time or None
+        elif data.end_time is not msgspec.UNSET:
             self.end_us = event.ts
-        self.is_of_the_page |= data.get("source") in _OF_THE_PAGE
-        for node in profile.get("nodes") or ():
-            self.nodes.add(node)
-        self._add_samples(profile | data, event.ts)  # a chunk has its deltas beside its profile
+        self.is_of_the_page |= data.source in _OF_THE_PAGE
+        self.nodes.extend(profile.nodes or ())
+        self._add_samples(data, profile, event.ts)
 
-    def _add_samples(self, told: dict[str, Any], time_us: float) -> None:
-        ids, lines, columns = (array("i", told.get(key) or ()) for key in ("samples", "lines", "columns"))
-        deltas = array("f", told.get("timeDeltas") or ())
+    def _add_samples(self, data: _Samples, profile: _Samples, time_us: float) -> None:
+        ids = array("i", data.samples or profile.samples or ())
+        lines = array("i", data.lines or profile.lines or ())
+        columns = array("i", data.columns or profile.columns or ())
+        deltas = array("f", data.time_deltas or profile.time_deltas or ())
         if len(ids) != len(deltas) or not sum(map(abs, deltas)) < LATEST_US:
             raise ValueError
         zeros = array("i", [0]) * len(ids)

@@ -12,8 +12,9 @@ from typing import Any
 
 import msgspec
 
-from hotlens.formats.devtools.events import BAD_EVENT, Event, decoded
+from hotlens.formats.devtools.events import BAD_EVENT, Event
 from hotlens.runtimes.v8.perf_map import is_script
+from hotlens.runtimes.v8.profiles.documents import decoded
 
 SCRIPT_EVENTS = frozenset({"ScriptCatchup", "LargeScriptCatchup"})
 

@@ -43,7 +43,7 @@ class ProfileStacks:
         stack[(stack == ROOT) & ~nodes.are_named(GARBAGE_COLLECTOR)] = self._lone(
             self._builder.placeholder(UNKNOWN_CODE)
         )
-        row, line, ticks = np.array(nodes.line_ticks, np.int64).reshape(-1, 3).T
+        row, line, ticks = nodes.line_ticks
         self._told_ticks.append(np.stack([stack[row], line, ticks]))
         return stack
 

@@ -4,11 +4,10 @@ V8 samples one allocation in every so many bytes, and scales what it found: a no
 estimate for all that the node allocated. The samples have an order, but no times.
 """
 
-import json
-from array import array
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
+from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from hotlens.binary.columns import Indexes
@@ -21,43 +20,60 @@ from hotlens.model.notes import Note, counted
 from hotlens.model.stacks import ROOT
 from hotlens.model.trace import Metric, Process, Thread, Trace
 from hotlens.runtimes.v8.functions import Functions
-from hotlens.runtimes.v8.profiles.documents import refusing_bad_json
+from hotlens.runtimes.v8.profiles.documents import decoded, refusing_bad_json
 from hotlens.runtimes.v8.profiles.nodes import ROOT_NAME, Descent, Nodes, function_of
+from hotlens.runtimes.v8.profiles.records import NestedNode, frame_of
 from hotlens.runtimes.v8.samples import TRUNCATED_ROOT
 
 _STACK_CAP = 128  # what the inspector asks V8 for
 _MOST_BYTES = 2.0**62
 
 
-@dataclass
-class _Document:
-    nodes: Nodes = field(default_factory=Nodes)
-    self_size: "array[float]" = field(default_factory=lambda: array("d"))
-    sampled_id: "array[float]" = field(default_factory=lambda: array("d"))
-    discarded: set[int] = field(default_factory=set)  # the rows of functions whose script is gone
+class _Sample(msgspec.Struct, gc=False, rename="camel"):
+    node_id: float
 
-    def take(self, record: dict[str, Any]) -> Any:
-        """Called for each JSON object, innermost first. A node is replaced by its id."""
-        if "selfSize" in record:
-            frame = record.get("callFrame", record)
-            if frame.get("lineNumber") == -1 and str(frame.get("scriptId", 0)) != "0":
-                self.discarded.add(len(self.self_size))
-            self.self_size.append(record["selfSize"])
-            return self.nodes.add(record)
-        if "nodeId" in record:
-            return self.sampled_id.append(record["nodeId"])
-        return record
+
+class _Profile(msgspec.Struct, gc=False):
+    head: NestedNode | None = None
+    samples: list[_Sample] | None = None
+    # A saved reply to HeapProfiler.stopSampling has it inside these.
+    result: "_Profile | None" = None
+    profile: "_Profile | None" = None
+
+
+_PROFILE = msgspec.json.Decoder(_Profile)
+
+
+class _Document(NamedTuple):
+    nodes: Nodes
+    self_size: np.ndarray
+    sampled_id: np.ndarray
+    discarded: list[int]  # the rows of functions whose script is gone
+
+
+def _parse(content: bytes) -> _Document:
+    profile = decoded(_PROFILE, content)
+    while not profile.head and (inner := profile.result or profile.profile):
+        profile = inner
+    if not profile.head:
+        raise TraceError("it looks like a .heapprofile, but has no call tree")
+    nodes, records = Nodes(), profile.head.flattened()
+    nodes.extend(records)
+    frames = (frame_of(each.frame_text()) for each in records)
+    return _Document(
+        nodes,
+        np.array([each.self_size for each in records], np.float64),
+        np.array([each.node_id for each in profile.samples or ()], np.float64),
+        [row for row, frame in enumerate(frames) if frame.line_number == -1 and str(frame.script_id) != "0"],
+    )
 
 
 def read(recording: Recording) -> Trace:
-    document = _Document()
     with recording.parts[0].open() as source:
-        text = b"".join(utf8_chunks(source)).decode("utf-8", "replace")
+        content = b"".join(utf8_chunks(source))
     with refusing_bad_json(".heapprofile"):
-        json.loads(text, object_hook=document.take, strict=False)
-    if not document.nodes.id:
-        raise TraceError("it looks like a .heapprofile, but has no call tree")
-    size = np.array(document.self_size)
+        document = _parse(content)
+    size = document.self_size
     if not ((size >= 0) & (size < _MOST_BYTES / len(size))).all():
         raise TraceError("it has sizes that are negative, or far beyond those of any real profile")
     recording.stage("Naming stacks")
@@ -80,7 +96,7 @@ def _add_allocations(builder: TraceBuilder, document: _Document, size: np.ndarra
     descent = nodes.descent()
     is_capped = descent.depth[rows] >= _STACK_CAP
     stack = builder.put_under(TRUNCATED_ROOT, _add_stacks(builder, nodes, descent, rows), is_capped)
-    sampled = nodes.rows_of(np.array(document.sampled_id))
+    sampled = nodes.rows_of(document.sampled_id)
     count = np.maximum(np.bincount(sampled[sampled >= 0], minlength=len(size))[rows], 1)
     time_ns, thread = np.zeros(len(rows), np.int64), np.zeros(len(rows), np.int32)
     builder.add_metric(
@@ -88,7 +104,7 @@ def _add_allocations(builder: TraceBuilder, document: _Document, size: np.ndarra
     )
     builder.events = int(count.sum())
     builder.notes += [_sampled(builder.events), _NO_TIMES]
-    if placeless := int(count[np.isin(rows, list(document.discarded))].sum()):
+    if placeless := int(count[np.isin(rows, document.discarded)].sum()):
         builder.notes.append(_discarded(placeless))
     if is_capped.any():
         builder.notes.append(_stack_cap(int(count[is_capped].sum())))
@@ -98,7 +114,7 @@ def _add_stacks(builder: TraceBuilder, nodes: Nodes, descent: Descent, rows: np.
     functions, named = Functions(builder), NamedStacks()
     frame = named.frames([function_of(functions, call) for call in nodes.frames])[nodes.frame]
     frame[nodes.are_named(ROOT_NAME)[:-1]] = -1
-    stack_of_node = np.full(len(nodes.id), ROOT, np.int32)
+    stack_of_node = np.full(len(nodes), ROOT, np.int32)
     stack_of_node[descent.rows] = named.add_tree(descent.parent, Runs.single(frame[descent.rows]))
     stack: Indexes = stack_of_node[rows]
     if (stack == ROOT).any():

@@ -35,9 +35,15 @@ class Functions:
     def __init__(self, builder: TraceBuilder) -> None:
         self._builder = builder
         self._scripts: dict[tuple[int, ScriptFunction], int] = {}
+        self._modules: dict[tuple[str, bytes | None, bytes | None], int] = {}
         self._others: dict[tuple[int, str], int] = {}
 
     def module(self, url: str, source: bytes | None = None, source_map: bytes | None = None) -> int:
+        if (key := (url, source, source_map)) not in self._modules:
+            self._modules[key] = self._add_module(*key)
+        return self._modules[key]
+
+    def _add_module(self, url: str, source: bytes | None, source_map: bytes | None) -> int:
         if source and url in _NO_URLS and (named := _SOURCE_URL.search(source[-_LONGEST_ENDING:])):
             url = named[1].decode("utf-8", "replace")
         return self._builder.module(script_module(url, source, source_map)) if url else NO_MODULE
@@ -52,11 +58,10 @@ class Functions:
         return self._of_script(module, ScriptFunction(clipped(name), line, column, running=tuple(places)))
 
     def _of_script(self, module: int, script: ScriptFunction) -> int:
-        if (module, script) not in self._scripts:
-            self._scripts[module, script] = self._builder.add_function(
-                Function("", "", module, script=script)
-            )
-        return self._scripts[module, script]
+        new = len(self._builder.functions)
+        if (function := self._scripts.setdefault((module, script), new)) == new:
+            self._builder.add_function(Function("", "", module, script=script))
+        return function
 
     def without_source(self, name: str, module: int = NO_MODULE) -> int:
         if (module, name) not in self._others:
@@ -73,5 +78,6 @@ class Functions:
         for ((module, script), function), name in zip(
             self._scripts.items(), shown_names(placed), strict=True
         ):
-            script = replace(script, deoptimizations=deoptimizations.get(function, ()))
+            if function in deoptimizations:
+                script = replace(script, deoptimizations=deoptimizations[function])
             self._builder.functions[function] = Function(name, name, module, script=script)

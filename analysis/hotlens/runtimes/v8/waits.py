@@ -15,7 +15,7 @@ import numpy as np
 from hotlens.binary.columns import Flags, Indexes, Longs
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.named_stacks import NamedStacks, nearest_flagged
-from hotlens.model.code import NO_MODULE, Function, Module
+from hotlens.model.code import NO_MODULE
 from hotlens.model.notes import Note, counted
 from hotlens.model.stacks import Frames
 
@@ -34,16 +34,18 @@ class Call(IntEnum):
 
 _TRANSFER = r"(open|readv?|writev?|readFile|writeFile|appendFile)Sync"
 
-# Node's own functions, as `module name`. Most versions give the native code that they call no frame.
+# Node's own functions, by module. Most versions give the native code that they call no frame.
 _OF_NODE = {
-    Call.WAITS: re.compile(
-        r"internal/child_process spawnSync|fs (fs\.)?f(data)?syncSync|internal/util sleep"
-        r"|internal/modules/esm/hooks (makeSyncRequest|waitForWorker)"
-    ),
-    Call.MAY_WAIT: re.compile(
-        rf"fs (fs\.)?{_TRANSFER}|internal/stream_base_commons (handleWriteReq|writev?Generic)"
-        r"|net (createWriteReq|Socket\._write\w*)|child_process (spawn|exec|execFile)Sync"
-    ),
+    "child_process": {Call.MAY_WAIT: re.compile(r"(spawn|exec|execFile)Sync")},
+    "fs": {
+        Call.WAITS: re.compile(r"(fs\.)?f(data)?syncSync"),
+        Call.MAY_WAIT: re.compile(rf"(fs\.)?{_TRANSFER}"),
+    },
+    "internal/child_process": {Call.WAITS: re.compile(r"spawnSync")},
+    "internal/modules/esm/hooks": {Call.WAITS: re.compile(r"makeSyncRequest|waitForWorker")},
+    "internal/stream_base_commons": {Call.MAY_WAIT: re.compile(r"handleWriteReq|writev?Generic")},
+    "internal/util": {Call.WAITS: re.compile(r"sleep")},
+    "net": {Call.MAY_WAIT: re.compile(r"createWriteReq|Socket\._write\w*")},
 }
 # Those of Bun, Deno and browsers.
 _NATIVE = {
@@ -142,17 +144,17 @@ def _innermost(builder: TraceBuilder, named: NamedStacks, stack: Indexes) -> tup
 
 def _calls_of_frames(builder: TraceBuilder, frames: Frames) -> Longs:
     """With one more at the end, for no frame."""
-    modules = builder.modules
-    calls = np.array([_call_of(function, modules) for function in builder.functions], np.int64)
+    of_module = [
+        _OF_NODE.get(each.path.removeprefix("node:").removesuffix(".js")) for each in builder.modules
+    ]
+    calls = np.full(len(builder.functions), Call.WORKS, np.int64)
+    for row, function in enumerate(builder.functions):
+        if function.script is None:
+            calls[row] = _call_of(function.name, _NATIVE)
+        elif function.module != NO_MODULE and (patterns := of_module[function.module]):
+            calls[row] = _call_of(function.script.name, patterns)
     return np.append(calls[frames.function], Call.WORKS)
 
 
-def _call_of(function: Function, modules: tuple[Module, ...]) -> Call:
-    if function.script is None:
-        patterns, text = _NATIVE, function.name
-    elif function.module == NO_MODULE:
-        return Call.WORKS
-    else:
-        module = modules[function.module].path.removeprefix("node:").removesuffix(".js")
-        patterns, text = _OF_NODE, f"{module} {function.script.name}"
-    return next((call for call, pattern in patterns.items() if pattern.fullmatch(text)), Call.WORKS)
+def _call_of(name: str, patterns: dict[Call, re.Pattern[str]]) -> Call:
+    return next((call for call, pattern in patterns.items() if pattern.fullmatch(name)), Call.WORKS)

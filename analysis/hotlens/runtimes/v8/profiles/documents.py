@@ -1,12 +1,29 @@
-"""What can be wrong with a profile's JSON, in words for its user."""
+"""Decodes a profile's JSON, and says what is wrong with it in words for its user."""
 
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TypeVar
+
+import msgspec
 
 from hotlens.errors import TraceError
 
-WRONG_VALUE = (ValueError, TypeError, KeyError, AttributeError, OverflowError)
+_Value = TypeVar("_Value")
+
+WRONG_VALUE = (ValueError, TypeError, KeyError, AttributeError, OverflowError, msgspec.MsgspecError)
+
+
+def decoded(decoder: "msgspec.json.Decoder[_Value]", text: bytes) -> _Value:
+    """Mends what a program's strings may hold and strict JSON may not, such as half of a surrogate pair."""
+    try:
+        return decoder.decode(text)
+    except (msgspec.DecodeError, UnicodeError):
+        lenient = text.decode("utf-8", "replace")
+    # A large file that is cut short is refused before it fills the memory with objects.
+    json.loads(lenient, strict=False, object_hook=lambda _: None)
+    mended = json.dumps(json.loads(lenient, strict=False), ensure_ascii=False)
+    return decoder.decode(mended.encode("utf-8", "replace"))
 
 
 @contextmanager

@@ -1,13 +1,17 @@
 """The call tree of a CPU or heap profile, as columns. Its nodes may come in any order."""
 
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from array import array
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from hotlens.binary.columns import Flags, Indexes, Longs
-from hotlens.errors import TraceError
+from hotlens.binary.grouping import grouped
+from hotlens.binary.kernel import lean_kernel
+from hotlens.binary.pairs import Pairs
 from hotlens.runtimes.v8.functions import CallFrame, Functions
+from hotlens.runtimes.v8.profiles.records import LARGEST_ID, NestedNode, Node, frame_of
 
 ROOT_NAME = "(root)"
 
@@ -22,63 +26,104 @@ class Descent(NamedTuple):
     depth: Longs  # of every row, and 0 for the row -1
 
 
-@dataclass
 class Nodes:
-    frames: dict[CallFrame, int] = field(default_factory=dict)
-    id: list[int] = field(default_factory=list)
-    frame: list[int] = field(default_factory=list)
-    parent_of_id: dict[int, int] = field(default_factory=dict)
-    line_ticks: list[int] = field(default_factory=list)  # the node's row, line and ticks, over and over
+    def __init__(self) -> None:
+        self.frames: dict[CallFrame, int] = {}
+        self._frame_of_text: dict[bytes, int] = {}
+        self._ids, self._frame = array("q"), array("q")
+        self._children, self._parents = array("q"), array("q")  # the ids at the ends of each edge
+        self._line_ticks = array("d")
 
-    def add(self, node: dict[str, Any]) -> int:
-        """Takes the node's JSON, with ids for its children, and returns its own id."""
-        row = len(self.id)
-        node_id = int(node.get("id", -1 - row))
-        # Before there were call frames, the node had their fields, and counted from 1.
-        frame, first_line = (node["callFrame"], 0) if "callFrame" in node else (node, 1)
-        line, column = (
-            bounded(frame.get(key, -1) + 1 - first_line) for key in ("lineNumber", "columnNumber")
-        )
-        call = CallFrame(str(frame.get("functionName") or ""), str(frame.get("url") or ""), line, column)
-        self.id.append(node_id)
-        self.frame.append(self.frames.setdefault(call, len(self.frames)))
-        for child in node.get("children") or ():
-            self.parent_of_id[child] = node_id
-        if node.get("parent") is not None:
-            self.parent_of_id[node_id] = int(node["parent"])
-        for entry in node.get("positionTicks") or ():
-            self.line_ticks += row, bounded(entry["line"]), bounded(entry["ticks"])
-        return node_id
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    @property
+    def frame(self) -> Longs:
+        """Of each row, its number in `frames`."""
+        return np.array(self._frame)
+
+    @property
+    def line_ticks(self) -> Longs:
+        """Three columns: a node's row, a line, and its ticks."""
+        return bounded_column(self._line_ticks).reshape(-1, 3).T
+
+    def extend(self, nodes: Sequence[Node] | Sequence[NestedNode]) -> None:
+        first, known = len(self), self._frame_of_text
+        texts = (bytes(node.call_frame) or node.frame_text() for node in nodes)
+        self._frame.fromlist([known[text] if text in known else self._add_frame(text) for text in texts])
+        ids = [-1 - row if node.id is None else node.id for row, node in enumerate(nodes, first)]
+        self._ids.fromlist(ids)
+        children: list[int] = []
+        parents: list[int] = []
+        ticks: list[float] = []
+        for row, (node, node_id) in enumerate(zip(nodes, ids, strict=True), first):
+            if node.children and isinstance(node, Node):
+                children += node.children
+                parents += (node_id,) * len(node.children)
+            if node.parent is not None:
+                children.append(node_id)
+                parents.append(node.parent)
+            if node.position_ticks:
+                for entry in node.position_ticks:
+                    ticks += row, entry.line, entry.ticks
+        self._children.fromlist(children)
+        self._parents.fromlist(parents)
+        self._line_ticks.fromlist(ticks)
+
+    def _add_frame(self, text: bytes) -> int:
+        frame = frame_of(text)
+        line, column = _bounded(frame.line_number + 1), _bounded(frame.column_number + 1)
+        call = CallFrame(str(frame.function_name or ""), str(frame.url or ""), line, column)
+        number = self._frame_of_text[text] = self.frames.setdefault(call, len(self.frames))
+        return number
 
     def rows_of(self, ids: np.ndarray) -> Longs:
         """-1 for an unknown id."""
-        try:
-            known = np.array([*self.id, np.nan], np.float64)
-        except OverflowError:
-            raise TraceError("its node ids are far beyond those of any real profile") from None
-        order = np.argsort(known)
-        rows = order[np.searchsorted(known[order], ids)]
-        return np.where(known[rows] == ids, rows, -1)
+        if ids.dtype.kind == "f":
+            ids = np.where((np.abs(ids) <= LARGEST_ID) & (np.trunc(ids) == ids), ids, 2.0 * LARGEST_ID)
+        return _last_of(np.array(self._ids), np.arange(len(self)), ids.astype(np.int64, copy=False))
 
     def are_named(self, name: str) -> Flags:
         """Which rows have this name and no script. With one more at the end, for the row -1."""
-        is_named = np.array([call[:2] == (name, "") for call in self.frames], np.bool_)
+        is_named = np.array([call.name == name and not call.url for call in self.frames], np.bool_)
         return np.append(is_named[self.frame], False)
 
     def descent(self) -> Descent:
-        row_of_id = {node_id: row for row, node_id in enumerate(self.id)}
-        children: dict[int, list[int]] = {}
-        for row, node_id in enumerate(self.id):
-            parent_id = self.parent_of_id.get(node_id)
-            children.setdefault(-1 if parent_id is None else row_of_id.get(parent_id, -1), []).append(row)
-        rows = children.pop(-1, [])
-        parent, depth = [-1] * len(rows), [0] * (len(self.id) + 1)
-        for place, row in enumerate(rows):  # which grows meanwhile
-            for child in children.pop(row, ()):
-                rows.append(child)
-                parent.append(place)
-                depth[child] = depth[row] + 1
-        return Descent(np.array(rows, np.int64), np.array(parent, np.int32), np.array(depth))
+        count = len(self)
+        above = _last_of(np.array(self._children), self.rows_of(np.array(self._parents)), np.array(self._ids))
+        rows, parent, depth = (
+            np.empty(count, np.int64),
+            np.empty(count, np.int32),
+            np.zeros(count + 1, np.int64),
+        )
+        found = _breadth_first(*grouped((above + 1).astype(np.int32)), rows, parent, depth)
+        return Descent(rows[:found], parent[:found], depth)
+
+
+def _last_of(keys: Longs, values: Longs, wanted: Longs) -> Longs:
+    """For each wanted key the value of its last row, or -1."""
+    table = Pairs()
+    table.make_room(len(keys))
+    of_keys, of_wanted = (table.intern(each, np.zeros(len(each), np.int64)) for each in (keys, wanted))
+    last = np.full(len(table), -1)
+    np.maximum.at(last, of_keys, np.arange(len(keys)))
+    found: Longs = np.append(values, -1)[last][of_wanted]
+    return found
+
+
+@lean_kernel
+def _breadth_first(children: Indexes, bounds: Longs, rows: Longs, parent: Indexes, depth: Longs) -> int:
+    """`children` are grouped by their parent's row plus one. Returns how many rows hang from a root."""
+    place, found = -1, 0
+    while place < found:
+        row = rows[place] if place >= 0 else -1
+        if row + 2 < len(bounds):
+            for at in range(bounds[row + 1], bounds[row + 2]):
+                rows[found], parent[found] = children[at], place
+                depth[children[at]] = depth[row] + 1 if place >= 0 else 0
+                found += 1
+        place += 1
+    return found
 
 
 def function_of(
@@ -92,5 +137,9 @@ def function_of(
     )
 
 
-def bounded(number: float) -> int:
-    return min(max(int(number), 0), _LARGEST)
+def bounded_column(numbers: Sequence[float]) -> Longs:
+    return np.array(numbers, np.float64).clip(0, _LARGEST).astype(np.int64)
+
+
+def _bounded(number: float) -> int:
+    return 0 if number < 0 else _LARGEST if number > _LARGEST else int(number)
