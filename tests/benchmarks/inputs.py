@@ -13,6 +13,7 @@ from functools import partial
 import numba
 import numpy as np
 
+from tests.benchmarks import named_inputs
 from tests.support.paths import SHARED
 
 _BUFFER_BYTES, _BUFFER_HEADER_BYTES = 65536, 72
@@ -193,6 +194,11 @@ INPUTS = {
     "etl-zip": ("big.etl.zip", _zipped_etl),
     "cpuprofile": ("big.cpuprofile", _cpuprofile),
     "devtools": ("big.json", _devtools),
+    "perf": ("big.perf", named_inputs.perf_text),
+    "folded": ("big.folded", named_inputs.folded_stacks),
+    "pprof": ("big.pb.gz", named_inputs.pprof),
+    "functions": ("functions.folded", named_inputs.million_functions),
+    "deep-stacks": ("deep.folded", named_inputs.deep_stacks),
     "etl-100mb": ("tenth.etl", partial(_generated_etl, 100)),
     "v8log-all": ("all.v8.log", _log_of_everything),
     "etl-4gb": ("huge.etl", partial(_generated_etl, 4000)),
