@@ -10,6 +10,7 @@ import pytest
 
 from hotlens import Filter, TraceError
 from hotlens.ingest.recording import HEAD_BYTES
+from hotlens.model.function_table import FunctionTable
 from hotlens.store.cache_file import read_trace, write_trace
 from hotlens.store.containers import files_of_recording
 from hotlens.store.formats import find_format, known_formats
@@ -38,6 +39,8 @@ each_trace = pytest.mark.parametrize("path", TRACES, ids=lambda path: str(path.r
 
 
 def plain(value):
+    if isinstance(value, FunctionTable):
+        return list(value)
     if dataclasses.is_dataclass(value):
         return {field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
     if isinstance(value, np.ndarray):

@@ -15,7 +15,7 @@ UNNAMED_SUFFIX = "!?"
 
 def with_addresses(trace: Trace) -> Trace:
     """Such a frame becomes `module!+0x1a2b`, its offset in the module, or outside any `?!0x7ffe1a2b`."""
-    names, frames = [function.name for function in trace.functions], trace.frames
+    names, frames = trace.functions.names, trace.frames
     is_unnamed = np.array([name.endswith(UNNAMED_SUFFIX) or name == UNKNOWN_CODE for name in names], np.bool_)
     rows = np.flatnonzero(is_unnamed[frames.function] & (frames.address != 0))
     place = np.where(frames.offset == UNKNOWN, frames.address, frames.offset)[rows]
@@ -31,7 +31,7 @@ def with_addresses(trace: Trace) -> Trace:
     continuation_root = names.index(ASYNC_CONTINUATION) if ASYNC_CONTINUATION in names else -1
     return replace(
         trace,
-        functions=(*trace.functions, *added),
+        functions=trace.functions.followed_by(added),
         frames=frames,
         calls=build_call_tree(trace.stacks, frames, continuation_root, raw=False),
         raw_calls=build_call_tree(trace.stacks, frames, continuation_root, raw=True),

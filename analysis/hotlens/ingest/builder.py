@@ -17,6 +17,7 @@ from hotlens.ingest.resolving import ResolvedStacks
 from hotlens.model.app_events import AppEvents
 from hotlens.model.code import Function, Module
 from hotlens.model.event_loop import LoopStretches
+from hotlens.model.function_table import FunctionTable
 from hotlens.model.gc import GcLog
 from hotlens.model.io import IoLog
 from hotlens.model.notes import SEVERITIES, Note
@@ -181,7 +182,7 @@ class TraceBuilder:
             processes=tuple(self.processes),
             threads=tuple(self.threads),
             modules=self.modules,
-            functions=tuple(self.functions),
+            functions=FunctionTable.of(self.functions),
             frames=self.frames,
             stacks=self.stacks,
             calls=calls,

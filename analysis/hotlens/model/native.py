@@ -35,14 +35,11 @@ class ImageNames:
 
 def image_of_frames(trace: Trace) -> Indexes:
     """For each frame that lacks a name but has a place in an image, the image's row. Else NO_MODULE."""
-    is_unnamed = [
-        each.module != NO_MODULE
-        and trace.modules[each.module].is_image
-        and (each.name.endswith("!?") or "!+0x" in each.name)
-        for each in trace.functions
-    ]
+    is_unnamed = np.array([*(each.is_image for each in trace.modules), False])[trace.functions.module]
+    names = (trace.functions.names[row] for row in np.flatnonzero(is_unnamed).tolist())
+    is_unnamed[is_unnamed] = [name.endswith("!?") or "!+0x" in name for name in names]
     frames = trace.frames
-    chosen = np.array(is_unnamed, np.bool_)[frames.function] & (frames.offset != UNKNOWN)
+    chosen = is_unnamed[frames.function] & (frames.offset != UNKNOWN)
     return np.where(chosen, frames.body, np.int32(NO_MODULE))
 
 

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from hotlens.binary.columns import Indexes, Longs
 from hotlens.model.app_events import AppEvents
-from hotlens.model.code import Function, Module
+from hotlens.model.code import Module
 from hotlens.model.event_loop import LoopStretches
+from hotlens.model.function_table import FunctionTable
 from hotlens.model.gc import GcLog
 from hotlens.model.io import IoLog
 from hotlens.model.metrics import MetricKind, kind_of
@@ -111,7 +112,7 @@ class Trace:
     processes: tuple[Process, ...]
     threads: tuple[Thread, ...]
     modules: tuple[Module, ...]
-    functions: tuple[Function, ...]
+    functions: FunctionTable
     frames: Frames
     stacks: Stacks
     calls: CallTree

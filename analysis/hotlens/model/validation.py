@@ -13,7 +13,7 @@ def validate(trace: Trace) -> None:
     """Raise ValueError if a reader has built an inconsistent Trace."""
     stack_count = len(trace.stacks.parent)
     _require(all(0 <= t.process < len(trace.processes) for t in trace.threads), "a thread has no process")
-    _require(all(NO_MODULE <= f.module < len(trace.modules) for f in trace.functions), "unknown module")
+    _require(_within(trace.functions.module, NO_MODULE, len(trace.modules)), "unknown module")
     _require(_within(trace.frames.function, 0, len(trace.functions)), "a frame has no function")
     _require(_within(trace.stacks.frame[1:], 0, len(trace.frames.function)), "a stack has no frame")
     _require(_parents_first(trace.stacks.parent), "a stack precedes its parent")

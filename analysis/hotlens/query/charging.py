@@ -9,7 +9,7 @@ from collections.abc import Collection
 import numpy as np
 
 from hotlens.binary.columns import Flags, Indexes
-from hotlens.model.code import NO_MODULE, Function
+from hotlens.model.code import NO_MODULE, Function, Module
 from hotlens.model.stacks import ROOT, CallTree, Role
 from hotlens.model.trace import Trace
 from hotlens.query.profile import Amounts, Profile
@@ -46,10 +46,25 @@ def charged_frames(trace: Trace, tree: CallTree, own: Collection[int]) -> Indexe
     return np.where(is_same, trace.stacks.frame[stack], NO_FRAME).astype(np.int32)
 
 
+def authored_functions(trace: Trace) -> list[int]:
+    """Those that `is_authored` holds for."""
+    functions = trace.functions
+    is_written = np.array([*map(_is_written_script, trace.modules), False])[functions.module]
+    chosen = functions.is_script & is_written
+    for row, function in functions.among(functions.is_managed):
+        chosen[row] = is_authored(trace, function)
+    rows: list[int] = np.flatnonzero(chosen).tolist()
+    return rows
+
+
+def _is_written_script(module: Module) -> bool:
+    return not (module.path or BUILT_IN[0]).startswith(BUILT_IN)
+
+
 def is_authored(trace: Trace, function: Function) -> bool:
     """JavaScript or .NET code of the program or of a library, and not of its runtime."""
     if function.script and function.module != NO_MODULE:
-        return not (trace.modules[function.module].path or BUILT_IN[0]).startswith(BUILT_IN)
+        return _is_written_script(trace.modules[function.module])
     if is_applications(function, trace.modules):
         return True
     # Perf maps and exported profiles have a method's name, and no token.

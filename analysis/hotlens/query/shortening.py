@@ -18,7 +18,7 @@ from hotlens.query.views import keep_nodes, nearest_kept, outermost_nodes
 def shortened(trace: Trace, own: Flags, keeps_start_up: bool) -> Trace:
     """The same trace, if there is nothing to shorten. Its raw stacks stay as they are."""
     tree = trace.calls
-    is_unnamed = [each.name.endswith("!?") or each.name == "[unknown]" for each in trace.functions]
+    is_unnamed = [name.endswith("!?") or name == "[unknown]" for name in trace.functions.names]
     repeats = np.array([*is_unnamed, False])[tree.function] & (tree.function == tree.function[tree.parent])
     if repeats.any():
         tree = keep_nodes(tree, ~repeats)

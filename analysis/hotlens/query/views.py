@@ -13,6 +13,7 @@ import numpy as np
 from hotlens.binary.columns import Flags, Indexes
 from hotlens.errors import UsageError
 from hotlens.model.code import NO_MODULE, Function, Module
+from hotlens.model.function_table import FunctionTable
 from hotlens.model.stacks import ROOT, CallTree
 from hotlens.model.trace import Trace
 from hotlens.query.profile import outermost_in_groups
@@ -74,7 +75,9 @@ def apply_view(trace: Trace, raw_stacks: bool, view: View, own: Flags) -> Viewed
         tree = replace(tree, outermost=outermost_nodes(tree))
     tree = _with_rest(tree, len(functions))
     rest = "(other code)" if view.only_mine else "(folded)"
-    viewed = replace(trace, functions=(*functions, Function(rest, rest)), calls=tree, raw_calls=tree)
+    viewed = replace(
+        trace, functions=functions.followed_by([Function(rest, rest)]), calls=tree, raw_calls=tree
+    )
     return Viewed(viewed, None if view.focus is None else len(functions), np.append(own, False), group_of)
 
 
@@ -130,7 +133,7 @@ def _with_rest(tree: CallTree, function: int) -> CallTree:
     )
 
 
-def groups(trace: Trace, grouping: Grouping) -> tuple[tuple[Function, ...], Indexes]:
+def groups(trace: Trace, grouping: Grouping) -> tuple[FunctionTable, Indexes]:
     numbers: dict[str, int] = {}
     group_of = np.zeros(len(trace.functions), np.int32)
     for row, function in enumerate(trace.functions):
@@ -139,7 +142,7 @@ def groups(trace: Trace, grouping: Grouping) -> tuple[tuple[Function, ...], Inde
         if grouping == "package" and function.script and function.module != NO_MODULE:
             name = _package(trace.modules[function.module])
         group_of[row] = numbers.setdefault(name, len(numbers))
-    return tuple(Function(name, name) for name in numbers), group_of
+    return FunctionTable.of([Function(name, name) for name in numbers]), group_of
 
 
 def _package(script: Module) -> str:

@@ -9,6 +9,7 @@ from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
 from hotlens.model.code import Function, Module
+from hotlens.model.function_table import FunctionTable
 from hotlens.model.metrics import kind_of
 from hotlens.model.notes import Note
 from hotlens.recipes.tools import how_to_record, see_recipe
@@ -58,12 +59,14 @@ def _system(trace: Recorded) -> _System:
 
 
 def _is_dotnet(trace: Recorded) -> bool:
-    return trace.format in ("nettrace", "recording") or any(each.clr_methods for each in trace.functions)
+    return trace.format in ("nettrace", "recording") or bool(
+        FunctionTable.of(trace.functions).is_managed.any()
+    )
 
 
 def _is_javascript(trace: Recorded) -> bool:
-    return trace.format in ("cpuprofile", "devtools", "heapprofile", "v8log") or any(
-        each.script for each in trace.functions
+    return trace.format in ("cpuprofile", "devtools", "heapprofile", "v8log") or bool(
+        FunctionTable.of(trace.functions).is_script.any()
     )
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from hotlens.binary.columns import Indexes
 from hotlens.model.code import NO_MODULE, TIERS, Function, Module, ScriptFunction
+from hotlens.model.function_table import FunctionTable
 from hotlens.model.trace import Trace
 from hotlens.query.merging import merge_functions
 from hotlens.runtimes.v8.names import shown_names
@@ -35,7 +36,7 @@ def with_source_names(trace: Trace, authored: Mapping[int, Authored]) -> Trace:
         functions[number], merged_into[number] = _MERGED_AWAY, first
         functions[first] = Function("", "", rows[module], script=script)
     _name(functions, modules)
-    trace = replace(trace, modules=tuple(modules), functions=tuple(functions))
+    trace = replace(trace, modules=tuple(modules), functions=FunctionTable.of(functions))
     return trace if len(firsts) == len(authored) else _merged(trace, merged_into)
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hotlens.model.code import Function, Module
+from hotlens.model.function_table import FunctionTable
 from hotlens.source.grouping import grouped_by
 from hotlens.source.outline import Binding, CodePlace, Explanation, Location, Position, Span, Target
 from hotlens.source.strays import Suspect, suspects_by_name
@@ -33,7 +34,7 @@ class Binder(ABC):
         self, workspace: Workspace, trace_path: Path, functions: Sequence[Function], modules: Sequence[Module]
     ) -> None:
         self._workspace, self._trace_path = workspace, trace_path
-        self._functions, self._modules = functions, modules
+        self._functions, self._modules = FunctionTable.of(functions), modules
 
     @abstractmethod
     def bindings(self, path: Path) -> list[Binding]: ...

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from hotlens.model.code import Function, Module
+from hotlens.model.function_table import FunctionTable
 from hotlens.model.trace import Trace
 from hotlens.source.binder import Binder
 from hotlens.source.languages.csharp.binder import CSharpBinder
@@ -34,7 +35,7 @@ class SourceIndex:
         """The stacks of `trace` help to place JavaScript whose positions are not those of its source."""
         self._workspace = workspace
         self._own = -1, frozenset[int]()
-        given = workspace, trace_path, functions, modules
+        given = workspace, trace_path, FunctionTable.of(functions), modules
         self._csharp = CSharpBinder(*given)
         self._javascript = JavaScriptBinder(*given, trace)
         self._binders: list[Binder] = [self._csharp, self._javascript]

@@ -23,7 +23,19 @@ from numpy.typing import NDArray
 
 from hotlens.binary.unnamed_files import unnamed_file
 from hotlens.errors import TraceError
-from hotlens.model import app_events, code, gc, io, notes, pool, requests, stacks, startup, trace
+from hotlens.model import (
+    app_events,
+    code,
+    function_table,
+    gc,
+    io,
+    notes,
+    pool,
+    requests,
+    stacks,
+    startup,
+    trace,
+)
 from hotlens.model.trace import Trace
 
 _MAGIC = b"hotlens\0"
@@ -37,7 +49,7 @@ _TYPE_KEY = "@"
 _ARRAY = "array"
 _RECORDS: dict[str, Any] = {
     name: value
-    for module in (app_events, code, gc, io, notes, pool, requests, stacks, startup, trace)
+    for module in (app_events, code, function_table, gc, io, notes, pool, requests, stacks, startup, trace)
     for name, value in vars(module).items()
     if dataclasses.is_dataclass(value)
 }

@@ -12,6 +12,7 @@ from hotlens import Filter, TraceError, UsageError
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.ingest.named_stacks import NamedStacks, Runs
 from hotlens.model.code import Function, Module, ScriptFunction
+from hotlens.model.function_table import FunctionTable
 from hotlens.model.trace import Extent, Metric, Process, Thread
 from hotlens.reports.compare.matching import match_functions
 from hotlens.session.session import Session
@@ -112,12 +113,14 @@ def test_scripts_match_after_their_lines_moved_unless_a_namesake_came():
             return function
         return replace(function, name="moved", script=replace(function.script, line=function.script.line + 7))
 
-    edited = replace(trace, functions=tuple(map(moved, trace.functions)))
+    edited = replace(trace, functions=FunctionTable.of([*map(moved, trace.functions)]))
     assert match_functions(trace, edited).in_baseline.tolist() == list(range(len(trace.functions)))
     twin = next(
         at for at, each in enumerate(edited.functions) if each.name == "moved" and not each.script.name
     )
-    matching = match_functions(trace, replace(edited, functions=(*edited.functions, edited.functions[twin])))
+    matching = match_functions(
+        trace, replace(edited, functions=edited.functions.followed_by([edited.functions[twin]]))
+    )
     assert (matching.in_baseline[twin], matching.doubtful[twin]) == (-1, True)
 
 
@@ -294,7 +297,7 @@ def test_a_callback_that_replaces_another_is_not_taken_for_it(has_source):
         module = Module("app.js", "/app.js", source="\n".join(lines).encode() if has_source else None)
         places = [(row, line.index("(c)") + 1) for row, line in enumerate(lines, 1) if "(c)" in line]
         functions = tuple(Function("", "", 0, script=ScriptFunction("", *place)) for place in places)
-        return replace(parsed(SAMPLE), modules=(module,), functions=functions)
+        return replace(parsed(SAMPLE), modules=(module,), functions=FunctionTable.of(functions))
 
     kept = "total(items.map((c) => c.cents));"
     before = build("customers.find((c) => c.id === id);", kept)

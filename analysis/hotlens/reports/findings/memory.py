@@ -81,7 +81,7 @@ def main_allocator(case: Case) -> tuple[Suspect, str] | None:
 
 
 def how_to_see_allocations(case: Case) -> str:
-    if any(function.script for function in case.trace.functions):
+    if case.trace.functions.is_script.any():
         return "To see what allocates, record with `hotlens record -- COMMAND`."
     return f"To see what allocates, record allocations. {see_recipe('general')}"
 

@@ -95,8 +95,8 @@ def coverage(trace: Trace, notes: Sequence[Note]) -> tuple[list[FindingKind], li
     """The kinds that the trace can show, and how to record those that it cannot."""
     metrics, remedies = {metric.id for metric in trace.metrics}, {note.code: note.remedy for note in notes}
     has_samples = is_of_running_code(trace)
-    is_dotnet = trace.format == "nettrace" or any(each.clr_methods for each in trace.functions)
-    is_script = any(each.script for each in trace.functions)
+    is_dotnet = trace.format == "nettrace" or bool(trace.functions.is_managed.any())
+    is_script = bool(trace.functions.is_script.any())
     has_sizes = trace.gc is not None and trace.gc.sizes is not None
     is_visible: dict[FindingKind, bool] = {
         "hot-code": has_samples,

@@ -30,7 +30,7 @@ def startup(case: Case) -> list[Draft]:
 
 def in_startup(case: Case, samples: Samples) -> Flags:
     """The samples of .NET's JIT, and those in which Node loads a module or a .NET host is set up."""
-    is_of_host = [function.name.startswith(_HOST) for function in case.trace.functions]
+    is_of_host = [name.startswith(_HOST) for name in case.trace.functions.names]
     is_inside = _in_loader(case, samples) | _in_calls_of(case, samples, is_of_host)
     if log := case.trace.startup:
         jit = log.compilations
@@ -83,7 +83,9 @@ def _on_an_idle_machine(case: Case, spent_ns: float, loading_ns: float) -> float
 
 def _in_loader(case: Case, samples: Samples) -> Flags:
     modules = {number for number, each in enumerate(case.trace.modules) if _LOADER.match(each.path)}
-    is_required = _in_calls_of(case, samples, [each.module in modules for each in case.trace.functions])
+    is_required = _in_calls_of(
+        case, samples, [each in modules for each in case.trace.functions.module.tolist()]
+    )
     if not modules:
         return is_required
     # An `import` has no caller. Below the loader, what has no author's code on its stack is its own work.

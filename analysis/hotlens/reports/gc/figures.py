@@ -66,7 +66,7 @@ def _sort_keys(trace: Trace, log: GcLog, sort: GcSort) -> Longs:
     if sort == "reason":
         return np.append(alphabetical_ranks(table.labels), UNKNOWN)[table.reason]
     if sort == "interrupted":
-        ranks = np.append(alphabetical_ranks([each.name for each in trace.functions]), UNKNOWN)
+        ranks = np.append(alphabetical_ranks(trace.functions.names), UNKNOWN)
         return np.full(len(table.process), UNKNOWN) if log.interrupted is None else ranks[log.interrupted]
     return _SORT_KEYS[sort](log)
 

@@ -25,7 +25,7 @@ def without_samples(trace: Trace, title: str) -> str:
 
 def lacking_names(trace: Trace) -> str:
     """Why no .NET method is named, if none is."""
-    if any(function.clr_methods for function in trace.functions):
+    if trace.functions.is_managed.any():
         return ""
     return " ".join(note.message for note in trace.notes if note.code == "no-rundown")
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlens.binary.columns import Longs
-from hotlens.query.charging import caused_by_function, is_authored
+from hotlens.query.charging import authored_functions, caused_by_function
 from hotlens.query.profile import Profile
 from hotlens.reports.lenses.sources import Sources
 from hotlens.wording.units import format_share, value_of
@@ -38,7 +38,7 @@ def causes(profile: Profile, sources: Sources, limit: int) -> list[Causes]:
         rankings["Code outside the workspace, with the runtime's work that it causes"] = _of_others(
             profile, own
         )
-    hottest, totals = profile.ranked("self").tolist(), profile.function_total.weight
+    hottest, totals = profile.ranked("self")[:limit].tolist(), profile.function_total.weight
     found = []
     for title, caused in rankings.items():
         ranked = np.argsort(-caused, kind="stable")[: min(limit, int(np.count_nonzero(caused)))].tolist()
@@ -52,8 +52,7 @@ def causes(profile: Profile, sources: Sources, limit: int) -> list[Causes]:
 
 
 def _of_others(profile: Profile, own: Collection[int]) -> Longs:
-    trace = profile.scope.trace
-    written = [number for number, each in enumerate(trace.functions) if is_authored(trace, each)]
+    written = authored_functions(profile.scope.trace)
     weights = caused_by_function(profile, [*written, *own]).weight
     weights[list(own)] = 0
     return weights

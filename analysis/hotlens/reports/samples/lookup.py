@@ -25,7 +25,7 @@ def find_function(trace: Trace, wanted: int | str) -> int:
         lambda name: ends_with(name, compact) or ends_with(re.sub(r"\([^()]*\)(const)?$", "", name), compact),
         lambda name: compact.casefold() in name.casefold(),
     ]
-    names = [function.name.replace(" ", "") for function in trace.functions]
+    names = [name.replace(" ", "") for name in trace.functions.names]
     for matches in rules:
         found = [function for function, name in enumerate(names) if matches(name)]
         if len(found) == 1:

@@ -33,21 +33,21 @@ _REMARK = re.compile(r"(?: \[(?:or .*|nearest (?:export|public)|[^][]+:\d+)\])*$
 
 def with_native_names(trace: Trace, overlays: Sequence[ImageNames]) -> Trace:
     """Of several overlays for one module, the last names its frames."""
-    functions, numbers = list(trace.functions), {}
+    functions, numbers = list[Function](), {}
     for overlay in overlays:
         image = trace.modules[overlay.module].name
         for native in sorted({level.function for chain in overlay.chains.values() for level in chain}):
             if (image, native) not in numbers:
-                numbers[image, native] = len(functions)
+                numbers[image, native] = len(trace.functions) + len(functions)
                 functions.append(_function(native, overlay.module))
     frames, runs = _named_frames(trace, overlays, numbers)
     stacks, renumbered = _named_stacks(trace, runs)
-    names = [function.name for function in trace.functions]
+    names = trace.functions.names
     continuation_root = names.index(ASYNC_CONTINUATION) if ASYNC_CONTINUATION in names else -1
     added = np.full(len(frames.function) - len(trace.frames.function), UNKNOWN, np.int32)
     return replace(
         trace,
-        functions=tuple(functions),
+        functions=trace.functions.followed_by(functions),
         frames=frames,
         stacks=stacks,
         metrics=tuple(_with_stacks(metric, renumbered) for metric in trace.metrics),

@@ -199,7 +199,7 @@ class CSharpBinder(Binder):
 
     @cached_property
     def _builds(self) -> dict[int, Build]:
-        rows = dict.fromkeys(function.module for function in self._functions if function.clr_methods)
+        rows = dict.fromkeys(self._functions.module[self._functions.is_managed].tolist())
         modules = {at: self._modules[at] if 0 <= at < len(self._modules) else Module("") for at in rows}
         return {at: Build(self._workspace, self._trace_path, module) for at, module in modules.items()}
 

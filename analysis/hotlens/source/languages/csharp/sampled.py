@@ -1,10 +1,10 @@
 """A trace's .NET functions, read back into the terms of their source."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from hotlens.model.code import Function
+from hotlens.model.function_table import FunctionTable
 from hotlens.runtimes.clr.mangling import ENTRY_WRAPPER, Origin, Role, TypeName, origin_of, written_signature
 from hotlens.runtimes.clr.signatures import Signature
 from hotlens.runtimes.clr.spelling import split_interface
@@ -43,12 +43,10 @@ class Sampled:
         return []
 
 
-def sampled_by_module(functions: Sequence[Function]) -> dict[int, dict[TypeName, list[Sampled]]]:
+def sampled_by_module(functions: FunctionTable) -> dict[int, dict[TypeName, list[Sampled]]]:
     """Leaves out what nobody wrote: closure set-up and the entry point's wrapper."""
     by_module: dict[int, dict[TypeName, list[Sampled]]] = {}
-    for index, function in enumerate(functions):
-        if not function.clr_methods:
-            continue
+    for index, function in functions.among(functions.is_managed):
         origin = origin_of(function.clr_methods[0])
         if origin.role is not Role.CLOSURE_SETUP and origin.member != ENTRY_WRAPPER:
             by_type = by_module.setdefault(function.module, {})

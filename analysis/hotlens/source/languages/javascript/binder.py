@@ -51,7 +51,7 @@ class JavaScriptBinder(Binder):
         self._files = Files(workspace, trace_path)
         self._around = Surroundings(self._files, self._saved, Loaders(modules), Observed(trace))
         self._sampled: dict[int, dict[int, ScriptFunction]] = defaultdict(dict)
-        for index, function in enumerate(functions):
+        for index, function in self._functions.among(self._functions.is_script):
             module = modules[function.module] if function.module != NO_MODULE else None
             if function.script and module and not module.path.startswith(BUILT_IN):
                 self._sampled[function.module][index] = function.script

@@ -13,6 +13,9 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
+from hotlens.binary.columns import Longs
 from hotlens.model.code import NO_MODULE, Function, Module
 from hotlens.source.binder import UNPARSED, Binder, as_bindings, filled_in
 from hotlens.source.edits import shift_bindings
@@ -51,14 +54,27 @@ class NamedBinder(Binder):
         self._bindings: dict[Path, tuple[Version, int, list[Binding]]] = {}
 
     @cached_property
+    def _candidates(self) -> Longs:
+        """The functions whose file, if they name one, is of this language."""
+        needs_file = self._description.needs_file
+        is_ours = [
+            recorded_name(file).endswith(self.suffixes) if file else not needs_file
+            for file in self._functions.files
+        ]
+        return np.flatnonzero(np.array([*is_ours, False])[self._functions.file])
+
+    def _may_bind(self) -> bool:
+        """Where no file is of this language, the names need not be read."""
+        has_files = (self._workspace.sources(suffix) for suffix in self.suffixes)
+        return len(self._candidates) > 0 and (bool(self._bindings) or any(has_files))
+
+    @cached_property
     def _sampled(self) -> dict[int, Sampled]:
-        found, needs_file = {}, self._description.needs_file
-        for index, function in enumerate(self._functions):
+        found = {}
+        for index in self._candidates.tolist():
+            function = self._functions[index]
             origin = function.origin
-            if origin is None or self._is_of_system(function):
-                continue
-            is_ours = recorded_name(origin.file).endswith(self.suffixes) if origin.file else not needs_file
-            if is_ours and (name := self._description.read(origin.name)):
+            if origin and not self._is_of_system(function) and (name := self._description.read(origin.name)):
                 found[index] = Sampled(index, name, origin, function.module)
         return found
 
@@ -80,9 +96,11 @@ class NamedBinder(Binder):
         return list(self._bindings[path][2])
 
     def files_of(self, function: int) -> list[Path]:
-        return [anchor.path] if (anchor := self._anchor(function)) else []
+        return [anchor.path] if self._may_bind() and (anchor := self._anchor(function)) else []
 
     def own_functions(self) -> frozenset[int]:
+        if not self._may_bind():
+            return frozenset()
         return frozenset(
             function
             for function in self._sampled
