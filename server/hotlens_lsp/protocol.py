@@ -1,11 +1,12 @@
-"""Mends pygls so that every request gets a reply, and custom params arrive as plain JSON."""
+"""Mends pygls: every request gets a reply, custom params arrive as plain JSON, and edits are left to us."""
 
 import logging
+from collections.abc import Iterator
 from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
-from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, LanguageServerProtocol
+from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, LanguageServerProtocol, lsp_method
 
 _log = logging.getLogger(__name__)
 
@@ -20,6 +21,12 @@ class Protocol(LanguageServerProtocol):
     @property
     def was_shut_down(self) -> bool:
         return self._shutdown
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
+    def lsp_text_document__did_change(self, params: types.DidChangeTextDocumentParams) -> Iterator[Any]:
+        """pygls would rewrite its whole copy for each range. We never read that copy, since it takes a form
+        feed or U+2028 for a line break."""
+        yield self.fm.features[types.TEXT_DOCUMENT_DID_CHANGE], (params,), None
 
     def structure_message(self, data: dict[str, Any]) -> Any:
         method = data.get("method")

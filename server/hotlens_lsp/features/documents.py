@@ -1,7 +1,4 @@
-"""Keeps the text of the editor's buffers.
-
-pygls has its own copy, but counts a form feed or U+2028 as a line break and then misplaces edits.
-"""
+"""Keeps the text of the editor's buffers."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,6 +8,7 @@ from lsprotocol import types
 
 from hotlens.session.editing import Range
 from hotlens.session.editing.state import EditorState
+from hotlens.session.editing.text_changes import Change, changed
 from hotlens_lsp.ranges import point_of
 from hotlens_lsp.server import HotlensServer, path_of
 
@@ -39,11 +37,12 @@ def _change(state: EditorState, params: types.DidChangeTextDocumentParams) -> No
     path = path_of(params.text_document.uri)
     if path is None or path not in state.buffers:
         return
-    text = state.buffers[path]
-    for change in params.content_changes:
-        if isinstance(change, types.TextDocumentContentChangePartial):
-            replaced = Range(start=point_of(change.range.start), end=point_of(change.range.end))
-            text = state.edited(text, replaced, change.text)
-        else:
-            text = change.text
-    state.set_buffer(path, text)
+    state.set_buffer(
+        path, changed(state.buffers[path], map(_change_of, params.content_changes), state.encoding)
+    )
+
+
+def _change_of(event: types.TextDocumentContentChangeEvent) -> Change:
+    if isinstance(event, types.TextDocumentContentChangePartial):
+        return Range(start=point_of(event.range.start), end=point_of(event.range.end)), event.text
+    return None, event.text

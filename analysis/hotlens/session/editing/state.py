@@ -1,7 +1,6 @@
 """What an editor has open: traces, of which one is active, and files. For one thread at a time."""
 
 import itertools
-import re
 import uuid
 from collections.abc import Collection
 from concurrent.futures import Future
@@ -33,10 +32,7 @@ from hotlens.session.editing.settings import Settings
 from hotlens.session.native_symbols import NativeSymbols
 from hotlens.session.script_waits import without_atomics_waits
 from hotlens.session.session import Session, new_session
-from hotlens.source.columns import Columns, Point, Range
 from hotlens.source.workspace import Workspace
-
-_AFTER_LINE_BREAK = re.compile(r"(?<=\n)|(?<=\r)(?!\n)")
 
 
 class EditorState:
@@ -159,18 +155,6 @@ class EditorState:
 
     def refuse_to_replace_traces(self, path: Path) -> None:
         refuse_to_replace(path, [each.path for each in self.traces.values()])
-
-    def edited(self, text: str, replaced: Range, new_text: str) -> str:
-        lines = _AFTER_LINE_BREAK.split(text)
-
-        def offset(at: Point) -> int:
-            line = [each.rstrip("\r\n") for each in lines[at["line"] : at["line"] + 1]]
-            return (
-                sum(map(len, lines[: at["line"]]))
-                + Columns(line, self.encoding).position(0, at["character"]).column
-            )
-
-        return text[: offset(replaced["start"])] + new_text + text[offset(replaced["end"]) :]
 
     def set_buffer(self, path: Path, text: str) -> None:
         self.buffers[path] = text
