@@ -213,3 +213,52 @@ def test_two_editors_open_one_trace_at_once(server, cache):
         assert [each.result_of(request)["events"] for each, request in loads] == [BIG_EVENTS] * 2
         assert server.request("hotlens/hotFunctions") == other.request("hotlens/hotFunctions")
     assert [path.suffix for path in entries(cache)] == [".trace"]
+
+
+def readers_among(loads):
+    """Waits for the loads, and counts those that started a reader."""
+    assert [each.result_of(request)["events"] for each, request in loads] == [BIG_EVENTS] * len(loads)
+    received = [message for client in {client for client, _ in loads} for message in client.received]
+    reports = [message["params"]["value"] for message in received if message.get("method") == "$/progress"]
+    return sum(report.get("message") == "Starting" for report in reports)
+
+
+def start_opening(client, token):
+    return client, client.start("hotlens/open", {"path": str(BIG), "workDoneToken": token})
+
+
+@pytest.mark.parametrize("has_cache", [True, False])
+def test_six_opens_in_one_editor_start_one_reader(cache, has_cache):
+    if not has_cache:
+        cache.touch()
+    with serving(cache) as client:
+        assert readers_among([start_opening(client, token) for token in range(1, 7)]) == 1
+
+
+@on_linux
+@pytest.mark.parametrize("fate", ["finishes", "is cancelled", "crashes", "loses its editor"])
+def test_editors_wait_for_one_reader_and_one_of_them_takes_over(server, cache, fate):
+    with serving(cache) as second, serving(cache) as third:
+        request, worker = stopped_while_saving(server, BIG)
+        try:
+            _, given_up = start_opening(second, 1)
+            loads = [start_opening(third, 1)]
+            for each in second, third:
+                each.take(lambda message: "Waiting for another" in str(message))
+            loads.append(start_opening(second, 2))
+            second.notify("$/cancelRequest", {"id": given_up})
+            with pytest.raises(LspError, match="cancel"):
+                second.result_of(given_up)
+            second.take(lambda message: "Waiting for another" in str(message))
+            assert workers_of(second) == workers_of(third) == []
+            if fate == "is cancelled":
+                server.notify("$/cancelRequest", {"id": request})
+            elif fate == "crashes":
+                os.kill(worker, signal.SIGKILL)
+            elif fate == "loses its editor":
+                server.process.kill()
+        finally:
+            with suppress(ProcessLookupError):
+                os.kill(worker, signal.SIGCONT)
+        assert readers_among(loads) == (fate != "finishes")
+    assert list((cache / "locks").iterdir()) == []

@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +53,15 @@ def test_a_file_that_another_program_holds_open_stops_no_load_and_adds_no_entry(
     assert cached_trace(name, write).events == EVENTS
     opened[0].close()
     assert entries() == [".trace" if "entry" in held else ".partial"]
+
+
+def test_of_six_loads_at_once_one_reads(entries):
+    stages = []
+    with ThreadPoolExecutor(6) as pool:
+        loads = [pool.submit(load_trace, TRACE, lambda stage, _: stages.append(stage)) for _ in range(6)]
+    assert [each.result().events for each in loads] == [EVENTS] * 6
+    assert (stages.count("Starting"), entries()) == (1, [".trace"])
+    assert list((cache.cache_root() / "locks").iterdir()) == []
 
 
 def test_clearing_takes_read_only_pages_and_spares_a_mapped_entry(entries, monkeypatch):

@@ -15,6 +15,7 @@ from hotlens.store.children import run_child
 from hotlens.store.containers import check_packing, files_of_recording
 from hotlens.store.file_errors import why_unreadable
 from hotlens.store.recordings import listing_files
+from hotlens.store.turns import turn_to_make
 
 
 def load_trace(
@@ -39,7 +40,7 @@ def load_trace(
 
     try:
         name = _entry_name(file, addresses)
-        return cached_trace(name, parse)
+        return cached_trace(name, parse, progress, stop)
     except TraceError as error:
         raise TraceError(f"Cannot open {path}: {error}") from None
 
@@ -51,16 +52,31 @@ def fingerprint(path: Path, addresses: bool = False) -> str | None:
     return None
 
 
-def cached_trace(name: str, write: Callable[[Path], bytes | None]) -> Trace:
-    """The cache entry of this name. If there is none, `write` is given a path to make it at. It may
-    return the content instead, which is then not kept."""
+def cached_trace(
+    name: str,
+    write: Callable[[Path], bytes | None],
+    progress: Progress = ignore_progress,
+    cancel: threading.Event | None = None,
+) -> Trace:
+    """The cache entry of this name. If there is none, and nobody else is making it, `write` is given a path
+    to make it at. It may return the content instead, which is then not kept."""
     entry = cache.cache_root() / "traces" / name
+    if trace := _kept(entry):
+        return trace
+    with turn_to_make(name, progress, cancel or threading.Event()):
+        return _kept(entry) or _made(entry, write)
+
+
+def _kept(entry: Path) -> Trace | None:
     with suppress(OSError, DamagedCacheError):
-        trace = read_trace(entry, name)
+        trace = read_trace(entry, entry.name)
         cache.mark_used(entry)
         return trace
+    return None
 
-    partial = cache.partial_in(entry.parent)
+
+def _made(entry: Path, write: Callable[[Path], bytes | None]) -> Trace:
+    name, partial = entry.name, cache.partial_in(entry.parent)
     try:
         if unsaved := write(partial):
             return unpack_trace(unsaved, name)

@@ -87,7 +87,9 @@ class Overlays:
         job = {"apply": [(each.module, str(self._folder / each.entry)) for each in readings]}
         self._progress("Naming native code", 0.9)
         name = cache.name_for([each.entry for each in readings], cache.ENTRY_SUFFIX)
-        named = cached_trace(name, lambda output: self._run({**job, "key": name}, output))
+        named = cached_trace(
+            name, lambda output: self._run({**job, "key": name}, output), self._progress, self._cancel
+        )
         kept = {each.module: each for each in (*self._kept(), *readings) if each.verdict.outcome != "exports"}
         write_whole(self._kept_list, json.dumps(list(kept.values())).encode())
         return named
