@@ -6,8 +6,8 @@ from enum import IntEnum
 import numpy as np
 
 from hotlens.binary.columns import Bytes, Flags, Longs
-from hotlens.binary.integers import read_fixed
-from hotlens.binary.kernel import lean_kernel
+from hotlens.binary.integers import read_fixed, widened
+from hotlens.binary.kernel import inlined_kernel, lean_kernel
 from hotlens.binary.prefetch import AHEAD, prefetch
 
 
@@ -45,8 +45,8 @@ class Layout:
         self._kinds = np.array(list(fields.values()), np.int64)
 
     def read(self, payloads: Payloads) -> "Records":
-        values = np.full((len(self._kinds), len(payloads.start)), ABSENT, np.int64)
-        present = np.zeros(len(payloads.start), np.int64)
+        values = np.empty((len(self._kinds), len(payloads.start)), np.int64)
+        present = np.empty(len(payloads.start), np.int64)
         _read_fields(
             payloads.data, payloads.start, payloads.size, payloads.pointer_size, self._kinds, values, present
         )
@@ -95,6 +95,7 @@ def _read_fields(
             prefetch(data, starts[row + AHEAD] + min(sizes[row + AHEAD], 64))
         at = starts[row]
         end = at + min(sizes[row], 0xFFFFFF)
+        count = 0
         for column in range(len(kinds)):
             kind = kinds[column]
             if kind > 0 or kind == Field.POINTER.value:
@@ -106,11 +107,27 @@ def _read_fields(
             else:
                 length, unit = 16, 0
                 if kind != Field.GUID.value:
-                    length, unit = 0, 2 if kind == Field.WIDE_TEXT.value else 1
-                    while at + length + unit <= end and data[at + length] | data[at + length + unit - 1]:
-                        length += unit
+                    unit = 2 if kind == Field.WIDE_TEXT.value else 1
+                    length = _text_end(data, at, end, unit) - at
                 if at + length + unit > end:
                     break
                 values[column, row] = (at << 24) | length
                 at += length + unit
-            present[row] = column + 1
+            count += 1
+        present[row] = count
+        for column in range(count, len(kinds)):
+            values[column, row] = ABSENT
+
+
+@inlined_kernel
+def _text_end(data: Bytes, at: int, end: int, unit: int) -> int:
+    """The first unit that is zero, or that does not fit."""
+    ones = 0x0001000100010001 if unit == 2 else 0x0101010101010101
+    while at + 8 <= end:
+        word = read_fixed(data, at, widened(8))
+        if (word - ones) & ~word & (ones << (8 * unit - 1)):  # only a zero unit borrows into its top bit
+            break
+        at += 8
+    while at + unit <= end and data[at] | data[at + unit - 1]:
+        at += unit
+    return at

@@ -10,7 +10,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 import construct as c
+import numpy as np
 
+from hotlens.binary.columns import Longs
 from hotlens.errors import TraceError
 
 _VARINT = c.ExprAdapter(c.VarInt, lambda value, _: value & (2**63 - 1), None)
@@ -96,13 +98,12 @@ _THREAD_BLOCK = c.Struct(
     "rows" / c.GreedyRange(sized("index" / _VARINT, "facts" / c.GreedyRange(_THREAD_ITEM))), c.Terminated
 )
 
-_THREAD_AND_NUMBER = struct.Struct("<qI")  # thousands of them, so not one by one through construct
+# There are thousands of them, so they do not go through construct one by one.
+_THREAD_AND_NUMBER = np.dtype([("thread", "<i8"), ("number", "<u4")])
 _SEQUENCE_POINT_V4 = c.Struct(
     c.Padding(8),
-    "flags" / c.Computed(0),
     "count" / c.Int32ul,
-    "table" / c.Bytes(lambda point: point["count"] * _THREAD_AND_NUMBER.size),
-    "threads" / c.Computed(lambda point: list(_THREAD_AND_NUMBER.iter_unpack(point.table))),
+    "table" / c.Bytes(lambda point: point["count"] * _THREAD_AND_NUMBER.itemsize),
 )
 _SEQUENCE_POINT_V6 = c.Struct(
     c.Padding(8), "flags" / c.Int32ul, "threads" / c.PrefixedArray(c.Int32ul, _VARINT[2])
@@ -144,7 +145,7 @@ class ThreadEntry:
 
 @dataclass(frozen=True)
 class SequencePoint:
-    last_numbers: list[tuple[int, int]]  # each capture thread with the number of its last event
+    last_numbers: Longs  # rows of a capture thread and the number of its last event
     ends_threads: bool
     ends_metadata: bool
 
@@ -203,11 +204,16 @@ def parse_threads(body: bytes) -> list[ThreadEntry]:
 
 
 def parse_sequence_point(body: bytes, version: int) -> SequencePoint:
-    point = (_SEQUENCE_POINT_V6 if version >= 6 else _SEQUENCE_POINT_V4).parse(body)
-    return SequencePoint(
-        [tuple(pair) for pair in point.threads], bool(point.flags & 1), bool(point.flags & 2)
-    )
+    if version >= 6:
+        point = _SEQUENCE_POINT_V6.parse(body)
+        return SequencePoint(_pairs(point.threads), bool(point.flags & 1), bool(point.flags & 2))
+    table = np.frombuffer(_SEQUENCE_POINT_V4.parse(body).table, _THREAD_AND_NUMBER)
+    return SequencePoint(np.column_stack((table["thread"], table["number"])), False, False)
 
 
-def parse_removed_threads(body: bytes) -> list[tuple[int, int]]:
-    return [tuple(pair) for pair in _REMOVED_THREADS.parse(body)]
+def parse_removed_threads(body: bytes) -> Longs:
+    return _pairs(_REMOVED_THREADS.parse(body))
+
+
+def _pairs(parsed: list[list[int]]) -> Longs:
+    return np.array(parsed, np.int64).reshape(-1, 2)

@@ -2,11 +2,9 @@
 
 from enum import IntEnum
 
-import numpy as np
-
-from hotlens.binary.columns import Bytes, Flags, Indexes, Longs
+from hotlens.binary.columns import Bytes, Longs
 from hotlens.binary.integers import read_fixed, read_varint
-from hotlens.binary.kernel import kernel, lean_kernel
+from hotlens.binary.kernel import lean_kernel
 
 
 class Column(IntEnum):
@@ -88,7 +86,7 @@ def _decode_compressed(
         for column, value in enumerate(
             (metadata_id, sequence, capture, thread, stack, ticks, at, size, labels, cpu)
         ):
-            rows[column, count] = value
+            rows[count, column] = value
         count += 1
         at += size
     return count, at == end
@@ -103,16 +101,16 @@ def _decode_plain(data: Bytes, at: int, end: int, version: int, rows: Longs, cou
         payload, size = at + header_size, read_fixed(data, at + header_size - 4, 4)
         if payload + size > end:
             return count, False
-        rows[Column.METADATA_ID.value, count] = read_fixed(data, at + 4, 4) & 0x7FFFFFFF
-        rows[Column.SEQUENCE.value, count] = read_fixed(data, at + 8, 4)
-        rows[Column.THREAD.value, count] = read_fixed(data, at + 12, 8)
-        rows[Column.CAPTURE_THREAD.value, count] = read_fixed(data, at + 20, 8)
-        rows[Column.CPU.value, count] = read_fixed(data, at + 28, 4)
-        rows[Column.STACK_ID.value, count] = read_fixed(data, at + 32, 4)
-        rows[Column.TICKS.value, count] = read_fixed(data, at + 36, 8)
-        rows[Column.PAYLOAD_START.value, count] = payload
-        rows[Column.PAYLOAD_SIZE.value, count] = size
-        rows[Column.LABELS.value, count] = read_fixed(data, at + 44, 4) if version >= 6 else at + 44
+        rows[count, Column.METADATA_ID.value] = read_fixed(data, at + 4, 4) & 0x7FFFFFFF
+        rows[count, Column.SEQUENCE.value] = read_fixed(data, at + 8, 4)
+        rows[count, Column.THREAD.value] = read_fixed(data, at + 12, 8)
+        rows[count, Column.CAPTURE_THREAD.value] = read_fixed(data, at + 20, 8)
+        rows[count, Column.CPU.value] = read_fixed(data, at + 28, 4)
+        rows[count, Column.STACK_ID.value] = read_fixed(data, at + 32, 4)
+        rows[count, Column.TICKS.value] = read_fixed(data, at + 36, 8)
+        rows[count, Column.PAYLOAD_START.value] = payload
+        rows[count, Column.PAYLOAD_SIZE.value] = size
+        rows[count, Column.LABELS.value] = read_fixed(data, at + 44, 4) if version >= 6 else at + 44
         count += 1
         at = max(payload + size, at + 4 + read_fixed(data, at, 4))
         if version < 6:
@@ -120,36 +118,19 @@ def _decode_plain(data: Bytes, at: int, end: int, version: int, rows: Longs, cou
     return count, end <= at < end + 4
 
 
-@kernel
-def decode_stacks(data: Bytes, pointer_size: int) -> tuple[int, Longs, Longs, bool]:
-    """The first id, all addresses, each stack's length, and whether all of the block was read."""
-    addresses = np.empty(len(data) // pointer_size, np.int64)
-    lengths = np.empty(len(data) // 4, np.int64)
-    if len(data) < 8:
-        return 0, addresses[:0], lengths[:0], False
+@lean_kernel
+def decode_stacks(data: Bytes, pointer_size: int, addresses: Longs, lengths: Longs) -> tuple[int, int, bool]:
+    """For a block of 8 bytes or more. Returns how many stacks and addresses it has written, and whether that
+    is all of the block."""
     declared = read_fixed(data, 4, 4)
     at, count, filled = 8, 0, 0
     while count < declared and at + 4 <= len(data):
         size = read_fixed(data, at, 4)
         if at + 4 + size > len(data):
             break
-        lengths[count] = size // pointer_size
-        for frame in range(lengths[count]):
-            addresses[filled] = read_fixed(data, at + 4 + frame * pointer_size, pointer_size)
-            filled += 1
-        count += 1
+        lengths[count] = depth = size >> 3 if pointer_size == 8 else size // pointer_size
+        for frame in range(depth):
+            addresses[filled + frame] = read_fixed(data, at + 4 + frame * pointer_size, pointer_size)
+        count, filled = count + 1, filled + depth
         at += 4 + size
-    return read_fixed(data, 0, 4), addresses[:filled], lengths[:count], count == declared
-
-
-@lean_kernel
-def count_lost(capture_threads: Indexes, numbers: Longs, last_numbers: Longs, follows_gap: Flags) -> int:
-    """Each thread numbers its events from 1, the dropped ones too. Updates `last_numbers`."""
-    lost = 0
-    for row in range(len(numbers)):
-        gap = (numbers[row] - last_numbers[capture_threads[row]] - 1) & 0xFFFFFFFF
-        # A step back is a new thread with a recycled id.
-        if gap < 0x80000000:
-            lost, follows_gap[row] = lost + gap, gap > 0
-        last_numbers[capture_threads[row]] = numbers[row]
-    return lost
+    return count, filled, count == declared

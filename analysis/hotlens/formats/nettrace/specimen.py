@@ -19,6 +19,7 @@ def specimen() -> bytes:
         BlockKind.METADATA: bytes(2) + b"".join(struct.pack("<H", len(kind)) + kind for kind in kinds),
         BlockKind.STACKS: struct.pack("<III", 1, 1, len(deepest_stack)) + deepest_stack,
         BlockKind.EVENTS: struct.pack("<HH16x", 20, 1) + task_resumes + sample * 2,
+        BlockKind.SEQUENCE_POINT: bytes(16),
         BlockKind.END: b"",
     }
     framed = (struct.pack("<I", kind << 24 | len(body)) + body for kind, body in blocks.items())

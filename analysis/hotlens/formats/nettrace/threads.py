@@ -3,7 +3,6 @@
 import numpy as np
 
 from hotlens.binary.columns import UNKNOWN, Longs
-from hotlens.binary.pairs import Pairs
 from hotlens.formats.nettrace.headers import ThreadEntry
 from hotlens.ingest.builder import TraceBuilder
 from hotlens.model.trace import Process, Thread
@@ -32,12 +31,10 @@ class ThreadTable:
         self._entries.clear()
 
     def resolve(self, numbers: Longs) -> tuple[Longs, Longs]:
-        """Each row's thread and process."""
-        distinct = Pairs()
-        position = distinct.intern(numbers, np.zeros_like(numbers))
-        threads = [self._thread(number) for number in distinct.columns()[0].tolist()]
+        """The thread and the process of each."""
+        threads = [self._thread(number) for number in numbers.tolist()]
         processes = [self._builder.threads[thread].process for thread in threads]
-        return np.array(threads, np.int64)[position], np.array(processes, np.int64)[position]
+        return np.array(threads, np.int64), np.array(processes, np.int64)
 
     def find(self, numbers: Longs) -> Longs:
         """Those that have had an event; UNKNOWN for the others."""
