@@ -22,6 +22,11 @@ def expand_ranges(starts: Longs, counts: Longs) -> Longs:
     return expanded
 
 
+def rows_where(chosen: Flags) -> Longs | slice:
+    """To index several columns with. That is quicker than flags, and copies nothing if all are chosen."""
+    return slice(None) if chosen.all() else np.flatnonzero(chosen)
+
+
 def each_row(*columns: NDArray[Any] | list[Any]) -> Iterator[tuple[Any, ...]]:
     """With Python's own numbers in place of numpy's."""
     return zip(*(each if isinstance(each, list) else each.tolist() for each in columns), strict=True)

@@ -67,4 +67,4 @@ class Recording:
     stage: Callable[[str], None]
     """Names a step that follows the reading of bytes, whose progress is reported without it."""
     finished: Callable[..., None]
-    """Takes large columns of the Trace that will not change any more, so that saving them can begin."""
+    """Takes tables of the Trace whose columns will not change any more, so that saving them can begin."""

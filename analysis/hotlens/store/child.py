@@ -7,9 +7,8 @@ import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from numpy.typing import NDArray
+import numpy as np
 
 from hotlens.model.trace import Trace
 from hotlens.store import cache
@@ -32,7 +31,8 @@ class Delivery:
         self._pool = ThreadPoolExecutor(1)
         self._writes: list[Future[object]] = []
 
-    def write_early(self, *arrays: NDArray[Any]) -> None:
+    def write_early(self, *tables: object) -> None:
+        arrays = [each for table in tables for each in vars(table).values() if isinstance(each, np.ndarray)]
         self._writes += [self._pool.submit(lambda each: self._writer.add(each), array) for array in arrays]
 
     def finish(self, trace: Trace) -> None:

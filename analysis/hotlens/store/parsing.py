@@ -26,7 +26,7 @@ def parse_trace(
     path: Path,
     progress: Progress = ignore_progress,
     addresses: bool = False,
-    finished: Callable[..., None] = lambda *columns: None,
+    finished: Callable[..., None] = lambda *tables: None,
 ) -> Trace:
     folder = folder_of(path)
     trace = _read_folder(folder, progress) if folder else _read(path, progress, finished)
@@ -38,7 +38,7 @@ def parse_trace(
     return trace
 
 
-def _read(path: Path, progress: Progress, finished: Callable[..., None] = lambda *columns: None) -> Trace:
+def _read(path: Path, progress: Progress, finished: Callable[..., None] = lambda *tables: None) -> Trace:
     found, parts = find_recording(path, lambda done: progress("Reading", done * _READING_SHARE))
     return found.read(Recording(parts, lambda stage: progress(stage, _READING_SHARE), finished))
 

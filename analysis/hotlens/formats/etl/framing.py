@@ -56,12 +56,11 @@ class Column(IntEnum):
     """Of the table of records."""
 
     PLACE = 0
-    KIND = 1  # a number from the table of kinds
-    BUFFER = 2
-    PAYLOAD_START = 3
-    PAYLOAD_SIZE = 4
-    POINTER_SIZE = 5
-    VERSION = 6
+    BUFFER = 1
+    PAYLOAD_START = 2
+    PAYLOAD_SIZE = 3
+    POINTER_SIZE = 4
+    VERSION = 5
 
 
 @lean_kernel
@@ -72,12 +71,13 @@ def index_records(
     providers: PairTable,
     kinds: PairTable,
     found: Indexes,
+    kind: Indexes,
     ticks: Longs,
     ids: Longs,
     count: int,
 ) -> tuple[int, bool]:
-    """Adds each record's Columns, its ticks and its pid << 32 | tid (or -1), and moves `at_of_buffer` to
-    where each buffer's whole records end. `words` is the data as int64: records are aligned to 8.
+    """Adds each record's Columns, its number among `kinds`, its ticks and its pid << 32 | tid (or -1). Moves
+    `at_of_buffer` to where each buffer's whole records end. `words` is the data: records are aligned to 8.
 
     Returns how many records there are now, and whether it has stopped because a table needs room.
     """
@@ -115,13 +115,13 @@ def index_records(
                     else:
                         event = words[word + 5] & 0xFFFF
                     provider = intern_pair(providers, words[word + 3], words[word + 4])
-            found[Column.PLACE.value, count], found[Column.BUFFER.value, count] = at, buffer
-            found[Column.KIND.value, count] = intern_pair(kinds, provider, event)
+            found[count, Column.PLACE.value], found[count, Column.BUFFER.value] = at, buffer
+            kind[count] = intern_pair(kinds, provider, event)
             start, version = _payload_of(words, at, at + size, header_type)
-            found[Column.PAYLOAD_START.value, count] = start
-            found[Column.PAYLOAD_SIZE.value, count] = at + size - start
-            found[Column.POINTER_SIZE.value, count] = _TYPES[header_type, 2]
-            found[Column.VERSION.value, count] = version
+            found[count, Column.PAYLOAD_START.value] = start
+            found[count, Column.PAYLOAD_SIZE.value] = at + size - start
+            found[count, Column.POINTER_SIZE.value] = _TYPES[header_type, 2]
+            found[count, Column.VERSION.value] = version
             count += 1
             at += (size + 7) & ~7
         at_of_buffer[buffer] = min(at, end)

@@ -11,9 +11,9 @@ It keeps narrow columns in a Table, or whole payloads in a Spool, and looks up r
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
-import numpy as np
-
+from hotlens.binary.two_cores import both
 from hotlens.formats.etl import notes
 from hotlens.formats.etl.app_events import ApplicationEvents
 from hotlens.formats.etl.costs import RuntimeCosts
@@ -72,28 +72,31 @@ def _decode(recording: Recording, builder: TraceBuilder) -> None:
     recording.stage("Joining stacks")
     lives.settle()
     images.map_code(builder, lives)
-    stacks.settle()
-    for decoder in decoders:
-        decoder.resolve()
-    tasks.resolve()
-    stacks.release()
+    (runtime,) = (decoder for decoder in decoders if isinstance(decoder, RuntimeEvents))
+    runtime.declare_loggers()
+
+    def resolve() -> None:
+        stacks.settle()
+        for decoder in decoders:
+            decoder.resolve()
+        tasks.resolve()
+        stacks.release()
+
+    _, managed = both(resolve, runtime.decode)
+    scanner.damaged_records += machine.clr.unreadable_events
 
     recording.stage("Naming stacks")
     if schedule := builder.schedule:
-        recording.finished(*_columns(schedule, but=schedule.stack))
-    namer.name_all(machine.clr.methods.map_code(builder.address_map))
+        recording.finished(replace(schedule, stack=schedule.stack[:0]))  # that column has yet to be named
+    namer.name_all(managed)
     builder.notes += _notes_on_files(sessions, machine)
     for decoder in decoders:
         decoder.report()
-        recording.finished(*(column for metric in builder.metrics for column in _columns(metric)))
+        recording.finished(*builder.metrics)
     builder.il_offsets = machine.clr.il_maps.offsets_of(builder)
     (costs,) = (decoder for decoder in decoders if isinstance(decoder, RuntimeCosts))
     follow_pools(machine, tasks.tasks.work_items, costs.events.handle_waits)
     tasks.follow()
-
-
-def _columns(table: object, but: object = None) -> list[object]:
-    return [value for value in vars(table).values() if isinstance(value, np.ndarray) and value is not but]
 
 
 def _notes_on_files(sessions: Sessions, machine: Machine) -> list[Note]:

@@ -9,6 +9,7 @@ import numpy as np
 from hotlens.binary.columns import Indexes, Longs
 from hotlens.binary.history import MISSING, History, take
 from hotlens.binary.layout import Field, Layout, Payloads
+from hotlens.binary.pairs import Pairs
 from hotlens.binary.table import Table
 from hotlens.formats.etl.decoder import Machine
 from hotlens.formats.etl.records import Kind, Records
@@ -21,6 +22,7 @@ from hotlens.runtimes.clr.decoder import COUNTED_EVENTS, WANTED_EVENTS
 from hotlens.runtimes.clr.gc_notes import notes_on_gcs
 from hotlens.runtimes.clr.inlining import notes_on_inlining
 from hotlens.runtimes.clr.layouts import Provider
+from hotlens.runtimes.clr.methods import ManagedCode
 
 RUNTIME = uuid.UUID("e13c0d23-ccbc-4e12-931b-d9cc2eee27e4")
 RUNDOWN = uuid.UUID("a669021c-c450-4609-a035-5af59af4df18")
@@ -36,7 +38,7 @@ class RuntimeEvents:
 
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
-        self._spool = Spool()
+        self._spool, self._loggers = Spool(), Pairs()
         machine.scanner.subscribe(
             lambda kind: (_PROVIDER_OF_GUID.get(kind.provider), kind.id) in WANTED_EVENTS, self._add
         )
@@ -45,16 +47,27 @@ class RuntimeEvents:
         if (_PROVIDER_OF_GUID[records.kind.provider], records.kind.id) in COUNTED_EVENTS:
             records = replace(records, payloads=records.after(records.payloads.size))
         self._spool.add(records)
+        self._loggers.intern(records.pid, records.tid)
 
-    def resolve(self) -> None:
+    def declare_loggers(self) -> None:
+        """Gives a row to each process and thread that has none, so that `decode` only reads the lives."""
+        pid, tid = self._loggers.columns()
+        self._machine.lives.process_at(pid, np.zeros_like(pid))
+        self._machine.lives.thread_at(tid, np.zeros_like(tid))
+
+    def decode(self) -> list[ManagedCode]:
+        """Returns every method. It is mostly Python, so it runs while the other decoders resolve."""
         machine = self._machine
         for records in self._spool.replay():
             process = machine.lives.process_at(records.pid, records.time_ns).astype(np.int64)
             thread = machine.lives.thread_at(records.tid, records.time_ns).astype(np.int64)
             events = Events(records.payloads, records.version, records.time_ns, process, thread, records.cpu)
             machine.clr.add(_PROVIDER_OF_GUID[records.kind.provider], records.kind.id, events)
-        machine.scanner.damaged_records += machine.clr.unreadable_events
         machine.builder.gc = machine.clr.gc.assemble()
+        return machine.clr.methods.map_code(machine.builder.address_map)
+
+    def resolve(self) -> None:
+        """It asks for no stacks."""
 
     def report(self) -> None:
         builder = self._machine.builder

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hotlens.binary.columns import Flags, Indexes, Longs
+from hotlens.binary.columns import Flags, Indexes, Longs, rows_where
 from hotlens.binary.layout import Field, Layout
 from hotlens.binary.spilling import spilled, with_spilled_columns
 from hotlens.binary.table import Table
@@ -118,7 +118,7 @@ class CpuSamples:
         records, fields = self._machine.scanner.whole(records, _SAMPLE, "tid")
         tid = fields.numbers("tid")
         interrupts = fields.has("flags") & (fields.numbers("flags") & _IN_DPC_OR_ISR != 0)
-        kept = (tid != IDLE_TID) | interrupts
+        kept = rows_where((tid != IDLE_TID) | interrupts)
         address = fields.numbers("address")[kept]
         self._rows.add(time_ns=records.time_ns[kept], address=address, tid=tid[kept], cpu=records.cpu[kept])
 

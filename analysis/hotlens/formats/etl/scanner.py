@@ -14,6 +14,7 @@ import numpy as np
 
 from hotlens.binary.columns import Indexes, Longs
 from hotlens.binary.grouping import grouped
+from hotlens.binary.kernel import lean_kernel
 from hotlens.binary.layout import Layout, Payloads
 from hotlens.binary.layout import Records as Fields
 from hotlens.binary.pairs import Pairs
@@ -57,10 +58,10 @@ class _Framed:
     """Valid until the next batch is framed."""
 
     batch: Batch
-    found: Indexes  # a row for each Column
+    found: Indexes  # the Columns of each record
     ticks: Longs
     ids: Longs
-    rows_of_kind: list[tuple[Kind, Longs]]
+    rows_of_kind: list[tuple[Kind, Indexes]]
     damaged_buffers: int
 
 
@@ -130,19 +131,19 @@ class Scanner:
     def _frame(self, batch: Batch) -> _Framed:
         damaged = batch.unpack()
         words, reached, count, lacks_room = batch.data.view(np.int64), batch.start.copy(), 0, True
-        if len(words) > self._scratch[0].shape[1]:
+        if len(words) > len(self._scratch[0]):
             self._scratch = _room_for(len(words) + len(words) // 8)
-        found, ticks, ids = self._scratch
+        found, kind, ticks, ids = self._scratch
         while lacks_room:
             tables = self._provider_numbers.make_room(1), self._kind_numbers.make_room(1)
             count, lacks_room = framing.index_records(
-                words, reached, batch.end, *tables, found, ticks, ids, count
+                words, reached, batch.end, *tables, found, kind, ticks, ids, count
             )
         self._name_new_kinds()
         damaged += int((reached != batch.end)[: -1 if batch.is_cut else None].sum())
-        rows, bounds = grouped(found[Column.KIND, :count])
+        rows, bounds = grouped(kind[:count])
         rows_of_kind = [
-            (self._kinds[number], rows[bounds[number] : bounds[number + 1]].astype(np.int64))
+            (self._kinds[number], rows[bounds[number] : bounds[number + 1]])
             for number in sorted(np.flatnonzero(np.diff(bounds)).tolist(), key=self._turns.__getitem__)
         ]
         return _Framed(batch, found, ticks[:count], ids[:count], rows_of_kind, damaged)
@@ -168,8 +169,9 @@ class Scanner:
         self.damaged_buffers += framed.damaged_buffers
         reach = min(_LONGEST_SECONDS * clock.ticks_per_second, 2**61)
         is_sound = (framed.ticks > clock.origin_ticks - reach) & (framed.ticks < clock.origin_ticks + reach)
-        time_ns = clock.to_ns(np.where(is_sound, framed.ticks, clock.origin_ticks))
         records, damaged, are_all_sound = [], 0, is_sound.all()
+        ticks = framed.ticks if are_all_sound else np.where(is_sound, framed.ticks, clock.origin_ticks)
+        time_ns = clock.to_ns(ticks)
         for kind, rows in framed.rows_of_kind:
             self.counts[kind] = self.counts.get(kind, 0) + len(rows)
             self.unseen_landmarks -= {
@@ -182,7 +184,7 @@ class Scanner:
             if self._handlers[kind] and kind != (KERNEL, framing.UNREAD):
                 sound = rows if are_all_sound else rows[is_sound[rows]]
                 damaged += len(rows) - len(sound)
-                records.append(_records(kind, framed, sound, time_ns[sound], clock))
+                records.append(_records(kind, framed, sound, time_ns, clock))
         has_ids = np.flatnonzero(is_sound & (framed.ids != -1))
         ids = framed.ids[has_ids]
         return _Sorted(records, (ids >> 32, ids, time_ns[has_ids]), int(time_ns.max(initial=0)), damaged)
@@ -196,23 +198,33 @@ class Scanner:
                 handler(records)
 
 
-def _room_for(records: int) -> tuple[Indexes, Longs, Longs]:
+def _room_for(records: int) -> tuple[Indexes, Indexes, Longs, Longs]:
     return (
-        np.empty((len(Column), records), np.int32),
+        np.empty((records, len(Column)), np.int32),
+        np.empty(records, np.int32),
         np.empty(records, np.int64),
         np.empty(records, np.int64),
     )
 
 
-def _records(kind: Kind, framed: _Framed, rows: Longs, time_ns: Longs, clock: Clock) -> Records:
-    def column(name: Column) -> Longs:
-        values: Longs = framed.found[name].take(rows).astype(np.int64)
-        return values
+def _records(kind: Kind, framed: _Framed, rows: Indexes, time_ns: Longs, clock: Clock) -> Records:
+    table = np.empty((9, len(rows)), np.int64)
+    _gather(rows, framed.found, time_ns, framed.ids, framed.batch.cpu, table)
+    start, size, pointer_size, place, version, time_ns, cpu, pid, tid = table
+    payloads = Payloads(framed.batch.data, start, size, pointer_size)
+    return Records(kind, payloads, place, version, time_ns, cpu, pid, tid, clock.to_ns)
 
-    ids, cpu = framed.ids[rows], framed.batch.cpu[column(Column.BUFFER)]
-    pid, tid = np.maximum(ids >> 32, NO_ID), np.maximum(ids << 32 >> 32, NO_ID)
-    spans = map(column, (Column.PAYLOAD_START, Column.PAYLOAD_SIZE, Column.POINTER_SIZE))
-    place, version = column(Column.PLACE), column(Column.VERSION)
-    return Records(
-        kind, Payloads(framed.batch.data, *spans), place, version, time_ns, cpu, pid, tid, clock.to_ns
-    )
+
+@lean_kernel
+def _gather(rows: Indexes, found: Indexes, time_ns: Longs, ids: Longs, cpu: Longs, table: Longs) -> None:
+    for at in range(len(rows)):
+        row = rows[at]
+        table[0, at] = found[row, Column.PAYLOAD_START.value]
+        table[1, at] = found[row, Column.PAYLOAD_SIZE.value]
+        table[2, at] = found[row, Column.POINTER_SIZE.value]
+        table[3, at] = found[row, Column.PLACE.value]
+        table[4, at] = found[row, Column.VERSION.value]
+        table[5, at] = time_ns[row]
+        table[6, at] = cpu[found[row, Column.BUFFER.value]]
+        table[7, at] = max(ids[row] >> 32, NO_ID)
+        table[8, at] = max(ids[row] << 32 >> 32, NO_ID)

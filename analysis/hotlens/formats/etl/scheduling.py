@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from hotlens.binary.columns import UNKNOWN, Indexes, Longs
+from hotlens.binary.columns import UNKNOWN, Indexes, Longs, rows_where
 from hotlens.binary.layout import Field, Layout
 from hotlens.binary.spilling import spilled, with_spilled_columns
 from hotlens.binary.table import Table
@@ -143,7 +143,7 @@ class Scheduling:
     def _add_readies(self, records: Records) -> None:
         records, fields = self._machine.scanner.whole(records, _READY, "flags")
         tid = fields.numbers("tid")
-        kept = (tid > IDLE_TID) & (tid < 2**31)
+        kept = rows_where((tid > IDLE_TID) & (tid < 2**31))
         # A DPC borrows whichever thread is on the CPU, which has no part in the wake-up.
         waker = np.where(fields.numbers("flags") & _FROM_DPC, IDLE_TID, records.tid)
         self._ready_rows.add(

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hotlens.binary.columns import Bytes, Flags, Indexes, Longs
+from hotlens.binary.columns import Bytes, Flags, Indexes, Longs, rows_where
 from hotlens.binary.history import MISSING, History, take
 from hotlens.binary.integers import read_fixed
 from hotlens.binary.kernel import lean_kernel
@@ -158,7 +158,8 @@ class StackLog:
         fields = _TARGET.read(records.payloads)
         whole = fields.has("key")
         self._scanner.damaged_records += int((~fields.has("tid")).sum())
-        ticks, pid, tid, key = (fields.numbers(name)[whole] for name in ("ticks", "pid", "tid", "key"))
+        kept = rows_where(whole)
+        ticks, pid, tid, key = (fields.numbers(name)[kept] for name in ("ticks", "pid", "tid", "key"))
         records = records.where(whole)
         self._scanner.sightings.add(pid, tid, records.time_ns)
         return records, tid, records.to_ns(ticks), key
@@ -187,7 +188,8 @@ class StackLog:
         self, records: Records, tid: Longs, target_ns: Longs, half: Indexes, is_inner: Flags, completes: Flags
     ) -> None:
         walker = _walker(tid, records.cpu)
-        for table, chosen in ((self._kernel_rows, is_inner), (self._user_rows, ~is_inner)):
+        for table, flags in ((self._kernel_rows, is_inner), (self._user_rows, ~is_inner)):
+            chosen = rows_where(flags)
             table.add(
                 walker=walker[chosen],
                 target_ns=target_ns[chosen],

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hotlens.binary.columns import Bytes, Longs
+from hotlens.binary.columns import Bytes, Longs, rows_where
 from hotlens.binary.integers import read_fixed
 from hotlens.binary.kernel import kernel
 from hotlens.binary.layout import Field, Layout
@@ -69,7 +69,8 @@ class SwitchEvents:
         whole = fields.has("state") & ((fields.numbers("old") | fields.numbers("new")) < 2**31)
         self._scanner.damaged_records += int((~whole).sum())
         names = ("old", "new", "old_priority", "new_priority", "state", "reason")
-        self._add(records.time_ns[whole], records.cpu[whole], **{n: fields.numbers(n)[whole] for n in names})
+        kept = rows_where(whole)
+        self._add(records.time_ns[kept], records.cpu[kept], **{n: fields.numbers(n)[kept] for n in names})
 
     def _add_compact(self, records: Records) -> None:
         payloads = records.payloads

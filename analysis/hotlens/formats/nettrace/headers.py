@@ -3,7 +3,6 @@
 Source: NetTraceFormat.md and NetTraceFormat_v5.md in microsoft/perfview.
 """
 
-import struct
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime

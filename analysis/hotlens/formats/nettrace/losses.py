@@ -28,7 +28,9 @@ class LossCounter:
         """Rows of a thread and the number up to which it has written, whether or not those events arrived.
         Returns the threads that have lost some."""
         gaps = np.zeros(len(last_numbers), np.int64)
-        self.lost += _catch_up(last_numbers, self._make_room(len(gaps)), self._last_numbers, threads_end, gaps)
+        self.lost += _catch_up(
+            last_numbers, self._make_room(len(gaps)), self._last_numbers, threads_end, gaps
+        )
         losers: Longs = last_numbers[gaps > 0, 0]
         return losers
 

@@ -99,6 +99,7 @@ class _Reader:
             add_stack_notes(builder, self._clr, costs[0][1])
         for found, named in costs:
             self._costs.add_metric(builder, found, found.thread, named.stack)
+        self._recording.finished(*builder.metrics)
         builder.notes += self._costs.notes()
         builder.notes += self._clr.costly.notes(builder.gc)
         if builder.gc and builder.gc.joins and not self._machine_code:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hotlens.binary.columns import UNKNOWN, Indexes, Longs
+from hotlens.binary.columns import UNKNOWN, Indexes, Longs, rows_where
 from hotlens.binary.history import MISSING, History, take
 from hotlens.binary.layout import Field, Layout
 from hotlens.binary.text_numbers import TextNumbers
@@ -90,7 +90,7 @@ class CostEvents:
         value, tag = self._read(event_id, events)
         sound = (value >= 0) | (event_id == _WAIT_STOP)
         columns = (events.time_ns, events.process, events.thread, mark, value, tag)
-        kept = slice(None) if sound.all() else sound
+        kept = rows_where(sound)
         self._rows[event_id].add(*(column[kept] for column in columns))
         return int((~sound).sum())
 
