@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hotlens.formats.v8log.lines import Tick, WholeLines, split_lines
-from hotlens.formats.v8log.positions import look_up
+from hotlens.formats.v8log.positions import innermost, look_up
+from hotlens.formats.v8log.script_text import script_units
 from hotlens.ingest.named_stacks import NamedStacks, Runs
 from hotlens.model.stacks import Role
 from tests.support.shop import log_text
@@ -66,6 +67,18 @@ def test_positions_are_those_that_a_plain_search_gives():
         (row, *level) for row in range(500) for level in plain_look_up(tables[table[row]], offset[row])
     ]
     assert list(found) == expected and len(expected) > 520
+    for each, offsets in zip(tables, generator.integers(3000, size=(200, 4)).tolist(), strict=False):
+        last = [plain_look_up(each, offset)[-1] for offset in offsets]
+        assert list(zip(*innermost(each.encode(), offsets), strict=True)) == last
+
+
+@given(st.lists(st.sampled_from([*'\\\\xxun,"fF0gé😀', "\\x", "\\u", "ffffff", "d83d", "2C"])).map("".join))
+def test_a_script_is_what_replacing_its_escapes_gives(field):
+    def unescaped(found):
+        return found[3].replace("n", "\n") if found[3] else chr(int(found[1] or found[2], 16))
+
+    text = re.sub(r'\\(?:x(?:ffffff)?([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|([n\\,"]))', unescaped, field)
+    assert script_units(field.encode()).tobytes() == text.encode("utf-16-le", "surrogatepass")
 
 
 @given(st.lists(st.lists(st.integers(0, 3), max_size=6), min_size=1))

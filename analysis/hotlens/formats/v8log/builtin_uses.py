@@ -4,13 +4,12 @@ import functools
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-
-import numpy as np
+from itertools import pairwise
 
 from hotlens.formats.v8log.code import Code, Script
 from hotlens.formats.v8log.isolate import Isolate
-from hotlens.formats.v8log.positions import OWN_FUNCTION, look_up
-from hotlens.formats.v8log.spelling import script_units
+from hotlens.formats.v8log.positions import OWN_FUNCTION, innermost
+from hotlens.formats.v8log.script_text import as_text, script_units
 
 _PROPERTY = "."
 _OPERATORS = {
@@ -33,6 +32,7 @@ _OPERATORS = {
 _TOKEN = re.compile(r"(\??\.(?!\.)\s*)?([\w$#]+)|[=!<>]=*|\+=?|\*\*|\.\.\.|\S")
 _ENTRY = re.compile(rb"C(\d{1,9})O")
 _LONGEST_TOKEN = 80
+_SURROGATES = 0xD800 >> 11
 
 Range = tuple[int, int]  # of offsets in a piece of code
 
@@ -52,46 +52,52 @@ def tokens_of(builtin: bytes) -> frozenset[str]:
 class BuiltinUses:
     def __init__(self, isolates: Sequence[Isolate]) -> None:
         self._isolates = isolates
-        self._units = functools.cache(_units)
+        self._tokens_of_script = functools.cache(_ScriptTokens)
         self._ranges_by_token = functools.cache(self._index)
 
     def ranges(self, code: Code, tokens: frozenset[str]) -> list[Range]:
         """The parts of the code, inlined functions included, that were compiled from one of the tokens."""
-        by_token = self._ranges_by_token(code) if tokens else {}
-        return sorted({each for token in tokens & by_token.keys() for each in by_token[token]})
+        if not tokens:
+            return []
+        by_token = self._ranges_by_token(code)
+        return sorted({each for token in tokens for each in by_token.get(token, ())})
 
-    def tokens_at(self, code: Code, offset: int) -> list[str]:
+    def tokens_at(self, code: Code, offset: int) -> tuple[str, ...]:
         return self._tokens(code, [offset])[0]
 
     def _index(self, code: Code) -> dict[str, list[Range]]:
-        starts = sorted({int(each) for each in _ENTRY.findall(code.positions)})
+        starts = sorted(set(map(int, _ENTRY.findall(code.positions))))
         by_token = defaultdict(list)
-        for start, end, tokens in zip(
-            starts, [*starts[1:], code.size], self._tokens(code, starts), strict=False
-        ):
+        for extent, tokens in zip(pairwise([*starts, code.size]), self._tokens(code, starts), strict=True):
             for token in tokens:
-                by_token[token].append((start, end))
+                by_token[token].append(extent)
         return by_token
 
-    def _tokens(self, code: Code, offsets: list[int]) -> list[list[str]]:
-        rows = look_up([code.positions], np.zeros(len(offsets), np.int64), np.array(offsets, np.int64))
-        innermost = {row: place for row, *place in zip(*(each.tolist() for each in rows), strict=True)}
-        scripts, found = self._isolates[code.isolate].scripts, []
-        for inlined, position in innermost.values():
+    def _tokens(self, code: Code, offsets: list[int]) -> list[tuple[str, ...]]:
+        scripts, of_function = self._isolates[code.isolate].scripts, {}
+        functions, positions = innermost(code.positions, offsets)
+        for inlined in set(functions):
             owner = code if inlined == OWN_FUNCTION else next(iter(code.inlined[inlined : inlined + 1]), None)
             script = scripts.get(owner.script_id) if owner and owner.script_id is not None else None
-            found.append(_tokens_in(self._units(script), position) if script and position >= 0 else [])
+            of_function[inlined] = self._tokens_of_script(script)
+        return [of_function[inlined][at] for inlined, at in zip(functions, positions, strict=True)]
+
+
+class _ScriptTokens(dict[int, tuple[str, ...]]):
+    """What stands at each position of a script."""
+
+    def __init__(self, script: Script | None) -> None:
+        units = script_units((script and script.text) or b"")
+        # Without surrogate pairs, each unit is one character.
+        units[(units >> 11) == _SURROGATES] = ord("\N{REPLACEMENT CHARACTER}")
+        self._text = as_text(units)
+
+    def __missing__(self, position: int) -> tuple[str, ...]:
+        """V8 puts a property at its dot or at its name."""
+        found: tuple[str, ...] = ()
+        if position >= 0 and (token := _TOKEN.match(self._text, position, position + _LONGEST_TOKEN)):
+            dot, word = token.groups()
+            is_property = dot or (word and self._text[position - 1 : position] == ".")
+            found = (word.lower(), _PROPERTY) if is_property else (token[0].lower(),)
+        self[position] = found
         return found
-
-
-def _units(script: Script) -> bytes:
-    return script_units(script.text or b"")
-
-
-def _tokens_in(units: bytes, position: int) -> list[str]:
-    """V8 puts a property at its dot or at its name."""
-    token = _TOKEN.match(units[2 * position : 2 * (position + _LONGEST_TOKEN)].decode("utf-16-le", "replace"))
-    if token is None:
-        return []
-    is_property = token[1] or (token[2] and units[2 * position - 2 : 2 * position] == b".\0")
-    return [(token[2] or token[0]).lower(), *[_PROPERTY] * bool(is_property)]

@@ -12,12 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hotlens.binary.columns import UNKNOWN, Bytes, Longs
+from hotlens.binary.integers import read_fixed, widened
 from hotlens.binary.kernel import lean_kernel
 
 _LONGEST_LINE = 256 * 2**20
 _NEWLINE, _RETURN, _COMMA, _ZERO, _X = b"\n\r,0x"
 _OVERFLOW = ord("o")
 _TICK = int.from_bytes(b"tick,")
+_EACH_BYTE = 0x0101010101010101
 _SHORTEST_TICK = len("tick,0,0,0,0,0\n")
 _DIGITS = np.full(256, -1, np.int64)
 _DIGITS[list(b"0123456789abcdefABCDEF")] = [*range(16), *range(10, 16)]
@@ -95,9 +97,7 @@ def _split(text: Bytes, ticks: Longs, callers: Longs, others: Longs) -> tuple[in
                 tick_count += 1
                 at = end + 1
                 continue
-        while text[at] != _NEWLINE:
-            at += 1
-        end = at
+        end = at = _line_end(text, at)
         while end > start and text[end - 1] == _RETURN:
             end -= 1
         if end > start:
@@ -108,11 +108,40 @@ def _split(text: Bytes, ticks: Longs, callers: Longs, others: Longs) -> tuple[in
 
 
 @lean_kernel
+def _line_end(text: Bytes, at: int) -> int:
+    while at + 8 <= len(text):
+        word = read_fixed(text, at, widened(8)) ^ _NEWLINE * _EACH_BYTE
+        if (word - _EACH_BYTE) & ~word & _EACH_BYTE << 7:  # one of its bytes is zero
+            break
+        at += 8
+    while text[at] != _NEWLINE:
+        at += 1
+    return at
+
+
+@lean_kernel
+def _read_plain_callers(text: Bytes, at: int, callers: Longs, depth: int) -> tuple[int, int]:
+    """Reads on while fields are like `0x1f,`, as nearly all are. Returns the new place and depth."""
+    while text[np.uint64(at)] == _ZERO and text[np.uint64(at + 1)] == _X:
+        end, value = at + 2, 0
+        while _DIGITS[text[np.uint64(end)]] >= 0:  # an unsigned index needs no test for its sign
+            value = value << 4 | _DIGITS[text[np.uint64(end)]]
+            end += 1
+        if text[np.uint64(end)] != _COMMA or not value:
+            break
+        callers[np.uint64(depth)] = value
+        at, depth = end + 1, depth + 1
+    return at, depth
+
+
+@lean_kernel
 def _read_tick(text: Bytes, at: int, tick: Longs, callers: Longs) -> int:
     """Returns where its line ends, or -1."""
-    column, depth, has_sp = Tick.PC.value, 0, False
+    column, depth, has_sp = Tick.PC.value, widened(0), False
     tick[Tick.OVERFLOWED.value] = 0
     while True:
+        if column == Tick.DEPTH.value:
+            at, depth = _read_plain_callers(text, at, callers, depth)
         start = at
         has_prefix = text[at] == _ZERO and text[at + 1] == _X
         if has_prefix:

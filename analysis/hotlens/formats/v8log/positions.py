@@ -8,12 +8,13 @@ The function's number is left out where it was inlined into itself.
 import numpy as np
 
 from hotlens.binary.columns import UNKNOWN, Bytes, Longs
-from hotlens.binary.kernel import kernel
+from hotlens.binary.kernel import kernel, lean_kernel
 
 OWN_FUNCTION = -1
 
 _CODE, _FUNCTION, _OFFSET, _INLINING, _ZERO, _NINE = b"CFOI09"
 _DEEPEST = 64
+_LARGEST = 2**40 - 1
 
 
 def look_up(tables: list[bytes], table: Longs, offset: Longs) -> tuple[Longs, Longs, Longs]:
@@ -26,11 +27,21 @@ def look_up(tables: list[bytes], table: Longs, offset: Longs) -> tuple[Longs, Lo
     return index, function, position
 
 
-@kernel
+def innermost(table: bytes, offset: list[int]) -> tuple[list[int], list[int]]:
+    """The last function and script offset that `look_up` gives for each offset in one table."""
+    text, order = np.frombuffer(bytearray(table), np.uint8), np.arange(len(offset))
+    rows = _look_up(text, np.array([0, len(table)]), order, np.zeros_like(order), np.array(offset, np.int64))
+    _, function, position = rows[np.searchsorted(rows[:, 0], order, "right") - 1].T.tolist()
+    return function, position
+
+
+@lean_kernel
 def _decode(text: Bytes, entries: Longs) -> tuple[int, int]:
     """Returns how many entries are positions, and how many there are in all."""
-    count = positions = column = 0
-    for byte in text:
+    count = positions = column = at = 0
+    while at < len(text):
+        byte = text[at]
+        at += 1
         if byte == _CODE or byte == _FUNCTION:  # noqa: SIM109
             entries[count, 0], entries[count, 1], entries[count, 2] = UNKNOWN, UNKNOWN, UNKNOWN
             count += 1
@@ -39,7 +50,11 @@ def _decode(text: Bytes, entries: Longs) -> tuple[int, int]:
         elif byte == _OFFSET or byte == _INLINING:  # noqa: SIM109
             column = 1 if byte == _OFFSET else 2
         elif count and _ZERO <= byte <= _NINE:
-            entries[count - 1, column] = (max(entries[count - 1, column], 0) * 10 + byte - _ZERO) % 2**40
+            value = max(entries[count - 1, column], 0) * 10 + byte - _ZERO
+            while at < len(text) and _ZERO <= text[np.uint64(at)] <= _NINE:
+                value = value * 10 + text[np.uint64(at)] - _ZERO
+                at += 1
+            entries[count - 1, column] = value & _LARGEST
     return positions, count
 
 

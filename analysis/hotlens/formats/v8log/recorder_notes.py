@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from hotlens.formats.v8log.spelling import script_units
+from hotlens.formats.v8log.script_text import as_text, script_units
 
 PREFIX = b"hotlens:"
 LATEST_US = 10**13
@@ -28,7 +28,7 @@ class Clock(NamedTuple):
 def note_of(url: bytes, time_us: int | None, text: bytes) -> RecorderNote:
     """Raises ValueError."""
     try:
-        value = json.loads(script_units(text).decode("utf-16-le", "replace").removeprefix("//"))
+        value = json.loads(as_text(script_units(text)).removeprefix("//"))
     except RecursionError:
         raise ValueError from None
     return RecorderNote(url.removeprefix(PREFIX).decode(), time_us, value)

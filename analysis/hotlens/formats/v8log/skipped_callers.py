@@ -22,7 +22,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from hotlens.binary.columns import UNKNOWN, Indexes, Longs
+from hotlens.binary.columns import UNKNOWN, Indexes, Longs, each_row
 from hotlens.formats.v8log.builtin_uses import BuiltinUses, tokens_of
 from hotlens.formats.v8log.code import Code
 from hotlens.formats.v8log.isolate import Isolate
@@ -54,12 +54,12 @@ def skipped_callers(
         tokens = tokens_of(builtin.name) if rank < _MOST_READ else frozenset()
         for callee, of_callee in search.callees(site, builtin, tokens, ticks):
             offsets, weights = search.call_offsets(callee, builtin, tokens)
-            rows = np.array([places.setdefault((callee, offset), len(places)) for offset in offsets])
+            rows = [places.setdefault((callee, offset), len(places)) for offset in offsets]
             if len(rows) > 1:
-                rows = rows[
-                    np.searchsorted(np.cumsum(weights)[:-1], spread(of_callee) * sum(weights), "right")
-                ]
-            skipped[of_callee] = rows
+                drawn = np.searchsorted(np.cumsum(weights)[:-1], spread(of_callee) * sum(weights), "right")
+                skipped[of_callee] = np.array(rows)[drawn]
+            else:
+                skipped[of_callee] = rows[0]
     frames = replace(
         resolved,
         codes=[code for code, _ in places],
@@ -93,6 +93,9 @@ class _Search:
         self._lacking = np.flatnonzero(is_builtin[self._code] & (caller != ROOT))
         own = np.flatnonzero(is_compiled[self._code])
         self._own_ticks = _rows_by(self._site[own], own)
+        self._callees_of_site: dict[int, list[int]] = defaultdict(list)
+        for site, number in dict.fromkeys(each_row(self._site[own], self._code[own])):
+            self._callees_of_site[site].append(number)
         self._own_offsets = _rows_by(self._code[own], resolved.frame_offset[leaf[own]])
         self._number = {code: number for number, code in enumerate(codes)}
         self._of_name: dict[tuple[int, str], list[Code]] = defaultdict(list)
@@ -134,25 +137,27 @@ class _Search:
         )
         if caller is None:
             return []
-        written = self._uses.tokens_at(caller, offset - (caller.state != _INTERPRETED)) if tokens else []
-        donors = self._own_ticks.get(site, ticks[:0])
+        written = self._uses.tokens_at(caller, offset - (caller.state != _INTERPRETED)) if tokens else ()
+        seen = self._callees_of_site.get(site, [])
         # Both a property's load and its call stand at its name, but only the call has callees.
-        if tokens.intersection(written[:1] if len(donors) else written):
+        if tokens.intersection(written[:1] if seen else written):
             return []
-        users = [
-            n for n in set(self._code[donors].tolist()) if self._can_use(self._codes[n], builtin, tokens)
-        ]
-        if users:
-            donors = donors[np.isin(self._code[donors], users)]
-        elif offset in self._seen_calls.get((caller, builtin), ()):
+        users = [number for number in seen if self._can_use(self._codes[number], builtin, tokens)]
+        if not users and offset in self._seen_calls.get((caller, builtin), ()):
             return []
-        elif not len(donors):  # a function that does nothing else may have no tick of its own
+        if not seen:  # a function that does nothing else may have no tick of its own
             named = self._of_name.get((builtin.isolate, written[0]), []) if written else []
             named = [code for code in named if self._can_use(code, builtin, tokens)]
             return [(named[-1], ticks)] if len({code.name for code in named}) == 1 else []
-        nearest = donors[np.searchsorted(donors[:-1] + donors[1:], 2 * ticks)]
-        divided = _rows_by(self._code[nearest], ticks).items()
-        return [(callee, rows) for number, rows in divided if (callee := self._codes[number])]
+        if len(candidates := users or seen) == 1:
+            divided = {candidates[0]: ticks}
+        else:
+            donors = self._own_ticks[site]
+            if len(candidates) < len(seen):
+                donors = donors[np.isin(self._code[donors], candidates)]
+            nearest = donors[np.searchsorted(donors[:-1] + donors[1:], 2 * ticks)]
+            divided = _rows_by(self._code[nearest], ticks)
+        return [(callee, rows) for number, rows in divided.items() if (callee := self._codes[number])]
 
     def call_offsets(
         self, callee: Code, builtin: Code, tokens: frozenset[str]
@@ -181,6 +186,7 @@ def _rows_by(key: Longs | Indexes, values: Longs) -> dict[int, Longs]:
     if len(key) == 1:
         return {int(key[0]): values}
     order = np.argsort(key, kind="stable")
-    keys, starts = np.unique(key[order], return_index=True)
-    values, bounds = values[order], pairwise([*starts.tolist(), len(key)])
-    return {each: values[start:end] for each, (start, end) in zip(keys.tolist(), bounds, strict=True)}
+    key, values = key[order], values[order]
+    starts = np.flatnonzero(key[1:] != key[:-1]) + 1
+    bounds = [0, *starts.tolist(), len(key)] if len(key) else []
+    return {int(key[start]): values[start:end] for start, end in pairwise(bounds)}

@@ -1,7 +1,6 @@
 """How V8 spells names, paths and source text in its log, which has changed over the versions."""
 
 import re
-import warnings
 
 from hotlens.ingest.decoding import decode
 from hotlens.runtimes.v8.functions import CallFrame
@@ -23,16 +22,6 @@ def text_of(field: bytes) -> str:
     drive = _DRIVE_AS_IT_IS.search(text)
     raw = drive.start() if drive else 0 if "\\" in _ESCAPE.sub("", text) else len(text)
     return _joined(_ESCAPE.sub(_unescaped, text[:raw])) + text[raw:].replace("\\x2C", ",")
-
-
-def script_units(field: bytes) -> bytes:
-    """A script's text in UTF-16, whose units V8's source positions count."""
-    try:
-        with warnings.catch_warnings(action="error", category=DeprecationWarning):
-            text = field.decode("ascii") and field.replace(b"\\xffffff", b"\\x").decode("unicode_escape")
-    except (UnicodeDecodeError, DeprecationWarning):
-        text = _ESCAPE.sub(_unescaped, field.decode("utf-8", "replace"))
-    return text.encode("utf-16-le", "surrogatepass")
 
 
 def split_function(text: str) -> CallFrame:

@@ -14,7 +14,8 @@ from hotlens.formats.v8log.code import Code, Library, Script
 from hotlens.formats.v8log.isolate import Isolate
 from hotlens.formats.v8log.positions import OWN_FUNCTION, look_up
 from hotlens.formats.v8log.recorder_notes import shown_url
-from hotlens.formats.v8log.spelling import script_units, split_function, text_of
+from hotlens.formats.v8log.script_text import as_text, script_units
+from hotlens.formats.v8log.spelling import split_function, text_of
 from hotlens.ingest.builder import UNKNOWN_CODE, TraceBuilder
 from hotlens.ingest.named_stacks import NamedStacks, Runs
 from hotlens.ingest.resolving import ResolvedStacks
@@ -208,8 +209,8 @@ class Symbols:
         if text is None:
             return self._functions.module(url), _NO_SCRIPT
         units = script_units(text)
-        self._line_ends.append(np.flatnonzero(np.frombuffer(units, "<u2") == ord("\n")))
-        source = None if url.startswith(BUILT_IN) else units.decode("utf-16-le", "replace").encode()
+        self._line_ends.append(np.flatnonzero(units == ord("\n")))
+        source = None if url.startswith(BUILT_IN) else as_text(units).encode()
         return self._functions.module(url, source), len(self._line_ends) - 1
 
     def _lines(self, script: Longs, position: Longs) -> Longs:

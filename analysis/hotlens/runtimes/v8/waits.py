@@ -81,14 +81,16 @@ def calls_in_log(builder: TraceBuilder, named: NamedStacks, stack: Indexes) -> L
     in_kernel = np.array([*(bool(_SYSTEM_CALLS.match(each.name)) for each in modules), False])[module_of_leaf]
 
     calls = _calls_of_frames(builder, frames)
-    lines: dict[int, list[bytes]] = {}
+    line_ends: dict[int, Longs] = {}
     for frame in np.unique(script[in_library & (script >= 0)]).tolist():
         if module[frame] != NO_MODULE and (source := modules[module[frame]].source):
-            if module[frame] not in lines:
-                lines[module[frame]] = source.split(b"\n")
-            if 0 < frames.line[frame] <= len(lines[module[frame]]):
-                text = lines[module[frame]][frames.line[frame] - 1]
-                if len(text) <= _LONGEST_LINE and _CALLING_LINE.search(text):
+            if module[frame] not in line_ends:
+                breaks = np.flatnonzero(np.frombuffer(source, np.uint8) == ord("\n"))
+                line_ends[module[frame]] = np.concatenate(([-1], breaks, [len(source)]))
+            ends, line = line_ends[module[frame]], frames.line[frame]
+            if 0 < line < len(ends):
+                start, end = ends[line - 1] + 1, ends[line]
+                if end - start <= _LONGEST_LINE and _CALLING_LINE.search(source[start:end]):
                     calls[frame] = max(calls[frame], Call.MAY_WAIT)
     return np.where(in_library, np.maximum(calls[script], in_kernel * Call.MAY_WAIT), Call.WORKS)
 

@@ -78,13 +78,13 @@ class ElfFile:
                 return ElfFunction(starts[row] - first + start, sizes[row], self._named[row])
         return None
 
-    def _name(self, aliases: list[int]) -> str:
+    def _name(self, aliases: Sequence[int]) -> str:
         names = {demangle(text_at(self._content, at).partition("@")[0]) for at in aliases}
         # A C library has private aliases, such as __libc_malloc, for most of its functions.
         return shared_name({name for name in names if not name.startswith("_")} or names)
 
     @cached_property
-    def _symbols(self) -> tuple[list[int], list[int], list[int]]:
+    def _symbols(self) -> tuple[Sequence[int], Sequence[int], Sequence[int]]:
         """By address: each function's address, its size and where its name is."""
         content, layout, (size, count) = self._content, self._layout, self._section_shape
         sections = [layout.section.unpack_from(content, self._sections_at + n * size) for n in range(count)]
@@ -93,14 +93,14 @@ class ElfFile:
             raise NoNamesError("it has been stripped of all symbols")
         _, start, size, link = tables[0]
         symbols, names_at = np.frombuffer(content[start : start + size], layout.symbol), sections[link][1]
-        symbols = symbols[
+        rows = np.flatnonzero(
             np.isin(symbols["info"] & 15, _FUNCTIONS) & (symbols["in"] != 0) & (symbols["size"] > 0)
-        ]
-        symbols = symbols[np.argsort(symbols["value"], kind="stable")]
-        starts = symbols["value"].astype(np.int64)
+        )
+        rows = rows[np.argsort(symbols["value"][rows], kind="stable")]
+        starts, sizes, names = (symbols[field][rows].astype(np.int64) for field in ("value", "size", "name"))
         if content[_MACHINE_AT : _MACHINE_AT + 2] == _ARM:
             starts &= ~1  # marks Thumb code
-        return starts.tolist(), symbols["size"].tolist(), [names_at + at for at in symbols["name"].tolist()]
+        return starts.data, sizes.data, (names + names_at).data  # their items are Python's own numbers
 
 
 def elf_chains(content: Content, code_ends: Sequence[int], offsets: Longs) -> dict[int, Chain]:
