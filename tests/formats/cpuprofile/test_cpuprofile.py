@@ -126,3 +126,37 @@ def test_damage(opened, tmp_path):
     for faulty in (small([1, "x"], [1, 1]), small([1], [1e300]), {**small([1], [1]), "nodes": []}):
         with pytest.raises(TraceError):
             opened(faulty)
+
+
+@pytest.mark.parametrize("renumbered", [lambda node: -node, lambda node: node * 10**12, float])
+def test_ids_may_be_any_numbers(opened, renumbered):
+    profile = document()
+    expected = folded_stacks(opened(profile), RAW)
+    for node in profile["nodes"]:
+        node |= {"id": renumbered(node["id"]), "children": [*map(renumbered, node.get("children", ()))]}
+    profile["samples"] = [*map(renumbered, profile["samples"])]
+    assert folded_stacks(opened(profile), RAW) == expected
+    assert folded_stacks(opened(small([1, 1.5, 10**30], [1, 1, 1]))) == {"f": 1, "[unknown]": 2}
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"), [(rb"a\ud83d", "a?"), (b"a\xff", "a\ufffd"), (b"a\tb", "a\tb"), (rb"a\"]", 'a"]')]
+)
+def test_a_name_may_hold_what_strict_json_may_not(tmp_path, written, shown):
+    content = json.dumps(small([1, 2], [1000, 1000])).encode().replace(b'"f"', b'"%s"' % written)
+    assert set(rows_by_name(session_of_bytes(content, tmp_path), RAW)) == {shown, "g"}
+
+
+def test_a_cut_anywhere_in_the_times_keeps_the_whole_ones(tmp_path):
+    content = json.dumps(small([1, 2, 1], [1000, 1000, 1000]), indent=1).encode()
+    first = content.rindex(b"[") + 1
+    for end in range(first, content.rindex(b"]") + 1, 3):
+        trace = session_of_bytes(content[:end], tmp_path).trace
+        assert trace.events == content[first:end].count(b",")
+        assert "truncated" in {note.code for note in trace.notes}
+
+
+def test_nodes_in_a_circle_hang_from_no_root(opened):
+    profile = small([1, 2], [1000, 1000])
+    profile["nodes"][2]["children"] = [2]
+    assert folded_stacks(opened(profile)) == {"f": 1, "[unknown]": 1}

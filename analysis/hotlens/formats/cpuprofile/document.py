@@ -4,17 +4,17 @@ The long arrays of numbers never become Python objects.
 """
 
 import re
-import warnings
 from dataclasses import dataclass
 
 import msgspec
 import numpy as np
 
 from hotlens.binary.columns import Longs
+from hotlens.binary.two_cores import both
 from hotlens.errors import TraceError
 from hotlens.runtimes.v8.profiles.documents import decoded, refusing_bad_json
 from hotlens.runtimes.v8.profiles.nodes import Nodes, bounded_column
-from hotlens.runtimes.v8.profiles.records import NestedNode, Node
+from hotlens.runtimes.v8.profiles.records import LARGEST_ID, NestedNode, Node
 
 _OPEN_ARRAY = re.compile(rb'"(samples|timeDeltas|timestamps)"\s*:\s*\[[-+0-9.eE,\s]*+\Z')
 _LONGEST_KEY = 100  # with the space around it
@@ -47,25 +47,17 @@ class Document:
     is_cut: bool
 
 
-def parse_document(content: bytes) -> Document:
+def parse_document(content: bytearray) -> Document:
     closed = _closed(content)
     with refusing_bad_json(".cpuprofile"):
         profile = decoded(_PROFILE, closed or content)
         while not (profile.nodes or profile.head) and (inner := profile.result or profile.profile):
             profile = inner
-        records = profile.head.flattened() if profile.head else profile.nodes
+        records = profile.head.listed() if profile.head else profile.nodes
         if not records:
             raise TraceError("it looks like a .cpuprofile, but has no call tree")
         nodes = Nodes()
-        nodes.extend(records)
-        arrays = {
-            "samples": profile.samples,
-            "timeDeltas": profile.time_deltas,
-            "timestamps": profile.timestamps,
-        }
-        numbers = {
-            key: _numbers(text) for key, raw in arrays.items() if (text := bytes(raw)).startswith(b"[")
-        }
+        _, numbers = both(lambda: nodes.extend(records), lambda: _arrays_of(profile))
     hits = bounded_column([] if "samples" in numbers else [each.hit_count or 0 for each in records])
     unit = 1e6 if profile.head else 1  # the old layout gives these two in seconds
     start_us, end_us = (
@@ -74,7 +66,7 @@ def parse_document(content: bytes) -> Document:
     return Document(nodes, hits, numbers, start_us, end_us, is_cut=closed is not None)
 
 
-def _closed(content: bytes) -> bytes | None:
+def _closed(content: bytearray) -> bytearray | None:
     """If it is cut short in an array of numbers, the document up to the last that is surely whole."""
     opening = content.rfind(b"[")
     if content.rfind(b"]") > opening or not _OPEN_ARRAY.search(content, max(opening - _LONGEST_KEY, 0)):
@@ -82,15 +74,19 @@ def _closed(content: bytes) -> bytes | None:
     return content[: max(content.rfind(b","), opening + 1)] + b"]}"
 
 
+def _arrays_of(profile: _Profile) -> dict[str, np.ndarray]:
+    arrays = {"samples": profile.samples, "timeDeltas": profile.time_deltas, "timestamps": profile.timestamps}
+    return {key: _numbers(text) for key, raw in arrays.items() if (text := bytes(raw)).startswith(b"[")}
+
+
 def _numbers(array: bytes) -> np.ndarray:
-    """Integers are read several times as fast as floats."""
+    """Takes valid JSON. Integers are read several times as fast as floats."""
     text = array[1:-1].strip()
     others = text.translate(None, _OF_INTEGERS)
     if others.translate(None, _OF_FRACTIONS):
         raise ValueError
-    with warnings.catch_warnings(action="error", category=DeprecationWarning):  # older numpy only warns
-        if not others:
-            integers = np.fromstring(text, np.int64, sep=",")
-            if integers.min(initial=0) > -(2**53) and integers.max(initial=0) < 2**53:
-                return integers
-        return np.fromstring(text, sep=",")
+    if not others:
+        integers = np.fromstring(text, np.int64, sep=",")
+        if integers.min(initial=0) > -LARGEST_ID and integers.max(initial=0) < LARGEST_ID:
+            return integers
+    return np.fromstring(text, sep=",")

@@ -3,13 +3,13 @@
 import numpy as np
 
 from hotlens.binary.columns import UNKNOWN, Indexes, Longs
+from hotlens.binary.two_cores import both
 from hotlens.errors import TraceError
 from hotlens.formats.cpuprofile.document import Document, parse_document
 from hotlens.formats.cpuprofile.engine import BUN_MODULE, as_v8_would, engine_of
 from hotlens.formats.cpuprofile.extent import with_extent
 from hotlens.formats.cpuprofile.running_places import functions_of_nodes
 from hotlens.ingest.builder import UNKNOWN_CODE, TraceBuilder
-from hotlens.ingest.decoding import utf8_chunks
 from hotlens.ingest.named_stacks import NamedStacks, Runs
 from hotlens.ingest.recording import Recording
 from hotlens.model.notes import Note, counted
@@ -18,6 +18,7 @@ from hotlens.model.trace import Process, Thread, Trace
 from hotlens.recipes.tools import how_to_record
 from hotlens.runtimes.v8.blocks import add_stretches
 from hotlens.runtimes.v8.functions import GARBAGE_COLLECTOR, IDLE, PROGRAM, CallFrame, Functions
+from hotlens.runtimes.v8.profiles.documents import whole_document
 from hotlens.runtimes.v8.profiles.nodes import ROOT_NAME, function_of
 from hotlens.runtimes.v8.profiles.timing import Engine, divide_time
 from hotlens.runtimes.v8.samples import STACK_CAP, Samples, add_samples
@@ -31,7 +32,7 @@ _MOST_HITS = 4_000_000
 
 def read(recording: Recording) -> Trace:
     with recording.parts[0].open() as source:
-        document = parse_document(b"".join(utf8_chunks(source)))
+        document = parse_document(whole_document(source))
     recording.stage("Naming stacks")
     builder = TraceBuilder("cpuprofile")
     builder.processes.append(Process(None, None))
@@ -118,8 +119,7 @@ def _add_stacks(
     samples = Samples(thread, times, stack, is_gc=is_gc[node], is_capped=depth[node] >= STACK_CAP)
     stack_of_node[:] = ROOT
     stack_of_node[node] = stack = add_samples(builder, functions, named, samples)
-    add_stretches(builder, samples, stack)
-    functions.finish({})
+    both(lambda: functions.finish({}), lambda: add_stretches(builder, samples, stack))
 
     row, line, ticks = nodes.line_ticks
     kept = (stack_of_node[row] != ROOT) & (line > 0)

@@ -13,14 +13,13 @@ import numpy as np
 from hotlens.binary.columns import Indexes
 from hotlens.errors import TraceError
 from hotlens.ingest.builder import UNKNOWN_CODE, TraceBuilder
-from hotlens.ingest.decoding import utf8_chunks
 from hotlens.ingest.named_stacks import NamedStacks, Runs
 from hotlens.ingest.recording import Recording
 from hotlens.model.notes import Note, counted
 from hotlens.model.stacks import ROOT
 from hotlens.model.trace import Metric, Process, Thread, Trace
 from hotlens.runtimes.v8.functions import Functions
-from hotlens.runtimes.v8.profiles.documents import decoded, refusing_bad_json
+from hotlens.runtimes.v8.profiles.documents import decoded, refusing_bad_json, whole_document
 from hotlens.runtimes.v8.profiles.nodes import ROOT_NAME, Descent, Nodes, function_of
 from hotlens.runtimes.v8.profiles.records import NestedNode, frame_of
 from hotlens.runtimes.v8.samples import TRUNCATED_ROOT
@@ -51,18 +50,18 @@ class _Document(NamedTuple):
     discarded: list[int]  # the rows of functions whose script is gone
 
 
-def _parse(content: bytes) -> _Document:
+def _parse(content: bytearray) -> _Document:
     profile = decoded(_PROFILE, content)
     while not profile.head and (inner := profile.result or profile.profile):
         profile = inner
     if not profile.head:
         raise TraceError("it looks like a .heapprofile, but has no call tree")
-    nodes, records = Nodes(), profile.head.flattened()
+    nodes, records = Nodes(), profile.head.listed()
     nodes.extend(records)
-    frames = (frame_of(each.frame_text()) for each in records)
+    frames = (frame_of(bytes(each.call_frame)) for each in records)
     return _Document(
         nodes,
-        np.array([each.self_size for each in records], np.float64),
+        np.array([each.self_size for each in profile.head.subtree()], np.float64),
         np.array([each.node_id for each in profile.samples or ()], np.float64),
         [row for row, frame in enumerate(frames) if frame.line_number == -1 and str(frame.script_id) != "0"],
     )
@@ -70,7 +69,7 @@ def _parse(content: bytes) -> _Document:
 
 def read(recording: Recording) -> Trace:
     with recording.parts[0].open() as source:
-        content = b"".join(utf8_chunks(source))
+        content = whole_document(source)
     with refusing_bad_json(".heapprofile"):
         document = _parse(content)
     size = document.self_size

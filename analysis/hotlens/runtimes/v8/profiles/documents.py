@@ -8,13 +8,22 @@ from typing import TypeVar
 import msgspec
 
 from hotlens.errors import TraceError
+from hotlens.ingest.decoding import utf8_chunks
+from hotlens.ingest.recording import ByteSource
 
 _Value = TypeVar("_Value")
 
 WRONG_VALUE = (ValueError, TypeError, KeyError, AttributeError, OverflowError, msgspec.MsgspecError)
 
 
-def decoded(decoder: "msgspec.json.Decoder[_Value]", text: bytes) -> _Value:
+def whole_document(source: ByteSource) -> bytearray:
+    content = bytearray()
+    for chunk in utf8_chunks(source):  # joining them would hold everything twice
+        content += chunk
+    return content
+
+
+def decoded(decoder: "msgspec.json.Decoder[_Value]", text: bytes | bytearray) -> _Value:
     """Mends what a program's strings may hold and strict JSON may not, such as half of a surrogate pair."""
     try:
         return decoder.decode(text)
@@ -37,5 +46,5 @@ def refusing_bad_json(suffix: str) -> Iterator[None]:
         ) from None
     except RecursionError:
         raise TraceError("its JSON nests far deeper than that of any real profile") from None
-    except (*WRONG_VALUE, DeprecationWarning):
+    except WRONG_VALUE:
         raise TraceError(f"it looks like a {suffix}, but has values of the wrong kind") from None

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +10,14 @@ import numpy as np
 from hotlens.binary.columns import Flags, Indexes, Longs
 from hotlens.binary.grouping import grouped
 from hotlens.binary.kernel import lean_kernel
-from hotlens.binary.pairs import Pairs
 from hotlens.runtimes.v8.functions import CallFrame, Functions
-from hotlens.runtimes.v8.profiles.records import LARGEST_ID, NestedNode, Node, frame_of
+from hotlens.runtimes.v8.profiles.records import LARGEST_ID, Node, frame_of
 
 ROOT_NAME = "(root)"
 
 _LARGEST = 2**31 - 1
+_NO_ID = 2 * LARGEST_ID
+_MOST_SLOTS_PER_ID = 4
 
 
 class Descent(NamedTuple):
@@ -26,12 +28,26 @@ class Descent(NamedTuple):
     depth: Longs  # of every row, and 0 for the row -1
 
 
+class _FrameNumbers(dict[bytes, int]):
+    """By their JSON."""
+
+    def __init__(self, frames: dict[CallFrame, int]) -> None:
+        self._frames = frames
+
+    def __missing__(self, text: bytes) -> int:
+        frame = frame_of(text)
+        line, column = _bounded(frame.line_number + 1), _bounded(frame.column_number + 1)
+        call = CallFrame(str(frame.function_name or ""), str(frame.url or ""), line, column)
+        number = self[text] = self._frames.setdefault(call, len(self._frames))
+        return number
+
+
 class Nodes:
     def __init__(self) -> None:
         self.frames: dict[CallFrame, int] = {}
-        self._frame_of_text: dict[bytes, int] = {}
-        self._ids, self._frame = array("q"), array("q")
-        self._children, self._parents = array("q"), array("q")  # the ids at the ends of each edge
+        self._frame_numbers = _FrameNumbers(self.frames)
+        self._ids, self._frame, self._parent_ids = array("q"), array("q"), array("q")
+        self._child_ids, self._child_counts = array("q"), array("q")
         self._line_ticks = array("d")
 
     def __len__(self) -> int:
@@ -47,40 +63,28 @@ class Nodes:
         """Three columns: a node's row, a line, and its ticks."""
         return bounded_column(self._line_ticks).reshape(-1, 3).T
 
-    def extend(self, nodes: Sequence[Node] | Sequence[NestedNode]) -> None:
-        first, known = len(self), self._frame_of_text
-        texts = (bytes(node.call_frame) or node.frame_text() for node in nodes)
-        self._frame.fromlist([known[text] if text in known else self._add_frame(text) for text in texts])
-        ids = [-1 - row if node.id is None else node.id for row, node in enumerate(nodes, first)]
-        self._ids.fromlist(ids)
-        children: list[int] = []
-        parents: list[int] = []
-        ticks: list[float] = []
-        for row, (node, node_id) in enumerate(zip(nodes, ids, strict=True), first):
-            if node.children and isinstance(node, Node):
-                children += node.children
-                parents += (node_id,) * len(node.children)
-            if node.parent is not None:
-                children.append(node_id)
-                parents.append(node.parent)
-            if node.position_ticks:
-                for entry in node.position_ticks:
-                    ticks += row, entry.line, entry.ticks
-        self._children.fromlist(children)
-        self._parents.fromlist(parents)
-        self._line_ticks.fromlist(ticks)
-
-    def _add_frame(self, text: bytes) -> int:
-        frame = frame_of(text)
-        line, column = _bounded(frame.line_number + 1), _bounded(frame.column_number + 1)
-        call = CallFrame(str(frame.function_name or ""), str(frame.url or ""), line, column)
-        number = self._frame_of_text[text] = self.frames.setdefault(call, len(self.frames))
-        return number
+    def extend(self, nodes: Sequence[Node]) -> None:
+        first, numbers = len(self), self._frame_numbers
+        self._frame.fromlist([numbers[bytes(node.call_frame)] for node in nodes])
+        self._ids.fromlist([node.id for node in nodes])
+        self._parent_ids.fromlist([_NO_ID if node.parent is None else node.parent for node in nodes])
+        children = [node.children or () for node in nodes]
+        self._child_ids.fromlist([*chain.from_iterable(children)])
+        self._child_counts.fromlist([*map(len, children)])
+        self._line_ticks.fromlist(
+            [
+                number
+                for row, node in enumerate(nodes, first)
+                if node.position_ticks
+                for entry in node.position_ticks
+                for number in (row, entry.line, entry.ticks)
+            ]
+        )
 
     def rows_of(self, ids: np.ndarray) -> Longs:
         """-1 for an unknown id."""
         if ids.dtype.kind == "f":
-            ids = np.where((np.abs(ids) <= LARGEST_ID) & (np.trunc(ids) == ids), ids, 2.0 * LARGEST_ID)
+            ids = np.where((np.abs(ids) <= LARGEST_ID) & (np.trunc(ids) == ids), ids, _NO_ID)
         return _last_of(np.array(self._ids), np.arange(len(self)), ids.astype(np.int64, copy=False))
 
     def are_named(self, name: str) -> Flags:
@@ -89,25 +93,25 @@ class Nodes:
         return np.append(is_named[self.frame], False)
 
     def descent(self) -> Descent:
-        count = len(self)
-        above = _last_of(np.array(self._children), self.rows_of(np.array(self._parents)), np.array(self._ids))
-        rows, parent, depth = (
-            np.empty(count, np.int64),
-            np.empty(count, np.int32),
-            np.zeros(count + 1, np.int64),
-        )
+        count, ids, told = len(self), np.array(self._ids), np.array(self._parent_ids)
+        children = np.append(self._child_ids, ids[told != _NO_ID])
+        parents = np.append(ids.repeat(np.array(self._child_counts)), told[told != _NO_ID])
+        above = _last_of(children, self.rows_of(parents), ids)
+        rows, parent = np.empty(count, np.int64), np.empty(count, np.int32)
+        depth = np.zeros(count + 1, np.int64)
         found = _breadth_first(*grouped((above + 1).astype(np.int32)), rows, parent, depth)
         return Descent(rows[:found], parent[:found], depth)
 
 
 def _last_of(keys: Longs, values: Longs, wanted: Longs) -> Longs:
     """For each wanted key the value of its last row, or -1."""
-    table = Pairs()
-    table.make_room(len(keys))
-    of_keys, of_wanted = (table.intern(each, np.zeros(len(each), np.int64)) for each in (keys, wanted))
-    last = np.full(len(table), -1)
-    np.maximum.at(last, of_keys, np.arange(len(keys)))
-    found: Longs = np.append(values, -1)[last][of_wanted]
+    numbers = np.concatenate((keys, wanted))
+    numbers -= numbers.min(initial=0)
+    if numbers.max(initial=0) > _MOST_SLOTS_PER_ID * len(numbers):  # V8 leaves few ids unused
+        numbers = np.unique(numbers, return_inverse=True)[1]
+    last = np.full(numbers.max(initial=0) + 1, -1)
+    np.maximum.at(last, numbers[: len(keys)], np.arange(len(keys)))
+    found: Longs = np.append(values, -1)[last][numbers[len(keys) :]]
     return found
 
 

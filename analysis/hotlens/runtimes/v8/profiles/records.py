@@ -24,41 +24,57 @@ class PositionTicks(msgspec.Struct, gc=False):
     ticks: float
 
 
-class _AnyNode(Frame, gc=False, rename="camel"):
+class Node(msgspec.Struct, gc=False, rename="camel", kw_only=True):
+    """Decoding is fastest with the fields in the order in which V8 writes them."""
+
+    id: _Id
+    call_frame: msgspec.Raw  # many nodes have the same, which is then decoded once
+    hit_count: float | None = None
+    children: tuple[_Id, ...] | None = None
+    position_ticks: tuple[PositionTicks, ...] | None = None
+    parent: _Id | None = None
+
+
+class NestedNode(Frame, gc=False, rename="camel"):
     """Before there were call frames, a node had their fields, and counted lines and columns from 1."""
 
     id: _Id | None = None
-    parent: _Id | None = None
-    call_frame: msgspec.Raw = msgspec.Raw()  # many nodes have the same, which is then decoded once
+    call_frame: msgspec.Raw = msgspec.Raw()
     hit_count: float | None = None
+    self_size: float = 0  # in a heap profile
+    children: "tuple[NestedNode, ...] | None" = None
     position_ticks: tuple[PositionTicks, ...] | None = None
 
-    def frame_text(self) -> bytes:
-        return bytes(self.call_frame) or msgspec.json.encode(
-            Frame(self.function_name, self.url, self.script_id, self.line_number - 1, self.column_number - 1)
-        )
-
-
-class Node(_AnyNode, gc=False):
-    children: tuple[_Id, ...] | None = None
-
-
-class NestedNode(_AnyNode, gc=False, rename="camel"):
-    children: "tuple[NestedNode, ...] | None" = None
-    self_size: float = 0  # in a heap profile
-
-    def flattened(self) -> "list[NestedNode]":
-        """Its tree, each node after its children. This gives every node an id and its parent's."""
+    def subtree(self) -> "list[NestedNode]":
+        """Each node after its children."""
         found, waiting = [], [self]
         while waiting:
             found.append(waiting.pop())
             waiting += found[-1].children or ()
-        found.reverse()
-        for row, node in enumerate(found):
-            node.id = -1 - row if node.id is None else node.id
-            for child in node.children or ():
-                child.parent = node.id
-        return found
+        return found[::-1]
+
+    def listed(self) -> list[Node]:
+        """In the order of `subtree`."""
+        nodes: list[Node] = []
+        orphans: list[int] = []
+        for each in self.subtree():
+            first = len(orphans) - len(each.children or ())
+            node = Node(
+                id=-1 - len(nodes) if each.id is None else each.id,
+                call_frame=each.call_frame or each._own_frame(),
+                hit_count=each.hit_count,
+                children=tuple(orphans[first:]),
+                position_ticks=each.position_ticks,
+            )
+            orphans[first:] = [node.id]
+            nodes.append(node)
+        return nodes
+
+    def _own_frame(self) -> msgspec.Raw:
+        frame = Frame(
+            self.function_name, self.url, self.script_id, self.line_number - 1, self.column_number - 1
+        )
+        return msgspec.Raw(msgspec.json.encode(frame))
 
 
 _FRAME = msgspec.json.Decoder(Frame)
