@@ -40,7 +40,7 @@ class Contents:
         """All pages run in processes called Renderer, so these get their page's host."""
         return " ".join(filter(None, (self._process_names.get(pid), self._hosts.get(pid)))) or None
 
-    def add(self, texts: list[bytes]) -> None:
+    def add(self, texts: list[bytearray]) -> None:
         for text in texts:
             try:
                 self._add(decoded(EVENT, text))
@@ -56,18 +56,20 @@ class Contents:
                     self.tasks[thread].add(event.ts, math.inf, None)
 
     def _add(self, event: Event) -> None:
-        name, phase = event.name, event.ph
-        end_us = event.ts + (event.dur or 0)
-        if not (0 <= event.ts < LATEST_US and end_us < LATEST_US):
+        name, phase, start_us = event.name, event.ph, event.ts
+        end_us = start_us + (event.dur or 0)
+        if not (0 <= start_us < LATEST_US and end_us < LATEST_US):
             raise ValueError
         self._categories.add(event.cat)
         if is_timing(event):
             self.timings.add(event)
             return
-        if (
-            phase in _AS_THEY_HAPPEN and event.ts and not name.endswith("::UMA")
-        ):  # those may be from long before
-            self.first_us, self.last_us = min(self.first_us, event.ts), max(self.last_us, end_us, event.ts)
+        # Those of UMA may be from long before.
+        if phase in _AS_THEY_HAPPEN and start_us and not name.endswith("::UMA"):
+            if start_us < self.first_us:
+                self.first_us = start_us
+            if end_us > self.last_us or start_us > self.last_us:
+                self.last_us = max(start_us, end_us)
         if phase == "B":
             self._begun[event.thread].append(event)
         elif phase == "E":

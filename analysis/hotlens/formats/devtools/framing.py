@@ -9,12 +9,14 @@ way costs no other.
 import itertools
 import re
 from collections.abc import Iterator
+from contextlib import closing
 
 import numpy as np
 
 from hotlens import limits
-from hotlens.binary.columns import Bytes, Longs
+from hotlens.binary.columns import Bytes, Longs, each_row
 from hotlens.binary.kernel import kernel
+from hotlens.binary.two_cores import read_ahead
 from hotlens.ingest.decoding import utf8_chunks
 from hotlens.ingest.recording import HEAD_BYTES, ByteSource
 
@@ -31,43 +33,49 @@ class Framing:
 
     def __init__(self, source: ByteSource) -> None:
         self._source = source
-        self.metadata: list[bytes] = []
-        self.scripts: list[bytes] = []
+        self.metadata: list[bytearray] = []
+        self.scripts: list[bytearray] = []
         self.members: set[bytes] = set()
         self.is_cut = False
 
-    def batches(self) -> Iterator[list[bytes]]:
+    def batches(self) -> Iterator[list[bytearray]]:
         """The text of each whole event."""
         chunks = utf8_chunks(self._source)
         first = next(chunks, b"")
         if is_bare := first.lstrip().startswith(b"["):
             first = b'{"traceEvents":' + first
         deepest = _MEMBER + 1 + (_EDGE in first[:HEAD_BYTES])
-        state, text, events = np.zeros(3, np.int64), bytearray(), list[bytes]()
+        state, text, events = np.zeros(3, np.int64), bytearray(), list[bytearray]()
         target, wanted = events, 0  # the list for what is being read, and the depth inside that; or 0
         start = -1  # in the text, of the wanted value that is open
-        for chunk in itertools.chain([first], chunks):
-            scanned = len(text)
-            text += chunk
-            for at, depth in _brackets(np.frombuffer(bytearray(chunk), np.uint8), state, deepest).tolist():
-                at += scanned
-                if depth > 0 and not wanted:
-                    target, wanted = self._use_of(text, at, depth, events)
-                if depth == wanted:
-                    start = at
-                elif depth == -wanted:
-                    target.append(bytes(text[start : at + 1]))
-                    start = -1
-                if -wanted < depth < 0 or depth == -_MEMBER:
-                    wanted = 0
-            yield events
-            events.clear()
-            del text[: -_LONGEST_KEY if start < 0 else start]
-            start = min(start, 0)
-            limits.check_document(len(text))
+        scans = (
+            (chunk, _brackets(np.frombuffer(bytearray(chunk), np.uint8), state, deepest))
+            for chunk in itertools.chain([first], chunks)
+        )
+        with closing(read_ahead(scans)) as ahead:
+            for chunk, brackets in ahead:
+                places = brackets[:, 0] + len(text)
+                text += chunk
+                for at, depth in each_row(places, brackets[:, 1]):
+                    if depth > 0 and not wanted:
+                        target, wanted = self._use_of(text, at, depth, events)
+                    if depth == wanted:
+                        start = at
+                    elif depth == -wanted:
+                        target.append(text[start : at + 1])
+                        start = -1
+                    if -wanted < depth < 0 or depth == -_MEMBER:
+                        wanted = 0
+                yield events
+                events.clear()
+                del text[: -_LONGEST_KEY if start < 0 else start]
+                start = min(start, 0)
+                limits.check_document(len(text))
         self.is_cut = self._source.cut_short or bool(state[0] > (_MEMBER if is_bare else 0))
 
-    def _use_of(self, text: bytearray, at: int, depth: int, events: list[bytes]) -> tuple[list[bytes], int]:
+    def _use_of(
+        self, text: bytearray, at: int, depth: int, events: list[bytearray]
+    ) -> tuple[list[bytearray], int]:
         """For the value that opens here, the list for it or its elements, and the depth inside those."""
         found = _KEY.search(text, max(at - _LONGEST_KEY, 0), at)
         key, is_array = bytes(found[1]) if found else b"", text[at] == _OPEN_ARRAY

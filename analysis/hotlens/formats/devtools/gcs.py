@@ -38,9 +38,9 @@ def gc_of(event: Event, end: Event | None) -> Gc:
 
 def gc_log(gcs: list[Gc], places: Places, interrupted_by: Callable[[int, int, int], int]) -> GcLog:
     """`interrupted_by` gives the function that a thread ran when a pause with this start and end came."""
-    pauses = []
-    for gc in sorted(gcs, key=lambda gc: gc.start_us):
-        (start_ns, end_ns), thread = places.times([gc.start_us, gc.end_us]).tolist(), places.thread(gc.thread)
+    gcs, pauses = sorted(gcs, key=lambda gc: gc.start_us), []
+    for gc, (start_ns, end_ns) in zip(gcs, places.times([gc[:2] for gc in gcs]).tolist(), strict=True):
+        thread = places.thread(gc.thread)
         where = places.process_of(thread), thread, interrupted_by(thread, start_ns, end_ns)
         pauses.append(Pause(start_ns, end_ns, *where, gc.type, gc.reason, gc.bytes_before, gc.bytes_after))
     return measured_gc_log(pauses)

@@ -126,7 +126,7 @@ def _interruptions(builder: TraceBuilder, samples: Samples, stack: Indexes) -> I
 
     def interrupted_by(thread: int, start_ns: int, end_ns: int) -> int:
         times, functions = by_thread.get(thread, (time_ns[:0], below[:0]))
-        first = np.searchsorted(times, start_ns)
+        first = times.searchsorted(start_ns)
         return int(functions[first]) if first < len(times) and times[first] < end_ns else UNKNOWN
 
     return interrupted_by

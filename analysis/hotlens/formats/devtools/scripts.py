@@ -54,7 +54,7 @@ class Scripts:
     def add(self, event: Event) -> None:
         self._add(event.pid, event.data())
 
-    def add_listed(self, texts: list[bytes]) -> None:
+    def add_listed(self, texts: list[bytearray]) -> None:
         """Edge lists them beside the events, with the same fields."""
         for number, text in enumerate(texts):
             with suppress(*BAD_EVENT):
@@ -74,7 +74,7 @@ class Scripts:
         """By URL."""
         return _unambiguous([(script.url, script.text) for script in self._scripts.values()])
 
-    def maps(self, metadata: list[bytes]) -> dict[str, bytes]:
+    def maps(self, metadata: list[bytearray]) -> dict[str, bytes]:
         """By the URL of their scripts."""
         found: list[tuple[str, bytes | None]] = []
         for text in metadata:

@@ -4,6 +4,7 @@ A sample tells the line of its innermost function, and in newer versions the col
 lines are the Trace's line ticks. Each place gets a stack of its own, which makes them exact for any range.
 """
 
+import functools
 from collections.abc import Mapping
 
 import numpy as np
@@ -27,6 +28,7 @@ class ProfileStacks:
         self.functions, self.named = Functions(builder), NamedStacks()
         self._line_starts: list[Longs] = []  # of each module
         self._told_ticks: list[Longs] = []
+        self._function = functools.cache(self._find_function)  # threads run the same code
 
     def of_nodes(self, nodes: Nodes, descent: Descent) -> Indexes:
         """With one more at the end, for an unknown node. That of the collector is its caller's."""
@@ -73,7 +75,7 @@ class ProfileStacks:
         kept = (stack != ROOT) & (line > 0)
         return LineTicks(stack[kept], line[kept], ticks[kept]) if kept.any() else None
 
-    def _function(self, call: CallFrame) -> int:
+    def _find_function(self, call: CallFrame) -> int:
         """-1 for a frame that is left out."""
         if call.url == _RUNTIME_URL or (call.name in (ROOT_NAME, GARBAGE_COLLECTOR) and not call.url):
             return -1
