@@ -35,7 +35,8 @@ _SETTINGS = "settings.json"
 _KEEP_SAMPLING = "keep-sampling"
 _ANSWER_SECONDS = 0.75  # threads look for that file four times a second, unless they are busy
 _WRITING_SECONDS = 30
-_GENERAL = ["allocations.cjs", "heartbeat.cjs", "collections.cjs"]
+# Their exit handlers run in this order, and the GC that allocations.cjs sets off is none of the program's.
+_GENERAL = ["heartbeat.cjs", "collections.cjs", "allocations.cjs"]
 
 
 def _scripts(wish: Wish) -> list[str]:
