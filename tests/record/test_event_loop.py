@@ -1,6 +1,8 @@
 """Event-loop blocks and GCs, of real Node programs."""
 
+import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -8,7 +10,7 @@ from hotlens import Filter, open_trace
 from hotlens.session.requests import checked
 from tests.editor.tools import require
 from tests.support.paths import FIXTURES
-from tests.support.recording import record
+from tests.support.recording import RECORD, record
 
 FOLDER = FIXTURES / "storefront"
 KEEP = "const kept = []; const keep = () => { for (let i = 0; i < 3e5; i++) kept.push({ i }); };"
@@ -77,3 +79,28 @@ def test_a_script_that_never_yields_has_the_kinds_of_its_long_gcs(tmp_path):
     told = [row for row in session.gc(sort="time", limit=1000)["collections"] if row["type"]]
     assert all(row["estimated"] for row in told)
     assert max(row["heapAfterBytes"] for row in told) > 8 * 3e5 * 16
+
+
+def test_the_recorders_gc_at_the_end_is_not_logged(tmp_path):
+    record(tmp_path / "out", "--", require("node"), "-e", "0")
+    log = next((tmp_path / "out").glob("*.log")).read_bytes()
+    notes = [line for line in log.splitlines() if b",hotlens:gcs," in line]
+    assert b"hotlens:allocations-stop" in log
+    assert notes and not any(b"MarkSweepCompact" in line for line in notes)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_the_recorders_gc_at_ctrl_c_is_no_pause_of_the_program(tmp_path):
+    program = """process.on("SIGINT", () => setTimeout(process.exit, 1500));
+        setTimeout(() => console.log("ready"), 10);
+        setTimeout(() => {}, 120_000);"""
+    with subprocess.Popen(
+        [*RECORD, "-o", tmp_path / "out", "--", require("node"), "-e", program],
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
+    ) as recorder:
+        assert recorder.stdout.readline() == b"ready\n"
+        recorder.send_signal(signal.SIGINT)
+        recorder.communicate(timeout=120)
+    assert b"MarkSweepCompact" in next((tmp_path / "out").glob("*.log")).read_bytes()
+    assert "major" not in {row["type"] for row in open_trace(tmp_path / "out").gc()["collections"]}

@@ -47,13 +47,21 @@ class _Period(NamedTuple):
     nodes: list[_Node]
 
 
+def times_of_noting(isolate: Isolate) -> list[tuple[int, float]]:
+    """From when until when, on the log's clock, the samples were handed over. That takes a full GC, which is
+    no cost of the program."""
+    return [
+        (stop.time_us, (noted.time_us or 0) if noted else np.inf)
+        for stop, noted in zip_longest(isolate.recorder_notes, isolate.recorder_notes[1:])
+        if stop.kind == "allocations-stop" and stop.time_us
+    ]
+
+
 def drop_ticks_of_noting(isolate: Isolate) -> None:
-    """Handing the samples over takes a full GC, which is no cost of the program."""
-    for stop, noted in zip_longest(isolate.recorder_notes, isolate.recorder_notes[1:]):
-        if stop.kind == "allocations-stop" and stop.time_us:
-            time_us = isolate.ticks[:, Tick.TIME_US]
-            kept = (time_us < stop.time_us) | (time_us > ((noted.time_us or 0) if noted else np.inf))
-            isolate.ticks, isolate.callers = isolate.ticks[kept], isolate.callers[kept]
+    for from_us, until_us in times_of_noting(isolate):
+        time_us = isolate.ticks[:, Tick.TIME_US]
+        kept = (time_us < from_us) | (time_us > until_us)
+        isolate.ticks, isolate.callers = isolate.ticks[kept], isolate.callers[kept]
 
 
 class Allocations:

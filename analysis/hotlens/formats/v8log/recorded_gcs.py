@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlens.binary.columns import UNKNOWN, Longs
+from hotlens.formats.v8log.allocations import times_of_noting
 from hotlens.formats.v8log.isolate import Isolate
 from hotlens.formats.v8log.recorder_notes import LATEST_US, clock_of, lists_of
 from hotlens.ingest.builder import TraceBuilder
@@ -72,7 +73,7 @@ def add_recorded_gcs(
         later = [pause for pause in own if pause.start_ns > last_turn_ns]
         outside_ns = samples.times.time_ns[(samples.thread == thread) & ~samples.is_gc]
         inside_ns = samples.times.time_ns[(samples.thread == thread) & samples.is_gc]
-        pauses += timed + _fitted(later, untimed, inside_ns, outside_ns)
+        pauses += _of_program(timed, isolate) + _fitted(later, untimed, inside_ns, outside_ns)
     builder.gc = measured_gc_log(pauses)
     builder.notes[:] = [note for note in builder.notes if note.code != "sampled-gc"]
     if count := sum(pause.is_sampled for pause in pauses):
@@ -93,6 +94,16 @@ def _timed(isolate: Isolate, thread: int, sampled: list[Pause]) -> Iterator[Paus
                 interrupted = sampled[seen].interrupted if starts_ns[seen] < end_ns else UNKNOWN
                 reason = next((name for flag, name in _REASON_OF_FLAG.items() if flags & flag), None)
                 yield Pause(start_ns, end_ns, 0, thread, interrupted, _TYPE_OF_KIND[kind], reason)
+
+
+def _of_program(timed: list[Pause], isolate: Isolate) -> list[Pause]:
+    for from_us, until_us in times_of_noting(isolate):
+        timed = [
+            pause
+            for pause in timed
+            if not from_us <= (pause.start_ns + pause.end_ns) / 2000 - isolate.shift_us <= until_us
+        ]
+    return timed
 
 
 def _sized(isolate: Isolate) -> Iterator[_Sized]:
