@@ -1,7 +1,7 @@
 """Times opening each input beside `gzip -1`; `editor` times requests over LSP on the 1 GB ETL;
 `accuracy` holds lenses against a stopwatch; `overhead-*` measure what each goal costs a service; `awaits`
 times opening a million awaits; `first-answer` times compiling each reader; `bundle-*` time the platforms'
-extensions, which must have been built."""
+extensions, which must have been built; `typing` times what an editor asks after each key."""
 
 import argparse
 import os
@@ -13,6 +13,7 @@ from tests.benchmarks import first_use
 from tests.benchmarks.accuracy import measure_accuracy, measure_node_accuracy
 from tests.benchmarks.awaits import measure_awaits
 from tests.benchmarks.inputs import INPUTS, MissingSourceError, input_path
+from tests.benchmarks.keystrokes import measure_typing
 from tests.benchmarks.latency import measure_latency
 from tests.benchmarks.opening import HOTLENS, measure_opening
 from tests.benchmarks.overhead import SERVICES, measure_overhead
@@ -20,7 +21,7 @@ from tests.support.paths import ROOT
 
 NAMES = [*INPUTS, "awaits", *(f"overhead-{name}" for name in SERVICES), "editor", "accuracy", "accuracy-node"]
 FIRST_USE = ["first-answer", "bundle-vscode", "bundle-wine", "bundle-readers"]
-NAMES += FIRST_USE
+NAMES += ["typing", *FIRST_USE]
 ON_REQUEST = {"etl-4gb", "v8log-all"}
 
 
@@ -55,6 +56,8 @@ def main():
         try:
             if name == "editor":
                 measure_latency(input_path("etl", arguments.inputs), arguments.runs)
+            elif name == "typing":
+                measure_typing(arguments.inputs, arguments.runs)
             elif name == "first-answer":
                 first_use.measure_first_answers()
             elif name == "bundle-vscode":
