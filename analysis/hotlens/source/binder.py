@@ -3,20 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from operator import itemgetter
 from pathlib import Path
 
 from hotlens.model.code import Function, Module
 from hotlens.model.function_table import FunctionTable
-from hotlens.source.grouping import grouped_by
 from hotlens.source.outline import Binding, CodePlace, Explanation, Location, Position, Span, Target
+from hotlens.source.salvage import Place
 from hotlens.source.strays import Suspect, suspects_by_name
 from hotlens.source.text import SourceText
-from hotlens.source.trees import Extent
 from hotlens.source.workspace import Workspace
 
 UNPARSED = Explanation((), "No function was found here, but part of this file could not be parsed.")
 
-Placed = tuple[int, tuple[Extent, Extent], bool]
+Placed = tuple[int, Place, bool]
 """A function, the name and the whole of its declaration, and whether the file differs from the built one."""
 
 
@@ -87,11 +87,18 @@ class Binder(ABC):
 
 
 def as_bindings(placed: Iterable[Placed], text: SourceText) -> list[Binding]:
-    found = []
-    for (name, whole), group in grouped_by(placed, lambda each: each[1]).items():
-        functions, _, stale = zip(*group, strict=True)
-        found.append(Binding(tuple(sorted(set(functions))), text.span(name), text.span(whole), any(stale)))
-    return sorted(found, key=lambda each: each.name_span)
+    functions: dict[Place, tuple[int, ...]] = {}
+    stale = set()
+    for function, place, is_stale in placed:
+        others = functions.get(place)
+        functions[place] = tuple(sorted({*others, function})) if others else (function,)
+        if is_stale:
+            stale.add(place)
+    places = sorted(functions, key=itemgetter(0))
+    names, wholes = (text.spans([place[part] for place in places]) for part in (0, 1))
+    return list(
+        map(Binding, map(functions.__getitem__, places), names, wholes, map(stale.__contains__, places))
+    )
 
 
 def filled_in(trusted: list[Binding], spare: Iterable[Binding]) -> list[Binding]:

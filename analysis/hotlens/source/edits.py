@@ -1,11 +1,11 @@
 """Follows code from the text that ran to the text in the editor. Whatever cannot be told apart is lost.
 
 Where both texts parse, declarations are matched by `Pairing`, with the keys that identify one in its
-language. Half-typed code can hide declarations from the parser, and those go by position: `shift_bindings`.
+language. Half-typed code can hide declarations from the parser, and those go by position: `shift_bindings`,
+or `salvage.py` for a text that is parsed in pieces.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import replace
 from typing import Generic, Self, TypeVar
 
 from hotlens.source.grouping import grouped_by
@@ -24,7 +24,9 @@ class Pairing(Generic[_Item]):
 
     def by(self, key: Callable[[_Item], Hashable], in_order: bool = False) -> Self:
         """Pairs those that are alone with their key on both sides, or `in_order`, as many on both sides."""
-        heirs = grouped_by(self.new if self.old else (), key)
+        if not self.old or not self.new:
+            return self
+        heirs = grouped_by(self.new, key)
         for shared, group in grouped_by(self.old, key).items():
             if len(group) == len(heirs.get(shared, ())) and (in_order or len(group) == 1):
                 self.pairs.update(zip(group, heirs[shared], strict=True))
@@ -52,7 +54,7 @@ def shift_bindings(bindings: Sequence[Binding], old: SourceText, new: SourceText
         if name.end.line < head or name.start.line >= tail:
             name = Span(moved(name.start), moved(name.end))
             whole = Span(min(moved(whole.start), name.start), moved(whole.end))
-            yield replace(binding, name_span=name, span=whole)
+            yield binding._replace(name_span=name, span=whole)
 
 
 def unchanged_ends(old: Sequence[bytes], new: Sequence[bytes]) -> tuple[int, int]:

@@ -2,34 +2,47 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from difflib import SequenceMatcher
-from functools import lru_cache
 
 from hotlens.source.edits import unchanged_ends
+from hotlens.source.memos import kept_with_first
 from hotlens.source.outline import CodePlace, Span
 from hotlens.source.text import SourceText
 
 _MOST_COMPARISONS = 4_000_000
 _NO_CODE = re.compile(rb"(?://.*|/\*(?:(?!\*/).)*(?:\*/)?)?")
 _NO_PYTHON = re.compile(rb"(?:#.*)?")
+_SPACES = b" \t\r\v\f"
 _MOST_STRAY_LINES = 0.2  # V8 may give a function a line of a script that it inlined from
 
 
-def follow_line(line: int, old: SourceText, new: SourceText, spans: tuple[Span, Span] | None) -> int | None:
-    """`spans` are those of the line's declaration in both texts, so that it follows a moved one too."""
+def line_follower(
+    old: SourceText, new: SourceText, spans: tuple[Span, Span] | None
+) -> Callable[[int], int | None]:
+    """`spans` are those of the lines' declaration in both texts, so that they follow a moved one too."""
     if old is new or old.data == new.data:
-        return line if 0 <= line < len(new.line_starts) else None
-    if spans and spans[0].start.line <= line <= spans[0].end.line:
-        before, after = (range(span.start.line, span.end.line + 1) for span in spans)
-    else:
-        before, after = range(len(old.line_starts)), range(len(new.line_starts))
-    return _paired(old, new, before, after).get(line)
+        return lambda line: line if 0 <= line < len(new.line_starts) else None
+    before, after = (
+        (range(each.start.line, each.end.line + 1) for each in spans) if spans else (range(0),) * 2
+    )
+    is_untouched = old.lines(before) == new.lines(after)
+
+    def follow(line: int) -> int | None:
+        if line not in before:
+            return paired_lines(old, new, range(len(old.line_starts)), range(len(new.line_starts))).get(line)
+        return (
+            line + after.start - before.start
+            if is_untouched
+            else paired_lines(old, new, before, after).get(line)
+        )
+
+    return follow
 
 
 def on_code(lines: Mapping[CodePlace, int], text: SourceText, is_python: bool) -> dict[CodePlace, int]:
     """Drops functions with cost on comments or empty lines: they were edited before they were first seen."""
-    code, no_code = _code(text), _NO_PYTHON if is_python else _NO_CODE
+    code, no_code = _code(text, range(len(text.line_starts))), _NO_PYTHON if is_python else _NO_CODE
     is_stray = {(place.function, line): bool(no_code.fullmatch(code[line])) for place, line in lines.items()}
     count = Counter(function for function, _ in is_stray)
     strays = Counter(function for (function, _), stray in is_stray.items() if stray)
@@ -41,9 +54,14 @@ def on_code(lines: Mapping[CodePlace, int], text: SourceText, is_python: bool) -
     }
 
 
-@lru_cache(maxsize=64)
-def _paired(old: SourceText, new: SourceText, before: range, after: range) -> dict[int, int]:
-    ours, theirs = _code(old)[before.start : before.stop], _code(new)[after.start : after.stop]
+def paired_lines(old: SourceText, new: SourceText, before: range, after: range) -> Mapping[int, int]:
+    """Those that are the same but for white space."""
+    return _paired(new, old, before, after)
+
+
+@kept_with_first
+def _paired(new: SourceText, old: SourceText, before: range, after: range) -> dict[int, int]:
+    ours, theirs = _code(old, before), _code(new, after)
     head, tail = unchanged_ends(ours, theirs)
     blocks = [(0, 0, head), (len(ours) - tail, len(theirs) - tail, tail)]
     changed = ours[head : len(ours) - tail], theirs[head : len(theirs) - tail]
@@ -60,6 +78,5 @@ def _paired(old: SourceText, new: SourceText, before: range, after: range) -> di
     }
 
 
-@lru_cache(maxsize=8)
-def _code(text: SourceText) -> list[bytes]:
-    return [b"".join(line.split()) for line in text.data.split(b"\n")]
+def _code(text: SourceText, lines: range) -> list[bytes]:
+    return text.lines(lines).translate(None, _SPACES).split(b"\n")[: len(lines)]

@@ -7,14 +7,12 @@ from typing import NamedTuple
 from hotlens.model.code import Module, ScriptFunction
 
 
-@dataclass(frozen=True, order=True, slots=True)
-class Position:
+class Position(NamedTuple):
     line: int  # from 0; lines end at \n, \r\n or \r
     column: int  # from 0, in code points
 
 
-@dataclass(frozen=True, order=True, slots=True)
-class Span:
+class Span(NamedTuple):
     start: Position
     end: Position  # exclusive
 
@@ -25,8 +23,7 @@ class Location:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
-class Binding:
+class Binding(NamedTuple):
     """A declaration and the sampled functions compiled from it. Its cost is the union of theirs."""
 
     functions: tuple[int, ...]

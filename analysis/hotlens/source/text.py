@@ -3,11 +3,14 @@ parsers."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import product
+from itertools import chain, product
 
+import numpy as np
+
+from hotlens.binary.columns import Longs
 from hotlens.source.outline import Position, Span
 
 
@@ -39,14 +42,40 @@ class SourceText:
 
     @cached_property
     def line_starts(self) -> list[int]:
-        return [0, *(ending.end() for ending in re.finditer(b"\n", self.data))]
+        starts: list[int] = self._line_starts.tolist()
+        return starts
+
+    @cached_property
+    def _line_starts(self) -> Longs:
+        return np.append(0, np.flatnonzero(np.frombuffer(self.data, np.uint8) == ord("\n")) + 1)
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self.line_starts, offset) - 1
+
+    def lines(self, numbers: range) -> bytes:
+        starts = self.line_starts
+        if numbers.start >= min(numbers.stop, len(starts)):
+            return b""
+        return self.data[starts[numbers.start] : starts[numbers.stop] if numbers.stop < len(starts) else None]
 
     def position(self, offset: int) -> Position:
-        line = bisect_right(self.line_starts, offset) - 1
+        line = self.line_of(offset)
         return Position(line, len(self.data[self.line_starts[line] : offset].decode("utf-8", "replace")))
 
     def span(self, extent: tuple[int, int]) -> Span:
         return Span(self.position(extent[0]), self.position(extent[1]))
+
+    def spans(self, extents: Sequence[tuple[int, int]]) -> list[Span]:
+        """`span` for many at once."""
+        offsets = np.fromiter(chain.from_iterable(extents), np.int64, 2 * len(extents))
+        lines = np.searchsorted(self._line_starts, offsets, "right") - 1
+        starts = self._line_starts[lines]
+        columns = offsets - starts
+        if not self.data.isascii():  # a code point is counted at its first byte
+            later = np.flatnonzero(np.frombuffer(self.data, np.uint8) & 0xC0 == 0x80)
+            columns -= np.searchsorted(later, offsets) - np.searchsorted(later, starts)
+        positions = map(Position, lines.tolist(), columns.tolist())
+        return list(map(Span, positions, positions))
 
     def offset(self, position: Position) -> int:
         """A position past the end of its line, or of the text, stands for that end."""

@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any, TypeVar
 
 from hotlens.ingest.decoding import decode
 from hotlens.source.listing import Listing, holds_no_source
+from hotlens.source.memos import release
 from hotlens.source.paths import PathMap
 from hotlens.source.text import SourceText
 from hotlens.symbols.archive import ZippedFile, zipped_files
@@ -24,12 +26,12 @@ class Version:
 
     text: SourceText
     stored: bytes | None = None  # the file's bytes; None for an editor's buffer
-    _derived: dict[Callable[[SourceText], Any], Any] = field(default_factory=dict)
+    derived: dict[Callable[[SourceText], Any], Any] = field(default_factory=dict)
 
     def derive(self, compute: Callable[[SourceText], T]) -> T:
-        if compute not in self._derived:
-            self._derived[compute] = compute(self.text)
-        result: T = self._derived[compute]
+        if compute not in self.derived:
+            self.derived[compute] = compute(self.text)
+        result: T = self.derived[compute]
         return result
 
 
@@ -53,6 +55,7 @@ class Workspace:
         self._listings: dict[tuple[tuple[Path, ...], bool], Listing] = {}
         self._zipped: dict[Path, dict[str, list[ZippedFile]]] = {}
         self._shared: dict[Callable[[Workspace], Any], Any] = {}
+        self._kept: dict[Path, dict[Callable[[], Any], Any]] = {}
         self.disk_revision = 0  # rises when files change on disk
         self.revision = 0  # rises with any change
 
@@ -65,11 +68,14 @@ class Workspace:
         path = self.canonical(path)
         known = self._buffers.get(path)
         if known is None or known.text.original != text:
-            self._buffers[path] = Version(SourceText(text))
+            self._buffers[path] = version = Version(SourceText(text))
+            weakref.finalize(version, release, version.derived.values())
             self.revision += 1
 
     def drop_buffer(self, path: Path) -> None:
-        if self._buffers.pop(self.canonical(path), None):
+        path = self.canonical(path)
+        release(self._kept.pop(path, {}).values())
+        if self._buffers.pop(path, None):
             self.revision += 1
 
     def files_changed(self) -> None:
@@ -166,6 +172,14 @@ class Workspace:
             ]
             for name in names
         }
+
+    def kept(self, path: Path, create: Callable[[], T]) -> T:
+        """The one `create()` of a file, which lasts through its edits until the editor closes it."""
+        kept = self._kept.setdefault(path, {})
+        if create not in kept:
+            kept[create] = create()
+        result: T = kept[create]
+        return result
 
     def shared(self, create: Callable[["Workspace"], T]) -> T:
         """The one `create(self)` of this workspace: a language's state that no trace owns."""

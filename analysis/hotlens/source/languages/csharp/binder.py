@@ -3,45 +3,49 @@
 attribution   which files went into the module        (projects, PDB documents, the path map)
 build         which text of each file to bind to      (the built one if known, else the first seen)
 anchoring     which declaration each function is      (names and signatures, PDB positions, numbering)
-edits         where that declaration is in the buffer
+sketch        the declarations of the buffer
+edits         which of them that declaration has become
 """
 
 from collections.abc import Sequence
-from functools import cached_property
-from itertools import groupby
+from functools import cache, cached_property
+from itertools import chain
+from operator import attrgetter
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from tree_sitter import Node
 
 from hotlens.model.code import Function, Module
 from hotlens.runtimes.clr.mangling import Role, TypeName
-from hotlens.source.binder import Binder, as_bindings, filled_in
-from hotlens.source.edits import shift_bindings
+from hotlens.source.binder import Binder, Placed, as_bindings
 from hotlens.source.grouping import grouped_by
 from hotlens.source.languages.csharp import reasons
 from hotlens.source.languages.csharp.build import Build
 from hotlens.source.languages.csharp.calls import Callees, CallResolver
-from hotlens.source.languages.csharp.catalog import SUFFIX, Catalog
+from hotlens.source.languages.csharp.catalog import SUFFIX, Catalog, skim
 from hotlens.source.languages.csharp.closure_facts import ClosureFacts
 from hotlens.source.languages.csharp.declarations import Declaration, Kind, Outline, TypeDeclaration
 from hotlens.source.languages.csharp.edits import follow
-from hotlens.source.languages.csharp.lines import built_lines
+from hotlens.source.languages.csharp.lines import BuiltFile
 from hotlens.source.languages.csharp.navigation import Navigation
 from hotlens.source.languages.csharp.outliner import outline_of
 from hotlens.source.languages.csharp.placement import Placer
 from hotlens.source.languages.csharp.sampled import Sampled, as_declared, sampled_by_module
+from hotlens.source.languages.csharp.sketch import piecer, sketch_of
 from hotlens.source.languages.csharp.strays import suspects_of
-from hotlens.source.lines import follow_line
+from hotlens.source.lines import line_follower
 from hotlens.source.outline import (
     ELSEWHERE,
     Binding,
     CodePlace,
     Explanation,
     Position,
-    Span,
     Target,
     Unmatched,
 )
+from hotlens.source.pieces import Pieced
+from hotlens.source.salvage import Place, salvaged
 from hotlens.source.strays import Suspect
 from hotlens.source.trees import covers, extent_of
 from hotlens.source.workspace import Version, Workspace
@@ -58,19 +62,19 @@ class CSharpBinder(Binder):
     ) -> None:
         super().__init__(workspace, trace_path, functions, modules)
         self._catalog = workspace.shared(Catalog)
-        self._bindings: dict[Path, tuple[tuple[Version, int], list[Binding]]] = {}
-        self._last_clean: dict[Path, Version] = {}
+        self._bindings: WeakKeyDictionary[Version, tuple[int, list[Binding]]] = WeakKeyDictionary()
+        self._built: dict[tuple[Path, Build], tuple[object, BuiltFile]] = {}
         self._outside: dict[Path, None] = {}  # files beyond the roots that were asked about
 
     def bindings(self, path: Path) -> list[Binding]:
-        version = self._workspace.current(path)
-        state = version, self._workspace.revision
-        if path not in self._bindings or self._bindings[path][0] != state:
-            found = [] if not self._placers or self._catalog.is_copy(path) else self._bind_live(path, version)
-            self._bindings[path] = state, found
+        version, revision = self._workspace.current(path), self._workspace.revision
+        if version not in self._bindings or self._bindings[version][0] != revision:
+            has_code = self._has_code(path, version)
+            found = self._bind(path, version, *self._live(path, version)) if has_code else []
+            self._bindings[version] = revision, found
             if found and not self._workspace.contains(path):
                 self._outside[path] = None
-        return list(self._bindings[path][1])
+        return list(self._bindings[version][1])
 
     def files_of(self, function: int) -> list[Path]:
         if (sampled := self._sampled.get(function)) is None:
@@ -90,7 +94,8 @@ class CSharpBinder(Binder):
     def functions_in(self, path: Path) -> list[int]:
         """With the constructors that run this file's initializers, in whichever part they are declared."""
         bound = super().functions_in(path)
-        outline = self._workspace.current(path).derive(outline_of) if self._placers else None
+        version = self._workspace.current(path)
+        outline = self._live(path, version)[0] if self._has_code(path, version) else None
         partial = [part for part in outline.types if "partial" in part.modifiers] if outline else []
         constructors = [
             function
@@ -103,26 +108,22 @@ class CSharpBinder(Binder):
 
     def lines(self, path: Path, places: Sequence[CodePlace]) -> dict[CodePlace, int]:
         text, spans, found = self._workspace.current(path).text, self._spans(path), {}
-        built_spans: dict[Version, dict[int, Span]] = {}
-        for index, own in groupby(sorted(places), key=lambda place: place.function):
+        as_built = cache(lambda module: self._as_built(path, self._placers[module].build))
+        for index, own in grouped_by(places, attrgetter("function")).items():
             function = self._functions[index]
-            build = self._placers[function.module].build
-            built = build.baseline(path)
-            if build.pdb is None or built.document is None:
+            built: BuiltFile | None = as_built(function.module)
+            if built is None:
                 continue
-            if built.version not in built_spans:
-                bindings = self._bind(path, built.version, built.version)
-                built_spans[built.version] = {each: it.span for it in bindings for each in it.functions}
-            was, now = built_spans[built.version].get(index), spans.get(index)
+            was, now = built.spans.get(index), spans.get(index)
             both = (was, now) if was and now else None
-            is_constructor = self._sampled[index].name in (".ctor", ".cctor")
-            if both is None and not is_constructor:
+            if both is None and not self._sampled[index].is_constructor:
                 continue
-            for place, line in built_lines(function, list(own), build.pdb, built):
+            follow_line = line_follower(built.text, text, both)
+            for place, line in built.lines(function, own):
                 if line != ELSEWHERE:
-                    if (followed := follow_line(line, built.version.text, text, both)) is not None:
+                    if (followed := follow_line(line)) is not None:
                         found[place] = followed
-                elif is_constructor:  # in an initializer of another part
+                elif self._sampled[index].is_constructor:  # in an initializer of another part
                     found[place] = ELSEWHERE
         return found
 
@@ -220,6 +221,11 @@ class CSharpBinder(Binder):
         return grouped_by(owners, lambda owner: as_declared(owner[1]))
 
     @cached_property
+    def _owners_within(self) -> dict[str, list[tuple[Placer, TypeName]]]:
+        """The sampled types, by the simple name of their outermost type."""
+        return grouped_by(chain.from_iterable(self._owners.values()), lambda owner: owner[1].nesting[0][0])
+
+    @cached_property
     def _sampled(self) -> dict[int, Sampled]:
         groups = (functions for placer in self._placers.values() for functions in placer.functions.values())
         return {function.index: function for functions in groups for function in functions}
@@ -229,29 +235,67 @@ class CSharpBinder(Binder):
         members = (function for function in self._sampled.values() if function.origin.role is Role.MEMBER)
         return grouped_by(members, lambda function: function.name)
 
-    def _bind_live(self, path: Path, version: Version) -> list[Binding]:
-        found = self._bind(path, version, version)
-        if not version.derive(outline_of).has_errors:
-            self._last_clean[path] = version
-            return found
-        # One open brace can hide the rest of the file from the parser. Lenses outside the edit stay.
-        try:
-            clean = self._last_clean.get(path) or self._workspace.saved(path)
-        except OSError:
-            return found
-        if clean.derive(outline_of).has_errors:
-            return found
-        return filled_in(found, shift_bindings(self._bind(path, clean, version), clean.text, version.text))
+    def _as_built(self, path: Path, build: Build) -> BuiltFile | None:
+        """None unless the PDB proves the file's baseline."""
+        baseline = build.baseline(path)
+        if build.pdb is None or baseline.document is None:
+            return None
+        state = baseline, self._workspace.disk_revision
+        if (path, build) not in self._built or self._built[path, build][0] != state:
+            bindings = self._bind(path, baseline.version, baseline.outline, None)
+            self._built[path, build] = state, BuiltFile(baseline, build.pdb, bindings)
+        return self._built[path, build][1]
 
-    def _bind(self, path: Path, version: Version, live: Version) -> list[Binding]:
-        outline = version.derive(outline_of)
-        placed = (
-            (function.index, (each.name_extent, each.extent), placer.is_stale(function, path, live))
-            for declared in dict.fromkeys(part.name for part in outline.types)
-            for placer, name in self._owners.get(declared, ())
-            for function, each in placer.place(name, path, outline).functions.items()
+    def _has_code(self, path: Path, version: Version) -> bool:
+        return bool(self._placers and not self._catalog.is_copy(path) and self._placers_of(path, version))
+
+    def _placers_of(self, path: Path, version: Version) -> list[Placer]:
+        """Those whose module may have been built from this file."""
+        near, skimmed = None if self._workspace.contains(path) else path, version.derive(skim)
+        return list(
+            dict.fromkeys(
+                placer
+                for outermost in sorted(skimmed.type_names)
+                for placer, name in self._owners_within.get(outermost, ())
+                if path in placer.attributor.attribute(name, near).paths
+            )
         )
-        return as_bindings(placed, outline.text)
+
+    def _live(self, path: Path, version: Version) -> tuple[Outline, Pieced[Outline] | None]:
+        """The outline to bind to. That of an edited text is a sketch, and comes with its pieces."""
+        data = version.text.data
+        for placer in self._placers_of(path, version):
+            if (baseline := placer.build.baseline(path)).version.text.data == data:
+                return baseline.outline, None
+        pieced = self._workspace.kept(path, piecer).of(version.text)
+        return sketch_of(pieced), pieced
+
+    def _bind(
+        self, path: Path, version: Version, outline: Outline, pieced: Pieced[Outline] | None
+    ) -> list[Binding]:
+        def place_of(each: Declaration) -> Place:
+            place = each.name_extent, each.extent
+            return pieced.place(each.owner.outline.text, place) if pieced else place
+
+        placed: list[Placed] = []
+        for placer in self._placers_of(path, version):
+            baseline, is_stale = placer.build.baseline(path), placer.staleness(path, version)
+            places: dict[Sampled, Place | None] = {}
+            built: dict[Sampled, Place] = {}
+            for declared in dict.fromkeys(part.name for part in (*outline.types, *baseline.outline.types)):
+                for name in (name for owner, name in self._owners.get(declared, ()) if owner is placer):
+                    placement = placer.place(name, path, outline)
+                    places |= {function: place_of(each) for function, each in placement.functions.items()}
+                    if pieced and pieced.damaged:
+                        built |= {
+                            key: (each.name_extent, each.extent) for key, each in placement.built.items()
+                        }
+            if pieced and built:
+                heirs = {was: places.get(function) for function, was in built.items()}
+                heirs = salvaged(heirs, baseline.version.text, version.text, pieced.damaged)
+                places |= {function: heirs[was] for function, was in built.items()}
+            placed += [(function.index, now, is_stale(function)) for function, now in places.items() if now]
+        return as_bindings(placed, version.text)
 
     def _binding_of(self, path: Path, declaration: Declaration) -> Binding | None:
         text = declaration.owner.outline.text
@@ -274,7 +318,7 @@ class CSharpBinder(Binder):
             if declaration in placement.doubts:
                 return reasons.doubt(*placement.doubts[declaration], placer.build)
             for function in placement.lost:
-                if function not in placement.functions and _is_namesake(function, declaration):
+                if _is_namesake(function, declaration):
                     return reasons.edited(function)
         if rejection and not is_type_sampled:
             return rejection

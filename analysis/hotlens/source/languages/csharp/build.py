@@ -85,8 +85,10 @@ class Build:
     def is_current(self, path: Path, version: Version) -> bool:
         """Whether the PDB proves that this text is the built one, but for encoding and line endings."""
         known = self._baselines.get(path)
-        is_same = known and known.document and known.version.text.data == version.text.data
-        return bool(is_same or self._proof(version))
+        if known and known.document and known.version.text.data == version.text.data:
+            return True
+        is_proven = known and known.document and not known.is_embedded
+        return not is_proven and self._proof(version) is not None
 
     @cached_property
     def _documents(self) -> dict[str, list[Document]]:

@@ -82,9 +82,9 @@ class Declaration:
         return TypeScope(self.owner.generics, (*inherited, *self.generics), self.owner.aliases)
 
     @cached_property
-    def key(self) -> tuple[object, ...]:
-        """What identifies a member across edits."""
-        return (
+    def key(self) -> str:
+        """What identifies a member across edits. It is hashed after every key, which text makes cheap."""
+        traits = (
             self.owner.name,
             self.kind,
             self.name,
@@ -94,6 +94,7 @@ class Declaration:
             compact(self.returns) if self.name.endswith(("Implicit", "Explicit")) else "",
             bool(self.bodies),
         )
+        return repr(traits)
 
     def holds(self, extent: Extent) -> bool:
         """Whether the extent lies in this declaration's own code."""
@@ -128,8 +129,7 @@ class TypeDeclaration:
         return self.members_by_name.get(name, [])
 
     def initializers(self, is_static: bool) -> list[Declaration]:
-        of_kind = (member for member in self.members if member.kind is Kind.INITIALIZER)
-        return [member for member in of_kind if ("static" in member.modifiers) == is_static]
+        return initializers_among(self.members, is_static)
 
 
 @dataclass(eq=False)
@@ -143,21 +143,33 @@ class Outline:
     static_usings: list[TypeRef] = field(default_factory=list)
 
     @property
+    def root(self) -> Node:
+        return self.parsed.root
+
+    @property
     def has_errors(self) -> bool:
-        return self.parsed.root.has_error
+        return self.root.has_error
 
     @property
     def members(self) -> list[Declaration]:
         return [member for part in self.types for member in part.members]
 
     @cached_property
-    def member_keys(self) -> frozenset[tuple[object, ...]]:
+    def member_keys(self) -> frozenset[str]:
         return frozenset(member.key for member in self.members)
+
+    def parts(self) -> list[object]:
+        return [*self.types, *self.declarations]
 
     def enclosing(self, extent: Extent) -> Declaration | None:
         """The innermost declaration around the extent."""
         around = [each for each in self.declarations if covers(each.extent, extent)]
         return min(reversed(around), key=lambda each: each.extent[1] - each.extent[0], default=None)
+
+
+def initializers_among(members: Sequence[Declaration], is_static: bool) -> list[Declaration]:
+    kind = Kind.INITIALIZER
+    return [each for each in members if each.kind is kind and ("static" in each.modifiers) == is_static]
 
 
 def without_spare_constructors(members: Sequence[Declaration]) -> list[Declaration]:

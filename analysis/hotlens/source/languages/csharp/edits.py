@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from difflib import SequenceMatcher
-from functools import lru_cache
 
 from hotlens.source.edits import Pairing
 from hotlens.source.languages.csharp.declarations import Declaration, Outline
 from hotlens.source.languages.csharp.syntax import called_name, compact, name_of
+from hotlens.source.memos import kept_with_first
 from hotlens.source.trees import ancestors, text_of
 
 _LEAST_LIKENESS = 0.5
@@ -18,19 +19,33 @@ _MOST_TOKENS_COMPARED = 600
 def follow(old: Declaration, new: Outline) -> Declaration | None:
     if old.owner.outline is new:
         return old
-    member = _pair_members(old.owner.outline, new).get(old.member)
-    return _pair_closures(old.member, member).get(old) if member and old.parent else member
+    return _pairs(new, old.owner.outline).get(old)
 
 
-@lru_cache(maxsize=8)
-def _pair_members(old: Outline, new: Outline) -> dict[Declaration, Declaration]:
+def heirs_in(new: Outline, old: Outline) -> Mapping[Declaration, Declaration]:
+    """`follow` for all declarations."""
+    return _unchanged(new) if old is new else _pairs(new, old)
+
+
+@kept_with_first
+def _unchanged(outline: Outline) -> dict[Declaration, Declaration]:
+    return {each: each for each in outline.declarations}
+
+
+@kept_with_first
+def _pairs(new: Outline, old: Outline) -> dict[Declaration, Declaration]:
     pairing = Pairing(old.members, new.members).by(lambda member: member.key)
     # Members with the same key stand in different `#if` branches, or one is a fresh copy of the other.
-    return pairing.by(lambda member: (member.key, _code(member))).pairs
+    members = pairing.by(lambda member: (member.key, _code(member))).pairs
+    pairs = dict(members)
+    for before, after in members.items():
+        if before.closures:
+            pairs |= _pair_closures(after, before)
+    return pairs
 
 
-@lru_cache(maxsize=64)
-def _pair_closures(before: Declaration, after: Declaration) -> dict[Declaration, Declaration]:
+@kept_with_first
+def _pair_closures(after: Declaration, before: Declaration) -> dict[Declaration, Declaration]:
     old, new = before.closures, after.closures
     if len(old) == len(new) and _code(before) == _code(after):
         return dict(zip(old, new, strict=True))
@@ -59,7 +74,7 @@ def _resembles(old: Declaration, new: Declaration) -> bool:
 
 def _code(declaration: Declaration) -> bytes:
     start, end = declaration.extent
-    return b"".join(declaration.owner.outline.text.data[start:end].split())
+    return b"".join(declaration.owner.outline.parsed.code[start:end].split())
 
 
 def _statement(closure: Declaration) -> str:

@@ -9,11 +9,25 @@ from hotlens.model.untold_awaits import UNTOLD, UntoldAwait, unpacked
 from hotlens.source.languages.csharp.awaits import possible_awaits
 from hotlens.source.languages.csharp.build import Baseline
 from hotlens.source.languages.csharp.points import extents_of
-from hotlens.source.outline import ELSEWHERE, CodePlace
+from hotlens.source.outline import ELSEWHERE, Binding, CodePlace
 from hotlens.symbols.portable_pdb import PortablePdb, SequencePoint
 
 
-def built_lines(
+class BuiltFile:
+    """Where functions and their code are in the text that was built. Edits do not change that."""
+
+    def __init__(self, baseline: Baseline, pdb: PortablePdb, bindings: Sequence[Binding]) -> None:
+        self._baseline, self._pdb, self.text = baseline, pdb, baseline.version.text
+        self.spans = {function: each.span for each in bindings for function in each.functions}
+        self._lines: dict[CodePlace, int | None] = {}
+
+    def lines(self, function: Function, places: Sequence[CodePlace]) -> list[tuple[CodePlace, int]]:
+        if new := [place for place in places if place not in self._lines]:
+            self._lines |= dict.fromkeys(new) | dict(_built_lines(function, new, self._pdb, self._baseline))
+        return [(place, line) for place in places if (line := self._lines[place]) is not None]
+
+
+def _built_lines(
     function: Function, places: Sequence[CodePlace], pdb: PortablePdb, built: Baseline
 ) -> Iterator[tuple[CodePlace, int]]:
     """The line on which each place's statement starts. Hidden code counts to the statement before it."""

@@ -16,6 +16,7 @@ from hotlens.source.languages.csharp.declarations import (
     Outline,
     Parameter,
     TypeDeclaration,
+    initializers_among,
     read_parameter,
     read_parameters,
 )
@@ -144,7 +145,7 @@ class _Outliner:
                     _MemberReader(declared, each, extension).read()
             else:
                 _MemberReader(declared, member, _Extension()).read()
-        _add_implicit_constructors(declared, name)
+        declared.members += implicit_constructors(declared, declared.members)
 
 
 class _MemberReader:
@@ -259,18 +260,24 @@ def _read_primary_constructor(owner: TypeDeclaration, name: Node, primary: Node)
     )
 
 
-def _add_implicit_constructors(owner: TypeDeclaration, type_name: Node) -> None:
+def implicit_constructors(owner: TypeDeclaration, members: Sequence[Declaration]) -> list[Declaration]:
     """An instance one stands on the type's name, like a primary one; a static one on its first field."""
+    type_name, found = owner.node.child_by_field_name("name"), []
+    if type_name is None:  # top-level statements
+        return []
     for name, is_static in ((".ctor", False), (".cctor", True)):
-        initializers = owner.initializers(is_static)
+        first = next(iter(initializers_among(members, is_static)), None)
         is_class = owner.node.type in ("class_declaration", "record_declaration")
-        is_needed = initializers or (is_class and not is_static and "static" not in owner.modifiers)
-        if is_needed and not any(member.name == name and not member.is_copier for member in owner.members):
-            at = initializers[0].name_extent if is_static else extent_of(type_name)
-            modifiers = frozenset({"static"} if is_static else ())
-            owner.members.append(
-                Declaration(Kind.IMPLICIT_CONSTRUCTOR, name, owner, owner.node, at, at, [], [], modifiers)
+        is_needed = first or (is_class and not is_static and "static" not in owner.modifiers)
+        if is_needed and not any(member.name == name and not member.is_copier for member in members):
+            home, at = (
+                (first.owner, first.name_extent) if first and is_static else (owner, extent_of(type_name))
             )
+            modifiers = frozenset({"static"} if is_static else ())
+            found.append(
+                Declaration(Kind.IMPLICIT_CONSTRUCTOR, name, home, home.node, at, at, [], [], modifiers)
+            )
+    return found
 
 
 def _generics_of(node: Node) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """Places one module's sampled functions in the text that its files have now."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +11,7 @@ from hotlens.source.languages.csharp.attribution import Attributor
 from hotlens.source.languages.csharp.build import Baseline, Build
 from hotlens.source.languages.csharp.catalog import Catalog
 from hotlens.source.languages.csharp.declarations import Declaration, Kind, Outline
-from hotlens.source.languages.csharp.edits import follow
+from hotlens.source.languages.csharp.edits import follow, heirs_in
 from hotlens.source.languages.csharp.matching import members_named, with_signature
 from hotlens.source.languages.csharp.outliner import outline_of
 from hotlens.source.languages.csharp.sampled import Sampled, as_declared
@@ -24,7 +24,12 @@ class Placement:
 
     functions: dict[Sampled, Declaration] = field(default_factory=dict)
     doubts: dict[Declaration, tuple[Doubt, Sampled]] = field(default_factory=dict)
-    lost: list[Sampled] = field(default_factory=list)  # their declarations did not survive the edits
+    built: dict[Sampled, Declaration] = field(default_factory=dict)  # in this file's baseline
+
+    @property
+    def lost(self) -> list[Sampled]:
+        """Their declarations did not survive the edits."""
+        return [function for function in self.built if function not in self.functions]
 
 
 class Placer:
@@ -52,32 +57,36 @@ class Placer:
                 baselines.append(self.build.baseline(each))
         baseline = self.build.baseline(path)
         anchors = self._anchored(name, near, baselines)
+        built, heirs = baseline.outline, heirs_in(outline, baseline.outline)
 
         for function, declaration in anchors.bound.items():
-            if declaration.owner.outline is baseline.outline:
-                if followed := follow(declaration, outline):
+            if declaration.owner.outline is built:
+                placement.built[function] = declaration
+                if followed := heirs.get(declaration):
                     placement.functions[function] = followed
-                else:
-                    placement.lost.append(function)
             elif declaration.kind is Kind.IMPLICIT_CONSTRUCTOR and (twin := _twin_in(outline, declaration)):
                 placement.functions[function] = twin
         for refusal in anchors.refused:
             for suspect in refusal.suspects:
-                if suspect.owner.outline is baseline.outline and (followed := follow(suspect, outline)):
+                if followed := heirs.get(suspect):
                     placement.doubts.setdefault(followed, (refusal.doubt, refusal.function))
-        if outline is not baseline.outline:
+        if outline is not built:
             self._place_on_new_members(name, baseline, outline, baselines, anchors, placement)
         return placement
 
-    def is_stale(self, function: Sampled, path: Path, version: Version) -> bool:
+    def staleness(self, path: Path, version: Version) -> Callable[[Sampled], bool]:
+        """Whether a function is known to have been built from another text than this."""
         pdb = self.build.pdb
         if pdb is None:
-            return self.build.baseline(path).version.text.data != version.text.data
+            differs = self.build.baseline(path).version.text.data != version.text.data
+            return lambda _: differs
         if self.build.is_current(path, version):
-            return False
+            return lambda _: False
+        if documents := self.build.documents_named(path):
+            is_known = any(document.has_checksum for document in documents)
+            return lambda _: is_known
         # A file that the PDB does not list was renamed, or took the function from another.
-        documents = self.build.documents_named(path) or [point.document for point in function.points(pdb)]
-        return any(document.has_checksum for document in documents)
+        return lambda function: any(point.document.has_checksum for point in function.points(pdb))
 
     def _anchored(self, name: TypeName, near: Path | None, baselines: Sequence[Baseline]) -> Anchors:
         pdb, usings = self.build.pdb, self._catalog.global_usings(baselines[0].path)

@@ -3,9 +3,9 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import lru_cache
 
 from hotlens.source.languages.csharp.declarations import Declaration, Kind, Outline
+from hotlens.source.memos import kept_with_first
 from hotlens.source.text import SourceText
 from hotlens.source.trees import Extent, covers
 from hotlens.symbols.portable_pdb import SequencePoint
@@ -68,7 +68,7 @@ def _lie_on_tokens(extents: Sequence[Extent] | None, outline: Outline) -> bool:
     return bool(extents)
 
 
-@lru_cache(maxsize=16)
+@kept_with_first
 def _line_starts(text: SourceText) -> list[int]:
     return [0, *(ending.end() for ending in _LINE_END.finditer(text.data))]
 

@@ -22,6 +22,10 @@ class Sampled:
         """Of the member that it is or lies in, without an explicit interface."""
         return split_interface(self.origin.member)[1]
 
+    @property
+    def is_constructor(self) -> bool:
+        return self.name in (".ctor", ".cctor")
+
     @cached_property
     def signature(self) -> Signature | None:
         """None if the trace has only the function's state machine."""

@@ -15,6 +15,7 @@ FUNCTIONS = LAMBDAS | {"local_function_statement"}
 TYPES = frozenset({"class_declaration", "struct_declaration", "interface_declaration", "record_declaration"})
 
 _DIRECTIVE = re.compile(rb"^[ \t]*#[ \t]*(if|elif|else|endif)\b(.*)$", re.MULTILINE)
+_MAY_BE_DIRECTIVE = re.compile(rb"#[ \t]*(?:if|elif|else|endif)")  # far quicker to search for
 _NOT_CODE = re.compile(rb"""//.*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'|(?m:^[ \t]*#.*)""")
 _VISIBLE = re.compile(rb"[^\n]")
 
@@ -22,6 +23,7 @@ _VISIBLE = re.compile(rb"[^\n]")
 @dataclass(frozen=True)
 class Parsed:
     root: Node
+    code: bytes  # the text, with blanks for what is not in the tree
     conditional: list[Extent]  # branches of `#if`: any of them may be missing from a build
     skipped: list[Extent]  # those of them that are not in the tree
 
@@ -32,12 +34,17 @@ def language() -> Language:
 
 
 def parse(data: bytes) -> Parsed:
+    code, conditional, skipped = without_directives(data)
+    return Parsed(Parser(language()).parse(code).root_node, code, conditional, skipped)
+
+
+def without_directives(data: bytes) -> tuple[bytes, list[Extent], list[Extent]]:
     """The build's `#if` symbols are unknown, so all branches are read where they can stand side by side."""
     code = bytearray(data)
     conditional: list[Extent] = []
     skipped: list[Extent] = []
     chains: list[list[re.Match[bytes]]] = []  # the directives so far of each open `#if`
-    for directive in _DIRECTIVE.finditer(data):
+    for directive in _DIRECTIVE.finditer(data) if _MAY_BE_DIRECTIVE.search(data) else ():
         _blank(code, directive.span())
         if directive[1] == b"if":
             chains.append([])
@@ -52,7 +59,7 @@ def parse(data: bytes) -> Parsed:
             for branch in dead + ([] if whole else live[1:]):
                 skipped.append(branch)
                 _blank(code, branch)
-    return Parsed(Parser(language()).parse(bytes(code)).root_node, conditional, skipped)
+    return bytes(code), conditional, skipped
 
 
 def _stands_alone(branch: bytes) -> bool:

@@ -1,12 +1,12 @@
 """The local variables and parameters of a member, and which of them a name refers to."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 from tree_sitter import Node
 
 from hotlens.source.languages.csharp.declarations import Declaration, Kind
 from hotlens.source.languages.csharp.syntax import FUNCTIONS, after, modifiers_of, name_of
+from hotlens.source.memos import kept_with_first
 from hotlens.source.trees import Extent, ancestors, covers, descendants, extent_of
 
 _SCOPES = FUNCTIONS | {
@@ -36,7 +36,7 @@ def variable_at(use: Node, member: Declaration) -> Variable | None:
     return min(visible, key=lambda each: each.scope[1] - each.scope[0], default=None)
 
 
-@lru_cache(maxsize=64)
+@kept_with_first
 def _variables(member: Declaration) -> dict[str, list[Variable]]:
     found: dict[str, list[Variable]] = {}
     for function in (member, *member.closures):

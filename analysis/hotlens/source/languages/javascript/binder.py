@@ -5,19 +5,19 @@ scripts     which files and which source map a script has
 generated   which declaration a function is in the text that ran   (the log's copy, or the file's)
 originals   which declaration that was compiled from               (in the map's copy, or the file's)
 authored    the name and place that this gives the function
-edits       where that declaration is in the buffer
+sketch      the declarations of the buffer
+edits       which of them that declaration has become
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from hotlens.model.code import NO_MODULE, TIERS, Function, Module, ScriptFunction
 from hotlens.model.trace import Trace
 from hotlens.runtimes.v8.names import BUILT_IN, file_name
-from hotlens.source.binder import UNPARSED, Binder, as_bindings, filled_in
-from hotlens.source.edits import shift_bindings
+from hotlens.source.binder import UNPARSED, Binder, Placed, as_bindings
 from hotlens.source.grouping import best_by, grouped_by
 from hotlens.source.languages.javascript.calls import call_at
 from hotlens.source.languages.javascript.compiled_placement import is_helper
@@ -26,11 +26,13 @@ from hotlens.source.languages.javascript.files import Files
 from hotlens.source.languages.javascript.generated import Baseline, Surroundings
 from hotlens.source.languages.javascript.loaders import Loaders
 from hotlens.source.languages.javascript.observed import Observed
-from hotlens.source.languages.javascript.outline import SUFFIXES, Outline, outliner_for
+from hotlens.source.languages.javascript.outline import SUFFIXES, TOP_LEVEL, Outline, outliner_for
 from hotlens.source.languages.javascript.placement import checkable_name
 from hotlens.source.languages.javascript.scripts import Link, Script
-from hotlens.source.lines import follow_line, on_code
+from hotlens.source.languages.javascript.sketch import Sketch, piecer_for
+from hotlens.source.lines import line_follower, on_code
 from hotlens.source.outline import Authored, Binding, CodePlace, Explanation, Position, Target, Unmatched
+from hotlens.source.salvage import Place, salvaged
 from hotlens.source.strays import Suspect
 from hotlens.source.workspace import Version, Workspace
 
@@ -59,8 +61,7 @@ class JavaScriptBinder(Binder):
         self._scripts: dict[int, Script] = {}
         self._links: dict[Path, list[Link]] = {}
         self._linked_at: int | None = None
-        self._bindings: dict[Path, tuple[Version, list[Binding]]] = {}
-        self._last_clean: dict[Path, Version] = {}
+        self._bindings: WeakKeyDictionary[Version, list[Binding]] = WeakKeyDictionary()
 
     def bindings(self, path: Path) -> list[Binding]:
         if not self._sampled:
@@ -69,9 +70,9 @@ class JavaScriptBinder(Binder):
         if self._files.meet(path):
             self._linked_at = None
         self._link()
-        if path not in self._bindings or self._bindings[path][0] is not version:
-            self._bindings[path] = version, self._bind_live(path, version) if path in self._links else []
-        return list(self._bindings[path][1])
+        if version not in self._bindings:
+            self._bindings[version] = self._bind(path, version) if path in self._links else []
+        return list(self._bindings[version])
 
     def files_of(self, function: int) -> list[Path]:
         module = self._functions[function].module
@@ -114,24 +115,23 @@ class JavaScriptBinder(Binder):
     def lines(self, path: Path, places: Sequence[CodePlace]) -> dict[CodePlace, int]:
         text, spans, found = self._workspace.current(path).text, self._spans(path), {}
         for link, baseline in self._baselines(path):
+            if baseline.is_stale or not baseline.has_lines:
+                continue
             ran = baseline.outline.text
-            extents = {function: ran.span(each.extent) for function, each in baseline.declarations.items()}
-            for place in () if baseline.is_stale or not baseline.has_lines else places:
-                function = place.function + place.body // TIERS
+            for function, own in grouped_by(places, lambda each: each.function + each.body // TIERS).items():
                 script = self._scripts[self._functions[function].module]
-                both = (
-                    (extents[function], spans[function])
-                    if function in extents and function in spans
-                    else None
-                )
+                was, now = baseline.spans.get(function), spans.get(function)
+                both = (was, now) if was and now else None
                 if link not in script.links or not (both or function in script.shared_top_level):
                     continue
-                line = script.line_in(link, place._replace(function=function))
-                # V8 may give a function the lines of what it inlined, even from another script.
-                if line is None or (both and not both[0].start.line <= line <= both[0].end.line):
-                    continue
-                if (now := follow_line(line, ran, text, both)) is not None:
-                    found[place] = now
+                follow_line = line_follower(ran, text, both)
+                for place in own:
+                    line = script.line_in(link, function, place)
+                    # V8 may give a function the lines of what it inlined, even from another script.
+                    if line is None or (both and not both[0].start.line <= line <= both[0].end.line):
+                        continue
+                    if (followed := follow_line(line)) is not None:
+                        found[place] = followed
         return on_code(found, text, is_python=False)
 
     def suspects(self, path: Path, name: str) -> list[Suspect]:
@@ -230,30 +230,40 @@ class JavaScriptBinder(Binder):
                     self._first_seen.pop(path, None)
                 self._scripts[module] = Script(self._modules[module], functions, self._around, known)
         links = (link for script in self._scripts.values() for link in script.links)
-        self._links, self._bindings = grouped_by(links, lambda link: link.path), {}
+        self._links = grouped_by(links, lambda link: link.path)
+        self._bindings.clear()
 
-    def _bind_live(self, path: Path, version: Version) -> list[Binding]:
-        outline = version.derive(outliner_for(path.name))
-        found = self._bind(path, outline)
-        if not outline.root.has_error:
-            self._last_clean[path] = version
-            return found
-        clean = self._last_clean.get(path) or self._saved(path)
-        is_edited = clean.text.data != version.text.data
-        before = self._bind(path, clean.derive(outliner_for(path.name)), is_edited)
-        return filled_in(list(shift_bindings(before, clean.text, version.text)), found)
-
-    def _bind(self, path: Path, outline: Outline, is_edited: bool = False) -> list[Binding]:
-        placed = []
-        for _, baseline in self._baselines(path):
-            is_stale = is_edited or baseline.is_stale or baseline.outline.text.data != outline.text.data
-            for function, declaration in baseline.declarations.items():
-                if now := follow(declaration, baseline.outline, outline):
-                    placed.append((function, (now.label, now.extent), is_stale))
-        top_level, found = outline.text.span(outline.top_level.label), as_bindings(placed, outline.text)
+    def _bind(self, path: Path, version: Version) -> list[Binding]:
+        text, baselines = version.text, [baseline for _, baseline in self._baselines(path)]
+        pieced = None
+        if all(each.outline.text.data == text.data for each in baselines):
+            live: Outline | Sketch = version.derive(outliner_for(path.name))
+        else:
+            live = Sketch(pieced := self._workspace.kept(path, piecer_for(path.name)).of(text))
+        placed: list[Placed] = []
+        top_levels: set[int] = set()
+        for baseline in baselines:
+            ran = baseline.outline
+            heirs: dict[Place, Place | None] = {}
+            for was in baseline.declarations.values():
+                now = follow(was, ran, live)
+                place = now and (now.label, now.extent)
+                heirs[was.label, was.extent] = (
+                    pieced.place(now.text, place) if pieced and now and place else place
+                )
+            if pieced and pieced.damaged:
+                top_level = ran.top_level.label, ran.top_level.extent
+                rest = {was: now for was, now in heirs.items() if was != top_level}
+                heirs |= salvaged(rest, ran.text, text, pieced.damaged)
+            is_stale = baseline.is_stale or ran.text.data != text.data
+            for function, was in baseline.declarations.items():
+                if place := heirs[was.label, was.extent]:
+                    placed.append((function, place, is_stale))
+                if was.kind == TOP_LEVEL:
+                    top_levels.add(function)
         return [
-            replace(each, subject=self._subject(each)) if each.name_span == top_level else each
-            for each in found
+            each._replace(subject=self._subject(each)) if each.functions[0] in top_levels else each
+            for each in as_bindings(placed, text)
         ]
 
     def _subject(self, top_level: Binding) -> str:

@@ -1,11 +1,11 @@
 """Which declaration a call means, as far as one file's text can tell."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 from tree_sitter import Node
 
 from hotlens.source.languages.javascript.outline import CLASS, Declaration, Outline
+from hotlens.source.memos import kept_with_first
 from hotlens.source.trees import Extent, extent_of, text_of
 
 _CALLEE_FIELDS = {
@@ -58,7 +58,7 @@ class _Uses(NamedTuple):
     passed: set[str]
 
 
-@lru_cache(maxsize=8)
+@kept_with_first
 def _uses(outline: Outline) -> _Uses:
     uses, pending = _Uses({}, set()), [outline.root]
     labels = {each.label for each in outline.declarations}

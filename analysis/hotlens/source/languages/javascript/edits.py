@@ -1,34 +1,46 @@
 """What identifies a JavaScript declaration across edits: its place in the tree, then its name or code."""
 
 import re
-from functools import lru_cache
 
 from hotlens.source.edits import Pairing
 from hotlens.source.languages.javascript.outline import TOP_LEVEL, Declaration, Outline
+from hotlens.source.languages.javascript.sketch import Sketch
+from hotlens.source.memos import kept_with_first
 
 _WORD = re.compile(rb"[\w$]+")
 _LEAST_LIKENESS = 0.5
 
 
-def follow(declaration: Declaration, old: Outline, new: Outline) -> Declaration | None:
+def follow(declaration: Declaration, old: Outline, new: Outline | Sketch) -> Declaration | None:
     if declaration.kind == TOP_LEVEL:
         return new.top_level
-    return declaration if old is new else _pairs(old, new).get(declaration)
+    return declaration if old is new else _pairs(new, old).get(declaration)
 
 
-@lru_cache(maxsize=8)
-def _pairs(old: Outline, new: Outline) -> dict[Declaration, Declaration]:
-    if old.text.data == new.text.data and len(old.declarations) == len(new.declarations):
+@kept_with_first
+def _pairs(new: Outline | Sketch, old: Outline) -> dict[Declaration, Declaration]:
+    if (
+        isinstance(new, Outline)
+        and old.text.data == new.text.data
+        and len(old.declarations) == len(new.declarations)
+    ):
         return dict(zip(old.declarations, new.declarations, strict=True))
     pairs: dict[Declaration, Declaration] = {}
     # A minifier hands out the same short names to other functions in every build.
     trusts_names = not old.is_minified and not new.is_minified
-    pending = [(old.top, new.top)]
+    pending = [_pair_siblings(old.top, new.top, trusts_names)]
     while pending:
-        found = _pair_siblings(*pending.pop(), trusts_names)
+        found = pending.pop()
         pairs |= found
-        pending += [(before.children, after.children) for before, after in found.items() if before.children]
+        pending += [_pair_children(now, was, trusts_names) for was, now in found.items() if was.children]
     return pairs
+
+
+@kept_with_first
+def _pair_children(
+    after: Declaration, before: Declaration, trusts_names: bool
+) -> dict[Declaration, Declaration]:
+    return _pair_siblings(before.children, after.children, trusts_names)
 
 
 def _pair_siblings(

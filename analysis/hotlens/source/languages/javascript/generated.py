@@ -32,7 +32,7 @@ from hotlens.source.languages.javascript.placement import (
     place_minified,
     place_with_care,
 )
-from hotlens.source.outline import CodePlace
+from hotlens.source.outline import CodePlace, Span
 from hotlens.source.paths import recorded_name
 from hotlens.source.text import SourceText, with_newlines
 from hotlens.source.workspace import Version
@@ -61,6 +61,11 @@ class Baseline:
     is_confirmed: bool = True  # more than a file's name speaks for it
     is_recorded: bool = False  # the text comes from the log or the map, and not from the local file
     has_lines: bool = True  # the recorded lines are those of this text
+
+    @cached_property
+    def spans(self) -> dict[int, Span]:
+        extents = [each.extent for each in self.declarations.values()]
+        return dict(zip(self.declarations, self.outline.text.spans(extents), strict=True))
 
     def followed_into(self, outline: Outline) -> "Baseline":
         followed = {

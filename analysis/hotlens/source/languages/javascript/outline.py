@@ -122,9 +122,10 @@ class Outline:
 
     @cached_property
     def is_minified(self) -> bool:
-        code = self.text.data.partition(b"//# sourceMappingURL=data:")[0]
-        in_long_lines = sum(len(line) for line in code.split(b"\n") if len(line) > _MINIFIED_LINE_LENGTH)
-        return 2 * in_long_lines > len(code)
+        return is_minified(self.text)
+
+    def parts(self) -> list[Declaration]:
+        return self.declarations
 
     @cached_property
     def by_name(self) -> dict[str, list[Declaration]]:
@@ -168,12 +169,9 @@ class Outline:
     @cached_property
     def top_level(self) -> Declaration:
         """It is in none of the lists. Its lens goes before the first statement that does any work."""
-        whole = 0, len(self.text.data)
-        found = Declaration(TOP_LEVEL, "", (0, 0), whole, 0, 0, 0, "", self.text, self.root)
-        statements = self.statements(found)
-        if first := next((each for each in statements if does_work(each)), next(iter(statements), None)):
-            found.label = first.start_byte, first.start_byte
-        return found
+        statements = self.statements(top_level_of(self.text, self.root, 0))
+        first = next((each for each in statements if does_work(each)), next(iter(statements), None))
+        return top_level_of(self.text, self.root, first.start_byte if first else 0)
 
     def offset(self, place: Place) -> int | None:
         line, column = place
@@ -195,6 +193,16 @@ class Outline:
     def _line_end(self, line: int) -> int:
         starts = self.text.line_starts
         return starts[line + 1] - 1 if line + 1 < len(starts) else len(self.text.data)
+
+
+def top_level_of(text: SourceText, root: Node, lens: int) -> Declaration:
+    return Declaration(TOP_LEVEL, "", (lens, lens), (0, len(text.data)), 0, 0, 0, "", text, root)
+
+
+def is_minified(text: SourceText) -> bool:
+    code = text.data.partition(b"//# sourceMappingURL=data:")[0]
+    in_long_lines = sum(length for length in map(len, code.split(b"\n")) if length > _MINIFIED_LINE_LENGTH)
+    return 2 * in_long_lines > len(code)
 
 
 def outliner_for(file_name: str) -> Callable[[SourceText], Outline]:

@@ -5,7 +5,7 @@ Nothing here knows of unsaved edits.
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -32,6 +32,7 @@ class Link:
     is_sole: bool  # no other file fits as well
     original: Original | None  # None for the script's own file
     baseline: Callable[[], Baseline]
+    lines: dict[CodePlace, int | None] = field(default_factory=dict, compare=False)  # those found so far
 
 
 class Script:
@@ -79,11 +80,15 @@ class Script:
         """Whether its map puts it in this file. None without a map."""
         return self._originals.may_be_in(function, path) if self._originals else None
 
-    def line_in(self, link: Link, place: CodePlace) -> int | None:
+    def line_in(self, link: Link, function: int, place: CodePlace) -> int | None:
         """The line of the link's file that this code came from, counted from 0."""
         if link.original is None or self._originals is None:
             return place.position - 1
-        return line_in(self._originals, link.original, place.function, self._script.place_of(place))
+        if place not in link.lines:
+            link.lines[place] = line_in(
+                self._originals, link.original, function, self._script.place_of(place)
+            )
+        return link.lines[place]
 
     @cached_property
     def authored(self) -> dict[int, Authored]:

@@ -9,7 +9,6 @@ anchoring     which one it is
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -30,9 +29,10 @@ from hotlens.source.languages.named.names import LAMBDA, key_of
 from hotlens.source.languages.named.outline import Outline, follow
 from hotlens.source.languages.named.python import PYTHON
 from hotlens.source.languages.named.rust import RUST
-from hotlens.source.lines import follow_line, on_code
+from hotlens.source.lines import line_follower, on_code
 from hotlens.source.outline import Binding, CodePlace, Explanation, Position, Target, Unmatched
 from hotlens.source.paths import recorded_name
+from hotlens.source.text import SourceText
 from hotlens.source.workspace import Version, Workspace
 
 LANGUAGES = (C, PYTHON, GO, RUST, JAVA)
@@ -51,7 +51,7 @@ class NamedBinder(Binder):
     ) -> None:
         super().__init__(workspace, trace_path, functions, modules)
         self._description, self.language, self.suffixes = language, language.name, tuple(language.grammars)
-        self._bindings: dict[Path, tuple[Version, int, list[Binding]]] = {}
+        self._bindings: dict[Path, tuple[SourceText, int, list[Binding]]] = {}
 
     @cached_property
     def _candidates(self) -> Longs:
@@ -87,12 +87,12 @@ class NamedBinder(Binder):
             return []
         version, revision = self._workspace.current(path), self._workspace.disk_revision
         last = self._bindings.get(path)
-        if last is None or last[:2] != (version, revision):
+        if last is None or last[:2] != (version.text, revision):
             found = self._bind(path, version)
-            if last and self._anchors.outline(path, version).root.has_error and last[0] is not version:
-                shifted = shift_bindings(last[2], last[0].text, version.text)
-                found = filled_in(found, (replace(each, stale=True) for each in shifted))
-            self._bindings[path] = version, revision, found
+            if last and self._anchors.outline(path, version).root.has_error and last[0] is not version.text:
+                shifted = shift_bindings(last[2], last[0], version.text)
+                found = filled_in(found, (each._replace(stale=True) for each in shifted))
+            self._bindings[path] = version.text, revision, found
         return list(self._bindings[path][2])
 
     def files_of(self, function: int) -> list[Path]:
@@ -144,7 +144,7 @@ class NamedBinder(Binder):
             if anchor and not anchor.is_stale and place.position in anchor.declaration.lines:
                 ran = anchor.outline.text
                 both = ran.span(anchor.declaration.extent), spans[place.function]
-                if (now := follow_line(place.position - 1, ran, text, both)) is not None:
+                if (now := line_follower(ran, text, both)(place.position - 1)) is not None:
                     found[place] = now
         return on_code(found, text, is_python=self._description is PYTHON)
 

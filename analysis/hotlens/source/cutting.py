@@ -1,0 +1,65 @@
+"""Guesses from indentation where a text can be cut between members or statements. It parses nothing.
+
+`pieces.py` checks each guess, so a wrong one costs only time.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+_BLOCK_COMMENT = re.compile(rb"/\*(?<!\S/\*)(?s:.*?)\*/")
+_NO_CODE_LINES = rb"(?:[ \t]*+(?://.*|#(?:(?:end)?region|pragma|nullable).*)?\n)*+"
+_INDENT = re.compile(_NO_CODE_LINES + rb"([ \t]*)")
+_DEEPEST = 8
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a language's blocks look. The patterns start after a line's indentation."""
+
+    opening: bytes  # up to the brace of a block to cut up; with a group `kept` if only its blocks are
+    start: bytes  # of a line that cannot go on from the one before
+    least_block: int  # in bytes; a smaller one is not cut up
+    cuts_top_level: bool
+
+
+def runs_in(code: bytes, layout: Layout) -> list[list[int]]:
+    """Stretches of whole lines in one block, in text order. Each is the offsets that bound its pieces."""
+    # As line comments of one line, they hide the code that they hold.
+    masked = b"\n" + _BLOCK_COMMENT.sub(lambda comment: b"/" * len(comment[0]), code)
+    return [run for run in _runs(masked, 0, len(code), b"", layout, layout.cuts_top_level, 0) if len(run) > 1]
+
+
+def _runs(
+    masked: bytes, start: int, end: int, indent: bytes, layout: Layout, cuts: bool, depth: int
+) -> Iterator[list[int]]:
+    """`masked` is one byte ahead, so the offset of a line in the code is that of the line break before it."""
+    opening, beginning = _patterns(layout, indent)
+    bounds = [start, *(each.start() for each in beginning.finditer(masked, start + 1, end + 1)), end]
+    openers = list(opening.finditer(masked, start, end + 1)) if depth < _DEEPEST else []
+    limits = [each.start() for each in openers[1:]] + [end]
+    first = 0
+    for opener, limit in zip(openers, limits, strict=False):
+        inside = opener.end()
+        close = masked.find(b"\n%s}" % indent, inside, limit + len(indent) + 2)
+        if close - inside < layout.least_block:
+            continue
+        inner = _INDENT.match(masked, inside + 1, close + 1)
+        if inner is None or len(inner[1]) <= len(indent):
+            continue
+        if cuts:
+            yield bounds[first : bisect_right(bounds, opener.start())]
+        yield from _runs(masked, inside, close, inner[1], layout, opener.lastgroup != "kept", depth + 1)
+        first = bisect_left(bounds, close + 1)
+    if cuts:
+        yield bounds[first:]
+
+
+@lru_cache(maxsize=64)
+def _patterns(layout: Layout, indent: bytes) -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
+    opening = rb"\n%s(?=\S)(?:%s)[ \t]*(?://.*)?(?=\n)" % (indent, layout.opening)
+    after_an_end = rb"\n%s(?<=[;}\s]\n%s)(?=\S)" % (indent, indent)
+    beginning = after_an_end + rb"(?=(?://.*\n%s%s)?(?:%s))" % (_NO_CODE_LINES, indent, layout.start)
+    return re.compile(opening), re.compile(beginning)

@@ -1,0 +1,117 @@
+"""The declarations of an edited JavaScript or TypeScript text, gathered from its pieces."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, cached_property
+
+from tree_sitter import Node
+
+from hotlens.source.cutting import Layout
+from hotlens.source.languages.javascript.outline import (
+    Declaration,
+    Outline,
+    is_minified,
+    outliner_for,
+    top_level_of,
+)
+from hotlens.source.languages.javascript.statements import does_work
+from hotlens.source.memos import kept_with_first
+from hotlens.source.pieces import Context, Grammar, Piece, Pieced, Piecer
+from hotlens.source.text import SourceText
+from hotlens.source.trees import extent_of
+
+_LAYOUT = Layout(
+    opening=rb"(?!switch\b)(?:.*\b(?:class|namespace)\b[^{}\n]*|.*(?:\)(?:: [^{}\n]*)?|=>) *|)\{",
+    start=rb"(?!(?:else|catch|finally|while|in|instanceof|as|satisfies)\b)[\w$@#]",
+    least_block=2000,
+    cuts_top_level=True,
+)
+_CONTEXTS = {"class_body": (b"class _ {\n", b"}"), "statement_block": (b"", b""), "program": (b"", b"")}
+
+
+def piecer_for(file_name: str) -> Callable[[], Piecer[Outline]]:
+    return _piecer(outliner_for(file_name))
+
+
+@cache
+def _piecer(outliner: Callable[[SourceText], Outline]) -> Callable[[], Piecer[Outline]]:
+    return lambda: Piecer(Grammar(_LAYOUT, outliner, b"_;", _context))
+
+
+class Sketch:
+    """Enough to follow declarations into. Their extents are those of their pieces: see `Pieced.place`."""
+
+    def __init__(self, pieced: Pieced[Outline]) -> None:
+        self.text, self._pieced = pieced.text, pieced
+        self.is_minified = is_minified(self.text)
+        frame = pieced.frame
+        # Those of the frame that have pieces in them are made whole. The others serve as they are.
+        inside: dict[Declaration | None, list[tuple[int, list[Declaration]]]] = {None: []}
+        for run, pieces in pieced.runs:
+            around = list(frame.around(run.stand_in[0]))
+            inside |= {each: [] for each in around if each not in inside}
+            declared = [each for piece in pieces for each in _outermost(piece)]
+            inside[around[0] if around else None].append((run.stand_in[0], declared))
+        whole: dict[Declaration, Declaration] = {}
+
+        def children(holder: Declaration | None) -> list[Declaration]:
+            own = holder.children if holder else frame.top
+            groups = inside[holder] + [(each.extent[0], [whole.get(each, each)]) for each in own]
+            return [each for _, group in sorted(groups, key=lambda group: group[0]) for each in group]
+
+        for holder in sorted(filter(None, inside), key=lambda each: each.extent[1] - each.extent[0]):
+            whole[holder] = replace(self._in_text(holder), children=children(holder))
+        self.top = children(None)
+
+    @cached_property
+    def top_level(self) -> Declaration:
+        pieced, frame = self._pieced, self._pieced.frame
+        runs = {run.node.start_byte: pieces for run, pieces in pieced.runs}
+        first = None
+        for statement in frame.statements(frame.top_level):
+            pieces = runs.get(statement.start_byte)
+            for part, node in (
+                [(frame, statement)]
+                if pieces is None
+                else ((piece.outline, each) for piece in pieces for each in _statements(piece))
+            ):
+                start = pieced.place(part.text, (extent_of(node),) * 2)[0][0]
+                if _works(part, node):
+                    return top_level_of(self.text, frame.root, start)
+                first = start if first is None else first
+        return top_level_of(self.text, frame.root, first or 0)
+
+    def _in_text(self, holder: Declaration) -> Declaration:
+        moved = self._pieced.from_frame
+        return replace(
+            holder,
+            label=(moved(holder.label[0]), moved(holder.label[1])),
+            extent=(moved(holder.extent[0]), moved(holder.extent[1])),
+            start=moved(holder.start),
+            parameters=moved(holder.parameters),
+            body=moved(holder.body),
+            text=self.text,
+        )
+
+
+@kept_with_first
+def _outermost(piece: Piece[Outline]) -> list[Declaration]:
+    def is_own(declaration: Declaration | None) -> bool:
+        return declaration is not None and declaration.extent[0] >= piece.own[0]
+
+    return [each for each in piece.outline.declarations if is_own(each) and not is_own(each.parent)]
+
+
+@kept_with_first
+def _statements(piece: Piece[Outline]) -> list[Node]:
+    return piece.outline.statements(piece.outline.top_level)
+
+
+@kept_with_first
+def _works(_: Outline, statement: Node) -> bool:
+    return does_work(statement)
+
+
+def _context(stand_in: Node) -> Context | None:
+    is_whole = stand_in.type == "expression_statement" or stand_in.type.endswith("field_definition")
+    return _CONTEXTS.get(stand_in.parent.type) if is_whole and stand_in.parent else None

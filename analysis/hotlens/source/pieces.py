@@ -1,0 +1,199 @@
+"""Parses an edited text piece by piece, so that a key costs only the piece that it falls in.
+
+    class Cart {                       the frame:   class Cart {        a piece:   class Cart {
+        int Total() { ... }                         int _;                             int Total() { ... }
+        int Count() { ... }                         }                              }
+    }
+
+A *piece* is a member or a statement, parsed alone in a copy of the headers around it. The *frame* is the
+rest, with a stand-in for each *run* of pieces. If all of them parse, and each stand-in is a member or a
+statement of its own, they declare just what the whole text does. If a piece does not, the error stays in it.
+
+What is kept between texts is found by its bytes, so the result depends on the text alone. That is not so
+with tree-sitter's incremental parse, whose recovery from errors depends on the earlier tree.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+from tree_sitter import Node
+
+from hotlens.source.cutting import Layout, runs_in
+from hotlens.source.memos import Cyclic, release
+from hotlens.source.salvage import Place
+from hotlens.source.text import SourceText
+from hotlens.source.trees import Extent
+
+
+class Outlined(Cyclic, Protocol):
+    text: SourceText
+
+    @property
+    def root(self) -> Node: ...
+
+
+_Outline = TypeVar("_Outline", bound=Outlined)
+
+Context = tuple[bytes, bytes]
+"""The text to put before and after a piece, so that it parses as it does in its place."""
+
+
+@dataclass(frozen=True)
+class Grammar(Generic[_Outline]):
+    layout: Layout
+    outline: Callable[[SourceText], _Outline]
+    stand_in: bytes
+    context: Callable[[Node], Context | None]  # of a stand-in; None if no piece can stand there
+    code: Callable[[bytes], bytes] = bytes  # what is parsed of a text, at the same offsets
+
+
+@dataclass(eq=False)
+class Piece(Generic[_Outline]):
+    outline: _Outline
+    own: Extent  # in the outline's text; the rest is context
+    is_broken: bool
+
+
+class Run(NamedTuple):
+    bounds: list[int]  # of its pieces, in the text
+    stand_in: Extent  # in the frame, with its line break
+    node: Node  # of the stand-in
+    context: Context
+
+
+class Pieced(Generic[_Outline]):
+    """One text, as a frame and pieces."""
+
+    def __init__(
+        self,
+        text: SourceText,
+        frame: _Outline,
+        runs: dict[int, Run],
+        pieces: dict[int, list[Piece[_Outline]]],
+    ) -> None:
+        self.text, self.frame = text, frame
+        self.runs = [(run, pieces[start]) for start, run in runs.items()]
+        self.damaged: list[Extent] = []  # the parts of the text that do not parse
+        self._shifts, self._size = {text: 0}, len(text.data)
+        self._frame_offsets, self._frame_shifts = [0], [0]
+        for run, own in self.runs:
+            self._frame_offsets.append(run.stand_in[1])
+            self._frame_shifts.append(run.bounds[-1] - run.stand_in[1])
+            for extent, piece in zip(pairwise(run.bounds), own, strict=True):
+                self._shifts[piece.outline.text] = extent[0] - piece.own[0]
+                if piece.is_broken:
+                    self.damaged.append(extent)
+        if frame.root.has_error:
+            edges = [0, *(run.bounds[end] for run, _ in self.runs for end in (0, -1)), len(text.data)]
+            self.damaged = sorted([*self.damaged, *zip(edges[::2], edges[1::2], strict=True)])
+
+    def place(self, part: SourceText, place: Place) -> Place:
+        """Where a declaration of the frame or of a piece is in the whole text."""
+        (first, last), (start, end) = place
+        shift = self._shifts.get(part)
+        if shift is None:
+            moved = self.from_frame
+            return (moved(first), moved(last)), (moved(start), moved(end))
+        # A broken piece may take in the brace of its context.
+        return (first + shift, last + shift), (start + shift, min(end + shift, self._size))
+
+    def from_frame(self, offset: int) -> int:
+        return offset + self._frame_shifts[bisect_right(self._frame_offsets, offset) - 1]
+
+
+class Piecer(Generic[_Outline]):
+    """For the successive texts of one file. It keeps what the last was made of, and releases the rest."""
+
+    def __init__(self, grammar: Grammar[_Outline]) -> None:
+        self._grammar = grammar
+        self._last: Pieced[_Outline] | None = None
+        self._known: dict[tuple[Context, bytes, int], Piece[_Outline]] = {}
+        self._used: dict[tuple[Context, bytes, int], Piece[_Outline]] = {}
+
+    def of(self, text: SourceText) -> Pieced[_Outline]:
+        if self._last is None or self._last.text is not text:
+            self._last = self._pieced(text)
+            known, self._known, self._used = self._known, self._used, {}
+            release(known[key].outline for key in known.keys() - self._known.keys())
+        return self._last
+
+    def parts(self) -> list[object]:
+        return [part for piece in self._known.values() for part in (*piece.outline.parts(), piece.outline)]
+
+    def _pieced(self, text: SourceText) -> Pieced[_Outline]:
+        code = self._grammar.code(text.data)
+        found = self._cut_at(text, code, runs_in(code, self._grammar.layout))
+        if not any(piece.is_broken for _, pieces in found.runs for piece in pieces):
+            return found
+        # A cut through a string or a statement breaks pieces too, and those parse once they are joined.
+        sound = [each for run, pieces in found.runs for each in _sound_runs(run.bounds, pieces)]
+        if self._frame(code, sound)[0].root.has_error:
+            return found
+        return self._cut_at(text, code, sound)
+
+    def _cut_at(self, text: SourceText, code: bytes, guessed: list[list[int]]) -> Pieced[_Outline]:
+        frame, runs = self._frame(code, guessed)
+        if len(runs) < len(guessed):
+            guessed = [run.bounds for run in runs.values()]
+            frame, runs = self._frame(code, guessed)
+        if len(runs) < len(guessed):
+            frame, runs = self._frame(code, [])
+        twins: dict[bytes, int] = {}  # each needs declarations of its own
+        pieces: dict[int, list[Piece[_Outline]]] = {start: [] for start in runs}
+        for first, run in runs.items():
+            for start, end in pairwise(run.bounds):
+                content = code[start:end]
+                twins[content] = rank = twins.get(content, 0) + 1
+                pieces[first].append(self._piece(run.context, content, rank))
+        return Pieced(text, frame, runs, pieces)
+
+    def _frame(self, code: bytes, guessed: Sequence[list[int]]) -> tuple[_Outline, dict[int, Run]]:
+        """With the runs that can be cut out, by their offset."""
+        stand_in, rest, starts, end = self._grammar.stand_in, bytearray(), [], 0
+        for bounds in guessed:
+            rest += code[end : bounds[0]]
+            starts.append(len(rest))
+            rest += stand_in + b"\n"
+            end = bounds[-1]
+        frame, runs = self._piece((b"", b""), bytes(rest + code[end:]), 0).outline, {}
+        for bounds, start in zip(guessed, starts, strict=True):
+            end = start + len(stand_in)
+            node = frame.root.descendant_for_byte_range(start, end - 1)
+            if node and (found := _context_of(node, start, end, self._grammar)):
+                runs[bounds[0]] = Run(bounds, (start, end + 1), *found)
+        return frame, runs
+
+    def _piece(self, context: Context, content: bytes, rank: int) -> Piece[_Outline]:
+        key = context, content, rank
+        piece = self._known.get(key) or self._used.get(key)
+        if piece is None:
+            before, after = context
+            outline = self._grammar.outline(SourceText((before + content + after).decode()))
+            own = len(before), len(before) + len(content)
+            piece = Piece(outline, own, outline.root.has_error or _leaves_context(outline.root, own, after))
+        self._used[key] = piece
+        return piece
+
+
+def _context_of(node: Node, start: int, end: int, grammar: Grammar[_Outline]) -> tuple[Node, Context] | None:
+    """Of the stand-in that has this node in it."""
+    while node.start_byte == start and node.end_byte <= end and (parent := node.parent):
+        if not node.has_error and (context := grammar.context(node)):
+            return node, context
+        node = parent
+    return None
+
+
+def _leaves_context(root: Node, own: Extent, after: bytes) -> bool:
+    """As `} class Other {` does, which parses."""
+    brace = root.descendant_for_byte_range(own[1], own[1] + 1) if after else None
+    return brace is not None and (brace.parent is None or brace.parent.start_byte >= own[0])
+
+
+def _sound_runs(bounds: list[int], pieces: Sequence[Piece[_Outline]]) -> list[list[int]]:
+    """What is left of a run without its broken pieces."""
+    breaks = [-1, *(at for at, piece in enumerate(pieces) if piece.is_broken), len(pieces)]
+    return [bounds[before + 1 : after + 1] for before, after in pairwise(breaks) if after > before + 1]
