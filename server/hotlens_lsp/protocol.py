@@ -6,9 +6,26 @@ from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
-from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, LanguageServerProtocol, lsp_method
+from pygls.protocol import (
+    JsonRPCNotification,
+    JsonRPCRequestMessage,
+    JsonRPCResponseMessage,
+    LanguageServerProtocol,
+    default_converter,
+    lsp_method,
+)
 
 _log = logging.getLogger(__name__)
+
+
+def converter() -> Any:
+    """Results that are plain JSON go out as they are. pygls would copy each of their values first."""
+    found = default_converter()
+    found.register_unstructure_hook(
+        JsonRPCResponseMessage,
+        lambda reply: {"jsonrpc": reply.jsonrpc, "id": reply.id, "result": reply.result},
+    )
+    return found
 
 
 class _Rejected:

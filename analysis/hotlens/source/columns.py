@@ -1,11 +1,10 @@
 """Columns in the unit that an editor counts in: VS Code uses UTF-16, Neovim UTF-8, we code points."""
 
-import re
 from typing import TypedDict
 
 from hotlens.source.outline import Position, Span
+from hotlens.source.text import with_newlines
 
-_LINE_BREAK = re.compile(r"\r\n|\r|\n")
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
 
@@ -21,7 +20,7 @@ class Range(TypedDict):
 
 def split_lines(text: str) -> list[str]:
     """Unlike str.splitlines, only at the three line endings that editors know."""
-    return _LINE_BREAK.split(text)
+    return with_newlines(text).split("\n")
 
 
 class Columns:
@@ -34,14 +33,18 @@ class Columns:
         return Position(line, len(before.decode(self._codec, "replace")))
 
     def character(self, position: Position) -> int:
-        return len(self._encode(self._line(position.line)[: position.column])) // self._unit
+        before = self._line(position.line)[: position.column]
+        return len(before) if before.isascii() else len(self._encode(before)) // self._unit
 
     def length(self, line: int) -> int:
         return len(self._encode(self._line(line))) // self._unit
 
     def range(self, span: Span) -> Range:
-        start, end = (Point(line=at.line, character=self.character(at)) for at in (span.start, span.end))
-        return {"start": start, "end": end}
+        start, end = span
+        return {
+            "start": {"line": start.line, "character": self.character(start)},
+            "end": {"line": end.line, "character": self.character(end)},
+        }
 
     def _line(self, line: int) -> str:
         return self._lines[line] if line < len(self._lines) else ""

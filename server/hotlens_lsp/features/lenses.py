@@ -1,5 +1,7 @@
 """Cost lenses, what a click on one does, and why one is missing."""
 
+from typing import Any
+
 from lsprotocol import types
 
 from hotlens.reports.samples.results import Neighbours
@@ -52,21 +54,22 @@ def register(server: HotlensServer) -> None:
     server.on_standard(types.TEXT_DOCUMENT_CODE_LENS, _lenses, types.CodeLensOptions(resolve_provider=False))
 
 
-def _lenses(state: EditorState, params: types.CodeLensParams) -> list[types.CodeLens]:
+def _lenses(state: EditorState, params: types.CodeLensParams) -> list[dict[str, Any]]:
+    """As plain JSON, since a thousand of lsprotocol's objects take longer than all else after a key."""
     opened, path = state.active, path_of(params.text_document.uri)
     if opened is None or path is None:
         return []
     sources = opened.session.sources
     columns = sources.columns(path)
     return [
-        types.CodeLens(
-            range=lsp_range(columns.range(lens.span)),
-            command=types.Command(
-                title=lens.title,
-                command="hotlens.server.showNeighbours",
-                arguments=[{"traceId": opened.id, "function": lens.data["id"]}],
-            ),
-            data=lens.data,
-        )
-        for lens in sources.lenses(opened.profile, path, opened.comparison)
+        {
+            "range": columns.range(span),
+            "command": {
+                "title": title,
+                "command": "hotlens.server.showNeighbours",
+                "arguments": [{"traceId": opened.id, "function": data["id"]}],
+            },
+            "data": data,
+        }
+        for span, title, data in sources.lenses(opened.profile, path, opened.comparison)
     ]

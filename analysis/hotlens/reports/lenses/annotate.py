@@ -23,7 +23,8 @@ def annotate(profile: Profile, sources: Sources, line_heat: LineHeat, file: Path
         **totals(profile),
         "lines": lines if lines[-1] else lines[:-1],
         "lenses": [
-            {"range": columns.range(each.span), "title": each.title, "data": each.data} for each in lenses
+            {"range": columns.range(each.span), "title": each.title, "data": each.data.copy()}
+            for each in lenses
         ],
         "lineHeat": heat["lines"],
         "caveat": heat["caveat"],

@@ -12,7 +12,7 @@ from hotlens.query.profile import Profile
 from hotlens.reports.compare.comparison import Comparison
 from hotlens.reports.lenses import no_lens
 from hotlens.reports.lenses.hover import StackContext
-from hotlens.reports.lenses.lens import Lens, lens_of
+from hotlens.reports.lenses.lens import Lens, is_seen, lenses_of
 from hotlens.reports.results import Location
 from hotlens.source.columns import Columns, split_lines
 from hotlens.source.index import SourceIndex
@@ -44,12 +44,7 @@ class Sources:
             return Columns([], self._encoding)
 
     def lenses(self, profile: Profile, path: Path, comparison: Comparison | None = None) -> list[Lens]:
-        metric = profile.scope.metric
-        return [
-            lens_of(profile, metric, binding, comparison)
-            for binding in self.index.bindings(path)
-            if metric and _seen(profile, binding.functions)
-        ]
+        return lenses_of(profile, self.index.bindings(path), comparison)
 
     def hover(
         self, profile: Profile, path: Path, position: Position, comparison: Comparison | None = None
@@ -57,7 +52,7 @@ class Sources:
         target, context = self.index.at(path, position), self._context(profile, comparison)
         if target is None or context is None:
             return None
-        candidates = [functions for functions in target.candidates if _seen(profile, functions)]
+        candidates = [functions for functions in target.candidates if is_seen(profile, functions)]
         if not candidates:
             return None
         if not target.certain:
@@ -66,7 +61,7 @@ class Sources:
 
     def hover_of(self, profile: Profile, function: int) -> str | None:
         context, functions = self._context(profile), self.declared_with(function)
-        return self._describe(context, functions) if context and _seen(profile, functions) else None
+        return self._describe(context, functions) if context and is_seen(profile, functions) else None
 
     def why_no_lens(self, profile: Profile, path: Path, position: Position) -> str:
         trace, metric = profile.scope.trace, profile.scope.metric
@@ -78,7 +73,7 @@ class Sources:
             reason = f"{self._why_unmatched(profile, path, explanation.unmatched)} {explanation.reason}"
         elif not functions:
             reason = f"{explanation.reason} {no_lens.lacking_names(trace)}"
-        elif _seen(profile, functions):
+        elif is_seen(profile, functions):
             name, label = (
                 trace.functions[functions[0]].short_name,
                 phrases.cost_label(profile, metric, functions),
@@ -95,11 +90,11 @@ class Sources:
         if profile.scope.metric is None:
             return printable(no_lens.without_samples(profile.scope.trace, self.title))
         bound = [function for binding in self.index.bindings(path) for function in binding.functions]
-        strays = [function for function in self.index.strays(path) if _seen(profile, [function])]
+        strays = [function for function in self.index.strays(path) if is_seen(profile, [function])]
         parts = []
         if not bound:
             parts.append("No declaration in this file could be matched with a sampled function.")
-        elif not _seen(profile, bound):
+        elif not is_seen(profile, bound):
             parts.append(no_lens.not_selected(profile, "this file's functions", bound))
         if strays:
             parts.append(no_lens.strays_text(profile, strays))
@@ -175,7 +170,3 @@ def path_of(location: Location) -> Path:
     if address.netloc:
         return Path(f"//{address.netloc}{path}")
     return Path(path.removeprefix("/") if os.name == "nt" else path)
-
-
-def _seen(profile: Profile, functions: Sequence[int]) -> bool:
-    return any(profile.times_seen[function] for function in functions)
