@@ -3,21 +3,22 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from operator import itemgetter
+from itertools import pairwise, repeat
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
+
+from hotlens.binary.columns import Longs
 from hotlens.model.code import Function, Module
 from hotlens.model.function_table import FunctionTable
-from hotlens.source.outline import Binding, CodePlace, Explanation, Location, Position, Span, Target
-from hotlens.source.salvage import Place
+from hotlens.source.outline import Binding, CodePlace, Explanation, Location, Position, Span, Target, made
 from hotlens.source.strays import Suspect, suspects_by_name
 from hotlens.source.text import SourceText
+from hotlens.source.trees import LOST, NAME_START, WHOLE_START
 from hotlens.source.workspace import Workspace
 
 UNPARSED = Explanation((), "No function was found here, but part of this file could not be parsed.")
-
-Placed = tuple[int, Place, bool]
-"""A function, the name and the whole of its declaration, and whether the file differs from the built one."""
 
 
 class Binder(ABC):
@@ -86,19 +87,29 @@ class Binder(ABC):
         return None
 
 
-def as_bindings(placed: Iterable[Placed], text: SourceText) -> list[Binding]:
-    functions: dict[Place, tuple[int, ...]] = {}
-    stale = set()
-    for function, place, is_stale in placed:
-        others = functions.get(place)
-        functions[place] = tuple(sorted({*others, function})) if others else (function,)
-        if is_stale:
-            stale.add(place)
-    places = sorted(functions, key=itemgetter(0))
-    names, wholes = (text.spans([place[part] for place in places]) for part in (0, 1))
-    return list(
-        map(Binding, map(functions.__getitem__, places), names, wholes, map(stale.__contains__, places))
-    )
+class Placed(NamedTuple):
+    functions: Sequence[int]
+    offsets: Longs  # a row of Offsets for each, or of LOST
+    is_stale: Sequence[bool]  # whether the file differs from the one that each was built from
+
+
+def as_bindings(placed: Sequence[Placed], text: SourceText) -> list[Binding]:
+    if not placed:
+        return []
+    functions, offsets, is_stale = (np.concatenate(column) for column in zip(*placed, strict=True))
+    rows = np.lexsort((functions, *offsets.T[::-1]))
+    rows = rows[offsets[rows, NAME_START] != LOST]
+    if not len(rows):
+        return []
+    offsets, numbers = offsets[rows], functions[rows].astype(np.int64).tolist()
+    firsts = np.flatnonzero(np.append(True, (offsets[1:] != offsets[:-1]).any(axis=1)))
+    groups = [
+        (numbers[first],) if end == first + 1 else tuple(dict.fromkeys(numbers[first:end]))
+        for first, end in pairwise([*firsts.tolist(), len(rows)])
+    ]
+    names, wholes = text.spans(offsets[firsts, :WHOLE_START]), text.spans(offsets[firsts, WHOLE_START:])
+    stale = np.logical_or.reduceat(is_stale[rows].astype(bool), firsts).tolist()
+    return list(made(Binding, groups, names, wholes, stale, repeat("")))
 
 
 def filled_in(trusted: list[Binding], spare: Iterable[Binding]) -> list[Binding]:

@@ -23,6 +23,7 @@ class Layout:
     start: bytes  # of a line that cannot go on from the one before
     least_block: int  # in bytes; a smaller one is not cut up
     cuts_top_level: bool
+    header: bytes = b""  # what an opening must also match; only large blocks get this test
 
 
 def runs_in(code: bytes, layout: Layout) -> list[list[int]]:
@@ -47,7 +48,7 @@ def _runs(
         if close - inside < layout.least_block:
             continue
         inner = _INDENT.match(masked, inside + 1, close + 1)
-        if inner is None or len(inner[1]) <= len(indent):
+        if inner is None or len(inner[1]) <= len(indent) or not re.match(layout.header, opener[0].strip()):
             continue
         if cuts:
             yield bounds[first : bisect_right(bounds, opener.start())]

@@ -6,6 +6,7 @@ or `salvage.py` for a text that is parsed in pieces.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import filterfalse
 from typing import Generic, Self, TypeVar
 
 from hotlens.source.grouping import grouped_by
@@ -26,13 +27,17 @@ class Pairing(Generic[_Item]):
         """Pairs those that are alone with their key on both sides, or `in_order`, as many on both sides."""
         if not self.old or not self.new:
             return self
-        heirs = grouped_by(self.new, key)
-        for shared, group in grouped_by(self.old, key).items():
-            if len(group) == len(heirs.get(shared, ())) and (in_order or len(group) == 1):
-                self.pairs.update(zip(group, heirs[shared], strict=True))
-        taken = set(self.pairs.values())
-        self.old = [each for each in self.old if each not in self.pairs]
-        self.new = [each for each in self.new if each not in taken]
+        was, now = (dict(zip(map(key, side), side, strict=True)) for side in (self.old, self.new))
+        if len(was) == len(self.old) and len(now) == len(self.new):  # as after nearly every key
+            self.pairs |= {each: now.pop(shared) for shared, each in was.items() if shared in now}
+            self.new = list(now.values())
+        else:
+            heirs = grouped_by(self.new, key)
+            for shared, group in grouped_by(self.old, key).items():
+                if len(group) == len(heirs.get(shared, ())) and (in_order or len(group) == 1):
+                    self.pairs.update(zip(group, heirs[shared], strict=True))
+            self.new = list(filterfalse(set(self.pairs.values()).__contains__, self.new))
+        self.old = list(filterfalse(self.pairs.__contains__, self.old))
         return self
 
 

@@ -1,5 +1,6 @@
 """Where a trace's sampled functions are in the user's source, in whichever language."""
 
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -44,6 +45,15 @@ class SourceIndex:
     def bindings(self, path: Path) -> list[Binding]:
         """One for each declaration with samples, in file order."""
         return self._ask(path, lambda binder, file: binder.bindings(file), [])
+
+    def state_of(self, path: Path) -> object:
+        """Equal as long as the answers about this file are. It keeps no text alive."""
+        try:
+            return self._workspace.revision, weakref.ref(
+                self._workspace.current(self._workspace.canonical(path))
+            )
+        except OSError:
+            return object()
 
     def locate(self, function: int) -> Location | None:
         for binder in self._binders:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
 from difflib import SequenceMatcher
 
 from hotlens.source.edits import unchanged_ends
@@ -17,32 +17,35 @@ _SPACES = b" \t\r\v\f"
 _MOST_STRAY_LINES = 0.2  # V8 may give a function a line of a script that it inlined from
 
 
-def line_follower(
-    old: SourceText, new: SourceText, spans: tuple[Span, Span] | None
-) -> Callable[[int], int | None]:
+def followed_lines(
+    lines: Iterable[tuple[CodePlace, int]], old: SourceText, new: SourceText, spans: tuple[Span, Span] | None
+) -> dict[CodePlace, int]:
     """`spans` are those of the lines' declaration in both texts, so that they follow a moved one too."""
     if old is new or old.data == new.data:
-        return lambda line: line if 0 <= line < len(new.line_starts) else None
-    before, after = (
-        (range(each.start.line, each.end.line + 1) for each in spans) if spans else (range(0),) * 2
-    )
-    is_untouched = old.lines(before) == new.lines(after)
-
-    def follow(line: int) -> int | None:
+        return {place: line for place, line in lines if 0 <= line < len(new.line_starts)}
+    before = after = range(0)
+    if spans:
+        was, now = spans
+        before, after = range(was.start.line, was.end.line + 1), range(now.start.line, now.end.line + 1)
+    is_untouched, found = old.lines(before) == new.lines(after), {}
+    for place, line in lines:
         if line not in before:
-            return paired_lines(old, new, range(len(old.line_starts)), range(len(new.line_starts))).get(line)
-        return (
-            line + after.start - before.start
-            if is_untouched
-            else paired_lines(old, new, before, after).get(line)
-        )
-
-    return follow
+            pairs = paired_lines(old, new, range(len(old.line_starts)), range(len(new.line_starts)))
+        elif is_untouched:
+            found[place] = line + after.start - before.start
+            continue
+        else:
+            pairs = paired_lines(old, new, before, after)
+        if line in pairs:
+            found[place] = pairs[line]
+    return found
 
 
 def on_code(lines: Mapping[CodePlace, int], text: SourceText, is_python: bool) -> dict[CodePlace, int]:
     """Drops functions with cost on comments or empty lines: they were edited before they were first seen."""
     code, no_code = _code(text, range(len(text.line_starts))), _NO_PYTHON if is_python else _NO_CODE
+    if not any(map(no_code.fullmatch, map(code.__getitem__, lines.values()))):
+        return dict(lines)
     is_stray = {(place.function, line): bool(no_code.fullmatch(code[line])) for place, line in lines.items()}
     count = Counter(function for function, _ in is_stray)
     strays = Counter(function for (function, _), stray in is_stray.items() if stray)

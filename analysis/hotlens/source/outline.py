@@ -1,10 +1,14 @@
 """Places in source text, and what the index says about them. Nothing here depends on a language."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from hotlens.model.code import Module, ScriptFunction
+
+_Tuple = TypeVar("_Tuple", bound=tuple[Any, ...])
 
 
 class Position(NamedTuple):
@@ -82,3 +86,8 @@ class Authored(NamedTuple):
 
     module: Module  # its source file
     script: ScriptFunction
+
+
+def made(kind: type[_Tuple], *columns: Iterable[object]) -> Iterator[_Tuple]:
+    """Named tuples of each row, in a third of the time that calling their class takes."""
+    return map(tuple.__new__, repeat(kind), zip(*columns, strict=False))

@@ -19,13 +19,15 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
+import numpy as np
 from tree_sitter import Node
 
+from hotlens.binary.columns import Longs
 from hotlens.source.cutting import Layout, runs_in
 from hotlens.source.memos import Cyclic, release
-from hotlens.source.salvage import Place
+from hotlens.source.salvage import salvage
 from hotlens.source.text import SourceText
-from hotlens.source.trees import Extent
+from hotlens.source.trees import Declared, Extent, offsets_of
 
 
 class Outlined(Cyclic, Protocol):
@@ -39,6 +41,7 @@ _Outline = TypeVar("_Outline", bound=Outlined)
 
 Context = tuple[bytes, bytes]
 """The text to put before and after a piece, so that it parses as it does in its place."""
+_Key = tuple[Context, bytes, int]  # with a piece's code, and its rank among those that read the same
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,7 @@ class Pieced(Generic[_Outline]):
         self.text, self.frame = text, frame
         self.runs = [(run, pieces[start]) for start, run in runs.items()]
         self.damaged: list[Extent] = []  # the parts of the text that do not parse
-        self._shifts, self._size = {text: 0}, len(text.data)
+        self._shifts = {text: 0, frame.text: 0}
         self._frame_offsets, self._frame_shifts = [0], [0]
         for run, own in self.runs:
             self._frame_offsets.append(run.stand_in[1])
@@ -90,15 +93,26 @@ class Pieced(Generic[_Outline]):
             edges = [0, *(run.bounds[end] for run, _ in self.runs for end in (0, -1)), len(text.data)]
             self.damaged = sorted([*self.damaged, *zip(edges[::2], edges[1::2], strict=True)])
 
-    def place(self, part: SourceText, place: Place) -> Place:
-        """Where a declaration of the frame or of a piece is in the whole text."""
-        (first, last), (start, end) = place
-        shift = self._shifts.get(part)
-        if shift is None:
-            moved = self.from_frame
-            return (moved(first), moved(last)), (moved(start), moved(end))
-        # A broken piece may take in the brace of its context.
-        return (first + shift, last + shift), (start + shift, min(end + shift, self._size))
+    def offsets_of(self, heirs: Sequence[Declared | None], built: Sequence[Declared]) -> Longs:
+        """Where declarations of the frame or of pieces are in the whole text.
+
+        The first of them are what has become of `built`, and are looked for again if the text is damaged.
+        """
+        found, shifts = offsets_of(heirs), self._shifts
+        parts = [each.text if each else self.text for each in heirs]
+        if self.frame.text in parts:
+            rows = [row for row, part in enumerate(parts) if part is self.frame.text]
+            found[rows] += np.take(
+                self._frame_shifts, np.searchsorted(self._frame_offsets, found[rows], "right") - 1
+            )
+        found += np.fromiter(map(shifts.__getitem__, parts), np.int64, len(parts))[:, None]
+        np.minimum(found, len(self.text.data), out=found)  # a broken piece may take in its context's brace
+        if self.damaged:
+            salvage(found[: len(built)], built, self.text, self.damaged)
+        return found
+
+    def from_piece(self, piece: Piece[_Outline], offset: int) -> int:
+        return offset + self._shifts[piece.outline.text]
 
     def from_frame(self, offset: int) -> int:
         return offset + self._frame_shifts[bisect_right(self._frame_offsets, offset) - 1]
@@ -110,14 +124,14 @@ class Piecer(Generic[_Outline]):
     def __init__(self, grammar: Grammar[_Outline]) -> None:
         self._grammar = grammar
         self._last: Pieced[_Outline] | None = None
-        self._known: dict[tuple[Context, bytes, int], Piece[_Outline]] = {}
-        self._used: dict[tuple[Context, bytes, int], Piece[_Outline]] = {}
+        self._known: dict[_Key, Piece[_Outline]] = {}
+        self._used: dict[_Key, Piece[_Outline]] = {}
 
     def of(self, text: SourceText) -> Pieced[_Outline]:
         if self._last is None or self._last.text is not text:
             self._last = self._pieced(text)
-            known, self._known, self._used = self._known, self._used, {}
-            release(known[key].outline for key in known.keys() - self._known.keys())
+            release(piece.outline for piece in self._known.values())
+            self._known, self._used = self._used, {}
         return self._last
 
     def parts(self) -> list[object]:
@@ -142,12 +156,12 @@ class Piecer(Generic[_Outline]):
         if len(runs) < len(guessed):
             frame, runs = self._frame(code, [])
         twins: dict[bytes, int] = {}  # each needs declarations of its own
-        pieces: dict[int, list[Piece[_Outline]]] = {start: [] for start in runs}
+        pieces: dict[int, list[Piece[_Outline]]] = {}
         for first, run in runs.items():
-            for start, end in pairwise(run.bounds):
-                content = code[start:end]
+            own = pieces[first] = []
+            for content in [code[start:end] for start, end in pairwise(run.bounds)]:
                 twins[content] = rank = twins.get(content, 0) + 1
-                pieces[first].append(self._piece(run.context, content, rank))
+                own.append(self._piece((run.context, content, rank)))
         return Pieced(text, frame, runs, pieces)
 
     def _frame(self, code: bytes, guessed: Sequence[list[int]]) -> tuple[_Outline, dict[int, Run]]:
@@ -158,7 +172,7 @@ class Piecer(Generic[_Outline]):
             starts.append(len(rest))
             rest += stand_in + b"\n"
             end = bounds[-1]
-        frame, runs = self._piece((b"", b""), bytes(rest + code[end:]), 0).outline, {}
+        frame, runs = self._piece(((b"", b""), bytes(rest + code[end:]), 0)).outline, {}
         for bounds, start in zip(guessed, starts, strict=True):
             end = start + len(stand_in)
             node = frame.root.descendant_for_byte_range(start, end - 1)
@@ -166,10 +180,10 @@ class Piecer(Generic[_Outline]):
                 runs[bounds[0]] = Run(bounds, (start, end + 1), *found)
         return frame, runs
 
-    def _piece(self, context: Context, content: bytes, rank: int) -> Piece[_Outline]:
-        key = context, content, rank
-        piece = self._known.get(key) or self._used.get(key)
+    def _piece(self, key: _Key) -> Piece[_Outline]:
+        piece = self._known.pop(key, None) or self._used.get(key)
         if piece is None:
+            context, content, _ = key
             before, after = context
             outline = self._grammar.outline(SourceText((before + content + after).decode()))
             own = len(before), len(before) + len(content)

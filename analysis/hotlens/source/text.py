@@ -3,15 +3,15 @@ parsers."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import chain, product
+from itertools import product
 
 import numpy as np
 
 from hotlens.binary.columns import Longs
-from hotlens.source.outline import Position, Span
+from hotlens.source.outline import Position, Span, made
 
 
 def with_newlines(text: str) -> str:
@@ -54,7 +54,7 @@ class SourceText:
 
     def lines(self, numbers: range) -> bytes:
         starts = self.line_starts
-        if numbers.start >= min(numbers.stop, len(starts)):
+        if not numbers or numbers.start >= len(starts):
             return b""
         return self.data[starts[numbers.start] : starts[numbers.stop] if numbers.stop < len(starts) else None]
 
@@ -65,17 +65,17 @@ class SourceText:
     def span(self, extent: tuple[int, int]) -> Span:
         return Span(self.position(extent[0]), self.position(extent[1]))
 
-    def spans(self, extents: Sequence[tuple[int, int]]) -> list[Span]:
-        """`span` for many at once."""
-        offsets = np.fromiter(chain.from_iterable(extents), np.int64, 2 * len(extents))
+    def spans(self, extents: Longs) -> list[Span]:
+        """`span` for each row."""
+        offsets = extents.ravel()
         lines = np.searchsorted(self._line_starts, offsets, "right") - 1
         starts = self._line_starts[lines]
         columns = offsets - starts
         if not self.data.isascii():  # a code point is counted at its first byte
             later = np.flatnonzero(np.frombuffer(self.data, np.uint8) & 0xC0 == 0x80)
             columns -= np.searchsorted(later, offsets) - np.searchsorted(later, starts)
-        positions = map(Position, lines.tolist(), columns.tolist())
-        return list(map(Span, positions, positions))
+        positions = made(Position, lines.tolist(), columns.tolist())
+        return list(made(Span, positions, positions))
 
     def offset(self, position: Position) -> int:
         """A position past the end of its line, or of the text, stands for that end."""

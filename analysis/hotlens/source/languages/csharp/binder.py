@@ -8,6 +8,7 @@ edits         which of them that declaration has become
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from itertools import chain
 from operator import attrgetter
@@ -34,7 +35,7 @@ from hotlens.source.languages.csharp.placement import Placer
 from hotlens.source.languages.csharp.sampled import Sampled, as_declared, sampled_by_module
 from hotlens.source.languages.csharp.sketch import piecer, sketch_of
 from hotlens.source.languages.csharp.strays import suspects_of
-from hotlens.source.lines import line_follower
+from hotlens.source.lines import followed_lines
 from hotlens.source.outline import (
     ELSEWHERE,
     Binding,
@@ -45,9 +46,8 @@ from hotlens.source.outline import (
     Unmatched,
 )
 from hotlens.source.pieces import Pieced
-from hotlens.source.salvage import Place, salvaged
 from hotlens.source.strays import Suspect
-from hotlens.source.trees import covers, extent_of
+from hotlens.source.trees import covers, extent_of, offsets_of
 from hotlens.source.workspace import Version, Workspace
 
 _WITH_ACCESSORS = ("property_declaration", "event_declaration", "indexer_declaration")
@@ -69,7 +69,7 @@ class CSharpBinder(Binder):
     def bindings(self, path: Path) -> list[Binding]:
         version, revision = self._workspace.current(path), self._workspace.revision
         if version not in self._bindings or self._bindings[version][0] != revision:
-            has_code = self._has_code(path, version)
+            has_code = self._has_code(path)
             found = self._bind(path, version, *self._live(path, version)) if has_code else []
             self._bindings[version] = revision, found
             if found and not self._workspace.contains(path):
@@ -95,7 +95,7 @@ class CSharpBinder(Binder):
         """With the constructors that run this file's initializers, in whichever part they are declared."""
         bound = super().functions_in(path)
         version = self._workspace.current(path)
-        outline = self._live(path, version)[0] if self._has_code(path, version) else None
+        outline = self._live(path, version)[0] if self._has_code(path) else None
         partial = [part for part in outline.types if "partial" in part.modifiers] if outline else []
         constructors = [
             function
@@ -107,24 +107,22 @@ class CSharpBinder(Binder):
         return list(dict.fromkeys([*bound, *constructors]))
 
     def lines(self, path: Path, places: Sequence[CodePlace]) -> dict[CodePlace, int]:
-        text, spans, found = self._workspace.current(path).text, self._spans(path), {}
+        text, spans = self._workspace.current(path).text, self._spans(path)
         as_built = cache(lambda module: self._as_built(path, self._placers[module].build))
+        found: dict[CodePlace, int] = {}
         for index, own in grouped_by(places, attrgetter("function")).items():
-            function = self._functions[index]
-            built: BuiltFile | None = as_built(function.module)
+            sampled = self._sampled[index]
+            built: BuiltFile | None = as_built(sampled.function.module)
             if built is None:
                 continue
             was, now = built.spans.get(index), spans.get(index)
             both = (was, now) if was and now else None
-            if both is None and not self._sampled[index].is_constructor:
+            if both is None and not sampled.is_constructor:
                 continue
-            follow_line = line_follower(built.text, text, both)
-            for place, line in built.lines(function, own):
-                if line != ELSEWHERE:
-                    if (followed := follow_line(line)) is not None:
-                        found[place] = followed
-                elif self._sampled[index].is_constructor:  # in an initializer of another part
-                    found[place] = ELSEWHERE
+            here, elsewhere = built.lines(sampled, own)
+            found |= followed_lines(here, built.text, text, both)
+            if elsewhere and sampled.is_constructor:  # in an initializer of another part
+                found |= dict.fromkeys(elsewhere, ELSEWHERE)
         return found
 
     def missing_pdb(self, functions: Sequence[int]) -> tuple[str, list[str]] | None:
@@ -246,26 +244,25 @@ class CSharpBinder(Binder):
             self._built[path, build] = state, BuiltFile(baseline, build.pdb, bindings)
         return self._built[path, build][1]
 
-    def _has_code(self, path: Path, version: Version) -> bool:
-        return bool(self._placers and not self._catalog.is_copy(path) and self._placers_of(path, version))
+    def _has_code(self, path: Path) -> bool:
+        return bool(self._placers) and not self._catalog.is_copy(path)
 
-    def _placers_of(self, path: Path, version: Version) -> list[Placer]:
-        """Those whose module may have been built from this file."""
-        near, skimmed = None if self._workspace.contains(path) else path, version.derive(skim)
-        return list(
-            dict.fromkeys(
-                placer
-                for outermost in sorted(skimmed.type_names)
-                for placer, name in self._owners_within.get(outermost, ())
-                if path in placer.attributor.attribute(name, near).paths
-            )
-        )
+    def _types_in(self, path: Path, outline: Outline | None = None) -> dict[Placer, list[TypeName]]:
+        """The sampled types that are attributed to the file, of those that it has on disk or in the outline."""
+        near = None if self._workspace.contains(path) else path
+        names = {part.name.nesting[0][0] for part in outline.types} if outline else set()
+        with suppress(OSError):
+            names |= self._workspace.saved(path).derive(skim).type_names
+        found: dict[Placer, list[TypeName]] = {}
+        for placer, name in (each for outer in sorted(names) for each in self._owners_within.get(outer, ())):
+            if path in placer.attributor.attribute(name, near).paths:
+                found.setdefault(placer, []).append(name)
+        return found
 
     def _live(self, path: Path, version: Version) -> tuple[Outline, Pieced[Outline] | None]:
         """The outline to bind to. That of an edited text is a sketch, and comes with its pieces."""
-        data = version.text.data
-        for placer in self._placers_of(path, version):
-            if (baseline := placer.build.baseline(path)).version.text.data == data:
+        for placer in self._types_in(path):
+            if (baseline := placer.build.baseline(path)).version.text.data == version.text.data:
                 return baseline.outline, None
         pieced = self._workspace.kept(path, piecer).of(version.text)
         return sketch_of(pieced), pieced
@@ -273,28 +270,19 @@ class CSharpBinder(Binder):
     def _bind(
         self, path: Path, version: Version, outline: Outline, pieced: Pieced[Outline] | None
     ) -> list[Binding]:
-        def place_of(each: Declaration) -> Place:
-            place = each.name_extent, each.extent
-            return pieced.place(each.owner.outline.text, place) if pieced else place
-
-        placed: list[Placed] = []
-        for placer in self._placers_of(path, version):
-            baseline, is_stale = placer.build.baseline(path), placer.staleness(path, version)
-            places: dict[Sampled, Place | None] = {}
-            built: dict[Sampled, Place] = {}
-            for declared in dict.fromkeys(part.name for part in (*outline.types, *baseline.outline.types)):
-                for name in (name for owner, name in self._owners.get(declared, ()) if owner is placer):
-                    placement = placer.place(name, path, outline)
-                    places |= {function: place_of(each) for function, each in placement.functions.items()}
-                    if pieced and pieced.damaged:
-                        built |= {
-                            key: (each.name_extent, each.extent) for key, each in placement.built.items()
-                        }
-            if pieced and built:
-                heirs = {was: places.get(function) for function, was in built.items()}
-                heirs = salvaged(heirs, baseline.version.text, version.text, pieced.damaged)
-                places |= {function: heirs[was] for function, was in built.items()}
-            placed += [(function.index, now, is_stale(function)) for function, now in places.items() if now]
+        placed = []
+        for placer, names in self._types_in(path, outline).items():
+            built: dict[Sampled, Declaration] = {}
+            now: dict[Sampled, Declaration] = {}
+            for name in names:
+                placement = placer.place(name, path, outline)
+                built |= placement.built
+                now |= placement.functions
+            functions = list(built | now)
+            heirs = list(map(now.get, functions))
+            offsets = pieced.offsets_of(heirs, list(built.values())) if pieced else offsets_of(heirs)
+            is_stale = placer.staleness(path, version, functions)
+            placed.append(Placed([each.index for each in functions], offsets, is_stale))
         return as_bindings(placed, version.text)
 
     def _binding_of(self, path: Path, declaration: Declaration) -> Binding | None:

@@ -101,8 +101,16 @@ class Catalog:
         return found
 
     def files_declaring(self, name: TypeName, near: Path | None = None) -> list[Path]:
-        naming = self.files_naming(name.nesting[0][0], near)
-        return [path for path, skimmed in naming.items() if skimmed.may_declare(name)]
+        """On disk or in a buffer. The disk is asked first, so that typing in such a file skims nothing."""
+        on_disk = self._index(near).by_type.get(name.nesting[0][0], {})
+        found = [path for path, skimmed in on_disk.items() if skimmed.may_declare(name)]
+        return found + [
+            path
+            for path, buffer in self._workspace.buffers(SUFFIX).items()
+            if path not in found
+            and buffer.derive(skim).may_declare(name)
+            and (path == near or self._workspace.contains(path))
+        ]
 
     def project_of(self, path: Path) -> Project | None:
         self._refresh()

@@ -13,7 +13,7 @@ from hotlens.source.grouping import grouped_by
 from hotlens.source.languages.csharp.syntax import Parsed, compact, name_of
 from hotlens.source.languages.csharp.type_syntax import TypeScope
 from hotlens.source.text import SourceText
-from hotlens.source.trees import Extent, covers
+from hotlens.source.trees import Extent, Offsets, covers
 
 
 class Kind(Enum):
@@ -55,6 +55,14 @@ class Declaration:
     parent: "Declaration | None" = None  # of a closure: the function or initializer around it
     closures: list["Declaration"] = field(default_factory=list)  # of a member: at all depths, in text order
     is_iterator: bool = False
+
+    @cached_property
+    def text(self) -> SourceText:
+        return self.owner.outline.text
+
+    @cached_property
+    def offsets(self) -> Offsets:
+        return *self.name_extent, *self.extent
 
     @property
     def is_state_machine(self) -> bool:

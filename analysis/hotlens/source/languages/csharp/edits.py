@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from difflib import SequenceMatcher
+from operator import attrgetter
 
 from hotlens.source.edits import Pairing
 from hotlens.source.languages.csharp.declarations import Declaration, Outline
@@ -34,7 +35,7 @@ def _unchanged(outline: Outline) -> dict[Declaration, Declaration]:
 
 @kept_with_first
 def _pairs(new: Outline, old: Outline) -> dict[Declaration, Declaration]:
-    pairing = Pairing(old.members, new.members).by(lambda member: member.key)
+    pairing = Pairing(old.members, new.members).by(attrgetter("key"))
     # Members with the same key stand in different `#if` branches, or one is a fresh copy of the other.
     members = pairing.by(lambda member: (member.key, _code(member))).pairs
     pairs = dict(members)

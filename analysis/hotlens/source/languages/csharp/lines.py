@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from hotlens.model.code import Function
 from hotlens.model.trace import OR_LATER
@@ -9,8 +10,14 @@ from hotlens.model.untold_awaits import UNTOLD, UntoldAwait, unpacked
 from hotlens.source.languages.csharp.awaits import possible_awaits
 from hotlens.source.languages.csharp.build import Baseline
 from hotlens.source.languages.csharp.points import extents_of
+from hotlens.source.languages.csharp.sampled import Sampled
 from hotlens.source.outline import ELSEWHERE, Binding, CodePlace
 from hotlens.symbols.portable_pdb import PortablePdb, SequencePoint
+
+
+class Lines(NamedTuple):
+    here: list[tuple[CodePlace, int]]
+    elsewhere: list[CodePlace]  # in another file
 
 
 class BuiltFile:
@@ -19,12 +26,14 @@ class BuiltFile:
     def __init__(self, baseline: Baseline, pdb: PortablePdb, bindings: Sequence[Binding]) -> None:
         self._baseline, self._pdb, self.text = baseline, pdb, baseline.version.text
         self.spans = {function: each.span for each in bindings for function in each.functions}
-        self._lines: dict[CodePlace, int | None] = {}
+        self._last: dict[Sampled, tuple[Sequence[CodePlace], Lines]] = {}
 
-    def lines(self, function: Function, places: Sequence[CodePlace]) -> list[tuple[CodePlace, int]]:
-        if new := [place for place in places if place not in self._lines]:
-            self._lines |= dict.fromkeys(new) | dict(_built_lines(function, new, self._pdb, self._baseline))
-        return [(place, line) for place in places if (line := self._lines[place]) is not None]
+    def lines(self, function: Sampled, places: Sequence[CodePlace]) -> Lines:
+        if function not in self._last or self._last[function][0] != places:
+            found = list(_built_lines(function.function, places, self._pdb, self._baseline))
+            here = [(place, line) for place, line in found if line != ELSEWHERE]
+            self._last[function] = places, Lines(here, [place for place, line in found if line == ELSEWHERE])
+        return self._last[function][1]
 
 
 def _built_lines(

@@ -1,6 +1,6 @@
 """Places one module's sampled functions in the text that its files have now."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -74,19 +74,17 @@ class Placer:
             self._place_on_new_members(name, baseline, outline, baselines, anchors, placement)
         return placement
 
-    def staleness(self, path: Path, version: Version) -> Callable[[Sampled], bool]:
-        """Whether a function is known to have been built from another text than this."""
+    def staleness(self, path: Path, version: Version, functions: Sequence[Sampled]) -> list[bool]:
+        """Whether each is known to have been built from another text than this."""
         pdb = self.build.pdb
         if pdb is None:
-            differs = self.build.baseline(path).version.text.data != version.text.data
-            return lambda _: differs
+            return [self.build.baseline(path).version.text.data != version.text.data] * len(functions)
         if self.build.is_current(path, version):
-            return lambda _: False
+            return [False] * len(functions)
         if documents := self.build.documents_named(path):
-            is_known = any(document.has_checksum for document in documents)
-            return lambda _: is_known
+            return [any(document.has_checksum for document in documents)] * len(functions)
         # A file that the PDB does not list was renamed, or took the function from another.
-        return lambda function: any(point.document.has_checksum for point in function.points(pdb))
+        return [any(point.document.has_checksum for point in each.points(pdb)) for each in functions]
 
     def _anchored(self, name: TypeName, near: Path | None, baselines: Sequence[Baseline]) -> Anchors:
         pdb, usings = self.build.pdb, self._catalog.global_usings(baselines[0].path)

@@ -11,6 +11,7 @@ edits       which of them that declaration has become
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -21,7 +22,7 @@ from hotlens.source.binder import UNPARSED, Binder, Placed, as_bindings
 from hotlens.source.grouping import best_by, grouped_by
 from hotlens.source.languages.javascript.calls import call_at
 from hotlens.source.languages.javascript.compiled_placement import is_helper
-from hotlens.source.languages.javascript.edits import follow
+from hotlens.source.languages.javascript.edits import follow, follow_all
 from hotlens.source.languages.javascript.files import Files
 from hotlens.source.languages.javascript.generated import Baseline, Surroundings
 from hotlens.source.languages.javascript.loaders import Loaders
@@ -30,10 +31,10 @@ from hotlens.source.languages.javascript.outline import SUFFIXES, TOP_LEVEL, Out
 from hotlens.source.languages.javascript.placement import checkable_name
 from hotlens.source.languages.javascript.scripts import Link, Script
 from hotlens.source.languages.javascript.sketch import Sketch, piecer_for
-from hotlens.source.lines import line_follower, on_code
+from hotlens.source.lines import followed_lines, on_code
 from hotlens.source.outline import Authored, Binding, CodePlace, Explanation, Position, Target, Unmatched
-from hotlens.source.salvage import Place, salvaged
 from hotlens.source.strays import Suspect
+from hotlens.source.trees import offsets_of
 from hotlens.source.workspace import Version, Workspace
 
 
@@ -57,6 +58,7 @@ class JavaScriptBinder(Binder):
             module = modules[function.module] if function.module != NO_MODULE else None
             if function.script and module and not module.path.startswith(BUILT_IN):
                 self._sampled[function.module][index] = function.script
+        self._module_of = {function: module for module, own in self._sampled.items() for function in own}
         self._first_seen: dict[Path, Version] = {}
         self._scripts: dict[int, Script] = {}
         self._links: dict[Path, list[Link]] = {}
@@ -113,25 +115,20 @@ class JavaScriptBinder(Binder):
         )
 
     def lines(self, path: Path, places: Sequence[CodePlace]) -> dict[CodePlace, int]:
-        text, spans, found = self._workspace.current(path).text, self._spans(path), {}
+        text, spans = self._workspace.current(path).text, self._spans(path)
+        found: dict[CodePlace, int] = {}
         for link, baseline in self._baselines(path):
             if baseline.is_stale or not baseline.has_lines:
                 continue
             ran = baseline.outline.text
             for function, own in grouped_by(places, lambda each: each.function + each.body // TIERS).items():
-                script = self._scripts[self._functions[function].module]
+                script = self._scripts[self._module_of[function]]
                 was, now = baseline.spans.get(function), spans.get(function)
                 both = (was, now) if was and now else None
                 if link not in script.links or not (both or function in script.shared_top_level):
                     continue
-                follow_line = line_follower(ran, text, both)
-                for place in own:
-                    line = script.line_in(link, function, place)
-                    # V8 may give a function the lines of what it inlined, even from another script.
-                    if line is None or (both and not both[0].start.line <= line <= both[0].end.line):
-                        continue
-                    if (followed := follow_line(line)) is not None:
-                        found[place] = followed
+                lines = script.lines_in(link, function, tuple(own), was if both else None)
+                found |= followed_lines(lines, ran, text, both)
         return on_code(found, text, is_python=False)
 
     def suspects(self, path: Path, name: str) -> list[Suspect]:
@@ -243,24 +240,18 @@ class JavaScriptBinder(Binder):
         placed: list[Placed] = []
         top_levels: set[int] = set()
         for baseline in baselines:
-            ran = baseline.outline
-            heirs: dict[Place, Place | None] = {}
-            for was in baseline.declarations.values():
-                now = follow(was, ran, live)
-                place = now and (now.label, now.extent)
-                heirs[was.label, was.extent] = (
-                    pieced.place(now.text, place) if pieced and now and place else place
-                )
-            if pieced and pieced.damaged:
-                top_level = ran.top_level.label, ran.top_level.extent
-                rest = {was: now for was, now in heirs.items() if was != top_level}
-                heirs |= salvaged(rest, ran.text, text, pieced.damaged)
+            ran, declared = baseline.outline, baseline.declarations
+            # The top level has no line to be known by, so it goes last.
+            whole = [function for function, each in declared.items() if each.kind == TOP_LEVEL]
+            functions = [*filterfalse(whole.__contains__, declared), *whole]
+            built = [declared[function] for function in functions]
+            heirs = follow_all(built, ran, live)
+            offsets = (
+                pieced.offsets_of(heirs, built[: len(built) - len(whole)]) if pieced else offsets_of(heirs)
+            )
             is_stale = baseline.is_stale or ran.text.data != text.data
-            for function, was in baseline.declarations.items():
-                if place := heirs[was.label, was.extent]:
-                    placed.append((function, place, is_stale))
-                if was.kind == TOP_LEVEL:
-                    top_levels.add(function)
+            placed.append(Placed(functions, offsets, [is_stale] * len(functions)))
+            top_levels.update(whole)
         return [
             each._replace(subject=self._subject(each)) if each.functions[0] in top_levels else each
             for each in as_bindings(placed, text)

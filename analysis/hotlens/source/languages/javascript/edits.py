@@ -1,6 +1,8 @@
 """What identifies a JavaScript declaration across edits: its place in the tree, then its name or code."""
 
 import re
+from collections.abc import Collection
+from operator import attrgetter
 
 from hotlens.source.edits import Pairing
 from hotlens.source.languages.javascript.outline import TOP_LEVEL, Declaration, Outline
@@ -15,6 +17,13 @@ def follow(declaration: Declaration, old: Outline, new: Outline | Sketch) -> Dec
     if declaration.kind == TOP_LEVEL:
         return new.top_level
     return declaration if old is new else _pairs(new, old).get(declaration)
+
+
+def follow_all(
+    declarations: Collection[Declaration], old: Outline, new: Outline | Sketch
+) -> list[Declaration | None]:
+    pairs = {} if old is new else _pairs(new, old)
+    return [pairs.get(each) or follow(each, old, new) for each in declarations]
 
 
 @kept_with_first
@@ -48,7 +57,7 @@ def _pair_siblings(
 ) -> dict[Declaration, Declaration]:
     pairing = Pairing(old, new)
     if trusts_names:
-        pairing.by(lambda each: (each.kind, each.name, each.role) if each.name else object())
+        pairing.by(attrgetter("named_as"))
     pairing.by(lambda each: (each.kind, each.name, each.role, _compact(each)), in_order=True)
     pairing.by(lambda each: (each.kind, _compact(each)))  # renamed
     if not trusts_names:

@@ -35,6 +35,7 @@ from hotlens.source.languages.javascript.placement import (
 from hotlens.source.outline import CodePlace, Span
 from hotlens.source.paths import recorded_name
 from hotlens.source.text import SourceText, with_newlines
+from hotlens.source.trees import WHOLE_START, offsets_of
 from hotlens.source.workspace import Version
 from hotlens.symbols.source_map import Place, map_reference
 
@@ -64,7 +65,7 @@ class Baseline:
 
     @cached_property
     def spans(self) -> dict[int, Span]:
-        extents = [each.extent for each in self.declarations.values()]
+        extents = offsets_of(list(self.declarations.values()))[:, WHOLE_START:]
         return dict(zip(self.declarations, self.outline.text.spans(extents), strict=True))
 
     def followed_into(self, outline: Outline) -> "Baseline":

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
+import numpy as np
 import tree_sitter_javascript
 import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
@@ -13,7 +14,7 @@ from tree_sitter import Language, Node, Parser, Query, QueryCursor
 from hotlens.source.grouping import grouped_by
 from hotlens.source.languages.javascript.statements import WRAPPERS, does_work
 from hotlens.source.text import SourceText, Utf16Offsets
-from hotlens.source.trees import Extent, extent_of, text_of
+from hotlens.source.trees import Extent, Offsets, extent_of, text_of
 from hotlens.symbols.source_map import Place
 
 SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
@@ -55,6 +56,15 @@ class Declaration:
     body_node: Node
     parent: "Declaration | None" = None
     children: list["Declaration"] = field(default_factory=list)
+
+    @cached_property
+    def offsets(self) -> Offsets:
+        return *self.label, *self.extent
+
+    @cached_property
+    def named_as(self) -> object:
+        """Equal for two that have the same kind, name and role, unless they have no name."""
+        return f"{self.kind}\n{self.name}\n{self.role}" if self.name else object()
 
     @property
     def called(self) -> str:
@@ -201,8 +211,9 @@ def top_level_of(text: SourceText, root: Node, lens: int) -> Declaration:
 
 def is_minified(text: SourceText) -> bool:
     code = text.data.partition(b"//# sourceMappingURL=data:")[0]
-    in_long_lines = sum(length for length in map(len, code.split(b"\n")) if length > _MINIFIED_LINE_LENGTH)
-    return 2 * in_long_lines > len(code)
+    breaks = np.flatnonzero(np.frombuffer(code, np.uint8) == ord("\n"))
+    lengths = np.diff(breaks, prepend=-1, append=len(code)) - 1
+    return 2 * int(lengths[lengths > _MINIFIED_LINE_LENGTH].sum()) > len(code)
 
 
 def outliner_for(file_name: str) -> Callable[[SourceText], Outline]:

@@ -17,10 +17,12 @@ from hotlens.source.languages.javascript.generated import Baseline, Generated, S
 from hotlens.source.languages.javascript.original_lines import line_in
 from hotlens.source.languages.javascript.originals import Originals
 from hotlens.source.languages.javascript.outline import outliner_for
-from hotlens.source.outline import Authored, CodePlace
+from hotlens.source.outline import Authored, CodePlace, Span
 from hotlens.source.paths import recorded_name
 from hotlens.source.text import SourceText, with_newlines
 from hotlens.symbols.source_map import Original, SourceMap, SourceMapError, inline_map, map_reference
+
+_Lines = tuple[object, list[tuple[CodePlace, int]]]  # the last question, and its answer
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Link:
     is_sole: bool  # no other file fits as well
     original: Original | None  # None for the script's own file
     baseline: Callable[[], Baseline]
-    lines: dict[CodePlace, int | None] = field(default_factory=dict, compare=False)  # those found so far
+    lines: dict[int, _Lines] = field(default_factory=dict, compare=False)  # of each function
 
 
 class Script:
@@ -80,15 +82,28 @@ class Script:
         """Whether its map puts it in this file. None without a map."""
         return self._originals.may_be_in(function, path) if self._originals else None
 
-    def line_in(self, link: Link, function: int, place: CodePlace) -> int | None:
-        """The line of the link's file that this code came from, counted from 0."""
+    def lines_in(
+        self, link: Link, function: int, places: tuple[CodePlace, ...], within: Span | None
+    ) -> list[tuple[CodePlace, int]]:
+        """The lines of the link's file that a function's code came from, counted from 0."""
+        known = link.lines.get(function)
+        if known is None or known[0] != (places, within):
+            found = ((place, self._line_in(link, function, place)) for place in places)
+            # V8 may give a function the lines of what it inlined, even from another script.
+            known = link.lines[function] = (
+                (places, within),
+                [
+                    (place, line)
+                    for place, line in found
+                    if line is not None and (within is None or within.start.line <= line <= within.end.line)
+                ],
+            )
+        return known[1]
+
+    def _line_in(self, link: Link, function: int, place: CodePlace) -> int | None:
         if link.original is None or self._originals is None:
             return place.position - 1
-        if place not in link.lines:
-            link.lines[place] = line_in(
-                self._originals, link.original, function, self._script.place_of(place)
-            )
-        return link.lines[place]
+        return line_in(self._originals, link.original, function, self._script.place_of(place))
 
     @cached_property
     def authored(self) -> dict[int, Authored]:

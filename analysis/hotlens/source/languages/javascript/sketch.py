@@ -18,10 +18,10 @@ from hotlens.source.languages.javascript.statements import does_work
 from hotlens.source.memos import kept_with_first
 from hotlens.source.pieces import Context, Grammar, Piece, Pieced, Piecer
 from hotlens.source.text import SourceText
-from hotlens.source.trees import extent_of
 
 _LAYOUT = Layout(
-    opening=rb"(?!switch\b)(?:.*\b(?:class|namespace)\b[^{}\n]*|.*(?:\)(?:: [^{}\n]*)?|=>) *|)\{",
+    opening=rb".*\{",
+    header=rb"(?!switch\b)(?:.*\b(?:class|namespace)\b[^{}]*|.*(?:\)(?:: [^{}]*)?|=>) *|)\{",
     start=rb"(?!(?:else|catch|finally|while|in|instanceof|as|satisfies)\b)[\w$@#]",
     least_block=2000,
     cuts_top_level=True,
@@ -39,7 +39,7 @@ def _piecer(outliner: Callable[[SourceText], Outline]) -> Callable[[], Piecer[Ou
 
 
 class Sketch:
-    """Enough to follow declarations into. Their extents are those of their pieces: see `Pieced.place`."""
+    """Enough to follow declarations into. Their extents are those of their pieces: see `Pieced.offsets_of`."""
 
     def __init__(self, pieced: Pieced[Outline]) -> None:
         self.text, self._pieced = pieced.text, pieced
@@ -69,16 +69,16 @@ class Sketch:
         runs = {run.node.start_byte: pieces for run, pieces in pieced.runs}
         first = None
         for statement in frame.statements(frame.top_level):
-            pieces = runs.get(statement.start_byte)
-            for part, node in (
-                [(frame, statement)]
-                if pieces is None
-                else ((piece.outline, each) for piece in pieces for each in _statements(piece))
-            ):
-                start = pieced.place(part.text, (extent_of(node),) * 2)[0][0]
-                if _works(part, node):
-                    return top_level_of(self.text, frame.root, start)
-                first = start if first is None else first
+            pieces, start = runs.get(statement.start_byte), pieced.from_frame(statement.start_byte)
+            if pieces is None and does_work(statement):
+                return top_level_of(self.text, frame.root, start)
+            if pieces is None and first is None:
+                first = start
+            for piece in pieces or ():
+                if (found := _lens_of(piece)) and (found[1] or first is None):
+                    first = pieced.from_piece(piece, found[0])
+                    if found[1]:
+                        return top_level_of(self.text, frame.root, first)
         return top_level_of(self.text, frame.root, first or 0)
 
     def _in_text(self, holder: Declaration) -> Declaration:
@@ -103,13 +103,11 @@ def _outermost(piece: Piece[Outline]) -> list[Declaration]:
 
 
 @kept_with_first
-def _statements(piece: Piece[Outline]) -> list[Node]:
-    return piece.outline.statements(piece.outline.top_level)
-
-
-@kept_with_first
-def _works(_: Outline, statement: Node) -> bool:
-    return does_work(statement)
+def _lens_of(piece: Piece[Outline]) -> tuple[int, bool] | None:
+    """Where that of top-level code would go, and whether that statement does any work."""
+    top_level = piece.outline.top_level
+    statements = piece.outline.statements(top_level)
+    return (top_level.label[0], any(map(does_work, statements))) if statements else None
 
 
 def _context(stand_in: Node) -> Context | None:

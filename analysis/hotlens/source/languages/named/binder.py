@@ -16,7 +16,7 @@ import numpy as np
 
 from hotlens.binary.columns import Longs
 from hotlens.model.code import NO_MODULE, Function, Module
-from hotlens.source.binder import UNPARSED, Binder, as_bindings, filled_in
+from hotlens.source.binder import UNPARSED, Binder, Placed, as_bindings, filled_in
 from hotlens.source.edits import shift_bindings
 from hotlens.source.languages.named.anchoring import Anchor, Anchors, is_ambiguous
 from hotlens.source.languages.named.c import C
@@ -29,7 +29,7 @@ from hotlens.source.languages.named.names import LAMBDA, key_of
 from hotlens.source.languages.named.outline import Outline, follow
 from hotlens.source.languages.named.python import PYTHON
 from hotlens.source.languages.named.rust import RUST
-from hotlens.source.lines import line_follower, on_code
+from hotlens.source.lines import followed_lines, on_code
 from hotlens.source.outline import Binding, CodePlace, Explanation, Position, Target, Unmatched
 from hotlens.source.paths import recorded_name
 from hotlens.source.text import SourceText
@@ -138,14 +138,14 @@ class NamedBinder(Binder):
         return self._reason(path, declaration, bindings)
 
     def lines(self, path: Path, places: Sequence[CodePlace]) -> dict[CodePlace, int]:
-        text, spans, found = self._workspace.current(path).text, self._spans(path), {}
+        text, spans = self._workspace.current(path).text, self._spans(path)
+        found: dict[CodePlace, int] = {}
         for place in places:
             anchor = self._anchor(place.function) if place.function in spans else None
             if anchor and not anchor.is_stale and place.position in anchor.declaration.lines:
                 ran = anchor.outline.text
                 both = ran.span(anchor.declaration.extent), spans[place.function]
-                if (now := line_follower(ran, text, both)(place.position - 1)) is not None:
-                    found[place] = now
+                found |= followed_lines([(place, place.position - 1)], ran, text, both)
         return on_code(found, text, is_python=self._description is PYTHON)
 
     def _is_of_system(self, function: Function) -> bool:
@@ -160,14 +160,18 @@ class NamedBinder(Binder):
         return found[0] if found and not is_ambiguous(found) and found[0].declaration.label else None
 
     def _bind(self, path: Path, version: Version) -> list[Binding]:
-        placed = []
+        functions, offsets, is_stale = [], [], []
         for function in self._anchors.functions_near(path):
             anchor = self._anchor(function.number)
             if anchor and anchor.path == path:
                 now = follow(anchor.declaration, anchor.outline, self._live(path))
-                is_stale = anchor.is_stale or anchor.outline.text.data != version.text.data
-                placed += [(function.number, (now.label, now.extent), is_stale)] if now and now.label else []
-        return as_bindings(placed, version.text)
+                if now and now.label:
+                    functions.append(function.number)
+                    offsets.append((*now.label, *now.extent))
+                    is_stale.append(anchor.is_stale or anchor.outline.text.data != version.text.data)
+        return as_bindings(
+            [Placed(functions, np.array(offsets), is_stale)] if functions else [], version.text
+        )
 
     def _reason(self, path: Path, declaration: Declaration, bindings: Sequence[Binding]) -> Explanation:
         key = key_of(declaration.name.path)
