@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 
 def converter() -> Any:
     """Results that are plain JSON go out as they are. pygls would copy each of their values first."""
-    found = default_converter()
+    found = default_converter()  # type: ignore[no-untyped-call]
     found.register_unstructure_hook(
         JsonRPCResponseMessage,
         lambda reply: {"jsonrpc": reply.jsonrpc, "id": reply.id, "result": reply.result},

@@ -38,7 +38,7 @@ _CSHARP_MEMBERS = Template("""
         return sum;
     }
 
-    private static TResult Fold$n<T, TResult>(IEnumerable<T> values, TResult seed, Func<TResult, long, TResult> add)
+    private static TSum Fold$n<T, TSum>(IEnumerable<T> values, TSum seed, Func<TSum, long, TSum> add)
         where T : notnull
     {
         long Weigh(T value) => Hash(value.GetHashCode() ^ $n);

@@ -248,7 +248,7 @@ class CSharpBinder(Binder):
         return bool(self._placers) and not self._catalog.is_copy(path)
 
     def _types_in(self, path: Path, outline: Outline | None = None) -> dict[Placer, list[TypeName]]:
-        """The sampled types that are attributed to the file, of those that it has on disk or in the outline."""
+        """The sampled types that are attributed to the file, of those on disk or in the outline."""
         near = None if self._workspace.contains(path) else path
         names = {part.name.nesting[0][0] for part in outline.types} if outline else set()
         with suppress(OSError):

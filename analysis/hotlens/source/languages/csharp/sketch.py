@@ -27,7 +27,7 @@ def piecer() -> Piecer[Outline]:
 
 @kept_with_first
 def sketch_of(pieced: Pieced[Outline]) -> Outline:
-    """Enough to follow declarations into. Their extents are those of their pieces: see `Pieced.offsets_of`."""
+    """Enough to follow declarations into. Their extents are in their pieces: see `Pieced.offsets_of`."""
     frame = pieced.frame
     sketch = Outline(pieced.text, frame.parsed)
     members = {part.node: _written(part, pieced) for part in frame.types}

@@ -39,7 +39,7 @@ def _piecer(outliner: Callable[[SourceText], Outline]) -> Callable[[], Piecer[Ou
 
 
 class Sketch:
-    """Enough to follow declarations into. Their extents are those of their pieces: see `Pieced.offsets_of`."""
+    """Enough to follow declarations into. Their extents are in their pieces: see `Pieced.offsets_of`."""
 
     def __init__(self, pieced: Pieced[Outline]) -> None:
         self.text, self._pieced = pieced.text, pieced
