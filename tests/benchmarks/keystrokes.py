@@ -29,7 +29,7 @@ _PROJECT = """<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>
 # Before which line each text goes. It is typed key by key, and no bracket is closed for the typist.
 _TYPED = {
     ".cs": [
-        (r" +long total = 0;", "        if (limit > 0) {\n            items.Any(x => x.Id > 1);\n        }\n"),
+        (r" +long total =", "        if (limit > 0) {\n            items.Any(x => x.Id > 1);\n        }\n"),
         (r" +/// <summary>", '    int Half(int n)\n    {\n        return n / "ab".Length;\n    }\n\n'),
     ],
     ".ts": [
