@@ -9,11 +9,13 @@ recorded frame is read at its address where it was running, and a byte earlier w
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from hotlens.binary.columns import UNKNOWN, Indexes, each_row
+from hotlens.binary.two_cores import both
 from hotlens.ingest.builder import ASYNC_CONTINUATION
 from hotlens.ingest.call_trees import build_call_tree
 from hotlens.ingest.named_stacks import NamedStacks, Runs
@@ -44,6 +46,8 @@ def with_native_names(trace: Trace, overlays: Sequence[ImageNames]) -> Trace:
     stacks, renumbered = _named_stacks(trace, runs)
     names = trace.functions.names
     continuation_root = names.index(ASYNC_CONTINUATION) if ASYNC_CONTINUATION in names else -1
+    tree = partial(build_call_tree, stacks, frames, continuation_root)
+    calls, raw_calls = both(lambda: tree(raw=False), lambda: tree(raw=True))
     added = np.full(len(frames.function) - len(trace.frames.function), UNKNOWN, np.int32)
     return replace(
         trace,
@@ -55,8 +59,8 @@ def with_native_names(trace: Trace, overlays: Sequence[ImageNames]) -> Trace:
         pool=trace.pool and replace(trace.pool, waits=_with_stacks(trace.pool.waits, renumbered)),
         line_ticks=trace.line_ticks and _with_stacks(trace.line_ticks, renumbered),
         segments=trace.segments and _with_stacks(trace.segments, renumbered),
-        calls=build_call_tree(stacks, frames, continuation_root, raw=False),
-        raw_calls=build_call_tree(stacks, frames, continuation_root, raw=True),
+        calls=calls,
+        raw_calls=raw_calls,
         il_offsets=None if trace.il_offsets is None else np.append(trace.il_offsets, added),
     )
 
