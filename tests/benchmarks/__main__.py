@@ -12,6 +12,7 @@ from pathlib import Path
 from tests.benchmarks import first_use
 from tests.benchmarks.accuracy import measure_accuracy, measure_node_accuracy
 from tests.benchmarks.awaits import measure_awaits
+from tests.benchmarks.dragging import measure_dragging
 from tests.benchmarks.inputs import INPUTS, MissingSourceError, input_path
 from tests.benchmarks.keystrokes import measure_typing
 from tests.benchmarks.latency import measure_latency
@@ -21,7 +22,7 @@ from tests.support.paths import ROOT
 
 NAMES = [*INPUTS, "awaits", *(f"overhead-{name}" for name in SERVICES), "editor", "accuracy", "accuracy-node"]
 FIRST_USE = ["first-answer", "bundle-vscode", "bundle-wine", "bundle-readers"]
-NAMES += ["typing", *FIRST_USE]
+NAMES += ["typing", "dragging", *FIRST_USE]
 ON_REQUEST = {"etl-4gb", "v8log-all"}
 
 
@@ -58,6 +59,8 @@ def main():
                 measure_latency(input_path("etl", arguments.inputs), arguments.runs)
             elif name == "typing":
                 measure_typing(arguments.inputs, arguments.runs)
+            elif name == "dragging":
+                measure_dragging(input_path("etl", arguments.inputs), arguments.runs)
             elif name == "first-answer":
                 first_use.measure_first_answers()
             elif name == "bundle-vscode":

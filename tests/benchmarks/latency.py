@@ -26,7 +26,10 @@ class Timings:
     def of(self, name):
         start = time.perf_counter()
         yield
-        self._seconds[name].append(time.perf_counter() - start)
+        self.add(name, time.perf_counter() - start)
+
+    def add(self, name, seconds):
+        self._seconds[name].append(seconds)
 
     def show(self):
         print("      p95   median    first  count")
