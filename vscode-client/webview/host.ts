@@ -1,5 +1,5 @@
 /** The page's only way out: messages to the extension, and the state that VS Code keeps over a reload. */
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { makeNamesPrintable } from "../src/text";
 import type { FromPage, PageRequest, ToPage } from "../src/view/messages";
 import { Params, recordingOf, Result } from "../src/server/protocol";
@@ -107,7 +107,8 @@ export function useQuery<M extends PageRequest>(
   const question = params && JSON.stringify([params, version, edition.number]);
   const [last, setLast] = useState<{ question?: string; data?: Result<M>; error?: string }>({});
   const isAsking = useRef(false);
-  useEffect(() => {
+  // A plain effect would wait until the last answer has been painted.
+  useLayoutEffect(() => {
     if (params && question && question !== last.question && !isAsking.current) {
       isAsking.current = true;
       void request(method, params)

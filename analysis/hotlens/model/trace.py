@@ -1,7 +1,8 @@
 """The Trace: all that is known of one recording. Times are nanoseconds from its start."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -93,6 +94,13 @@ class Metric:
     @property
     def kind(self) -> MetricKind:
         return kind_of(self.id)
+
+    def take(self, rows: slice | Longs) -> "Metric":
+        columns: dict[str, Any] = {
+            name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
+        }
+        tags = self.tags and replace(self.tags, of_sample=self.tags.of_sample[rows])
+        return replace(self, tags=tags, **columns)
 
     def samples_by(self, group: Indexes | Longs, size: int, rows: slice | Longs = slice(None)) -> Longs:
         """The number of samples in each group, given the group of each of `rows`."""

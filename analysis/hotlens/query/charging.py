@@ -8,7 +8,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from hotlens.binary.columns import Flags, Indexes
+from hotlens.binary.columns import Flags, Indexes, Longs
 from hotlens.model.code import NO_MODULE, Function, Module
 from hotlens.model.stacks import ROOT, CallTree, Role
 from hotlens.model.trace import Trace
@@ -29,10 +29,23 @@ def charged_nodes(tree: CallTree, own: Collection[int]) -> Indexes:
 
 def caused_by_function(profile: Profile, own: Collection[int]) -> Amounts:
     """Each function's self cost, and that of all below it up to the next of `own`. Zero for the others."""
-    charged = charged_nodes(profile.tree, own)
-    nodes = np.flatnonzero((profile.node_self.samples > 0) & (charged != ROOT))
-    functions = profile.tree.function[charged[nodes]]
-    return profile.node_self.take(nodes).grouped(functions, len(profile.scope.trace.functions))
+    tree, count = profile.tree, len(profile.scope.trace.functions)
+    is_own = np.zeros(count + 1, np.bool_)
+    is_own[list(own)] = True
+    nodes = np.flatnonzero(is_own.take(tree.function) & (profile.node_total.samples > 0))
+    function, total = tree.function[nodes], profile.node_total.take(nodes)
+    inner, outer = _nested(nodes, tree.end[nodes])
+    below, passed_on = total.grouped(function, count), total.take(inner).grouped(function[outer], count)
+    return Amounts(below.weight - passed_on.weight, below.samples - passed_on.samples)
+
+
+def _nested(nodes: Longs, ends: Indexes) -> tuple[Longs, Longs]:
+    """The places of those nodes that lie under another, and of the nearest such: the last before them that is
+    one less deep."""
+    place = np.arange(len(nodes))
+    depth = place - np.searchsorted(np.sort(ends), nodes, "right")
+    by_depth, inner = np.sort(depth << 32 | place), np.flatnonzero(depth)
+    return inner, by_depth[np.searchsorted(by_depth, depth[inner] - 1 << 32 | inner) - 1] & 0xFFFFFFFF
 
 
 def charged_frames(trace: Trace, tree: CallTree, own: Collection[int]) -> Indexes:

@@ -65,7 +65,7 @@ class Scope:
         first, last = np.searchsorted(metric.time_ns, (self.from_ns, self.to_ns)).tolist()
         if self.threads.all() and self.requests is None:
             return slice(first, last)
-        is_chosen = self.threads[metric.thread[first:last]]
+        is_chosen = self.threads.take(metric.thread[first:last])
         if self.requests is not None:
             is_chosen &= False if metric.request is None else self.requests[metric.request[first:last]]
         rows: Longs = first + np.flatnonzero(is_chosen)
@@ -118,16 +118,10 @@ def with_stacks(metric: Metric | None, as_recorded: bool) -> Metric | None:
 def _cut_to(metric: Metric, from_ns: int, to_ns: int) -> Metric:
     """A wait that began before the range, or outlasts it, counts for its part inside."""
     begun = slice(int(np.searchsorted(metric.time_ns, to_ns)) if to_ns > from_ns else 0)
-    rows = np.flatnonzero(metric.time_ns[begun] + metric.weight[begun] > from_ns)
-    time_ns = np.maximum(metric.time_ns[rows], from_ns)
+    inside = metric.take(np.flatnonzero(metric.time_ns[begun] + metric.weight[begun] > from_ns))
+    time_ns = np.maximum(inside.time_ns, from_ns)
     return replace(
-        metric,
-        time_ns=time_ns,
-        thread=metric.thread[rows],
-        stack=metric.stack[rows],
-        weight=np.minimum(metric.time_ns[rows] + metric.weight[rows], to_ns) - time_ns,
-        tags=metric.tags and replace(metric.tags, of_sample=metric.tags.of_sample[rows]),
-        request=None if metric.request is None else metric.request[rows],
+        inside, time_ns=time_ns, weight=np.minimum(inside.time_ns + inside.weight, to_ns) - time_ns
     )
 
 

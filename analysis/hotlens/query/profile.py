@@ -76,9 +76,7 @@ class Profile:
 
     @cached_property
     def node_total(self) -> Amounts:
-        return Amounts(
-            _roll_up(self.tree, self.node_self.weight), _roll_up(self.tree, self.node_self.samples)
-        )
+        return Amounts(roll_up(self.tree, self.node_self.weight), roll_up(self.tree, self.node_self.samples))
 
     @cached_property
     def function_self(self) -> Amounts:
@@ -97,7 +95,7 @@ class Profile:
         if metric is None or metric.part_of is None:
             return self.function_total.samples
         whole = with_stacks(find_metric(self.scope.trace, metric.part_of), self.scope.filter.raw_stacks)
-        seen = _roll_up(tree, _per_node(self.scope, whole).samples)
+        seen = roll_up(tree, _per_node(self.scope, whole).samples)
         sums = sum_by(tree.function[tree.outermost], seen[tree.outermost], len(self.scope.trace.functions))
         return np.maximum(sums, self.function_total.samples)  # time without samples is in no other metric
 
@@ -159,7 +157,7 @@ def _per_node(scope: Scope, metric: Metric | None) -> Amounts:
     return Amounts(sum_by(node, metric.weight[rows], count), metric.samples_by(node, count, rows))
 
 
-def _roll_up(tree: CallTree, own: Longs) -> Longs:
+def roll_up(tree: CallTree, own: Longs) -> Longs:
     running = np.zeros(len(own) + 1, np.int64)
     np.cumsum(own, out=running[1:])
     totals: Longs = running.take(tree.end)

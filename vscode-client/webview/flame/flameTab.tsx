@@ -51,6 +51,9 @@ export function FlameTab({ selecting, isDifferential = false, table }: Props) {
     ? { ...asked, inverted, differential: isDifferential, search: search.trim() }
     : null;
   const { whole, shown, error, isBusy } = useGraph(params, looking, isDifferential && selection.baseline);
+  // The server answers in turn, so what is beside the graph follows a new selection only once that is drawn.
+  const drawnFilter = useRef(filter);
+  drawnFilter.current = isBusy ? drawnFilter.current : filter;
   if (!trace.metrics.length) {
     return <Empty title="No samples to draw" notes={trace.notes.filter(({ code }) => code === "no-samples")} />;
   }
@@ -80,7 +83,7 @@ export function FlameTab({ selecting, isDifferential = false, table }: Props) {
   const onChoose = (id: number) => change({ chosen: id, frame: null });
   const chooseFunction = (id: number) =>
     change({ ...(group !== "function" && NO_IDS), group: "function", chosen: id, frame: null });
-  const side = { asked, chosen, actions, onChoose };
+  const side = { asked: { ...asked, filter: drawnFilter.current }, chosen, actions, onChoose };
   const selected = shown && frameOn(shown.root, look.frame);
   const isFocusEmpty = focus && Boolean(shown?.reply.total);
   return (
@@ -125,7 +128,7 @@ export function FlameTab({ selecting, isDifferential = false, table }: Props) {
               </>
             ))}
         </div>
-        <div class="pane beside-stacks">
+        <div class="pane beside-stacks" aria-busy={drawnFilter.current !== filter}>
           {table ? (
             table(group === "function" ? chosen : null, chooseFunction, { search, group, chosen, onChoose })
           ) : (

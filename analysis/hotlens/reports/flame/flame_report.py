@@ -37,6 +37,7 @@ def flame_graph(profile: Profile, viewed: Viewed, graph: Flame, matches: Flags |
     ids, rows = np.unique(graph.function[1:], return_inverse=True)
     room = min(_NAME_BYTES, _NAME_BYTES_IN_A_GRAPH // max(1, len(ids)))
     modules, legend_rows = legend(viewed, ids, sum_by(rows, graph.total.weight[1:], len(ids)))
+    functions = [trace.functions[each] for each in ids.tolist()]
     found: results.SearchCost | None = None
     if metric and matches is not None:
         under_a_match = within(profile.tree, np.append(matches, False)[profile.tree.function])
@@ -59,8 +60,8 @@ def flame_graph(profile: Profile, viewed: Viewed, graph: Flame, matches: Flags |
         },
         "functions": {
             "id": ids.tolist(),
-            "name": [_clipped(trace.functions[each].short_name, room) for each in ids.tolist()],
-            "module": [trace.functions[each].module for each in ids.tolist()],
+            "name": [_clipped(each.short_name, room) for each in functions],
+            "module": [each.module for each in functions],
             "legend": legend_rows,
             "own": viewed.own[ids].astype(int).tolist(),
             "matches": None if matches is None else matches[ids].astype(int).tolist(),
@@ -164,6 +165,8 @@ def _names(trace: Trace, function: int) -> FunctionName:
 
 def _clipped(name: str, room: int = _NAME_BYTES) -> str:
     """Printable, and at most about `room` bytes of JSON, whatever its alphabet."""
+    if len(name) <= room // 2 and name.isascii() and name.isprintable():  # at worst, each is escaped
+        return name
     shown = printable(name[:room])
     is_whole = len(name) <= room
     while len(json.dumps(shown)) > room + 2:

@@ -1,11 +1,13 @@
 """A trace as the views show it. The last few are remembered, since they stay while the selection moves."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 
 from hotlens.binary.columns import Flags
 from hotlens.model.trace import Trace
 from hotlens.query.filter import Filter, scope_of
+from hotlens.query.narrowing import narrowed
 from hotlens.query.profile import Profile
 from hotlens.query.shortening import shortened
 from hotlens.query.views import View, Viewed, apply_view
@@ -44,9 +46,13 @@ def is_drawn_whole(chosen: Filter, view: View) -> bool:
 def _look_at(trace: Trace, own: Flags, profile_of: Callable[[Filter], Profile]) -> _Look:
     view_of = lru_cache(_REMEMBERED)(lambda raw, view: apply_view(trace, raw, view, own))
 
+    narrow = lru_cache(_REMEMBERED)(lambda part, view: narrowed(view_of(part.raw_stacks, view).trace, part))
+
     @lru_cache(_REMEMBERED)
     def look(chosen: Filter, view: View) -> tuple[Viewed, Profile]:
-        viewed = view_of(chosen.raw_stacks, view)
+        viewed, at_any_time = view_of(chosen.raw_stacks, view), replace(chosen, from_ms=None, to_ms=None)
+        if chosen != at_any_time and (part := narrow(at_any_time, view)) is not viewed.trace:
+            return viewed, Profile(scope_of(part, chosen))
         return viewed, profile_of(chosen) if view == View() else Profile(scope_of(viewed.trace, chosen))
 
     return look
