@@ -31,5 +31,6 @@ def test_after_prepare_no_fixture_needs_another_kernel():
     traces += [FIXTURES / "page/panel.json.gz", FIXTURES / "engines/kiln.heapprofile"]
     assert len(traces) > 10
     traces.append(FIXTURES / "checkout/healthy.nettrace.gz")
+    traces += [path for suffix in ("perf", "folded", "pb") for path in FIXTURES.rglob(f"*.{suffix}.gz")]
     printed = subprocess.check_output([sys.executable, "-c", KERNELS_USED, *traces], text=True)
     assert printed.strip() == "True []"

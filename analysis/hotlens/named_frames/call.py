@@ -7,9 +7,6 @@ from hotlens.model.stacks import Role
 
 KERNEL = "[kernel]"
 
-Stack = tuple[int, ...]
-"""The numbers of calls, outermost first."""
-
 
 class Owner(NamedTuple):
     """As much as is told of whose a stack is."""

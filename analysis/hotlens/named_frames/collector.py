@@ -3,22 +3,23 @@
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from hotlens import limits
 from hotlens.binary.columns import UNKNOWN, Indexes
 from hotlens.errors import TraceError
 from hotlens.ingest.builder import NO_STACK_RECORDED, TraceBuilder
 from hotlens.ingest.named_stacks import NamedStacks, Runs
+from hotlens.model.code import ClrMethod
 from hotlens.model.notes import Note, counted
 from hotlens.model.trace import Metric, Process, Thread, Trace
-from hotlens.named_frames.call import Call, Owner, Stack
+from hotlens.named_frames.call import Call, Owner
 from hotlens.named_frames.functions import add_functions
 from hotlens.named_frames.libraries import with_libraries
 from hotlens.named_frames.lines import Skipped
+from hotlens.named_frames.stacks import PackedStacks
 from hotlens.named_frames.unnamed import note_unnamed
 
 NANOSECONDS = {"nanoseconds": 1, "microseconds": 10**3, "milliseconds": 10**6, "seconds": 10**9}
@@ -54,17 +55,26 @@ class Samples:
         if time_ns is not None:
             self.time_ns.append(time_ns)
 
+    def extend(self, thread: Indexes, stack: Indexes, weight: ArrayLike, count: ArrayLike) -> None:
+        for column, values in (
+            (self.thread, thread),
+            (self.stack, stack),
+            (self.weight, weight),
+            (self.count, count),
+        ):
+            column.frombytes(np.broadcast_to(np.asarray(values, column.typecode), len(stack)).tobytes())
+
 
 class Collector:
-    """Number the calls, stacks and threads as they come, add rows to `metrics`, and `build`."""
+    """Number the calls and threads as they come, set `stacks`, add rows to `metrics`, and `build`."""
 
     def __init__(self, format_name: str) -> None:
         self.builder = TraceBuilder(format_name)
         self.calls: list[Call] = []
+        self.stacks = PackedStacks.listed([])  # of calls, outermost first
         self.metrics: list[Samples] = []
         self.processes: dict[Process, int] = {}
         self._call_numbers: dict[Call, int] = {}
-        self._stacks: dict[Stack, int] = {}
         self._threads: dict[tuple[int, int | str | None], int] = {}
 
     def call(self, call: Call) -> int:
@@ -73,11 +83,18 @@ class Collector:
             self.calls.append(call)
         return number
 
-    def stack(self, calls: Sequence[int]) -> int:
-        """Outermost first."""
-        limits.check_depth(len(calls))
-        key = tuple(calls) or (self.call(Call(NO_STACK_RECORDED)),)
-        return self._stacks.setdefault(key, len(self._stacks))
+    def no_stack(self) -> int:
+        """The call that an empty stack gets. Ask for it to give it its place among the others."""
+        return self.call(Call(NO_STACK_RECORDED))
+
+    def threads(self, owners: Sequence[Owner], of_row: Indexes) -> Indexes:
+        """As `thread` of each row's owner. The owners are in the order first seen."""
+        numbers = np.array([self.thread(owner) for owner in owners], np.int32)
+        last_row = np.zeros(len(owners), np.int64)
+        np.maximum.at(last_row, of_row, np.arange(len(of_row)))
+        for owner in np.argsort(last_row).tolist():  # the last name wins
+            self.thread(owners[owner])
+        return numbers[of_row]
 
     def thread(self, owner: Owner) -> int:
         pid, process, tid, name = owner
@@ -114,6 +131,7 @@ class Collector:
         """`for_times` says how to get a profile with times, should this one have none."""
         builder, metrics = self.builder, [each for each in self.metrics if each.stack]
         builder.processes = list(self.processes)
+        limits.check_depth(int(self.stacks.length.max(initial=0)))
         if not metrics:
             self.note(
                 "no-samples", "The profile has no samples.", "Record for longer, while the program is busy."
@@ -131,8 +149,8 @@ class Collector:
         return trace if has_times else replace(trace, has_times=False, duration_ns=builder.duration_ns)
 
     def _name_stacks(self) -> Indexes:
-        calls, stacks = with_libraries(self.calls, _without_replaced(self.calls, list(self._stacks)))
-        numbers = np.fromiter(chain.from_iterable(stacks), np.int32)
+        stacks = self.stacks.filled(self.no_stack)
+        calls, stacks = with_libraries(self.calls, _without_replaced(self.calls, stacks))
         named = NamedStacks()
         function, body, role = np.array(add_functions(self.builder, calls, stacks), np.int64).T
         frame = named.frames(
@@ -142,25 +160,20 @@ class Collector:
             line=[call.running_line if 0 < call.running_line < 2**31 else UNKNOWN for call in calls],
             address=np.array([call.address for call in calls], np.uint64).view(np.int64),
         )
-        rows = named.add(Runs.end_to_end(frame[numbers], np.fromiter(map(len, stacks), np.int64)))
+        rows = named.add(Runs.end_to_end(frame.take(stacks.frames), stacks.length))
         named.finish(self.builder)
         return rows
 
 
-def _without_replaced(calls: Sequence[Call], stacks: list[Stack]) -> list[Stack]:
+def _without_replaced(calls: Sequence[Call], stacks: PackedStacks) -> PackedStacks:
     """A body that takes over a running call is no second call."""
-    replacing = {number for number, call in enumerate(calls) if call.replaces_caller}
-
-    def kept(stack: Stack) -> Stack:
-        return tuple(
-            number
-            for number, callee in zip(stack, (*stack[1:], -1), strict=True)
-            if callee not in replacing or calls[number].method != calls[callee].method
-        )
-
-    return (
-        [stack if replacing.isdisjoint(stack) else kept(stack) for stack in stacks] if replacing else stacks
-    )
+    replaces = np.array([call.replaces_caller for call in calls], np.bool_)
+    if not replaces.any():
+        return stacks
+    methods: dict[ClrMethod | None, int] = {}
+    method = np.array([methods.setdefault(call.method, len(methods)) for call in calls])
+    places = stacks.calls_of(replaces)
+    return stacks.without(places[method[stacks.frames[places - 1]] == method[stacks.frames[places]]] - 1)
 
 
 def _in_fractions(weight: NDArray[np.float64]) -> tuple[NDArray[np.float64], str]:

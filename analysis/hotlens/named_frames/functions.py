@@ -8,8 +8,9 @@ from dataclasses import replace
 from hotlens.ingest.builder import NO_STACK_RECORDED, UNKNOWN_CODE, Symbol, TraceBuilder
 from hotlens.model.code import NO_MODULE, Function, Module, Origin
 from hotlens.model.stacks import Role
-from hotlens.named_frames.call import Call, Stack
+from hotlens.named_frames.call import Call
 from hotlens.named_frames.managed import managed_symbols
+from hotlens.named_frames.stacks import PackedStacks
 from hotlens.runtimes.native.demangling import short_name
 from hotlens.runtimes.v8.functions import Functions
 
@@ -21,7 +22,7 @@ _ANONYMOUS = re.compile(r"<(lambda|genexpr|\w+comp)>$|^\(anonymous\)$")
 _IMPORT_PATH = re.compile(r"^[\w.~-]+/(?:[\w.~%-]+/)*(?=[\w%-]+\.)")
 
 
-def add_functions(builder: TraceBuilder, calls: Sequence[Call], stacks: Sequence[Stack]) -> list[Symbol]:
+def add_functions(builder: TraceBuilder, calls: Sequence[Call], stacks: PackedStacks) -> list[Symbol]:
     """A symbol for each call."""
     symbols = managed_symbols(builder, calls, stacks) | _script_symbols(builder, calls)
     members: dict[Call, list[int]] = defaultdict(list)

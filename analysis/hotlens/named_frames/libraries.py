@@ -5,9 +5,13 @@ Without a module, such a name would get the lens of a namesake in the workspace.
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import compress
 
-from hotlens.named_frames.call import KERNEL, Call, Stack
+import numpy as np
+
+from hotlens.binary.columns import Flags, expand_ranges
+from hotlens.named_frames.call import KERNEL, Call
+from hotlens.named_frames.stacks import PackedStacks, translated
 
 LIBRARY = "[library]"
 
@@ -32,51 +36,63 @@ _PUBLIC = re.compile(
 )
 
 
-def with_libraries(calls: Sequence[Call], stacks: list[Stack]) -> tuple[list[Call], list[Stack]]:
+def with_libraries(calls: Sequence[Call], stacks: PackedStacks) -> tuple[list[Call], PackedStacks]:
     """The calls and stacks again, with a module for each such name."""
-    bare = {number for number, call in enumerate(calls) if call.name and not (call.module or call.file)}
-    found = list(calls)
-    if not bare:
+    is_bare = np.array([bool(call.name) and not (call.module or call.file) for call in calls], np.bool_)
+    found, names = list(calls), [call.name for call in calls]
+    if not is_bare.any():
         return found, stacks
-    entries = _matching(calls, _KERNEL_ENTRY)
-    for number in _in_library(calls, stacks, bare, entries):
-        found[number] = calls[number]._replace(module=LIBRARY)
+    is_entry = _matching(names, _KERNEL_ENTRY)
+    theirs = {names[number] for number in _in_library(names, stacks, is_entry) if is_bare[number]}
+    for number, name in enumerate(names) if theirs else ():
+        if name in theirs and is_bare[number]:
+            found[number] = calls[number]._replace(module=LIBRARY)
+    if not is_entry.any():
+        return found, stacks
     twins: dict[int, int] = {}
 
     def in_kernel(number: int) -> int:
         """A twin, since the program may have a `schedule` of its own on other stacks."""
-        if number in bare and number not in twins:
+        if is_bare[number]:
             twins[number] = len(found)
             found.append(calls[number]._replace(module=KERNEL))
         return twins.get(number, number)
 
-    def with_kernel(stack: Stack) -> Stack:
-        first = next(depth for depth, number in enumerate(stack) if number in entries)
-        return *stack[:first], *map(in_kernel, stack[first:])
-
-    marked = [stack if entries.isdisjoint(stack) else with_kernel(stack) for stack in stacks]
+    frames, first = stacks.frames.copy(), stacks.first_of(is_entry[stacks.frames])
+    places = expand_ranges(first, np.cumsum(stacks.length) - first)
+    frames[places] = translated(frames[places], in_kernel)
     # A name that was only ever in the kernel must not stay behind as a function without samples.
-    for number in twins.keys() - {number for stack in marked for number in stack} if twins else ():
-        found[number] = found[twins[number]]
-    return found, marked
+    is_used = np.zeros(len(found), np.bool_)
+    is_used[frames] = True
+    for number, twin in twins.items():
+        if not is_used[number]:
+            found[number] = found[twin]
+    return found, stacks._replace(frames=frames)
 
 
-def _in_library(calls: Sequence[Call], stacks: list[Stack], bare: set[int], entries: set[int]) -> set[int]:
+def _in_library(names: Sequence[str], stacks: PackedStacks, is_entry: Flags) -> set[int]:
     """One telling stack settles a name: on the others it may be the library's too."""
-    internal, public = _matching(calls, _INTERNAL), _matching(calls, _PUBLIC)
-    calls_only_its_own = {number for number in internal if not _CALLS_BACK.search(calls[number].name)}
-    edges = {edge for stack in stacks if not internal.isdisjoint(stack) for edge in pairwise(stack)}
-    found = {callee for caller, callee in edges if caller in calls_only_its_own}
-    # A program's function can call an internal one too, under its alias or past a skipped frame.
-    found |= {caller for caller, callee in edges if caller in public and callee in internal}
-    system_calls = _matching(calls, _SYSTEM_CALL)
-    for stack in (each for each in stacks if not system_calls.isdisjoint(each)):
-        wrapper = next((caller for caller, callee in pairwise(stack) if callee in entries), stack[0])
-        if calls[wrapper].name.isidentifier() and calls[wrapper].name != "main":
-            found.add(wrapper)
-    names = {calls[number].name for number in found & bare}
-    return {number for number in bare if calls[number].name in names}
+    frames, found = stacks.frames, set[int]()
+    if (is_internal := _matching(names, _INTERNAL)).any():
+        calls_only_its_own = is_internal.copy()
+        calls_only_its_own[is_internal] = [
+            not _CALLS_BACK.search(each) for each in compress(names, is_internal)
+        ]
+        called = stacks.calls_of(np.ones_like(is_internal))
+        found.update(frames[called[calls_only_its_own[frames[called - 1]]]].tolist())
+        # A program's function can call an internal one too, under its alias or past a skipped frame.
+        callers = set(frames[stacks.calls_of(is_internal) - 1].tolist())
+        found.update(each for each in callers if _PUBLIC.fullmatch(names[each]))
+    if is_entry.any():
+        start, end = stacks.runs.start, np.cumsum(stacks.length)
+        calls_system = stacks.first_of(_matching(names, _SYSTEM_CALL)[frames]) < end
+        is_entered = is_entry[frames]
+        is_entered[start] = False
+        entry = stacks.first_of(is_entered)
+        wrappers = set(frames[np.where(entry < end, entry - 1, start)[calls_system]].tolist())
+        found.update(each for each in wrappers if names[each].isidentifier() and names[each] != "main")
+    return found
 
 
-def _matching(calls: Sequence[Call], pattern: re.Pattern[str]) -> set[int]:
-    return {number for number, call in enumerate(calls) if pattern.fullmatch(call.name)}
+def _matching(names: Sequence[str], pattern: re.Pattern[str]) -> Flags:
+    return np.fromiter(map(bool, map(pattern.fullmatch, names)), np.bool_, len(names))

@@ -2,7 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
+import numpy as np
+
+from hotlens.binary.columns import Bytes, Longs, each_row
 from hotlens.errors import TraceError
 from hotlens.ingest.decoding import utf8_chunks
 from hotlens.ingest.recording import ByteSource
@@ -21,22 +25,49 @@ class Skipped:
         self.count, self.first = self.count + count, min(self.first or line, line)
 
 
+class Block(NamedTuple):
+    """Whole lines, each with a line feed at its `end`."""
+
+    text: bytearray
+    data: Bytes  # the same
+    start: Longs
+    end: Longs
+    first_line: int  # its number in the file, from 1
+
+    def lines(self, first: int, end: int) -> list[bytes]:
+        return bytes(self.text[self.start[first] : self.end[end - 1]]).split(b"\n")
+
+    def lines_at(self, rows: Longs) -> list[bytes]:
+        text = memoryview(self.text)
+        return [text[start:end].tobytes() for start, end in each_row(self.start[rows], self.end[rows])]
+
+
 class Lines:
-    """Without their endings. A last line that has none is left in `rest`: it may have been cut."""
+    """A last line that has no ending is left in `rest`: it may have been cut."""
 
     def __init__(self, source: ByteSource) -> None:
         self._source = source
         self.rest = b""
+        self.count = 0  # of those in blocks
 
-    def __iter__(self) -> Iterator[bytes]:
+    def blocks(self) -> Iterator[Block]:
         for chunk in utf8_chunks(self._source):
-            lines = (self.rest + chunk).splitlines()
-            self.rest = (
-                b"" if not lines or chunk.endswith(b"\n") else lines.pop() + b"\r" * chunk.endswith(b"\r")
-            )
+            text = bytearray().join((self.rest, chunk))
+            if b"\r" in text:
+                held = b"\r" * text.endswith(b"\r")  # its line feed may be in the next chunk
+                text = text.removesuffix(held).replace(b"\r\n", b"\n").replace(b"\r", b"\n") + held
+            whole = text.rfind(b"\n") + 1
+            self.rest = bytes(text[whole:])
             if len(self.rest) > _LONGEST_LINE:
                 raise TraceError("it has a line far longer than that of any real profile")
-            yield from lines
+            if whole:
+                yield self._block(text, whole)
         if self.rest.endswith(b"\r"):
-            yield self.rest[:-1]
-            self.rest = b""
+            text, self.rest = bytearray(self.rest[:-1] + b"\n"), b""
+            yield self._block(text, len(text))
+
+    def _block(self, text: bytearray, size: int) -> Block:
+        data = np.frombuffer(text, np.uint8, size)
+        end = np.flatnonzero(data == ord("\n"))
+        first_line, self.count = self.count + 1, self.count + len(end)
+        return Block(text, data, np.append(0, end[:-1] + 1), end, first_line)

@@ -8,7 +8,7 @@ from hotlens.named_frames.collector import Samples
 
 NANOSECONDS_PER_UNIT = 1000
 
-_OWNER = re.compile(r"P(\d{1,10});T(?:\d+:)?(\d{1,18})(?:;|$)")
+_OWNER = re.compile(r"P(\d{1,10});T(?:\d+:)?(\d{1,18})")
 
 
 def metric_of(comment: str) -> Samples | None:
@@ -21,7 +21,7 @@ def metric_of(comment: str) -> Samples | None:
     return Samples(mode, "ms")
 
 
-def take_owner(stack: str) -> tuple[Owner, str]:
-    """The process and thread, and the frames."""
-    found = _OWNER.match(stack)
-    return (Owner(int(found[1]), tid=int(found[2])), stack[found.end() :]) if found else (Owner(), stack)
+def owner_of(head: str) -> Owner | None:
+    """If a stack's first two labels name its process and thread."""
+    found = _OWNER.fullmatch(head)
+    return Owner(int(found[1]), tid=int(found[2])) if found else None

@@ -14,6 +14,7 @@ _INSIDE = re.compile(
       | [(\[{<][^;()\[\]{}]*+(?:;\ [^;()\[\]{}]*+)++[)\]}]  # GCC's [with T = int; U = long]""",
     re.VERBOSE,
 )
+_AFTER_INSIDE, _BEFORE_INSIDE = re.compile(r"[ :]|\w++\]"), re.compile(r"[()][\[\w/$.]++$")
 _PROCESS = re.compile(
     r"""process\ (\d{1,10}):"(.*?)"(?:$|;(?=process\ \d+:"|thread\ \(|[^;"]*\ \([^;"]*\)(?:;|$)))
       | process\ (\d{1,10}):"(.*?)";""",
@@ -42,6 +43,11 @@ def split_stack(stack: str) -> list[str]:
         return stack.split(";")
     hidden = _INSIDE.sub(lambda found: found[0].replace(";", "\n"), stack)
     return [label.replace("\n", ";") for label in hidden.split(";")]
+
+
+def may_be_part(piece: str) -> bool:
+    """Whether a semicolon beside this text may be inside a name. If none may, `split_stack` cuts at all."""
+    return bool(_AFTER_INSIDE.match(piece) or _BEFORE_INSIDE.search(piece))
 
 
 def has_open_command(line: str) -> bool:

@@ -5,6 +5,9 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
+import numpy as np
+
+from hotlens.binary.columns import Flags, Longs
 from hotlens.formats.perf.syntax import FRAME, SOURCE_LINE, frame_in, heading_of, text_of, timed_heading
 from hotlens.ingest.builder import UNKNOWN_CODE
 from hotlens.model.stacks import Role
@@ -38,20 +41,29 @@ class Frames:
     def __init__(self) -> None:
         self.known: dict[bytes, int] = {}
         self._frames: list[_Frame] = []
+        self._first_lines: list[int] = []  # of each frame
         # The frame in a heading stays out of `known`, since it may be the whole heading.
-        self.only = functools.cache(self._parse)
+        self._only: dict[str, int | None] = {}
         self._sources: dict[bytes, tuple[str, int]] = {}
-        self.with_source = functools.cache(self._with_source)
+        self._placed: dict[tuple[int, bytes], int] = {}
 
-    def number(self, line: bytes) -> int | None:
+    def number(self, line: bytes, at: int) -> int | None:
+        """Here and below, `at` is the number of the line in the file."""
         if line not in self.known:
-            frame = self._parse(text_of(line))
+            frame = self._parse(text_of(line), at)
             if frame is None:
                 return None
             self.known[line] = frame
         return self.known[line]
 
+    def only(self, text: str, at: int) -> int | None:
+        if text not in self._only:
+            self._only[text] = self._parse(text, at)
+        return self._only[text]
+
     def is_source(self, line: bytes) -> bool:
+        if not line.startswith(b"  ") or line[2:3] == b" ":
+            return False
         if line not in self._sources:
             found = SOURCE_LINE.fullmatch(text := text_of(line))
             if found is None or timed_heading(text) or text.endswith(": ") or frame_in(heading_of(text)):
@@ -60,19 +72,31 @@ class Frames:
             self._sources[line] = (found["file"], int(found["line"])) if is_known else ("", 0)
         return True
 
-    def _with_source(self, frame: int, line: bytes) -> int:
+    def with_source(self, frame: int, line: bytes, at: int) -> int:
         """The frame with the source line that is printed below it."""
-        file, number = self._sources[line]
-        placed = self._frames[frame]._replace(file=file, line=number)
-        return self._add(placed._replace(module=_INLINED) if line.rstrip().endswith(b"(inlined)") else placed)
+        if (frame, line) not in self._placed:
+            symbol, module, address, offset, _, _ = self._frames[frame]
+            module = _INLINED if line.rstrip().endswith(b"(inlined)") else module
+            self._placed[frame, line] = self._add(
+                _Frame(symbol, module, address, offset, *self._sources[line]), at
+            )
+        placed = self._placed[frame, line]
+        self._first_lines[placed] = min(self._first_lines[placed], at)
+        return placed
 
-    def in_kernel(self) -> list[bool]:
-        return [each.address >= _KERNEL_SPACE or each.module.startswith("[kernel") for each in self._frames]
+    def in_order(self) -> Longs:
+        """The frames in the order of the file, whichever part of a block was read first."""
+        return np.argsort(self._first_lines, kind="stable")
+
+    def in_kernel(self) -> Flags:
+        found = [each.address >= _KERNEL_SPACE or each.module.startswith("[kernel") for each in self._frames]
+        return np.array(found, np.bool_)
 
     def calls(self) -> list[Call]:
         # A line may be of code inlined from elsewhere, which is least likely at the function's start.
         starts: dict[tuple[str, str, int | str], _Frame] = {}
-        for frame in sorted((each for each in self._frames if each.line), key=lambda each: each.offset or 0):
+        in_order = (self._frames[each] for each in self.in_order().tolist()) if self._placed else ()
+        for frame in sorted((each for each in in_order if each.line), key=lambda each: each.offset or 0):
             starts.setdefault(frame.code, frame)
         name = functools.cache(_named)
         calls = []
@@ -80,23 +104,24 @@ class Frames:
             call = name(frame.symbol, module)
             if not call.name:
                 call = call._replace(address=frame.address)
-            elif (start := starts.get(frame.code)) and not (call.script or call.method):
+            elif starts and (start := starts.get(frame.code)) and not (call.script or call.method):
                 is_own_code = frame.module != _INLINED and frame.offset is not None
                 running = frame.line if frame.file == start.file else 0
                 call = call._replace(file=start.file, line=start.line * is_own_code, running_line=running)
             calls.append(call)
-        return _with_inlined_copies(calls)
+        return _with_inlined_copies(calls) if starts else calls
 
     def _modules(self) -> list[str]:
         """perf names no module for an inlined frame. Its address tells, or else its name."""
         of_address: dict[int, set[str]] = defaultdict(set)
         of_symbol: dict[str, set[str]] = defaultdict(set)
-        for frame in self._frames:
+        inlined = [frame for frame in self._frames if frame.module == _INLINED]
+        for frame in self._frames if inlined else ():
             if frame.module not in (_INLINED, UNKNOWN_CODE, ""):
                 of_address[frame.address].add(frame.module)
                 of_symbol[frame.symbol].add(frame.module)
-        for frame in self._frames:
-            if frame.module == _INLINED and len(of_address[frame.address]) == 1:
+        for frame in inlined:
+            if len(of_address[frame.address]) == 1:
                 of_symbol[frame.symbol] |= of_address[frame.address]
 
         def module_of(frame: _Frame) -> str:
@@ -111,15 +136,16 @@ class Frames:
 
         return [module_of(frame) for frame in self._frames]
 
-    def _parse(self, text: str) -> int | None:
+    def _parse(self, text: str, at: int) -> int | None:
         found = FRAME.fullmatch(text)
         if found is None:
             return None
-        offset = int(found["offset"], 16) if found["offset"] else None
-        return self._add(_Frame(found["symbol"], found["module"] or "", int(found["address"], 16), offset))
+        address, symbol, offset, module = found.groups("")
+        return self._add(_Frame(symbol, module, int(address, 16), int(offset, 16) if offset else None), at)
 
-    def _add(self, frame: _Frame) -> int:
+    def _add(self, frame: _Frame, at: int) -> int:
         self._frames.append(frame)
+        self._first_lines.append(at)
         return len(self._frames) - 1
 
 

@@ -1,13 +1,16 @@
 """Reads `perf script` text into a Trace."""
 
 import re
-from array import array
+from contextlib import closing
 
 import numpy as np
 
 from hotlens.binary.columns import Longs
-from hotlens.formats.perf.events import Event, measures
-from hotlens.formats.perf.scanner import NO_TIME, Scanner
+from hotlens.binary.two_cores import read_ahead
+from hotlens.formats.perf.events import measures
+from hotlens.formats.perf.plain_samples import numbered
+from hotlens.formats.perf.rows import NO_TIME, Sampled
+from hotlens.formats.perf.scanner import Scanner
 from hotlens.formats.perf.soundness import note_unsound
 from hotlens.formats.perf.syntax import Who
 from hotlens.ingest.recording import Recording
@@ -26,54 +29,51 @@ def read(recording: Recording) -> Trace:
     scanner = Scanner()
     with recording.parts[0].open() as source:
         lines = Lines(source)
-        scanner.scan(lines)
+        with closing(read_ahead(numbered(lines.blocks()))) as blocks:
+            for block in blocks:
+                scanner.scan_block(block)
         # An editor may drop the last line's ending; a cut leaves part of a line.
         is_whole = _WHOLE_LINE.search(lines.rest[-80:].rstrip()) or lines.rest in scanner.frames.known
         is_cut = source.cut_short or not is_whole
         if is_cut and lines.rest[:1].isspace():
             scanner.drop_open_sample()
-        scanner.scan([] if is_cut else [lines.rest])
+        scanner.scan([] if is_cut else [lines.rest], lines.count + 1)
         scanner.close_sample()
     recording.stage("Naming stacks")
     collector = Collector("perf")
-    _add_samples(collector, scanner)
-    _add_notes(collector, scanner, is_cut)
-    if any(event.startswith("offcpu-time") for event, _ in scanner.events):
+    sampled = scanner.rows.take()
+    if len(sampled.stack):
+        _add_samples(collector, scanner, sampled)
+    _add_notes(collector, scanner, sampled, is_cut)
+    if any(event.startswith("offcpu-time") for event, _ in sampled.events):
         return collector.build("perf sums offcpu-time. `perf script --per-event-dump` prints the rest apart.")
     return collector.build("Print it with `perf script -F +time`.")
 
 
-def _add_samples(collector: Collector, scanner: Scanner) -> None:
-    if not scanner.stack:
-        return
-    builder, calls = collector.builder, scanner.frames.calls()
-    thread = np.array(_number_threads(collector, list(scanner.threads)), np.int32)[scanner.thread]
-    event, time_ns = np.asarray(scanner.event), _times(np.asarray(scanner.time_ns))
-    counts = dict(zip(map(Event._make, scanner.events), np.bincount(event).tolist(), strict=True))
+def _add_samples(collector: Collector, scanner: Scanner, sampled: Sampled) -> None:
+    builder, calls, frames = collector.builder, scanner.frames.calls(), sampled.stacks.frames
+    thread = np.array(_number_threads(collector, sampled.threads), np.int32)[sampled.thread]
+    time_ns = _times(sampled.time_ns)
+    counts = dict(zip(sampled.events, np.bincount(sampled.event).tolist(), strict=True))
+    numbers = {event: number for number, event in enumerate(sampled.events)}
     for measure in measures(counts, scanner.header):
-        rows = np.isin(event, [scanner.events[each] for each in measure.events])
-        samples = Samples(measure.id, measure.unit, count=array("d", [1]) * int(rows.sum()))
-        samples.thread.frombytes(thread[rows].tobytes())
-        samples.stack.frombytes(np.asarray(scanner.stack)[rows].tobytes())
-        samples.weight.frombytes(np.asarray(scanner.period)[rows].tobytes())
+        rows = np.isin(sampled.event, [numbers[each] for each in measure.events])
+        samples = Samples(measure.id, measure.unit)
+        samples.extend(thread[rows], sampled.stack[rows], sampled.period[rows], 1)
         if time_ns is not None:
             samples.time_ns.frombytes(time_ns[rows].tobytes())
             if samples.unit == "ms":
                 last_period = int(min(samples.weight[-1], _LONGEST_PERIOD_NS))
                 builder.duration_ns = max(builder.duration_ns, int(time_ns[rows].max()) + last_period)
         collector.metrics.append(samples)
-    walked = [frames if has_callers else () for frames, has_callers in scanner.stacks]
-    note_unsound(collector, calls, scanner.frames.in_kernel(), walked, collector.metrics[0])
-    numbers = {
-        frame: collector.call(calls[frame])
-        for frame in sorted({n for each, _ in scanner.stacks for n in each})
-    }
-    stacks = np.array(
-        [collector.stack([numbers[each] for each in frames[::-1]]) for frames, _ in scanner.stacks]
-    )
-    for samples in collector.metrics:
-        np.asarray(samples.stack)[:] = stacks[samples.stack]
-    builder.events = len(scanner.stack)
+    note_unsound(collector, calls, scanner.frames.in_kernel(), sampled, collector.metrics[0])
+    is_used, call_of_frame = np.zeros(len(calls), np.bool_), np.zeros(len(calls), np.int32)
+    is_used[frames] = True
+    in_order = scanner.frames.in_order()
+    used = in_order[is_used[in_order]]
+    call_of_frame[used] = [collector.call(calls[frame]) for frame in used.tolist()]
+    collector.stacks = sampled.stacks._replace(frames=call_of_frame.take(frames))
+    builder.events = len(sampled.stack)
 
 
 def _times(printed: Longs) -> Longs | None:
@@ -107,17 +107,16 @@ def _number_threads(collector: Collector, threads: list[Who]) -> list[int]:
     return numbers
 
 
-def _add_notes(collector: Collector, scanner: Scanner, is_cut: bool) -> None:
+def _add_notes(collector: Collector, scanner: Scanner, sampled: Sampled, is_cut: bool) -> None:
     collector.builder.lost_events = lost = scanner.lost
     if is_cut:
         collector.note_cut()
     if lost:
         message = f"perf dropped {counted(lost, 'event')}, so costs are too low."
         collector.note("lost-events", message, "Record at a lower rate (-F) or with more buffer (-m).", lost)
-    is_flat = np.array([not has_callers for _, has_callers in scanner.stacks], np.bool_)
-    if stackless := int(is_flat[np.asarray(scanner.stack)].sum()):
+    if stackless := int((~sampled.has_callers)[sampled.stack].sum()):
         remedy = f"Record with `{'simpleperf' if scanner.is_simpleperf else 'perf'} record -g`"
-        has_code = any(frames for frames, _ in scanner.stacks)
+        has_code = len(sampled.stacks.frames) > 0
         remedy += "." if has_code else ", and print with `perf script -F +ip,+sym,+dso`."
         collector.note(
             "no-stacks", f"No callers were recorded for {counted(stackless, 'sample')}.", remedy, stackless

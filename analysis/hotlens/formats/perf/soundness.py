@@ -9,10 +9,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hotlens.binary.columns import Flags
+from hotlens.binary.columns import Flags, Indexes, Longs
+from hotlens.binary.kernel import lean_kernel
+from hotlens.formats.perf.rows import Sampled
 from hotlens.model.notes import counted
 from hotlens.model.trace import IDLE_PID
-from hotlens.named_frames.call import Call, Stack
+from hotlens.named_frames.call import Call
 from hotlens.named_frames.collector import Collector, Samples
 
 _ENTRY = re.compile(
@@ -26,23 +28,28 @@ _SHARE, _LEAST_SAMPLES = 0.05, 3
 
 
 def note_unsound(
-    collector: Collector,
-    calls: Sequence[Call],
-    in_kernel: Sequence[bool],
-    stacks: Sequence[Stack],
-    samples: Samples,
+    collector: Collector, calls: Sequence[Call], in_kernel: Flags, sampled: Sampled, samples: Samples
 ) -> None:
-    """`stacks` are innermost first, and empty where no callers were recorded."""
-    entries = {number for number, call in enumerate(calls) if _ENTRY.fullmatch(call.name)}
-    walks = [
-        [number for number in stack if not in_kernel[number]] if entries.isdisjoint(stack) else []
-        for stack in stacks
-    ]
-    roots = {calls[walk[-1]].name for walk in walks if len(walk) > 1} - {""}
-    is_capped = np.array(
-        [bool(walk) and len(stack) == _DEFAULT_DEPTH for walk, stack in zip(walks, stacks, strict=True)]
+    """`calls` and `in_kernel` are of each frame."""
+    names: dict[str, int] = {"": 0}
+    name = np.array([*(names.setdefault(call.name, len(names)) for call in calls), 0])
+    is_entry = np.array([bool(_ENTRY.fullmatch(each)) for each in names])[name]
+    is_code = np.array([*(bool(call.name) or call.module not in _NO_CODE for call in calls), False])
+    # The C library's first frames have no names unless its symbols are installed.
+    starts_threads = np.array(
+        [*(not each.name and bool(_STARTS_THREADS.search(each.module)) for each in calls), False]
     )
-    is_broken = np.array([_is_broken([calls[each] for each in walk], roots) for walk in walks]) & ~is_capped
+    stacks = sampled.stacks
+    walks = np.empty((len(stacks.length), 4), np.int64)
+    _walk(stacks.frames, stacks.length, is_entry, in_kernel, is_code, walks)
+    walked, outermost, in_code, outermost_code = walks.T
+    is_walked = sampled.has_callers & (walked > 0)
+    roots = name[outermost[is_walked & (walked > 1)]]
+    is_root = np.isin(name[outermost_code], roots[roots > 0])
+    has_strayed = ~is_code[outermost]
+    is_capped = is_walked & (stacks.length == _DEFAULT_DEPTH)
+    is_broken = np.where(in_code == 1, has_strayed | ~is_root, has_strayed & ~starts_threads[outermost_code])
+    is_broken &= is_walked & (in_code > 0) & ~is_capped
     if count := _count_if_many(collector, samples, is_broken):
         message = (
             f"The stacks of {counted(count, 'sample')} end early, as they do in code without frame pointers. "
@@ -61,15 +68,31 @@ def note_unsound(
         collector.note("stack-cap", message, remedy, count)
 
 
-def _is_broken(walk: Sequence[Call], roots: set[str]) -> bool:
-    code = [call for call in walk if call.name or call.module not in _NO_CODE]
-    if not code:
-        return False
-    has_strayed = walk[-1] is not code[-1]
-    if len(code) == 1:
-        return has_strayed or code[0].name not in roots
-    # The C library's first frames have no names unless its symbols are installed.
-    return has_strayed and not (not code[-1].name and _STARTS_THREADS.search(code[-1].module))
+@lean_kernel
+def _walk(
+    frames: Indexes, length: Longs, is_entry: Flags, in_kernel: Flags, is_code: Flags, walks: Longs
+) -> None:
+    """For each stack: how many frames it has outside the kernel, and the outermost; then the same of those in
+    code. A stack that reaches an entry counts as having none."""
+    start = 0
+    for stack in range(len(length)):
+        walked, outermost, in_code, outermost_code = 0, -1, 0, -1
+        for at in range(start, start + length[stack]):
+            frame = frames[at]
+            if is_entry[frame]:
+                walked = 0
+                break
+            if not in_kernel[frame]:
+                outermost, walked = outermost if walked else frame, walked + 1
+                if is_code[frame]:
+                    outermost_code, in_code = outermost_code if in_code else frame, in_code + 1
+        walks[stack, 0], walks[stack, 1], walks[stack, 2], walks[stack, 3] = (
+            walked,
+            outermost,
+            in_code,
+            outermost_code,
+        )
+        start += length[stack]
 
 
 def _count_if_many(collector: Collector, samples: Samples, of_stack: Flags) -> int:

@@ -2,4 +2,4 @@
 
 
 def specimen() -> bytes:
-    return b"app 7 1.000000: 1000 cpu-clock:\n\t 1a2b main+0x1 (/app)\n\n"
+    return 3 * b"app 7 1.000000: 1000 cpu-clock:\n\t 1a2b main+0x1 (/app)\n  app.c:1\n\n"

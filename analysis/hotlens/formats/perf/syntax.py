@@ -46,7 +46,9 @@ _AFTER_FRAME = re.compile(
 )
 
 FRAME = re.compile(
-    r"""\s+(?P<address>[0-9a-f]{1,16})(?!\S)[\ \t]?(?P<symbol>.*?)(?:\+0x(?P<offset>[0-9a-f]{1,16}))?
+    r"""\s+(?P<address>[0-9a-f]{1,16})(?!\S)[\ \t]?
+        (?P<symbol>(?:[^+\s]++|[+\s])*?)  # by the word, which is quicker than by the letter
+        (?:\+0x(?P<offset>[0-9a-f]{1,16}))?
         (?:(?:(?<=\s)|\ )\((?P<module>[/\[].*|[\w.+/-]+)\))?\s*""",
     re.VERBOSE,
 )

@@ -3,7 +3,9 @@
 import math
 import re
 import warnings
-from collections.abc import Sequence
+
+from hotlens.binary.columns import Flags, Longs, expand_ranges
+from hotlens.named_frames.stacks import PackedStacks
 
 _MOST_WAYS = 10**7
 _WAYS_OF_REPEAT = {"?": 2, "*": 100, "+": 100, "{": 100}
@@ -24,14 +26,12 @@ class Dropping:
         return bool(self._drop.fullmatch(plain)) and not (self._keep and self._keep.fullmatch(plain))
 
 
-def first_dropped(calls: Sequence[int], dropped: set[int]) -> int:
-    """Where the stack ends. As in pprof, frames above the first that is kept stay."""
-    has_kept = False
-    for depth, call in enumerate(calls):
-        if has_kept and call in dropped:
-            return depth
-        has_kept |= call not in dropped
-    return len(calls)
+def dropped_places(stacks: PackedStacks, is_dropped: Flags) -> Longs:
+    """Each stack's from its first dropped call on. As in pprof, frames above the first that is kept stay."""
+    places, start = is_dropped[stacks.frames], stacks.runs.start
+    places[expand_ranges(start, stacks.first_of(~places) - start)] = False
+    first = stacks.first_of(places)
+    return expand_ranges(first, start + stacks.length - first)
 
 
 def _compiled(pattern: str) -> re.Pattern[str] | None:

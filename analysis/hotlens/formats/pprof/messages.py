@@ -5,6 +5,7 @@ versions. A text is an index into `string_table`. Where pprof has an int64 that 
 uint64 here, so that a damaged index is out of range rather than counted from the end.
 """
 
+from operator import itemgetter
 from typing import Any
 
 from google.protobuf import descriptor_pb2, message_factory
@@ -34,11 +35,14 @@ _SCHEMA = {
     "Line": {"function_id": "1", "line": "2", "column": "3"},
     "Function": {"id": "1", "name": "2", "system_name": "3", "filename": "4", "start_line": "5"},
 }
+# For reading: a profile whose samples are left packed, and a sample whose labels are.
+_SCHEMA["PackedProfile"] = _SCHEMA["Profile"] | {"sample": "2 repeated bytes"}
+_SCHEMA["PackedSample"] = _SCHEMA["Sample"] | {"label": "3 repeated bytes"}
 
 Message = Any
 
 
-def _profile_class() -> Any:
+def _classes() -> dict[str, Any]:
     file = descriptor_pb2.FileDescriptorProto(name="profile.proto", syntax="proto3")
     for name, fields in _SCHEMA.items():
         message = file.message_type.add(name=name)
@@ -52,7 +56,9 @@ def _profile_class() -> Any:
                 type="TYPE_MESSAGE" if kind in _SCHEMA else f"TYPE_{kind.upper()}",
                 type_name=kind if kind in _SCHEMA else None,
             )
-    return message_factory.GetMessages([file])["Profile"]
+    return message_factory.GetMessages([file])
 
 
-Profile = _profile_class()
+Profile, PackedProfile, PackedSample, Label = itemgetter("Profile", "PackedProfile", "PackedSample", "Label")(
+    _classes()
+)

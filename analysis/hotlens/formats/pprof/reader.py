@@ -1,20 +1,23 @@
 """Reads a pprof profile into a Trace. Each type of value is a metric."""
 
+import numpy as np
 from google.protobuf.message import DecodeError
 
 from hotlens import limits
 from hotlens.errors import TraceError
-from hotlens.formats.pprof.dropping import Dropping, first_dropped
-from hotlens.formats.pprof.messages import Message, Profile
+from hotlens.formats.pprof.dropping import Dropping, dropped_places
+from hotlens.formats.pprof.messages import Message, PackedProfile
+from hotlens.formats.pprof.samples import read_samples
 from hotlens.ingest.recording import Recording
 from hotlens.model.notes import counted
 from hotlens.model.stacks import Role
 from hotlens.model.trace import Trace
-from hotlens.named_frames.call import Call, Owner
+from hotlens.named_frames.call import Call
 from hotlens.named_frames.collector import NANOSECONDS, SAMPLES, Collector, Samples
 from hotlens.named_frames.labels import call_of
 from hotlens.named_frames.running_lines import are_running_lines
 from hotlens.named_frames.runtimes import placed_call
+from hotlens.named_frames.stacks import PackedStacks, translated
 from hotlens.runtimes.v8.perf_map import is_script
 
 _LONGEST_NS = 2**62
@@ -30,7 +33,7 @@ def read(recording: Recording) -> Trace:
     try:
         if is_cut:
             raise DecodeError
-        return _Reader(Profile.FromString(content)).read(len(content))
+        return _Reader(PackedProfile.FromString(content)).read(len(content))
     except (DecodeError, KeyError, IndexError):
         # Names usually come last, so a part of the file is of no use.
         raise TraceError("it is a pprof profile that is cut short or damaged; copy it again") from None
@@ -50,24 +53,17 @@ class _Reader:
         collector, calls = self._collector, self._locations()
         metrics = self._metrics()
         counting_column, period = self._counting()
-        frames, has_shrunk = 0, False
-        for sample in self._profile.sample:
-            values = sample.value[:]
-            if len(values) != len(self._types):
-                raise DecodeError
-            if min(values) < 0:
-                self._refuse_differences(values)
-                has_shrunk = True
-            locations = [calls[each] for each in sample.location_id[::-1]]
-            frames += sum(map(len, locations))
-            limits.check_expansion(frames, file_bytes)
-            stack = self._stack([call for location in locations for call in location])
-            thread = self._thread(sample)
-            count = round(values[counting_column] / period) if period else 1
-            for column, (samples, scale) in metrics.items():
-                if values[column]:
-                    samples.add(thread, stack, values[column] * scale, count)
-            collector.builder.events += 1
+        sampled = read_samples(self._profile.sample, list(calls), len(self._types), self._strings)
+        values = sampled.values
+        if has_shrunk := values.min(initial=0) < 0:
+            self._refuse_differences(values.min(axis=0).tolist())
+        collector.stacks = self._stacks(sampled.locations, list(calls.values()), file_bytes)
+        thread = collector.threads(sampled.owners, sampled.owner)
+        count = np.rint(values[:, counting_column] / float(period)) if period else np.ones(len(values))
+        for column, (samples, scale) in metrics.items():
+            rows = np.flatnonzero(values[:, column]).astype(np.int32)
+            samples.extend(thread[rows], rows, values[rows, column] * float(scale), count[rows])
+        collector.builder.events = len(values)
         if has_shrunk:
             metrics = self._without_memory_in_use(metrics)
         collector.metrics = [samples for samples, _ in metrics.values()]
@@ -82,14 +78,19 @@ class _Reader:
         collector.builder.duration_ns = duration_ns if duration_ns < _LONGEST_NS else 0
         return collector.build("pprof keeps only sums. Record a shorter profile of the moment in question.")
 
-    def _stack(self, calls: list[int]) -> int:
-        collector = self._collector
-        if not self._dropped.isdisjoint(calls):
-            end = first_dropped(calls, self._dropped)
-            calls[end:] = [
-                collector.call(collector.calls[each]._replace(role=Role.FOLDED)) for each in calls[end:]
-            ]
-        return collector.stack(calls)
+    def _stacks(self, locations: PackedStacks, calls: list[list[int]], file_bytes: int) -> PackedStacks:
+        """`calls` are those at each location."""
+        collector, inlined = self._collector, PackedStacks.listed(calls)
+        length = locations.lengths_with(inlined)
+        limits.check_expansion(int(length.sum()), file_bytes)
+        stacks = locations.with_each_as(inlined, length)
+        if self._dropped:
+            places = dropped_places(stacks, np.isin(np.arange(len(collector.calls)), list(self._dropped)))
+            stacks.frames[places] = translated(
+                stacks.frames[places],
+                lambda each: collector.call(collector.calls[each]._replace(role=Role.FOLDED)),
+            )
+        return stacks
 
     def _refuse_differences(self, values: list[int]) -> None:
         """In a heap profile of a stretch of time, memory in use may fall. Nothing else can."""
@@ -177,14 +178,6 @@ class _Reader:
         # pprof strips a C++ name of the parameters that tell overloads apart.
         name = system_name if system_name.startswith("_Z") else name or system_name
         return call_of(name, file=self._strings[function.filename])._replace(line=function.start_line)
-
-    def _thread(self, sample: Message) -> int:
-        labels = {self._strings[each.key]: each for each in sample.label}
-        pid, tid = (labels[key].num % 2**63 or None if key in labels else None for key in ("pid", "tid"))
-        process, name = (
-            self._strings[labels[key].str] or None if key in labels else None for key in ("process", "thread")
-        )
-        return self._collector.thread(Owner(pid, process, tid, name))
 
 
 def _at(function: Call, module: str, line: int) -> Call:

@@ -16,6 +16,7 @@ from hotlens.named_frames.labels import call_of, thread_of
 from hotlens.named_frames.lines import Skipped
 from hotlens.named_frames.running_lines import are_running_lines
 from hotlens.named_frames.runtimes import placed_call
+from hotlens.named_frames.stacks import PackedStacks
 from hotlens.runtimes.v8.perf_map import script_code
 
 # These give a frame for each line that ran. Of the others, the lines themselves must tell.
@@ -63,6 +64,7 @@ class _Reader:
         self._calls = dict(enumerate(calls))
         self._metrics: dict[tuple[str, str], Samples] = {}
         self._stacks: dict[tuple[int, ...], tuple[int, bool, Owner | None]] = {}
+        self._called: list[list[int]] = []  # the calls of each stack
         self._has_stretches = self._was_misordered = False
 
     def add_profiles(self, profiles: list[Json], is_cut: bool) -> None:
@@ -126,14 +128,16 @@ class _Reader:
             process = process or dotnet.process_of(self._labels[frames[first]])
             first += 1
         calls = [self._calls[frame] for frame in frames[first:]]
-        stack = self.collector.stack([self.collector.call(call) for call in calls])
+        limits.check_depth(len(calls))
+        self._called.append([self.collector.call(call) for call in calls] or [self.collector.no_stack()])
         is_running = self._has_states and dotnet.is_running(calls, self._is_measured)
-        self._stacks[frames] = stack, is_running, process
+        self._stacks[frames] = len(self._called) - 1, is_running, process
         return self._stacks[frames]
 
     def build(self) -> Trace:
         collector = self.collector
         collector.metrics = list(self._metrics.values())
+        collector.stacks = PackedStacks.listed(self._called)
         if self._was_misordered:
             message = "Some events that share a time were out of order. They were read so that frames nest."
             collector.note("interpreted", message, "Nothing is needed: no time passes between them.")
