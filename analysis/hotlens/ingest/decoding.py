@@ -19,12 +19,29 @@ def head_text(head: bytes) -> str:
     return head.decode(_encoding_of(head, otherwise="utf-8"), "replace")
 
 
-def utf8_chunks(source: ByteSource) -> Iterator[bytes]:
+class Utf8Reader:
     """A whole profile, without its byte order mark. Plain UTF-8 passes unchecked."""
-    encoding = _encoding_of(source.peek(HEAD_BYTES), otherwise="utf-8")
-    decoder = codecs.getincrementaldecoder(encoding)("replace")
-    while chunk := source.read(_CHUNK_BYTES):
-        yield chunk if encoding == "utf-8" else decoder.decode(chunk).encode()
+
+    def __init__(self, source: ByteSource) -> None:
+        self._source, self._encoding = source, _encoding_of(source.peek(HEAD_BYTES), otherwise="utf-8")
+        self._decoder = codecs.getincrementaldecoder(self._encoding)("replace")
+
+    def next_after(self, lead: bytes) -> bytearray | None:
+        """The next chunk, with `lead` in front of it. None at the end."""
+        chunk = bytearray(len(lead) + _CHUNK_BYTES)
+        chunk[: len(lead)] = lead
+        size = self._source.read_into(memoryview(chunk)[len(lead) :])
+        if self._encoding != "utf-8":
+            chunk = bytearray(lead + self._decoder.decode(chunk[len(lead) : len(lead) + size]).encode())
+        elif size < _CHUNK_BYTES:
+            chunk = chunk[: len(lead) + size]
+        return chunk if size else None
+
+
+def utf8_chunks(source: ByteSource) -> Iterator[bytes]:
+    reader = Utf8Reader(source)
+    while (chunk := reader.next_after(b"")) is not None:
+        yield bytes(chunk)
 
 
 def _encoding_of(content: bytes, otherwise: str) -> str:

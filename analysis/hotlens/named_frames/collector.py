@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -151,8 +152,8 @@ class Collector:
     def _name_stacks(self) -> Indexes:
         stacks = self.stacks.filled(self.no_stack)
         calls, stacks = with_libraries(self.calls, _without_replaced(self.calls, stacks))
-        named = NamedStacks()
-        function, body, role = np.array(add_functions(self.builder, calls, stacks), np.int64).T
+        named, symbols = NamedStacks(), add_functions(self.builder, calls, stacks)
+        function, body, role = np.fromiter(chain.from_iterable(symbols), np.int64).reshape(-1, 3).T
         frame = named.frames(
             function,
             body=body,

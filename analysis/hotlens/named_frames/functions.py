@@ -1,8 +1,9 @@
 """Makes functions of the names that other profilers give to frames."""
 
+import functools
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from hotlens.ingest.builder import NO_STACK_RECORDED, UNKNOWN_CODE, Symbol, TraceBuilder
@@ -15,6 +16,7 @@ from hotlens.runtimes.native.demangling import short_name
 from hotlens.runtimes.v8.functions import Functions
 
 _Place = tuple[int, int]
+_Key = tuple[str, str, str, int, int, bool]
 
 _LONGEST_NAME = 2000
 _LAST_LINE = 2**31 - 1
@@ -25,18 +27,21 @@ _IMPORT_PATH = re.compile(r"^[\w.~-]+/(?:[\w.~%-]+/)*(?=[\w%-]+\.)")
 def add_functions(builder: TraceBuilder, calls: Sequence[Call], stacks: PackedStacks) -> list[Symbol]:
     """A symbol for each call."""
     symbols = managed_symbols(builder, calls, stacks) | _script_symbols(builder, calls)
-    members: dict[Call, list[int]] = defaultdict(list)
+    members: dict[_Key, list[int]] = defaultdict(list)
     for number, call in enumerate(calls):
         if number not in symbols:
             # One name stands for all the lambdas of a Python function, and only their lines part them.
-            line = call.line or (call.running_line if _ANONYMOUS.search(call.name) else 0)
-            key = Call(call.name, call.module, call.file, line, call.column, has_source=call.has_source)
-            members[key].append(number)
+            line = call.line or (call.running_line and call.running_line * bool(_ANONYMOUS.search(call.name)))
+            members[call.name, call.module, call.file, line, call.column, call.has_source].append(number)
     first, columns = len(builder.functions), {}
-    for call, numbers in members.items():
-        lines = [call.line] if call.line else [calls[number].running_line for number in numbers]
-        function = _function(builder, call, [line for line in lines if 0 < line < _LAST_LINE])
-        columns[function] = call.column
+    module_of = functools.cache(lambda path: builder.module(Module(_module_name(path), _clean(path))))
+    for key, numbers in members.items():
+        *_, line, column, _ = key
+        lines = [line] if line else [calls[number].running_line for number in numbers]
+        function = _function(
+            builder, calls[numbers[0]], module_of, [line for line in lines if 0 < line < _LAST_LINE]
+        )
+        columns[function] = column
         symbols |= dict.fromkeys(numbers, Symbol(function))
     _tell_namesakes_apart(builder.functions, first, columns)
     return [
@@ -65,18 +70,20 @@ def _script_symbols(builder: TraceBuilder, calls: Sequence[Call]) -> dict[int, S
     return symbols
 
 
-def _function(builder: TraceBuilder, call: Call, lines: Sequence[int]) -> int:
+def _function(
+    builder: TraceBuilder, call: Call, module_of: Callable[[str], int], lines: Sequence[int]
+) -> int:
     if call.name in (UNKNOWN_CODE, NO_STACK_RECORDED) or not (call.name or call.module):
         return builder.placeholder(call.name or UNKNOWN_CODE)
-    path = call.module
-    module = builder.module(Module(_module_name(path), _clean(path))) if path else NO_MODULE
+    module = module_of(call.module) if call.module else NO_MODULE
     if not call.name or call.name.endswith("!?"):
         name = f"{_module_name(call.name.removesuffix('!?') or call.module)}!?"
         return builder.add_function(Function(name, name, module))
     name = _clean(call.name)
     if not call.has_source:
         return builder.add_function(Function(name, name, module))
-    origin = Origin(name, _clean(call.file), min(lines, default=0), last_line=max(lines, default=0))
+    first, last = (min(lines), max(lines)) if lines else (0, 0)
+    origin = Origin(name, _clean(call.file), first, last_line=last)
     short = _IMPORT_PATH.sub("", name) if call.file.endswith(".go") else short_name(name)
     return builder.add_function(Function(name, short, module, origin=origin))
 
@@ -85,12 +92,15 @@ def _tell_namesakes_apart(functions: list[Function], first: int, columns: dict[i
     """A name that does not single out its function gets the function's place."""
     named = [(row, each.origin) for row, each in enumerate(functions) if row >= first and each.origin]
     names = Counter(origin.name for _, origin in named)
+    named = [
+        (row, origin)
+        for row, origin in named
+        if origin.file and (names[origin.name] > 1 or origin.name.startswith("<module"))
+    ]
     in_file = Counter((origin.name, _base_name(origin.file)) for _, origin in named)
     on_line = Counter((origin.name, origin.file, origin.line) for _, origin in named)
     for row, origin in named:
-        if (file := _base_name(origin.file)) and (
-            names[origin.name] > 1 or origin.name.startswith("<module")
-        ):
+        if file := _base_name(origin.file):
             place = f"{file}, line {origin.line}" if in_file[origin.name, file] > 1 and origin.line else file
             if columns[row] and on_line[origin.name, origin.file, origin.line] > 1:
                 place += f", column {columns[row]}"
@@ -105,9 +115,10 @@ def _module_name(path: str) -> str:
 
 
 def _base_name(path: str) -> str:
-    return re.split(r"[\\/]", path)[-1]
+    return path[max(path.rfind("/"), path.rfind("\\")) + 1 :]
 
 
 def _clean(text: str) -> str:
-    text = text.encode("utf-8", "replace").decode()  # JSON can spell half of a surrogate pair
+    if not text.isascii():
+        text = text.encode("utf-8", "replace").decode()  # JSON can spell half of a surrogate pair
     return text if len(text) <= _LONGEST_NAME else f"{text[:_LONGEST_NAME]}…"

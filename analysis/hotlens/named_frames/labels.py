@@ -46,13 +46,16 @@ def call_of(label: str, module: str = "", file: str = "") -> Call:
         return Call(label, module)
     if call := runtime_call(label, module):
         return call
-    for pattern in _PLACES:
+    # Most labels are bare names, which these tests tell sooner than the patterns.
+    ends_in_number = label[-1:].isdigit()
+    for pattern in _PLACES if ends_in_number or label.endswith(")") or label.startswith("py::") else ():
         if (found := pattern.fullmatch(label)) and not _SCRIPT.search(found["file"]):
             return Call(demangle(found["name"]), module, found["file"], running_line=int(found["line"] or 0))
     line = 0
-    if (suffix := _SUFFIX.search(label)) and _is_function(label[: suffix.start()]):
+    suffix = _SUFFIX.search(label) if ends_in_number or "+" in label else None
+    if suffix and _is_function(label[: suffix.start()]):
         label, line = label[: suffix.start()], int(suffix["line"] or 0)
-    if not module and (found := _MODULE.fullmatch(label)):
+    if not module and ("!" in label or "`" in label) and (found := _MODULE.fullmatch(label)):
         module, name = found.groups()
         if name == "?":  # the label stays, since its module may be given a path that is spelled otherwise
             return Call(f"{module}!?", module)

@@ -7,11 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlens.binary.columns import Bytes, Longs, each_row
+from hotlens.binary.integers import read_fixed, widened
+from hotlens.binary.kernel import lean_kernel
 from hotlens.errors import TraceError
-from hotlens.ingest.decoding import utf8_chunks
+from hotlens.ingest.decoding import Utf8Reader
 from hotlens.ingest.recording import ByteSource
 
 _LONGEST_LINE = 64 * 2**20
+_LINE_FEED = ord("\n")
+_ONES, _LOW_BITS = 0x0101010101010101, 0x7F7F7F7F7F7F7F7F
 
 
 @dataclass
@@ -51,8 +55,8 @@ class Lines:
         self.count = 0  # of those in blocks
 
     def blocks(self) -> Iterator[Block]:
-        for chunk in utf8_chunks(self._source):
-            text = bytearray().join((self.rest, chunk))
+        reader = Utf8Reader(self._source)
+        while (text := reader.next_after(self.rest)) is not None:
             if b"\r" in text:
                 held = b"\r" * text.endswith(b"\r")  # its line feed may be in the next chunk
                 text = text.removesuffix(held).replace(b"\r\n", b"\n").replace(b"\r", b"\n") + held
@@ -68,6 +72,31 @@ class Lines:
 
     def _block(self, text: bytearray, size: int) -> Block:
         data = np.frombuffer(text, np.uint8, size)
-        end = np.flatnonzero(data == ord("\n"))
+        end = ends_of_pieces(data, _LINE_FEED)
         first_line, self.count = self.count + 1, self.count + len(end)
         return Block(text, data, np.append(0, end[:-1] + 1), end, first_line)
+
+
+def ends_of_pieces(data: Bytes, separator: int) -> Longs:
+    """Where this byte and the line feeds are."""
+    ends = np.empty(len(data), np.int64)  # only the pages that are written take memory
+    return ends[: _find(data, separator, ends)].copy()
+
+
+@lean_kernel
+def _find(data: Bytes, separator: int, ends: Longs) -> int:
+    count = 0
+    for at in range(0, len(data), 8):
+        word = read_fixed(data, at, widened(min(len(data) - at, 8)))
+        found = _zero_bytes(word ^ _ONES * _LINE_FEED) | _zero_bytes(word ^ _ONES * separator)
+        while found:
+            lowest = found & -found
+            ends[count] = at + (lowest * 0x0001020304050607 >> 56)  # the product's top byte tells which it is
+            count, found = count + 1, found ^ lowest
+    return count
+
+
+@lean_kernel
+def _zero_bytes(word: int) -> int:
+    """A 1 in each byte that is zero."""
+    return ~(((word & _LOW_BITS) + _LOW_BITS) | word) >> 7 & _ONES

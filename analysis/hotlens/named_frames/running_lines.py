@@ -18,11 +18,11 @@ def are_running_lines(calls: Iterable[Call]) -> bool:
     """Namesakes are seldom declared on neighbouring lines, but a function's statements usually are."""
     lines: dict[tuple[str, str], set[int]] = defaultdict(set)
     for call in calls:
-        if call.file and call.line and not _NAMELESS.search(call.name):
+        if call.file and call.line:
             lines[call.name, call.file].add(call.line)
     signs = [
         file.endswith(_WITHOUT_NAMESAKES) or any(line + 1 in found for line in found)
-        for (_, file), found in lines.items()
-        if len(found) > 1
+        for (name, file), found in lines.items()
+        if len(found) > 1 and not _NAMELESS.search(name)
     ]
     return any(signs) and sum(signs) >= _LEAST_SHARE * len(signs)

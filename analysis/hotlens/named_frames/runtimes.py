@@ -37,4 +37,4 @@ def placed_call(call: Call, column: int, is_running: bool) -> Call:
         return Call(call.name, call.file, running_line=running_line, script=script)
     if is_running or not call.line:
         return call._replace(line=0, running_line=running_line)
-    return call._replace(column=column)
+    return call._replace(column=column) if column != call.column else call

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from rich.console import Console
+from rich.segment import Segment, Segments
 from rich.text import Text
 
 from hotlens.cli.tables.function_cells import GAP, FunctionCell, fitted_functions
@@ -61,14 +63,23 @@ def print_table(
         for name, column in zip(headings, zip(*cells, strict=True), strict=True)
     ]
     console = new_console()
-    console.print(Text("\n").join(table_rows(columns, console.width, not console.is_terminal)))
+    console.print(Segments(_drawn(console, table_rows(columns, console.width, not console.is_terminal))))
 
 
 def print_frames(frames: Sequence[FunctionCell]) -> None:
-    console = new_console()
-    for rows in fitted_functions(frames, console.width - len(GAP), not console.is_terminal):
-        for row in rows:
-            console.print(Text.assemble(GAP, row))
+    """A deep stack repeats few functions, so each is laid out once."""
+    console, distinct = new_console(), list(dict.fromkeys(frames))
+    fitted = fitted_functions(distinct, console.width - len(GAP), not console.is_terminal)
+    drawn = {
+        frame: _drawn(console, (Text.assemble(GAP, row) for row in rows))
+        for frame, rows in zip(distinct, fitted, strict=True)
+    }
+    console.print(Segments(chain.from_iterable(map(drawn.__getitem__, frames))))
+
+
+def _drawn(console: Console, rows: Iterable[Text]) -> list[Segment]:
+    """They are laid out already. Printed as text, each would be split and measured again."""
+    return [segment for row in rows for segment in Text.assemble(row).render(console, end="\n")]
 
 
 def notes(rows: Iterable[NoteFields], stderr: bool = False) -> None:

@@ -1,5 +1,6 @@
 """Functions, stacks and source, with their cost."""
 
+import functools
 from collections.abc import Iterator
 
 from rich.cells import cell_len
@@ -98,13 +99,14 @@ def stacks(result: HotStacks, session: Session) -> None:
 
 
 def print_stacks(rows: list[HotStack], session: Session) -> None:
+    cell_of = functools.cache(lambda function: function_cell(session, function))
     for rank, stack in enumerate(rows, 1):
         print_line()
         print_paragraph(f"Stack {rank}: {stack['label']}", "bold")
         if parts := stack["breakdown"]:
             for row in parts["rows"]:
                 print_paragraph(f"  # {parts['title']}: {row['name']} · {row['label']}", "dim")
-        print_frames([function_cell(session, frame["id"]) for frame in reversed(stack["frames"])])
+        print_frames([cell_of(frame["id"]) for frame in reversed(stack["frames"])])
 
 
 def tree(result: CallTree, session: Session) -> None:

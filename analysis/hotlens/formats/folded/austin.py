@@ -3,6 +3,7 @@
 import re
 
 from hotlens.errors import TraceError
+from hotlens.formats.folded import syntax
 from hotlens.named_frames.call import Owner
 from hotlens.named_frames.collector import Samples
 
@@ -19,6 +20,12 @@ def metric_of(comment: str) -> Samples | None:
     if mode not in ("wall", "cpu"):
         raise TraceError("it is a profile of memory by Austin; record without --memory and --full")
     return Samples(mode, "ms")
+
+
+def split_stack(stack: str) -> list[str]:
+    """The labels of the process and the thread are never part of a name."""
+    *head, frames = stack.split(";", 2)
+    return [*head, *syntax.split_stack(frames)] if owner_of(";".join(head)) else syntax.split_stack(stack)
 
 
 def owner_of(head: str) -> Owner | None:

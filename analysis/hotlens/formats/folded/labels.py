@@ -12,7 +12,7 @@ from hotlens.binary.kernel import lean_kernel
 from hotlens.formats.folded import COMMENTS, syntax
 from hotlens.ingest.named_stacks import Runs
 from hotlens.named_frames.distinct import DistinctTexts
-from hotlens.named_frames.lines import Block
+from hotlens.named_frames.lines import Block, ends_of_pieces
 
 _SPACE, _ZERO = b" 0"
 _MOST_DIGITS = 15
@@ -34,7 +34,7 @@ def cut(blocks: Iterator[Block]) -> Iterator[Cut]:
     texts = DistinctTexts()
     for block in blocks:
         data = block.data
-        end = np.flatnonzero((data == ord(";")) | (data == ord("\n")))
+        end = ends_of_pieces(data, ord(";"))
         start, last = np.append(0, end[:-1] + 1), np.searchsorted(end, block.end)
         number = np.empty_like(last)
         _take_counts(data, start, end, last, number)

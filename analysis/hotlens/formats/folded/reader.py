@@ -102,8 +102,12 @@ class _Profile:
         self.collector.builder.events += 1
         if not number:
             return
-        owner, stack = syntax.take_processes(stack) if self._samples.unit == SAMPLES else (Owner(), stack)
-        labels = list(map(self._labels.number, syntax.split_stack(stack)))
+        if self._samples.unit == SAMPLES:
+            owner, stack = syntax.take_processes(stack)
+            texts = syntax.split_stack(stack)
+        else:
+            owner, texts = Owner(), austin.split_stack(stack)
+        labels = list(map(self._labels.number, texts))
         self._waiting.append((line, labels, self._processes.setdefault(owner, len(self._processes)), number))
         self._has_samples = True
         if len(self._waiting) >= _MOST_WAITING:

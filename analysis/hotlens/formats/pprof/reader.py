@@ -1,5 +1,7 @@
 """Reads a pprof profile into a Trace. Each type of value is a metric."""
 
+import functools
+
 import numpy as np
 from google.protobuf.message import DecodeError
 
@@ -154,24 +156,33 @@ class _Reader:
         modules = {each.id: strings[each.filename] for each in profile.mapping}
         functions = {each.id: self._function(each) for each in profile.function}
         dropped = {each.id: self._dropping.drops(strings[each.name]) for each in profile.function}
-        found: dict[int, list[tuple[Call, int, bool]]] = {}  # with the column, and whether it is dropped
+        # Many addresses share a line, so each place is made a call once.
+        places: dict[tuple[int, str, int, int] | tuple[str, int], int] = {}
+        found: dict[int, list[int]] = {}
         for location in profile.location:
-            module = modules.get(location.mapping_id, "")
+            module, lines = modules.get(location.mapping_id, ""), location.line[::-1]
+            keys = [(each.function_id, module, each.line, each.column) for each in lines]
             found[location.id] = [
-                (_at(functions[line.function_id], module, line.line), line.column, dropped[line.function_id])
-                for line in location.line
-            ] or [(Call("", module, address=location.address), 0, False)]
-        is_running = are_running_lines(call for calls in found.values() for call, _, _ in calls)
+                places.setdefault(key, len(places)) for key in keys or [(module, location.address)]
+            ]
+        calls = [  # with the column, and whether it is dropped
+            (Call("", key[0], address=key[1]), 0, False)
+            if len(key) == 2
+            else (_at(functions[key[0]], key[1], key[2]), key[3], dropped[key[0]])
+            for key in places
+        ]
+        is_running = are_running_lines(call for call, _, _ in calls)
 
-        def number_of(call: Call, column: int, is_dropped: bool) -> int:
+        @functools.cache
+        def number_of(place: int) -> int:
+            call, column, is_dropped = calls[place]
             # A column goes with the location's line, which is the declaration's only if it has no other.
-            call = placed_call(call, 0 if call.running_line else column, is_running)
-            number = self._collector.call(call)
+            number = self._collector.call(placed_call(call, 0 if call.running_line else column, is_running))
             if is_dropped:
                 self._dropped.add(number)
             return number
 
-        return {location: [number_of(*each) for each in reversed(calls)] for location, calls in found.items()}
+        return {location: list(map(number_of, inlined)) for location, inlined in found.items()}
 
     def _function(self, function: Message) -> Call:
         name, system_name = self._strings[function.name], self._strings[function.system_name]
@@ -183,8 +194,8 @@ class _Reader:
 def _at(function: Call, module: str, line: int) -> Call:
     if function.method or function.script:
         return function
-    call = function._replace(module=module or function.module)
+    module = module or function.module
     # V8 tells its profilers where a function is declared, and they write that as the location's line.
-    if is_script(call.file) and call.line in (0, line):
-        return call._replace(line=line)
-    return call._replace(running_line=line or call.running_line)
+    if is_script(function.file) and function.line in (0, line):
+        return function._replace(module=module, line=line)
+    return function._replace(module=module, running_line=line or function.running_line)

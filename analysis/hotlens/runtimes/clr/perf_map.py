@@ -36,7 +36,7 @@ _INSTANCE_ARGUMENTS = re.compile(r"(?<=\w)<(.*)>$")
 
 
 def jitted_method(symbol: str) -> ManagedCode | None:
-    found = len(symbol) < _LONGEST_NAME and _JITTED.fullmatch(_TIER.sub("", symbol))
+    found = " [" in symbol and len(symbol) < _LONGEST_NAME and _JITTED.fullmatch(_TIER.sub("", symbol))
     if not found:
         return None
     types = _SCOPE.sub(r"\1 ", _MODIFIER.sub("", f"{found['returns']}  {found['rest']}"))
@@ -58,13 +58,13 @@ def tidied_method(symbol: str) -> ManagedCode | None:
 
 def precompiled_in(symbol: str, path: str) -> ManagedCode | None:
     """None unless the file is an assembly and the name has a return type, which one of C++ lacks."""
-    assembly = _ASSEMBLY_FILE.search(path)
+    assembly = _ASSEMBLY_FILE.search(path) if ".dll" in path else None
     is_managed = assembly and re.match(r"[\w`]+\.\S+(?:, \S+)* [\w.<]", symbol)
     return precompiled_method(symbol, assembly[1]) if assembly and is_managed else None
 
 
 def exported_method(label: str) -> ManagedCode | None:
-    found = _EXPORTED.fullmatch(label)
+    found = _EXPORTED.fullmatch(label) if "!" in label else None
     if (
         found is None
         or "::" in found[2].replace("global::", "")

@@ -16,6 +16,7 @@ _CLONE = re.compile(r"(?:\.(?:cold|part|isra|constprop|llvm|lto_priv|localalias)
 _CONVENTION = re.compile(r"__(?:cdecl|stdcall|thiscall|fastcall|vectorcall|clrcall|regcall) ")
 _MSVC_NOISE = re.compile(rf"\b(?:class|struct|union|enum) | __ptr64|{_CONVENTION.pattern}| (?=[*&])")
 _OPERATOR = re.compile(r"operator\s*(?:\(\)|<=>|<<=?|>>=?|->\*?|[<>]=?)")
+_BRACKET = re.compile(r"([<(\[{`>)\]}'])")
 
 
 def demangle(name: str) -> str:
@@ -23,7 +24,8 @@ def demangle(name: str) -> str:
 
     The parts that a compiler splits off a function, such as `.cold`, get that function's name.
     """
-    if len(name) > _LONGEST_MANGLED:
+    may_change = name.startswith(("?", "_")) or "." in name or "$" in name or "::h" in name
+    if len(name) > _LONGEST_MANGLED or not may_change:
         return name
     bare = _CLONE.sub("", name[1:] if name.startswith(("__Z", "__R")) else name)  # macOS adds an underscore
     if rust := _legacy_rust(bare):
@@ -42,18 +44,21 @@ def demangle(name: str) -> str:
 
 def outline_of(name: str) -> str:
     """The name with whatever is inside brackets blanked, so that its own punctuation can be found."""
-    depth, kept = 0, []
-    for letter in _OPERATOR.sub(lambda found: "o" * len(found[0]), name):
-        depth -= letter in ">)]}'" and depth > 0
-        kept.append("_" if depth else letter)
-        depth += letter in "<([{`"
-    return "".join(kept)
+    plain = _OPERATOR.sub(lambda found: "o" * len(found[0]), name) if "operator" in name else name
+    depth, parts = 0, _BRACKET.split(plain)
+    for at in range(1, len(parts), 2):
+        opens = parts[at] in "<([{`"
+        depth -= not opens and depth > 0
+        parts[at] = "_" if depth else parts[at]
+        depth += opens
+        parts[at + 1] = "_" * len(parts[at + 1]) if depth else parts[at + 1]
+    return "".join(parts)
 
 
 def short_name(name: str) -> str:
     """Its last two parts: `Route::scaled(int) const`."""
-    cuts = [found.end() for found in re.finditer("::", outline_of(name))]
-    return name[cuts[-2] :] if len(cuts) > 1 else name
+    parts = outline_of(name).split("::") if "::" in name else ()
+    return name[-len("::".join(parts[-2:])) :] if len(parts) > 2 else name
 
 
 def _tidy_msvc(spelled: str) -> str:

@@ -5,6 +5,7 @@ LazyCompile:~ /srv/app.js:9       an anonymous function, in an old version
 weigh /srv/app.js:1:15            as some tools tidy it
 """
 
+import functools
 import re
 from typing import NamedTuple
 
@@ -31,12 +32,13 @@ class ScriptCode(NamedTuple):
     tier: Tier
 
 
+@functools.lru_cache(4096)
 def is_script(file: str) -> bool:
     return _SCRIPT.search(file) is not None
 
 
 def script_code(symbol: str) -> ScriptCode | None:
-    head, place = _HEAD.match(symbol), _PLACE.search(symbol)
+    head, place = _HEAD.match(symbol), _PLACE.search(symbol) if symbol[-1:].isdigit() else None
     assert head
     if not (head["kind"] or place):
         return None
