@@ -5,9 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from rich.cells import cell_len
-from rich.text import Text
-
+from hotlens.cli.tables.rows import Row, row_of, text_width
 from hotlens.cli.tables.wrapping import wrapped_cell
 from hotlens.model.code import NO_MODULE
 from hotlens.reports.results import Names
@@ -55,10 +53,10 @@ def with_module(cell: FunctionCell, module: str) -> FunctionCell:
 
 
 def full_width(cell: FunctionCell) -> int:
-    return cell_len(printable(cell.indent + cell.name + (GAP + cell.place if cell.place else "")))
+    return len(cell.indent) + text_width(printable(cell.name + (GAP + cell.place if cell.place else "")))
 
 
-def fitted_functions(cells: Sequence[FunctionCell], width: int, is_piped: bool) -> list[list[Text]]:
+def fitted_functions(cells: Sequence[FunctionCell], width: int, is_piped: bool) -> list[list[Row]]:
     """The rows of each cell. Functions whose names differ still do, however little room there is."""
     all_fit = all(full_width(cell) <= width for cell in cells)
 
@@ -66,12 +64,14 @@ def fitted_functions(cells: Sequence[FunctionCell], width: int, is_piped: bool) 
         # A terminal reads best with one form for all. In a pipe, each full name is one more that grep finds.
         return not cell.prefers_short and (full_width(cell) <= width if is_piped else all_fit)
 
-    shortened = _shortened(cells, width, 1 if is_piped else _MOST_ROWS_OF_NAME)
-    shown = [cell if stays_whole(cell) else short for cell, short in zip(cells, shortened, strict=True)]
+    shown = list(cells)
+    if not all_fit or any(cell.prefers_short for cell in cells):
+        shortened = _shortened(cells, width, 1 if is_piped else _MOST_ROWS_OF_NAME)
+        shown = [cell if stays_whole(cell) else short for cell, short in zip(cells, shortened, strict=True)]
     shown = [cell._replace(name=printable(cell.name), place=printable(cell.place or "")) for cell in shown]
     placed = [cell for cell in shown if cell.place]
-    column = max((cell_len(cell.indent + cell.name) + len(GAP) for cell in placed), default=0)
-    column = min([column, *(width - cell_len(cell.place or "") for cell in placed)])
+    column = max((len(cell.indent) + text_width(cell.name) + len(GAP) for cell in placed), default=0)
+    column = min([column, *(width - text_width(cell.place or "") for cell in placed)])
     return [_rows_of(cell, width, column, is_piped) for cell in shown]
 
 
@@ -81,7 +81,7 @@ def _shortened(cells: Sequence[FunctionCell], width: int, most_rows: int) -> lis
 
     def renamed(now: Sequence[FunctionCell], name_of: Callable[[FunctionCell], str]) -> list[FunctionCell]:
         """But for those that could then not be told apart."""
-        new = [cell._replace(name=name_of(cell)) for cell in now]
+        new = [cell if (name := name_of(cell)) == cell.name else cell._replace(name=name) for cell in now]
         pairs = {(each.name, cell.name) for each, cell in zip(new, cells, strict=True)}
         owners = Counter(name for name, _ in pairs)
         return [each if owners[each.name] == 1 else old for each, old in zip(new, now, strict=True)]
@@ -117,16 +117,16 @@ def file_ends(places: Sequence[str]) -> list[str]:
     ]
 
 
-def _rows_of(cell: FunctionCell, width: int, place_column: int, is_piped: bool) -> list[Text]:
+def _rows_of(cell: FunctionCell, width: int, place_column: int, is_piped: bool) -> list[Row]:
     rows = [cell.indent + cell.name]
-    if not is_piped and cell_len(rows[0]) > width:
+    if not is_piped and text_width(rows[0]) > width:
         hanging = " " * len(cell.indent) + GAP
         first, *others = wrapped_cell(cell.name, width - len(hanging))
         rows = [cell.indent + first, *(hanging + row for row in others)]
-    texts = [Text(row) for row in rows]
-    if cell.place and (is_piped or cell_len(rows[-1] + GAP + cell.place) <= width):
-        texts[-1].append(GAP.ljust(place_column - cell_len(rows[-1]))).append(cell.place, _PLACE_STYLE)
+    texts = [row_of(row) for row in rows]
+    if cell.place and (is_piped or text_width(rows[-1] + GAP + cell.place) <= width):
+        texts[-1] += row_of(GAP.ljust(place_column - text_width(rows[-1]))) + row_of(cell.place, _PLACE_STYLE)
     elif cell.place:
         indent = " " * max(place_column, 0)
-        texts += [Text(indent + row, _PLACE_STYLE) for row in wrapped_cell(cell.place, width - len(indent))]
+        texts += [row_of(indent + row, _PLACE_STYLE) for row in wrapped_cell(cell.place, width - len(indent))]
     return texts

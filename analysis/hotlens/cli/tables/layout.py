@@ -10,9 +10,10 @@ from functools import cached_property
 from itertools import zip_longest
 
 from rich.cells import cell_len
-from rich.text import Text
+from rich.segment import Segment
 
 from hotlens.cli.tables.function_cells import GAP, FunctionCell, fitted_functions, full_width
+from hotlens.cli.tables.rows import Row, row_of, text_width, trimmed, width_of
 from hotlens.cli.tables.wrapping import widest_word, wrapped_cell
 
 _NARROW_TERMINAL = 100
@@ -35,7 +36,7 @@ class Column:
 
     @cached_property
     def widest(self) -> int:
-        widths = (cell_len(cell) if isinstance(cell, str) else full_width(cell) for cell in self.cells)
+        widths = (text_width(cell) if isinstance(cell, str) else full_width(cell) for cell in self.cells)
         return max(cell_len(self.heading), *widths)
 
     @cached_property
@@ -47,13 +48,13 @@ class Column:
         word = min(max(widest_word(str(cell)) for cell in self.cells), _WIDEST_UNBROKEN_WORD)
         return min(self.widest, max(_NARROWEST_TEXT, word, len(self.heading)))
 
-    def fitted(self, width: int, is_piped: bool) -> list[list[Text]]:
+    def fitted(self, width: int, is_piped: bool) -> list[list[Row]]:
         if self.functions:
             return fitted_functions(self.functions, width, is_piped)
-        return [[Text(row) for row in _wrapped(str(cell), width, is_piped)] for cell in self.cells]
+        return [[row_of(row) for row in _wrapped(str(cell), width, is_piped)] for cell in self.cells]
 
 
-def table_rows(columns: Sequence[Column], width: int, is_piped: bool) -> Iterator[Text]:
+def table_rows(columns: Sequence[Column], width: int, is_piped: bool) -> Iterator[Row]:
     """With an empty row before each part."""
     if width < _NARROW_TERMINAL and _span([column.widest for column in columns]) > width:
         # The column after "Self %" says what it is a share of.
@@ -64,13 +65,13 @@ def table_rows(columns: Sequence[Column], width: int, is_piped: bool) -> Iterato
         body = [
             _joined(part, widths, texts)
             for cells in zip(*fitted, strict=True)
-            for texts in zip_longest(*cells, fillvalue=Text())
+            for texts in zip_longest(*cells, fillvalue=row_of(""))
         ]
-        headings = _joined(part, widths, [Text(column.heading, "bold") for column in part])
-        yield Text()
+        headings = _joined(part, widths, [row_of(column.heading, "bold") for column in part])
+        yield []
         if headings:
             yield headings
-            yield Text("─" * min(max(row.cell_len for row in (headings, *body)), width), "dim")
+            yield row_of("─" * min(max(map(width_of, (headings, *body))), width), "dim")
         yield from body
 
 
@@ -108,17 +109,16 @@ def _span(widths: Sequence[int]) -> int:
 
 
 def _wrapped(cell: str, width: int, is_piped: bool) -> list[str]:
-    if is_piped or cell_len(cell) <= width:
+    if is_piped or text_width(cell) <= width:
         return [cell]
     indent = " " * min(len(cell) - len(cell.lstrip()), width // 2)
     return [indent + row for row in wrapped_cell(cell.lstrip(), width - len(indent))]
 
 
-def _joined(columns: Sequence[Column], widths: Sequence[int], texts: Sequence[Text]) -> Text:
-    def padded(column: Column, width: int, text: Text) -> Text:
-        padding = " " * (width - text.cell_len)
-        return Text.assemble(text, padding) if column.is_text else Text.assemble(padding, text)
-
-    row = Text(GAP).join(map(padded, columns, widths, texts))
-    row.rstrip()
-    return row
+def _joined(columns: Sequence[Column], widths: Sequence[int], cells: Sequence[Row]) -> Row:
+    row, spaces = [], 0
+    for column, width, cell in zip(columns, widths, cells, strict=True):
+        padding = max(width - width_of(cell), 0)
+        row += [Segment(" " * (spaces if column.is_text else spaces + padding)), *cell]
+        spaces = len(GAP) + padding * column.is_text
+    return trimmed(row)

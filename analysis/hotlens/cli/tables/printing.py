@@ -1,15 +1,15 @@
 """Lines, tables and notes on a terminal. Every string goes through `printable`."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from rich.console import Console
-from rich.segment import Segment, Segments
 from rich.text import Text
 
 from hotlens.cli.tables.function_cells import GAP, FunctionCell, fitted_functions
 from hotlens.cli.tables.layout import Column, table_rows
+from hotlens.cli.tables.rows import Row, as_lines, row_of
 from hotlens.cli.tables.wrapping import wrapped_prose
 from hotlens.reports.results import NoteFields
 from hotlens.wording.text import printable
@@ -63,23 +63,24 @@ def print_table(
         for name, column in zip(headings, zip(*cells, strict=True), strict=True)
     ]
     console = new_console()
-    console.print(Segments(_drawn(console, table_rows(columns, console.width, not console.is_terminal))))
+    console.print(as_lines(table_rows(columns, console.width, not console.is_terminal)))
 
 
 def print_frames(frames: Sequence[FunctionCell]) -> None:
+    console = new_console()
+    console.print(as_lines(frame_rows(console, frames)))
+
+
+def frame_rows(console: Console, frames: Sequence[FunctionCell]) -> Iterator[Row]:
     """A deep stack repeats few functions, so each is laid out once."""
-    console, distinct = new_console(), list(dict.fromkeys(frames))
+    distinct = list(dict.fromkeys(frames))
     fitted = fitted_functions(distinct, console.width - len(GAP), not console.is_terminal)
-    drawn = {
-        frame: _drawn(console, (Text.assemble(GAP, row) for row in rows))
-        for frame, rows in zip(distinct, fitted, strict=True)
-    }
-    console.print(Segments(chain.from_iterable(map(drawn.__getitem__, frames))))
+    rows = {frame: [row_of(GAP) + row for row in each] for frame, each in zip(distinct, fitted, strict=True)}
+    return chain.from_iterable(map(rows.__getitem__, frames))
 
 
-def _drawn(console: Console, rows: Iterable[Text]) -> list[Segment]:
-    """They are laid out already. Printed as text, each would be split and measured again."""
-    return [segment for row in rows for segment in Text.assemble(row).render(console, end="\n")]
+def paragraph_rows(console: Console, text: str, style: str) -> list[Row]:
+    return [row_of(line, style) for line in paragraph(console, text).split("\n")]
 
 
 def notes(rows: Iterable[NoteFields], stderr: bool = False) -> None:

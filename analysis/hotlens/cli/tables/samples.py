@@ -8,13 +8,15 @@ from rich.text import Text
 
 from hotlens.cli.tables.function_cells import GAP, file_ends, function_cell, row_cell
 from hotlens.cli.tables.printing import (
+    frame_rows,
     new_console,
     paragraph,
-    print_frames,
+    paragraph_rows,
     print_line,
     print_paragraph,
     print_table,
 )
+from hotlens.cli.tables.rows import as_lines
 from hotlens.reports.export.results import Exported
 from hotlens.reports.lenses.results import AnnotatedSource
 from hotlens.reports.lines.results import HotLines
@@ -99,14 +101,16 @@ def stacks(result: HotStacks, session: Session) -> None:
 
 
 def print_stacks(rows: list[HotStack], session: Session) -> None:
-    cell_of = functools.cache(lambda function: function_cell(session, function))
+    console, cell_of = new_console(), functools.cache(lambda function: function_cell(session, function))
     for rank, stack in enumerate(rows, 1):
-        print_line()
-        print_paragraph(f"Stack {rank}: {stack['label']}", "bold")
+        lines = [[], *paragraph_rows(console, f"Stack {rank}: {stack['label']}", "bold")]
         if parts := stack["breakdown"]:
             for row in parts["rows"]:
-                print_paragraph(f"  # {parts['title']}: {row['name']} · {row['label']}", "dim")
-        print_frames([cell_of(frame["id"]) for frame in reversed(stack["frames"])])
+                lines += paragraph_rows(
+                    console, f"  # {parts['title']}: {row['name']} · {row['label']}", "dim"
+                )
+        lines += frame_rows(console, [cell_of(frame["id"]) for frame in reversed(stack["frames"])])
+        console.print(as_lines(lines))
 
 
 def tree(result: CallTree, session: Session) -> None:

@@ -59,7 +59,9 @@ class Frames:
     def only(self, text: str, at: int) -> int | None:
         if text not in self._only:
             self._only[text] = self._parse(text, at)
-        return self._only[text]
+        if (frame := self._only[text]) is not None:
+            self._first_lines[frame] = min(self._first_lines[frame], at)
+        return frame
 
     def is_source(self, line: bytes) -> bool:
         if not line.startswith(b"  ") or line[2:3] == b" ":

@@ -18,6 +18,7 @@ from hotlens.named_frames.stacks import PackedStacks
 NO_TIME = -1
 
 _LATEST_NS = 2**62  # perf gives its sums of time off the CPU the last time there is
+# A stack is twice the number of its frames' list, plus 1 if callers were recorded.
 _COLUMNS = {"line": "q", "event": "i", "thread": "i", "stack": "i", "period": "d", "time_ns": "q"}
 
 
@@ -41,7 +42,7 @@ class Rows:
         self._threads: dict[Who, int] = {}
         self._blocks, self._block_stacks = Table(**_COLUMNS), DistinctStacks()
         self._singles: list[array[float]] = [array(kind) for kind in _COLUMNS.values()]
-        self._single_stacks: dict[tuple[tuple[int, ...], bool], int] = {}
+        self._single_stacks: dict[tuple[int, ...], int] = {}
         self._single_events, self._single_threads = set[int](), set[int]()
 
     def event_and_thread(self, heading: Heading) -> tuple[int, int]:
@@ -49,9 +50,16 @@ class Rows:
         return event, self._threads.setdefault(heading.who, len(self._threads))
 
     def add_block(
-        self, line: Longs, event: Indexes, thread: Indexes, frames: Runs, period: Longs, time_ns: Longs
+        self,
+        line: Longs,
+        event: Indexes,
+        thread: Indexes,
+        frames: Runs,
+        has_callers: Flags,
+        period: Longs,
+        time_ns: Longs,
     ) -> None:
-        stack = self._block_stacks.number(frames)
+        stack = 2 * self._block_stacks.number(frames) + has_callers
         self._blocks.add(line=line, event=event, thread=thread, stack=stack, period=period, time_ns=time_ns)
 
     def add(self, line: int, heading: Heading, frames: Sequence[int], has_callers: bool) -> None:
@@ -60,7 +68,9 @@ class Rows:
         lines.append(line)
         events.append(event)
         threads.append(thread)
-        stacks.append(self._single_stacks.setdefault((tuple(frames), has_callers), len(self._single_stacks)))
+        stacks.append(
+            2 * self._single_stacks.setdefault(tuple(frames), len(self._single_stacks)) + has_callers
+        )
         periods.append(1 if heading.period is None else heading.period)
         times.append(NO_TIME if heading.time_ns is None or heading.time_ns >= _LATEST_NS else heading.time_ns)
         self._single_events.add(event)
@@ -81,14 +91,9 @@ class Rows:
 
     def take(self) -> Sampled:
         of_blocks = self._block_stacks.take()
-        stacks = PackedStacks.joined(
-            [of_blocks, PackedStacks.listed([each for each, _ in self._single_stacks])]
-        )
-        has_callers = np.append(
-            of_blocks.length > 0, np.array([each for _, each in self._single_stacks], np.bool_)
-        )
+        stacks = PackedStacks.joined([of_blocks, PackedStacks.listed(list(self._single_stacks))])
         singles = dict(zip(_COLUMNS, map(np.asarray, self._singles), strict=True))
-        singles["stack"] += len(of_blocks.length)
+        singles["stack"] += 2 * len(of_blocks.length)
         self._blocks.add(**singles)
         order = np.argsort(self._blocks.take("line"), kind="stable")
         event, thread, stack, period, time_ns = self._blocks.take_in(order, *list(_COLUMNS)[1:])
@@ -99,8 +104,8 @@ class Rows:
         return Sampled(
             [events[each] for each in event[event_rows].tolist()],
             [threads[each] for each in thread[thread_rows].tolist()],
-            PackedStacks.of(stacks.runs.take(stack[stack_rows]), backwards=True),
-            has_callers[stack[stack_rows]],
+            PackedStacks.of(stacks.runs.take(stack[stack_rows] // 2), backwards=True),
+            stack[stack_rows] % 2 == 1,
             new_event,
             new_thread,
             new_stack,
