@@ -1,4 +1,5 @@
 """Times opening each input beside `gzip -1`; `editor` times requests over LSP on the 1 GB ETL;
+`printing` times long tables beside `--json`; `functions` times a cached `top` over a million functions;
 `accuracy` holds lenses against a stopwatch; `overhead-*` measure what each goal costs a service; `awaits`
 times opening a million awaits; `first-answer` times compiling each reader; `bundle-*` time the platforms'
 extensions, which must have been built; `typing` times what an editor asks after each key."""
@@ -15,6 +16,7 @@ from tests.benchmarks.awaits import measure_awaits
 from tests.benchmarks.dragging import measure_dragging
 from tests.benchmarks.inputs import INPUTS, MissingSourceError, input_path
 from tests.benchmarks.keystrokes import measure_typing
+from tests.benchmarks.large_answers import measure_many_functions, measure_printing
 from tests.benchmarks.latency import measure_latency
 from tests.benchmarks.opening import HOTLENS, measure_opening
 from tests.benchmarks.overhead import SERVICES, measure_overhead
@@ -22,7 +24,7 @@ from tests.support.paths import ROOT
 
 NAMES = [*INPUTS, "awaits", *(f"overhead-{name}" for name in SERVICES), "editor", "accuracy", "accuracy-node"]
 FIRST_USE = ["first-answer", "bundle-vscode", "bundle-wine", "bundle-readers"]
-NAMES += ["typing", "dragging", *FIRST_USE]
+NAMES += ["typing", "dragging", "printing", *FIRST_USE]
 ON_REQUEST = {"etl-4gb", "v8log-all"}
 
 
@@ -61,6 +63,10 @@ def main():
                 measure_typing(arguments.inputs, arguments.runs)
             elif name == "dragging":
                 measure_dragging(input_path("etl", arguments.inputs), arguments.runs)
+            elif name == "printing":
+                measure_printing(arguments.inputs, arguments.runs)
+            elif name == "functions":
+                measure_many_functions(arguments.inputs, arguments.runs)
             elif name == "first-answer":
                 first_use.measure_first_answers()
             elif name == "bundle-vscode":

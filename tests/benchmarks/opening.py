@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from gzip import GzipFile
 from typing import NamedTuple
 
 import psutil
@@ -55,6 +56,14 @@ def watched(command, environment):
     return Cost(time.perf_counter() - start, _cpu_seconds() - cpu), peak
 
 
+def _rates(trace, seconds):
+    rate = f"{trace.stat().st_size / 1e6 / seconds:,.1f} MB/s"
+    if trace.suffix != ".gz":
+        return rate
+    with GzipFile(trace) as file:
+        return f"{rate} packed, {file.seek(0, os.SEEK_END) / 1e6 / seconds:,.1f} MB/s unpacked"
+
+
 def measure_opening(trace, runs):
     rounds, top = [], [*HOTLENS, "top", trace, "--json"]
     with tempfile.TemporaryDirectory() as cache:
@@ -73,6 +82,7 @@ def measure_opening(trace, runs):
         f"  gzip -1      {gzip.wall:6.2f} s, CPU {gzip.cpu:6.2f} s\n"
         f"  hotlens top  {cold.wall:6.2f} s, CPU {cold.cpu:6.2f} s, ratio {cold.wall / gzip.wall:.2f}, "
         f"peak private memory {peak / 1e6:,.0f} MB\n"
+        f"               {_rates(trace, cold.wall)}\n"
         f"  again        {warm.wall:6.2f} s, CPU {warm.cpu:6.2f} s",
         flush=True,
     )

@@ -10,12 +10,12 @@ import pytest
 from rich.cells import cell_len
 
 from hotlens import Filter
-from hotlens.cli.tables import print_result
+from hotlens.cli.tables import print_result, printing
 from hotlens.cli.tables.function_cells import FunctionCell, file_ends
 from hotlens.cli.tables.printing import print_paragraph, print_table
 from tests.support.command_line import hotlens
 from tests.support.paths import CHECKOUT, FIXTURES, ORDERS
-from tests.support.sessions import session_of
+from tests.support.sessions import session_of, session_of_bytes
 
 SERVICE = CHECKOUT / "healthy.nettrace.gz"
 FIGURE = re.compile(r"(?<![\w.])[~<+-]?\d[\d.,]*(?:%| ms\b| s\b| [KMG]?B\b)")
@@ -122,3 +122,14 @@ def test_a_pipe_gets_utf8_in_any_locale_and_may_close_early():
         done = subprocess.run([*command, *flags], stdout=writing, stderr=subprocess.PIPE, cwd=ORDERS)
         os.close(writing)
         assert (done.returncode, done.stderr) == (1, b"")
+
+
+def test_a_deep_stack_lays_out_each_function_once(printed, tmp_path, monkeypatch):
+    session = session_of_bytes(f"main;{'parse;visit;' * 1000}leaf 3\n".encode(), tmp_path)
+    laid_out, fit = [], printing.fitted_functions
+    monkeypatch.setattr(
+        printing, "fitted_functions", lambda cells, *room: laid_out.extend(cells) or fit(cells, *room)
+    )
+    lines = printed(None, print_result, "stacks", session.stacks(), session).splitlines()
+    assert lines[3:] == ["  leaf", *["  visit", "  parse"] * 1000, "  main"]
+    assert len(laid_out) == 4

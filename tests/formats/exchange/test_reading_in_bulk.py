@@ -36,8 +36,8 @@ PERF_LINES = [
     *5 * [b"  app 12 5.000001:  100 cycles:  ffffffff81000000 idle+0x1 ([kernel.kallsyms])"],
 ]
 LABELS = (
-    "main|a||c d| e|[unknown]|[u8; 4]|Lx/Y;::pay|f(ILa/B;)V|g()La/B;|thread (12): T|thread (12): U|app-1/2|sh:12"
-    '|g+0x1|do_syscall_64|größe|P1;T2|process 3:"py a"|process 4:"x\ny"|m (a.py:3)|x 5|y |#z'
+    "main|a||c d| e|[unknown]|[u8; 4]|Lx/Y;::pay|f(ILa/B;)V|g()La/B;|thread (12): T|thread (12): U|app-1/2"
+    '|sh:12|g+0x1|do_syscall_64|größe|P1;T2|process 3:"py a"|process 4:"x\ny"|m (a.py:3)|x 5|y |#z'
 )
 
 
