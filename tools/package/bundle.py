@@ -4,8 +4,10 @@ import hashlib
 import json
 from pathlib import Path
 
+from hotlens.store.cache import SHIPPED_DIGEST, reader_digest
 from tools.package.interpreter import make_interpreter
 from tools.package.libraries import compile_bytecode, drop_sources, install_libraries
+from tools.package.packing import add_reader, pack_libraries, pack_standard_library
 from tools.package.readers import compile_readers
 from tools.package.steps import announce, run
 from tools.package.targets import PYTHON_VERSION, Target, this_machine
@@ -20,8 +22,12 @@ def make_bundle(target: Target, wheel: Path, folder: Path) -> None:
         run("strip", "--strip-debug", folder / target.executable)  # 9 MB of the package
     install_libraries(target, wheel, folder)
     announce("Compiling")
+    add_reader(target, folder)
     compile_bytecode(target, folder)
+    pack_libraries(target, folder)
     drop_sources(target, folder)
+    pack_standard_library(target, folder)
+    (folder / target.site_packages / "hotlens" / SHIPPED_DIGEST).write_bytes(reader_digest())
     compile_readers(target, folder)
     _list_contents(target, folder)
 

@@ -96,6 +96,6 @@ def _isolate(target: Target, folder: Path) -> None:
     """With a ._pth file Python heeds no PYTHONHOME or PYTHONPATH, and needs no variable that it would pass
     on to a recorded program."""
     executable = folder / target.executable
-    parts = (target.standard_library, target.extension_modules, target.site_packages)
+    parts = (target.zipped_library, target.standard_library, target.extension_modules, target.site_packages)
     lines = [Path(os.path.relpath(folder / part, executable.parent)).as_posix() for part in parts]
     executable.with_suffix("._pth").write_text("".join(f"{line}\n" for line in lines), newline="\n")

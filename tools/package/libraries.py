@@ -48,8 +48,8 @@ def compile_bytecode(target: Target, folder: Path) -> None:
 def drop_sources(target: Target, folder: Path) -> None:
     """Bytecode takes their place. Each file less shortens the install, above all under a virus scanner."""
     kept = [folder / target.site_packages / name for name in _WITH_SOURCE]
-    for bytecode in list(folder.rglob("__pycache__/*.pyc")):
-        if not any(bytecode.is_relative_to(package) for package in kept):
-            source = bytecode.parents[1] / f"{bytecode.name.rsplit('.', 2)[0]}.py"
-            bytecode.rename(source.with_suffix(".pyc"))
+    for source in list((folder / target.standard_library).rglob("*.py")):
+        if not any(source.is_relative_to(package) for package in kept):
+            for bytecode in source.parent.glob(f"__pycache__/{source.stem}.*.pyc"):
+                bytecode.rename(source.with_suffix(".pyc"))
             source.unlink()

@@ -28,6 +28,10 @@ class Target:
         return "Lib" if self.system == "win32" else f"lib/python{PYTHON_VERSION}"
 
     @property
+    def zipped_library(self) -> str:
+        return f"{self.standard_library}/standard.zip"
+
+    @property
     def extension_modules(self) -> str:
         return "DLLs" if self.system == "win32" else f"{self.standard_library}/lib-dynload"
 

@@ -97,10 +97,14 @@ def _digest(package: Path) -> str:
 
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.CPU_NAME}".encode())
     for source in sorted({*package.glob("*.py"), *Path(__file__).parent.glob("*.py")}):
-        text = source.read_bytes()
-        if re.search(rb"^@\w*kernel$", text.replace(b"\r", b""), re.MULTILINE):
-            digest.update(text)
+        digest.update(_text_if_with_kernels(source))
     return digest.hexdigest()[:12]
+
+
+@functools.cache
+def _text_if_with_kernels(source: Path) -> bytes:
+    text = source.read_bytes()
+    return text if re.search(rb"^@\w*kernel$", text.replace(b"\r", b""), re.MULTILINE) else b""
 
 
 def _copy_missing(shipped: Path, folder: Path) -> None:

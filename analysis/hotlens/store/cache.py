@@ -21,6 +21,9 @@ PARTIAL_SUFFIX = ".partial"
 
 _ABANDONED_AFTER_SECONDS = 3600
 _HASHED_BYTES = 32 * 2**20  # takes a few milliseconds, and relies on no clock
+SHIPPED_DIGEST = "reader.digest"
+"""Only in a platform's extension, where it spares each start the reading of hundreds of files."""
+
 _ANSWERING_LAYERS = ("cli", "session", "reports", "wording", "query", "source", "record")  # shape no entry
 
 
@@ -91,7 +94,7 @@ def entry_name(files: list[Path]) -> str:
     """Changes with each file, and with the code that reads them."""
     # On Windows an editor says c:\ where a shell says C:\.
     versions = [(os.path.normcase(path), file_version(path, _HASHED_BYTES // len(files))) for path in files]
-    return name_for((_reader_digest(), versions), ENTRY_SUFFIX)
+    return name_for((reader_digest(), versions), ENTRY_SUFFIX)
 
 
 def name_for(key: object, suffix: str) -> str:
@@ -99,8 +102,10 @@ def name_for(key: object, suffix: str) -> str:
 
 
 @functools.cache
-def _reader_digest() -> bytes:
+def reader_digest() -> bytes:
     package = Path(__file__).parents[1]
+    with suppress(OSError):
+        return (package / SHIPPED_DIGEST).read_bytes()
     digest = hashlib.sha256()
     for source in sorted(package.glob("*/**/*.py")):
         if source.relative_to(package).parts[0] not in _ANSWERING_LAYERS:
