@@ -66,3 +66,18 @@ def test_top_unpacks_only_the_functions_that_it_shows(tmp_path, monkeypatch):
     assert session.top(limit=3)["functions"][0]["name"] == "work499"
     assert not session.sources.index.own_functions()
     assert len(made) == 3
+
+
+def test_the_functions_of_scripts_outside_the_workspace_stay_packed(tmp_path, monkeypatch):
+    text = "".join(
+        f"main;JS:*work{each} /srv/m{each % 7}.js:{each + 2}:5 {each % 9 + 1}\n" for each in range(99)
+    )
+    whole = session_of_bytes(text.encode(), tmp_path)
+    stored, made = unpack_trace(packed(whole.trace)), []
+    monkeypatch.setattr(function_table, "Function", lambda *each: made.append(each) or Function(*each))
+    session = new_session(
+        FoundSymbols(stored, stored), Sources(stored, tmp_path / "trace", Workspace([tmp_path]))
+    )
+    assert not session.sources.index.own_functions()
+    assert session.top(limit=15)["functions"] == whole.top(limit=100)["functions"][:15]
+    assert len(made) == 15

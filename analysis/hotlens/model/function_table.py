@@ -39,7 +39,9 @@ class PackedValues:
         return PackedValues(np.frombuffer(b"".join(packed), np.uint8), bounds)
 
     def at(self, row: int) -> Any:
-        return msgpack.unpackb(self.content.data[self.bounds[row] : self.bounds[row + 1]], use_list=False)
+        return msgpack.unpackb(
+            self.content[self.bounds.item(row) : self.bounds.item(row + 1)], use_list=False
+        )
 
     def all(self) -> list[Any]:
         unpacker = msgpack.Unpacker(use_list=False, max_buffer_size=0)

@@ -111,12 +111,15 @@ class Profile:
             self.tree, metric.tags, node.astype(np.int64), tag.astype(np.int64), metric.weight[rows]
         )
 
-    def ranked(self, sort: Sort) -> Longs:
-        """Every function that was seen, hottest first."""
+    def ranked(self, sort: Sort, limit: int | None = None) -> Longs:
+        """Every function that was seen, hottest first, or the first `limit` of them."""
         seen = np.flatnonzero(self.times_seen)
+        if limit and limit < len(seen):
+            leading = (self.function_self if sort == "self" else self.function_total).weight[seen]
+            seen = seen[leading >= np.partition(leading, -limit)[-limit]]
         own, total = self.function_self.weight[seen], self.function_total.weight[seen]
         keys = (-total, -own) if sort == "self" else (-own, -total)
-        return seen[np.lexsort((-self.times_seen[seen], *keys))]
+        return seen[np.lexsort((-self.times_seen[seen], *keys))[:limit]]
 
     def cost(self, functions: Sequence[int]) -> Cost:
         """Of several functions together: a sample that is in two of them counts once."""

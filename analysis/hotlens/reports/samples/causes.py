@@ -38,7 +38,7 @@ def causes(profile: Profile, sources: Sources, limit: int) -> list[Causes]:
         rankings["Code outside the workspace, with the runtime's work that it causes"] = _of_others(
             profile, own
         )
-    hottest, totals = profile.ranked("self")[:limit].tolist(), profile.function_total.weight
+    hottest, totals = profile.ranked("self", limit).tolist(), profile.function_total.weight
     found = []
     for title, caused in rankings.items():
         ranked = np.argsort(-caused, kind="stable")[: min(limit, int(np.count_nonzero(caused)))].tolist()

@@ -44,7 +44,7 @@ def hot_functions(
         ranked = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)].tolist()
     else:
         weights = (profile.function_self if sort == "self" else profile.function_total).weight
-        ranked = profile.ranked(sort)[: None if own_first else limit].tolist()
+        ranked = profile.ranked(sort, None if own_first else limit).tolist()
         if own_first:
             ranked.sort(key=lambda each: (not profile.function_total.samples[each], each not in own))
     shown = ranked[:limit]

@@ -9,15 +9,14 @@ sketch      the declarations of the buffer
 edits       which of them that declaration has become
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import filterfalse
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from hotlens.model.code import NO_MODULE, TIERS, Function, Module, ScriptFunction
+from hotlens.model.code import TIERS, Function, Module
 from hotlens.model.trace import Trace
-from hotlens.runtimes.v8.names import BUILT_IN, file_name
+from hotlens.runtimes.v8.names import file_name
 from hotlens.source.binder import UNPARSED, Binder, Placed, as_bindings
 from hotlens.source.grouping import best_by, grouped_by
 from hotlens.source.languages.javascript.calls import call_at
@@ -29,6 +28,7 @@ from hotlens.source.languages.javascript.loaders import Loaders
 from hotlens.source.languages.javascript.observed import Observed
 from hotlens.source.languages.javascript.outline import SUFFIXES, TOP_LEVEL, Outline, outliner_for
 from hotlens.source.languages.javascript.placement import checkable_name
+from hotlens.source.languages.javascript.sampled import sampled_by_module
 from hotlens.source.languages.javascript.scripts import Link, Script
 from hotlens.source.languages.javascript.sketch import Sketch, piecer_for
 from hotlens.source.lines import followed_lines, on_code
@@ -53,12 +53,7 @@ class JavaScriptBinder(Binder):
         super().__init__(workspace, trace_path, functions, modules)
         self._files = Files(workspace, trace_path)
         self._around = Surroundings(self._files, self._saved, Loaders(modules), Observed(trace))
-        self._sampled: dict[int, dict[int, ScriptFunction]] = defaultdict(dict)
-        for index, function in self._functions.among(self._functions.is_script):
-            module = modules[function.module] if function.module != NO_MODULE else None
-            if function.script and module and not module.path.startswith(BUILT_IN):
-                self._sampled[function.module][index] = function.script
-        self._module_of = {function: module for module, own in self._sampled.items() for function in own}
+        self._sampled = sampled_by_module(self._functions, modules)
         self._first_seen: dict[Path, Version] = {}
         self._scripts: dict[int, Script] = {}
         self._links: dict[Path, list[Link]] = {}
@@ -122,7 +117,7 @@ class JavaScriptBinder(Binder):
                 continue
             ran = baseline.outline.text
             for function, own in grouped_by(places, lambda each: each.function + each.body // TIERS).items():
-                script = self._scripts[self._module_of[function]]
+                script = self._scripts[self._functions[function].module]
                 was, now = baseline.spans.get(function), spans.get(function)
                 both = (was, now) if was and now else None
                 if link not in script.links or not (both or function in script.shared_top_level):

@@ -6,7 +6,7 @@ Nothing here knows of unsaved edits.
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from hotlens.model.code import Module, ScriptFunction
@@ -109,10 +109,10 @@ class Script:
     def authored(self) -> dict[int, Authored]:
         """Empty for a script that ran as it was written."""
         script, originals = self._script, self._originals
-        compiled = as_compiled(self.functions, script.path)
+        compiled = partial(as_compiled, self.functions, script.path)
         if originals:
             is_in_memory = any(link.original and link.path in self._local for link in self.links)
-            found = (compiled if is_in_memory else {}) | through_map(script, originals)
+            found = (compiled() if is_in_memory else {}) | through_map(script, originals)
             for link in self.links:
                 with suppress(OSError):
                     if link.original and link.is_sole and self._is_half_mapped(link.original, link.path):
@@ -126,7 +126,7 @@ class Script:
             with suppress(OSError):
                 baseline = script.baseline(self._local[0])
                 if not baseline.has_lines and baseline.declarations:
-                    return compiled | without_map(script, baseline, str(self._local[0]))
+                    return compiled() | without_map(script, baseline, str(self._local[0]))
         return {}
 
     def has_new_files(self) -> bool:

@@ -38,6 +38,8 @@ def outside_brackets(text: str, separator: str) -> list[str]:
 
 
 def without_brackets(text: str, opening: str = "<", closing: str = ">") -> str:
+    if not any(map(text.__contains__, opening)):
+        return text.replace("->", "")
     kept, depth = [], 0
     for letter in text.replace("->", ""):
         depth += letter in opening
