@@ -10,7 +10,6 @@ import msgspec
 import numpy as np
 
 from hotlens.binary.columns import Longs
-from hotlens.binary.two_cores import both
 from hotlens.errors import TraceError
 from hotlens.runtimes.v8.profiles.documents import decoded, refusing_bad_json
 from hotlens.runtimes.v8.profiles.nodes import Nodes, bounded_column
@@ -57,7 +56,8 @@ def parse_document(content: bytearray) -> Document:
         if not records:
             raise TraceError("it looks like a .cpuprofile, but has no call tree")
         nodes = Nodes()
-        _, numbers = both(lambda: nodes.extend(records), lambda: _arrays_of(profile))
+        nodes.extend(records)
+        numbers = _arrays_of(profile)
     hits = bounded_column([] if "samples" in numbers else [each.hit_count or 0 for each in records])
     unit = 1e6 if profile.head else 1  # the old layout gives these two in seconds
     start_us, end_us = (

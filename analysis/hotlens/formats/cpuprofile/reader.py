@@ -3,7 +3,6 @@
 import numpy as np
 
 from hotlens.binary.columns import UNKNOWN, Indexes, Longs
-from hotlens.binary.two_cores import both
 from hotlens.errors import TraceError
 from hotlens.formats.cpuprofile.document import Document, parse_document
 from hotlens.formats.cpuprofile.engine import BUN_MODULE, as_v8_would, engine_of
@@ -114,12 +113,14 @@ def _add_stacks(
     call = np.where(is_gc[node], Call.WORKS, calls_in_profile(builder, named, stack))
     is_idle, is_program = is_named(IDLE)[node], is_named(PROGRAM)[node]
     times, notes = divide_time(time_ns, end_ns, engine, node, call, is_idle, is_program)
+    del call
     builder.notes += notes
     thread = np.zeros(len(node), np.int32)
     samples = Samples(thread, times, stack, is_gc=is_gc[node], is_capped=depth[node] >= STACK_CAP)
     stack_of_node[:] = ROOT
     stack_of_node[node] = stack = add_samples(builder, functions, named, samples)
-    both(lambda: functions.finish({}), lambda: add_stretches(builder, samples, stack))
+    add_stretches(builder, samples, stack)
+    functions.finish({})
 
     row, line, ticks = nodes.line_ticks
     kept = (stack_of_node[row] != ROOT) & (line > 0)

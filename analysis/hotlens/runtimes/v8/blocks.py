@@ -89,6 +89,7 @@ def _stretches(
     prior = np.maximum.accumulate(np.where((entry != ROOT) & ~samples.is_gc, np.arange(len(stack)), 0))
     was_innermost = (entry[prior] == innermost[prior]) & (np.arange(len(stack)) - prior <= _MOST_LOST_FRAMES)
     is_mute |= (entry == ROOT) & ~is_bare & was_innermost & (stack == parent[entry[prior]])
+    del prior  # there may be millions of samples
     is_inside = (entry != ROOT) & ~is_mute
     if not len(rows := np.flatnonzero(is_inside)):
         return LoopStretches(np.empty(0, np.int32), rows, rows, np.empty(0, np.uint8))
@@ -99,6 +100,7 @@ def _stretches(
     is_late = gap_ns > np.where(marks_idle, LONGEST_WAIT_FOR_A_CORE_NS, _LONGEST_UNMARKED_GAP_NS)
     breaks = np.cumsum((~is_inside & ~is_mute) | (is_late & ~has_beats))
     starts = _changes(turn[rows], breaks[rows], function[entry[rows]])
+    del gap_ns, breaks
     run, first, last = np.cumsum(starts) - 1, rows[starts], rows[np.roll(starts, -1)]
     start_ns, end_ns = times.time_ns[first], times.time_ns[last] + times.wall_ns[last]
     length_ns = end_ns - start_ns
