@@ -105,7 +105,9 @@ class FunctionTable(Sequence[Function]):
 
     def among(self, chosen: Flags) -> Iterator[tuple[int, Function]]:
         """The flagged ones, with their ids."""
-        return ((row, self[row]) for row in np.flatnonzero(chosen).tolist())
+        rows = np.flatnonzero(chosen).tolist()
+        functions = self._all if 2 * len(rows) > len(self) else self  # unpacking all at once is quicker
+        return ((row, functions[row]) for row in rows)
 
     def __len__(self) -> int:
         return len(self.module)

@@ -131,7 +131,7 @@ def _turns(samples: Samples, beats_ns: Mapping[int, Longs]) -> tuple[Longs, Flag
 
 
 def _changes(*columns: Longs | Indexes) -> Flags:
-    changes: Flags = np.append(True, np.any([np.diff(column) != 0 for column in columns], axis=0))
+    changes: Flags = np.append(True, np.any([column[1:] != column[:-1] for column in columns], axis=0))
     return changes
 
 
