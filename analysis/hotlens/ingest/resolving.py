@@ -86,6 +86,9 @@ def _split_by_process(
     tree: AddressTree, process: Indexes, raw_stack: NDArray[np.integer], locations: Pairs, path: Indexes
 ) -> _ProcessStacks:
     """Process by process, so that each raw stack need remember only one row."""
+    if len(process) and (process == process[0]).all():  # the raw tree is its copy
+        location = locations.intern(np.full(len(tree.nodes), process[0]), tree.nodes.label)
+        return _ProcessStacks(tree.nodes.parent.astype(np.int32), location, tree.node_of_stack[raw_stack])
     raw, order = tree.nodes, grouped(process)[0]
     last_row = np.full((len(raw), 2), -1, np.int32)  # its process and its number
     parent, location = np.zeros(len(raw), np.int32), np.zeros(len(raw), np.int32)

@@ -30,6 +30,7 @@ Handler = Callable[[Events, Longs], None]
 """Takes events and their raw stacks. All handlers run on one thread, which is not the scanner's."""
 
 _BATCH_BYTES = 4 * 2**20
+_ENOUGH_BYTES = 2 * 2**20
 _BATCH_ROWS = 2**18
 _MOST_WAITING = 3
 
@@ -126,7 +127,8 @@ class Scanner:
         return is_whole
 
     def _take_sequence_point(self, body: bytes) -> None:
-        if self._labels:
+        # Batches that end here follow one another in time, so their rows need no second sort.
+        if self._labels or self._filled >= _ENOUGH_BYTES:
             self._deliver()
         self._settle()
         self._stack_ids.forget()
