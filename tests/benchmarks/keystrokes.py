@@ -1,5 +1,6 @@
 """Times what an editor asks after each key in a long, hot file, over LSP, and watches the server's memory."""
 
+import gc
 import os
 import random
 import re
@@ -47,7 +48,11 @@ def measure_typing(inputs, runs):
             shutil.rmtree(project, ignore_errors=True)
             (project / "src").mkdir(parents=True)
             make(project, project / "src" / name)
-        _measure(project, project / "src" / name, runs)
+        gc.disable()  # this process's pauses are not the server's
+        try:
+            _measure(project, project / "src" / name, runs)
+        finally:
+            gc.enable()
 
 
 def _record_csharp(project, source):
