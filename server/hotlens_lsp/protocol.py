@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from lsprotocol import types
@@ -11,21 +12,12 @@ from pygls.protocol import (
     JsonRPCRequestMessage,
     JsonRPCResponseMessage,
     LanguageServerProtocol,
-    default_converter,
     lsp_method,
 )
 
+from hotlens_lsp.output import Output
+
 _log = logging.getLogger(__name__)
-
-
-def converter() -> Any:
-    """Results that are plain JSON go out as they are. pygls would copy each of their values first."""
-    found = default_converter()  # type: ignore[no-untyped-call]
-    found.register_unstructure_hook(
-        JsonRPCResponseMessage,
-        lambda reply: {"jsonrpc": reply.jsonrpc, "id": reply.id, "result": reply.result},
-    )
-    return found
 
 
 class _Rejected:
@@ -35,6 +27,15 @@ class _Rejected:
 
 
 class Protocol(LanguageServerProtocol):
+    def __init__(self, server: Any, converter: Any) -> None:
+        super().__init__(server, converter)
+        self._set_unstructuring = partial(converter.register_unstructure_hook, JsonRPCResponseMessage)
+
+    def set_writer(self, writer: Any, include_headers: bool = True) -> None:
+        output: Any = Output(writer)
+        self._set_unstructuring(output.unstructure)
+        super().set_writer(output, include_headers=False)
+
     @property
     def was_shut_down(self) -> bool:
         return self._shutdown

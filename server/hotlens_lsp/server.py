@@ -21,7 +21,7 @@ from hotlens.errors import CancelledError, HotlensError, UsageError
 from hotlens.session.editing import printable
 from hotlens.session.editing.state import EditorState
 from hotlens.session.requests import Param, Request, read_params
-from hotlens_lsp.protocol import Protocol, converter
+from hotlens_lsp.protocol import Protocol
 
 T = TypeVar("T")
 Handler = TypeVar("Handler", bound=Callable[..., Any])
@@ -40,7 +40,7 @@ class Served(NamedTuple):
 
 class HotlensServer(LanguageServer):
     def __init__(self) -> None:
-        super().__init__("hotlens", version("hotlens"), protocol_cls=Protocol, converter_factory=converter)
+        super().__init__("hotlens", version("hotlens"), protocol_cls=Protocol)
         self._state = EditorState()
         self.requests: dict[str, Served] = {}  # with the commands, for the generated files
         self.change_listeners: list[Callable[[], None]] = []  # of the selection, and of the source

@@ -1,7 +1,6 @@
 """Cost lenses, what a click on one does, and why one is missing."""
 
-from typing import Any
-
+import msgspec
 from lsprotocol import types
 
 from hotlens.reports.samples.results import Neighbours
@@ -9,6 +8,7 @@ from hotlens.session.editing import Point, printable
 from hotlens.session.editing.hovers import why_no_lens
 from hotlens.session.editing.results import NoLens, TraceId
 from hotlens.session.editing.state import EditorState
+from hotlens_lsp.output import encoded
 from hotlens_lsp.ranges import lsp_range
 from hotlens_lsp.server import HotlensServer, path_of
 
@@ -54,14 +54,14 @@ def register(server: HotlensServer) -> None:
     server.on_standard(types.TEXT_DOCUMENT_CODE_LENS, _lenses, types.CodeLensOptions(resolve_provider=False))
 
 
-def _lenses(state: EditorState, params: types.CodeLensParams) -> list[dict[str, Any]]:
+def _lenses(state: EditorState, params: types.CodeLensParams) -> msgspec.Raw:
     """As plain JSON, since a thousand of lsprotocol's objects take longer than all else after a key."""
     opened, path = state.active, path_of(params.text_document.uri)
     if opened is None or path is None:
-        return []
+        return encoded([])
     sources = opened.session.sources
     columns = sources.columns(path)
-    return [
+    lenses = [
         {
             "range": columns.range(span),
             "command": {
@@ -73,3 +73,4 @@ def _lenses(state: EditorState, params: types.CodeLensParams) -> list[dict[str, 
         }
         for span, title, data in sources.lenses(opened.profile, path, opened.comparison)
     ]
+    return encoded(lenses)
