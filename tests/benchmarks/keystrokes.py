@@ -79,15 +79,24 @@ def _run(project, program, *arguments):
 
 
 def _keys(text, suffix, runs):
-    """Each is a line, a column and what is put there. Every round ends with a paste of 40 lines."""
+    """Each is a line, a column, what is put there, and the text after that. Every round ends with a paste."""
     draw = random.Random(1)
     for _ in range(runs):
         for before, typed in _TYPED[suffix]:
             at = draw.choice([*re.finditer(f"^{before}", text, re.MULTILINE)]).start()
             pasted = _TYPED[suffix][1][1] * 8 if typed == _TYPED[suffix][1][1] else None
             for key in filter(None, [*re.findall(r"^ +|\n *|.", typed), pasted]):
-                yield text.count("\n", 0, at), at - text.rfind("\n", 0, at) - 1, key
-                text, at = text[:at] + key + text[at:], at + len(key)
+                text = text[:at] + key + text[at:]
+                yield *_place(text, at), key, text
+                at += len(key)
+
+
+def _place(text, at):
+    return text.count("\n", 0, at), at - text.rfind("\n", 0, at) - 1
+
+
+def _first_call(text):
+    return _place(text, re.search(r"[Hh]ash\(item", text).start())
 
 
 def _measure(project, source, runs):
@@ -102,7 +111,7 @@ def _measure(project, source, runs):
         hot_lines = len(client.request("hotlens/lineHeat", {"uri": uri})["lines"])
         client.request("hotlens/report", {})
         fewest, memory = count, [server.memory_info().rss]
-        for number, (line, column, key) in enumerate(_keys(text, source.suffix, runs), 1):
+        for number, (line, column, key, now) in enumerate(_keys(text, source.suffix, runs), 1):
             place = {"line": line, "character": column}
             change = {
                 "textDocument": {"uri": uri, "version": number + 1},
@@ -119,9 +128,8 @@ def _measure(project, source, runs):
             if number % _KEYS_BETWEEN_PAUSES == 0:
                 with timings.of("moving the findings, in a pause"):
                     client.request("hotlens/report", {})
-                name = client.lenses(source)[0]["range"]["start"]
-                with timings.of("a hover, in a pause"):
-                    client.at("hover", uri, name["line"], name["character"])
+                with timings.of("a hover over a call, in a pause"):
+                    assert client.at("hover", uri, *_first_call(now))
                 memory.append(server.memory_info().rss)
         client.notify("textDocument/didClose", {"textDocument": {"uri": uri}})
         time.sleep(1)

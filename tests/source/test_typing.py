@@ -137,6 +137,7 @@ def test_pieces_bind_as_the_whole_text_does(tmp_path, monkeypatch, suffix, seed)
             is_whole = not outline_of(SourceText(text)).root.has_error
             fresh.workspace.drop_buffer(fresh.path)
             with monkeypatch.context() as patch:
+                patch.setattr(fresh.workspace, "known_of_saved", lambda *_: None)
                 if is_whole:
                     patch.setattr(pieces, "runs_in", lambda *_: [])
                 assert found == fresh.bindings(text)
@@ -164,7 +165,7 @@ def test_a_key_parses_little_and_loses_no_lens(tmp_path, monkeypatch, suffix, be
             (functions, lines[line][column:]) for functions, ((line, column), _), *_ in editing.bindings(now)
         ]
 
-    expected = names(f"{text}\n")
+    expected = names(text)
     monkeypatch.setattr(pieces, "SourceText", lambda code: parsed.append(len(code)) or SourceText(code))
     monkeypatch.setattr(type(editing.workspace.current(editing.path)), "derive", only_known)
     for end in range(1, len(typed) + 1):

@@ -9,14 +9,18 @@ A *piece* is a member or a statement, parsed alone in a copy of the headers arou
 rest, with a stand-in for each *run* of pieces. If all of them parse, and each stand-in is a member or a
 statement of its own, they declare just what the whole text does. If a piece does not, the error stays in it.
 
+Pieces that the saved file has too are *lent* by its outline, so the first key is no dearer than the others.
+
 What is kept between texts is found by its bytes, so the result depends on the text alone. That is not so
 with tree-sitter's incremental parse, whose recovery from errors depends on the earlier tree.
 """
 
-from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, repeat
+from operator import is_
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -27,7 +31,7 @@ from hotlens.source.cutting import Layout, runs_in
 from hotlens.source.memos import Cyclic, release
 from hotlens.source.salvage import salvage
 from hotlens.source.text import SourceText
-from hotlens.source.trees import Declared, Extent, offsets_of
+from hotlens.source.trees import NAME_START, Declared, Extent, offsets_of
 
 
 class Outlined(Cyclic, Protocol):
@@ -56,8 +60,9 @@ class Grammar(Generic[_Outline]):
 @dataclass(eq=False)
 class Piece(Generic[_Outline]):
     outline: _Outline
-    own: Extent  # in the outline's text; the rest is context
-    is_broken: bool
+    own: Extent  # in the outline's text
+    is_broken: bool = False
+    is_lent: bool = False  # the outline is that of the saved file, which has these very lines
 
 
 class Run(NamedTuple):
@@ -71,21 +76,21 @@ class Pieced(Generic[_Outline]):
     """One text, as a frame and pieces."""
 
     def __init__(
-        self,
-        text: SourceText,
-        frame: _Outline,
-        runs: dict[int, Run],
-        pieces: dict[int, list[Piece[_Outline]]],
+        self, text: SourceText, frame: _Outline, runs: list[tuple[Run, list[Piece[_Outline]]]]
     ) -> None:
-        self.text, self.frame = text, frame
-        self.runs = [(run, pieces[start]) for start, run in runs.items()]
+        self.text, self.frame, self.runs = text, frame, runs
         self.damaged: list[Extent] = []  # the parts of the text that do not parse
-        self._shifts = {text: 0, frame.text: 0}
+        self._shifts: dict[SourceText, int] = {}
         self._frame_offsets, self._frame_shifts = [0], [0]
+        self._lender: SourceText | None = None
+        self._lent: dict[int, int] = {}  # the shift of each such piece, by its start in the saved text
         for run, own in self.runs:
             self._frame_offsets.append(run.stand_in[1])
             self._frame_shifts.append(run.bounds[-1] - run.stand_in[1])
             for extent, piece in zip(pairwise(run.bounds), own, strict=True):
+                if piece.is_lent:
+                    self._lender, self._lent[piece.own[0]] = piece.outline.text, extent[0] - piece.own[0]
+                    continue
                 self._shifts[piece.outline.text] = extent[0] - piece.own[0]
                 if piece.is_broken:
                     self.damaged.append(extent)
@@ -98,21 +103,26 @@ class Pieced(Generic[_Outline]):
 
         The first of them are what has become of `built`, and are looked for again if the text is damaged.
         """
-        found, shifts = offsets_of(heirs), self._shifts
+        found = offsets_of(heirs)
         parts = [each.text if each else self.text for each in heirs]
-        if self.frame.text in parts:
-            rows = [row for row, part in enumerate(parts) if part is self.frame.text]
-            found[rows] += np.take(
-                self._frame_shifts, np.searchsorted(self._frame_offsets, found[rows], "right") - 1
-            )
-        found += np.fromiter(map(shifts.__getitem__, parts), np.int64, len(parts))[:, None]
+        is_framed, is_lent = (
+            np.fromiter(map(is_, parts, repeat(part)), bool, len(parts))
+            for part in (self.frame.text, self._lender)
+        )
+        rows = np.searchsorted(self._frame_offsets, found[is_framed], "right") - 1
+        found[is_framed] += np.take(self._frame_shifts, rows)
+        if self._lent:
+            starts = sorted(self._lent)
+            rows = np.searchsorted(starts, found[is_lent, NAME_START], "right") - 1
+            found[is_lent] += np.take([self._lent[start] for start in starts], rows)[:, None]
+        found += np.fromiter(map(self._shifts.get, parts, repeat(0)), np.int64, len(parts))[:, None]
         np.minimum(found, len(self.text.data), out=found)  # a broken piece may take in its context's brace
         if self.damaged:
             salvage(found[: len(built)], built, self.text, self.damaged)
         return found
 
     def from_piece(self, piece: Piece[_Outline], offset: int) -> int:
-        return offset + self._shifts[piece.outline.text]
+        return offset + (self._lent[piece.own[0]] if piece.is_lent else self._shifts[piece.outline.text])
 
     def from_frame(self, offset: int) -> int:
         return offset + self._frame_shifts[bisect_right(self._frame_offsets, offset) - 1]
@@ -126,16 +136,34 @@ class Piecer(Generic[_Outline]):
         self._last: Pieced[_Outline] | None = None
         self._known: dict[_Key, Piece[_Outline]] = {}
         self._used: dict[_Key, Piece[_Outline]] = {}
+        self._lent: dict[_Key, Piece[_Outline]] = {}
 
-    def of(self, text: SourceText) -> Pieced[_Outline]:
-        if self._last is None or self._last.text is not text:
-            self._last = self._pieced(text)
+    def of(self, text: SourceText, saved: _Outline | None = None) -> Pieced[_Outline]:
+        """`saved` is the outline of the file on disk, if that has been parsed."""
+        if self._last is None and saved and not saved.root.has_error:
+            self._lent = dict(self._pieces_of(saved))
+        if self._last is None or self._last.text.data != text.data:
+            # Declarations are told apart by their text, and this one may be the lender's.
+            self._last = self._pieced(copy(text))
             release(piece.outline for piece in self._known.values())
             self._known, self._used = self._used, {}
         return self._last
 
     def parts(self) -> list[object]:
         return [part for piece in self._known.values() for part in (*piece.outline.parts(), piece.outline)]
+
+    def _pieces_of(self, whole: _Outline) -> Iterator[tuple[_Key, Piece[_Outline]]]:
+        code = self._grammar.code(whole.text.data)
+        _, runs = self._frame(code, runs_in(code, self._grammar.layout))
+        for run, keys in zip(runs, _keys_of(code, runs), strict=True):
+            block = whole.root.descendant_for_byte_range(run.bounds[0], run.bounds[-1])
+            if block is None or run.node.parent is None or block.type != run.node.parent.type:
+                continue
+            edges = [edge for each in block.children for edge in each.byte_range]
+            cuts_through = {at for at in run.bounds if bisect_left(edges, at) % 2 and at not in edges}
+            for key, own in zip(keys, pairwise(run.bounds), strict=True):
+                if cuts_through.isdisjoint(own):
+                    yield key, Piece(whole, own, is_lent=True)
 
     def _pieced(self, text: SourceText) -> Pieced[_Outline]:
         code = self._grammar.code(text.data)
@@ -151,33 +179,28 @@ class Piecer(Generic[_Outline]):
     def _cut_at(self, text: SourceText, code: bytes, guessed: list[list[int]]) -> Pieced[_Outline]:
         frame, runs = self._frame(code, guessed)
         if len(runs) < len(guessed):
-            guessed = [run.bounds for run in runs.values()]
+            guessed = [run.bounds for run in runs]
             frame, runs = self._frame(code, guessed)
         if len(runs) < len(guessed):
             frame, runs = self._frame(code, [])
-        twins: dict[bytes, int] = {}  # each needs declarations of its own
-        pieces: dict[int, list[Piece[_Outline]]] = {}
-        for first, run in runs.items():
-            own = pieces[first] = []
-            for content in [code[start:end] for start, end in pairwise(run.bounds)]:
-                twins[content] = rank = twins.get(content, 0) + 1
-                own.append(self._piece((run.context, content, rank)))
-        return Pieced(text, frame, runs, pieces)
+        keys, lent = _keys_of(code, runs), self._lent
+        pieces = [[lent.get(key) or self._piece(key) for key in own] for own in keys]
+        return Pieced(text, frame, list(zip(runs, pieces, strict=True)))
 
-    def _frame(self, code: bytes, guessed: Sequence[list[int]]) -> tuple[_Outline, dict[int, Run]]:
-        """With the runs that can be cut out, by their offset."""
+    def _frame(self, code: bytes, guessed: Sequence[list[int]]) -> tuple[_Outline, list[Run]]:
+        """With the runs that can be cut out."""
         stand_in, rest, starts, end = self._grammar.stand_in, bytearray(), [], 0
         for bounds in guessed:
             rest += code[end : bounds[0]]
             starts.append(len(rest))
             rest += stand_in + b"\n"
             end = bounds[-1]
-        frame, runs = self._piece(((b"", b""), bytes(rest + code[end:]), 0)).outline, {}
+        frame, runs = self._piece(((b"", b""), bytes(rest + code[end:]), 0)).outline, []
         for bounds, start in zip(guessed, starts, strict=True):
             end = start + len(stand_in)
             node = frame.root.descendant_for_byte_range(start, end - 1)
             if node and (found := _context_of(node, start, end, self._grammar)):
-                runs[bounds[0]] = Run(bounds, (start, end + 1), *found)
+                runs.append(Run(bounds, (start, end + 1), *found))
         return frame, runs
 
     def _piece(self, key: _Key) -> Piece[_Outline]:
@@ -190,6 +213,17 @@ class Piecer(Generic[_Outline]):
             piece = Piece(outline, own, outline.root.has_error or _leaves_context(outline.root, own, after))
         self._used[key] = piece
         return piece
+
+
+def _keys_of(code: bytes, runs: Iterable[Run]) -> Iterator[list[_Key]]:
+    twins: dict[bytes, int] = {}  # each needs declarations of its own
+    for run in runs:
+        keys = []
+        for start, end in pairwise(run.bounds):
+            content = code[start:end]
+            twins[content] = rank = twins.get(content, 0) + 1
+            keys.append((run.context, content, rank))
+        yield keys
 
 
 def _context_of(node: Node, start: int, end: int, grammar: Grammar[_Outline]) -> tuple[Node, Context] | None:

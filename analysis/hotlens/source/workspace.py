@@ -124,6 +124,10 @@ class Workspace:
             self._saved[path] = Version(SourceText(decode(content)), content)
         return self._saved[path]
 
+    def known_of_saved(self, path: Path, compute: Callable[[SourceText], T]) -> T | None:
+        """What has already been derived from the file as it was last read."""
+        return self._saved[path].derived.get(compute) if path in self._saved else None
+
     def buffers(self, suffix: str) -> dict[Path, Version]:
         return {path: buffer for path, buffer in self._buffers.items() if path.suffix.lower() == suffix}
 

@@ -18,7 +18,7 @@ from weakref import WeakKeyDictionary
 from tree_sitter import Node
 
 from hotlens.model.code import Function, Module
-from hotlens.runtimes.clr.mangling import Role, TypeName
+from hotlens.runtimes.clr.mangling import TOP_LEVEL, Role, TypeName
 from hotlens.source.binder import Binder, Placed, as_bindings
 from hotlens.source.grouping import grouped_by
 from hotlens.source.languages.csharp import reasons
@@ -144,6 +144,8 @@ class CSharpBinder(Binder):
 
     def at(self, path: Path, position: Position) -> Target | None:
         declared, navigation = self._declared_at(path, position), Navigation(self._workspace, path)
+        if declared and self._sampled[declared.candidates[0][0]].name != TOP_LEVEL:
+            return declared  # without parsing the whole of an edited text
         outline = navigation.outline(path)
         offset = outline.text.offset(position)
         token = outline.parsed.root.descendant_for_byte_range(offset, offset + 1)
@@ -264,7 +266,8 @@ class CSharpBinder(Binder):
         for placer in self._types_in(path):
             if (baseline := placer.build.baseline(path)).version.text.data == version.text.data:
                 return baseline.outline, None
-        pieced = self._workspace.kept(path, piecer).of(version.text)
+        saved = self._workspace.known_of_saved(path, outline_of)
+        pieced = self._workspace.kept(path, piecer).of(version.text, saved)
         return sketch_of(pieced), pieced
 
     def _bind(

@@ -1,7 +1,9 @@
 """The declarations of an edited C# text, gathered from its pieces."""
 
+from bisect import bisect_left
 from dataclasses import replace
 from itertools import chain
+from operator import attrgetter
 
 from tree_sitter import Node
 
@@ -55,13 +57,17 @@ def _written(part: TypeDeclaration, pieced: Pieced[Outline]) -> list[tuple[int, 
 @kept_with_first
 def _contents(piece: Piece[Outline], depth: int) -> tuple[list[Declaration], list[TypeDeclaration]]:
     """The members that it gives the type around it, which is nested so deep, and the types in it."""
-    start, types = piece.own[0], piece.outline.types
-    around = (part for part in types if part.node.start_byte < start and len(part.name.nesting) == depth)
-    members = (each for part in around for each in part.members if each.extent[0] >= start)
-    return (
-        [each for each in members if each.kind not in (Kind.IMPLICIT_CONSTRUCTOR, Kind.TOP_LEVEL)],
-        [part for part in types if part.node.start_byte >= start],
-    )
+    (start, end), declarations = piece.own, piece.outline.declarations
+    first, last = (bisect_left(declarations, (at,), key=attrgetter("name_extent")) for at in piece.own)
+    members = [
+        each
+        for each in declarations[first:last]
+        if each.parent is None
+        and each.kind not in (Kind.IMPLICIT_CONSTRUCTOR, Kind.TOP_LEVEL)
+        and each.owner.node.start_byte < start <= each.extent[0]
+        and len(each.owner.name.nesting) == depth
+    ]
+    return members, [part for part in piece.outline.types if start <= part.node.start_byte < end]
 
 
 def _context(stand_in: Node) -> Context | None:

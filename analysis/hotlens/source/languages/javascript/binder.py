@@ -231,7 +231,9 @@ class JavaScriptBinder(Binder):
         if all(each.outline.text.data == text.data for each in baselines):
             live: Outline | Sketch = version.derive(outliner_for(path.name))
         else:
-            live = Sketch(pieced := self._workspace.kept(path, piecer_for(path.name)).of(text))
+            saved = self._workspace.known_of_saved(path, outliner_for(path.name))
+            pieced = self._workspace.kept(path, piecer_for(path.name)).of(text, saved)
+            live = Sketch(pieced)
         placed: list[Placed] = []
         top_levels: set[int] = set()
         for baseline in baselines:

@@ -1,5 +1,6 @@
 """The declarations of an edited JavaScript or TypeScript text, gathered from its pieces."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, cached_property
@@ -96,18 +97,26 @@ class Sketch:
 
 @kept_with_first
 def _outermost(piece: Piece[Outline]) -> list[Declaration]:
-    def is_own(declaration: Declaration | None) -> bool:
-        return declaration is not None and declaration.extent[0] >= piece.own[0]
-
-    return [each for each in piece.outline.declarations if is_own(each) and not is_own(each.parent)]
+    declarations = piece.outline.declarations
+    first, last = (bisect_left(declarations, at, key=lambda each: each.extent[0]) for at in piece.own)
+    return [
+        each for each in declarations[first:last] if not each.parent or each.parent.extent[0] < piece.own[0]
+    ]
 
 
 @kept_with_first
 def _lens_of(piece: Piece[Outline]) -> tuple[int, bool] | None:
     """Where that of top-level code would go, and whether that statement does any work."""
-    top_level = piece.outline.top_level
-    statements = piece.outline.statements(top_level)
-    return (top_level.label[0], any(map(does_work, statements))) if statements else None
+    statements = _statements(piece.outline)
+    first, last = (bisect_left(statements, at, key=lambda each: each.start_byte) for at in piece.own)
+    if working := next(filter(does_work, statements[first:last]), None):
+        return working.start_byte, True
+    return (statements[first].start_byte, False) if first < last else None
+
+
+@kept_with_first
+def _statements(outline: Outline) -> list[Node]:
+    return outline.statements(outline.top_level)
 
 
 def _context(stand_in: Node) -> Context | None:
