@@ -14,6 +14,7 @@ import psutil
 
 from tests.benchmarks.inputs import MissingSourceError
 from tests.benchmarks.latency import Timings
+from tests.benchmarks.opening import HOTLENS
 from tests.support.dotnet import NO_PACKAGE_SOURCES, QUIET_SDK
 from tests.support.large_programs import csharp_program, typescript_program
 from tests.support.lsp_client import LspClient
@@ -105,9 +106,15 @@ def _measure(project, source, runs):
         server = psutil.Process(client.process.pid)
         client.initialize(project)
         text = client.open_document(source)
-        client.request("hotlens/open", {"path": str(project / "recording")})
-        with timings.of("lenses, the first time"):
-            count = len(client.lenses(source))
+        warming = [*HOTLENS, "top", project / "recording"]
+        subprocess.run(
+            warming, env=os.environ | {"HOTLENS_CACHE_DIR": cache}, check=True, capture_output=True
+        )
+        # A source map is followed, and so its source parsed, as the trace is opened.
+        with timings.of("opening from the cache, and the first lenses"):
+            client.request("hotlens/open", {"path": str(project / "recording")})
+            with timings.of("those lenses alone"):
+                count = len(client.lenses(source))
         hot_lines = len(client.request("hotlens/lineHeat", {"uri": uri})["lines"])
         client.request("hotlens/report", {})
         fewest, memory = count, [server.memory_info().rss]

@@ -174,6 +174,13 @@ def test_a_key_parses_little_and_loses_no_lens(tmp_path, monkeypatch, suffix, be
         assert sum(parsed) < len(text) / 8
 
 
+def test_the_rest_of_a_broken_function_does_not_take_the_top_level_lens(tmp_path):
+    editing, text = large_program(tmp_path, ".ts", 100)
+    broken = text.replace("  return value;\n", "}\n  return value;\n", 1)
+    (top_level,) = (each for each in editing.bindings(broken) if each.subject)
+    assert broken.split("\n")[top_level.name_span.start.line] == "main();"
+
+
 def only_known(version, compute):
     return version.derived[compute]
 

@@ -1,6 +1,7 @@
 """Finds declarations by their lines where half-typed code hides them from the parser, or misleads it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -39,6 +40,16 @@ def salvage(places: Longs, built: Sequence[Declared], new: SourceText, damaged: 
         places[row] = now
 
 
+def salvaged_start(was: int, now: int, old: SourceText, new: SourceText) -> int:
+    """Of the statement that a lens stands before. What is left of a broken function looks like statements."""
+    line, found = old.line_of(was), new.line_of(now)
+    if old.lines(range(line, line + 1)) == new.lines(range(found, found + 1)):
+        return now
+    lines = paired_lines(old, new, range(len(old.line_starts)), range(len(new.line_starts)))
+    moved = _moved(was, old, new, lines)
+    return now if moved is None else moved
+
+
 def _around(
     damage: Extent, places: Longs, sound: Longs, built: Sequence[Declared], new: SourceText
 ) -> tuple[range, range]:
@@ -58,14 +69,7 @@ def _around(
 def _by_lines(
     was: Offsets, old: SourceText, new: SourceText, lines: Mapping[int, int], before: range, after: range
 ) -> Offsets | None:
-    def moved(offset: int) -> int | None:
-        """Of a byte that is no white space, which is all that paired lines may differ in."""
-        line = old.line_of(offset)
-        if line not in lines:
-            return None
-        rank = len(b"".join(old.data[old.line_starts[line] : offset].split()))
-        return next(islice(_visible(new, lines[line]), rank, None), None)
-
+    moved = partial(_moved, old=old, new=new, lines=lines)
     name_start, name_end, whole_start, whole_end = was
     first, last = moved(name_start), moved(name_end - 1)
     if first is None or last is None:
@@ -75,6 +79,15 @@ def _by_lines(
         line = min(max(after.stop - before.stop + old.line_of(whole_end), after.start), after.stop - 1)
         end = max(_visible(new, line), default=new.line_starts[line] - 1)
     return first, last + 1, first if start is None else min(start, first), max(end, last) + 1
+
+
+def _moved(offset: int, old: SourceText, new: SourceText, lines: Mapping[int, int]) -> int | None:
+    """Of a byte that is no white space, which is all that paired lines may differ in."""
+    line = old.line_of(offset)
+    if line not in lines:
+        return None
+    rank = len(b"".join(old.data[old.line_starts[line] : offset].split()))
+    return next(islice(_visible(new, lines[line]), rank, None), None)
 
 
 def _visible(text: SourceText, line: int) -> Iterator[int]:

@@ -33,8 +33,9 @@ from hotlens.source.languages.javascript.scripts import Link, Script
 from hotlens.source.languages.javascript.sketch import Sketch, piecer_for
 from hotlens.source.lines import followed_lines, on_code
 from hotlens.source.outline import Authored, Binding, CodePlace, Explanation, Position, Target, Unmatched
+from hotlens.source.salvage import salvaged_start
 from hotlens.source.strays import Suspect
-from hotlens.source.trees import offsets_of
+from hotlens.source.trees import WHOLE_START, offsets_of
 from hotlens.source.workspace import Version, Workspace
 
 
@@ -238,7 +239,7 @@ class JavaScriptBinder(Binder):
         top_levels: set[int] = set()
         for baseline in baselines:
             ran, declared = baseline.outline, baseline.declarations
-            # The top level has no line to be known by, so it goes last.
+            # The top level has no name to be found by, so it goes last.
             whole = [function for function, each in declared.items() if each.kind == TOP_LEVEL]
             functions = [*filterfalse(whole.__contains__, declared), *whole]
             built = [declared[function] for function in functions]
@@ -246,6 +247,9 @@ class JavaScriptBinder(Binder):
             offsets = (
                 pieced.offsets_of(heirs, built[: len(built) - len(whole)]) if pieced else offsets_of(heirs)
             )
+            if whole and pieced and pieced.damaged:
+                lens = salvaged_start(ran.top_level.label[0], live.top_level.label[0], ran.text, text)
+                offsets[-len(whole) :, :WHOLE_START] = lens
             is_stale = baseline.is_stale or ran.text.data != text.data
             placed.append(Placed(functions, offsets, [is_stale] * len(functions)))
             top_levels.update(whole)
