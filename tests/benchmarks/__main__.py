@@ -20,11 +20,12 @@ from tests.benchmarks.large_answers import measure_many_functions, measure_print
 from tests.benchmarks.latency import measure_latency
 from tests.benchmarks.opening import HOTLENS, measure_opening
 from tests.benchmarks.overhead import SERVICES, measure_overhead
+from tests.benchmarks.sequence_points import measure_sequence_points
 from tests.support.paths import ROOT
 
 NAMES = [*INPUTS, "awaits", *(f"overhead-{name}" for name in SERVICES), "editor", "accuracy", "accuracy-node"]
 FIRST_USE = ["first-answer", "bundle-vscode", "bundle-wine", "bundle-readers"]
-NAMES += ["typing", "dragging", "printing", *FIRST_USE]
+NAMES += ["typing", "dragging", "sequence-points", "printing", *FIRST_USE]
 ON_REQUEST = {"etl-4gb", "v8log-all"}
 
 
@@ -67,6 +68,8 @@ def main():
                 measure_printing(arguments.inputs, arguments.runs)
             elif name == "functions":
                 measure_many_functions(arguments.inputs, arguments.runs)
+            elif name == "sequence-points":
+                measure_sequence_points(arguments.runs)
             elif name == "first-answer":
                 first_use.measure_first_answers()
             elif name == "bundle-vscode":
