@@ -6,10 +6,12 @@ from pathlib import Path
 
 from numba.core import event
 
+from hotlens.binary.pairs import Pairs
 from hotlens.binary.spilling import spill_to
 from hotlens.errors import TraceError
 from hotlens.store.child import Delivery, send
 from hotlens.store.file_errors import why_unreadable
+from hotlens.store.formats import known_formats
 from hotlens.store.parsing import parse_trace
 
 _COMPILING = "Compiling the reader, once"
@@ -26,6 +28,12 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
 
     def on_end(self, _: object) -> None:
         pass
+
+
+def get_ready() -> None:
+    """While there is no job yet. With its first kernel, numba loads as much of itself again."""
+    known_formats()
+    Pairs()
 
 
 def run(output: Path, path: str, addresses: bool, key: str) -> None:

@@ -39,8 +39,8 @@ def main() -> None:
     sys.setswitchinterval(_SWITCH_SECONDS)
     kernel_cache.set_numba_variables()
     if "ahead" in sys.argv:
-        with suppress(TraceError):  # it is reported with the job
-            _import_task("parse_job")
+        with suppress(Exception):  # the job meets it too, and reports it
+            _import_task("parse_job").get_ready()
     if "no-kernel-cache" in sys.argv:
         from hotlens.binary import kernel
 
