@@ -4,7 +4,7 @@ import numpy as np
 
 from hotlens.binary.columns import Bytes, Indexes, Longs
 from hotlens.binary.integers import read_fixed, widened
-from hotlens.binary.kernel import lean_kernel
+from hotlens.binary.kernel import inlined_kernel, lean_kernel
 from hotlens.binary.pairs import Pairs, first_sightings, mix
 from hotlens.ingest.named_stacks import Runs
 from hotlens.named_frames.stacks import PackedStacks
@@ -55,10 +55,14 @@ def _fingerprint(data: Bytes, start: Longs, end: Longs, firsts: Longs, seconds: 
     for row in range(len(start)):
         # Spread out, or a small difference in the first word could make up for one in the length.
         first = second = mix(end[row] - start[row], end[row] - start[row])
-        for at in range(start[row], end[row], 8):
-            word = read_fixed(data, at, widened(min(end[row] - at, 8)))
-            first = (first ^ word) * 0x2545F4914F6CDD1D
-            first ^= (first >> 29) & 0x7FFFFFFFF
-            second = (second + word) * 0x5851F42D4C957F2D
-            second ^= (second >> 32) & 0xFFFFFFFF
-        firsts[row], seconds[row] = first, second
+        at = start[row]
+        while at + 8 < end[row]:
+            first, second = _with_word(first, second, read_fixed(data, at, widened(8)))
+            at += 8
+        firsts[row], seconds[row] = _with_word(first, second, read_fixed(data, at, end[row] - at))
+
+
+@inlined_kernel
+def _with_word(first: int, second: int, word: int) -> tuple[int, int]:
+    first, second = (first ^ word) * 0x2545F4914F6CDD1D, (second + word) * 0x5851F42D4C957F2D
+    return first ^ (first >> 29) & 0x7FFFFFFFF, second ^ (second >> 32) & 0xFFFFFFFF

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlens.binary.columns import Bytes, Longs, each_row
-from hotlens.binary.integers import read_fixed, widened
-from hotlens.binary.kernel import lean_kernel
+from hotlens.binary.kernel import inlined_kernel, lean_kernel
 from hotlens.errors import TraceError
 from hotlens.ingest.decoding import Utf8Reader
 from hotlens.ingest.recording import ByteSource
 
 _LONGEST_LINE = 64 * 2**20
+_USUAL_PIECE = 16  # bytes, at least
 _LINE_FEED = ord("\n")
 _ONES, _LOW_BITS = 0x0101010101010101, 0x7F7F7F7F7F7F7F7F
 
@@ -79,24 +79,28 @@ class Lines:
 
 def ends_of_pieces(data: Bytes, separator: int) -> Longs:
     """Where this byte and the line feeds are."""
-    ends = np.empty(len(data), np.int64)  # only the pages that are written take memory
-    return ends[: _find(data, separator, ends)].copy()
+    words, ends = data[: len(data) & -8].view(np.int64), np.empty(len(data) // _USUAL_PIECE, np.int64)
+    if (count := _find(words, separator, ends)) > len(ends):
+        _find(words, separator, ends := np.empty(count, np.int64))
+    last = data[words.nbytes :]
+    return np.append(ends[:count], words.nbytes + np.flatnonzero((last == separator) | (last == _LINE_FEED)))
 
 
 @lean_kernel
-def _find(data: Bytes, separator: int, ends: Longs) -> int:
+def _find(words: Longs, separator: int, ends: Longs) -> int:
+    """Returns how many there are, even if they do not fit."""
     count = 0
-    for at in range(0, len(data), 8):
-        word = read_fixed(data, at, widened(min(len(data) - at, 8)))
-        found = _zero_bytes(word ^ _ONES * _LINE_FEED) | _zero_bytes(word ^ _ONES * separator)
+    for at in range(len(words)):
+        found = _zero_bytes(words[at] ^ _ONES * _LINE_FEED) | _zero_bytes(words[at] ^ _ONES * separator)
         while found:
             lowest = found & -found
-            ends[count] = at + (lowest * 0x0001020304050607 >> 56)  # the product's top byte tells which it is
+            if count < len(ends):
+                ends[count] = 8 * at + (lowest * 0x0001020304050607 >> 56)  # the top byte tells which it is
             count, found = count + 1, found ^ lowest
     return count
 
 
-@lean_kernel
+@inlined_kernel
 def _zero_bytes(word: int) -> int:
     """A 1 in each byte that is zero."""
     return ~(((word & _LOW_BITS) + _LOW_BITS) | word) >> 7 & _ONES

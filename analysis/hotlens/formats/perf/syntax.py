@@ -47,7 +47,7 @@ _AFTER_FRAME = re.compile(
 
 FRAME = re.compile(
     r"""\s+(?P<address>[0-9a-f]{1,16})(?!\S)[\ \t]?
-        (?P<symbol>(?:[^+\s]++|[+\s])*?)  # by the word, which is quicker than by the letter
+        (?P<symbol>(?:[!-*,-~]++|[^!-*,-~])*?)  # it may end before a space or a plus; a word is one step
         (?:\+0x(?P<offset>[0-9a-f]{1,16}))?
         (?:(?:(?<=\s)|\ )\((?P<module>[/\[].*|[\w.+/-]+)\))?\s*""",
     re.VERBOSE,
