@@ -170,7 +170,10 @@ class TraceBuilder:
         hands_over = bool((self.frames.role == Role.HANDOVER).any())
         continuation_root = self.placeholder(ASYNC_CONTINUATION) if hands_over else -1
         tree = partial(build_call_tree, self.stacks, self.frames, continuation_root)
-        calls, raw_calls = both(lambda: tree(raw=False), lambda: tree(raw=True))
+        if (self.frames.role == Role.PLAIN).all():
+            calls = raw_calls = tree(raw=False)
+        else:
+            calls, raw_calls = both(lambda: tree(raw=False), lambda: tree(raw=True))
         return Trace(
             format=self.format,
             # Time ranges exclude their end, and the whole trace must include its last sample.

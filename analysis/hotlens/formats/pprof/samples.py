@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from google.protobuf.message import DecodeError
+from numpy.typing import NDArray
 
 from hotlens.binary.columns import Flags, Indexes, Longs
 from hotlens.binary.pairs import Pairs
@@ -56,18 +57,24 @@ def read_samples(packed: Sequence[bytes], ids: list[int], columns: int, strings:
 class _Locations:
     def __init__(self, ids: list[int]) -> None:
         self._rows, self._count = Pairs(), len(ids)
-        self._rows_of(np.array([*ids, _END], np.uint64).view(np.int64))
+        self._rows_of(np.array([*ids, _END], np.uint64))
+        self._counts_up = ids == list(range(1, len(ids) + 1))  # as nearly every writer's do
 
     def stacks(self, joined: Message, samples: int) -> PackedStacks:
-        rows = self._rows_of(np.array(joined.location_id, np.uint64).view(np.int64))
-        if len(self._rows) != self._count + 1:
+        ids = np.array(joined.location_id, np.uint64)
+        rows = (
+            np.minimum(ids - np.uint64(1), self._count).astype(np.int32)
+            if self._counts_up
+            else self._rows_of(ids)
+        )
+        if (ids[rows >= self._count] != _END).any():
             raise DecodeError
         end = _ends(rows == self._count, samples)
         start = np.append(0, end[:-1] + 1)
         return PackedStacks.of(Runs(rows, start, end - start), backwards=True)
 
-    def _rows_of(self, ids: Longs) -> Indexes:
-        return self._rows.intern(ids, ids)
+    def _rows_of(self, ids: NDArray[np.uint64]) -> Indexes:
+        return self._rows.intern(ids.view(np.int64), ids.view(np.int64))
 
 
 class _Owners:
