@@ -11,8 +11,10 @@ import click
 from hotlens.cli.progress_bar import progress_bar
 from hotlens.query.filter import Filter
 from hotlens.reports.results import NoteFields
+from hotlens.session.native_symbols import checked_servers
 from hotlens.session.requests import Param, Request, checked, choices_of
-from hotlens.session.session import Session, open_trace
+from hotlens.session.session import Session, open_in_workspace
+from hotlens.source.workspace import Workspace
 from hotlens.store.cache_file import borrowing_entries
 from hotlens.wording.text import printable
 
@@ -126,17 +128,17 @@ def path_map_of(pairs: Sequence[str]) -> dict[str, str]:
 
 
 def _open(path: Path) -> Session:
-    given = click.get_current_context().params
+    context = click.get_current_context()
+    given = context.params
+    files = Workspace(
+        [Path(given["workspace"]).absolute()],
+        [folder.absolute() for folder in given["symbols"]],
+        path_map_of(given["path_map"]),
+        lists_roots=context.command.name != "info",  # a first look at a trace, often from the home folder
+    )
     with progress_bar() as progress:
-        return open_trace(
-            path,
-            workspace=given["workspace"],
-            symbol_paths=given["symbols"],
-            symbol_servers=given["symbol_server"],
-            path_map=path_map_of(given["path_map"]),
-            addresses=given["addresses"],
-            progress=progress,
-        )
+        servers = checked_servers(given["symbol_server"])
+        return open_in_workspace(path, files, servers, given["addresses"], progress)
 
 
 def open_baseline(path: Path, session: Session) -> Session:

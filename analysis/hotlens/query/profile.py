@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from hotlens.binary.columns import Flags, Indexes, Longs, expand_ranges
+from hotlens.checkpoints import checkpoint
 from hotlens.model.stacks import CallTree
 from hotlens.model.trace import Metric
 from hotlens.query.breakdown import Breakdown
@@ -47,6 +48,7 @@ class Amounts:
 
 
 def sum_by(group: Indexes | Longs, values: Longs, count: int) -> Longs:
+    checkpoint()
     sums = np.zeros(count, np.int64)
     np.add.at(sums, group, values)
     return sums
@@ -161,6 +163,7 @@ def _per_node(scope: Scope, metric: Metric | None) -> Amounts:
 
 
 def roll_up(tree: CallTree, own: Longs) -> Longs:
+    checkpoint()
     running = np.zeros(len(own) + 1, np.int64)
     np.cumsum(own, out=running[1:])
     totals: Longs = running.take(tree.end)

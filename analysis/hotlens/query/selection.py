@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlens.binary.columns import Longs
+from hotlens.checkpoints import checkpoint
 from hotlens.model.code import NO_MODULE
 from hotlens.model.stacks import ROOT
 from hotlens.model.trace import Metric
@@ -60,6 +61,7 @@ class Selection:
 
     def stack(self, node: int) -> list[int]:
         """Indexes into `functions`, outermost first."""
+        checkpoint()
         found = []
         while node != ROOT:
             function = self._function[node]

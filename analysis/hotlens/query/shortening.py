@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from hotlens.binary.columns import Flags
+from hotlens.checkpoints import checkpoint
 from hotlens.model.stacks import ROOT, CallTree
 from hotlens.model.trace import Trace
 from hotlens.query.start_up import first_nodes
@@ -31,11 +32,13 @@ def _moved_to_root(tree: CallTree, moved: Flags) -> CallTree:
     """Each of these nodes takes along what lies under it, down to the next of them."""
     count = len(moved)
     part = nearest_kept(tree.parent, moved).astype(np.int64)
+    checkpoint()
     order = np.argsort(part, kind="stable")  # within a part, the order is still depth first
     place = np.empty(count, np.int32)
     place[order] = np.arange(count)
     base = part[order] * (count + 1)
     end = np.searchsorted(base + order, base + tree.end[order]).astype(np.int32)
+    checkpoint()
     parent = np.where(moved, np.int32(ROOT), place[tree.parent])[order]
     parent[ROOT], end[ROOT] = -1, count
     tree = CallTree(parent, tree.function[order], end, tree.outermost[order], place[tree.node_of_stack])

@@ -11,6 +11,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from hotlens.binary.columns import Flags, Indexes
+from hotlens.checkpoints import checkpoint
 from hotlens.errors import UsageError
 from hotlens.model.code import NO_MODULE, Function, Module
 from hotlens.model.function_table import FunctionTable
@@ -89,10 +90,12 @@ def within(tree: CallTree, chosen: Flags) -> Flags:
 
 def nearest_kept(parent: Indexes, kept: Flags) -> Indexes:
     """For each node the nearest kept one at or above it, or the root. Each round doubles the reach."""
+    checkpoint()
     nearest = np.where(kept, np.arange(len(kept), dtype=np.int32), parent)
     nearest[ROOT] = ROOT
     unsettled = np.flatnonzero(nearest[nearest] != nearest)
     while len(unsettled):
+        checkpoint()
         further = nearest[unsettled] = nearest[nearest[unsettled]]
         unsettled = unsettled[nearest[further] != further]
     return nearest
@@ -103,6 +106,7 @@ def keep_nodes(tree: CallTree, kept: Flags) -> CallTree:
     kept[ROOT] = True
     kept_before = np.append(0, np.cumsum(kept)).astype(np.int32)
     place = kept_before[nearest_kept(tree.parent, kept)]
+    checkpoint()
     parent = place[tree.parent[kept]]
     parent[ROOT] = -1
     end = kept_before[tree.end[kept]]
@@ -110,6 +114,7 @@ def keep_nodes(tree: CallTree, kept: Flags) -> CallTree:
 
 
 def outermost_nodes(tree: CallTree) -> Flags:
+    checkpoint()
     function = tree.function[1:]
     # numpy sorts 16-bit keys in linear time.
     keys = function.astype(np.uint16) if function.max(initial=0) < 2**16 else function

@@ -48,6 +48,9 @@ class Binder(ABC):
     def own_functions(self) -> frozenset[int]: ...
 
     @abstractmethod
+    def is_own(self, function: int) -> bool: ...
+
+    @abstractmethod
     def at(self, path: Path, position: Position) -> Target | None: ...
 
     @abstractmethod

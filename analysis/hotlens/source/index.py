@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from hotlens.checkpoints import checkpoint
 from hotlens.model.code import Function, Module
 from hotlens.model.function_table import FunctionTable
 from hotlens.model.trace import Trace
@@ -56,6 +57,7 @@ class SourceIndex:
             return object()
 
     def locate(self, function: int) -> Location | None:
+        checkpoint()
         for binder in self._binders:
             if location := binder.locate(function):
                 return Location(self._workspace.as_given(location.path), location.span)
@@ -71,6 +73,10 @@ class SourceIndex:
             own = frozenset[int]().union(*(binder.own_functions() for binder in self._binders))
             self._own = self._workspace.revision, own
         return self._own[1]
+
+    def is_own(self, function: int) -> bool:
+        """Whether it is one of `own_functions`, which takes far longer for all of them."""
+        return any(binder.is_own(function) for binder in self._binders)
 
     def own_files_of(self, function: int) -> list[Path]:
         """The files that may hold the lines of one of `own_functions`. Unlike `locate`, this binds none."""
@@ -119,6 +125,7 @@ class SourceIndex:
         return [note for binder in self._binders for note in binder.notes()]
 
     def _ask(self, path: Path, question: Callable[[Binder, Path], _Answer], otherwise: _Answer) -> _Answer:
+        checkpoint()
         binder = self._binder_of(path)
         try:
             return question(binder, self._workspace.canonical(path)) if binder else otherwise

@@ -3,13 +3,16 @@
 import re
 import unicodedata
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
+
+from hotlens.source.grouping import grouped_by
 
 
 def folded(name: str) -> str:
     """As names are compared: Windows ignores case, and macOS may store an accent apart from its letter."""
-    return unicodedata.normalize("NFC", name.casefold())
+    return name.lower() if name.isascii() else unicodedata.normalize("NFC", name.casefold())
 
 
 def recorded_parts(recorded: str) -> tuple[str, ...]:
@@ -40,6 +43,28 @@ def shared_tail(recorded: str, local: Path) -> int:
     return count
 
 
+class Namesakes:
+    """Local files of one name, sorted by their folders only as far as they are asked about."""
+
+    def __init__(self, paths: list[Path], shared: int = 1) -> None:
+        self.paths, self.shared = paths, shared  # how many trailing parts they have in common
+
+    def closest(self, recorded: str) -> "Namesakes":
+        """Those with the greatest `shared_tail`."""
+        found = self
+        for part in reversed(recorded_parts(recorded)[:-1]):
+            if (closer := found._by_folder.get(folded(part))) is None:
+                break
+            found = closer
+        return found
+
+    @cached_property
+    def _by_folder(self) -> dict[str, "Namesakes"]:
+        deeper = (path for path in self.paths if len(path.parts) > self.shared)
+        groups = grouped_by(deeper, lambda path: folded(path.parts[-self.shared - 1]))
+        return {folder: Namesakes(paths, self.shared + 1) for folder, paths in groups.items()}
+
+
 class PathMap:
     """The user's own mapping from recorded prefixes to local folders. The longest prefix wins."""
 
@@ -49,8 +74,11 @@ class PathMap:
             key=lambda rule: -len(rule[0]),
         )
 
+    def __bool__(self) -> bool:
+        return bool(self._rules)
+
     def apply(self, recorded: str) -> Path | None:
-        parts = recorded_parts(recorded)
+        parts = recorded_parts(recorded) if self._rules else ()
         for prefix, folder in self._rules:
             rest = parts[len(prefix) :]
             # On Windows a part with a drive letter would replace the folder.

@@ -27,6 +27,7 @@ import numpy as np
 from tree_sitter import Node
 
 from hotlens.binary.columns import Longs
+from hotlens.checkpoints import without_checkpoints
 from hotlens.source.cutting import Layout, runs_in
 from hotlens.source.memos import Cyclic, release
 from hotlens.source.salvage import salvage
@@ -138,6 +139,7 @@ class Piecer(Generic[_Outline]):
         self._used: dict[_Key, Piece[_Outline]] = {}
         self._lent: dict[_Key, Piece[_Outline]] = {}
 
+    @without_checkpoints()
     def of(self, text: SourceText, saved: _Outline | None = None) -> Pieced[_Outline]:
         """`saved` is the outline of the file on disk, if that has been parsed."""
         if self._last is None and saved and not saved.root.has_error:

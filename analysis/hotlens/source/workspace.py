@@ -4,12 +4,13 @@ import errno
 import os
 import stat
 import weakref
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, TypeVar
 
+from hotlens.checkpoints import checkpoint
 from hotlens.ingest.decoding import decode
 from hotlens.source.listing import Listing, holds_no_source
 from hotlens.source.memos import release
@@ -30,7 +31,7 @@ class Version:
 
     def derive(self, compute: Callable[[SourceText], T]) -> T:
         if compute not in self.derived:
-            self.derived[compute] = compute(self.text)
+            self.derived.setdefault(compute, compute(self.text))  # a checkpoint may let another be first
         result: T = self.derived[compute]
         return result
 
@@ -43,7 +44,10 @@ class Workspace:
         roots: Sequence[Path],
         symbol_paths: Sequence[Path] = (),
         path_map: Mapping[str, str] = MappingProxyType({}),
+        lists_roots: bool = True,
     ) -> None:
+        """Without `lists_roots`, a file in the roots is found only where its path leads straight to it."""
+        self.lists_roots = lists_roots
         base = roots[0] if roots else Path()
         mapped = {prefix: _real(base / os.path.expanduser(to)) for prefix, to in path_map.items()}  # noqa: PTH111
         self.path_map = PathMap(mapped)
@@ -53,6 +57,7 @@ class Workspace:
         self._buffers: dict[Path, Version] = {}
         self._saved: dict[Path, Version] = {}
         self._listings: dict[tuple[tuple[Path, ...], bool], Listing] = {}
+        self._contained: dict[Path, bool] = {}
         self._zipped: dict[Path, dict[str, list[ZippedFile]]] = {}
         self._shared: dict[Callable[[Workspace], Any], Any] = {}
         self._kept: dict[Path, dict[Callable[[], Any], Any]] = {}
@@ -78,8 +83,11 @@ class Workspace:
         if self._buffers.pop(path, None):
             self.revision += 1
 
-    def files_changed(self) -> None:
-        self._listings.clear()
+    def files_changed(self, paths: Collection[Path] = ()) -> None:
+        """Others than these may have changed too."""
+        folders = {str(_real(path.parent)) for path in paths} or None
+        for listing in self._listings.values():
+            listing.outdate(folders)
         self._zipped.clear()
         self.disk_revision += 1
         self.revision += 1
@@ -117,6 +125,7 @@ class Workspace:
         return saved if saved and saved.text.original == buffer.text.original else buffer
 
     def saved(self, path: Path) -> Version:
+        checkpoint()
         if not stat.S_ISREG(path.stat().st_mode):  # reading a pipe would never end
             raise OSError(errno.EINVAL, "Not a regular file", str(path))
         content = path.read_bytes()
@@ -133,10 +142,12 @@ class Workspace:
 
     def contains(self, path: Path) -> bool:
         """Whether the file lies where the roots are searched for source."""
-        return any(
-            path.is_relative_to(root) and not holds_no_source(path.relative_to(root).parts[:-1])
-            for root in self._roots
-        )
+        if path not in self._contained:
+            self._contained[path] = any(
+                path.is_relative_to(root) and not holds_no_source(path.relative_to(root).parts[:-1])
+                for root in self._roots
+            )
+        return self._contained[path]
 
     def is_copy(self, path: Path) -> bool:
         """Whether the file is in the roots, but under build output or other people's code."""
@@ -146,8 +157,10 @@ class Workspace:
         """The files at this relative path in each root, even in folders that listings leave out."""
         return [path for root in self._roots if os.path.isfile(path := root.joinpath(*parts))]  # noqa: PTH113
 
-    def sources(self, suffix: str) -> list[Path]:
-        return self.listing(self._roots).sources(suffix)
+    @property
+    def files(self) -> Listing:
+        """Those in the roots."""
+        return self.listing(self._roots if self.lists_roots else ())
 
     def listing(self, folders: Sequence[Path], recursive: bool = True) -> Listing:
         key = tuple(folders), recursive
@@ -164,7 +177,7 @@ class Workspace:
         if trace_path not in self._zipped:
             self._zipped[trace_path] = zipped_files(trace_path)
         zipped, beside = self._zipped[trace_path], self.listing([_real(trace_path.parent)], recursive=False)
-        roots, symbol_paths = self.listing(self._roots), self.listing(self._symbol_paths)
+        roots, symbol_paths = self.files, self.listing(self._symbol_paths)
         given = [(path.name.casefold(), path) for path in self._symbol_paths if path.is_file()]
         return {
             name: [

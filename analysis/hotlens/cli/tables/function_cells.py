@@ -33,7 +33,7 @@ class FunctionCell(NamedTuple):
 def function_cell(session: Session, function: int, indent: str = "") -> FunctionCell:
     found, sources = session.trace.functions[function], session.sources
     cell = FunctionCell(found.name, found.short_name, None, indent)
-    if function in sources.index.own_functions():
+    if sources.index.is_own(function):
         return cell._replace(place=sources.place(sources.locations([function])[0]))
     module = None if found.module == NO_MODULE else session.trace.modules[found.module]
     # Nothing else tells one package's index.js from another's.

@@ -5,10 +5,12 @@ import gzip
 from collections.abc import Callable
 from typing import BinaryIO
 
+from hotlens.checkpoints import with_checkpoints
 from hotlens.query.selection import Selection
 
 # In gzip's header, because pprof would copy a comment into the profiles that it merges ours with.
 _PACKED_NAME = "hotlens-export.pb"
+_PACKED_AT_ONCE = 2**18
 
 
 def is_ours(head: bytes) -> bool:
@@ -39,7 +41,7 @@ def write(selection: Selection, file: BinaryIO) -> None:
             location_id=locations, value=values[: len(profile.sample_type)], label=labels(thread)
         )
     modules: dict[str, int] = {}
-    for number, each in enumerate(selection.functions, 1):
+    for number, each in enumerate(with_checkpoints(selection.functions), 1):
         mapping = modules.setdefault(each.module, len(modules) + 1)
         profile.location.add(id=number, mapping_id=mapping).line.add(function_id=number)
         # Without a system name pprof leaves the name as it is, parameters included.
@@ -50,7 +52,9 @@ def write(selection: Selection, file: BinaryIO) -> None:
         profile.comment.append(text(f"{metric.id} is estimated"))
     profile.string_table.extend(each.encode("utf-8", "replace") for each in strings)
     with gzip.GzipFile(_PACKED_NAME, "wb", 6, file, mtime=0) as packed:
-        packed.write(profile.SerializeToString())
+        content = memoryview(profile.SerializeToString())
+        for at in with_checkpoints(range(0, len(content), _PACKED_AT_ONCE)):
+            packed.write(content[at : at + _PACKED_AT_ONCE])
 
 
 def _labels(selection: Selection, row: int, text: Callable[[str], int]) -> list[dict[str, int]]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from hotlens.binary.columns import Longs
+from hotlens.checkpoints import with_checkpoints
 from hotlens.model.code import NO_MODULE
 from hotlens.model.event_loop import Bounds, LoopStretches
 from hotlens.model.notes import counted
@@ -135,7 +136,9 @@ class _Blocks:
         """Functions with their total weights."""
         tree, totals, path = self._scope.tree, dict[int, int](), list[tuple[int, int]]()
         nodes, group = np.unique(node, return_inverse=True)
-        for each, own in zip(nodes.tolist(), sum_by(group, weight, len(nodes)).tolist(), strict=True):
+        for each, own in with_checkpoints(
+            zip(nodes.tolist(), sum_by(group, weight, len(nodes)).tolist(), strict=True)
+        ):
             while each != ROOT:
                 totals[each], each = totals.get(each, 0) + own, int(tree.parent[each])
         caller, whole = ROOT, int(weight.sum())

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hotlens.binary.columns import Flags, Longs
+from hotlens.checkpoints import with_checkpoints
 from hotlens.model.code import NO_MODULE, Function, Module
 from hotlens.model.trace import Trace
 from hotlens.runtimes.clr.mangling import origin_of
@@ -45,7 +46,9 @@ def match_functions(baseline: Trace, trace: Trace) -> Matching:
         """Among those that are still unmatched."""
         free = np.setdiff1d(np.arange(len(baseline.functions)), in_baseline)
         before = _grouped(baseline, free.tolist(), key)
-        for each, new in _grouped(trace, np.flatnonzero(in_baseline == UNMATCHED).tolist(), key).items():
+        for each, new in with_checkpoints(
+            _grouped(trace, np.flatnonzero(in_baseline == UNMATCHED).tolist(), key).items()
+        ):
             old = before.get(each) if each is not None else None
             if old and fits([*(baseline.functions[at] for at in old), *(trace.functions[at] for at in new)]):
                 is_certain = len(old) == len(new) and not (
@@ -88,10 +91,11 @@ def match_functions(baseline: Trace, trace: Trace) -> Matching:
 def _grouped(
     trace: Trace, functions: Iterable[int], key: Callable[[Trace, Function], Hashable]
 ) -> dict[Hashable, list[int]]:
-    groups = grouped_by(functions, lambda function: key(trace, trace.functions[function]))
-    for group in groups.values():
+    groups = grouped_by(with_checkpoints(functions), lambda function: key(trace, trace.functions[function]))
+    for group in with_checkpoints(groups.values()):
         if len(group) > 1:
-            group.sort(key=lambda function: _order(trace.functions[function]))
+            orders = {function: _order(trace.functions[function]) for function in with_checkpoints(group)}
+            group.sort(key=orders.__getitem__)
     return groups
 
 

@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hotlens.binary.columns import Flags
+from hotlens.checkpoints import checkpoint
 from hotlens.query.profile import Profile
 from hotlens.reports.compare.load import is_latency, paired_requests
 
@@ -89,6 +90,7 @@ def _estimate(profile: Profile, is_paired: bool) -> Estimates:
     )
 
     def sums(samples: slice | Flags, values: Floats) -> Floats:
+        checkpoint()
         own = np.bincount(leaf[samples], values[samples], len(leaf_function))
         running = np.append(0, np.cumsum(own))
         total = np.bincount(outermost_function, running.take(last) - running.take(first), count)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlens.binary.columns import UNKNOWN, Flags, Indexes, Longs
+from hotlens.checkpoints import with_checkpoints
 from hotlens.model.code import NO_MODULE, Function
 from hotlens.model.stacks import ROOT
 from hotlens.model.trace import Metric, Trace
@@ -144,7 +145,9 @@ class Blame:
 
     def _charged_by(self, is_meant: Callable[[Trace, Function], bool]) -> Indexes:
         trace = self._trace
-        meant = [number for number, each in enumerate(trace.functions) if is_meant(trace, each)]
+        meant = [
+            number for number, each in enumerate(with_checkpoints(trace.functions)) if is_meant(trace, each)
+        ]
         return charged_frames(trace, trace.calls, meant)
 
     def _lines(self, suspect: Suspect, least: float) -> Iterator[Suspect]:

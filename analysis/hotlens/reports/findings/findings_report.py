@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import cast
 
+from hotlens.checkpoints import with_checkpoints
 from hotlens.model.notes import Note, counted
 from hotlens.model.trace import Trace
 from hotlens.query.filter import Filter, scope_of
@@ -72,7 +73,7 @@ def report(
     drafts, remarks = list[Draft](), [examined.remark]
     for each in examined.filters:
         case = Case(trace, sources, blame, each)
-        found = _without_repeats([draft for detect in _DETECTORS for draft in detect(case)])
+        found = _without_repeats([draft for detect in with_checkpoints(_DETECTORS) for draft in detect(case)])
         if each is examined.filters[0]:
             found += unnamed_code(case)
             remarks.append(spread_out(case) if len(examined.filters) == 1 and not found else "")

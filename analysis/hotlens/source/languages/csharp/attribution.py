@@ -5,24 +5,26 @@ Admin/Money.cs both declare that type, the first gets the lenses, since its proj
 App. Were neither named so, and there were no other evidence, neither would get any.
 
 1. The catalog lists the files that may declare the type.
-2. `_evidence` ranks their projects. A tie is refused.
+2. `_likeliest` ranks their projects by `_evidence`. A tie is refused.
 3. `_compiled` drops the winner's files that its build left out.
 4. `_objection` drops those that are plainly another module's, even if they had no rival.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from hotlens.checkpoints import with_checkpoints
 from hotlens.runtimes.clr.mangling import TypeName
 from hotlens.source.grouping import best_by, grouped_by
 from hotlens.source.languages.csharp.build import Build
-from hotlens.source.languages.csharp.catalog import Catalog, Project
+from hotlens.source.languages.csharp.catalog import Catalog
 from hotlens.source.languages.csharp.outliner import PROGRAM, outline_of
+from hotlens.source.languages.csharp.projects import Project
 from hotlens.source.languages.csharp.sampled import as_declared
 from hotlens.source.listing import holds_no_source
 from hotlens.source.paths import is_within, recorded_name, recorded_parts, shared_tail
@@ -39,17 +41,15 @@ class Attribution:
     rejected: Mapping[Path, str] = field(default_factory=dict)  # why each other file is not among them
 
 
-class _Evidence(NamedTuple):
-    """That a project built the module. Each kind outweighs all those below it."""
+_Evidence = Callable[[Project | None, Sequence[Path]], bool]
+"""That a project, with these files of the type, built the module."""
 
-    is_in_path_map: bool
-    has_most_built_files: bool
-    has_assembly_name: bool
-    is_being_looked_at: bool
-    has_recorded_folder: bool
-    has_a_built_file: bool  # low, because once the real file is edited, an old copy of it would win
-    holds_the_pdb: bool
-    is_a_project: bool
+
+class _Decided(NamedTuple):
+    attribution: Attribution
+    files: list[Path]
+    state: object  # the catalog's layout, and the PDB
+    written: int  # how much of the catalog's log was known
 
 
 class Attributor:
@@ -62,7 +62,7 @@ class Attributor:
         self._catalog = workspace.shared(Catalog)
         self._types, self._other_modules = types, other_modules
         self._module = build.module.name
-        self._known: dict[object, Attribution] = {}
+        self._known: dict[tuple[TypeName, Path | None], _Decided] = {}
         self._is_built = cache(self._has_most_built_files)
         self._revision = workspace.disk_revision
 
@@ -70,15 +70,21 @@ class Attributor:
         """`near` is a file outside the roots that is being looked at."""
         if self._revision != self._workspace.disk_revision:
             self._revision = self._workspace.disk_revision
-            self._known.clear()
             self._is_built.cache_clear()
         files = self._catalog.files_declaring(name, near)
         if not files:
             return Attribution()
-        key = name, near, tuple(files)
-        if key not in self._known:
-            self._known[key] = self._decide(name, files, near)
-        return self._known[key]
+        layout, log = self._catalog.changes(near)
+        known, state = self._known.get((name, near)), (layout, self._build.pdb)
+        is_same = known is not None and (known.files, known.state) == (files, state)
+        if (
+            known is None
+            or not is_same
+            or any(self._bears_on(Path(each), files) for each in log[known.written :])
+        ):
+            known = _Decided(self._decide(name, files, near), files, state, len(log))
+        self._known[name, near] = known._replace(written=len(log))
+        return known.attribution
 
     def is_own(self, path: Path) -> bool:
         """Whether the module may have been built from this file's project, even with its types renamed."""
@@ -90,20 +96,26 @@ class Attributor:
         files = [each for name in self._types for each in self.attribute(name).paths]
         return any(self._catalog.project_of(each) == project for each in files)
 
+    def _bears_on(self, written: Path, files: Sequence[Path]) -> bool:
+        """Whether a new text of this file may change which of the files is chosen."""
+        return written in files or bool(self._build.documents_named(written))
+
     def _decide(self, name: TypeName, files: list[Path], near: Path | None) -> Attribution:
         if name.file:
             files = [path for path in files if re.sub(r"\W", "_", path.stem, flags=re.ASCII) == name.file]
-        # Skimming cannot tell a nested type from an outer one, which matters only in these cases.
-        if not name.namespace or len(grouped_by(files, self._catalog.project_of)) > 1:
-            files = [path for path in files if self._declares(path, name)]
         projects = grouped_by(files, self._catalog.project_of)
-        if not projects:
+        # Skimming cannot tell a nested type from an outer one, which matters only in these cases.
+        is_doubtful = not name.namespace or len(projects) > 1
+
+        @cache
+        def declaring(project: Project | None) -> list[Path]:
+            return [path for path in projects[project] if not is_doubtful or self._declares(path, name)]
+
+        best = self._likeliest(projects, declaring, near)
+        if not best:
             return Attribution()
-        best = list(projects)
         if len(best) > 1:
-            best = best_by(projects, lambda project: self._evidence(project, projects[project], near))
-        if len(best) > 1:
-            labels = " and ".join(str(project.folder / project.label) for project in best[:2] if project)
+            labels = " and ".join(str(project.folder / project.label) for project in best if project)
             reason = f"{labels} both declare this type, and nothing tells which one built {self._module}. "
             return Attribution((), dict.fromkeys(files, reason + _REMEDY))
 
@@ -111,15 +123,15 @@ class Attributor:
             files, f"The sampled type of this name in {self._module} is in another file."
         )
         chosen = []
-        for path in self._compiled(projects[best[0]], near):
+        for path in self._compiled(declaring(best[0]), near):
             if objection := self._objection(name, path, near):
                 rejected[path] = f"{objection} {_REMEDY}"
             else:
                 chosen.append(path)
         # A part of a partial type can be linked in from outside the project's folder.
-        taken = {path.name for path in projects[best[0]]}
+        taken = {path.name for path in declaring(best[0])}
         linked = [path for path in files if chosen and path.name not in taken and self._build.is_built(path)]
-        chosen += linked
+        chosen += [path for path in linked if path in declaring(self._catalog.project_of(path))]
         return Attribution(tuple(chosen), {path: why for path, why in rejected.items() if path not in chosen})
 
     def _declares(self, path: Path, name: TypeName) -> bool:
@@ -129,18 +141,42 @@ class Attributor:
             return False
         return outline.has_errors or any(part.name == as_declared(name) for part in outline.types)
 
-    def _evidence(self, project: Project | None, paths: Sequence[Path], near: Path | None) -> _Evidence:
-        pdb_path, has_a_built_file = self._build.search.path, any(map(self._build.is_built, paths))
-        return _Evidence(
-            is_in_path_map=any(map(self._is_mapped, paths)),
-            has_most_built_files=self._is_built(project) if project else has_a_built_file,
-            has_assembly_name=self._is_named(project),
-            is_being_looked_at=near in paths,
-            has_recorded_folder=any(self._has_recorded_folder(project, path) for path in paths),
-            has_a_built_file=has_a_built_file,
-            holds_the_pdb=bool(project and pdb_path and is_within(pdb_path, project.folder)),
-            is_a_project=project is not None,
-        )
+    def _likeliest(
+        self,
+        projects: Mapping[Project | None, Sequence[Path]],
+        declaring: Callable[[Project | None], Sequence[Path]],
+        near: Path | None,
+    ) -> list[Project | None]:
+        """One, or two that tie. Every project has a Program.cs, so only those that lead are parsed."""
+        best = list(projects)
+        for speaks_for in self._evidence(near):
+            if len(best) > 1:
+                leading = (each for each in with_checkpoints(best) if speaks_for(each, projects[each]))
+                best = [
+                    each for each in leading if (paths := declaring(each)) and speaks_for(each, paths)
+                ] or best
+        return list(islice(filter(declaring, best), 2))
+
+    def _evidence(self, near: Path | None) -> list[_Evidence]:
+        """Each kind outweighs all those after it."""
+        pdb, pdb_path, path_map = self._build.pdb, self._build.search.path, self._workspace.path_map
+
+        def has_a_built_file(_: Project | None, paths: Sequence[Path]) -> bool:
+            return pdb is not None and any(map(self._build.is_built, paths))
+
+        def has_most_built_files(project: Project | None, paths: Sequence[Path]) -> bool:
+            return pdb is not None and self._is_built(project) if project else has_a_built_file(None, paths)
+
+        return [
+            lambda _, paths: bool(path_map) and any(map(self._is_mapped, paths)),
+            has_most_built_files,
+            lambda project, _: self._is_named(project),
+            lambda _, paths: near in paths,
+            lambda project, paths: any(self._has_recorded_folder(project, path) for path in paths),
+            has_a_built_file,  # late, because once the real file is edited, an old copy of it would win
+            lambda project, _: bool(project and pdb_path and is_within(pdb_path, project.folder)),
+            lambda project, _: project is not None,
+        ]
 
     def _compiled(self, paths: Sequence[Path], near: Path | None) -> list[Path]:
         """Leaves out a project's files that the build excluded, such as those of another platform."""

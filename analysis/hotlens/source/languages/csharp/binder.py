@@ -17,6 +17,7 @@ from weakref import WeakKeyDictionary
 
 from tree_sitter import Node
 
+from hotlens.checkpoints import kept_property, with_checkpoints
 from hotlens.model.code import Function, Module
 from hotlens.runtimes.clr.mangling import TOP_LEVEL, Role, TypeName
 from hotlens.source.binder import Binder, Placed, as_bindings
@@ -24,7 +25,7 @@ from hotlens.source.grouping import grouped_by
 from hotlens.source.languages.csharp import reasons
 from hotlens.source.languages.csharp.build import Build
 from hotlens.source.languages.csharp.calls import Callees, CallResolver
-from hotlens.source.languages.csharp.catalog import SUFFIX, Catalog, skim
+from hotlens.source.languages.csharp.catalog import SUFFIX, Catalog
 from hotlens.source.languages.csharp.closure_facts import ClosureFacts
 from hotlens.source.languages.csharp.declarations import Declaration, Kind, Outline, TypeDeclaration
 from hotlens.source.languages.csharp.edits import follow
@@ -34,6 +35,7 @@ from hotlens.source.languages.csharp.outliner import outline_of
 from hotlens.source.languages.csharp.placement import Placer
 from hotlens.source.languages.csharp.sampled import Sampled, as_declared, sampled_by_module
 from hotlens.source.languages.csharp.sketch import piecer, sketch_of
+from hotlens.source.languages.csharp.skimming import skim
 from hotlens.source.languages.csharp.strays import suspects_of
 from hotlens.source.lines import followed_lines
 from hotlens.source.outline import (
@@ -86,10 +88,15 @@ class CSharpBinder(Binder):
         return frozenset(
             function.index
             for placer in self._placers.values()
-            for name, functions in placer.functions.items()
+            for name, functions in with_checkpoints(placer.functions.items())
             if placer.attributor.attribute(name).paths
             for function in functions
         )
+
+    def is_own(self, function: int) -> bool:
+        if (sampled := self._sampled.get(function)) is None:
+            return False
+        return bool(self._placers[sampled.function.module].attributor.attribute(sampled.origin.owner).paths)
 
     def functions_in(self, path: Path) -> list[int]:
         """With the constructors that run this file's initializers, in whichever part they are declared."""
@@ -204,7 +211,7 @@ class CSharpBinder(Binder):
         modules = {at: self._modules[at] if 0 <= at < len(self._modules) else Module("") for at in rows}
         return {at: Build(self._workspace, self._trace_path, module) for at, module in modules.items()}
 
-    @cached_property
+    @kept_property
     def _placers(self) -> dict[int, Placer]:
         by_module = sampled_by_module(self._functions)
         name_of = {at: self._builds[at].module.name.casefold() for at in by_module}

@@ -1,5 +1,6 @@
 """What is known of the source that one module was built from."""
 
+import codecs
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -47,10 +48,9 @@ class Build:
     def search(self) -> PdbSearch:
         """A PDB that fits is kept, because the next build overwrites it."""
         if self._search.pdb is None and self._searched_at != self._workspace.disk_revision:
-            self._searched_at = self._workspace.disk_revision
-            self._search = find_pdb(
-                self.module, lambda name: self._workspace.symbol_files(name, self._trace_path)
-            )
+            found = find_pdb(self.module, lambda name: self._workspace.symbol_files(name, self._trace_path))
+            if self._search.pdb is None:  # still, after a checkpoint
+                self._search, self._searched_at = found, self._workspace.disk_revision
         return self._search
 
     @property
@@ -85,7 +85,7 @@ class Build:
     def is_current(self, path: Path, version: Version) -> bool:
         """Whether the PDB proves that this text is the built one, but for encoding and line endings."""
         known = self._baselines.get(path)
-        if known and known.document and known.version.text.data == version.text.data:
+        if known and known.document and _without_mark(known.version) == _without_mark(version):
             return True
         is_proven = known and known.document and not known.is_embedded
         return not is_proven and self._proof(version) is not None
@@ -125,3 +125,8 @@ class Build:
             if self.pdb and (content := self.pdb.embedded_source(document)):
                 return Baseline(path, Version(SourceText(decode(content))), document, is_embedded=True)
         return None
+
+
+def _without_mark(version: Version) -> bytes:
+    """Some editors send the byte order mark as part of the text."""
+    return version.text.data.removeprefix(codecs.BOM_UTF8)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from hotlens.checkpoints import with_checkpoints
 from hotlens.model.code import Function
 from hotlens.model.function_table import FunctionTable
 from hotlens.runtimes.clr.mangling import ENTRY_WRAPPER, Origin, Role, TypeName, origin_of, written_signature
@@ -50,7 +51,7 @@ class Sampled:
 def sampled_by_module(functions: FunctionTable) -> dict[int, dict[TypeName, list[Sampled]]]:
     """Leaves out what nobody wrote: closure set-up and the entry point's wrapper."""
     by_module: dict[int, dict[TypeName, list[Sampled]]] = {}
-    for index, function in functions.among(functions.is_managed):
+    for index, function in with_checkpoints(functions.among(functions.is_managed)):
         origin = origin_of(function.clr_methods[0])
         if origin.role is not Role.CLOSURE_SETUP and origin.member != ENTRY_WRAPPER:
             by_type = by_module.setdefault(function.module, {})

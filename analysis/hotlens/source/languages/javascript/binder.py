@@ -14,6 +14,7 @@ from itertools import filterfalse
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
+from hotlens.checkpoints import with_checkpoints
 from hotlens.model.code import TIERS, Function, Module
 from hotlens.model.trace import Trace
 from hotlens.runtimes.v8.names import file_name
@@ -89,13 +90,15 @@ class JavaScriptBinder(Binder):
 
     def own_functions(self) -> frozenset[int]:
         self._link()
-        return frozenset(
-            function
-            for script in self._scripts.values()
-            for link in script.own_links()
-            if self._is_own(link.path)
-            for function in script.functions_of(link)
-        )
+        own: set[int] = set()
+        for script in with_checkpoints(self._scripts.values()):
+            for link in script.own_links():
+                if not own.issuperset(functions := script.functions_of(link)) and self._is_own(link.path):
+                    own.update(functions)
+        return frozenset(own)
+
+    def is_own(self, function: int) -> bool:
+        return bool(self.own_files_of(function))
 
     def authored(self) -> dict[int, Authored]:
         self._link()
@@ -209,21 +212,21 @@ class JavaScriptBinder(Binder):
 
     def _saved(self, path: Path) -> Version:
         if path not in self._first_seen:
-            self._first_seen[path] = self._workspace.saved(path)
+            self._first_seen.setdefault(path, self._workspace.saved(path))
         return self._first_seen[path]
 
     def _link(self) -> None:
         if self._linked_at == self._workspace.disk_revision:
             return
-        self._linked_at = self._workspace.disk_revision
-        for module, functions in self._sampled.items():
+        for module, functions in with_checkpoints(self._sampled.items()):
             known = self._scripts.get(module)
             if known is None or known.has_new_files():
                 for path in known.build_outputs if known and known.problem else ():
                     self._first_seen.pop(path, None)
                 self._scripts[module] = Script(self._modules[module], functions, self._around, known)
-        links = (link for script in self._scripts.values() for link in script.links)
+        links = [link for script in with_checkpoints(self._scripts.values()) for link in script.links]
         self._links = grouped_by(links, lambda link: link.path)
+        self._linked_at = self._workspace.disk_revision
         self._bindings.clear()
 
     def _bind(self, path: Path, version: Version) -> list[Binding]:

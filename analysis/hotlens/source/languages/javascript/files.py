@@ -3,11 +3,12 @@
 import re
 from os.path import isfile
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote
 
-from hotlens.source.grouping import best_by
-from hotlens.source.paths import folded, recorded_name, recorded_parts, shared_tail
+from hotlens.source.paths import Namesakes, folded, recorded_name, recorded_parts, shared_tail
 from hotlens.source.workspace import Workspace
+from hotlens.symbols.archive import ZippedFile
 
 _BUNDLER = re.compile(r"(?:webpack(?:-internal)?|turbopack|rollup|ng)://[^/]*/(?:\([\w-]+\)/|\[project\]/)?")
 _ORIGIN = re.compile(r"(?!file:)[a-z][\w+.-]+://[^/]*")
@@ -35,11 +36,19 @@ def resolve(url: str, base: str) -> str:
     return "/".join(("", *recorded_parts(base)[:-1], unquote(url.partition("?")[0])))
 
 
+class _Named(NamedTuple):
+    revision: int
+    listed: list[Path | ZippedFile]
+    all: Namesakes
+    outside_packages: Namesakes
+
+
 class Files:
     def __init__(self, workspace: Workspace, trace_path: Path) -> None:
         self._workspace, self._trace_path = workspace, trace_path
         self._met: dict[str, set[Path]] = {}
         self._wanted: set[str] = set()
+        self._by_name: dict[str, _Named] = {}
 
     def meet(self, path: Path) -> bool:
         """Take in a file that the user has opened. Returns whether that may change an earlier answer.
@@ -47,9 +56,10 @@ class Files:
         Listings leave out dependencies, hidden folders and whatever lies beyond the roots.
         """
         name = folded(path.name)
-        if path in self._named(name):
+        if path in self._met.get(name, ()) or path in self._named(name).all.closest(str(path)).paths:
             return False
         self._met.setdefault(name, set()).add(path)
+        del self._by_name[name]
         self._workspace.file_met()
         return name in self._wanted
 
@@ -58,12 +68,15 @@ class Files:
         mapped = self._workspace.path_map.apply(recorded)
         if mapped and isfile(mapped):  # noqa: PTH113 (Path.is_file can raise)
             return [self._workspace.canonical(mapped)]
-        if hidden := self._in_hidden_folder(recorded):
-            return hidden
-        name = recorded_name(recorded)
+        if unlisted := self._where_unlisted(recorded):
+            return unlisted
+        name, parts = recorded_name(recorded), recorded_parts(recorded)
         self._wanted.add(name)
-        paths = sorted(path for path in self._named(name) if _same_package(recorded, path))
-        return best_by(paths, lambda path: shared_tail(recorded, path))
+        if _PACKAGES not in parts:
+            return self._named(name).outside_packages.closest(recorded).paths
+        # A dependency's index.js is not the user's, but a workspace may be that very package.
+        found = self._named(name).all.closest(recorded)
+        return found.paths if found.shared >= parts[::-1].index(_PACKAGES) else []
 
     def is_beside_script(self, source_map: Path) -> bool:
         """Whether the map lies next to a script that it is named after, and so belongs to that."""
@@ -91,19 +104,28 @@ class Files:
         mapped = self._workspace.path_map.apply(recorded)
         return 1000 if mapped and self._workspace.canonical(mapped) == path else shared_tail(recorded, path)
 
-    def _in_hidden_folder(self, recorded: str) -> list[Path]:
+    def _where_unlisted(self, recorded: str) -> list[Path]:
         """Frameworks build into folders such as .next, which listings leave out. Only the roots are tried."""
         parts = tuple(_SERVED_FROM.get(part, part) for part in recorded_parts(recorded))
         hidden = [at for at, part in enumerate(parts[:-1]) if part.startswith(".")]
-        if not hidden or _PACKAGES in parts:
+        starts = len(parts) if not self._workspace.lists_roots else hidden[-1] + 1 if hidden else 0
+        if _PACKAGES in parts:
             return []
         # On Windows a part with a drive letter would replace the root.
-        tails = (parts[at:] for at in range(hidden[-1] + 1) if not any(":" in part for part in parts[at:]))
+        tails = (parts[at:] for at in range(starts) if not any(":" in part for part in parts[at:]))
         return next(filter(None, map(self._workspace.under_roots, tails)), [])
 
-    def _named(self, name: str) -> set[Path]:
-        listed = self._workspace.symbol_files(name, self._trace_path)
-        return {*(path for path in listed if isinstance(path, Path)), *self._met.get(name, ())}
+    def _named(self, name: str) -> _Named:
+        known, revision = self._by_name.get(name), self._workspace.disk_revision
+        if known is None or known.revision != revision:
+            listed = self._workspace.symbol_files(name, self._trace_path)
+            if known is None or known.listed != listed:
+                found = {*(path for path in listed if isinstance(path, Path)), *self._met.get(name, ())}
+                paths = sorted(found, key=lambda path: path.parts)
+                own = [path for path in paths if _PACKAGES not in path.parts]
+                known = _Named(revision, listed, Namesakes(paths), Namesakes(own))
+            known = self._by_name[name] = known._replace(revision=revision)
+        return known
 
 
 def _is_very_file(recorded: str, path: Path) -> bool:
@@ -115,11 +137,3 @@ def _is_older(path: Path, other: Path) -> bool:
         return path.stat().st_mtime <= other.stat().st_mtime
     except OSError:
         return False
-
-
-def _same_package(recorded: str, path: Path) -> bool:
-    """A dependency's index.js is not the user's, but a workspace may be that very package."""
-    parts = recorded_parts(recorded)
-    if _PACKAGES not in parts:
-        return _PACKAGES not in path.parts
-    return shared_tail(recorded, path) >= parts[::-1].index(_PACKAGES)

@@ -194,7 +194,7 @@ class Originals:
                 found = Baseline(
                     outline, placed.of(claims), is_stale, placed.is_confirmed, has_lines=not placed.has_moved
                 )
-            self._by_headers[original, path] = found
+            self._by_headers.setdefault((original, path), found)
         return self._by_headers[original, path]
 
     def _ran_unedited(self, path: Path) -> bool:

@@ -9,10 +9,11 @@ from functools import cache, cached_property
 import numpy as np
 import tree_sitter_javascript
 import tree_sitter_typescript
-from tree_sitter import Language, Node, Parser, Query, QueryCursor
+from tree_sitter import Language, Node, Query
 
 from hotlens.source.grouping import grouped_by
 from hotlens.source.languages.javascript.statements import WRAPPERS, does_work
+from hotlens.source.parsing import captured, parsed
 from hotlens.source.text import SourceText, Utf16Offsets
 from hotlens.source.trees import Extent, Offsets, extent_of, text_of
 from hotlens.symbols.source_map import Place
@@ -115,8 +116,8 @@ class Outline:
     def __init__(self, text: SourceText, grammar: str) -> None:
         self.text = text
         language, query = _grammar(grammar)
-        self.root = Parser(language).parse(text.data).root_node
-        nodes = QueryCursor(query).captures(self.root).get("declaration", [])
+        self.root = parsed(language, text.data)
+        nodes = captured(query, self.root, "declaration")
         declared = filter(None, (_declare(node, text) for node in nodes))
         self.declarations = sorted(declared, key=lambda each: (each.extent[0], -each.extent[1]))
         self.top: list[Declaration] = []

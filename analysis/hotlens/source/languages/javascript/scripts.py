@@ -6,9 +6,10 @@ Nothing here knows of unsaved edits.
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from pathlib import Path
 
+from hotlens.checkpoints import kept_property
 from hotlens.model.code import Module, ScriptFunction
 from hotlens.runtimes.v8.names import clipped, file_name
 from hotlens.source.languages.javascript.authored import as_compiled, through_map, without_map
@@ -55,7 +56,7 @@ class Script:
         self._gone = {} if earlier is None or earlier.problem else earlier._outputs
         self._outputs: dict[str, list[Path]] = {}
 
-    @cached_property
+    @kept_property
     def links(self) -> list[Link]:
         originals = list(self._links_to_originals())
         # A loader such as tsx runs compiled text under the original's name.
@@ -105,7 +106,7 @@ class Script:
             return place.position - 1
         return line_in(self._originals, link.original, function, self._script.place_of(place))
 
-    @cached_property
+    @kept_property
     def authored(self) -> dict[int, Authored]:
         """Empty for a script that ran as it was written."""
         script, originals = self._script, self._originals
@@ -150,8 +151,10 @@ class Script:
             yield from (self._link(path, recorded, len(paths) == 1, original) for path in paths)
 
     def _link(self, path: Path, recorded: str, is_sole: bool, original: Original | None) -> Link:
-        baseline = cache(
-            lambda: self._in_original(original, path) if original else self._script.baseline(path)
+        baseline = (
+            cache(partial(self._in_original, original, path))
+            if original
+            else partial(self._script.baseline, path)
         )
         return Link(path, recorded, is_sole, original, baseline)
 
@@ -172,11 +175,11 @@ class Script:
             self._around.saved(path).text.original
         )
 
-    @cached_property
+    @kept_property
     def _local(self) -> list[Path]:
         return self._find_output(self._script.path)
 
-    @cached_property
+    @kept_property
     def _generated(self) -> Path | None:
         """The local file that the script was loaded from, if that may have a map."""
         if len(self._local) == 1:
@@ -189,10 +192,10 @@ class Script:
 
     def _reference_in(self, path: Path) -> str | None:
         with suppress(OSError):
-            return map_reference(self._around.saved(path).text.original)
+            return self._around.saved(path).derive(_map_reference_of)
         return None
 
-    @cached_property
+    @kept_property
     def _originals(self) -> Originals | None:
         try:
             found = self._map()
@@ -256,6 +259,10 @@ class Script:
         # The script was built again since it ran, and so was the map beside it.
         rebuilt = self._around.saved(generated).derive(outliner_for(generated.name))
         return replace(baseline.followed_into(rebuilt), is_stale=True)
+
+
+def _map_reference_of(text: SourceText) -> str | None:
+    return map_reference(text.original)
 
 
 def _source_map_of(text: SourceText) -> SourceMap:

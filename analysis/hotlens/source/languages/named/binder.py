@@ -4,6 +4,7 @@ description   what a language must tell; c, go, java, python and rust each do
 names         the form that recorded and declared names are compared in
 outline       the declarations of a text, and what they become in an edit
 files         which local files a recorded path or name can mean
+mentions      which of many files can declare a name
 matching      which declarations in one file a function can be
 anchoring     which one it is
 """
@@ -15,6 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from hotlens.binary.columns import Longs
+from hotlens.checkpoints import kept_property, with_checkpoints
 from hotlens.model.code import NO_MODULE, Function, Module
 from hotlens.source.binder import UNPARSED, Binder, Placed, as_bindings, filled_in
 from hotlens.source.edits import shift_bindings
@@ -65,20 +67,20 @@ class NamedBinder(Binder):
 
     def _may_bind(self) -> bool:
         """Where no file is of this language, the names need not be read."""
-        has_files = (self._workspace.sources(suffix) for suffix in self.suffixes)
+        has_files = (self._workspace.files.sources(suffix) for suffix in self.suffixes)
         return len(self._candidates) > 0 and (bool(self._bindings) or any(has_files))
 
-    @cached_property
+    @kept_property
     def _sampled(self) -> dict[int, Sampled]:
         found = {}
-        for index in self._candidates.tolist():
+        for index in with_checkpoints(self._candidates.tolist()):
             function = self._functions[index]
             origin = function.origin
             if origin and not self._is_of_system(function) and (name := self._description.read(origin.name)):
                 found[index] = Sampled(index, name, origin, function.module)
         return found
 
-    @cached_property
+    @kept_property
     def _anchors(self) -> Anchors:
         return Anchors(self._description, self._workspace, list(self._sampled.values()))
 
@@ -99,15 +101,11 @@ class NamedBinder(Binder):
         return [anchor.path] if self._may_bind() and (anchor := self._anchor(function)) else []
 
     def own_functions(self) -> frozenset[int]:
-        if not self._may_bind():
-            return frozenset()
-        return frozenset(
-            function
-            for function in self._sampled
-            if (anchor := self._anchor(function))
-            and self._workspace.contains(anchor.path)
-            and _INSTALLED.isdisjoint(anchor.path.parts)
-        )
+        return frozenset(filter(self.is_own, with_checkpoints(self._sampled)) if self._may_bind() else ())
+
+    def is_own(self, function: int) -> bool:
+        paths = self.files_of(function)
+        return any(self._workspace.contains(path) and _INSTALLED.isdisjoint(path.parts) for path in paths)
 
     def at(self, path: Path, position: Position) -> Target | None:
         if (declared := self._declared_at(path, position)) or not self._sampled:

@@ -7,8 +7,8 @@ from tree_sitter import Node
 
 from hotlens.source.trees import ancestors
 
-_BRACKETS = rb"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\))*+\)"
-_MACRO = rb"\b_*[A-Z][A-Z0-9]*_[A-Z0-9_]+\b(?: ?%s)?+" % _BRACKETS
+BRACKETS = rb"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\))*+\)"
+_MACRO = rb"\b_*[A-Z][A-Z0-9]*_[A-Z0-9_]+\b(?: ?%s)?+" % BRACKETS
 # In each, the group says nothing about which function this is, and the grammar has no place for it.
 _DECORATIONS = tuple(
     re.compile(pattern)
@@ -23,7 +23,7 @@ _DECORATIONS = tuple(
 )
 _DEFINITION = re.compile(
     rb"(?<![\w~.])(?:operator\b\s*(?:\(\)|[^(;{}]{1,80}+)|~?\w++)(?=\s*%s(?:[^;(){}]|%s){0,400}+\{)"
-    % (_BRACKETS, _BRACKETS)
+    % (BRACKETS, BRACKETS)
 )
 _NO_CODE = ("comment", "string_content", "raw_string_content", "preproc_arg")
 

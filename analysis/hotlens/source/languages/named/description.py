@@ -63,6 +63,8 @@ class Language:
     """Names and their offsets by the look of the text, in a language whose valid code may not parse."""
     may_be_implicit: Callable[[Name], bool] = lambda name: False
     """The compiler may have written it, and given it the line of its class."""
+    manifest: str = ""
+    """The name of the file above a source file that `fitting` reads."""
     needs_file: bool = False
     """Its recorded names leave out the module, so they mean nothing without a file."""
     lambda_makers: tuple[str, ...] = ()

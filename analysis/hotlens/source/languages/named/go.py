@@ -10,6 +10,7 @@ from hotlens.source.languages.named.description import Declaration, Fits, Head, 
 from hotlens.source.languages.named.names import LAMBDA, Name, without_brackets
 from hotlens.source.trees import child, text_of
 
+_MANIFEST = "go.mod"
 _NAME = re.compile(r"((?:[\w.~%-]+/)*[\w%-]+)\.([\w.()*]+)")
 _CLOSURE = re.compile(r"(func)?\d+")
 
@@ -37,7 +38,7 @@ def _import_path(unit: Unit) -> str | None:
         return "main"
     for folder in unit.path.parents:
         with suppress(OSError):
-            manifest = (folder / "go.mod").read_text("utf-8-sig", "replace")
+            manifest = (folder / _MANIFEST).read_text("utf-8-sig", "replace")
             module = re.search(r'^module\s+"?([^\s"]+)', manifest, re.MULTILINE)
             path = "/".join((module[1], *unit.path.parent.relative_to(folder).parts)) if module else None
             return path and path.removeprefix("std/")
@@ -62,6 +63,7 @@ GO = Language(
     calls=("call_expression",),
     read=_read,
     fitting=_fitting,
+    manifest=_MANIFEST,
     head=_head,
     for_lines="Record with Go's own runtime/pprof.",
 )

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from itertools import islice
 
 from tree_sitter import Language as Grammar
-from tree_sitter import Node, Parser, Query, QueryCursor
+from tree_sitter import Node, Query
 
 from hotlens.source.edits import Pairing
 from hotlens.source.languages.named.description import Declaration, Head, Language
 from hotlens.source.languages.named.names import LAMBDA, Name, key_of
+from hotlens.source.parsing import captured, parsed
 from hotlens.source.text import SourceText
 from hotlens.source.trees import Extent, ancestors, extent_of, text_of
 
@@ -27,7 +28,7 @@ def outliner_for(language: Language, suffix: str) -> Callable[[SourceText], "Out
     query = Query(grammar, f"[{known}] @found")
 
     def outline(text: SourceText) -> Outline:
-        return Outline(language, text, Parser(grammar).parse(language.simplified(text.data)).root_node, query)
+        return Outline(language, text, parsed(grammar, language.simplified(text.data)), query)
 
     return outline
 
@@ -37,7 +38,7 @@ class Outline:
         self._language, self.text, self.root = language, text, root
         self.declarations: list[Declaration] = []
         self.by_key: dict[str, list[Declaration]] = defaultdict(list)
-        nodes = QueryCursor(query).captures(root).get("found", [])
+        nodes = captured(query, root, "found")
         around = [(len(text.data) + 1, Name(()))]
         for node in sorted(nodes, key=lambda node: (node.start_byte, -node.end_byte)):
             while around[-1][0] <= node.start_byte:

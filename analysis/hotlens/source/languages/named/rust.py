@@ -11,6 +11,7 @@ from hotlens.source.languages.named.description import Declaration, Fits, Head, 
 from hotlens.source.languages.named.names import LAMBDA, Name, outside_brackets, without_brackets
 from hotlens.source.trees import ancestors, child, text_of
 
+_MANIFEST = "Cargo.toml"
 _HASH = re.compile(r"::h[0-9a-f]{16}$|\[[0-9a-f]{4,16}\]")
 _CLOSURE = re.compile(
     r"\{\{closure\}\}|\{(closure|async_fn|async_block)#\d+\}|(closure|async_fn|async_block)\$\d+"
@@ -58,7 +59,7 @@ def _module_paths(path: Path) -> list[tuple[str, ...]]:
     """By Cargo's conventions. A file outside any package is taken for a crate of its own."""
     for folder in path.parents:
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-            manifest = tomllib.loads((folder / "Cargo.toml").read_text("utf-8-sig"))
+            manifest = tomllib.loads((folder / _MANIFEST).read_text("utf-8-sig"))
             targets = manifest["package"], manifest.get("lib", {}), *manifest.get("bin", ())
             crates = [each["name"] for each in targets if "name" in each]
             parts = list(path.relative_to(folder).with_suffix("").parts)
@@ -108,6 +109,7 @@ RUST = Language(
     calls=("call_expression",),
     read=_read,
     fitting=_fitting,
+    manifest=_MANIFEST,
     head=_head,
     lambda_makers=("macro_invocation",),
     runs_as_lambda=lambda node: "async" in text_of(child(node, "function_modifiers")),
