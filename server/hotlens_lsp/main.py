@@ -11,6 +11,7 @@ from hotlens.session.editing import remove_temporary_folders
 from hotlens_lsp.app import create_server
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_SWITCH_SECONDS = 0.001
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
@@ -27,6 +28,8 @@ def main() -> None:
     # A trace has objects by the hundred thousand, and each look for cycles among them holds up a request.
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # A message passes between threads several times, and each time waits this long for one that is busy.
+    sys.setswitchinterval(_SWITCH_SECONDS)
     server.start_io()
     remove_temporary_folders()
     sys.stderr.flush()

@@ -1,7 +1,9 @@
 """Mends pygls: every request gets a reply, custom params arrive as plain JSON, and edits are left to us."""
 
+import asyncio
 import logging
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -30,6 +32,7 @@ class Protocol(LanguageServerProtocol):
     def __init__(self, server: Any, converter: Any) -> None:
         super().__init__(server, converter)
         self._set_unstructuring = partial(converter.register_unstructure_hook, JsonRPCResponseMessage)
+        self._commands: dict[object, asyncio.Task[Any] | None] = {}  # those that run, by request
 
     def set_writer(self, writer: Any, include_headers: bool = True) -> None:
         output: Any = Output(writer)
@@ -39,6 +42,15 @@ class Protocol(LanguageServerProtocol):
     @property
     def was_shut_down(self) -> bool:
         return self._shutdown
+
+    @contextmanager
+    def cancellable(self) -> Iterator[None]:
+        """For the task of a command. When that is cancelled, pygls replies and lets it run on."""
+        self._commands[request := self.msg_id] = asyncio.current_task()
+        try:
+            yield
+        finally:
+            self._commands.pop(request, None)
 
     @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
     def lsp_text_document__did_change(self, params: types.DidChangeTextDocumentParams) -> Iterator[Any]:
@@ -75,6 +87,10 @@ class Protocol(LanguageServerProtocol):
             self._refuse(getattr(message, "id", None), code, "Send initialize first")
         else:
             super().handle_message(message)
+            if isinstance(message, types.CancelNotification) and (
+                task := self._commands.get(message.params.id)
+            ):
+                task.cancel()
 
     def _refuse(self, message_id: Any, code: int, reason: str) -> None:
         if message_id is None:

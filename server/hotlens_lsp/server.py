@@ -1,4 +1,4 @@
-"""The language server's core: its work thread, and the one wrapper that all handlers go through."""
+"""The language server's core: the ways onto its work thread, and the one wrapper of all handlers."""
 
 import asyncio
 import contextlib
@@ -6,7 +6,6 @@ import logging
 import re
 import sys
 from collections.abc import Awaitable, Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -22,6 +21,7 @@ from hotlens.session.editing import printable
 from hotlens.session.editing.state import EditorState
 from hotlens.session.requests import Param, Request, read_params
 from hotlens_lsp.protocol import Protocol
+from hotlens_lsp.work_thread import Urgency, WorkThread
 
 T = TypeVar("T")
 Handler = TypeVar("Handler", bound=Callable[..., Any])
@@ -47,16 +47,23 @@ class HotlensServer(LanguageServer):
         self.named_trace: str | None = None  # by the initialization options
         self.first_opening: asyncio.Task[None] | None = None  # of that trace
         self._notified: dict[str, list[Callable[[Any], Awaitable[None]]]] = {}
-        self._work_thread = ThreadPoolExecutor(1, "hotlens-work")
+        self._work_thread = WorkThread(lambda: self._state.source_revision)
 
     @property
     def was_shut_down(self) -> bool:
         return cast(Protocol, self.protocol).was_shut_down
 
-    def work(self, job: Callable[[EditorState], T]) -> Awaitable[T]:
-        """Jobs run one at a time and in order, so a request sees every edit that was sent before it,
-        while the event loop stays free for cancellations."""
-        return asyncio.wrap_future(self._work_thread.submit(job, self._state))
+    def work(self, job: Callable[[EditorState], T], urgency: Urgency = Urgency.CHANGE) -> Awaitable[T]:
+        """A job sees every edit that was sent before it. The event loop stays free for cancellations."""
+        return asyncio.wrap_future(self._work_thread.submit(partial(job, self._state), urgency))
+
+    async def query(
+        self, job: Callable[[EditorState], T], urgency: Urgency = Urgency.QUERY, reads_source: bool = True
+    ) -> T:
+        """For a job that changes nothing and may take long. Others overtake it, but it gets the selection as
+        it is now. With `reads_source` it may be run more than once."""
+        state = await self.work(EditorState.snapshot)
+        return await asyncio.wrap_future(self._work_thread.submit(partial(job, state), urgency, reads_source))
 
     async def change(self, job: Callable[[EditorState], T]) -> T:
         """As `work`, for a job that changes what is open or selected."""
@@ -73,12 +80,15 @@ class HotlensServer(LanguageServer):
 
         return enter
 
-    def on_query(self, name: str, is_internal: bool = False) -> Callable[[Handler], Handler]:
+    def on_query(
+        self, name: str, is_internal: bool = False, urgency: Urgency = Urgency.QUERY
+    ) -> Callable[[Handler], Handler]:
         """The same for a function of the state."""
+        ask = self.work if urgency is Urgency.TYPING else self.query
 
         def enter(answer: Handler) -> Handler:
             entry = Request(answer, is_internal=is_internal)
-            self.serve(name, entry, entry.params, lambda **given: self.work(partial(answer, **given)))
+            self.serve(name, entry, entry.params, lambda **given: ask(partial(answer, **given), urgency))
             return answer
 
         return enter
@@ -102,7 +112,7 @@ class HotlensServer(LanguageServer):
                 raw, first = arguments[0] if arguments else None, next(iter(params.values()))
                 if first.type == int | None and isinstance(raw, str) and raw.isdecimal() and len(raw) < 18:
                     raw = int(raw)  # editors' command lines pass text
-                with _as_error_reply():
+                with _as_error_reply(), cast(Protocol, self.protocol).cancellable():
                     given = raw if isinstance(raw, dict) else {first.name: raw}
                     return await handle(**read_params(params, given))
 
@@ -124,7 +134,7 @@ class HotlensServer(LanguageServer):
             if self.first_opening and not self.first_opening.done():
                 await asyncio.wait([self.first_opening], timeout=_LONGEST_WAIT_SECONDS)
             with _as_error_reply():
-                return await self.work(lambda state: answer(state, params))
+                return await self.work(lambda state: answer(state, params), Urgency.TYPING)
 
         self.feature(method, options)(reply)
 

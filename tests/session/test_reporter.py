@@ -1,6 +1,5 @@
-"""An editor's findings are worked out aside, and kept while the user types."""
+"""An editor's findings give way to hovers, and are kept while the user types."""
 
-import threading
 from pathlib import Path
 
 import pytest
@@ -11,6 +10,7 @@ from hotlens.session.editing.reading import Reading
 from hotlens.session.editing.state import EditorState
 from hotlens.session.session import Session
 from hotlens.store.loading import load_trace
+from hotlens_lsp.work_thread import Urgency, WorkThread
 from tests.support.lsp_client import TIMEOUT_SECONDS
 from tests.support.paths import ORDERS
 
@@ -24,7 +24,7 @@ def add(state, name):
 
 
 def findings(state):
-    return state.report(state.trace(), Filter()).result(TIMEOUT_SECONDS)["findings"]
+    return state.report(state.trace(), Filter())["findings"]
 
 
 @pytest.fixture
@@ -66,10 +66,16 @@ def test_findings_follow_the_baseline(state):
 
 
 def test_a_hover_does_not_wait_for_a_report(state, monkeypatch):
-    hovered, report = threading.Event(), Session.report
-    monkeypatch.setattr(Session, "report", lambda *given: hovered.wait(TIMEOUT_SECONDS) and report(*given))
-    pending = state.report(state.trace(), Filter())
-    assert hover(state, ENGINE, {"line": 47, "character": 22})
-    assert not pending.done()
-    hovered.set()
-    assert pending.result(TIMEOUT_SECONDS)["findings"]
+    thread, hovers, report = WorkThread(lambda: state.source_revision), [], Session.report
+
+    def report_after_a_hover_came(*given):
+        hovers.append(
+            thread.submit(lambda: hover(state, ENGINE, {"line": 47, "character": 22}), Urgency.TYPING)
+        )
+        found = report(*given)
+        assert hovers[0].done()
+        return found
+
+    monkeypatch.setattr(Session, "report", report_after_a_hover_came)
+    assert thread.submit(lambda: findings(state), Urgency.FINDINGS).result(TIMEOUT_SECONDS)
+    assert hovers[0].result()

@@ -31,7 +31,7 @@ def register(server: HotlensServer) -> None:
             state.refuse_to_replace_traces(file)
             return opened.session.export(file, filter or opened.filter, format=format, force=force)
 
-        return await server.work(write)
+        return await server.query(write, reads_source=False)
 
     @server.on_command("export", params_of="hotlens/export")
     async def export_and_tell(**given: Any) -> Exported:

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from concurrent.futures import Future
 
 from lsprotocol import types
 
@@ -13,6 +12,7 @@ from hotlens.session.editing.results import TraceId
 from hotlens.session.editing.state import EditorState
 from hotlens_lsp.ranges import lsp_range
 from hotlens_lsp.server import HotlensServer
+from hotlens_lsp.work_thread import Urgency
 
 _QUIET_SECONDS = 0.4  # so that typing, and the lenses of a new selection, go first
 
@@ -22,15 +22,11 @@ ByFile = dict[str, list[types.Diagnostic]]
 
 
 def register(server: HotlensServer) -> None:
-    @server.on_request("hotlens/report")
-    async def report(trace_id: TraceId | None = None, filter: Filter | None = None) -> Report:
+    @server.on_query("hotlens/report", urgency=Urgency.FINDINGS)
+    def report(state: EditorState, trace_id: TraceId | None = None, filter: Filter | None = None) -> Report:
         """[What is wrong](findings.md), worst first. With a baseline selected, also what grew since then."""
-
-        def start(state: EditorState) -> Future[Report]:
-            opened = state.trace(trace_id)
-            return state.report(opened, filter or opened.filter)
-
-        return await asyncio.wrap_future(await server.work(start))
+        opened = state.trace(trace_id)
+        return state.report(opened, filter or opened.filter)
 
     server.change_listeners.append(_Publisher(server).publish_soon)
 
@@ -49,8 +45,7 @@ class _Publisher:
     async def _publish(self) -> None:
         await asyncio.sleep(_QUIET_SECONDS)
         try:
-            started = await self._server.work(_start_report)
-            found = _diagnostics(await asyncio.wrap_future(started)) if started else {}
+            found = await self._server.query(_wanted_diagnostics, Urgency.FINDINGS)
         except Exception:
             _log.exception("The findings could not be worked out")
             found = {}
@@ -61,9 +56,9 @@ class _Publisher:
         self._published = found
 
 
-def _start_report(state: EditorState) -> Future[Report] | None:
+def _wanted_diagnostics(state: EditorState) -> ByFile:
     opened = state.active
-    return state.report(opened, opened.filter) if opened and state.settings.diagnostics else None
+    return _diagnostics(state.report(opened, opened.filter)) if opened and state.settings.diagnostics else {}
 
 
 def _diagnostics(report: Report) -> ByFile:

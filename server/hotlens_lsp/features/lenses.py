@@ -18,7 +18,7 @@ def register(server: HotlensServer) -> None:
     async def show_neighbours(function: int | str, trace_id: TraceId | None = None) -> Neighbours:
         """A lens's action: offers a function's callers and callees, and shows the chosen one."""
         opened = await server.work(lambda state: state.trace(trace_id))
-        found = await server.work(lambda _: opened.session.callers(function, opened.filter))
+        found = await server.query(lambda _: opened.session.callers(function, opened.filter))
         rows = {
             printable(f"{side} {row['shortName']} · {row['label']}"): row
             for side, neighbours in (("Caller:", found["callers"]), ("Callee:", found["callees"]))
@@ -47,7 +47,7 @@ def register(server: HotlensServer) -> None:
     @server.on_command("whyNoLens")
     async def tell_why(uri: str, position: Point) -> NoLens:
         """Shows why there is no lens at this place."""
-        reason = await server.work(lambda state: why_no_lens(state, path_of(uri), position))
+        reason = await server.query(lambda state: why_no_lens(state, path_of(uri), position))
         server.tell(reason)
         return {"reason": reason}
 

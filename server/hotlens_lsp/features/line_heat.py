@@ -7,10 +7,11 @@ from hotlens.reports.lines.results import LineHeatResult
 from hotlens.session.editing.results import NoLineHeat, TraceId
 from hotlens.session.editing.state import EditorState
 from hotlens_lsp.server import HotlensServer, path_of
+from hotlens_lsp.work_thread import Urgency
 
 
 def register(server: HotlensServer) -> None:
-    server.on_query("hotlens/lineHeat")(_line_heat)
+    server.on_query("hotlens/lineHeat", urgency=Urgency.TYPING)(_line_heat)
     server.on_standard(types.TEXT_DOCUMENT_INLAY_HINT, _hints, types.InlayHintOptions(resolve_provider=False))
 
 

@@ -18,7 +18,7 @@ def register(server: HotlensServer) -> None:
     @server.on_command("showHotStacks")
     async def show_hot_stacks(trace_id: TraceId | None = None) -> ShownPage:
         """Shows the hottest stacks as a read-only `.hotstacks` file."""
-        uri = (await server.work(lambda state: write_hot_stacks(state.trace(trace_id)))).as_uri()
+        uri = (await server.query(lambda state: write_hot_stacks(state.trace(trace_id)))).as_uri()
         server.show_document(uri, otherwise=f"The hot stacks are in {uri}")
         return {"uri": uri}
 
@@ -34,7 +34,7 @@ def register(server: HotlensServer) -> None:
             verdict = opened.session.explain(chosen, gc=number)
             return {"uri": write_verdict(opened, verdict).as_uri(), "summary": verdict["summary"]}
 
-        page = await server.work(write)
+        page = await server.query(write)
         server.show_document(page["uri"], otherwise=f"{page['summary']} The details are in {page['uri']}")
         return page
 

@@ -81,5 +81,5 @@ def _serve(server: HotlensServer, name: str, entry: Request) -> None:
     }
     own = {key: param for key, param in entry.params.items() if key not in of_trace}
     server.serve(
-        name, entry, of_trace | own, lambda **given: server.work(lambda state: answer(state, **given))
+        name, entry, of_trace | own, lambda **given: server.query(lambda state: answer(state, **given))
     )

@@ -15,6 +15,7 @@ from hotlens.session.editing.results import TraceId
 from hotlens_lsp.features.symbols import look_for_symbols
 from hotlens_lsp.features.traces import read_trace, resolve_path
 from hotlens_lsp.server import HotlensServer
+from hotlens_lsp.work_thread import Urgency
 
 _POLL_SECONDS = 1.5
 _RELOAD = "Reload"
@@ -80,6 +81,7 @@ async def _reloads_unasked(server: HotlensServer, opened: OpenTrace) -> bool:
 
 async def _reload(server: HotlensServer, older: OpenTrace) -> None:
     read = await read_trace(server, older.path)
+    await server.work(lambda state: state.prepare(read, False, older.folder), Urgency.QUERY)
     was_active = await server.work(lambda state: state.active)
     # A client learns a trace's selection only while it is active.
     await server.change(lambda state: state.reload(older, read))

@@ -19,6 +19,7 @@ from hotlens.session.editing.results import OpenResult, TraceId
 from hotlens.session.editing.state import EditorState
 from hotlens_lsp.features.symbols import look_for_symbols
 from hotlens_lsp.server import HotlensServer, path_of
+from hotlens_lsp.work_thread import Urgency
 
 _OFFERED_ROWS = 20
 
@@ -85,7 +86,7 @@ def register(server: HotlensServer) -> None:
     @server.on_command("showHealth")
     async def show_health(trace_id: TraceId | None = None) -> HealthReport:
         """Shows the health report."""
-        report = await server.work(lambda state: state.trace(trace_id).session.health())
+        report = await server.query(lambda state: state.trace(trace_id).session.health())
         lines = [
             report["summary"],
             *(f"{note['severity']}: {note['message']} {note['remedy']}" for note in report["notes"]),
@@ -127,7 +128,7 @@ def register(server: HotlensServer) -> None:
         opened = await server.work(EditorState.trace)
         everything = replace(opened.filter, route=None, request=None)
         if route is None and request is None:
-            listed = await server.work(lambda _: opened.session.requests(everything, limit=0))
+            listed = await server.query(lambda _: opened.session.requests(everything, limit=0))
             offered = {"All routes": None} | {
                 printable(row["route"]): row["route"] for row in listed["routes"][:_OFFERED_ROWS]
             }
@@ -184,6 +185,9 @@ async def _open(
         lambda state: (resolve_path(state, path), resolve_path(state, folder) if folder else None)
     )
     read = await read_trace(server, file, token)
+    # Editors that watch no files would otherwise never see the build that was just traced.
+    await server.work(EditorState.files_changed)
+    await server.work(lambda state: state.prepare(read, preselect, own_folder), Urgency.QUERY)
     result = await server.change(lambda state: state.open(read, preselect, own_folder))
     await look_for_symbols(server)
     return result

@@ -3,6 +3,7 @@
 The names below are those of lower layers that the server needs besides.
 """
 
+from hotlens.checkpoints import at_checkpoint
 from hotlens.query.views import View
 from hotlens.recipes.tools import Wish
 from hotlens.record.running import running_processes
@@ -22,6 +23,7 @@ __all__ = [
     "Range",
     "View",
     "Wish",
+    "at_checkpoint",
     "printable",
     "recipes",
     "remove_temporary_folders",

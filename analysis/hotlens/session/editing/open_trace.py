@@ -57,7 +57,7 @@ class OpenTrace:
     session: Session
     symbols: NativeSymbols
     folder: Path | None = None  # of its source, if that is not the editor's workspace
-    reporter: Reporter | None = None  # made on demand, and again for a new session or workspace
+    reporter: Reporter = field(default_factory=Reporter)  # a new one for a new session or workspace
     lookup: Lookup = field(default_factory=Lookup)
     filter: Filter = field(default_factory=Filter)
     baseline: Baseline | None = None

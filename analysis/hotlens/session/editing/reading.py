@@ -9,6 +9,9 @@ from weakref import WeakValueDictionary
 from hotlens.errors import CancelledError
 from hotlens.model.trace import Trace
 from hotlens.progress import Progress
+from hotlens.reports.lenses.sources import Sources
+from hotlens.session.native_symbols import NativeSymbols
+from hotlens.session.session import Session
 from hotlens.store.loading import fingerprint, load_trace
 from hotlens.store.recordings import as_file, title_of
 from hotlens.wording.text import printable
@@ -48,6 +51,8 @@ class Reading:
     stamp: Stamp | None = None
     fingerprint: str | None = None  # None if the file cannot be read, or changed while it was
     trace: Trace | None = None
+    bound: tuple[NativeSymbols, Sources] | None = None  # this and the session are the EditorState's to fill
+    session: Session | None = None
     _load: _Load = field(default_factory=_Load, init=False)
 
     @property

@@ -1,9 +1,9 @@
 """What an editor has open: traces, of which one is active, and files. For one thread at a time."""
 
+import copy
 import itertools
 import uuid
 from collections.abc import Collection
-from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -21,7 +21,7 @@ from hotlens.reports.lenses.sources import Sources
 from hotlens.reports.symbols.symbols_report import FoundSymbols, symbol_notes
 from hotlens.session.editing.open_trace import Baseline, OpenTrace
 from hotlens.session.editing.reading import Reading
-from hotlens.session.editing.reporter import Against, Files, Reporter
+from hotlens.session.editing.reporter import Against, Reporter
 from hotlens.session.editing.results import (
     DidChangeParams,
     OpenResult,
@@ -31,7 +31,7 @@ from hotlens.session.editing.results import (
 from hotlens.session.editing.settings import Settings
 from hotlens.session.native_symbols import NativeSymbols
 from hotlens.session.script_waits import without_atomics_waits
-from hotlens.session.session import Session, new_session
+from hotlens.session.session import new_session
 from hotlens.source.workspace import Workspace
 
 
@@ -43,12 +43,23 @@ class EditorState:
         self._workspaces: dict[Path | None, Workspace] = {}  # the editor's, and those of single traces
         self.buffers: dict[Path, str] = {}
         self.traces: dict[str, OpenTrace] = {}  # the active one last
-        self._changes = self._outside_changes = 0  # see Files
         self._ids = itertools.count(1)
 
     @property
     def active(self) -> OpenTrace | None:
         return next(reversed(self.traces.values()), None)
+
+    @property
+    def source_revision(self) -> object:
+        """Differs after any change to the source, or to how it is found."""
+        return [(workspace, workspace.revision) for workspace in self._workspaces.values()]
+
+    def snapshot(self) -> "EditorState":
+        """What is open and selected now, for a question that later changes may overtake. The source is not
+        part of it."""
+        frozen = copy.copy(self)
+        frozen.traces = {key: copy.copy(opened) for key, opened in self.traces.items()}
+        return frozen
 
     def trace(self, trace_id: TraceId | None = None) -> OpenTrace:
         """By default the active one."""
@@ -86,9 +97,14 @@ class EditorState:
             (t for t in self.traces.values() if (t.path, t.key) == (read.path, read.fingerprint)), None
         )
 
+    def prepare(self, read: Reading, preselects: bool, folder: Path | None = None) -> None:
+        """Does the slow part of `open` or `reload` ahead. It changes nothing, so it may be interrupted."""
+        opened = self.find(read) or self._candidate(read, folder)
+        opened.describe()
+        if preselects:
+            opened.preselect()
+
     def open(self, read: Reading, preselects: bool, folder: Path | None = None) -> OpenResult:
-        # Editors that watch no files would otherwise never see the build that was just traced.
-        self.files_changed()
         opened = self._add(read, folder)
         chosen = opened.preselect() if preselects else None
         self.select(opened, Filter(process=chosen.pid if chosen else None))
@@ -118,12 +134,8 @@ class EditorState:
                 known.folder = folder
                 self.rebuild_workspace()
             return known
-        assert read.trace is not None
-        trace = without_atomics_waits(read.trace, read.path, self._workspace(folder))
-        symbols = NativeSymbols(trace, read.path, read.fingerprint)
-        session = new_session(symbols.found, self._sources(trace, read.path, folder))
-        key = read.fingerprint or uuid.uuid4().hex
-        opened = OpenTrace(str(next(self._ids)), read.path, key, read.stamp, session, symbols, folder)
+        opened = self._candidate(read, folder)
+        opened.id = str(next(self._ids))
         if older := next((other for other in self.traces.values() if other.path == read.path), None):
             if older.baseline and older.baseline.trace is not older:
                 opened.baseline = older.baseline
@@ -134,6 +146,20 @@ class EditorState:
         self.traces[opened.id] = opened
         return opened
 
+    def _candidate(self, read: Reading, folder: Path | None) -> OpenTrace:
+        """The reading keeps each finished step, for as long as the workspace is the same."""
+        assert read.trace is not None
+        workspace = self._workspace(folder)
+        if read.bound is None or read.bound[1].workspace is not workspace:
+            trace = without_atomics_waits(read.trace, read.path, workspace)
+            symbols = NativeSymbols(trace, read.path, read.fingerprint)
+            read.bound, read.session = (symbols, self._sources(trace, read.path, folder)), None
+        symbols, sources = read.bound
+        if read.session is None or read.session.authored != sources.index.authored():
+            read.session = new_session(symbols.found, sources)
+        key = read.fingerprint or uuid.uuid4().hex
+        return OpenTrace("", read.path, key, read.stamp, read.session, symbols, folder)
+
     def adopt(self, opened: OpenTrace, found: FoundSymbols) -> bool:
         """Whether the editor has something out of date. Mostly nothing is found, and it need not redraw."""
         before = opened.session.found_symbols
@@ -142,7 +168,7 @@ class EditorState:
         opened.session.found_symbols = found
         has_news = before.trace is not found.trace or symbol_notes(before) != symbol_notes(found)
         if has_news:
-            opened.reporter = None
+            opened.reporter = Reporter()
         statuses = [
             (each.pending, each.rejected, each.refusals, each.asks_servers) for each in (before, found)
         ]
@@ -169,9 +195,10 @@ class EditorState:
     def files_changed(self, paths: Collection[Path | None] = ()) -> None:
         """Without paths, any may have."""
         for workspace in self._workspaces.values():
-            workspace.files_changed()
-        self._changes += 1
-        self._outside_changes += not paths or any(path not in self.buffers for path in paths)
+            workspace.files_changed([path for path in paths if path])
+        if not paths or any(path not in self.buffers for path in paths):
+            for opened in self.traces.values():
+                opened.reporter = Reporter()
 
     def rebuild_workspace(self) -> None:
         """Call after a change of the roots or the settings."""
@@ -179,7 +206,7 @@ class EditorState:
         for opened in self.traces.values():
             if opened.lookup.servers != self.settings.symbol_servers:
                 opened.lookup.cancel.set()
-            opened.reporter = None
+            opened.reporter = Reporter()
             opened.session.sources = self._sources(
                 opened.session.found_symbols.trace, opened.path, opened.folder
             )
@@ -194,28 +221,19 @@ class EditorState:
         ]
         for opened in outdated:
             opened.session = new_session(opened.session.found_symbols, opened.session.sources)
-            opened.reporter = None
+            opened.reporter = Reporter()
         return bool(outdated)
 
-    def report(self, opened: OpenTrace, chosen: Filter) -> Future[Report]:
-        """For the source as it is now, against the trace's baseline. It does not hold this thread up."""
+    def report(self, opened: OpenTrace, chosen: Filter) -> Report:
+        """For the source as it is now, against the trace's baseline."""
         against = None
         if baseline := opened.baseline:
-            theirs = opened.selection_in(baseline, chosen)
-            against = Against(self._reporter(baseline.trace), theirs, baseline.basis)
-        files = Files(dict(self.buffers), self._changes, self._outside_changes)
-        return self._reporter(opened).report(chosen, against, files)
+            against = Against(baseline.trace.session, opened.selection_in(baseline, chosen), baseline.basis)
+        return opened.reporter.report(opened.session, chosen, against)
 
     def describe(self) -> DidChangeParams:
         traces = [opened.describe() for opened in sorted(self.traces.values(), key=lambda t: int(t.id))]
         return {"active": self.active.describe_selection() if self.active else None, "traces": traces}
-
-    def _reporter(self, opened: OpenTrace) -> Reporter:
-        if opened.reporter is None:
-            found = opened.session.found_symbols
-            sources = Sources(found.trace, opened.path, self._new_workspace(opened.folder), self.encoding)
-            opened.reporter = Reporter(Session(opened.session.trace, sources, found))
-        return opened.reporter
 
     def _sources(self, trace: Trace, path: Path, folder: Path | None) -> Sources:
         return Sources(trace, path, self._workspace(folder), self.encoding)
