@@ -2,7 +2,8 @@
 `printing` times long tables beside `--json`; `functions` times a cached `top` over a million functions;
 `accuracy` holds lenses against a stopwatch; `overhead-*` measure what each goal costs a service; `awaits`
 times opening a million awaits; `first-answer` times compiling each reader; `bundle-*` time the platforms'
-extensions, which must have been built; `typing` times what an editor asks after each key."""
+extensions, which must have been built; `typing` times what an editor asks after each key.
+`many-files`, `namesakes`, `replace-all`, `waiting` and `six-opens` time the server under strain."""
 
 import argparse
 import os
@@ -10,7 +11,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import first_use
+from tests.benchmarks import first_use, server
 from tests.benchmarks.accuracy import measure_accuracy, measure_node_accuracy
 from tests.benchmarks.awaits import measure_awaits
 from tests.benchmarks.dragging import measure_dragging
@@ -26,6 +27,7 @@ from tests.support.paths import ROOT
 NAMES = [*INPUTS, "awaits", *(f"overhead-{name}" for name in SERVICES), "editor", "accuracy", "accuracy-node"]
 FIRST_USE = ["first-answer", "bundle-vscode", "bundle-wine", "bundle-readers"]
 NAMES += ["typing", "dragging", "sequence-points", "printing", *FIRST_USE]
+NAMES += [*server.IN_WORKSPACES, "six-opens"]
 ON_REQUEST = {"etl-4gb", "v8log-all"}
 
 
@@ -70,6 +72,10 @@ def main():
                 measure_many_functions(arguments.inputs, arguments.runs)
             elif name == "sequence-points":
                 measure_sequence_points(arguments.runs)
+            elif name in server.IN_WORKSPACES:
+                server.IN_WORKSPACES[name](arguments.inputs / "workspaces", arguments.runs)
+            elif name == "six-opens":
+                server.measure_six_opens(input_path("nettrace", arguments.inputs))
             elif name == "first-answer":
                 first_use.measure_first_answers()
             elif name == "bundle-vscode":
