@@ -4,10 +4,10 @@ A word is a run of ASCII letters, digits and underscores, known by a hash, and a
 once had. So an answer may list too many files, but never too few.
 """
 
+import math
 import os
 import re
 from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
 from itertools import chain
 
 import numpy as np
@@ -21,7 +21,6 @@ from hotlens.source.listing import Stamp, stamp_of
 Hashes = NDArray[np.uint64]
 
 _WORD = re.compile(r"\w+", re.ASCII)
-_IS_OF_WORD = bytes(bool(_WORD.match(chr(byte))) for byte in range(256))
 _PADDING = b"\n" * 8
 _KEPT_BITS = np.array([2 ** (8 * length) - 1 for length in range(9)], np.uint64)
 _MIXERS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
@@ -37,16 +36,19 @@ class Words:
     def __init__(self, texts: Sequence[bytes]) -> None:
         self.texts, self.data = texts, b"\n".join((b"", *texts, _PADDING))
         self.text_starts = np.cumsum([1, *(len(text) + 1 for text in texts[:-1])])
-        is_of_word = np.frombuffer(self.data.translate(_IS_OF_WORD), np.bool_)
-        edges = np.flatnonzero(is_of_word[1:] != is_of_word[:-1])
-        edges += 1
+        self._letters = letters = np.frombuffer(self.data, np.uint8)
+        # Subtracting wraps round, so one comparison tests a range. A table would take four times as long.
+        is_of_word = ((letters | 32) - ord("a") < 26) | (letters - ord("0") < 10) | (letters == ord("_"))
+        is_edge = np.zeros(len(letters), np.bool_)
+        np.not_equal(is_of_word[1:], is_of_word[:-1], out=is_edge[1:])
+        edges = np.flatnonzero(is_edge)
         self.starts, self.ends = edges[0::2], edges[1::2]
         self._eights = np.ndarray(len(self.data) - 7, "<u8", self.data, strides=(1,))
 
     def shapes(self) -> Longs:
         """The first letter and the length of each. They rule most words out, and cost less than a hash."""
         found: Longs = (self.ends - self.starts) << 7
-        found += np.frombuffer(self.data, np.uint8)[self.starts]
+        found += self._letters.take(self.starts)
         found &= _SHAPES - 1
         return found
 
@@ -98,19 +100,22 @@ Pick = Callable[[Words], tuple[Hashes, Longs]]
 
 
 def read_bytes(path: str, size: int) -> bytes:
-    """In an encoding that spells ASCII as ASCII. `open` would take twice as long. Raises OSError."""
-    descriptor = os.open(path, _READING)
+    """In an encoding that spells ASCII as ASCII, and empty if unreadable. `open` takes twice as long."""
     try:
-        content = os.read(descriptor, size)
-        while len(content) < size and (more := os.read(descriptor, size - len(content))):
-            content += more
-    finally:
-        os.close(descriptor)
+        descriptor = os.open(path, _READING)
+        try:
+            content = os.read(descriptor, size)
+            while len(content) < size and (more := os.read(descriptor, size - len(content))):
+                content += more
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return b""
     return decode(content).encode("utf-8", "replace") if 0 in content else content
 
 
 class WordIndex:
-    def __init__(self, pick: Pick, largest_file: int | None = None) -> None:
+    def __init__(self, pick: Pick, largest_file: float = math.inf) -> None:
         self._pick, self._largest_file = pick, largest_file
         self.stamps: dict[str, Stamp | None] = {}  # of the text that was read last
         self.read: list[str] = []  # each file whenever it was read
@@ -148,10 +153,7 @@ class WordIndex:
             stamp = stamp_of(path)
             if stamp == self.stamps.get(path):
                 continue
-            text = b""
-            if stamp and stamp[0] <= (self._largest_file or stamp[0]):
-                with suppress(OSError):
-                    text = read_bytes(path, stamp[0])
+            text = read_bytes(path, stamp[0]) if stamp and stamp[0] <= self._largest_file else b""
             self.stamps[path] = stamp
             self.read.append(path)
             texts.append(text)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Container, Sequence
-from contextlib import suppress
 from functools import lru_cache
 
 from hotlens.checkpoints import with_checkpoints
@@ -36,10 +35,8 @@ class Mentions:
         if stamp is None:
             return False
         if known is None or known[0] != stamp:
-            known = stamp, False
-            with suppress(OSError):
-                text = read_bytes(path, stamp[0])
-                known = stamp, all(_outside_calls(word).search(text) for word in words if word.isascii())
+            text = read_bytes(path, stamp[0])
+            known = stamp, all(_outside_calls(word).search(text) for word in words if word.isascii())
             self._verdicts[path, words] = known
         return known[1]
 
