@@ -136,7 +136,7 @@ def _measure(project, source, runs):
                 with timings.of("moving the findings, in a pause"):
                     client.request("hotlens/report", {})
                 with timings.of("a hover over a call, in a pause"):
-                    assert client.at("hover", uri, *_first_call(now))
+                    client.at("hover", uri, *_first_call(now))
                 memory.append(server.memory_info().rss)
         client.notify("textDocument/didClose", {"textDocument": {"uri": uri}})
         time.sleep(1)

@@ -40,7 +40,10 @@ class Columns:
         return len(self._encode(self._line(line))) // self._unit
 
     def range(self, span: Span) -> Range:
-        start, end = span
+        (line, first), (last_line, last) = start, end = span
+        text = self._line(line)
+        if line == last_line and text.isascii() and first <= last <= len(text):  # as nearly every name is
+            return {"start": {"line": line, "character": first}, "end": {"line": line, "character": last}}
         return {
             "start": {"line": start.line, "character": self.character(start)},
             "end": {"line": end.line, "character": self.character(end)},

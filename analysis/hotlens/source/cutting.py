@@ -38,7 +38,8 @@ def _runs(
 ) -> Iterator[list[int]]:
     """`masked` is one byte ahead, so the offset of a line in the code is that of the line break before it."""
     opening, beginning = _patterns(layout, indent)
-    bounds = [start, *(each.start() for each in beginning.finditer(masked, start + 1, end + 1)), end]
+    beginnings = beginning.finditer(masked, start + 1, end + 1) if cuts else ()
+    bounds = [start, *map(re.Match.start, beginnings), end]
     openers = list(opening.finditer(masked, start, end + 1)) if depth < _DEEPEST else []
     limits = [each.start() for each in openers[1:]] + [end]
     first = 0
@@ -61,6 +62,6 @@ def _runs(
 @lru_cache(maxsize=64)
 def _patterns(layout: Layout, indent: bytes) -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
     opening = rb"\n%s(?=\S)(?:%s)[ \t]*(?://.*)?(?=\n)" % (indent, layout.opening)
-    after_an_end = rb"\n%s(?<=[;}\s]\n%s)(?=\S)" % (indent, indent)
-    beginning = after_an_end + rb"(?=(?://.*\n%s%s)?(?:%s))" % (_NO_CODE_LINES, indent, layout.start)
+    start = rb"(?://.*\n%s%s)?(?:%s)" % (_NO_CODE_LINES, indent, layout.start)
+    beginning = rb"\n%s(?=%s)(?<=[;}\s]\n%s)" % (indent, start, indent)
     return re.compile(opening), re.compile(beginning)

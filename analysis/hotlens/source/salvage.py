@@ -35,7 +35,8 @@ def salvage(places: Longs, built: Sequence[Declared], new: SourceText, damaged: 
                 lost = was[WHOLE_START:]
     trusted = set(places[sound, NAME_START].tolist())
     found = {row: now for row, now in found.items() if now[NAME_START] not in trusted}
-    places[np.isin(places[:, NAME_START], [now[NAME_START] for now in found.values()])] = LOST
+    taken = {now[NAME_START] for now in found.values()}
+    places[[row for row in doubtful if places[row, NAME_START] in taken]] = LOST
     for row, now in found.items():
         places[row] = now
 
