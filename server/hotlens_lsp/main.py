@@ -30,7 +30,8 @@ def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # A message passes between threads several times, and each time waits this long for one that is busy.
     sys.setswitchinterval(_SWITCH_SECONDS)
-    server.start_io()
+    # Under PYTHONUNBUFFERED, sys.stdout drops the rest of a write that a signal cuts short.
+    server.start_io(stdout=os.fdopen(sys.stdout.fileno(), "wb", closefd=False))
     remove_temporary_folders()
     sys.stderr.flush()
     # Waiting for a thread that is still busy would keep the editor waiting too.
