@@ -8,7 +8,7 @@ from pygls.protocol import JsonRPCResponseMessage
 
 def encoded(result: Any) -> msgspec.Raw:
     """For a handler to return. It must be plain JSON."""
-    return msgspec.Raw(msgspec.json.encode(result, enc_hook=float))  # for numpy's floats
+    return msgspec.Raw(msgspec.json.encode(result, enc_hook=lambda scalar: scalar.item()))  # numpy's
 
 
 class Output:
