@@ -181,6 +181,32 @@ def test_the_rest_of_a_broken_function_does_not_take_the_top_level_lens(tmp_path
     assert broken.split("\n")[top_level.name_span.start.line] == "main();"
 
 
+@pytest.mark.parametrize("suffix", [".cs", ".js"])
+def test_a_comment_that_is_not_closed_yet_moves_no_lens_to_the_next_class(tmp_path, suffix):
+    """It runs on to the end of the next comment, and hides where one class ends and the other starts."""
+    void = "void " if suffix == ".cs" else ""
+    filler = "".join(f"  {void}Fill{each}() {{\n    Log({each});\n  }}\n" for each in range(100))
+    close = f"  {void}Close() {{\n    Log();\n  }}\n"
+    first = (
+        f"class First {{\n{filler}  {void}Open() {{\n    if (x) {{\n      Log();\n    }}\n  }}\n{close}}}\n"
+    )
+    text = f"{first}class Second {{\n  /** Note. */\n{filler}{close}}}\n".replace("Fill", "Own", 100)
+    line, path = text.split("\n").index(close.split("\n")[0]), tmp_path / f"both{suffix}"
+    path.write_text(text, encoding="utf-8", newline="\n")
+    if suffix == ".cs":
+        function = Function("Close", "Close", 0, (ClrMethod("First", "Close", "instance void  ()", 0),))
+        module = Module("Both")
+    else:
+        function = Function("Close", "Close", 0, script=ScriptFunction("Close", line + 1, 8))
+        module = Module(path.name, str(path), source=text.encode())
+    workspace = Workspace([tmp_path])
+    editing = Editing(path, workspace, SourceIndex(workspace, tmp_path / "trace", [function], [module]))
+    assert [each.name_span.start.line for each in editing.bindings(text)] == [line]
+    for typed in ("/*", "/* to do", "/**"):
+        now = text.replace("if (x) {\n", f"if (x) {{\n      {typed}\n")
+        assert [each.name_span.start.line for each in editing.bindings(now)] == [line + 1]
+
+
 def only_known(version, compute):
     return version.derived[compute]
 

@@ -5,11 +5,12 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
 _BLOCK_COMMENT = re.compile(rb"/\*(?<!\S/\*)(?s:.*?)\*/")
+_COMMENT_START = re.compile(rb"\s/\*")
 _NO_CODE_LINES = rb"(?:[ \t]*+(?://.*|#(?:(?:end)?region|pragma|nullable).*)?\n)*+"
 _INDENT = re.compile(_NO_CODE_LINES + rb"([ \t]*)")
 _DEEPEST = 8
@@ -31,6 +32,16 @@ def runs_in(code: bytes, layout: Layout) -> list[list[int]]:
     # As line comments of one line, they hide the code that they hold.
     masked = b"\n" + _BLOCK_COMMENT.sub(lambda comment: b"/" * len(comment[0]), code)
     return [run for run in _runs(masked, 0, len(code), b"", layout, layout.cuts_top_level, 0) if len(run) > 1]
+
+
+def without_open_comments(code: bytes, damaged: Iterable[tuple[int, int]]) -> bytes:
+    """Blanks a `/*` that runs on into the next comment. It may hide the end of one class and the start of
+    another, whose members would pass for those of the first."""
+    for start, end in damaged:
+        for comment in list(_BLOCK_COMMENT.finditer(code, start, end)):
+            if _COMMENT_START.search(comment[0]):
+                code = code[: comment.start()] + b"  " + code[comment.start() + 2 :]
+    return code
 
 
 def _runs(

@@ -28,7 +28,7 @@ from tree_sitter import Node
 
 from hotlens.binary.columns import Longs
 from hotlens.checkpoints import without_checkpoints
-from hotlens.source.cutting import Layout, runs_in
+from hotlens.source.cutting import Layout, runs_in, without_open_comments
 from hotlens.source.memos import Cyclic, release
 from hotlens.source.salvage import salvage
 from hotlens.source.text import SourceText
@@ -169,6 +169,11 @@ class Piecer(Generic[_Outline]):
 
     def _pieced(self, text: SourceText) -> Pieced[_Outline]:
         code = self._grammar.code(text.data)
+        found = self._pieced_as(text, code)
+        mended = without_open_comments(code, found.damaged)
+        return found if mended == code else self._pieced_as(text, mended)
+
+    def _pieced_as(self, text: SourceText, code: bytes) -> Pieced[_Outline]:
         found = self._cut_at(text, code, runs_in(code, self._grammar.layout))
         if not any(piece.is_broken for _, pieces in found.runs for piece in pieces):
             return found
