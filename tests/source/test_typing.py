@@ -207,6 +207,17 @@ def test_a_comment_that_is_not_closed_yet_moves_no_lens_to_the_next_class(tmp_pa
         assert [each.name_span.start.line for each in editing.bindings(now)] == [line + 1]
 
 
+def test_a_callback_does_not_take_the_lens_of_its_deleted_twin(tmp_path):
+    twin, path = "later(() => {\n  flush();\n});\n", tmp_path / "twins.js"
+    text = f"load();\n{twin}save();\n{twin}"
+    path.write_text(text, encoding="utf-8", newline="\n")
+    functions = [Function("", "", 0, script=ScriptFunction("", line, 7)) for line in (2, 6)]
+    workspace, modules = Workspace([tmp_path]), [Module(path.name, str(path), source=text.encode())]
+    editing = Editing(path, workspace, SourceIndex(workspace, tmp_path / "trace", functions, modules))
+    assert [each.functions for each in editing.index.bindings(path)] == [(0,), (1,)]
+    assert editing.bindings(text.replace(twin, "", 1)) == []
+
+
 def only_known(version, compute):
     return version.derived[compute]
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from operator import attrgetter
 
 from hotlens.source.edits import Pairing
 from hotlens.source.languages.javascript.outline import TOP_LEVEL, Declaration, Outline
@@ -57,7 +56,8 @@ def _pair_siblings(
 ) -> dict[Declaration, Declaration]:
     pairing = Pairing(old, new)
     if trusts_names:
-        pairing.by(attrgetter("named_as"))
+        # One without a name is not even paired with itself: a lent piece may stand for its twin.
+        pairing.by(lambda each: each.named_as or object())
     pairing.by(lambda each: (each.kind, each.name, each.role, _compact(each)), in_order=True)
     pairing.by(lambda each: (each.kind, _compact(each)))  # renamed
     if not trusts_names:

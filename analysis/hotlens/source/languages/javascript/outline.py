@@ -63,9 +63,9 @@ class Declaration:
         return *self.label, *self.extent
 
     @cached_property
-    def named_as(self) -> object:
-        """Equal for two that have the same kind, name and role, unless they have no name."""
-        return f"{self.kind}\n{self.name}\n{self.role}" if self.name else object()
+    def named_as(self) -> str | None:
+        """Equal for two that have the same kind, name and role."""
+        return f"{self.kind}\n{self.name}\n{self.role}" if self.name else None
 
     @property
     def called(self) -> str:
