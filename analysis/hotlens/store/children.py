@@ -18,6 +18,9 @@ from hotlens.progress import Progress
 
 _CANCEL_POLL_SECONDS = 0.05
 _SPARE_SECONDS = 60
+_HUGE_PAGES = {
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"
+}  # for columns that grow; numpy asks only for new ones
 
 
 class _KernelCacheError(Exception):
@@ -39,7 +42,7 @@ class _Child:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
-                env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+                env={**_HUGE_PAGES, **os.environ, "OPENBLAS_NUM_THREADS": "1"},
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
         return self._process
