@@ -54,13 +54,13 @@ class Spans(NamedTuple):
 
 
 def thread_spans(
-    switches: Switches, holder: Indexes, readies: Readies, threads: int, until_ns: int
+    switches: Switches, order: Longs, holder: Indexes, readies: Readies, threads: int, until_ns: int
 ) -> tuple[Longs, Spans]:
     """Each thread's first span, and the spans. A thread's last state lasts to `until_ns`, if that is later.
 
-    `holder` is each switch's new thread, or UNKNOWN where the CPU's next switch is missing.
+    `order` sorts the switches by time. `holder` is each switch's new thread, or UNKNOWN where the CPU's next
+    switch is missing.
     """
-    order = np.argsort(switches.time_ns, kind="stable")
     counts = np.zeros(threads, np.int64)
     _follow(order, switches, holder, readies, until_ns, counts, _new_spans(0))
     first = np.append(0, np.cumsum(counts))

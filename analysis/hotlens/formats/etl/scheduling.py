@@ -2,6 +2,7 @@
 
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from hotlens.binary.columns import UNKNOWN, Indexes, Longs, rows_where
 from hotlens.binary.layout import Field, Layout
 from hotlens.binary.spilling import spilled, with_spilled_columns
 from hotlens.binary.table import Table
+from hotlens.binary.two_cores import both
 from hotlens.formats.etl.decoder import Machine
 from hotlens.formats.etl.lives import IDLE_TID
 from hotlens.formats.etl.records import NO_ID, Records, hooks
@@ -39,7 +41,7 @@ class Scheduling:
     def resolve(self) -> None:
         if not self._events.count:
             return
-        switches = self._switches()
+        switches, wake_ups = both(self._switches, self._wake_ups)
         # The thread that a switch brings in holds the CPU only if the next switch takes it out.
         is_last = np.append(switches.cpu[1:] != switches.cpu[:-1], True)
         is_broken = ~is_last & (switches.new != np.roll(switches.old, -1))
@@ -47,16 +49,20 @@ class Scheduling:
         is_whole = self._breaks <= _TOLERATED_BREAKS * self._events.count
         holder = np.where(is_broken | (is_last & (not is_whole)), np.int32(UNKNOWN), switches.new)
         first_turn = np.append(0, np.cumsum(np.bincount(switches.cpu)))
-        readies = self._readies(first_turn, switches.time_ns, holder)
+        readies, order = both(
+            partial(self._readies, wake_ups, first_turn, switches.time_ns, holder),
+            partial(np.argsort, switches.time_ns, kind="stable"),
+        )
+        del wake_ups
         until_ns = int(switches.time_ns.max()) if is_whole else 0
         first_span, columns = thread_spans(
-            switches, holder, readies, len(self._machine.builder.threads), until_ns
+            switches, order, holder, readies, len(self._machine.builder.threads), until_ns
         )
         turns = (first_turn, switches.time_ns, holder, switches.new_priority)
         self._machine.builder.schedule = spans = with_spilled_columns(
             Schedule(first_span, *columns, *turns, WAIT_REASONS, len(readies.time_ns) > 0)
         )
-        del switches, readies, columns, turns, holder
+        del switches, order, readies, columns, turns, holder
 
         self._walked = rows = np.flatnonzero(spans.stack > NO_STACK)
         thread = (np.searchsorted(first_span, rows, "right") - 1).astype(np.int32)
@@ -105,11 +111,16 @@ class Scheduling:
         old, new, stack = spilled(old), spilled(new), spilled(stack)
         return Switches(time_ns, cpu, old, new, old_priority, new_priority, state, reason, stack)
 
-    def _readies(self, first_turn: Longs, turn_ns: Longs, holder: Indexes) -> Readies:
+    def _wake_ups(self) -> list[NDArray[Any]]:
+        """Their times in order, their CPUs, and the ids of who was woken and of who woke."""
         time_ns = self._ready_rows.take("time_ns")
         order = np.argsort(time_ns, kind="stable")
-        time_ns = time_ns[order]
-        cpu, tid, waker_tid = self._ready_rows.take_in(order, "cpu", "tid", "waker")
+        return [time_ns[order], *self._ready_rows.take_in(order, "cpu", "tid", "waker")]
+
+    def _readies(
+        self, wake_ups: list[NDArray[Any]], first_turn: Longs, turn_ns: Longs, holder: Indexes
+    ) -> Readies:
+        time_ns, cpu, tid, waker_tid = wake_ups
         waker = self._threads(waker_tid, time_ns)
         # Where the event does not name the waker, it is the thread that held the event's CPU.
         order = np.flatnonzero(waker == UNKNOWN)
