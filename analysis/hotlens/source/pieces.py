@@ -29,7 +29,7 @@ from tree_sitter import Node
 from hotlens.binary.columns import Longs
 from hotlens.checkpoints import without_checkpoints
 from hotlens.source.cutting import Layout, runs_in, without_open_comments
-from hotlens.source.memos import Cyclic, release
+from hotlens.source.memos import Cyclic, kept_with_first, release
 from hotlens.source.salvage import salvage
 from hotlens.source.text import SourceText
 from hotlens.source.trees import NAME_START, Declared, Extent, offsets_of
@@ -205,8 +205,7 @@ class Piecer(Generic[_Outline]):
         frame, runs = self._piece(((b"", b""), bytes(rest + code[end:]), 0)).outline, []
         for bounds, start in zip(guessed, starts, strict=True):
             end = start + len(stand_in)
-            node = frame.root.descendant_for_byte_range(start, end - 1)
-            if node and (found := _context_of(node, start, end, self._grammar)):
+            if found := _context_of(frame, start, end, self._grammar.context):
                 runs.append(Run(bounds, (start, end + 1), *found))
         return frame, runs
 
@@ -233,10 +232,14 @@ def _keys_of(code: bytes, runs: Iterable[Run]) -> Iterator[list[_Key]]:
         yield keys
 
 
-def _context_of(node: Node, start: int, end: int, grammar: Grammar[_Outline]) -> tuple[Node, Context] | None:
-    """Of the stand-in that has this node in it."""
-    while node.start_byte == start and node.end_byte <= end and (parent := node.parent):
-        if not node.has_error and (context := grammar.context(node)):
+@kept_with_first
+def _context_of(
+    frame: Outlined, start: int, end: int, context_of: Callable[[Node], Context | None]
+) -> tuple[Node, Context] | None:
+    """Of the stand-in at this place, with its node."""
+    node = frame.root.descendant_for_byte_range(start, end - 1)
+    while node and node.start_byte == start and node.end_byte <= end and (parent := node.parent):
+        if not node.has_error and (context := context_of(node)):
             return node, context
         node = parent
     return None

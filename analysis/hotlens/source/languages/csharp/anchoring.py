@@ -76,8 +76,8 @@ class Anchoring:
         self._parts = [
             part
             for outline in self._baselines
-            for part in outline.types
-            if part.name == as_declared(name) and _is_file_local(part) == bool(name.file)
+            for part in outline.parts_named.get(as_declared(name), ())
+            if _is_file_local(part) == bool(name.file)
         ]
         self._facts = ClosureFacts(self._parts, usings)
         self._points = {function: function.points(pdb) if pdb else [] for function in functions}

@@ -228,9 +228,9 @@ class CSharpBinder(Binder):
         return grouped_by(owners, lambda owner: as_declared(owner[1]))
 
     @cached_property
-    def _owners_within(self) -> dict[str, list[tuple[Placer, TypeName]]]:
-        """The sampled types, by the simple name of their outermost type."""
-        return grouped_by(chain.from_iterable(self._owners.values()), lambda owner: owner[1].nesting[0][0])
+    def _outer_names(self) -> frozenset[str]:
+        """Of the sampled types, as skimming finds them."""
+        return frozenset(name.nesting[0][0] for name in self._owners)
 
     @cached_property
     def _sampled(self) -> dict[int, Sampled]:
@@ -257,21 +257,26 @@ class CSharpBinder(Binder):
         return bool(self._placers) and not self._catalog.is_copy(path)
 
     def _types_in(self, path: Path, outline: Outline | None = None) -> dict[Placer, list[TypeName]]:
-        """The sampled types that are attributed to the file, of those on disk or in the outline."""
-        near = None if self._workspace.contains(path) else path
-        names = {part.name.nesting[0][0] for part in outline.types} if outline else set()
+        """The sampled types with the name of one in the outline, or in the file on disk."""
+        declared = dict(outline.parts_named) if outline else {}
         with suppress(OSError):
-            names |= self._workspace.saved(path).derive(skim).type_names
+            saved = self._workspace.saved(path)
+            if not self._outer_names.isdisjoint(saved.derive(skim).type_names):
+                declared |= saved.derive(outline_of).parts_named
         found: dict[Placer, list[TypeName]] = {}
-        for placer, name in (each for outer in sorted(names) for each in self._owners_within.get(outer, ())):
-            if path in placer.attributor.attribute(name, near).paths:
-                found.setdefault(placer, []).append(name)
+        for placer, name in chain.from_iterable(self._owners.get(each, ()) for each in declared):
+            found.setdefault(placer, []).append(name)
         return found
 
     def _live(self, path: Path, version: Version) -> tuple[Outline, Pieced[Outline] | None]:
         """The outline to bind to. That of an edited text is a sketch, and comes with its pieces."""
-        for placer in self._types_in(path):
-            if (baseline := placer.build.baseline(path)).version.text.data == version.text.data:
+        near = None if self._workspace.contains(path) else path
+        for placer, names in self._types_in(path).items():
+            is_its_file = any(path in placer.attributor.attribute(name, near).paths for name in names)
+            if (
+                is_its_file
+                and (baseline := placer.build.baseline(path)).version.text.data == version.text.data
+            ):
                 return baseline.outline, None
         saved = self._workspace.known_of_saved(path, outline_of)
         pieced = self._workspace.kept(path, piecer).of(version.text, saved)
@@ -284,11 +289,11 @@ class CSharpBinder(Binder):
         for placer, names in self._types_in(path, outline).items():
             built: dict[Sampled, Declaration] = {}
             now: dict[Sampled, Declaration] = {}
-            for name in names:
-                placement = placer.place(name, path, outline)
+            for placement in placer.place_all(names, path, outline):
                 built |= placement.built
                 now |= placement.functions
-            functions = list(built | now)
+            if not (functions := list(built | now)):
+                continue
             heirs = list(map(now.get, functions))
             offsets = pieced.offsets_of(heirs, list(built.values())) if pieced else offsets_of(heirs)
             is_stale = placer.staleness(path, version, functions)

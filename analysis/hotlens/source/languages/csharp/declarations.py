@@ -163,6 +163,10 @@ class Outline:
         return [member for part in self.types for member in part.members]
 
     @cached_property
+    def parts_named(self) -> dict[TypeName, list[TypeDeclaration]]:
+        return grouped_by(self.types, lambda part: part.name)
+
+    @cached_property
     def member_keys(self) -> frozenset[str]:
         return frozenset(member.key for member in self.members)
 

@@ -1,8 +1,9 @@
 """Places one module's sampled functions in the text that its files have now."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from hotlens.runtimes.clr.mangling import Role, TypeName
@@ -46,7 +47,21 @@ class Placer:
         self._anchors: dict[tuple[TypeName, Path | None], tuple[object, Anchors]] = {}
 
     def place(self, name: TypeName, path: Path, outline: Outline) -> Placement:
+        return self.place_all([name], path, outline)[0]
+
+    def place_all(self, names: Sequence[TypeName], path: Path, outline: Outline) -> list[Placement]:
         near = None if self._workspace.contains(path) else path
+        baseline_of = cache(self.build.baseline)  # which reads the file
+        return [self._place(name, path, near, outline, baseline_of) for name in names]
+
+    def _place(
+        self,
+        name: TypeName,
+        path: Path,
+        near: Path | None,
+        outline: Outline,
+        baseline_of: Callable[[Path], Baseline],
+    ) -> Placement:
         paths = self.attributor.attribute(name, near).paths
         placement = Placement()
         if path not in paths:
@@ -54,8 +69,8 @@ class Placer:
         baselines = []
         for each in paths:
             with suppress(OSError):
-                baselines.append(self.build.baseline(each))
-        baseline = self.build.baseline(path)
+                baselines.append(baseline_of(each))
+        baseline = baseline_of(path)
         anchors = self._anchored(name, near, baselines)
         built, heirs = baseline.outline, heirs_in(outline, baseline.outline)
 
@@ -109,8 +124,8 @@ class Placer:
         ]
         if not unplaced:
             return
-        aliases, declared = self._catalog.global_usings(baseline.path).aliases, as_declared(name)
-        parts = [part for part in outline.types if part.name == declared]
+        aliases = self._catalog.global_usings(baseline.path).aliases
+        parts = outline.parts_named.get(as_declared(name), [])
         for function in unplaced:
             if function.origin.role is not Role.MEMBER or function.signature is None:
                 continue
@@ -136,8 +151,8 @@ def _twin_in(outline: Outline, constructor: Declaration) -> Declaration | None:
     """An implicit constructor has its lens in each file whose initializers it runs."""
     twins = (
         member
-        for part in outline.types
-        if part.name == constructor.owner.name and part.initializers(constructor.name == ".cctor")
+        for part in outline.parts_named.get(constructor.owner.name, ())
+        if part.initializers(constructor.name == ".cctor")
         for member in part.named(constructor.name)
         if member.kind is Kind.IMPLICIT_CONSTRUCTOR
     )

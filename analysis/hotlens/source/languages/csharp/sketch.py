@@ -16,7 +16,8 @@ from hotlens.source.pieces import Context, Grammar, Piece, Pieced, Piecer
 from hotlens.source.trees import ancestors, child, text_of
 
 _LAYOUT = Layout(
-    opening=rb"(?:[a-z]++ )*?(?:(?P<kept>namespace)|class|struct|record|interface) [^{};]*+\{",
+    opening=rb"(?:namespace [\w.]++ \{ )?"
+    rb"(?:[a-z]++ )*?(?:(?P<kept>namespace)|class|struct|record|interface) [^{};]*+\{",
     start=rb"[\w\[(~]",
     least_block=1,
     cuts_top_level=False,
