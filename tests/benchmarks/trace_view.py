@@ -22,7 +22,7 @@ REQUESTS = [
     ("flameGraph", {"inverted": True}),
     ("flameGraph", {"width": 20_000, "search": "e"}),
     ("flameGraph", GROUPED),
-    ("flameGraph", {"differential": True, "baselineFilter": {}}),
+    ("flameGraph", {"differential": True}),
     ("functionTable", {}),
     ("stackContext", {"function": 1}),
     ("tracks", {"buckets": 1000}),
@@ -37,6 +37,7 @@ REQUESTS = [
 
 def measure(client, trace):
     duration_ms = client.request("hotlens/open", {"path": str(trace.absolute())})["durationMs"]
+    client.request("hotlens/select", {"baselineFilter": {}})
     print(trace.name)
     unit = None
     for number, (method, params) in enumerate(REQUESTS):

@@ -1,21 +1,24 @@
 """How each frame of a flame graph differs from the same stack in a baseline."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from hotlens.binary.columns import Flags, Longs
-from hotlens.query.profile import Amounts
-from hotlens.query.shortening import shortened
-from hotlens.query.views import View, Viewed, apply_view, groups
+from hotlens.model.trace import Trace
+from hotlens.query.profile import Amounts, Profile
+from hotlens.query.views import View, Viewed, groups
 from hotlens.reports.compare.comparison import Change, Comparison
 from hotlens.reports.compare.matching import UNMATCHED
 from hotlens.reports.compare.noise import discoveries
 from hotlens.reports.flame.graph import Flame
-from hotlens.reports.flame.looks import is_drawn_whole
+from hotlens.reports.flame.looks import Looks
 
 
-def baseline_view(comparison: Comparison, view: View, own: Flags) -> tuple[Viewed, Longs]:
+def baseline_view(
+    comparison: Comparison, view: View, own: Flags, looks_at: Callable[[Trace, Flags], Looks]
+) -> tuple[Viewed, Profile, Longs]:
     """The baseline as seen through the trace's view, and for each of its functions the trace's, or -1."""
     before, after = comparison.before.scope, comparison.after.scope
     in_baseline = comparison.matching.in_baseline
@@ -36,10 +39,7 @@ def baseline_view(comparison: Comparison, view: View, own: Flags) -> tuple[Viewe
 
     focus = None if view.focus is None else there(view.focus)
     translated = replace(view, fold=tuple(map(there, view.fold)), focus=focus)
-    trace = before.trace
-    if not is_drawn_whole(before.filter, view):
-        trace = shortened(trace, own_before, keeps_start_up=focus is not None)
-    return apply_view(trace, before.filter.raw_stacks, translated, own_before), match
+    return *looks_at(before.trace, own_before).drawn(before.filter, translated), match
 
 
 def frame_changes(comparison: Comparison, viewed: Viewed, graph: Flame, before: Amounts) -> list[Change]:

@@ -32,6 +32,7 @@ class Explorer:
         self._trace, self.sources, self._profile_of = trace, sources, profile_of
         self._own: frozenset[int] = frozenset()
         self._looks = Looks(trace, self._own_flags(), profile_of)
+        self._baseline: tuple[Trace, Flags, Looks] | None = None
 
     def tracks(self, filter: Filter, *, buckets: Annotated[int, Meta(ge=1, le=2000)] = 500) -> Tracks:
         return tracks.tracks(scope_of(self._trace, filter), buckets)
@@ -56,10 +57,7 @@ class Explorer:
             profile, viewed, graph, _matches(viewed, search) if search else None
         )
         if comparison:
-            old, match = baseline_view(comparison, view, self._own_flags())
-            before = comparison.before
-            if old.trace is not before.scope.trace:
-                before = Profile(scope_of(old.trace, before.scope.filter))
+            old, before, match = baseline_view(comparison, view, self._own_flags(), self._looks_at_baseline)
             same = same_frames(graph, before, inverted, old.hidden, match)
             found = frame_changes(comparison, viewed, graph, same)
             flame_report.add_changes(result["frames"], comparison, found)
@@ -122,6 +120,16 @@ class Explorer:
 
     def _look(self, chosen: Filter, view: View) -> tuple[Viewed, Profile]:
         return self._current_looks().whole(chosen, view)
+
+    def _looks_at_baseline(self, trace: Trace, own: Flags) -> Looks:
+        known = self._baseline
+        if known is None or known[0] is not trace or not np.array_equal(known[1], own):
+            known = self._baseline = (
+                trace,
+                own,
+                Looks(trace, own, lambda part: Profile(scope_of(trace, part))),
+            )
+        return known[2]
 
     def _current_looks(self) -> Looks:
         own = self.sources.index.own_functions()

@@ -34,11 +34,11 @@ class Looks:
 
     def drawn(self, chosen: Filter, view: View) -> tuple[Viewed, Profile]:
         """Of the stacks that a graph shows. Ids are the same in both."""
-        look = self.whole if is_drawn_whole(chosen, view) else self._of_short_stacks(view.focus is not None)
+        look = self.whole if _is_drawn_whole(chosen, view) else self._of_short_stacks(view.focus is not None)
         return look(chosen, view)
 
 
-def is_drawn_whole(chosen: Filter, view: View) -> bool:
+def _is_drawn_whole(chosen: Filter, view: View) -> bool:
     """The user's code and what it calls directly have nothing to shorten."""
     return chosen.raw_stacks or view.only_mine
 
