@@ -2,7 +2,8 @@
 `printing` times long tables beside `--json`; `functions` times a cached `top` over a million functions;
 `accuracy` holds lenses against a stopwatch; `overhead-*` measure what each goal costs a service; `awaits`
 times opening a million awaits; `first-answer` times compiling each reader; `bundle-*` time the platforms'
-extensions, which must have been built; `typing` times what an editor asks after each key.
+extensions, which must have been built; `typing` times what an editor asks after each key;
+`dragging` times a drag in the trace view of VS Code; `sequence-points` times those of a nettrace.
 `many-files`, `namesakes`, `replace-all`, `waiting` and `six-opens` time the server under strain."""
 
 import argparse
