@@ -26,8 +26,10 @@ def finding_of(session, kind):
 
 
 @pytest.mark.parametrize("kind", DOTNET_KINDS)
-def test_a_dotnet_worker_s_problem(kind, ailments, tmp_path):
+def test_a_dotnet_worker_s_problem(kind, ailments, tmp_path, monkeypatch):
     source, command = ailments
+    if kind == "growing-heap":  # by default the processor's cache sets how often a GC comes
+        monkeypatch.setenv("DOTNET_GCgen0size", "0x1000000")
     session = record(tmp_path / "out", "--", *command, kind, workspace=source.parent).session
     finding = finding_of(session, kind)
     assert finding["place"] == f"src/Program.cs:{planted_line(source / 'Program.cs', kind)}"

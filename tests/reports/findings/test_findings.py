@@ -155,6 +155,35 @@ def test_a_heap_must_grow_to_the_end(megabytes, rate):
     assert found == [f"The heap keeps growing, by {rate}"] * bool(rate)
 
 
+def growing_heap_summary(full_rows, promoted_share):
+    """Of a heap that grows by 50 MB a second."""
+    path = ORDERS / "gc-only.nettrace"
+    trace = parsed(path)
+    table = trace.gc.collections
+    size, generation = table.start_ns // 20, np.zeros_like(table.generation)
+    generation[full_rows] = 2
+    sizes = HeapSizes(size, size, (size * promoted_share).astype(np.int64), *[np.full_like(size, -1)] * 3)
+    trace = replace(
+        trace, gc=replace(trace.gc, collections=replace(table, generation=generation), sizes=sizes)
+    )
+    findings = Session(trace, Sources(trace, path, Workspace([]))).report()["findings"]
+    (summary,) = (each["summary"] for each in findings if each["kind"] == "growing-heap")
+    return summary
+
+
+def test_two_full_gcs_close_together_hide_no_growth():
+    assert growing_heap_summary([90, 92], 1) == growing_heap_summary([90], 1)
+
+
+def test_two_full_gcs_need_not_double_a_heap_that_grows_throughout():
+    assert "What survives full GCs" in growing_heap_summary([110, 170], 1)
+
+
+def test_no_more_survives_than_the_heap_holds():
+    assert "What survives full GCs" in (summary := growing_heap_summary(slice(None), 1.3))
+    assert "(50.0 MB/s)" in summary
+
+
 @pytest.mark.parametrize(
     ("name", "is_found"), [(rf"{VOLUME}\rows.bin", True), (r"\Device\NamedPipe\in", False)]
 )

@@ -1,5 +1,7 @@
 """A heap that is larger after each full GC than after the one before."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from hotlens.binary.columns import UNKNOWN, Longs
@@ -14,9 +16,9 @@ from hotlens.wording.units import format_bytes
 
 _PARTS, _JUDGED_PARTS = 4, 3
 _LEAST_BYTES = 20e6
-_LEAST_GROWTH = 0.1
-_LEAST_OF_TWO = 50e6  # and as much as there was: V8 lets a heap grow fourfold between full GCs, so it has few
-_LEAST_UNPROVEN = 100e6  # likewise, where hardly a full GC ran
+_LEAST_GROWTH, _DOUBLING = 0.1, 1.0
+_LEAST_OF_TWO = 50e6  # V8 lets a heap grow fourfold between full GCs, so it has few
+_LEAST_UNPROVEN = 100e6  # where hardly a full GC ran
 _LEAST_NS = 1_000_000_000
 _STILL_GROWING = 0.25  # of the mean rate
 _LONG_PAST = 0.3  # of the time
@@ -34,37 +36,62 @@ def growing_heap(case: Case) -> list[Draft]:
     return [draft for draft in drafts if draft][:1]
 
 
-def _draft(case: Case, log: GcLog, rows: Longs) -> Draft | None:
-    assert log.sizes
-    table = log.collections
-    is_major = np.array([*(label == MAJOR for label in table.labels), False])[table.type[rows]]
-    full = rows[is_major | (table.generation[rows] == _OLDEST_GENERATION)]
-    is_proven = len(full) >= 2
-    full = full if is_proven else rows
-    if len(full) < 2:
+class _Growth(NamedTuple):
+    first: int
+    last: int
+    length_ns: int
+    points: int
+
+    def is_by(self, least_bytes: float, least_share: float = 0) -> bool:
+        return self.last - self.first >= max(least_bytes, least_share * self.first)
+
+
+def _growth(case: Case, log: GcLog, rows: Longs, judged: Longs, alive: Longs) -> _Growth | None:
+    """Over the judged GCs, if it is steady and lasts to the end."""
+    if len(judged) < 2:
         return None
-    # .NET's heap size includes free space.
-    tells_survivors = is_proven and not is_major.any() and (log.sizes.promoted[full] > 0).all()
-    alive = log.sizes.promoted if tells_survivors else log.sizes.after
     # The least of each part, since one GC may come while a request holds much memory. A program's first
     # part is its start, when every heap grows.
-    floors = np.array([part[alive[part].argmin()] for part in np.array_split(full, min(_PARTS, len(full)))])
-    floors = floors[-_JUDGED_PARTS:]
-    size, time_ns = alive[floors], table.start_ns[floors]
-    grown, length_ns = int(size[-1] - size[0]), int(time_ns[-1] - time_ns[0])
-    least = max(_LEAST_BYTES, _LEAST_GROWTH * size[0]) if len(size) > 2 else max(_LEAST_OF_TWO, size[0])
-    least = least if is_proven else max(_LEAST_UNPROVEN, size[0])
-    is_large = grown >= least and length_ns >= _LEAST_NS
-    rates = np.diff(size) / np.maximum(np.diff(time_ns), 1)
-    if not is_large or rates.min() < _STILL_GROWING * grown / length_ns:
+    parts = np.array_split(judged, min(_PARTS, len(judged)))[-_JUDGED_PARTS:]
+    floors = np.array([part[alive[part].argmin()] for part in parts])
+    size, time_ns = alive[floors], log.collections.start_ns[floors]
+    if (length_ns := int(time_ns[-1] - time_ns[0])) < _LEAST_NS:
         return None
-    if not _grows_to_the_end(case, log, rows, full, grown / length_ns):
+    rate = int(size[-1] - size[0]) / length_ns
+    is_steady = (np.diff(size) / np.maximum(np.diff(time_ns), 1)).min() >= _STILL_GROWING * rate
+    if not is_steady or not _grows_to_the_end(case, log, rows, judged, rate):
         return None
-    rate = f"{format_bytes(grown * 1e9 / length_ns)}/s"
+    return _Growth(int(size[0]), int(size[-1]), length_ns, len(floors))
+
+
+def _is_large(survivors: _Growth, has_heap_doubled: bool) -> bool:
+    if survivors.points > 2:
+        return survivors.is_by(_LEAST_BYTES, _LEAST_GROWTH)
+    return survivors.is_by(_LEAST_OF_TWO, _LEAST_GROWTH if has_heap_doubled else _DOUBLING)
+
+
+def _draft(case: Case, log: GcLog, rows: Longs) -> Draft | None:
+    assert log.sizes
+    table, after = log.collections, log.sizes.after
+    is_major = np.array([*(label == MAJOR for label in table.labels), False])[table.type[rows]]
+    full = rows[is_major | (table.generation[rows] == _OLDEST_GENERATION)]
+    growth = _growth(case, log, rows, rows, after)
+    is_large = growth is not None and growth.is_by(_LEAST_UNPROVEN, _DOUBLING)
+    if is_proven := len(full) >= 2 and np.ptp(table.start_ns[full]) >= _LEAST_NS:
+        # .NET's heap size includes free space, and a background GC can count young survivors twice.
+        tells_survivors = not is_major.any() and (log.sizes.promoted[full] > 0).all()
+        alive = np.minimum(log.sizes.promoted, after) if tells_survivors else after
+        growth = _growth(case, log, rows, full, alive)
+        has_heap_doubled = is_large and not is_major.any()  # V8's does so with garbage alone
+        is_large = growth is not None and _is_large(growth, has_heap_doubled)
+    if growth is None or not is_large:
+        return None
+    first, last, length_ns, _ = growth
+    rate = f"{format_bytes((last - first) * 1e9 / length_ns)}/s"
     allocator = main_allocator(case)
     subject = "What survives full GCs" if is_proven else "The heap after GCs"
     summary = (
-        f"{subject} grew from {format_bytes(size[0])} to {format_bytes(size[-1])} in {time_text(length_ns)} "
+        f"{subject} grew from {format_bytes(first)} to {format_bytes(last)} in {time_text(length_ns)} "
         f"({rate}), and had not levelled off. "
         + ("" if is_proven else "Too few full GCs ran to tell how much of that is garbage. ")
         + (f"{allocator[1]} " if allocator else "")
