@@ -3,7 +3,8 @@
 from playwright.sync_api import expect
 
 from hotlens import open_trace
-from tests.support.paths import ORDERS
+from tests.support.paths import ORDERS, ROOT
+from tools.package.extension import _alone
 
 
 def test_the_sample_opens_without_a_folder_and_leads_to_findings_and_hot_lines(window, vscode):
@@ -31,3 +32,9 @@ def test_the_sample_opens_without_a_folder_and_leads_to_findings_and_hot_lines(w
     row.get_by_role("button", name="Show Evidence").click()
     expect(window.webview().get_by_role("tab", selected=True)).to_contain_text("Flame")
     expect(rows).to_have_count(len(findings))
+
+
+def test_packaging_leaves_the_sample_bound_in_the_clone(vsix):
+    with _alone():  # another worker may be packaging
+        lines = open_trace(ORDERS / "cpu-gc.nettrace", workspace=ROOT).lines()["lines"]
+    assert lines and lines[0]["place"].startswith("fixtures/orders/src/")

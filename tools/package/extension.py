@@ -27,7 +27,11 @@ def build_extension(target: Target | None, vsix: Path) -> None:
         with _alone():
             shutil.rmtree(_DIST, ignore_errors=True)
             shutil.move(parts, _DIST)
-            _pack(target, vsix)
+            try:
+                _pack(target, vsix)
+            finally:
+                # With two copies of its source in the clone, the sample would be bound to neither.
+                shutil.rmtree(_DIST / "sample", ignore_errors=True)
 
 
 @contextmanager
