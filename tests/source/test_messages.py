@@ -6,7 +6,7 @@ import pytest
 
 from hotlens import Filter
 from hotlens.source.outline import Position
-from tests.source.support import ORDERS_TRACE, RELEASE_TRACE, SHAPES, rewrite
+from tests.source.support import ORDERS_TRACE, RELEASE_TRACE, SHAPES, copy_source, rewrite
 from tests.support.command_line import hotlens
 from tests.support.paths import FIXTURES, ORDERS
 from tests.support.sessions import session_of, session_of_bytes
@@ -189,3 +189,10 @@ def test_annotate_says_why_there_are_no_lenses(tmp_path):
     shown = " ".join(hotlens("annotate", ORDERS_TRACE, tmp_path / "app.rb").stdout.split())
     assert shown.count("not in a supported language") == 1
     assert "sampled function" not in shown
+
+
+def test_a_file_of_two_equal_checkouts_says_why_it_has_no_lenses(tmp_path):
+    for name in ("a", "b"):
+        copy_source(ORDERS, tmp_path / name)
+    said = notice(session_of(ORDERS / "cpu-gc.nettrace", tmp_path), tmp_path / "b/Checkout.cs")
+    assert "nothing tells which one built Orders. Open only the folder" in said

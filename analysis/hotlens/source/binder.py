@@ -59,6 +59,10 @@ class Binder(ABC):
     @abstractmethod
     def lines(self, path: Path, places: Sequence[CodePlace]) -> dict[CodePlace, int]: ...
 
+    def why_refused(self, path: Path) -> str:
+        """Why the file is not taken for the one that ran, though its names are those sampled."""
+        return ""
+
     def locate(self, function: int) -> Location | None:
         return next((Location(path, each.name_span) for path, each in self._bindings_of(function)), None)
 

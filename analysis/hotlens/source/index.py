@@ -100,6 +100,9 @@ class SourceIndex:
     def why_unsupported(self, path: Path) -> str | None:
         return None if self._binder_of(path) else self._unsupported(path)
 
+    def why_refused(self, path: Path) -> str:
+        return self._ask(path, lambda binder, file: binder.why_refused(file), "")
+
     def strays(self, path: Path, name: str = "") -> list[int]:
         """Functions without a declaration that may have been in this file, or have been called `name`."""
         suspects: list[Suspect] = self._ask(path, lambda binder, file: binder.suspects(file, name), [])

@@ -94,11 +94,12 @@ class Sources:
         parts = []
         if not bound:
             parts.append("No declaration in this file could be matched with a sampled function.")
+            parts.append(self.index.why_refused(path))
         elif not is_seen(profile, bound):
             parts.append(no_lens.not_selected(profile, "this file's functions", bound))
         if strays:
             parts.append(no_lens.strays_text(profile, strays))
-        return printable(" ".join(parts)) or None
+        return printable(" ".join(filter(None, parts))) or None
 
     def locations(self, functions: Sequence[int]) -> list[Location | None]:
         return self._locations(self.index, functions)

@@ -6,8 +6,8 @@ from hotlens.reports.lenses.sources import Sources
 from hotlens.wording.text import printable
 
 _NOT_IN_WORKSPACE = (
-    "No sampled function has its source in the workspace. Open the folder that holds the program's source; "
-    "on the command line, give it as --workspace."
+    "No sampled function was found in the workspace. Open the folder that holds the program's source, and no "
+    "second copy of it; on the command line, give it as --workspace."
 )
 _NOT_IN_SELECTION = "No function of the workspace has any cost in this selection."
 

@@ -33,6 +33,9 @@ from hotlens.source.workspace import Workspace
 _FRAMEWORK = re.compile(r"(?:System|mscorlib|netstandard|Microsoft\.(?:AspNetCore|Extensions))(?:\..*)?")
 _DOCUMENTS_COMPARED = 16
 _REMEDY = "If it is the same code, supply the build's PDB or map its source folder with the path map setting."
+_REMEDY_FOR_A_TIE = (
+    "Open only the folder of the one that ran, or map its source folder with the path map setting."
+)
 
 
 @dataclass(frozen=True)
@@ -117,7 +120,7 @@ class Attributor:
         if len(best) > 1:
             labels = " and ".join(str(project.folder / project.label) for project in best if project)
             reason = f"{labels} both declare this type, and nothing tells which one built {self._module}. "
-            return Attribution((), dict.fromkeys(files, reason + _REMEDY))
+            return Attribution((), dict.fromkeys(files, reason + _REMEDY_FOR_A_TIE))
 
         rejected = dict.fromkeys(
             files, f"The sampled type of this name in {self._module} is in another file."

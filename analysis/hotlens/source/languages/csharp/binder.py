@@ -182,6 +182,15 @@ class CSharpBinder(Binder):
             return declared
         return Target(outline.text.span(extent_of(token)), tuple(candidates), callees.certain)
 
+    def why_refused(self, path: Path) -> str:
+        near = None if self._workspace.contains(path) else path
+        rejections = (
+            placer.attributor.attribute(name, near).rejected.get(path, "")
+            for placer, names in self._types_in(path).items()
+            for name in names
+        )
+        return next(filter(None, rejections), "")
+
     def explain(self, path: Path, position: Position) -> Explanation:
         outline = self._workspace.current(path).derive(outline_of)
         if self._catalog.is_copy(path):
