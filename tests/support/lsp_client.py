@@ -74,6 +74,10 @@ class LspClient:
             raise LspError(reply["error"])
         return reply["result"]
 
+    def has_result_of(self, request_id):
+        arrived = [*self.received, *filter(None, self._incoming.queue.copy())]
+        return any(message.get("id") == request_id and "method" not in message for message in arrived)
+
     def request(self, method, params=None):
         return self.result_of(self.start(method, params))
 

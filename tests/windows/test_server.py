@@ -1,5 +1,7 @@
 """The server over standard input and output, and the ends of its worker."""
 
+import subprocess
+import sys
 from urllib.parse import quote, unquote
 
 import psutil
@@ -62,7 +64,12 @@ def test_a_load_that_is_ended_leaves_no_worker_and_no_file(tmp_path, entries, en
     try:
         client.initialize(ORDERS)
         request = client.start("hotlens/open", {"path": str(ORDERS / "gc-only.nettrace")})
-        worker = int(soon(lambda: (tmp_path / "held").exists() and (tmp_path / "held").read_text()))
+
+        def held():
+            assert not client.has_result_of(request), client.result_of(request)
+            return (tmp_path / "held").exists() and (tmp_path / "held").read_text()
+
+        worker = int(soon(held))
         assert entries() == [".partial"]
         if ending == "cancelled":
             client.notify("$/cancelRequest", {"id": request})
@@ -74,3 +81,10 @@ def test_a_load_that_is_ended_leaves_no_worker_and_no_file(tmp_path, entries, en
         soon(lambda: not psutil.pid_exists(worker) and not entries())
     finally:
         kill_with_children(client.process)
+
+
+def test_the_worker_learns_its_processor_without_wmi():
+    script = "import hotlens.store.worker, platform, sys; print(platform.machine(), sys.modules['_wmi'])"
+    script += "; print(getattr(platform, '_wmi', None))"
+    machine, *modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert machine in ("AMD64", "ARM64") and modules == ["None", "None"]

@@ -22,6 +22,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+# numba asks `platform` for the processor. On Windows that asks WMI, and a slow answer can crash Python 3.12
+# (CPython's issue 130727). Without this module, `platform` reads the environment.
+sys.modules["_wmi"] = None  # type: ignore[assignment]
+
+# ruff: noqa: E402
 from hotlens.binary import kernel_cache
 from hotlens.errors import TraceError
 from hotlens.store.child import send
