@@ -18,8 +18,7 @@ class Table:
         self._count += len(next(iter(columns.values())))
         for name, column in self._columns.items():
             if self._count > len(column):
-                # In place, where the system can. No view of a column exists before it is taken.
-                column.resize(self._count + self._count // 4, refcheck=False)
+                _lengthen(column, self._count + self._count // 4)
             column[start : self._count] = columns[name]
 
     def at(self, name: str, rows: NDArray[np.integer]) -> NDArray[Any]:
@@ -33,3 +32,10 @@ class Table:
 
     def take_in(self, order: NDArray[np.integer], *names: str) -> list[NDArray[Any]]:
         return shared_out(lambda name: self.take(name)[order], names, len(order))
+
+
+def _lengthen(column: NDArray[Any], length: int) -> None:
+    """In place, where the system can. No view of a column exists before it is taken."""
+    column.flags.writeable = False  # or numpy fills the new rows with zeros, and holds the GIL meanwhile
+    column.resize(length, refcheck=False)
+    column.flags.writeable = True
