@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import re
 import sys
@@ -29,6 +30,7 @@ Handler = TypeVar("Handler", bound=Callable[..., Any])
 _FILE_URI = re.compile(r"file:(?://(?:localhost(?=/))?)?([^?#]*)", re.IGNORECASE)
 _DRIVE = re.compile(r"/?([A-Za-z]:[\\/].*)", re.DOTALL)
 _LONGEST_WAIT_SECONDS = 15  # Helix gives a request up after 20
+_FREEING_DELAY_SECONDS = 0.5  # the request that replaced a trace holds it until it has answered
 
 _log = logging.getLogger(__name__)
 
@@ -47,6 +49,7 @@ class HotlensServer(LanguageServer):
         self.named_trace: str | None = None  # by the initialization options
         self.first_opening: asyncio.Task[None] | None = None  # of that trace
         self._notified: dict[str, list[Callable[[Any], Awaitable[None]]]] = {}
+        self._session_ids: set[int] = set()
         self._work_thread = WorkThread(lambda: self._state.source_revision)
 
     @property
@@ -167,6 +170,15 @@ class HotlensServer(LanguageServer):
         self.protocol.notify("hotlens/didChange", await self.work(EditorState.describe))
         self.refresh_lenses()
         self.call_change_listeners()
+        await self._free_dropped_sessions()
+
+    async def _free_dropped_sessions(self) -> None:
+        """They are full of cycles. Python looks for those by the count of objects, and not by their size."""
+        held = await self.work(lambda state: {id(each.session) for each in state.traces.values()})
+        if self._session_ids - held:
+            collect = partial(self._work_thread.submit, gc.collect, Urgency.FINDINGS)
+            asyncio.get_running_loop().call_later(_FREEING_DELAY_SECONDS, collect)
+        self._session_ids = held
 
     def call_change_listeners(self) -> None:
         for listener in self.change_listeners:

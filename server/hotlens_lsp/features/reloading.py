@@ -20,23 +20,29 @@ from hotlens_lsp.work_thread import Urgency
 _POLL_SECONDS = 1.5
 _RELOAD = "Reload"
 
+_Stamps = dict[str, Stamp | None]  # by the ids of traces
+
 
 def register(server: HotlensServer) -> None:
     tasks: set[asyncio.Task[None]] = set()  # the event loop keeps only weak references
 
+    async def look(last_seen: _Stamps) -> _Stamps:
+        seen: _Stamps = {}
+        for opened in await server.work(lambda state: list(state.traces.values())):
+            stamp = seen[opened.id] = await asyncio.to_thread(stamp_of, opened.path)
+            is_finished = stamp is not None and stamp == last_seen.get(opened.id)
+            if is_finished and stamp != opened.stamp:
+                opened.stamp = stamp
+                tasks.add(task := asyncio.create_task(_offer(server, opened)))
+                task.add_done_callback(tasks.discard)
+        return seen
+
     async def watch() -> None:
-        last_seen: dict[OpenTrace, Stamp | None] = {}
+        """It holds no trace while it sleeps, which would keep a closed one in memory."""
+        seen: _Stamps = {}
         while True:
             await asyncio.sleep(_POLL_SECONDS)
-            traces = await server.work(lambda state: list(state.traces.values()))
-            seen = {each: await asyncio.to_thread(stamp_of, each.path) for each in traces}
-            for opened, stamp in seen.items():
-                is_finished = stamp is not None and stamp == last_seen.get(opened)
-                if is_finished and stamp != opened.stamp:
-                    opened.stamp = stamp
-                    tasks.add(task := asyncio.create_task(_offer(server, opened)))
-                    task.add_done_callback(tasks.discard)
-            last_seen = seen
+            seen = await look(seen)
 
     async def start(_: object) -> None:
         tasks.add(asyncio.create_task(watch()))
