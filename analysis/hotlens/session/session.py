@@ -454,6 +454,12 @@ class Session:
         self._comparison = last
         return last
 
+    def forget_baseline(self) -> None:
+        """What is remembered of the last one keeps its trace in memory."""
+        self._comparison = None
+        if self._explorer:
+            self._explorer.forget_baseline()
+
     def _notes(self) -> list[Note]:
         return [*self.trace.notes, *self.sources.notes(), *symbol_notes(self.found_symbols)]
 

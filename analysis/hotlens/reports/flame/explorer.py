@@ -118,6 +118,9 @@ class Explorer:
         own[list(self._own)] = True
         return own
 
+    def forget_baseline(self) -> None:
+        self._baseline = None
+
     def _look(self, chosen: Filter, view: View) -> tuple[Viewed, Profile]:
         return self._current_looks().whole(chosen, view)
 

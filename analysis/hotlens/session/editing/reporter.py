@@ -35,6 +35,9 @@ class Reporter:
         self._kept = dict([*older, ((chosen, against), kept)][-_KEPT_REPORTS:])
         return kept.now()
 
+    def forget_baseline(self) -> None:
+        self._kept = {key: kept for key, kept in self._kept.items() if key[1] is None}
+
 
 def _new_report(session: Session, chosen: Filter, against: Against | None) -> Report:
     """Without the baseline while that does not fit the selection."""

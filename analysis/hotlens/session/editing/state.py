@@ -91,6 +91,9 @@ class EditorState:
         for opened in self.traces.values():
             if opened.baseline and opened.baseline.trace is closed:
                 opened.baseline = None
+            # The closed one may also have been its baseline earlier.
+            opened.session.forget_baseline()
+            opened.reporter.forget_baseline()
 
     def find(self, read: Reading) -> OpenTrace | None:
         return next(
